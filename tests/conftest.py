@@ -19,3 +19,9 @@ settings.register_profile(
     max_examples=3000,
 )
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--record", action="store_true", help="write the expected files in tests/cases again"
+    )

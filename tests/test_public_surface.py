@@ -4,100 +4,16 @@ After adding to it on purpose, run this file as a script. A line may be added, o
 argument; none may go.
 """
 
-import argparse
-import importlib
 import inspect
-import json
 import sys
-from functools import cached_property
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parent))
 
-from polyir.cli.main import _COMMANDS, build_parser
-from support.running import ROOT, cli
+from support.running import ROOT
+from support.surface import public_objects, surface
 
 PINNED = ROOT / "tests" / "public_surface.txt"
-PACKAGES = ("polyir", "polyir.affine", "polyir.hls", "polyir.testing")
-BLUR = ROOT / "examples" / "blur.mlir"
-REPORTS = (
-    ("opt", BLUR, "--explain", "--check"),
-    ("analyze", ROOT / "tests/cases/if_triangular_tautology.mlir", "--details", "--unroll", 4),
-    ("analyze", ROOT / "tests/cases/equiv_commuted_in_region.mlir", "--details"),
-    ("check", BLUR, BLUR),
-    ("equiv", BLUR, ROOT / "tests/cases/if_merge_else.mlir"),
-    ("empty", "i > 0"),
-    ("count", "i > 0"),
-    ("fuzz", "--programs", 2),
-)
-_NAMED_BY_THE_USER = (
-    "witness",
-    "witnesses",
-    "source",
-    "sink",
-    "unroll",
-    "iteration",
-    "rewrites",
-    "changed_by",
-)
-
-
-def public_objects():
-    for package in PACKAGES:
-        module = importlib.import_module(package)
-        yield from ((f"{package}.{name}", getattr(module, name)) for name in module.__all__)
-
-
-def parameters(function):
-    signature = inspect.signature(function)
-    bare = [each.replace(annotation=each.empty) for each in signature.parameters.values()]
-    return signature.replace(parameters=bare, return_annotation=signature.empty)
-
-
-def python_lines():
-    for name, value in public_objects():
-        yield f"{name}{parameters(value)}" if inspect.isfunction(value) else name
-        if inspect.isclass(value):
-            yield from (f"{name}.{field}" for field in getattr(value, "_fields", ()))
-            for member in vars(value):
-                found = getattr(value, member)
-                if not member.startswith("_") and inspect.isfunction(found):
-                    yield f"{name}.{member}{parameters(found)}"
-                elif not member.startswith("_") and isinstance(found, property | cached_property):
-                    yield f"{name}.{member}"
-
-
-def flag_lines():
-    (commands,) = [
-        a
-        for a in build_parser(list(_COMMANDS))._actions
-        if isinstance(a, argparse._SubParsersAction)
-    ]
-    for name, parser in commands.choices.items():
-        yield from (
-            f"{name} {flag}" for action in parser._actions[1:] for flag in action.option_strings
-        )
-
-
-def keys(value, path):
-    if isinstance(value, list):
-        yield from (key for item in value for key in keys(item, path))
-    elif isinstance(value, dict) and not path.endswith(_NAMED_BY_THE_USER):
-        for key, item in value.items():
-            yield f"{path} {key}"
-            yield from keys(item, f"{path} {key}")
-
-
-def json_lines():
-    for command, *arguments in REPORTS:
-        done = cli(command, *arguments, "--json")
-        yield from keys(
-            json.loads(done.stderr if command == "opt" else done.stdout), f"{command} --json:"
-        )
-
-
-def surface():
-    return sorted({*python_lines(), *flag_lines(), *json_lines()})
 
 
 def test_the_surface_is_the_pinned_one():

@@ -5,9 +5,10 @@ import pytest
 import kernels
 from polyir.dialects.arith import FLOAT_PREDICATES, INTEGER_PREDICATES
 from polyir.dialects.math import C_FUNCTIONS
+from support.cases import traps
 from support.nests import random_nests
 from support.outside import assert_interpreted_as_compiled
-from support.running import CASES, ROOT
+from support.running import ROOT
 
 INTEGERS = [
     0,
@@ -119,7 +120,7 @@ def test_every_scalar_op_on_edge_values(type_, tmp_path):
 
 @pytest.mark.parametrize(
     "path",
-    [*sorted(CASES.glob("*.mlir")), ROOT / "tests/execute/structure.mlir"],
+    [*traps(), ROOT / "tests/execute/structure.mlir"],
     ids=lambda p: p.stem,
 )
 def test_cases(path, tmp_path):

@@ -3,17 +3,18 @@
 import pytest
 
 import polyir
+from support.cases import traps
 from support.outside import mlir_opt
 from support.running import CASES, cli
 
 
 @pytest.mark.parametrize("path", sorted(CASES.glob("wrong/*.mlir")), ids=lambda path: path.stem)
 def test_wrong_rewrites_differ(path):
-    original = (CASES / (path.name.partition(".")[0] + ".mlir")).read_text()
-    assert polyir.check(original, path.read_text(), noalias=True).verdict == "different"
+    (original,) = traps(path.name.partition(".")[0] + ".mlir")
+    assert polyir.check(original.read_text(), path.read_text(), noalias=True).verdict == "different"
 
 
-@pytest.mark.parametrize("path", sorted(CASES.glob("*.mlir")), ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", traps(), ids=lambda path: path.stem)
 def test_reprints_agree(path):
     report = polyir.check(path.read_text(), mlir_opt(path.read_text()))
     assert (report.verdict, report.runs > 0) == ("same", True)
@@ -89,7 +90,7 @@ def test_what_differs_and_was_not_run_is_unknown(template, reason):
 
 
 def test_exit_statuses():
-    case, wrong = CASES / "if_merge_else.mlir", CASES / "wrong/if_merge_else.1.mlir"
+    case, wrong = CASES / "merge-if/if_merge_else.mlir", CASES / "wrong/if_merge_else.1.mlir"
     assert cli("check", case, case).returncode == 0
     done = cli("check", case, wrong)
     assert (done.returncode, done.stdout.split()[0]) == (1, "different")

@@ -10,8 +10,9 @@ import polyir
 from polyir.cli.main import main
 from polyir.hls.emitting import emit, write_project
 from polyir.testing.generator import numbered_program
+from support.cases import traps
 from support.outside import need
-from support.running import CASES, optimized
+from support.running import optimized
 
 STRICT = ["g++", "-std=c++14", "-Wall", "-Werror", "-Wno-unknown-pragmas", "-ffp-contract=off"]
 SANITISED = ["-fsanitize=address,undefined,float-cast-overflow", "-fno-sanitize-recover=all"]
@@ -56,8 +57,7 @@ def test_fuzzed_programs_give_the_interpreters_bits(tmp_path):
 
 
 def test_negative_divisions_and_slp_output(tmp_path):
-    paths = sorted([*CASES.glob("expr_*.mlir"), *CASES.glob("slp_l*.mlir")])
-    assert paths
+    paths = traps("expr_", "slp_l")
     assert_all_pass(tmp_path, [optimized(path.read_text(), "slp") for path in paths])
 
 

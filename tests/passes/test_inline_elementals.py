@@ -7,8 +7,9 @@ from pathlib import Path
 import pytest
 
 import polyir
+from support.cases import traps
 from support.outside import mlir_opt, need
-from support.running import CASES, optimized, remarks
+from support.running import optimized, remarks
 
 FORTRAN = Path(__file__).parents[1] / "fortran"
 LEFT = {
@@ -21,11 +22,10 @@ def inlined(text):
     return optimized(text, "inline-elementals"), "\n".join(remarks(text, "inline-elementals"))
 
 
-@pytest.mark.parametrize("path", sorted(CASES.glob("inline_*.mlir")), ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", traps("inline_"), ids=lambda path: path.stem)
 def test_cases(path):
     text = path.read_text()
     output, _ = inlined(text)
-    assert ("= tensor.generate" in output) == ("EXPECT: tensor.generate <= 0" not in text)
     assert polyir.check(text, output).verdict == "same"
     mlir_opt(output)
 

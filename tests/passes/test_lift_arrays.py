@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 import polyir
+from support.cases import traps
 from support.running import optimized, remarks
 
 TESTS = Path(__file__).parents[1]
@@ -87,12 +88,11 @@ def test_cudaq_programs_with_quantum_ops():
     assert optimized(cudaq("frontend_state_init"), PASS) == cudaq("frontend_state_init")
 
 
-@pytest.mark.parametrize("path", sorted(TESTS.glob("cases/lift_*.mlir")), ids=lambda p: p.stem)
+@pytest.mark.parametrize("path", traps("lift_"), ids=lambda p: p.stem)
 def test_cases(path):
     text = path.read_text()
     output = optimized(text, PASS)
     assert polyir.check(polyir.parse(text), polyir.parse(output))
-    assert ("= memref.alloca" not in output) == ("EXPECT" in text)
 
 
 @pytest.mark.parametrize(

@@ -1,14 +1,13 @@
 """The guard passes on whole programs, judged by compiling them with LLVM."""
 
-import operator
 import os
-import re
 
 import pytest
 
 import kernels
 import polyir
 from polyir.testing.generator import numbered_program
+from support.cases import count_ops, traps
 from support.nests import random_nests
 from support.outside import (
     assert_same_when_compiled,
@@ -17,25 +16,9 @@ from support.outside import (
     guard_census,
     mlir_opt,
 )
-from support.running import CASES, cli, optimized
+from support.running import cli, optimized
 
-GUARD_CASES = sorted([*CASES.glob("if_*.mlir"), *CASES.glob("expr_*.mlir")])
-
-
-def count_ops(text, name):
-    code = re.sub(r"//.*", "", text)
-    return len(re.findall(rf"(?<![\w.]){re.escape(name)}\b", code))
-
-
-@pytest.mark.parametrize(
-    "path", [p for p in GUARD_CASES if "EXPECT" in p.read_text()], ids=lambda path: path.stem
-)
-def test_cases_meet_their_expectations(path):
-    text = path.read_text()
-    output = optimized(text, noalias=True)
-    for name, relation, number in re.findall(r"// EXPECT: (\S+) (\S+) (\d+)", text):
-        holds = {"<=": operator.le, ">=": operator.ge}[relation]
-        assert holds(count_ops(output, name), int(number))
+GUARD_CASES = traps("if_", "expr_")
 
 
 @pytest.mark.parametrize("path", GUARD_CASES, ids=lambda path: path.stem)
@@ -100,7 +83,7 @@ def test_the_output_does_not_depend_on_the_hash_seed_or_the_jobs(tmp_path):
     assert first.stdout == second.stdout
 
 
-@pytest.mark.parametrize("path", sorted(CASES.glob("*.mlir")), ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", traps(), ids=lambda path: path.stem)
 def test_all_passes_keep_the_results_of_every_case(path):
     text = path.read_text()
     assert polyir.check(text, optimized(text, "all", noalias=True), noalias=True).verdict == "same"

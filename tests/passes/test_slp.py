@@ -6,8 +6,9 @@ import pytest
 from vectorizing import KERNELS, PEERS, assembly, instructions
 
 import polyir
+from support.cases import traps
 from support.outside import assert_same_when_compiled, need
-from support.running import CASES, mlir, optimized, remarks
+from support.running import mlir, optimized, remarks
 
 
 def vectorized(text, **options):
@@ -82,20 +83,20 @@ def test_a_later_user_gets_its_lane():
     assert (output.count("vector.extract"), output.count("arith.addi")) == (1, 1)
 
 
-@pytest.mark.parametrize("path", sorted(CASES.glob("slp_*.mlir")), ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", traps("slp_"), ids=lambda path: path.stem)
 def test_the_cases(path, tmp_path):
     text = path.read_text()
     output = vectorized(text, noalias=True)
-    assert "vector<" in output or "vector_ops" not in text
     assert_same_when_compiled(text, output, tmp_path)
 
 
 @pytest.mark.parametrize("path", KERNELS, ids=lambda path: path.stem)
-def test_the_kernels_do_what_their_first_lines_say(path):
+def test_the_kernels_do_what_their_comments_say(path):
     text = path.read_text()
-    output, first = vectorized(text), text.partition("\n")[0]
-    if "Expect" in first:
-        assert f"vector<{first.split()[2]}x" in output
+    output, comment = vectorized(text), text.splitlines()[1]
+    assert comment.startswith(("// Expect:", "// Trap:"))
+    if "Expect" in comment:
+        assert f"vector<{comment.split()[2]}x" in output
         assert not any(
             word in output for word in ("vector.shuffle", "from_elements", "memref.store")
         )

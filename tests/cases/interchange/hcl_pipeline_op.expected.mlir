@@ -1,0 +1,14 @@
+// RUN: schedule --noalias interchange("rows", "j")
+func.func @f(%A: memref<12x12xi32>, %B: memref<12x12xi32>) {
+  %stage = hcl.create_op_handle "stage"
+  %rows = hcl.create_loop_handle %stage, "rows"
+  affine.for %j = 0 to 6 {
+    affine.for %i = 0 to 8 {
+      %v = affine.load %B[%j, %i] : memref<12x12xi32>  // read
+      affine.store %v, %A[%i, %j] : memref<12x12xi32>
+    } {loop_name = "rows"}
+  } {op_name = "stage"}
+  // The inner loop.
+  hcl.pipeline(%rows, 1)
+  return
+}

@@ -1,0 +1,1 @@
+// error: cannot interchange i and j: it would reverse the flow dependence on %A, from line 7 at i=1, j=1 to line 6 at i=2, j=0

@@ -1,0 +1,18 @@
+// RUN: opt --passes lift-arrays
+// The array is filled with constants, then handed to a function that overwrites one element.
+// The later load must not be replaced by the initial constant.
+// EXPECT: memref.alloca >= 1
+func.func private @poke(%M: memref<2xi32>, %x: i32) {
+  affine.store %x, %M[1] : memref<2xi32>
+  return
+}
+func.func @kernel(%x: i32) -> i32 {
+  %a = arith.constant 101 : i32
+  %b = arith.constant 202 : i32
+  %T = memref.alloca() : memref<2xi32>
+  affine.store %a, %T[0] : memref<2xi32>
+  affine.store %b, %T[1] : memref<2xi32>
+  func.call @poke(%T, %x) : (memref<2xi32>, i32) -> ()
+  %v = affine.load %T[1] : memref<2xi32>
+  return %v : i32
+}

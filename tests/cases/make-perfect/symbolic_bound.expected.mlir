@@ -1,0 +1,23 @@
+// RUN: schedule --noalias make_perfect("i")
+func.func @f(%A: memref<12x12xi32>, %a: memref<32xi32>, %b: memref<32xi32>, %n: index, %x: i32) {
+  %slack = affine.max affine_map<()[s0] -> (0, -s0 + 1)>()[%n]
+  affine.for %i = 0 to 8 {
+    affine.for %j = 0 to affine_map<()[s0, s1] -> (s0 + s1)>()[%n, %slack] {
+      affine.if affine_set<(d0) : (d0 == 0)>(%j) {
+        // Start the row.
+        affine.store %x, %a[%i] : memref<32xi32>
+      }
+      affine.if affine_set<(d0)[s0] : (-d0 + s0 - 1 >= 0)>(%j)[%n] {
+        %v = affine.load %A[%i, %j] : memref<12x12xi32>
+        %s = affine.load %a[%i] : memref<32xi32>
+        %t = arith.addi %s, %v : i32
+        affine.store %t, %a[%i] : memref<32xi32>
+      }
+      affine.if affine_set<(d0)[s0, s1] : (d0 - s0 - s1 + 1 == 0)>(%j)[%n, %slack] {
+        %r = affine.load %a[%i] : memref<32xi32>  // finish it
+        affine.store %r, %b[%i] : memref<32xi32>
+      }
+    }
+  }
+  return
+}

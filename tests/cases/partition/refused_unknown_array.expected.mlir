@@ -1,0 +1,1 @@
+// error: cannot partition C: no array is called 'C'; there are %A, %B

@@ -1,0 +1,11 @@
+// RUN: opt --passes simplify-affine
+func.func @f(%A: memref<12x12xi32>, %B: memref<12x12xi32>) {
+  affine.for %i = 0 to 3 {
+    // The inner loop.
+    affine.for %j = 0 to 4 {
+      %v = affine.load %B[%i, %j] : memref<12x12xi32>  // read
+      affine.store %v, %A[%i, %j] : memref<12x12xi32>
+    }
+  }
+  return
+}

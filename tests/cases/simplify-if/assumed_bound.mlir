@@ -1,0 +1,11 @@
+// RUN: opt --passes simplify-if --assume "n <= 16"
+func.func @f(%a: memref<32xi32>, %b: memref<32xi32>, %n: index, %x: i32) {
+  affine.for %i = 0 to %n {
+    // Only some iterations write b.
+    affine.if affine_set<(i) : (15 - i >= 0)>(%i) {
+      affine.store %x, %b[%i] : memref<32xi32>
+    }
+    affine.store %x, %a[%i] : memref<32xi32>  // every iteration
+  }
+  return
+}

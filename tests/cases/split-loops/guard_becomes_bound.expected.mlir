@@ -1,0 +1,9 @@
+// RUN: opt --passes split-loops
+func.func @f(%A: memref<12x12xi32>, %x: i32) {
+  affine.for %i = 0 to 8 {
+    affine.for %j = 0 to affine_map<(d0) -> (d0 + 1)>(%i) {
+      affine.store %x, %A[%i, %j] : memref<12x12xi32>
+    }
+  }
+  return
+}

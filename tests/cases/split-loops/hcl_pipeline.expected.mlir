@@ -1,0 +1,11 @@
+// RUN: opt --passes split-loops
+func.func @f(%a: memref<32xi32>, %b: memref<32xi32>, %x: i32) {
+  affine.for %i = 0 to 8 {
+    // Only some iterations write b.
+    affine.if affine_set<(i) : (i - 3 >= 0)>(%i) {
+      affine.store %x, %b[%i] : memref<32xi32>
+    }
+    affine.store %x, %a[%i] : memref<32xi32>  // every iteration
+  } {hcl.pipeline = 1 : i32}
+  return
+}

@@ -1,0 +1,16 @@
+// RUN: opt --passes split-loops
+func.func @f(%a: memref<32xi32>, %b: memref<32xi32>, %n: index, %x: i32) {
+  affine.if affine_set<()[s0] : (s0 - 2 >= 0)>()[%n] {
+    affine.for %i = 0 to 8 {
+      // Only some iterations write b.
+      affine.store %x, %b[%i] : memref<32xi32>
+      affine.store %x, %a[%i] : memref<32xi32>  // every iteration
+    }
+  } else {
+    affine.for %i = 0 to 8 {
+      // Only some iterations write b.
+      affine.store %x, %a[%i] : memref<32xi32>  // every iteration
+    }
+  }
+  return
+}

@@ -1,0 +1,1 @@
+// error: cannot unroll i: the scf.for on line 6 is not an affine.for

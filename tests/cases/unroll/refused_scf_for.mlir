@@ -1,0 +1,13 @@
+// RUN: schedule --noalias unroll("i", 2)
+func.func @f(%a: memref<32xi32>, %x: i32) {
+  %c0 = arith.constant 0 : index
+  %c2 = arith.constant 2 : index
+  %c8 = arith.constant 8 : index
+  scf.for %i = %c0 to %c8 step %c2 {
+    %inside = arith.cmpi slt, %i, %c8 : index
+    scf.if %inside {
+      memref.store %x, %a[%i] : memref<32xi32>
+    }
+  }
+  return
+}

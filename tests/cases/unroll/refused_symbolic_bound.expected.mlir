@@ -1,0 +1,1 @@
+// error: cannot unroll i: its trip count has no constant bound; give a factor
