@@ -1,4 +1,4 @@
-"""Compiles the hot modules with mypyc where that is possible. pyproject.toml has the rest."""
+"""Finds the packages, and compiles the hot modules with mypyc. pyproject.toml has the rest."""
 
 import os
 import shlex
@@ -8,22 +8,93 @@ import sysconfig
 import tempfile
 from pathlib import Path
 
-from setuptools import setup
+from setuptools import find_packages, setup
 
 # Only what a profile shows to be hot: each module adds to the time that an install takes.
 # Errors and public classes are never compiled.
-COMPILED = {
-    "affine": "arithmetic_reader box conditions elimination expr extent extrema formula_reader"
-    " isl_reader isl_text lexer limits matrices mlir_notation presolver quantifiers reading rows"
-    " scanner solver spaces trail",
-    "ir": "attributes building core dominance edit registry source symbols syntax types verify",
-    "text": "aliases attribute_reader lexical names printer reader scope templates unknown_ops",
-    "dialects": "affine affine_loops arith forms func memref structured subscripts",
-    "analysis": "affine_rules aliasing arithmetic conflicts facts footprints integers locations"
-    " equivalence lowered_divisions outline_text outlines variables",
-    "simplify": "composition context dead_code dedup_functions guard_classes merge_if pipeline"
-    " reordering simplify_if",
-}
+COMPILED = [
+    "affine/arithmetic_reader.py",
+    "affine/box.py",
+    "affine/conditions.py",
+    "affine/elimination.py",
+    "affine/expr.py",
+    "affine/extent.py",
+    "affine/extrema.py",
+    "affine/formula_reader.py",
+    "affine/isl_reader.py",
+    "affine/isl_text.py",
+    "affine/lexer.py",
+    "affine/limits.py",
+    "affine/matrices.py",
+    "affine/mlir_notation.py",
+    "affine/presolver.py",
+    "affine/quantifiers.py",
+    "affine/reading.py",
+    "affine/rows.py",
+    "affine/scanner.py",
+    "affine/solver.py",
+    "affine/spaces.py",
+    "affine/trail.py",
+    "ir/attributes.py",
+    "ir/building.py",
+    "ir/core.py",
+    "ir/dominance.py",
+    "ir/edit.py",
+    "ir/registry.py",
+    "ir/source.py",
+    "ir/symbols.py",
+    "ir/syntax.py",
+    "ir/types.py",
+    "ir/verify.py",
+    "text/aliases.py",
+    "text/attribute_reader.py",
+    "text/lexical.py",
+    "text/names.py",
+    "text/printer.py",
+    "text/reader.py",
+    "text/scope.py",
+    "text/templates.py",
+    "text/unknown_ops.py",
+    "dialects/affine.py",
+    "dialects/affine_loops.py",
+    "dialects/arith.py",
+    "dialects/forms.py",
+    "dialects/func.py",
+    "dialects/memref.py",
+    "dialects/structured.py",
+    "dialects/subscripts.py",
+    "analysis/affine_rules.py",
+    "analysis/aliasing.py",
+    "analysis/arithmetic.py",
+    "analysis/conflicts.py",
+    "analysis/facts.py",
+    "analysis/footprints.py",
+    "analysis/integers.py",
+    "analysis/locations.py",
+    "analysis/equivalence.py",
+    "analysis/lowered_divisions.py",
+    "analysis/outline_text.py",
+    "analysis/outlines.py",
+    "analysis/variables.py",
+    "simplify/composition.py",
+    "simplify/context.py",
+    "simplify/dead_code.py",
+    "simplify/dedup_functions.py",
+    "simplify/guard_classes.py",
+    "simplify/merge_if.py",
+    "simplify/pipeline.py",
+    "simplify/reordering.py",
+    "simplify/simplify_if.py",
+]
+
+# These stand at the top of the repository, and install as parts of polyir.
+LINKED = ("affine", "simplify")
+
+
+def packages() -> list[str]:
+    """Find every package, whether or not the links exist: an sdist holds none."""
+    found = find_packages(include=["polyir*", *[f"{name}*" for name in LINKED]])
+    return sorted({name if name.startswith("polyir") else f"polyir.{name}" for name in found})
 
 
 def can_compile() -> bool:
@@ -46,18 +117,14 @@ def extensions() -> list:
         return []
     from mypyc.build import mypycify
 
-    for package in ("affine", "simplify"):  # an sdist holds no links, and mypyc needs them
+    for package in LINKED:  # an sdist holds no links, and mypyc needs them
         if not Path("polyir", package).exists():
             Path("polyir", package).symlink_to(Path("..", package))
-    for stale in Path().glob("build/lib*/polyir/*/*.so"):  # it would hide a module's source
+    for stale in Path().glob("build/lib*/polyir/**/*.so"):  # it would hide a module's source
         stale.unlink()
-    sources = [
-        f"polyir/{package}/{name}.py"
-        for package, names in COMPILED.items()
-        for name in names.split()
-    ]
+    sources = [f"polyir/{path}" for path in COMPILED]
     sources.append("--follow-imports=silent")  # CI checks the rest, with its libraries installed
     return mypycify(sources, opt_level="1", debug_level="0", group_name="polyir._compiled")
 
 
-setup(ext_modules=extensions())
+setup(packages=packages(), ext_modules=extensions())

@@ -1,11 +1,14 @@
-import tomllib
+"""The installed package, which in CI is also a wheel, against the source tree."""
 
-from support.running import ROOT
+from pathlib import Path
+
+import polyir
+from support.running import ROOT, source_files
 
 
-def test_the_wheel_lists_every_package():
-    listed = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]["packages"]
-    folders = [path for path in (ROOT / "polyir").iterdir() if (path / "__init__.py").exists()]
-    nested = [path for folder in folders for path in folder.glob("*/__init__.py")]
-    assert not nested
-    assert sorted(listed) == sorted(["polyir", *(f"polyir.{path.name}" for path in folders)])
+def test_every_source_file_is_installed():
+    installed = Path(polyir.__file__).parent
+    wanted = [*source_files(), *source_files("*.h")]
+    assert len(wanted) > 100
+    places = [path.relative_to(ROOT).as_posix().removeprefix("polyir/") for path in wanted]
+    assert [place for place in places if not (installed / place).exists()] == []

@@ -38,3 +38,9 @@ def remarks(text, passes=None, **options):
 def mlir(text):
     """An indented triple-quoted string as a file."""
     return dedent(text).lstrip("\n")
+
+
+def source_files(pattern="*.py"):
+    """Each once: `polyir/affine` and `polyir/simplify` are links to the folders at the top."""
+    tops = [ROOT / name for name in ("affine", "simplify", "polyir")]
+    return sorted({path.resolve() for top in tops for path in top.rglob(pattern)})
