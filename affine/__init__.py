@@ -8,16 +8,16 @@ True
 TYPE_CHECKING = False  # `polyir opt` passes through here, and needs none of these
 if TYPE_CHECKING:
     from polyir.affine.affine_map import AffineMap
-    from polyir.affine.errors import (
+    from polyir.affine.expression import Expression, dims, eq, symbols
+    from polyir.affine.integer_set import IntegerSet
+    from polyir.affine.relation import Relation
+    from polyir.support.errors import (
         LimitError,
         ParseError,
         SetError,
         UnboundedError,
         UndecidedError,
     )
-    from polyir.affine.expression import Expression, dims, eq, symbols
-    from polyir.affine.integer_set import IntegerSet
-    from polyir.affine.relation import Relation
 
 __all__ = [
     "AffineMap",
@@ -35,16 +35,22 @@ __all__ = [
 ]
 
 _HOMES = {
-    "affine_map": ("AffineMap",),
-    "errors": ("LimitError", "ParseError", "SetError", "UnboundedError", "UndecidedError"),
-    "expression": ("Expression", "dims", "eq", "symbols"),
-    "integer_set": ("IntegerSet",),
-    "relation": ("Relation",),
+    "polyir.affine.affine_map": ("AffineMap",),
+    "polyir.support.errors": (
+        "LimitError",
+        "ParseError",
+        "SetError",
+        "UnboundedError",
+        "UndecidedError",
+    ),
+    "polyir.affine.expression": ("Expression", "dims", "eq", "symbols"),
+    "polyir.affine.integer_set": ("IntegerSet",),
+    "polyir.affine.relation": ("Relation",),
 }
 
 
 def __getattr__(name: str) -> object:
-    from polyir.affine.runtime import exported
+    from polyir.support.runtime import exported
 
     return exported(__name__, _HOMES, name)
 

@@ -7,7 +7,6 @@ from typing import SupportsIndex
 
 from polyir.affine.arguments import Immutable, as_integer, as_names, as_text
 from polyir.affine.conditions import conjunction, equal
-from polyir.affine.errors import SetError
 from polyir.affine.expr import Expr, variable
 from polyir.affine.expression import (
     Expression,
@@ -17,12 +16,13 @@ from polyir.affine.expression import (
     require_affine,
 )
 from polyir.affine.integer_set import IntegerSet, Names
-from polyir.affine.mlir_notation import write_expr
-from polyir.affine.reading import read_mlir_map
+from polyir.affine.notation.mlir import write_expr
+from polyir.affine.notation.reading import read_mlir_map
+from polyir.affine.notation.writing import mlir_header
 from polyir.affine.relation import Relation, make_relation
-from polyir.affine.solver import DEFAULT_TIMEOUT
+from polyir.affine.solve.solver import DEFAULT_TIMEOUT
 from polyir.affine.spaces import BARE, Space, joined, renaming, unused_name
-from polyir.affine.writing import mlir_header
+from polyir.support.errors import SetError
 
 
 class AffineMap(Immutable):

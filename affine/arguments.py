@@ -7,8 +7,8 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from polyir.affine.errors import SetError
-from polyir.affine.solver import Solver
+from polyir.affine.solve.solver import Solver
+from polyir.support.errors import SetError
 
 _NAME = re.compile(r"(?:[^\W\d]|%\w)[\w']*")
 _LOGICAL_WORDS = ("and", "or", "not", "implies", "exists", "true", "false")

@@ -8,10 +8,10 @@ from __future__ import annotations
 
 from typing import Final
 
-from polyir.affine.errors import LimitError
 from polyir.affine.expr import Atom, Expr, Sum
-from polyir.affine.limits import MAX_NESTING, ROOMY_NESTING, TOO_DEEP
-from polyir.affine.runtime import allow_nesting
+from polyir.support.errors import LimitError
+from polyir.support.limits import MAX_NESTING, ROOMY_NESTING, TOO_DEEP
+from polyir.support.runtime import allow_nesting
 
 
 class Condition:

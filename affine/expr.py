@@ -14,9 +14,9 @@ from __future__ import annotations
 from math import gcd
 from typing import Final
 
-from polyir.affine.errors import LimitError
-from polyir.affine.limits import MAX_NESTING, ROOMY_NESTING, TOO_DEEP
-from polyir.affine.runtime import allow_nesting
+from polyir.support.errors import LimitError
+from polyir.support.limits import MAX_NESTING, ROOMY_NESTING, TOO_DEEP
+from polyir.support.runtime import allow_nesting
 
 VARIABLE: Final = ""
 FLOORDIV: Final = "floordiv"

@@ -7,7 +7,6 @@ from typing import Any, SupportsIndex
 
 from polyir.affine.arguments import Immutable, as_integer, as_names, as_text
 from polyir.affine.conditions import Constraint
-from polyir.affine.errors import SetError
 from polyir.affine.expr import (
     CEILDIV,
     FLOORDIV,
@@ -22,9 +21,10 @@ from polyir.affine.expr import (
     variable,
 )
 from polyir.affine.integer_set import IntegerSet, Names, make_set
-from polyir.affine.reading import read_expression
+from polyir.affine.notation.reading import read_expression
+from polyir.affine.notation.writing import Writer
 from polyir.affine.spaces import BARE, Space, align
-from polyir.affine.writing import Writer
+from polyir.support.errors import SetError
 
 _NO_NAMES = Space((), (), BARE)
 

@@ -6,16 +6,18 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 from typing import Any, Literal, SupportsIndex
 
-from polyir.affine import extent, isl_algebra, writing
 from polyir.affine.arguments import Immutable, as_integer, as_names, as_text, new_solver
 from polyir.affine.conditions import TRUE, Condition, all_of, any_of
-from polyir.affine.errors import SetError, UnboundedError
 from polyir.affine.expr import constant, variable
+from polyir.affine.isl import algebra as isl_algebra
 from polyir.affine.matrices import Matrices
+from polyir.affine.notation import writing
+from polyir.affine.notation.reading import read_expression, read_set
 from polyir.affine.quantifiers import exists
-from polyir.affine.reading import read_expression, read_set
-from polyir.affine.solver import DEFAULT_TIMEOUT, Point, Solver
+from polyir.affine.solve import extent
+from polyir.affine.solve.solver import DEFAULT_TIMEOUT, Point, Solver
 from polyir.affine.spaces import BARE, ISL, MLIR, Space, align, joined
+from polyir.support.errors import SetError, UnboundedError
 
 Notation = Literal["isl", "mlir", "bare"]
 SolverName = Literal["auto", "isl"]
@@ -98,7 +100,7 @@ class IntegerSet(Immutable):
     @staticmethod
     def from_islpy(points: Any) -> IntegerSet:
         """From an `islpy.Set` or `BasicSet`."""
-        from polyir.affine.islpy_bridge import from_islpy
+        from polyir.affine.isl.bridge import from_islpy
 
         return make_set(*from_islpy(points))
 
@@ -110,13 +112,13 @@ class IntegerSet(Immutable):
 
     def to_islpy(self, *, timeout: float = DEFAULT_TIMEOUT) -> Any:
         """An `islpy.Set` with the same names."""
-        from polyir.affine.islpy_bridge import to_islpy
+        from polyir.affine.isl.bridge import to_islpy
 
         return to_islpy(self._space, self._explicit(new_solver(timeout)))
 
     def to_smtlib(self) -> str:
         """An SMT-LIB script that is satisfiable unless the set is empty."""
-        from polyir.affine.smtlib import to_smtlib
+        from polyir.affine.notation.smtlib import to_smtlib
 
         return to_smtlib(self._space, self._condition)
 
@@ -345,7 +347,7 @@ class IntegerSet(Immutable):
 
         Raises UnboundedError if it is infinite, and SetError if no formula is found.
         """
-        from polyir.affine.counting import count_points
+        from polyir.affine.count.counting import count_points
 
         engine = new_solver(timeout, solver)
         return count_points(self._explicit(engine), list(self.dims), list(self.symbols), engine)

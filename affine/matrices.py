@@ -6,10 +6,10 @@ import operator
 from typing import Any
 
 from polyir.affine.conditions import Condition, Constraint, conjunction
-from polyir.affine.errors import SetError
 from polyir.affine.expr import Sum, variable
-from polyir.affine.presolver import MAX_CELLS, presolve
-from polyir.affine.rows import Row
+from polyir.affine.solve.presolver import MAX_CELLS, presolve
+from polyir.affine.solve.rows import Row
+from polyir.support.errors import SetError
 
 
 class Matrices:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import io
 import textwrap
 
-from polyir.affine.errors import PolyirError, SetError
+from polyir.support.errors import PolyirError, SetError
 
 _AXIS_LENGTH = 300  # roughly, in typographic points
 _MAX_VECTOR_POINTS = 10_000  # an SVG holds more as one embedded image

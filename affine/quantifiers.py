@@ -9,9 +9,9 @@ from __future__ import annotations
 from typing import Final
 
 from polyir.affine.conditions import Condition, Constraint, all_of, conjuncts
-from polyir.affine.errors import LimitError
 from polyir.affine.expr import FLOORDIV, MOD, Atom, Expr, combine, constant, variable
-from polyir.affine.limits import MAX_NESTING, TOO_DEEP
+from polyir.support.errors import LimitError
+from polyir.support.limits import MAX_NESTING, TOO_DEEP
 
 _LONGEST_DEFINITION: Final = 500  # substituting a chain of definitions can double each
 

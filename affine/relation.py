@@ -6,13 +6,13 @@ from typing import Any
 
 from polyir.affine.arguments import Immutable, as_names, as_text
 from polyir.affine.conditions import Condition, all_of, any_of, equal
-from polyir.affine.errors import SetError, error_at
 from polyir.affine.expr import variable
 from polyir.affine.integer_set import IntegerSet, Names, as_set, make_set
+from polyir.affine.notation.reading import read_set
 from polyir.affine.quantifiers import exists
-from polyir.affine.reading import read_set
-from polyir.affine.solver import DEFAULT_TIMEOUT
+from polyir.affine.solve.solver import DEFAULT_TIMEOUT
 from polyir.affine.spaces import ISL, Space, joined, renaming, unused_name
+from polyir.support.errors import SetError, error_at
 
 
 class Relation(Immutable):
@@ -47,7 +47,7 @@ class Relation(Immutable):
     @staticmethod
     def from_islpy(pairs: Any) -> Relation:
         """From an `islpy.Map` or `BasicMap`."""
-        from polyir.affine.islpy_bridge import from_islpy
+        from polyir.affine.isl.bridge import from_islpy
 
         space, condition = from_islpy(pairs)
         if space.inputs < 0:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from time import monotonic
 
-from polyir.affine import isl_algebra
 from polyir.affine.conditions import (
     FALSE,
     TRUE,
@@ -15,9 +14,10 @@ from polyir.affine.conditions import (
     all_of,
     any_of,
 )
-from polyir.affine.errors import UndecidedError
 from polyir.affine.expr import Atom
-from polyir.affine.solver import Solver
+from polyir.affine.isl import algebra as isl_algebra
+from polyir.affine.solve.solver import Solver
+from polyir.support.errors import UndecidedError
 
 
 def simplified(

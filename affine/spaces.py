@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Final
 
-from polyir.affine.errors import SetError
 from polyir.affine.expr import Expr, variable
+from polyir.support.errors import SetError
 
 ISL: Final = "isl"
 MLIR: Final = "mlir"

@@ -19,7 +19,6 @@ from polyir.affine.conditions import (
     any_of,
     sides,
 )
-from polyir.affine.errors import SetError
 from polyir.affine.expr import (
     CEILDIV,
     FLOORDIV,
@@ -32,7 +31,8 @@ from polyir.affine.expr import (
     floor_divide,
     variable,
 )
-from polyir.affine.extrema import Extrema
+from polyir.affine.notation.extrema import Extrema
+from polyir.support.errors import SetError
 
 _RELATIONS = {"==": sympy.Eq, "<=": sympy.Le, ">=": sympy.Ge}
 

@@ -10,7 +10,6 @@ False
 
 TYPE_CHECKING = False  # importing typing would slow every start
 if TYPE_CHECKING:
-    from polyir.affine.errors import ParseError, PolyirError, UnknownNameError
     from polyir.analysis.bank_reports import Banks
     from polyir.analysis.dependences import Dependence
     from polyir.analysis.parallelism import Legality
@@ -23,6 +22,7 @@ if TYPE_CHECKING:
     from polyir.execute.errors import ExecutionError, StepLimitError, UndefinedBehaviorError
     from polyir.handles import Operation, Region, Value
     from polyir.simplify.remarks import Remark, Report
+    from polyir.support.errors import ParseError, PolyirError, UnknownNameError
 
 __version__ = "0.1.0"
 __all__ = [
@@ -61,26 +61,26 @@ __all__ = [
 
 _PACKAGES = ("affine", "hls", "testing")
 _HOMES = {
-    "affine.errors": ("ParseError", "PolyirError", "UnknownNameError"),
-    "analysis.bank_reports": ("Banks",),
-    "analysis.dependences": ("Dependence",),
-    "analysis.parallelism": ("Legality",),
-    "analysis.results": ("AccessAnalysis", "FunctionAnalysis", "LoopAnalysis"),
-    "api": ("Module", "analyze", "check", "optimize", "parse", "run"),
-    "builder": ("Builder",),
-    "bundling": ("Bundle", "BundleGraph", "bundle_graph"),
-    "comparing": ("Equivalence", "equivalent", "fingerprint"),
-    "execute.check": ("CheckReport",),
-    "execute.errors": ("ExecutionError", "StepLimitError", "UndefinedBehaviorError"),
-    "handles": ("Operation", "Region", "Value"),
-    "simplify.remarks": ("Remark", "Report"),
+    "polyir.support.errors": ("ParseError", "PolyirError", "UnknownNameError"),
+    "polyir.analysis.bank_reports": ("Banks",),
+    "polyir.analysis.dependences": ("Dependence",),
+    "polyir.analysis.parallelism": ("Legality",),
+    "polyir.analysis.results": ("AccessAnalysis", "FunctionAnalysis", "LoopAnalysis"),
+    "polyir.api": ("Module", "analyze", "check", "optimize", "parse", "run"),
+    "polyir.builder": ("Builder",),
+    "polyir.bundling": ("Bundle", "BundleGraph", "bundle_graph"),
+    "polyir.comparing": ("Equivalence", "equivalent", "fingerprint"),
+    "polyir.execute.check": ("CheckReport",),
+    "polyir.execute.errors": ("ExecutionError", "StepLimitError", "UndefinedBehaviorError"),
+    "polyir.handles": ("Operation", "Region", "Value"),
+    "polyir.simplify.remarks": ("Remark", "Report"),
 }
 
 
 def __getattr__(name: str) -> object:
     from importlib import import_module
 
-    from polyir.affine.runtime import exported
+    from polyir.support.runtime import exported
 
     if name in _PACKAGES:
         return import_module(f"polyir.{name}")

@@ -6,9 +6,7 @@ from collections.abc import Callable, Iterable
 from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
-from polyir.affine.errors import error_at
-from polyir.affine.runtime import bulk_work
-from polyir.affine.solver import DEFAULT_TIMEOUT
+from polyir.affine.solve.solver import DEFAULT_TIMEOUT
 from polyir.dialects.reading import read_source
 from polyir.handles import Operation
 from polyir.ir.core import Op
@@ -19,6 +17,8 @@ from polyir.simplify.context import PassContext
 from polyir.simplify.options import Options
 from polyir.simplify.pipeline import DEFAULT_PASSES, expand, run_passes
 from polyir.simplify.remarks import Remark, Report
+from polyir.support.errors import error_at
+from polyir.support.runtime import bulk_work
 from polyir.text.printer import print_file
 
 if TYPE_CHECKING:

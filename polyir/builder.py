@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import re
 
-from polyir.affine.errors import ParseError
 from polyir.api import Module
 from polyir.handles import Operation, Region, Value
 from polyir.ir import core, edit
+from polyir.support.errors import ParseError
 from polyir.text.lexical import STRING_TEXT
 
 _HOLE = re.compile(rf"{STRING_TEXT}|(?<![\w$.])\$(\d+)")

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from polyir.affine.runtime import bulk_work
 from polyir.analysis.equivalence import Classes, Node, contents_of, fingerprint_of, first_difference
 from polyir.api import Module
 from polyir.handles import Operation, Region, Value
 from polyir.ir import core
+from polyir.support.runtime import bulk_work
 
 Comparable = Module | Operation | Region
 

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from polyir.affine.errors import error_at
 from polyir.ir import core, edit
 from polyir.ir.attributes import AffineAttribute, Attribute
+from polyir.support.errors import error_at
 from polyir.text.attribute_reader import AttributeReader
 
 

@@ -5,14 +5,14 @@ from __future__ import annotations
 from typing import Final
 
 from polyir.affine.conditions import Constraint, all_of
-from polyir.affine.errors import LimitError
 from polyir.affine.expr import Atom, Expr, is_semi_affine
-from polyir.affine.mlir_notation import positional
+from polyir.affine.notation.mlir import positional
 from polyir.analysis.affine_rules import boundary_of, is_valid_symbol
 from polyir.analysis.facts import Facts
 from polyir.analysis.integers import IntegerModel
 from polyir.ir.attributes import AffineAttribute, affine_set
 from polyir.ir.core import AFFINE_OPERANDS, CONSTANT, EXACTLY, Application, Op, Value
+from polyir.support.errors import LimitError
 
 _LARGEST: Final = (1 << 63) - 1
 

@@ -6,8 +6,7 @@ from collections.abc import Callable
 from typing import Literal
 
 from polyir.affine.conditions import Condition
-from polyir.affine.errors import PolyirError
-from polyir.affine.solver import Solver
+from polyir.affine.solve.solver import Solver
 from polyir.analysis.aliasing import Aliasing
 from polyir.analysis.facts import Facts
 from polyir.analysis.footprints import Footprints
@@ -16,6 +15,7 @@ from polyir.ir.core import ISOLATED, SELECT, Block, Op
 from polyir.ir.symbols import Symbols
 from polyir.simplify.options import Options
 from polyir.simplify.remarks import Remark, Report
+from polyir.support.errors import PolyirError
 
 Witnesses = dict[str, dict[str, int]]
 

@@ -7,13 +7,13 @@ from __future__ import annotations
 
 from typing import Final
 
-from polyir.affine.errors import UnknownNameError
 from polyir.analysis.equivalence import Classes
 from polyir.ir import edit
 from polyir.ir.attributes import Attribute
 from polyir.ir.core import CALL, FUNCTION_LIKE, Block, Op, line_of
 from polyir.ir.symbols import is_private, mentioned_symbols, symbol_name
 from polyir.simplify.context import PassContext
+from polyir.support.errors import UnknownNameError
 
 _REFERRING: Final = ("func.constant", "arith.constant")
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Final
 
 from polyir.affine.conditions import Condition, all_of
-from polyir.affine.solver import Point
+from polyir.affine.solve.solver import Point
 from polyir.analysis.facts import Facts
 from polyir.analysis.footprints import Footprint
 from polyir.ir.core import Op

@@ -9,7 +9,6 @@ from __future__ import annotations
 
 from typing import Final
 
-from polyir.affine.errors import LimitError, UndecidedError
 from polyir.analysis.affine_rules import feeds_affine_operand, is_top_level, is_valid_symbol
 from polyir.analysis.aliasing import Aliasing
 from polyir.analysis.conflicts import POSSIBLE_ALIAS, Conflict
@@ -23,6 +22,7 @@ from polyir.simplify.dead_code import Sweeper
 from polyir.simplify.guard_classes import GuardClass, GuardClasses
 from polyir.simplify.reordering import Reordering, plan_meeting
 from polyir.simplify.wording import describe_conflict
+from polyir.support.errors import LimitError, UndecidedError
 
 _THEN: Final = 0
 _ELSE: Final = 1

@@ -6,9 +6,9 @@ from collections.abc import Callable
 from importlib import import_module
 from typing import Final
 
-from polyir.affine.errors import UnknownNameError
 from polyir.ir.core import Op
 from polyir.simplify.context import PassContext, is_scope, line_count
+from polyir.support.errors import UnknownNameError
 
 Pass = Callable[[Op, PassContext], None]
 

@@ -5,8 +5,7 @@ Every map and set keeps its value wherever it runs, so nothing moves and no guar
 
 from __future__ import annotations
 
-from polyir.affine.errors import LimitError, UndecidedError
-from polyir.affine.mlir_notation import positional
+from polyir.affine.notation.mlir import positional
 from polyir.analysis.affine_rules import applications, boundary_of, is_valid_symbol
 from polyir.analysis.facts import Facts
 from polyir.analysis.spelling import atoms_of
@@ -31,6 +30,7 @@ from polyir.simplify.context import PassContext
 from polyir.simplify.dead_code import Sweeper
 from polyir.simplify.simplify_affine_maps import MapRewriter, Use
 from polyir.simplify.simplify_affine_terms import cost
+from polyir.support.errors import LimitError, UndecidedError
 
 
 def simplify_affine(scope: Op, context: PassContext) -> None:

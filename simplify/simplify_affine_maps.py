@@ -6,7 +6,7 @@ from typing import Final, NamedTuple
 
 from polyir.affine.conditions import Constraint
 from polyir.affine.expr import PRODUCT, Expr, is_semi_affine
-from polyir.affine.mlir_notation import positional
+from polyir.affine.notation.mlir import positional
 from polyir.analysis.affine_rules import boundary_of, is_valid_symbol
 from polyir.analysis.facts import Facts
 from polyir.analysis.integers import IntegerModel

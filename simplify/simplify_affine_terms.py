@@ -10,7 +10,6 @@ from collections.abc import Callable
 from typing import Final
 
 from polyir.affine.conditions import TRUE, all_of, at_least, equal
-from polyir.affine.errors import LimitError
 from polyir.affine.expr import (
     CEILDIV,
     FLOORDIV,
@@ -28,6 +27,7 @@ from polyir.analysis.facts import Facts
 from polyir.analysis.integers import IntegerModel
 from polyir.analysis.spelling import atoms_of
 from polyir.ir.core import AFFINE_OPERANDS, Application, Op
+from polyir.support.errors import LimitError
 
 _LARGEST: Final = (1 << 62) - 1
 _PROBE: Final = "probe"

@@ -6,7 +6,6 @@ It does not move code between iterations, so a guard that goes both ways in a lo
 from __future__ import annotations
 
 from polyir.affine.conditions import TRUE, Condition, Constraint, all_of, conjunction
-from polyir.affine.errors import LimitError, UndecidedError
 from polyir.analysis.affine_rules import feeds_affine_operand, is_top_level, is_valid_symbol
 from polyir.analysis.facts import Facts, is_guard
 from polyir.dialects.arith import neutral_truth
@@ -16,6 +15,7 @@ from polyir.simplify.composition import Composer
 from polyir.simplify.context import PassContext, inner_blocks
 from polyir.simplify.dead_code import Sweeper
 from polyir.simplify.wording import describe_condition, describe_proof, describe_sides
+from polyir.support.errors import LimitError, UndecidedError
 
 _THEN = 0
 _ELSE = 1

@@ -5,12 +5,12 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from polyir.affine.errors import LimitError
 from polyir.analysis.conflicts import TOO_COSTLY, Conflict, ConflictFinder
 from polyir.analysis.facts import Facts
 from polyir.analysis.footprints import Footprint, Footprints
 from polyir.ir.core import NO_EFFECTS, Block, Op, Value
 from polyir.ir.types import FLOAT, INTEGER, Type
+from polyir.support.errors import LimitError
 
 _SCALAR_ACCESSES = ("affine.load", "affine.store", "memref.load", "memref.store")
 _UNIT_STRIDE = re.compile(r"strided<\s*\[(?:[^\]]*,)?\s*1\s*\]")

@@ -11,8 +11,7 @@ import heapq
 import math
 
 from polyir.affine.conditions import conjunction
-from polyir.affine.errors import LimitError, UndecidedError
-from polyir.affine.mlir_notation import write_expr
+from polyir.affine.notation.mlir import write_expr
 from polyir.analysis.affine_rules import feeds_affine_operand, is_top_level
 from polyir.analysis.facts import Facts
 from polyir.analysis.spelling import atoms_of, is_spellable
@@ -35,6 +34,7 @@ from polyir.simplify.loop_levels import (
 from polyir.simplify.simplify_if import simplify_between
 from polyir.simplify.split_plans import MAX_UNROLLING, Action, Plan, is_open, plans_for, priority
 from polyir.simplify.wording import describe_condition, describe_op
+from polyir.support.errors import LimitError, UndecidedError
 
 _WRAPPING = 5  # the lines of a new guard or loop, with what it yields
 _MAX_PLANS = 32  # of one loop's, so that the time stays linear in the number of its guards

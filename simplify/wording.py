@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from polyir.affine.conditions import AllOf, Condition, Constraint, Junction, all_of, sides
-from polyir.affine.errors import UndecidedError
-from polyir.affine.isl_text import decimal
-from polyir.affine.mlir_notation import write_expr
-from polyir.affine.solver import Point, is_genuine
+from polyir.affine.isl.text import decimal
+from polyir.affine.notation.mlir import write_expr
+from polyir.affine.solve.solver import Point, is_genuine
 from polyir.analysis.conflicts import (
     POSSIBLE_ALIAS,
     SAME_ARRAY,
@@ -17,6 +16,7 @@ from polyir.analysis.conflicts import (
 from polyir.analysis.facts import Facts
 from polyir.analysis.integers import IntegerModel
 from polyir.ir.core import Op, line_of
+from polyir.support.errors import UndecidedError
 
 _MAX_LENGTH = 300
 

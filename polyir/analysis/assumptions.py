@@ -6,13 +6,13 @@ from collections.abc import Iterable
 from time import monotonic
 
 from polyir.affine.conditions import Condition
-from polyir.affine.errors import SetError
-from polyir.affine.isl_algebra import without_quantifiers
-from polyir.affine.reading import read_set
-from polyir.affine.solver import DEFAULT_TIMEOUT, Solver
+from polyir.affine.isl.algebra import without_quantifiers
+from polyir.affine.notation.reading import read_set
+from polyir.affine.solve.solver import DEFAULT_TIMEOUT, Solver
 from polyir.analysis.integers import IntegerModel
 from polyir.analysis.variables import width_of
 from polyir.ir.core import FUNCTION_LIKE, Op, Value
+from polyir.support.errors import SetError
 
 
 class Assumptions:

@@ -6,7 +6,6 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from polyir.affine.conditions import Condition, Constraint
-from polyir.affine.errors import LimitError, SetError, UndecidedError
 from polyir.analysis import directives
 from polyir.analysis.banks import BankProblem, Conflict, smallest_partition
 from polyir.analysis.dependences import shown
@@ -15,6 +14,7 @@ from polyir.analysis.domains import trip_count
 from polyir.analysis.nest import Loop, Nest, Statement, plain_name
 from polyir.analysis.parallelism import unknown_effects
 from polyir.ir.core import line_of
+from polyir.support.errors import LimitError, SetError, UndecidedError
 
 
 class Banks(NamedTuple):

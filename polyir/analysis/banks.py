@@ -11,13 +11,13 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from polyir.affine.conditions import Condition, Constraint, all_of, any_of, equal
-from polyir.affine.errors import TIMED_OUT, LimitError, UndecidedError
 from polyir.affine.expr import MOD, ZERO, Expr, combine, constant, variable
-from polyir.affine.runtime import seconds_until
-from polyir.affine.solver import Point, holds_when_completed
+from polyir.affine.solve.solver import Point, holds_when_completed
 from polyir.analysis.directives import Partition, Split
 from polyir.analysis.nest import Loop, Nest, Statement
 from polyir.ir.core import line_of
+from polyir.support.errors import TIMED_OUT, LimitError, UndecidedError
+from polyir.support.runtime import seconds_until
 
 _MAX_ACCESSES = 1024
 _MAX_BANKS = 1024

@@ -9,13 +9,13 @@ from __future__ import annotations
 from typing import Final
 
 from polyir.affine.conditions import Condition, Constraint
-from polyir.affine.errors import UndecidedError
-from polyir.affine.solver import Point
+from polyir.affine.solve.solver import Point
 from polyir.analysis.aliasing import Aliasing
 from polyir.analysis.facts import Facts
 from polyir.analysis.footprints import Access, Footprint
 from polyir.analysis.locations import overlap
 from polyir.ir.core import Op
+from polyir.support.errors import UndecidedError
 
 # Causes of a conflict.
 UNKNOWN_EFFECTS: Final = 0  # of `first`

@@ -10,8 +10,8 @@ from typing import Literal, NamedTuple
 
 from polyir.affine.conditions import Condition, Constraint, all_of, at_least, equal
 from polyir.affine.expr import FLOORDIV, Expr, combine, constant, variable
-from polyir.affine.extent import least_value, value_range
-from polyir.affine.solver import Point
+from polyir.affine.solve.extent import least_value, value_range
+from polyir.affine.solve.solver import Point
 from polyir.analysis.aliasing import ANYTHING, LOCAL, view_of
 from polyir.analysis.locations import Location, overlap
 from polyir.analysis.nest import Loop, Nest, Statement, is_within

@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from polyir.affine.errors import SetError
 from polyir.affine.expr import FLOORDIV, MOD, ZERO, Expr, combine, constant
 from polyir.dialects.func import argument_attributes
 from polyir.ir.core import FUNCTION_LIKE, Op, Value
 from polyir.ir.types import Type
+from polyir.support.errors import SetError
 
 FULLY = 0  # as an unroll factor
 PARTITION = "hls.partition"  # on an argument, or on the op that makes an array

@@ -14,19 +14,19 @@ from polyir.affine.conditions import (
     equal,
     less_than,
 )
-from polyir.affine.errors import LimitError, UndecidedError
 from polyir.affine.expr import ZERO, Expr, is_semi_affine, variable
-from polyir.affine.extent import value_range
 from polyir.affine.integer_set import IntegerSet, make_set
-from polyir.affine.isl_algebra import without_quantifiers
+from polyir.affine.isl.algebra import without_quantifiers
 from polyir.affine.quantifiers import exists
 from polyir.affine.relation import Relation, make_relation
 from polyir.affine.simplification import simplified
+from polyir.affine.solve.extent import value_range
 from polyir.affine.spaces import BARE, ISL, Space, unused_name
 from polyir.analysis.dependences import shown
 from polyir.analysis.nest import Loop, Nest, Statement
 from polyir.analysis.spelling import atoms_of
 from polyir.ir.core import line_of
+from polyir.support.errors import LimitError, UndecidedError
 
 
 def _linear(conditions: list[Condition]) -> list[Condition]:

@@ -12,11 +12,11 @@ from __future__ import annotations
 import re
 from typing import Final
 
-from polyir.affine.errors import UnknownNameError
 from polyir.analysis.meanings import Meanings
 from polyir.analysis.outlines import Outline, Outliner, defined_name
 from polyir.dialects.flow import EXPORT
 from polyir.ir.core import ALIAS, FILE, FUNCTION_LIKE, SYMBOL_TABLE, Block, Op, Region, Value
+from polyir.support.errors import UnknownNameError
 
 _MEANING_NUMBER: Final = re.compile(r"\]/\d+/")
 

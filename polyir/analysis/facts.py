@@ -16,13 +16,13 @@ from polyir.affine.conditions import (
     conjunction,
     less_than,
 )
-from polyir.affine.errors import LimitError
 from polyir.affine.expr import MOD, Expr, combine, constant
-from polyir.affine.solver import Point, Solver
+from polyir.affine.solve.solver import Point, Solver
 from polyir.analysis.integers import IntegerModel
 from polyir.analysis.variables import width_of
 from polyir.dialects.scf import counted_loops
 from polyir.ir.core import BRANCHING, SELECT, Op, Range, Value
+from polyir.support.errors import LimitError
 
 
 def is_guard(op: Op) -> bool:

@@ -14,13 +14,13 @@ from polyir.affine.conditions import (
     at_least,
     less_than,
 )
-from polyir.affine.errors import LimitError
 from polyir.affine.expr import ZERO, Expr, constant
 from polyir.analysis.arithmetic import Arithmetic, inputs_of
 from polyir.analysis.variables import Span, Variables, signed_span, width_of
 from polyir.dialects.scf import counted_loops
 from polyir.ir.core import EXACTLY, MINIMUM, SIZE_OF, Application, Op, Value
 from polyir.ir.types import INTEGER
+from polyir.support.errors import LimitError
 
 _MAX_KEY_LENGTH: Final = 2000  # a chain of maps can double an expression at each step
 _MAX_DEPTH: Final = 32

@@ -5,13 +5,13 @@ from __future__ import annotations
 from typing import Final
 
 from polyir.affine.conditions import Condition, equal, less_than
-from polyir.affine.errors import LimitError
 from polyir.affine.expr import ZERO, Expr
 from polyir.analysis.aliasing import view_of
 from polyir.analysis.integers import IntegerModel
 from polyir.ir.attributes import identity_map
 from polyir.ir.core import Effect, Value
 from polyir.ir.types import FLOAT, INDEX_KIND, INTEGER, MEMREF, Type
+from polyir.support.errors import LimitError
 
 _MAX_VIEWS: Final = 16
 

@@ -17,11 +17,11 @@ from polyir.affine.conditions import (
     at_least,
     equal,
 )
-from polyir.affine.errors import UndecidedError
 from polyir.affine.expr import Atom, Expr, constant, is_semi_affine, variable
-from polyir.affine.extent import value_range
-from polyir.affine.mlir_notation import positional
-from polyir.affine.solver import Solver
+from polyir.affine.notation.mlir import positional
+from polyir.affine.solve.extent import value_range
+from polyir.affine.solve.solver import Solver
+from polyir.support.errors import UndecidedError
 
 _REACH: Final = 1 << 12  # signatures look this far from the origin
 

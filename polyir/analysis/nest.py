@@ -5,9 +5,8 @@ from __future__ import annotations
 import re
 
 from polyir.affine.conditions import Condition, all_of, at_least
-from polyir.affine.errors import LimitError
 from polyir.affine.expr import ZERO, Atom, Expr, constant, is_semi_affine
-from polyir.affine.solver import Point, Solver
+from polyir.affine.solve.solver import Point, Solver
 from polyir.analysis.aliasing import Aliasing, Root, view_of
 from polyir.analysis.facts import Facts
 from polyir.analysis.footprints import Footprints
@@ -16,6 +15,7 @@ from polyir.analysis.locations import Location, locate
 from polyir.dialects.scf import counted_loops
 from polyir.ir.core import ALLOCATE, EXACTLY, NO_EFFECTS, READ, SIZE_OF, Block, Effect, Op, Value
 from polyir.ir.types import INDEX
+from polyir.support.errors import LimitError
 
 
 class Loop:

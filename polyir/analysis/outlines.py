@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from typing import Final
 
-from polyir.affine.mlir_notation import positional
+from polyir.affine.notation.mlir import positional
 from polyir.analysis.meanings import Meanings
 from polyir.analysis.outline_text import Spellings, flags_text, symbol_path, tokens_of
 from polyir.dialects.arith import FLOAT_PREDICATES, INTEGER_PREDICATES, predicate_of

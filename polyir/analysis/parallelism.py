@@ -15,7 +15,6 @@ from polyir.affine.conditions import (
     equal,
     less_than,
 )
-from polyir.affine.errors import LimitError, UndecidedError
 from polyir.affine.expr import FLOORDIV, combine, constant
 from polyir.analysis.dependences import (
     Dependence,
@@ -26,6 +25,7 @@ from polyir.analysis.dependences import (
 )
 from polyir.analysis.nest import Loop, Nest, Statement
 from polyir.ir.core import BRANCHING, COMMUTATIVE, Op, Value, line_of
+from polyir.support.errors import LimitError, UndecidedError
 
 
 class Carried:

@@ -7,7 +7,6 @@ from functools import cached_property
 from typing import Any
 
 from polyir.affine.arguments import new_solver
-from polyir.affine.errors import LimitError, SetError, UndecidedError
 from polyir.affine.integer_set import IntegerSet
 from polyir.affine.relation import Relation
 from polyir.analysis import domains, parallelism
@@ -21,6 +20,7 @@ from polyir.analysis.nest import Loop, Nest, Statement, plain_name
 from polyir.analysis.parallelism import Carried, Legality, runs_twice, unknown_effects
 from polyir.ir.core import FUNCTION_LIKE, Op, line_of
 from polyir.ir.symbols import Symbols, symbol_name
+from polyir.support.errors import LimitError, SetError, UndecidedError
 
 
 class LoopAnalysis:

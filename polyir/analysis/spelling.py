@@ -6,7 +6,7 @@ from typing import Final
 
 from polyir.affine.conditions import Constraint
 from polyir.affine.expr import Atom, Expr, is_semi_affine
-from polyir.affine.mlir_notation import positional
+from polyir.affine.notation.mlir import positional
 from polyir.analysis.affine_rules import is_valid_symbol
 from polyir.analysis.integers import IntegerModel
 from polyir.ir.attributes import affine_map, affine_set

@@ -20,11 +20,11 @@ from polyir.affine.conditions import (
     equal,
     less_than,
 )
-from polyir.affine.errors import LimitError
 from polyir.affine.expr import CEILDIV, MOD, Atom, Expr, constant
-from polyir.affine.mlir_notation import positional
+from polyir.affine.notation.mlir import positional
 from polyir.ir.core import Value
 from polyir.ir.types import INDEX_KIND, INTEGER, UNKNOWN, Type
+from polyir.support.errors import LimitError
 
 Span = tuple[int, int]  # the least value and the greatest
 

@@ -8,8 +8,8 @@ import signal
 import stat
 import sys
 
-from polyir.affine.errors import PolyirError
-from polyir.affine.limits import MAX_TEXT_SIZE, TOO_LARGE
+from polyir.support.errors import PolyirError
+from polyir.support.limits import MAX_TEXT_SIZE, TOO_LARGE
 
 DONE = YES = 0
 NO = 1

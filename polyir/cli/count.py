@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import argparse
 
-from polyir.affine.errors import SetError, UnboundedError
 from polyir.cli.queries import SET_HELP, Answer, configure_query, read_argument, unknown
+from polyir.support.errors import SetError, UnboundedError
 
 
 def configure(parser: argparse.ArgumentParser, _name: str) -> None:

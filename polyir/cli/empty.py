@@ -7,9 +7,7 @@ import os
 import sys
 from typing import TextIO
 
-from polyir.affine.errors import LimitError, ParseError, UndecidedError
 from polyir.affine.integer_set import IntegerSet
-from polyir.affine.limits import MAX_TEXT_SIZE, TOO_LARGE
 from polyir.cli.common import BAD_INPUT, DONE, UNKNOWN, UsageError, display_name
 from polyir.cli.progress import progress
 from polyir.cli.queries import (
@@ -22,6 +20,8 @@ from polyir.cli.queries import (
     search,
     unknown,
 )
+from polyir.support.errors import LimitError, ParseError, UndecidedError
+from polyir.support.limits import MAX_TEXT_SIZE, TOO_LARGE
 
 
 def configure(parser: argparse.ArgumentParser, _name: str) -> None:

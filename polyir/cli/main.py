@@ -10,8 +10,8 @@ from importlib import import_module
 from typing import NoReturn
 
 import polyir
-from polyir.affine.errors import PolyirError
 from polyir.cli.common import BAD_INPUT
+from polyir.support.errors import PolyirError
 
 # Only the module of the command that was named is imported.
 _COMMANDS = {
@@ -34,7 +34,7 @@ _COMMANDS = {
 
 class _Version(argparse.Action):
     def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
-        from polyir.affine import presolver
+        from polyir.affine.solve import presolver
 
         build = "pure Python" if presolver.__file__.endswith(".py") else "compiled"
         print(f"polyir {polyir.__version__} ({build})")
@@ -91,7 +91,7 @@ def run() -> NoReturn:
     except OSError as error:
         os.write(2, f"polyir: error: cannot write the output: {error.strerror}\n".encode())
         os._exit(BAD_INPUT)
-    gateway = sys.modules.get("polyir.affine.isl_gateway")
+    gateway = sys.modules.get("polyir.affine.isl.gateway")
     if gateway is not None:
         gateway.kill_workers()
     os._exit(status)  # freeing a large module, object by object, takes a while

@@ -13,7 +13,6 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import polyir
-from polyir.affine.errors import ParseError
 from polyir.api import Module, optimize, parse, pass_names
 from polyir.cli.common import (
     BAD_INPUT,
@@ -36,6 +35,7 @@ from polyir.ir.core import BRANCHING
 from polyir.ir.syntax import count
 from polyir.simplify.pipeline import DEFAULT_PASSES, PASSES
 from polyir.simplify.remarks import Remark
+from polyir.support.errors import ParseError
 
 _CHECK_STATUS = {"different": NO, "unknown": UNKNOWN}
 
@@ -167,7 +167,7 @@ def _outcomes(options: argparse.Namespace) -> Iterator[_Outcome | _Refusal]:
     jobs = min(options.jobs, len(options.files))
     if jobs == 1 and options.scheduler is None:
         return map(work, inputs)
-    from polyir.testing.spreading import spread
+    from polyir.support.spreading import spread
 
     return spread(work, inputs, jobs, options.scheduler)
 

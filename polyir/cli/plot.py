@@ -6,10 +6,10 @@ import argparse
 import os
 import time
 
-from polyir.affine.errors import TIMED_OUT, UndecidedError
 from polyir.affine.plotting import plot_points
 from polyir.cli.common import UsageError, write_output
 from polyir.cli.queries import SET_HELP, Answer, configure_query, read_argument
+from polyir.support.errors import TIMED_OUT, UndecidedError
 
 _MAX_POINTS = 250_000
 

@@ -7,9 +7,9 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-from polyir.affine.errors import UndecidedError
 from polyir.affine.integer_set import IntegerSet
 from polyir.cli.common import NO, UNKNOWN, YES, add_timeout, read_text, to_json
+from polyir.support.errors import UndecidedError
 
 Answer = dict[str, Any]
 

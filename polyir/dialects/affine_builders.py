@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from polyir.affine.expr import Expr
-from polyir.affine.mlir_notation import positional
+from polyir.affine.notation.mlir import positional
 from polyir.dialects.affine import AFFINE_IF
 from polyir.dialects.affine_loops import AFFINE_FOR, AFFINE_YIELD, SYMBOL_BOUND
 from polyir.dialects.known import REGISTRY

@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from typing import Final
 
 from polyir.affine.expr import Expr
-from polyir.affine.mlir_notation import positional
+from polyir.affine.notation.mlir import positional
 from polyir.dialects.arith import neutral_element, reduction_kind
 from polyir.dialects.structured import (
     define_terminator,

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Final
 
-from polyir.affine.mlir_notation import positional
+from polyir.affine.notation.mlir import positional
 from polyir.dialects.arith import reduction_kind
 from polyir.dialects.forms import Form, define
 from polyir.dialects.memref_views import VIEWS

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Final
 
 from polyir.affine.expr import PRODUCT, ZERO, Expr, combine, constant
-from polyir.affine.mlir_notation import positional
+from polyir.affine.notation.mlir import positional
 from polyir.dialects.forms import Form, define
 from polyir.dialects.subscripts import mixed_codes
 from polyir.ir.attributes import RUNTIME, affine_map, identity_map

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import re
 
-from polyir.affine.errors import error_at
-from polyir.affine.limits import MAX_TEXT_SIZE, TOO_LARGE
 from polyir.dialects.builtin import verify_symbols_unique
 from polyir.dialects.cf import verify_successors
 from polyir.dialects.func import verify_call_against
@@ -14,6 +12,8 @@ from polyir.ir.core import CALL, OPAQUE_OP, Op
 from polyir.ir.errors import InvalidOpError
 from polyir.ir.source import Source
 from polyir.ir.symbols import Symbols, callee_name
+from polyir.support.errors import error_at
+from polyir.support.limits import MAX_TEXT_SIZE, TOO_LARGE
 from polyir.text.reader import Reader
 
 _BYTECODE = "ML\xefR"

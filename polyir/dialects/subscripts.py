@@ -6,7 +6,7 @@ import re
 from typing import Final
 
 from polyir.affine.expr import Expr
-from polyir.affine.mlir_notation import ExprReader, positional, write_expr
+from polyir.affine.notation.mlir import ExprReader, positional, write_expr
 from polyir.ir.attributes import (
     RUNTIME,
     AffineAttribute,

@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from typing import Final
 
 from polyir.affine.expr import constant
-from polyir.affine.mlir_notation import positional
+from polyir.affine.notation.mlir import positional
 from polyir.dialects.forms import Form, define
 from polyir.dialects.memref import require_subscripts_after, size_meaning
 from polyir.dialects.structured import define_terminator, print_body

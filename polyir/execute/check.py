@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import Any, Literal, NamedTuple
 
-from polyir.affine.errors import UnknownNameError
 from polyir.analysis.assumptions import Assumptions
 from polyir.dialects.func import signature_of
 from polyir.dialects.memref import MEMREF_GLOBAL
@@ -19,6 +18,7 @@ from polyir.ir.core import FUNCTION_LIKE, METADATA, Op
 from polyir.ir.symbols import is_private, symbol_name
 from polyir.ir.syntax import count
 from polyir.ir.types import Type, may_match
+from polyir.support.errors import UnknownNameError
 
 
 class CheckReport(NamedTuple):

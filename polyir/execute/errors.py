@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from polyir.affine.errors import ParseError, PolyirError
+from polyir.support.errors import ParseError, PolyirError
 
 
 class ExecutionError(PolyirError):

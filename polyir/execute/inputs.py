@@ -9,9 +9,8 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from polyir.affine.conditions import TRUE, Condition, Constraint, Junction, equal
-from polyir.affine.errors import LimitError, UndecidedError
 from polyir.affine.expr import Atom, constant
-from polyir.affine.solver import Solver
+from polyir.affine.solve.solver import Solver
 from polyir.analysis.assumptions import Assumptions
 from polyir.analysis.facts import Facts, is_guard
 from polyir.analysis.integers import IntegerModel
@@ -22,6 +21,7 @@ from polyir.ir.core import CONSTANT, Op
 from polyir.ir.floats import format_of
 from polyir.ir.literals import is_number_type, signed, write_number
 from polyir.ir.types import DYNAMIC, INDEX_KIND, INTEGER, MEMREF, TENSOR, VECTOR, Type
+from polyir.support.errors import LimitError, UndecidedError
 
 _SWEEP = (*range(13), -1, -2, -3)
 _SPECIAL_FLOATS = (0.0, -0.0, 1.0, -1.0, math.inf, -math.inf, math.nan, 1e30, -1e30, 1e-40)

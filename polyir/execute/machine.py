@@ -8,7 +8,6 @@ from collections.abc import Sequence
 from traceback import walk_tb
 from typing import Any
 
-from polyir.affine.errors import error_at
 from polyir.execute import memory
 from polyir.execute.errors import ExecutionError, StepLimitError, UndefinedBehaviorError
 from polyir.execute.scalars import Approximate, is_close, undefined, unsupported
@@ -19,6 +18,7 @@ from polyir.ir.floats import FloatFormat
 from polyir.ir.literals import numbers_of
 from polyir.ir.symbols import Symbols
 from polyir.ir.types import Type
+from polyir.support.errors import error_at
 
 _RELAXED = re.compile(r"fastmath\s*<\s*(?!none)")
 

@@ -51,11 +51,11 @@ __all__ = [
 ]
 
 _HOMES = {
-    "emitting": ("emit", "write_project"),
-    "errors": ("ScheduleError",),
-    "kernels": ("Kernel", "kernel"),
-    "schedules": ("Schedule",),
-    "types": (
+    "polyir.hls.emitting": ("emit", "write_project"),
+    "polyir.hls.errors": ("ScheduleError",),
+    "polyir.hls.kernels": ("Kernel", "kernel"),
+    "polyir.hls.schedules": ("Schedule",),
+    "polyir.hls.types": (
         "Fixed",
         "Int",
         "UFixed",
@@ -77,7 +77,7 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> object:
-    from polyir.affine.runtime import exported
+    from polyir.support.runtime import exported
 
     return exported(__name__, _HOMES, name)
 

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from polyir.affine.solver import Solver
+from polyir.affine.solve.solver import Solver
 from polyir.analysis.aliasing import LOCAL
 from polyir.analysis.facts import Facts
 from polyir.analysis.integers import IntegerModel

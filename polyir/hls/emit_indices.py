@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from polyir.affine.conditions import Constraint
-from polyir.affine.errors import LimitError, UndecidedError
 from polyir.affine.expr import CEILDIV, FLOORDIV, MOD, PRODUCT, ZERO, Atom, Expr, constant
-from polyir.affine.mlir_notation import positional
+from polyir.affine.notation.mlir import positional
 from polyir.analysis.facts import Facts
 from polyir.hls.emit_numbers import INT, LONG, Scalar, cast, digits
 from polyir.ir.core import Value
+from polyir.support.errors import LimitError, UndecidedError
 
 Span = tuple[int, int]  # the least value and the greatest
 

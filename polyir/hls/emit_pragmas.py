@@ -7,8 +7,7 @@ import re
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 
-from polyir.affine.errors import LimitError, UndecidedError
-from polyir.affine.solver import Solver
+from polyir.affine.solve.solver import Solver
 from polyir.analysis import directives
 from polyir.analysis.aliasing import Root
 from polyir.analysis.dependences import pairs_in
@@ -18,6 +17,7 @@ from polyir.hls.emit_arrays import Array, Stream
 from polyir.hls.emit_unit import Unit
 from polyir.ir.core import Op, Value
 from polyir.ir.types import MEMREF
+from polyir.support.errors import LimitError, UndecidedError
 
 SOLVER_SECONDS = 2.0
 _INTERVAL = re.compile(r"target_?(?:ii|interval)\s*=\s*(\d+)", re.IGNORECASE)

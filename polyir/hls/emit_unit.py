@@ -6,7 +6,6 @@ import math
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager
 
-from polyir.affine.errors import LimitError, ParseError, error_at
 from polyir.affine.expr import ZERO
 from polyir.analysis.aliasing import Aliasing
 from polyir.dialects.func import signature_of
@@ -19,6 +18,7 @@ from polyir.ir.literals import number_of, numbers_of
 from polyir.ir.symbols import Symbols, callee_name, symbol_name
 from polyir.ir.types import MEMREF, Type
 from polyir.ir.verify import text_of
+from polyir.support.errors import LimitError, ParseError, error_at
 
 
 def refusal(op: Op, reason: str) -> ParseError:

@@ -10,12 +10,12 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from polyir.affine.errors import PolyirError, UnknownNameError
 from polyir.api import Module, parse
 from polyir.hls.emit_functions import write_function
 from polyir.hls.emit_unit import Unit, refusal
 from polyir.ir.core import ALIAS, FUNCTION_LIKE, METADATA, SYMBOL_TABLE, TERMINATOR, Op
 from polyir.ir.symbols import is_private, symbol_name
+from polyir.support.errors import PolyirError, UnknownNameError
 
 DEFAULT_PART = "xc7z020clg400-1"
 DEFAULT_CLOCK = 10.0

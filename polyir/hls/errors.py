@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from polyir.affine.errors import PolyirError
+from polyir.support.errors import PolyirError
 
 if TYPE_CHECKING:
     from polyir.analysis.dependences import Dependence

@@ -12,8 +12,8 @@ from contextlib import contextmanager, suppress
 from types import FunctionType
 from typing import Any
 
-from polyir.affine.errors import ParseError, error_at
 from polyir.hls.lowering_values import UnsupportedError
+from polyir.support.errors import ParseError, error_at
 
 
 class FunctionSource:

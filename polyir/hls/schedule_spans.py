@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from polyir.affine.conditions import Constraint, at_least, conjunction, less_than
 from polyir.affine.expr import MOD, ZERO, Expr, combine, constant, from_atom
-from polyir.affine.solver import Solver
+from polyir.affine.solve.solver import Solver
 from polyir.analysis.facts import Facts
 from polyir.analysis.integers import IntegerModel
 from polyir.analysis.nest import is_within

@@ -9,8 +9,7 @@ from typing import Any
 
 from polyir import api
 from polyir.affine.arguments import new_solver
-from polyir.affine.errors import LimitError, ParseError, SetError, UndecidedError, UnknownNameError
-from polyir.affine.solver import DEFAULT_TIMEOUT
+from polyir.affine.solve.solver import DEFAULT_TIMEOUT
 from polyir.analysis import parallelism
 from polyir.analysis.aliasing import Aliasing
 from polyir.analysis.directives import FULLY
@@ -25,6 +24,7 @@ from polyir.hls.schedule_spans import Frame, described
 from polyir.ir.core import FUNCTION_LIKE, Op
 from polyir.ir.symbols import Symbols, is_private, symbol_name
 from polyir.simplify.loop_attributes import LoopNames
+from polyir.support.errors import LimitError, ParseError, SetError, UndecidedError, UnknownNameError
 
 _LARGEST = (1 << 31) - 1
 

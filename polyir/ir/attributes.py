@@ -7,7 +7,7 @@ from typing import Final
 
 from polyir.affine.conditions import Constraint
 from polyir.affine.expr import Expr, constant
-from polyir.affine.mlir_notation import positional, write_constraint, write_expr
+from polyir.affine.notation.mlir import positional, write_constraint, write_expr
 from polyir.ir.types import Type
 
 RUNTIME: Final = -(1 << 63)  # in a list of offsets, sizes or strides: "an operand gives it"

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from polyir.affine.errors import PolyirError
 from polyir.ir.core import Op
+from polyir.support.errors import PolyirError
 
 
 class InvalidOpError(PolyirError):

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from polyir.affine.scanner import Scanner
 from polyir.ir.attributes import AffineAttribute, Attribute
 from polyir.ir.core import Block, Op, Region, Value
 from polyir.ir.types import Type
+from polyir.support.scanner import Scanner
 
 
 class Name:

@@ -21,14 +21,14 @@ __all__ = [
 ]
 
 _HOMES = {
-    "fuzzing": ("FuzzFailure", "FuzzReport", "fuzz"),
-    "strategies": ("expressions", "maps", "programs", "sets"),
-    "trials": ("assert_equivalent",),
+    "polyir.testing.fuzzing": ("FuzzFailure", "FuzzReport", "fuzz"),
+    "polyir.testing.strategies": ("expressions", "maps", "programs", "sets"),
+    "polyir.testing.trials": ("assert_equivalent",),
 }
 
 
 def __getattr__(name: str) -> object:
-    from polyir.affine.runtime import exported
+    from polyir.support.runtime import exported
 
     return exported(__name__, _HOMES, name)
 

@@ -10,11 +10,11 @@ from contextlib import closing
 from functools import partial
 from typing import NamedTuple
 
-from polyir.affine.errors import PolyirError
 from polyir.api import pass_names
+from polyir.support.errors import PolyirError
+from polyir.support.spreading import spread
 from polyir.testing.generator import numbered_program
 from polyir.testing.reducer import reduce
-from polyir.testing.spreading import spread
 from polyir.testing.trials import FAILURES, Outcome, Subject, try_program
 
 DEFAULT_PROGRAMS = 1000

@@ -9,11 +9,11 @@ import re
 import time
 from collections.abc import Callable, Iterator
 
-from polyir.affine.errors import ParseError
 from polyir.api import parse
 from polyir.ir import edit
 from polyir.ir.core import ISOLATED, TERMINATOR, Op, Value
 from polyir.ir.symbols import mentioned_symbols, symbol_name
+from polyir.support.errors import ParseError
 
 _SCALAR = re.compile(r"index|[if]\d+")
 _MAX_SECONDS = 120

@@ -11,10 +11,10 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from polyir import api
-from polyir.affine.errors import ParseError, PolyirError
 from polyir.ir.core import TERMINATOR
 from polyir.ir.errors import InvalidOpError
 from polyir.ir.verify import verify_tree
+from polyir.support.errors import ParseError, PolyirError
 
 FAILURES = ("different", "crash", "invalid")
 _TRIALS = 40  # inputs for each program: more programs find more than more inputs do

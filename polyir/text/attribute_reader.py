@@ -6,8 +6,7 @@ import re
 from typing import Final
 
 from polyir.affine.expr import Expr, Sum
-from polyir.affine.limits import MAX_DIGITS, MAX_NESTING, TOO_DEEP, TOO_MANY_DIGITS
-from polyir.affine.mlir_notation import ExprReader, positional
+from polyir.affine.notation.mlir import ExprReader, positional
 from polyir.ir.attributes import RUNTIME, UNIT, AffineAttribute, Attribute, identity_map
 from polyir.ir.syntax import OpParser
 from polyir.ir.types import (
@@ -29,6 +28,7 @@ from polyir.ir.types import (
     function_type,
     shaped,
 )
+from polyir.support.limits import MAX_DIGITS, MAX_NESTING, TOO_DEEP, TOO_MANY_DIGITS
 from polyir.text.lexical import ALIAS_NAME, STRING, SYMBOL, skip_brackets
 
 _SIMPLE_TYPE: Final = re.compile(r"[a-z]\w*+(?:<[^<>\n]*>|(?![\w$.]|\s*<))")

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from typing import Final
 
-from polyir.affine.limits import MAX_NESTING, TOO_DEEP
-from polyir.affine.scanner import Scanner
+from polyir.support.limits import MAX_NESTING, TOO_DEEP
+from polyir.support.scanner import Scanner
 
 SUFFIX: Final = r"(?:[0-9]+|[A-Za-z_$.-][A-Za-z0-9_$.-]*)"
 STRING_TEXT: Final = r'"(?:[^"\\\n]++|\\.)*+"'

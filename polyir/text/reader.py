@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from typing import Final
 
-from polyir.affine.errors import ParseError
 from polyir.ir.attributes import Attribute
 from polyir.ir.core import (
     ALIAS,
@@ -31,6 +30,7 @@ from polyir.ir.source import Source
 from polyir.ir.syntax import Name, count
 from polyir.ir.types import FUNCTION, UNKNOWN, Type
 from polyir.ir.verify import verify_use
+from polyir.support.errors import ParseError
 from polyir.text.attribute_reader import AttributeReader
 from polyir.text.lexical import ALIAS_NAME, LABEL, NEW_VALUE, STRING, TRAILING_COMMENT, VALUE
 from polyir.text.scope import Checkpoint, Labels, Scope

@@ -11,11 +11,11 @@ import z3
 from hypothesis import given, settings
 
 from polyir.affine import sympy_bridge
-from polyir.affine.errors import PolyirError, SetError
-from polyir.affine.islpy_bridge import from_islpy, to_islpy
+from polyir.affine.isl.bridge import from_islpy, to_islpy
+from polyir.affine.notation.reading import read_set
+from polyir.affine.notation.smtlib import to_smtlib
 from polyir.affine.plotting import plot_points
-from polyir.affine.reading import read_set
-from polyir.affine.smtlib import to_smtlib
+from polyir.support.errors import PolyirError, SetError
 from support import formulas
 
 i, j = sympy.symbols("i j", integer=True)

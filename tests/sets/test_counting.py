@@ -8,10 +8,10 @@ import pytest
 import sympy
 from hypothesis import given, settings
 
-from polyir.affine.counting import count_points
-from polyir.affine.errors import SetError, UnboundedError, UndecidedError
-from polyir.affine.reading import read_set
-from polyir.affine.solver import Solver
+from polyir.affine.count.counting import count_points
+from polyir.affine.notation.reading import read_set
+from polyir.affine.solve.solver import Solver
+from polyir.support.errors import SetError, UnboundedError, UndecidedError
 from support import formulas
 
 N = 10**9

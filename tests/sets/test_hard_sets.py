@@ -7,11 +7,12 @@ from random import Random
 
 import pytest
 
-from polyir.affine import IntegerSet, UndecidedError, bounded_search
+from polyir.affine import IntegerSet, UndecidedError
 from polyir.affine.conditions import Constraint, all_of, any_of, at_least, conjuncts
 from polyir.affine.expr import CEILDIV, FLOORDIV, MOD, combine, constant, variable
-from polyir.affine.search_plan import make_plan
-from polyir.affine.solver import Solver, is_genuine
+from polyir.affine.solve import bounded_search
+from polyir.affine.solve.search_plan import make_plan
+from polyir.affine.solve.solver import Solver, is_genuine
 
 with Path(__file__).with_name("hard.tsv").open() as table:
     HARD = list(csv.DictReader(table, delimiter="\t"))

@@ -12,7 +12,9 @@ from time import monotonic
 
 import pytest
 
-from polyir.affine import IntegerSet, UndecidedError, isl_gateway, solver
+from polyir.affine import IntegerSet, UndecidedError
+from polyir.affine.isl import gateway as isl_gateway
+from polyir.affine.solve import solver
 
 _random = Random(0)
 ENDLESS = (
@@ -22,7 +24,9 @@ ENDLESS = (
 )
 PRELUDE = f"""
 import os, signal, sys
-from polyir.affine import IntegerSet, UndecidedError, isl_gateway
+from polyir.affine import IntegerSet
+from polyir.affine import UndecidedError
+from polyir.affine.isl import gateway as isl_gateway
 def easy():
     return IntegerSet.parse("3 * i == 21").sample(solver="isl", timeout=60)["i"]
 def endless(timeout=0.2):

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import polyir
-from polyir.affine.errors import ParseError
+from polyir.support.errors import ParseError
 from support.running import optimized
 
 EVERY_OP = Path(__file__).with_name("every_op.mlir").read_text()

@@ -9,7 +9,6 @@ from __future__ import annotations
 from typing import Final
 
 from polyir.affine.conditions import Constraint
-from polyir.affine.errors import LimitError
 from polyir.affine.expr import (
     CEILDIV,
     FLOORDIV,
@@ -22,9 +21,10 @@ from polyir.affine.expr import (
     constant,
     variable,
 )
-from polyir.affine.isl_text import decimal
-from polyir.affine.limits import MAX_BITS, TOO_MANY_DIGITS
-from polyir.affine.scanner import Scanner
+from polyir.affine.isl.text import decimal
+from polyir.support.errors import LimitError
+from polyir.support.limits import MAX_BITS, TOO_MANY_DIGITS
+from polyir.support.scanner import Scanner
 
 _DIVISIONS: Final = (FLOORDIV, CEILDIV, MOD)
 _positional: Final[dict[str, Expr]] = {}

@@ -11,7 +11,7 @@ from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from typing import Any, TypeVar
 
-from polyir.affine.errors import PolyirError
+from polyir.support.errors import PolyirError
 
 T = TypeVar("T")
 R = TypeVar("R")

@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from typing import Final
 
-from polyir.affine.errors import ParseError, error_at
-from polyir.affine.limits import MAX_DIGITS, MAX_NESTING, ROOMY_NESTING, TOO_DEEP, TOO_MANY_DIGITS
-from polyir.affine.runtime import allow_nesting
+from polyir.support.errors import ParseError, error_at
+from polyir.support.limits import MAX_DIGITS, MAX_NESTING, ROOMY_NESTING, TOO_DEEP, TOO_MANY_DIGITS
+from polyir.support.runtime import allow_nesting
 
 _BLANK: Final = re.compile(r"(?:[ \t\r\n]+|//[^\n]*)*+")
 _WORD: Final = re.compile(r"[A-Za-z_][A-Za-z0-9_$.]*")

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from polyir.affine import lexer
 from polyir.affine.conditions import Condition, all_of, any_of
 from polyir.affine.expr import Expr, variable
-from polyir.affine.formula_reader import FormulaReader
+from polyir.affine.notation import lexer
+from polyir.affine.notation.formula_reader import FormulaReader
 from polyir.affine.spaces import ISL, Space
 
 

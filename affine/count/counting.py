@@ -7,11 +7,11 @@ from math import prod
 from typing import TYPE_CHECKING
 
 from polyir.affine.conditions import AllOf, AnyOf, Condition, Constraint, conjuncts
-from polyir.affine.errors import SetError, UnboundedError
+from polyir.affine.count.polynomial import NOTHING
+from polyir.affine.count.summation import Part, Summation, as_conditions, check_deadline
 from polyir.affine.expr import FLOORDIV, Atom, Expr, Sum, from_atom, is_semi_affine, variable
-from polyir.affine.polynomial import NOTHING
-from polyir.affine.solver import Solver
-from polyir.affine.summation import Part, Summation, as_conditions, check_deadline
+from polyir.affine.solve.solver import Solver
+from polyir.support.errors import SetError, UnboundedError
 
 if TYPE_CHECKING:
     import sympy
@@ -33,7 +33,7 @@ def count_points(
         if not atom.operands and key not in dims and key not in symbols:
             raise SetError(f"'{key}' is neither one of the dimensions nor a symbol")
     if symbols:
-        from polyir.affine.closed_form import closed_form
+        from polyir.affine.count.closed_form import closed_form
 
         summation = Summation(solver)
         parts = _parts([condition], dims, summation, solver)

@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
 
-from polyir.affine.limits import MAX_NESTING
+from polyir.support.limits import MAX_NESTING
 
 _FRAMES_NEEDED = 25 * MAX_NESTING  # nested regions around a nested expression
 
@@ -45,7 +45,7 @@ def exported(package: str, homes: dict[str, tuple[str, ...]], name: str) -> obje
     """Import a package's public name from its module, when it is first asked for."""
     for home, names in homes.items():
         if name in names:
-            value = getattr(import_module(f"{package}.{home}"), name)
+            value = getattr(import_module(home), name)
             setattr(sys.modules[package], name, value)
             return value
     raise AttributeError(f"module '{package}' has no attribute '{name}'")

@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import Final
 
 from polyir.affine.conditions import Condition, Constraint, all_of, any_of
-from polyir.affine.errors import LimitError
 from polyir.affine.expr import Expr, variable
+from polyir.support.errors import LimitError
 
 _MAX_CASES: Final = 5000
 _MAX_PER_CONSTRAINT: Final = 50

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Final
 
-from polyir.affine.rows import Row, content, divide, dot
+from polyir.affine.solve.rows import Row, content, divide, dot
 
 _MAX_PROJECTED_ROWS: Final = 300
 

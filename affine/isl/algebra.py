@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from polyir.affine.conditions import TRUE, AllOf, Condition, Junction, all_of, any_of, equal
-from polyir.affine.errors import UndecidedError
 from polyir.affine.expr import Expr, variable
-from polyir.affine.isl_reader import IslReader
-from polyir.affine.isl_text import IslText
+from polyir.affine.isl.text import IslText
+from polyir.affine.notation.isl_reader import IslReader
 from polyir.affine.quantifiers import Exists
 from polyir.affine.spaces import renaming
+from polyir.support.errors import UndecidedError
 
 
 def with_open_quantifiers(condition: Condition, deadline: float) -> Condition:
@@ -63,7 +63,7 @@ def lexmin(
 
 def minimum(condition: Condition, objective: Expr, deadline: float) -> int | None:
     """Over a condition that has points and no quantifiers. None if it is unbounded."""
-    from polyir.affine.isl_gateway import call_isl
+    from polyir.affine.isl.gateway import call_isl
 
     defined = all_of([condition, equal(variable("$value"), objective)])
     text = IslText().set_over(defined, ["$value", *condition.variables()], [])
@@ -74,7 +74,7 @@ def minimum(condition: Condition, objective: Expr, deadline: float) -> int | Non
 def _transformed(
     operation: str, inputs: list[Condition], dims: list[str], symbols: list[str], deadline: float
 ) -> Condition | None:
-    from polyir.affine.isl_gateway import call_isl
+    from polyir.affine.isl.gateway import call_isl
 
     opened = [with_open_quantifiers(condition, deadline) for condition in inputs]
     texts = tuple([IslText().set_over(condition, dims, symbols) for condition in opened])

@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 
 from polyir.affine.conditions import AllOf, Condition, Constraint, Junction, sides
-from polyir.affine.errors import SetError
 from polyir.affine.expr import CEILDIV, FLOORDIV, Atom, Expr
-from polyir.affine.isl_text import decimal
+from polyir.affine.isl.text import decimal
 from polyir.affine.quantifiers import Exists
 from polyir.affine.spaces import Space
+from polyir.support.errors import SetError
 
 # Quoting does not free these: `|mod|` and `mod` are one symbol.
 _RESERVED = re.compile(

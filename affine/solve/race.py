@@ -7,7 +7,7 @@ from math import inf
 from time import monotonic
 
 from polyir.affine.conditions import Condition, all_of, conjuncts
-from polyir.affine.errors import UndecidedError
+from polyir.support.errors import UndecidedError
 
 _HEAD_START = 0.3  # seconds: enough for isl to start, so easy questions never load NumPy
 _TURN = 0.02
@@ -52,13 +52,13 @@ class Race:
 
 def _search(conditions: list[Condition]) -> Generator[None, None, None]:
     """Raises Settled, or ends if the question is not for a bounded search."""
-    from polyir.affine.search_plan import make_plan
+    from polyir.affine.solve.search_plan import make_plan
 
     condition = all_of(conditions)
     plan = yield from make_plan(conjuncts(condition))
     if plan is None:
         return
-    from polyir.affine.bounded_search import extend_assignments, meet_in_the_middle
+    from polyir.affine.solve.bounded_search import extend_assignments, meet_in_the_middle
 
     searches = [steps for steps in (meet_in_the_middle(plan), extend_assignments(plan)) if steps]
     spent = [0.0] * len(searches)

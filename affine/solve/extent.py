@@ -8,11 +8,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Final
 
-from polyir.affine import isl_algebra
 from polyir.affine.conditions import Condition, Constraint, all_of, at_least
-from polyir.affine.errors import UnboundedError
 from polyir.affine.expr import Expr, constant, variable
-from polyir.affine.solver import Point, Solver, holds_when_completed
+from polyir.affine.isl import algebra as isl_algebra
+from polyir.affine.solve.solver import Point, Solver, holds_when_completed
+from polyir.support.errors import UnboundedError
 
 _FAR: Final = 1 << 70
 _SHORT_GAP: Final = 12

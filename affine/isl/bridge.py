@@ -11,11 +11,11 @@ import islpy
 
 from polyir.affine.arguments import as_names
 from polyir.affine.conditions import Condition
-from polyir.affine.errors import SetError
 from polyir.affine.expr import Atom, is_semi_affine, variable
-from polyir.affine.isl_reader import IslReader
-from polyir.affine.isl_text import IslText
+from polyir.affine.isl.text import IslText
+from polyir.affine.notation.isl_reader import IslReader
 from polyir.affine.spaces import ISL, Space, unused_name
+from polyir.support.errors import SetError
 
 _PARAMETER, _INPUT, _OUTPUT = islpy.dim_type.param, islpy.dim_type.in_, islpy.dim_type.out
 

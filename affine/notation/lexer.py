@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Final
 
-from polyir.affine.errors import ParseError, error_at
-from polyir.affine.limits import MAX_DIGITS, MAX_NESTING, ROOMY_NESTING, TOO_DEEP, TOO_MANY_DIGITS
-from polyir.affine.runtime import allow_nesting
+from polyir.support.errors import ParseError, error_at
+from polyir.support.limits import MAX_DIGITS, MAX_NESTING, ROOMY_NESTING, TOO_DEEP, TOO_MANY_DIGITS
+from polyir.support.runtime import allow_nesting
 
 # A token of one character has that character's code as its kind.
 END: Final = 0

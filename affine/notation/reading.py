@@ -5,16 +5,16 @@ from __future__ import annotations
 import re
 from typing import Final
 
-from polyir.affine.arithmetic_reader import ArithmeticReader
 from polyir.affine.conditions import Condition, conjunction
-from polyir.affine.errors import LimitError, error_at
 from polyir.affine.expr import Expr
-from polyir.affine.formula_reader import FormulaReader
-from polyir.affine.isl_reader import IslReader
-from polyir.affine.limits import MAX_TEXT_SIZE, TOO_LARGE
-from polyir.affine.mlir_notation import ExprReader
-from polyir.affine.scanner import Scanner
+from polyir.affine.notation.arithmetic_reader import ArithmeticReader
+from polyir.affine.notation.formula_reader import FormulaReader
+from polyir.affine.notation.isl_reader import IslReader
+from polyir.affine.notation.mlir import ExprReader
 from polyir.affine.spaces import BARE, MLIR, Space
+from polyir.support.errors import LimitError, error_at
+from polyir.support.limits import MAX_TEXT_SIZE, TOO_LARGE
+from polyir.support.scanner import Scanner
 
 _BLANK: Final = r"\ufeff?(?:\s|(?:#(?![\w$.]+\s*=\s*affine_)|//)[^\n]*)*+"
 _ISL_START: Final = re.compile(rf"{_BLANK}[\[{{]")

@@ -14,13 +14,13 @@ from collections.abc import Iterator
 from math import gcd, lcm, prod
 from typing import NamedTuple
 
-from polyir.affine import extent
 from polyir.affine.conditions import Condition, Constraint
-from polyir.affine.errors import TIMED_OUT, UnboundedError, UndecidedError
+from polyir.affine.count.polynomial import ONE, Polynomial
 from polyir.affine.expr import FLOORDIV, Atom, Expr, combine, constant, variable
-from polyir.affine.polynomial import ONE, Polynomial
-from polyir.affine.runtime import seconds_until
-from polyir.affine.solver import Point, Solver
+from polyir.affine.solve import extent
+from polyir.affine.solve.solver import Point, Solver
+from polyir.support.errors import TIMED_OUT, UnboundedError, UndecidedError
+from polyir.support.runtime import seconds_until
 
 _FEW_PARTS = 12  # cheaper to sum than to look for a better cut
 

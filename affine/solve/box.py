@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Final
 
-from polyir.affine.rows import Row, content, divide, dot
+from polyir.affine.solve.rows import Row, content, divide, dot
 
 NO_POINT: Final[Row] = []  # a real point starts with 1
 _PROPAGATION_ROUNDS: Final = 6

@@ -7,8 +7,8 @@ from typing import Final
 
 from polyir.affine.conditions import AllOf, AnyOf, Condition, Constraint, Junction, conjuncts
 from polyir.affine.expr import CEILDIV, MOD, PRODUCT, Atom, Expr, constant, from_atom
-from polyir.affine.isl_text import decimal
-from polyir.affine.mlir_notation import write_expr
+from polyir.affine.isl.text import decimal
+from polyir.affine.notation.mlir import write_expr
 from polyir.affine.quantifiers import Exists
 from polyir.affine.spaces import Space, unused_name
 

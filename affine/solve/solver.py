@@ -12,14 +12,14 @@ from time import monotonic
 from typing import Final
 
 from polyir.affine.conditions import AnyOf, Condition, Constraint, all_of, conjunction
-from polyir.affine.errors import TIMED_OUT, UndecidedError
 from polyir.affine.expr import Atom
-from polyir.affine.isl_text import IslText
-from polyir.affine.presolver import MAX_CELLS, presolve
-from polyir.affine.race import Race, Settled
-from polyir.affine.rows import Columns, Row
-from polyir.affine.runtime import seconds_until
-from polyir.affine.trail import Trail, sort_into
+from polyir.affine.isl.text import IslText
+from polyir.affine.solve.presolver import MAX_CELLS, presolve
+from polyir.affine.solve.race import Race, Settled
+from polyir.affine.solve.rows import Columns, Row
+from polyir.affine.solve.trail import Trail, sort_into
+from polyir.support.errors import TIMED_OUT, UndecidedError
+from polyir.support.runtime import seconds_until
 
 Point = dict[str, int]
 
@@ -227,7 +227,7 @@ def _largest_entry(rows: list[Row]) -> int:
 
 
 def _ask_isl(condition: Condition, deadline: float, race: Race | None) -> Point | None:
-    from polyir.affine.isl_gateway import call_isl
+    from polyir.affine.isl.gateway import call_isl
 
     writer = IslText()
     text = writer.set_of(condition)

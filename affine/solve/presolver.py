@@ -8,9 +8,9 @@ from __future__ import annotations
 
 from typing import Final
 
-from polyir.affine.box import NO_POINT, Box, search
-from polyir.affine.elimination import Projection, Substitutions, hidden_equalities
-from polyir.affine.rows import Row
+from polyir.affine.solve.box import NO_POINT, Box, search
+from polyir.affine.solve.elimination import Projection, Substitutions, hidden_equalities
+from polyir.affine.solve.rows import Row
 
 MAX_CELLS: Final = 400_000  # beyond this many entries, the work could outlast a time limit
 _SEARCH_CELLS: Final = 100_000

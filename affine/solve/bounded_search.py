@@ -16,7 +16,7 @@ import numpy as np
 
 from polyir.affine.conditions import AllOf, Condition, Constraint, Junction
 from polyir.affine.expr import FLOORDIV, MOD, Expr
-from polyir.affine.search_plan import Level, Plan
+from polyir.affine.solve.search_plan import Level, Plan
 
 Array = Any
 Chunk = dict[str, Array]  # a column of values for each fixed variable

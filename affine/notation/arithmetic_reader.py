@@ -12,7 +12,6 @@ from __future__ import annotations
 from math import lcm
 from typing import Final
 
-from polyir.affine import lexer
 from polyir.affine.expr import (
     CEILDIV,
     FLOORDIV,
@@ -25,10 +24,11 @@ from polyir.affine.expr import (
     floor_divide,
     variable,
 )
-from polyir.affine.extrema import Extrema
-from polyir.affine.lexer import Lexer
-from polyir.affine.limits import MAX_BITS, TOO_MANY_DIGITS
-from polyir.affine.mlir_notation import why_not_affine
+from polyir.affine.notation import lexer
+from polyir.affine.notation.extrema import Extrema
+from polyir.affine.notation.lexer import Lexer
+from polyir.affine.notation.mlir import why_not_affine
+from polyir.support.limits import MAX_BITS, TOO_MANY_DIGITS
 
 _EXACT_DIVISION: Final = "/"
 _ROUNDINGS: Final = {"floor": FLOORDIV, "floord": FLOORDIV, "ceil": CEILDIV, "ceild": CEILDIV}

@@ -15,8 +15,8 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-from polyir.affine.errors import TIMED_OUT, UndecidedError
-from polyir.affine.runtime import seconds_until
+from polyir.support.errors import TIMED_OUT, UndecidedError
+from polyir.support.runtime import seconds_until
 
 _CALLS_PER_WORKER = 20_000
 _LONGEST_WAIT = 1e6  # seconds; timers refuse infinity
@@ -27,7 +27,7 @@ Meanwhile = Callable[[], float] | None
 
 class _Worker:
     def __init__(self) -> None:
-        script = os.path.join(os.path.dirname(__file__), "isl_worker.py")
+        script = os.path.join(os.path.dirname(__file__), "worker.py")
         lifeline, held_end = os.pipe()
         self._lifeline = open(held_end, "wb", buffering=0)  # noqa: SIM115 - closed by release()
         try:

@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from typing import Final
 
-from polyir.affine import lexer
-from polyir.affine.arithmetic_reader import ArithmeticReader
 from polyir.affine.conditions import FALSE, TRUE, AllOf, Condition, Constraint, all_of, any_of
 from polyir.affine.expr import Expr, variable
+from polyir.affine.notation import lexer
+from polyir.affine.notation.arithmetic_reader import ArithmeticReader
 from polyir.affine.quantifiers import exists
 
 _BRACKET_OR_LOGIC: Final = re.compile(

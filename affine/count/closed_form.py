@@ -9,13 +9,13 @@ from typing import NamedTuple
 import sympy
 
 from polyir.affine.conditions import TRUE, Condition, Constraint, all_of, any_of, equal
-from polyir.affine.errors import SetError
+from polyir.affine.count.polynomial import NOTHING, Polynomial
+from polyir.affine.count.summation import Part, as_conditions, check_deadline
 from polyir.affine.expr import FLOORDIV, MOD, Atom, Expr, combine, constant, from_atom, variable
-from polyir.affine.polynomial import NOTHING, Polynomial
 from polyir.affine.simplification import simplified
-from polyir.affine.solver import Solver
-from polyir.affine.summation import Part, as_conditions, check_deadline
+from polyir.affine.solve.solver import Solver
 from polyir.affine.sympy_bridge import condition_to_sympy, expr_to_sympy
+from polyir.support.errors import SetError
 
 _MAX_GUARDS = 500
 _MAX_REGIONS = 12  # beyond this, a sum of guarded terms is shorter than one list of cases

@@ -1,0 +1,1 @@
+"""Everything that talks to isl, which runs in a worker process."""

@@ -1,0 +1,1 @@
+"""The solver: finds an integer point of a condition, or proves that there is none."""

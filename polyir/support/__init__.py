@@ -1,0 +1,1 @@
+"""Plumbing that every layer shares: errors, limits, scanning, and spreading work over cores."""
