@@ -6,7 +6,7 @@ import math
 import re
 from typing import Final
 
-from polyir.dialects.scf import counted_loops
+from polyir.dialects.scf.ops import counted_loops
 from polyir.ir.core import BRANCHING, CALL, CONSTANT, TERMINATOR, Op, Value
 from polyir.simplify.inline_adapters import Read, adapter_for, constant_of
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from polyir.dialects import cc
-from polyir.dialects.cc_control import CC_CONTINUE, CONTROL
+from polyir.dialects.cc import ops as cc
+from polyir.dialects.cc.control import CC_CONTINUE, CONTROL
 from polyir.ir import edit
 from polyir.ir.attributes import RUNTIME, integer_array
 from polyir.ir.building import create

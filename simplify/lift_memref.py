@@ -7,7 +7,7 @@ import zlib
 from functools import lru_cache
 
 from polyir.dialects.known import REGISTRY
-from polyir.dialects.memref import MEMREF_GLOBAL
+from polyir.dialects.memref.ops import MEMREF_GLOBAL
 from polyir.ir import edit
 from polyir.ir.attributes import UNIT, Attribute
 from polyir.ir.building import create

@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable, Sequence
 from typing import NoReturn
 
-from polyir.dialects.cc import constant_elements, only_index
+from polyir.dialects.cc.ops import constant_elements, only_index
 from polyir.dialects.complex import element_of
 from polyir.execute import scalars
 from polyir.execute.errors import ExecutionError

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from polyir.analysis.directives import has_directive
+from polyir.dialects.directives import has_directive
 from polyir.ir import edit
 from polyir.ir.attributes import Attribute
 from polyir.ir.core import Op

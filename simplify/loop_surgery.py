@@ -9,7 +9,7 @@ from polyir.affine.conditions import Constraint, at_least, conjunction, equal, l
 from polyir.affine.expr import Expr
 from polyir.analysis.affine_rules import feeds_affine_operand, is_top_level
 from polyir.analysis.spelling import as_map, as_set
-from polyir.dialects import affine_builders as build
+from polyir.dialects.affine import build
 from polyir.ir import edit
 from polyir.ir.attributes import AffineAttribute
 from polyir.ir.building import clone

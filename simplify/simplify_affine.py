@@ -9,7 +9,7 @@ from polyir.affine.notation.mlir import positional
 from polyir.analysis.affine_rules import applications, boundary_of, is_valid_symbol
 from polyir.analysis.facts import Facts
 from polyir.analysis.spelling import atoms_of
-from polyir.dialects.affine_builders import new_apply, set_ranges
+from polyir.dialects.affine.build import new_apply, set_ranges
 from polyir.ir import edit
 from polyir.ir.core import (
     AFFINE_OPERANDS,

@@ -11,7 +11,7 @@ from polyir.analysis.affine_rules import boundary_of, is_valid_symbol
 from polyir.analysis.facts import Facts
 from polyir.analysis.integers import IntegerModel
 from polyir.analysis.spelling import atoms_of
-from polyir.dialects.affine_loops import AFFINE_PARALLEL
+from polyir.dialects.affine.loops import AFFINE_PARALLEL
 from polyir.ir.attributes import affine_map, affine_set
 from polyir.ir.core import Application, Op, Value
 from polyir.simplify.simplify_affine_terms import MayOverflowError, Terms, cost

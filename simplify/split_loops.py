@@ -15,7 +15,7 @@ from polyir.affine.notation.mlir import write_expr
 from polyir.analysis.affine_rules import feeds_affine_operand, is_top_level
 from polyir.analysis.facts import Facts
 from polyir.analysis.spelling import atoms_of, is_spellable
-from polyir.dialects.affine_loops import AFFINE_FOR
+from polyir.dialects.affine.loops import AFFINE_FOR
 from polyir.ir import edit
 from polyir.ir.building import uncopyable_part
 from polyir.ir.core import UNKNOWN_OP, Op, line_of

@@ -6,13 +6,13 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from polyir.affine.conditions import Condition, Constraint
-from polyir.analysis import directives
 from polyir.analysis.banks import BankProblem, Conflict, smallest_partition
 from polyir.analysis.dependences import shown
-from polyir.analysis.directives import FULLY, Partition, Split
 from polyir.analysis.domains import trip_count
 from polyir.analysis.nest import Loop, Nest, Statement, plain_name
 from polyir.analysis.parallelism import unknown_effects
+from polyir.dialects import directives
+from polyir.dialects.directives import FULLY, Partition, Split
 from polyir.ir.core import line_of
 from polyir.support.errors import LimitError, SetError, UndecidedError
 

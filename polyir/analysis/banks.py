@@ -13,8 +13,8 @@ from typing import NamedTuple
 from polyir.affine.conditions import Condition, Constraint, all_of, any_of, equal
 from polyir.affine.expr import MOD, ZERO, Expr, combine, constant, variable
 from polyir.affine.solve.solver import Point, holds_when_completed
-from polyir.analysis.directives import Partition, Split
 from polyir.analysis.nest import Loop, Nest, Statement
+from polyir.dialects.directives import Partition, Split
 from polyir.ir.core import line_of
 from polyir.support.errors import TIMED_OUT, LimitError, UndecidedError
 from polyir.support.runtime import seconds_until

@@ -20,7 +20,7 @@ from polyir.affine.expr import MOD, Expr, combine, constant
 from polyir.affine.solve.solver import Point, Solver
 from polyir.analysis.integers import IntegerModel
 from polyir.analysis.variables import width_of
-from polyir.dialects.scf import counted_loops
+from polyir.dialects.scf.ops import counted_loops
 from polyir.ir.core import BRANCHING, SELECT, Op, Range, Value
 from polyir.support.errors import LimitError
 

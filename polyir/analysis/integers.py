@@ -17,7 +17,7 @@ from polyir.affine.conditions import (
 from polyir.affine.expr import ZERO, Expr, constant
 from polyir.analysis.arithmetic import Arithmetic, inputs_of
 from polyir.analysis.variables import Span, Variables, signed_span, width_of
-from polyir.dialects.scf import counted_loops
+from polyir.dialects.scf.ops import counted_loops
 from polyir.ir.core import EXACTLY, MINIMUM, SIZE_OF, Application, Op, Value
 from polyir.ir.types import INTEGER
 from polyir.support.errors import LimitError

@@ -12,7 +12,7 @@ from polyir.analysis.facts import Facts
 from polyir.analysis.footprints import Footprints
 from polyir.analysis.integers import IntegerModel
 from polyir.analysis.locations import Location, locate
-from polyir.dialects.scf import counted_loops
+from polyir.dialects.scf.ops import counted_loops
 from polyir.ir.core import ALLOCATE, EXACTLY, NO_EFFECTS, READ, SIZE_OF, Block, Effect, Op, Value
 from polyir.ir.types import INDEX
 from polyir.support.errors import LimitError

@@ -14,10 +14,10 @@ from polyir.analysis.aliasing import Aliasing
 from polyir.analysis.assumptions import Assumptions
 from polyir.analysis.bank_reports import Banks, bank_reports, has_directives
 from polyir.analysis.dependences import Dependence, all_dependences, carried_value
-from polyir.analysis.directives import read_partition
 from polyir.analysis.integers import IntegerModel
 from polyir.analysis.nest import Loop, Nest, Statement, plain_name
 from polyir.analysis.parallelism import Carried, Legality, runs_twice, unknown_effects
+from polyir.dialects.directives import read_partition
 from polyir.ir.core import FUNCTION_LIKE, Op, line_of
 from polyir.ir.symbols import Symbols, symbol_name
 from polyir.support.errors import LimitError, SetError, UndecidedError

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from math import prod
 from typing import Any, Final
 
-from polyir.dialects.forms import Form, define
+from polyir.dialects.syntax.forms import Form, define
 from polyir.ir.attributes import Attribute, constant_map
 from polyir.ir.core import (
     COMMUTATIVE,

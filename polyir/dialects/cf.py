@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Final
 
-from polyir.dialects.forms import Form, define
-from polyir.dialects.structured import parse_typed_operands, write_typed_operands
+from polyir.dialects.syntax.forms import Form, define
+from polyir.dialects.syntax.structured import parse_typed_operands, write_typed_operands
 from polyir.ir.attributes import integer_array
 from polyir.ir.core import MAY_DIVERGE, NO_EFFECTS, TERMINATOR, Op, OpDefinition, Value
 from polyir.ir.evaluation import Evaluator, expression

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, Final
 
-from polyir.dialects.forms import Form, define
+from polyir.dialects.syntax.forms import Form, define
 from polyir.ir.attributes import Attribute
 from polyir.ir.core import NO_EFFECTS, VARIED_SYNTAX, Op, OpDefinition
 from polyir.ir.evaluation import Evaluator, expression

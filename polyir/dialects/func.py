@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Final
 
-from polyir.dialects.forms import Form, define
-from polyir.dialects.structured import define_terminator
+from polyir.dialects.syntax.forms import Form, define
+from polyir.dialects.syntax.structured import define_terminator
 from polyir.ir.attributes import Attribute
 from polyir.ir.core import (
     AFFINE_SCOPE,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Final
 
-from polyir.dialects.forms import Form, define
+from polyir.dialects.syntax.forms import Form, define
 from polyir.ir.core import NO_EFFECTS, VARIED_SYNTAX, OpDefinition
 from polyir.ir.evaluation import expression
 

@@ -5,10 +5,8 @@ from __future__ import annotations
 from typing import Final
 
 from polyir.dialects import (
-    affine,
     arith,
     builtin,
-    cc,
     cf,
     complex,
     fir,
@@ -16,13 +14,15 @@ from polyir.dialects import (
     func,
     hcl,
     hlfir,
-    hls,
     math,
-    memref,
-    scf,
     tensor,
     vector,
 )
+from polyir.dialects.affine import ops as affine
+from polyir.dialects.cc import ops as cc
+from polyir.dialects.hls import ops as hls
+from polyir.dialects.memref import ops as memref
+from polyir.dialects.scf import ops as scf
 from polyir.ir.registry import Registry
 
 REGISTRY: Final = Registry(

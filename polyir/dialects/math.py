@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Final
 
 from polyir.dialects.arith import INTEGERS
-from polyir.dialects.forms import Form, define
+from polyir.dialects.syntax.forms import Form, define
 from polyir.ir.core import NO_EFFECTS, OpDefinition
 from polyir.ir.evaluation import Formula
 from polyir.ir.types import FLOAT

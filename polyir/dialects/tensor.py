@@ -7,9 +7,9 @@ from typing import Final
 
 from polyir.affine.expr import constant
 from polyir.affine.notation.mlir import positional
-from polyir.dialects.forms import Form, define
-from polyir.dialects.memref import require_subscripts_after, size_meaning
-from polyir.dialects.structured import define_terminator, print_body
+from polyir.dialects.memref.ops import require_subscripts_after, size_meaning
+from polyir.dialects.syntax.forms import Form, define
+from polyir.dialects.syntax.structured import define_terminator, print_body
 from polyir.ir.attributes import affine_map, constant_map
 from polyir.ir.core import MAY_TRAP, NO_EFFECTS, VARIED_SYNTAX, Application, Op, OpDefinition, Range
 from polyir.ir.evaluation import Evaluator, expression, listed

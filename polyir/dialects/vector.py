@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Final
 
-from polyir.dialects.forms import Form, define
-from polyir.dialects.memref import access_effects, evaluate_access, require_subscripts_after
-from polyir.dialects.subscripts import mixed_codes, parse_mixed_list
+from polyir.dialects.memref.ops import access_effects, evaluate_access, require_subscripts_after
+from polyir.dialects.syntax.forms import Form, define
+from polyir.dialects.syntax.subscripts import mixed_codes, parse_mixed_list
 from polyir.dialects.tensor import check_element_count
 from polyir.ir.attributes import identity_map
 from polyir.ir.core import (

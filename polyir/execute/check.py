@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 from polyir.analysis.assumptions import Assumptions
 from polyir.dialects.func import signature_of
-from polyir.dialects.memref import MEMREF_GLOBAL
+from polyir.dialects.memref.ops import MEMREF_GLOBAL
 from polyir.execute.comparison import Comparison
 from polyir.execute.errors import ExecutionError, StepLimitError, UndefinedBehaviorError
 from polyir.execute.formulas import OVERFLOW

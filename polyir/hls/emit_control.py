@@ -7,7 +7,7 @@ from contextlib import ExitStack, contextmanager
 
 from polyir.affine.expr import Expr, constant
 from polyir.dialects.arith import neutral_element, reduction_kind
-from polyir.dialects.scf import counted_loops
+from polyir.dialects.scf.ops import counted_loops
 from polyir.hls.emit_arithmetic import combined
 from polyir.hls.emit_indices import INT_SPAN, LONG_SPAN, Span
 from polyir.hls.emit_memory import sizes_given

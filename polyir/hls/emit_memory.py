@@ -8,7 +8,7 @@ from itertools import product as combinations
 
 from polyir.affine.expr import FLOORDIV, ZERO, Expr, combine, constant
 from polyir.dialects.arith import reduction_kind
-from polyir.dialects.memref_views import kept_axes, slice_parts
+from polyir.dialects.memref.views import kept_axes, slice_parts
 from polyir.hls.emit_arithmetic import combined
 from polyir.hls.emit_arrays import (
     Array,

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 
-from polyir.analysis.directives import PARTITION, fitted, read_partition
 from polyir.analysis.nest import plain_name
+from polyir.dialects.directives import PARTITION, fitted, read_partition
 from polyir.dialects.func import argument_attributes
 from polyir.hls.errors import ScheduleError
 from polyir.hls.schedule_spans import body_of

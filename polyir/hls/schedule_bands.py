@@ -11,9 +11,9 @@ from itertools import pairwise
 from polyir.affine.conditions import Constraint, conjunction
 from polyir.affine.expr import ZERO, Expr, constant
 from polyir.analysis.nest import is_within
-from polyir.dialects import affine_builders as build
-from polyir.dialects.affine import AFFINE_IF
-from polyir.dialects.affine_loops import AFFINE_FOR
+from polyir.dialects.affine import build
+from polyir.dialects.affine.loops import AFFINE_FOR
+from polyir.dialects.affine.ops import AFFINE_IF
 from polyir.hls.errors import ScheduleError
 from polyir.hls.schedule_attributes import ORDER_CLAIMS, STAGE_NAMES, drop, string
 from polyir.hls.schedule_spans import (

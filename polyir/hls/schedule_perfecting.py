@@ -12,8 +12,8 @@ from polyir.analysis.affine_rules import feeds_affine_operand, is_top_level
 from polyir.analysis.facts import Facts
 from polyir.analysis.nest import Loop, Nest
 from polyir.analysis.spelling import as_map
-from polyir.dialects import affine_builders as build
-from polyir.dialects.affine_loops import AFFINE_FOR
+from polyir.dialects.affine import build
+from polyir.dialects.affine.loops import AFFINE_FOR
 from polyir.dialects.known import REGISTRY
 from polyir.dialects.reading import read_source
 from polyir.hls.errors import ScheduleError

@@ -12,9 +12,9 @@ from polyir.analysis.facts import Facts
 from polyir.analysis.integers import IntegerModel
 from polyir.analysis.nest import is_within
 from polyir.analysis.spelling import as_map, as_set, atoms_of
-from polyir.dialects import affine_builders as build
-from polyir.dialects.affine import AFFINE_IF
-from polyir.dialects.affine_loops import AFFINE_FOR
+from polyir.dialects.affine import build
+from polyir.dialects.affine.loops import AFFINE_FOR
+from polyir.dialects.affine.ops import AFFINE_IF
 from polyir.hls.errors import ScheduleError
 from polyir.ir import edit
 from polyir.ir.core import (

@@ -6,7 +6,7 @@ from polyir.affine.conditions import TRUE, conjunction
 from polyir.affine.expr import Expr
 from polyir.analysis.facts import Facts
 from polyir.analysis.nest import plain_name
-from polyir.dialects import affine_builders as build
+from polyir.dialects.affine import build
 from polyir.hls.errors import ScheduleError
 from polyir.hls.schedule_attributes import drop, string
 from polyir.hls.schedule_spans import Frame, Span, body_of, described, statements

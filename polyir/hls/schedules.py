@@ -12,12 +12,12 @@ from polyir.affine.arguments import new_solver
 from polyir.affine.solve.solver import DEFAULT_TIMEOUT
 from polyir.analysis import parallelism
 from polyir.analysis.aliasing import Aliasing
-from polyir.analysis.directives import FULLY
 from polyir.analysis.equivalence import find_symbol
 from polyir.analysis.integers import IntegerModel
 from polyir.analysis.nest import Loop, Nest
 from polyir.analysis.results import FunctionAnalysis
-from polyir.dialects.affine_loops import AFFINE_FOR
+from polyir.dialects.affine.loops import AFFINE_FOR
+from polyir.dialects.directives import FULLY
 from polyir.hls import schedule_attributes, schedule_bands, schedule_perfecting, schedule_unrolling
 from polyir.hls.errors import ScheduleError
 from polyir.hls.schedule_spans import Frame, described

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from polyir.affine.expr import Expr
 from polyir.affine.notation.mlir import positional
-from polyir.dialects.affine import AFFINE_IF
-from polyir.dialects.affine_loops import AFFINE_FOR, AFFINE_YIELD, SYMBOL_BOUND
+from polyir.dialects.affine.loops import AFFINE_FOR, AFFINE_YIELD, SYMBOL_BOUND
+from polyir.dialects.affine.ops import AFFINE_IF
 from polyir.dialects.known import REGISTRY
 from polyir.ir import edit
 from polyir.ir.attributes import AffineAttribute, Attribute, affine_map, integer_array

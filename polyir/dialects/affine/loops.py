@@ -8,7 +8,7 @@ from typing import Final
 from polyir.affine.expr import Expr
 from polyir.affine.notation.mlir import positional
 from polyir.dialects.arith import neutral_element, reduction_kind
-from polyir.dialects.structured import (
+from polyir.dialects.syntax.structured import (
     define_terminator,
     evaluate_loop,
     parse_assignments,
@@ -16,7 +16,7 @@ from polyir.dialects.structured import (
     print_body,
     print_iter_args,
 )
-from polyir.dialects.subscripts import (
+from polyir.dialects.syntax.subscripts import (
     InlineReader,
     inline_texts,
     parse_application,

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Final
 
-from polyir.dialects import scf_meanings
-from polyir.dialects.structured import (
+from polyir.dialects.scf import evaluation as scf_meanings
+from polyir.dialects.syntax.structured import (
     define_terminator,
     parse_assignments,
     parse_branches,

@@ -22,7 +22,7 @@ import re
 from collections.abc import Callable
 from typing import Any, Final
 
-from polyir.dialects.subscripts import (
+from polyir.dialects.syntax.subscripts import (
     parse_mixed_list,
     parse_subscript,
     print_mixed_list,

@@ -7,8 +7,8 @@ from typing import Final
 
 from polyir.affine.notation.mlir import positional
 from polyir.dialects.arith import reduction_kind
-from polyir.dialects.forms import Form, define
-from polyir.dialects.memref_views import VIEWS
+from polyir.dialects.memref.views import VIEWS
+from polyir.dialects.syntax.forms import Form, define
 from polyir.ir.attributes import UNIT, AffineAttribute, Attribute, affine_map, identity_map
 from polyir.ir.core import (
     AFFINE_OPERANDS,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Final
 
-from polyir.dialects.structured import evaluate_branches
+from polyir.dialects.syntax.structured import evaluate_branches
 from polyir.ir.core import (
     MAY_DIVERGE,
     NO_EFFECTS,

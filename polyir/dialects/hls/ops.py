@@ -7,10 +7,10 @@ from __future__ import annotations
 
 from typing import Final
 
-from polyir.dialects.affine import condition_code
-from polyir.dialects.forms import Form, define
-from polyir.dialects.hls_dataflow import DATAFLOW
-from polyir.dialects.subscripts import parse_application, write_application
+from polyir.dialects.affine.ops import condition_code
+from polyir.dialects.hls.dataflow import DATAFLOW
+from polyir.dialects.syntax.forms import Form, define
+from polyir.dialects.syntax.subscripts import parse_application, write_application
 from polyir.ir.core import (
     AFFINE_OPERANDS,
     ALLOCATE,

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Final
 
-from polyir.dialects.structured import define_terminator
+from polyir.dialects.syntax.structured import define_terminator
 from polyir.ir.attributes import UNIT, integer_array
 from polyir.ir.core import (
     AFFINE_SCOPE,

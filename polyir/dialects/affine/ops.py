@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from typing import Final
 
-from polyir.dialects.affine_loops import AFFINE_YIELD, LOOPS
-from polyir.dialects.forms import Form, define
-from polyir.dialects.memref import access_effects, evaluate_access, require_subscript_count
-from polyir.dialects.structured import (
+from polyir.dialects.affine.loops import AFFINE_YIELD, LOOPS
+from polyir.dialects.memref.ops import access_effects, evaluate_access, require_subscript_count
+from polyir.dialects.syntax.forms import Form, define
+from polyir.dialects.syntax.structured import (
     evaluate_branches,
     parse_branches,
     print_branches,
     verify_branches,
 )
-from polyir.dialects.subscripts import parse_application, write_application
+from polyir.dialects.syntax.subscripts import parse_application, write_application
 from polyir.ir.core import (
     AFFINE_OPERANDS,
     BRANCHING,

@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from typing import Any, Final
 
-from polyir.dialects.cc_control import CONTROL
+from polyir.dialects.cc.control import CONTROL
 from polyir.dialects.complex import element_of
-from polyir.dialects.forms import Form, define
-from polyir.dialects.subscripts import parse_mixed_list, print_mixed_list
+from polyir.dialects.syntax.forms import Form, define
+from polyir.dialects.syntax.subscripts import parse_mixed_list, print_mixed_list
 from polyir.ir.attributes import RUNTIME
 from polyir.ir.core import (
     ALLOCATE,

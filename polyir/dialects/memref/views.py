@@ -6,8 +6,8 @@ from typing import Final
 
 from polyir.affine.expr import PRODUCT, ZERO, Expr, combine, constant
 from polyir.affine.notation.mlir import positional
-from polyir.dialects.forms import Form, define
-from polyir.dialects.subscripts import mixed_codes
+from polyir.dialects.syntax.forms import Form, define
+from polyir.dialects.syntax.subscripts import mixed_codes
 from polyir.ir.attributes import RUNTIME, affine_map, identity_map
 from polyir.ir.core import NO_EFFECTS, READ, VARIED_SYNTAX, Application, Effect, Op, View
 from polyir.ir.evaluation import Evaluator, expression, listed

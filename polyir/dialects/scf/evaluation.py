@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from contextlib import ExitStack
 
-from polyir.dialects.structured import evaluate_branches, evaluate_loop
+from polyir.dialects.syntax.structured import evaluate_branches, evaluate_loop
 from polyir.ir.core import Op, Value
 from polyir.ir.evaluation import Evaluator
 from polyir.ir.verify import integers_of

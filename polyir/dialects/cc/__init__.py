@@ -1,0 +1,1 @@
+"""CUDA-Q's cc dialect."""

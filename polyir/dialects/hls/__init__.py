@@ -1,0 +1,1 @@
+"""ScaleHLS's hls dialect."""

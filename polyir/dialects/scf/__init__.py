@@ -1,0 +1,1 @@
+"""The scf dialect, which was called `loop` until 2020."""

@@ -1,0 +1,1 @@
+"""Pieces of op syntax that several dialects share."""
