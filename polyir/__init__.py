@@ -10,17 +10,17 @@ False
 
 TYPE_CHECKING = False  # importing typing would slow every start
 if TYPE_CHECKING:
-    from polyir.analysis.bank_reports import Banks
-    from polyir.analysis.dependences import Dependence
-    from polyir.analysis.parallelism import Legality
-    from polyir.analysis.results import AccessAnalysis, FunctionAnalysis, LoopAnalysis
-    from polyir.api import Module, analyze, check, optimize, parse, run
-    from polyir.builder import Builder
-    from polyir.bundling import Bundle, BundleGraph, bundle_graph
-    from polyir.comparing import Equivalence, equivalent, fingerprint
-    from polyir.execute.check import CheckReport
+    from polyir.analysis.loops.bank_reports import Banks
+    from polyir.analysis.loops.dependences import Dependence
+    from polyir.analysis.loops.parallelism import Legality
+    from polyir.api.analysis import AccessAnalysis, FunctionAnalysis, LoopAnalysis
+    from polyir.api.builder import Builder
+    from polyir.api.bundling import Bundle, BundleGraph, bundle_graph
+    from polyir.api.comparing import Equivalence, equivalent, fingerprint
+    from polyir.api.handles import Operation, Region, Value
+    from polyir.api.module import Module, analyze, check, optimize, parse, run
+    from polyir.compare.check.checker import CheckReport
     from polyir.execute.errors import ExecutionError, StepLimitError, UndefinedBehaviorError
-    from polyir.handles import Operation, Region, Value
     from polyir.simplify.remarks import Remark, Report
     from polyir.support.errors import ParseError, PolyirError, UnknownNameError
 
@@ -62,17 +62,17 @@ __all__ = [
 _PACKAGES = ("affine", "hls", "testing")
 _HOMES = {
     "polyir.support.errors": ("ParseError", "PolyirError", "UnknownNameError"),
-    "polyir.analysis.bank_reports": ("Banks",),
-    "polyir.analysis.dependences": ("Dependence",),
-    "polyir.analysis.parallelism": ("Legality",),
-    "polyir.analysis.results": ("AccessAnalysis", "FunctionAnalysis", "LoopAnalysis"),
-    "polyir.api": ("Module", "analyze", "check", "optimize", "parse", "run"),
-    "polyir.builder": ("Builder",),
-    "polyir.bundling": ("Bundle", "BundleGraph", "bundle_graph"),
-    "polyir.comparing": ("Equivalence", "equivalent", "fingerprint"),
-    "polyir.execute.check": ("CheckReport",),
+    "polyir.analysis.loops.bank_reports": ("Banks",),
+    "polyir.analysis.loops.dependences": ("Dependence",),
+    "polyir.analysis.loops.parallelism": ("Legality",),
+    "polyir.api.analysis": ("AccessAnalysis", "FunctionAnalysis", "LoopAnalysis"),
+    "polyir.api.module": ("Module", "analyze", "check", "optimize", "parse", "run"),
+    "polyir.api.builder": ("Builder",),
+    "polyir.api.bundling": ("Bundle", "BundleGraph", "bundle_graph"),
+    "polyir.api.comparing": ("Equivalence", "equivalent", "fingerprint"),
+    "polyir.compare.check.checker": ("CheckReport",),
     "polyir.execute.errors": ("ExecutionError", "StepLimitError", "UndefinedBehaviorError"),
-    "polyir.handles": ("Operation", "Region", "Value"),
+    "polyir.api.handles": ("Operation", "Region", "Value"),
     "polyir.simplify.remarks": ("Remark", "Report"),
 }
 

@@ -7,9 +7,9 @@ from typing import Final
 from polyir.affine.conditions import Constraint, all_of
 from polyir.affine.expr import Atom, Expr, is_semi_affine
 from polyir.affine.notation.mlir import positional
-from polyir.analysis.affine_rules import boundary_of, is_valid_symbol
-from polyir.analysis.facts import Facts
-from polyir.analysis.integers import IntegerModel
+from polyir.analysis.values.affine_rules import boundary_of, is_valid_symbol
+from polyir.analysis.values.facts import Facts
+from polyir.analysis.values.integer_model import IntegerModel
 from polyir.ir.attributes import AffineAttribute, affine_set
 from polyir.ir.core import AFFINE_OPERANDS, CONSTANT, EXACTLY, Application, Op, Value
 from polyir.support.errors import LimitError

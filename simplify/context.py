@@ -7,10 +7,10 @@ from typing import Literal
 
 from polyir.affine.conditions import Condition
 from polyir.affine.solve.solver import Solver
-from polyir.analysis.aliasing import Aliasing
-from polyir.analysis.facts import Facts
-from polyir.analysis.footprints import Footprints
-from polyir.analysis.integers import IntegerModel
+from polyir.analysis.memory.aliasing import Aliasing
+from polyir.analysis.memory.footprints import Footprints
+from polyir.analysis.values.facts import Facts
+from polyir.analysis.values.integer_model import IntegerModel
 from polyir.ir.core import ISOLATED, SELECT, Block, Op
 from polyir.ir.symbols import Symbols
 from polyir.simplify.options import Options
@@ -38,7 +38,7 @@ class PassContext:
         self.split_steps: dict[Op, int] = {}
         self.assumed: Callable[[Op, IntegerModel], list[Condition]] = lambda scope, model: []
         if options.assume:
-            from polyir.analysis.assumptions import Assumptions
+            from polyir.analysis.values.assumptions import Assumptions
 
             self.assumed = Assumptions(options.assume, root).in_terms_of
         self._remarks: list[Remark] = []

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from typing import Final
 
-from polyir.analysis.equivalence import Classes
+from polyir.compare.structure.classes import Classes
 from polyir.ir import edit
 from polyir.ir.attributes import Attribute
 from polyir.ir.core import CALL, FUNCTION_LIKE, Block, Op, line_of

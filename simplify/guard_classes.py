@@ -6,8 +6,8 @@ from typing import Final
 
 from polyir.affine.conditions import Condition, all_of
 from polyir.affine.solve.solver import Point
-from polyir.analysis.facts import Facts
-from polyir.analysis.footprints import Footprint
+from polyir.analysis.memory.footprints import Footprint
+from polyir.analysis.values.facts import Facts
 from polyir.ir.core import Op
 
 # Conditions that differ in their canonical form are compared with this many recent classes,

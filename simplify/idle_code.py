@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from polyir.affine.conditions import TRUE
-from polyir.analysis.facts import Facts
+from polyir.analysis.values.facts import Facts
 from polyir.dialects.affine.build import carried_operands
 from polyir.ir.core import MAY_DIVERGE, NO_EFFECTS, READ, SELECT, Block, Op, Value
 

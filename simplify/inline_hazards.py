@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Final
 
-from polyir.analysis.aliasing import LOCAL, Root
-from polyir.analysis.conflicts import ConflictFinder
-from polyir.analysis.facts import Facts
-from polyir.analysis.footprints import Footprint
+from polyir.analysis.memory.aliasing import LOCAL, Root
+from polyir.analysis.memory.conflicts import ConflictFinder
+from polyir.analysis.memory.footprints import Footprint
+from polyir.analysis.values.facts import Facts
 from polyir.dialects.fir import FIR_ALLOCA, FIR_SAVE_RESULT, FIR_STORE
 from polyir.dialects.hlfir import HLFIR_ELEMENTAL
 from polyir.ir.core import (

@@ -8,9 +8,9 @@ from typing import NoReturn
 
 from polyir.dialects.cc.ops import constant_elements, only_index
 from polyir.dialects.complex import element_of
-from polyir.execute import scalars
 from polyir.execute.errors import ExecutionError
-from polyir.execute.formulas import FormulaWriter, checked_value
+from polyir.execute.interpreter import scalars
+from polyir.execute.interpreter.formulas import FormulaWriter, checked_value
 from polyir.ir.core import EXACTLY, MINIMUM, NO_EFFECTS, Application, Op, Value
 from polyir.ir.evaluation import Evaluator, Formula
 from polyir.ir.floats import StoredNaN

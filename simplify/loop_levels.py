@@ -5,7 +5,7 @@ from __future__ import annotations
 from polyir.affine.conditions import TRUE, Condition, all_of, at_least, less_than
 from polyir.affine.expr import Expr
 from polyir.affine.solve.extent import value_range
-from polyir.analysis.facts import Facts
+from polyir.analysis.values.facts import Facts
 from polyir.ir.core import AFFINE_OPERANDS, AFFINE_SCOPE, ISOLATED, OPAQUE_OP, Op, Range, Value
 from polyir.simplify.context import is_scope
 

@@ -7,8 +7,8 @@ from __future__ import annotations
 
 from polyir.affine.conditions import Constraint, at_least, conjunction, equal, less_than
 from polyir.affine.expr import Expr
-from polyir.analysis.affine_rules import feeds_affine_operand, is_top_level
-from polyir.analysis.spelling import as_map, as_set
+from polyir.analysis.values.affine_rules import feeds_affine_operand, is_top_level
+from polyir.analysis.values.to_affine_map import as_map, as_set
 from polyir.dialects.affine import build
 from polyir.ir import edit
 from polyir.ir.attributes import AffineAttribute

@@ -9,11 +9,11 @@ from __future__ import annotations
 
 from typing import Final
 
-from polyir.analysis.affine_rules import feeds_affine_operand, is_top_level, is_valid_symbol
-from polyir.analysis.aliasing import Aliasing
-from polyir.analysis.conflicts import POSSIBLE_ALIAS, Conflict
-from polyir.analysis.facts import Facts
-from polyir.analysis.footprints import Footprints
+from polyir.analysis.memory.aliasing import Aliasing
+from polyir.analysis.memory.conflicts import POSSIBLE_ALIAS, Conflict
+from polyir.analysis.memory.footprints import Footprints
+from polyir.analysis.values.affine_rules import feeds_affine_operand, is_top_level, is_valid_symbol
+from polyir.analysis.values.facts import Facts
 from polyir.ir import edit
 from polyir.ir.core import BRANCHING, Block, Op, Value, line_of
 from polyir.ir.dominance import ancestor_in

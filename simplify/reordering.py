@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Final
 
-from polyir.analysis.conflicts import TOO_COSTLY, USES_VALUE, Conflict, ConflictFinder
-from polyir.analysis.facts import Facts
-from polyir.analysis.footprints import Footprint, Footprints
+from polyir.analysis.memory.conflicts import TOO_COSTLY, USES_VALUE, Conflict, ConflictFinder
+from polyir.analysis.memory.footprints import Footprint, Footprints
+from polyir.analysis.values.facts import Facts
 from polyir.ir import edit
 from polyir.ir.core import Op
 

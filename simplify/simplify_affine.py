@@ -6,9 +6,9 @@ Every map and set keeps its value wherever it runs, so nothing moves and no guar
 from __future__ import annotations
 
 from polyir.affine.notation.mlir import positional
-from polyir.analysis.affine_rules import applications, boundary_of, is_valid_symbol
-from polyir.analysis.facts import Facts
-from polyir.analysis.spelling import atoms_of
+from polyir.analysis.values.affine_rules import applications, boundary_of, is_valid_symbol
+from polyir.analysis.values.facts import Facts
+from polyir.analysis.values.to_affine_map import atoms_of
 from polyir.dialects.affine.build import new_apply, set_ranges
 from polyir.ir import edit
 from polyir.ir.core import (

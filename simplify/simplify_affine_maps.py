@@ -7,10 +7,10 @@ from typing import Final, NamedTuple
 from polyir.affine.conditions import Constraint
 from polyir.affine.expr import PRODUCT, Expr, is_semi_affine
 from polyir.affine.notation.mlir import positional
-from polyir.analysis.affine_rules import boundary_of, is_valid_symbol
-from polyir.analysis.facts import Facts
-from polyir.analysis.integers import IntegerModel
-from polyir.analysis.spelling import atoms_of
+from polyir.analysis.values.affine_rules import boundary_of, is_valid_symbol
+from polyir.analysis.values.facts import Facts
+from polyir.analysis.values.integer_model import IntegerModel
+from polyir.analysis.values.to_affine_map import atoms_of
 from polyir.dialects.affine.loops import AFFINE_PARALLEL
 from polyir.ir.attributes import affine_map, affine_set
 from polyir.ir.core import Application, Op, Value

@@ -23,9 +23,9 @@ from polyir.affine.expr import (
     from_atom,
     variable,
 )
-from polyir.analysis.facts import Facts
-from polyir.analysis.integers import IntegerModel
-from polyir.analysis.spelling import atoms_of
+from polyir.analysis.values.facts import Facts
+from polyir.analysis.values.integer_model import IntegerModel
+from polyir.analysis.values.to_affine_map import atoms_of
 from polyir.ir.core import AFFINE_OPERANDS, Application, Op
 from polyir.support.errors import LimitError
 

@@ -6,8 +6,8 @@ It does not move code between iterations, so a guard that goes both ways in a lo
 from __future__ import annotations
 
 from polyir.affine.conditions import TRUE, Condition, Constraint, all_of, conjunction
-from polyir.analysis.affine_rules import feeds_affine_operand, is_top_level, is_valid_symbol
-from polyir.analysis.facts import Facts, is_guard
+from polyir.analysis.values.affine_rules import feeds_affine_operand, is_top_level, is_valid_symbol
+from polyir.analysis.values.facts import Facts, is_guard
 from polyir.dialects.arith import neutral_truth
 from polyir.ir import edit
 from polyir.ir.core import SELECT, Block, Op, Value

@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from polyir.analysis.conflicts import TOO_COSTLY, Conflict, ConflictFinder
-from polyir.analysis.facts import Facts
-from polyir.analysis.footprints import Footprint, Footprints
+from polyir.analysis.memory.conflicts import TOO_COSTLY, Conflict, ConflictFinder
+from polyir.analysis.memory.footprints import Footprint, Footprints
+from polyir.analysis.values.facts import Facts
 from polyir.ir.core import NO_EFFECTS, Block, Op, Value
 from polyir.ir.types import FLOAT, INTEGER, Type
 from polyir.support.errors import LimitError

@@ -12,9 +12,9 @@ import math
 
 from polyir.affine.conditions import conjunction
 from polyir.affine.notation.mlir import write_expr
-from polyir.analysis.affine_rules import feeds_affine_operand, is_top_level
-from polyir.analysis.facts import Facts
-from polyir.analysis.spelling import atoms_of, is_spellable
+from polyir.analysis.values.affine_rules import feeds_affine_operand, is_top_level
+from polyir.analysis.values.facts import Facts
+from polyir.analysis.values.to_affine_map import atoms_of, is_spellable
 from polyir.dialects.affine.loops import AFFINE_FOR
 from polyir.ir import edit
 from polyir.ir.building import uncopyable_part

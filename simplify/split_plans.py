@@ -19,8 +19,8 @@ from polyir.affine.conditions import (
     less_than,
 )
 from polyir.affine.expr import CEILDIV, FLOORDIV, MOD, ZERO, Expr, combine, constant
-from polyir.analysis.facts import Facts
-from polyir.analysis.spelling import atoms_of, is_spellable
+from polyir.analysis.values.facts import Facts
+from polyir.analysis.values.to_affine_map import atoms_of, is_spellable
 from polyir.simplify.idle_code import is_idle
 from polyir.simplify.loop_levels import Level, depth_of, extent
 

@@ -6,15 +6,15 @@ from polyir.affine.conditions import AllOf, Condition, Constraint, Junction, all
 from polyir.affine.isl.text import decimal
 from polyir.affine.notation.mlir import write_expr
 from polyir.affine.solve.solver import Point, is_genuine
-from polyir.analysis.conflicts import (
+from polyir.analysis.memory.conflicts import (
     POSSIBLE_ALIAS,
     SAME_ARRAY,
     UNKNOWN_EFFECTS,
     USES_VALUE,
     Conflict,
 )
-from polyir.analysis.facts import Facts
-from polyir.analysis.integers import IntegerModel
+from polyir.analysis.values.facts import Facts
+from polyir.analysis.values.integer_model import IntegerModel
 from polyir.ir.core import Op, line_of
 from polyir.support.errors import UndecidedError
 

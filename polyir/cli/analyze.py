@@ -6,9 +6,9 @@ import argparse
 import sys
 from typing import Any
 
-from polyir.analysis.nest import plain_name
-from polyir.analysis.results import AccessAnalysis, FunctionAnalysis, LoopAnalysis
-from polyir.api import analyze, parse
+from polyir.analysis.loops.nest import plain_name
+from polyir.api.analysis import AccessAnalysis, FunctionAnalysis, LoopAnalysis
+from polyir.api.module import analyze, parse
 from polyir.cli.common import (
     DONE,
     NO,

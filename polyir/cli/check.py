@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import argparse
 
-from polyir.api import CHECK_STEPS, check, parse
+from polyir.api.module import CHECK_STEPS, check, parse
 from polyir.cli.common import (
     NO,
     UNKNOWN,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import argparse
 
-from polyir.api import parse
+from polyir.api.module import parse
 from polyir.cli.common import DONE, UsageError, display_name, encode, read_text, write_output
 from polyir.hls.emitting import DEFAULT_CLOCK, DEFAULT_PART, emit, write_project
 

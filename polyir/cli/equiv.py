@@ -6,9 +6,9 @@ import argparse
 import gc
 import os
 
-from polyir.api import Module, parse
+from polyir.api.comparing import Comparable, equivalent
+from polyir.api.module import Module, parse
 from polyir.cli.common import NO, YES, display_name, read_text, to_json
-from polyir.comparing import Comparable, equivalent
 
 
 def configure(parser: argparse.ArgumentParser, _name: str) -> None:

@@ -7,7 +7,7 @@ import os
 import shlex
 import sys
 
-from polyir.api import parse
+from polyir.api.module import parse
 from polyir.cli.common import (
     DONE,
     NO,

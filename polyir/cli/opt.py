@@ -13,7 +13,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import polyir
-from polyir.api import Module, optimize, parse, pass_names
+from polyir.api.module import Module, optimize, parse, pass_names
 from polyir.cli.common import (
     BAD_INPUT,
     DONE,

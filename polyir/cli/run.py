@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from polyir import api
+from polyir.api import module as api
 from polyir.cli.common import (
     DONE,
     UNKNOWN,

@@ -8,9 +8,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from polyir.affine.solve.solver import Solver
-from polyir.analysis.aliasing import LOCAL
-from polyir.analysis.facts import Facts
-from polyir.analysis.integers import IntegerModel
+from polyir.analysis.memory.aliasing import LOCAL
+from polyir.analysis.values.facts import Facts
+from polyir.analysis.values.integer_model import IntegerModel
 from polyir.dialects.func import signature_of
 from polyir.hls import emit_arithmetic, emit_control, emit_memory
 from polyir.hls.emit_arrays import Array, passed

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from polyir.affine.conditions import Constraint
 from polyir.affine.expr import CEILDIV, FLOORDIV, MOD, PRODUCT, ZERO, Atom, Expr, constant
 from polyir.affine.notation.mlir import positional
-from polyir.analysis.facts import Facts
+from polyir.analysis.values.facts import Facts
 from polyir.hls.emit_numbers import INT, LONG, Scalar, cast, digits
 from polyir.ir.core import Value
 from polyir.support.errors import LimitError, UndecidedError

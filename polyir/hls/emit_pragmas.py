@@ -8,10 +8,10 @@ from collections.abc import Iterator, Mapping
 from functools import cached_property
 
 from polyir.affine.solve.solver import Solver
-from polyir.analysis.aliasing import Root
-from polyir.analysis.dependences import pairs_in
-from polyir.analysis.integers import IntegerModel
-from polyir.analysis.nest import Loop, Nest
+from polyir.analysis.loops.dependences import pairs_in
+from polyir.analysis.loops.nest import Loop, Nest
+from polyir.analysis.memory.aliasing import Root
+from polyir.analysis.values.integer_model import IntegerModel
 from polyir.dialects import directives
 from polyir.hls.emit_arrays import Array, Stream
 from polyir.hls.emit_unit import Unit

@@ -8,13 +8,13 @@ from copy import copy
 from typing import Any, NamedTuple
 
 from polyir.affine.expr import constant
-from polyir.analysis.assumptions import Assumptions
+from polyir.analysis.values.assumptions import Assumptions
+from polyir.compare.check.inputs import Inputs
 from polyir.dialects.func import signature_of
 from polyir.execute.errors import ExecutionError, StepLimitError
-from polyir.execute.inputs import Inputs
-from polyir.execute.machine import Machine
-from polyir.execute.memory import Memref, Tensor, row_major
-from polyir.execute.scalars import POISON
+from polyir.execute.interpreter.machine import Machine
+from polyir.execute.interpreter.memory import Memref, Tensor, row_major
+from polyir.execute.interpreter.scalars import POISON
 from polyir.hls.emit_arrays import Array
 from polyir.hls.emit_functions import call, new_writer
 from polyir.hls.emit_numbers import DOUBLE, LONG, Number, Scalar, literal

@@ -7,7 +7,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager
 
 from polyir.affine.expr import ZERO
-from polyir.analysis.aliasing import Aliasing
+from polyir.analysis.memory.aliasing import Aliasing
 from polyir.dialects.func import signature_of
 from polyir.hls.emit_arrays import Array, brackets, laid_out, shape_of, unwrapped
 from polyir.hls.emit_names import Names

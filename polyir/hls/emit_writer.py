@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 
 from polyir.affine.expr import Expr
-from polyir.analysis.facts import Facts
+from polyir.analysis.values.facts import Facts
 from polyir.hls.emit_arrays import (
     Array,
     Stream,

@@ -10,7 +10,7 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from polyir.api import Module, parse
+from polyir.api.module import Module, parse
 from polyir.hls.emit_functions import write_function
 from polyir.hls.emit_unit import Unit, refusal
 from polyir.ir.core import ALIAS, FUNCTION_LIKE, METADATA, SYMBOL_TABLE, TERMINATOR, Op

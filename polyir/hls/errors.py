@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from polyir.support.errors import PolyirError
 
 if TYPE_CHECKING:
-    from polyir.analysis.dependences import Dependence
+    from polyir.analysis.loops.dependences import Dependence
 
 
 class ScheduleError(PolyirError):

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from types import FunctionType
 from typing import Any
 
-from polyir.api import Module, parse, run
+from polyir.api.module import Module, parse, run
 from polyir.execute.errors import ExecutionError
 from polyir.hls.types import ArrayType, ScalarType
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from polyir.analysis.nest import plain_name
+from polyir.analysis.loops.nest import plain_name
 from polyir.dialects.directives import PARTITION, fitted, read_partition
 from polyir.dialects.func import argument_attributes
 from polyir.hls.errors import ScheduleError

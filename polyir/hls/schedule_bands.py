@@ -10,7 +10,7 @@ from itertools import pairwise
 
 from polyir.affine.conditions import Constraint, conjunction
 from polyir.affine.expr import ZERO, Expr, constant
-from polyir.analysis.nest import is_within
+from polyir.analysis.loops.nest import is_within
 from polyir.dialects.affine import build
 from polyir.dialects.affine.loops import AFFINE_FOR
 from polyir.dialects.affine.ops import AFFINE_IF

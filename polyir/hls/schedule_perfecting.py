@@ -8,10 +8,10 @@ from __future__ import annotations
 
 from polyir.affine.conditions import TRUE, Constraint, equal, less_than
 from polyir.affine.expr import ZERO, Expr, constant
-from polyir.analysis.affine_rules import feeds_affine_operand, is_top_level
-from polyir.analysis.facts import Facts
-from polyir.analysis.nest import Loop, Nest
-from polyir.analysis.spelling import as_map
+from polyir.analysis.loops.nest import Loop, Nest
+from polyir.analysis.values.affine_rules import feeds_affine_operand, is_top_level
+from polyir.analysis.values.facts import Facts
+from polyir.analysis.values.to_affine_map import as_map
 from polyir.dialects.affine import build
 from polyir.dialects.affine.loops import AFFINE_FOR
 from polyir.dialects.known import REGISTRY

@@ -8,10 +8,10 @@ from typing import NamedTuple
 from polyir.affine.conditions import Constraint, at_least, conjunction, less_than
 from polyir.affine.expr import MOD, ZERO, Expr, combine, constant, from_atom
 from polyir.affine.solve.solver import Solver
-from polyir.analysis.facts import Facts
-from polyir.analysis.integers import IntegerModel
-from polyir.analysis.nest import is_within
-from polyir.analysis.spelling import as_map, as_set, atoms_of
+from polyir.analysis.loops.nest import is_within
+from polyir.analysis.values.facts import Facts
+from polyir.analysis.values.integer_model import IntegerModel
+from polyir.analysis.values.to_affine_map import as_map, as_set, atoms_of
 from polyir.dialects.affine import build
 from polyir.dialects.affine.loops import AFFINE_FOR
 from polyir.dialects.affine.ops import AFFINE_IF

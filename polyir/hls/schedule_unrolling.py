@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from polyir.affine.conditions import TRUE, conjunction
 from polyir.affine.expr import Expr
-from polyir.analysis.facts import Facts
-from polyir.analysis.nest import plain_name
+from polyir.analysis.loops.nest import plain_name
+from polyir.analysis.values.facts import Facts
 from polyir.dialects.affine import build
 from polyir.hls.errors import ScheduleError
 from polyir.hls.schedule_attributes import drop, string

@@ -7,15 +7,15 @@ from contextlib import contextmanager
 from numbers import Integral
 from typing import Any
 
-from polyir import api
 from polyir.affine.arguments import new_solver
 from polyir.affine.solve.solver import DEFAULT_TIMEOUT
-from polyir.analysis import parallelism
-from polyir.analysis.aliasing import Aliasing
-from polyir.analysis.equivalence import find_symbol
-from polyir.analysis.integers import IntegerModel
-from polyir.analysis.nest import Loop, Nest
-from polyir.analysis.results import FunctionAnalysis
+from polyir.analysis.loops import parallelism
+from polyir.analysis.loops.nest import Loop, Nest
+from polyir.analysis.memory.aliasing import Aliasing
+from polyir.analysis.values.integer_model import IntegerModel
+from polyir.api import module as api
+from polyir.api.analysis import FunctionAnalysis
+from polyir.compare.structure.classes import find_symbol
 from polyir.dialects.affine.loops import AFFINE_FOR
 from polyir.dialects.directives import FULLY
 from polyir.hls import schedule_attributes, schedule_bands, schedule_perfecting, schedule_unrolling

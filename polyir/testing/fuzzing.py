@@ -10,7 +10,7 @@ from contextlib import closing
 from functools import partial
 from typing import NamedTuple
 
-from polyir.api import pass_names
+from polyir.api.module import pass_names
 from polyir.support.errors import PolyirError
 from polyir.support.spreading import spread
 from polyir.testing.generator import numbered_program

@@ -9,7 +9,7 @@ import re
 import time
 from collections.abc import Callable, Iterator
 
-from polyir.api import parse
+from polyir.api.module import parse
 from polyir.ir import edit
 from polyir.ir.core import ISOLATED, TERMINATOR, Op, Value
 from polyir.ir.symbols import mentioned_symbols, symbol_name

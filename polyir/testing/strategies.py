@@ -9,7 +9,7 @@ from polyir.affine import expression
 from polyir.affine.affine_map import AffineMap
 from polyir.affine.expression import Expression, eq
 from polyir.affine.integer_set import IntegerSet
-from polyir.api import pass_names
+from polyir.api.module import pass_names
 from polyir.support.errors import PolyirError
 from polyir.testing.choices import Choices
 from polyir.testing.generator import generate

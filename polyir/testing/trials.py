@@ -10,7 +10,7 @@ import traceback
 from contextlib import suppress
 from typing import NamedTuple
 
-from polyir import api
+from polyir.api import module as api
 from polyir.ir.core import TERMINATOR
 from polyir.ir.errors import InvalidOpError
 from polyir.ir.verify import verify_tree

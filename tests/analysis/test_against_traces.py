@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import polyir
-from polyir.execute import memory
-from polyir.execute.machine import Machine
+from polyir.execute.interpreter import memory
+from polyir.execute.interpreter.machine import Machine
 from polyir.ir.core import line_of
 
 SIZE = 96

@@ -33,12 +33,12 @@ WRONG_RESULTS = {
     "crosses copies": crossing("op.name == 'memref.copy'"),
     "crosses nested stores": crossing("op.regions"),
     "off-by-one upper bound": (
-        "analysis/facts.py",
+        "analysis/values/facts.py",
         "less_than(counter, end) for",
         "less_than(counter, end.shifted(-1)) for",
     ),
     "off-by-one lower bound": (
-        "analysis/facts.py",
+        "analysis/values/facts.py",
         "at_least(counter, start) for start in starts",
         "less_than(start, counter) for start in starts",
     ),

@@ -5,8 +5,8 @@ import random
 import pytest
 
 import polyir
-from polyir.execute import memory
-from polyir.execute.machine import Machine
+from polyir.execute.interpreter import memory
+from polyir.execute.interpreter.machine import Machine
 from polyir.hls.errors import ScheduleError
 from polyir.hls.schedules import Schedule
 from polyir.ir.core import line_of

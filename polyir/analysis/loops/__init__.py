@@ -1,0 +1,1 @@
+"""Loop nests: their iteration domains, dependences and bank conflicts."""

@@ -1,0 +1,226 @@
+"""Whether the accesses that an unrolled loop makes at once fit the ports of an array's banks.
+
+Reads of one element share a port, and so do writes.
+"""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from polyir.affine.conditions import Condition, Constraint, all_of, any_of, equal
+from polyir.affine.expr import MOD, ZERO, Expr, combine, constant, variable
+from polyir.affine.solve.solver import Point, holds_when_completed
+from polyir.analysis.loops.nest import Loop, Nest, Statement
+from polyir.dialects.directives import Partition, Split
+from polyir.ir.core import line_of
+from polyir.support.errors import TIMED_OUT, LimitError, UndecidedError
+from polyir.support.runtime import seconds_until
+
+_MAX_ACCESSES = 1024
+_MAX_BANKS = 1024
+
+
+class Conflict(NamedTuple):
+    """In the run of iterations that starts at `iteration`, all these accesses need one bank."""
+
+    iteration: dict[str, int]
+    lines: list[int]
+    elements: list[tuple[int, ...]]
+
+
+class _Copy(NamedTuple):
+    statement: Statement
+    indices: tuple[Expr, ...]
+    happens: Condition
+
+
+class BankProblem:
+    """For the statements of one loop's body on one array. `factors` unroll the loops around."""
+
+    def __init__(
+        self, nest: Nest, statements: list[Statement], factors: dict[Loop, int], ports: int
+    ):
+        self._nest, self._ports = nest, ports
+        assert statements[0].location is not None
+        self.shape = statements[0].location.base.type.shape or ()
+        self._start = [c for loop, factor in factors.items() for c in _starts_a_run(loop, factor)]
+        self._copies = list(
+            {
+                (c.statement.writes, c.indices, c.happens): c
+                for s in statements
+                for c in self._unrolled(s, factors)
+            }.values()
+        )
+        self._samples: list[
+            list[tuple[bool, tuple[int, ...]]]
+        ] = []  # what ran at points found so far
+
+    def _unrolled(self, statement: Statement, factors: dict[Loop, int]) -> Iterator[_Copy]:
+        location, nest = statement.location, self._nest
+        assert location is not None
+        loops = [loop for loop in statement.loops if loop in factors]
+        if location.lanes * math.prod([factors[loop] for loop in loops]) > _MAX_ACCESSES:
+            raise LimitError(f"over {_MAX_ACCESSES:,} accesses would run at once")
+        places: list[Condition] = [Constraint(index, False) for index in location.indices]
+        facts = statement.facts.conditions
+        happens = all_of(facts + nest.model.with_axioms(facts + places)[len(facts) + len(places) :])
+        derived = [
+            k for k in happens.variables() if not nest.is_counter(k) and not nest.is_parameter(k)
+        ]
+        for offsets in itertools.product(*[range(factors[loop]) for loop in loops]):
+            values = {key: variable(f"{key}'{'_'.join(map(str, offsets))}") for key in derived}
+            for loop, offset in zip(loops, offsets, strict=True):
+                # An inner loop's run starts where its bounds put it in this copy of the outer.
+                moved = loop.lower[0].substitute(values).minus(loop.lower[0])
+                values[loop.key] = loop.counter.plus(moved).shifted(offset * loop.step)
+            indices = [index.substitute(values) for index in location.indices]
+            for lane in range(location.lanes):
+                last = [index.shifted(lane) for index in indices[-1:]]
+                yield _Copy(statement, (*indices[:-1], *last), happens.substitute(values))
+
+    def conflict(self, partition: Partition) -> Conflict | None:
+        if all(split.kind == "complete" for split in partition):
+            return None  # registers have no ports
+        banks = [self._banks(partition, copy.indices) for copy in self._copies]
+        return self._extend([], list(range(len(banks))), self._start, banks)
+
+    def _banks(self, partition: Partition, indices: tuple[Expr, ...]) -> list[Expr]:
+        return [s.bank(i, n) for s, i, n in zip(partition, indices, self.shape, strict=True)]
+
+    def _extend(
+        self,
+        chosen: list[int],
+        rest: list[int],
+        conditions: list[Condition],
+        banks: list[list[Expr]],
+    ) -> Conflict | None:
+        """Add accesses, each of which can meet all the chosen ones, until the ports run out."""
+        for position, candidate in enumerate(rest):
+            if len(chosen) + len(rest) - position <= self._ports:
+                break
+            if seconds_until(self._nest.solver.deadline) <= 0:
+                raise UndecidedError(TIMED_OUT)
+            copy = self._copies[candidate]
+            joined = [*conditions, copy.happens]
+            joined += [
+                equal(*pair)
+                for first in chosen[:1]
+                for pair in zip(banks[first], banks[candidate], strict=True)
+            ]
+            for other in [self._copies[each] for each in chosen]:
+                if other.statement.writes == copy.statement.writes:
+                    joined.append(
+                        any_of(
+                            [
+                                equal(*p).negated()
+                                for p in zip(copy.indices, other.indices, strict=True)
+                            ]
+                        )
+                    )
+            point = self._nest.solver.find_point(joined)
+            if point is not None and len(chosen) == self._ports:
+                return self._described([*chosen, candidate], point)
+            if point is not None:
+                near = [
+                    k
+                    for k in rest[position + 1 :]
+                    if not _plainly_apart(banks[candidate], banks[k])
+                ]
+                found = self._extend([*chosen, candidate], near, joined, banks)
+                if found is not None:
+                    return found
+        return None
+
+    def _described(self, chosen: list[int], point: Point) -> Conflict:
+        def element(copy: _Copy) -> tuple[int, ...]:
+            holds_when_completed(
+                all_of([Constraint(index, False) for index in copy.indices]), point
+            )
+            return tuple([index.value_at(point) for index in copy.indices])
+
+        running = [copy for copy in self._copies if holds_when_completed(copy.happens, point)]
+        self._samples.append(list({(copy.statement.writes, element(copy)) for copy in running}))
+        copies = [self._copies[each] for each in chosen]
+        iteration = self._nest.iteration(copies[0].statement, point)
+        return Conflict(
+            iteration, [line_of(c.statement.op) for c in copies], [element(c) for c in copies]
+        )
+
+    def _fails_a_sample(self, partition: Partition) -> bool:
+        for sample in self._samples:
+            load: dict[tuple[int, ...], int] = {}
+            for _, element in sample:
+                bank = tuple(
+                    [e.constant for e in self._banks(partition, tuple(map(constant, element)))]
+                )
+                load[bank] = load.get(bank, 0) + 1
+                if load[bank] > self._ports:
+                    return True
+        return False
+
+    def is_free_of_conflicts(self, partition: Partition) -> bool:
+        is_registers = all(split.kind == "complete" for split in partition)
+        return is_registers or (
+            not self._fails_a_sample(partition) and self.conflict(partition) is None
+        )
+
+
+def _starts_a_run(loop: Loop, factor: int) -> list[Condition]:
+    offset = loop.counter.minus(loop.lower[0])
+    return [
+        Constraint(offset, False),
+        equal(combine(MOD, offset, constant(factor * loop.step)), ZERO),
+    ]
+
+
+def _plainly_apart(first: list[Expr], second: list[Expr]) -> bool:
+    for one, other in zip(first, second, strict=True):
+        if (
+            one.atoms
+            and other.atoms
+            and one.atoms[0].kind == other.atoms[0].kind == MOD
+            and len(one.atoms) == 1
+        ):
+            gap = combine(
+                MOD,
+                one.atoms[0].operands[0].minus(other.atoms[0].operands[0]),
+                one.atoms[0].operands[1],
+            )
+        else:
+            gap = one.minus(other)
+        if not gap.atoms and gap.constant:
+            return True
+    return False
+
+
+def _partitions(shape: tuple[int, ...], banks: int) -> Iterator[Partition]:
+    if not shape:
+        yield from [()] * (banks == 1)
+        return
+    for factor in [
+        f for f in range(1, banks + 1) if banks % f == 0 and (shape[0] < 0 or f <= max(shape[0], 1))
+    ]:
+        kinds = ["none"] if factor == 1 else ["cyclic"] + ["block"] * (shape[0] > 0)
+        splits = (
+            [Split("complete")] if factor == shape[0] else [Split(kind, factor) for kind in kinds]
+        )
+        for rest in _partitions(shape[1:], banks // factor):
+            yield from [(split, *rest) for split in splits]
+
+
+def smallest_partition(problem: BankProblem) -> Partition:
+    """The one with the fewest banks that has no conflict."""
+    whole = math.prod(problem.shape) if min(problem.shape, default=0) >= 0 else _MAX_BANKS + 1
+    for banks in range(1, min(whole, _MAX_BANKS) + 1):
+        for partition in _partitions(problem.shape, banks):
+            if problem.is_free_of_conflicts(partition):
+                return tuple(
+                    [
+                        Split() if n == 1 and banks < whole else s
+                        for s, n in zip(partition, problem.shape, strict=True)
+                    ]
+                )
+    raise LimitError(f"no partition into up to {_MAX_BANKS:,} banks is free of conflicts")

@@ -1,0 +1,258 @@
+"""What a loop carries from one iteration to a later one, and so how it may be reordered."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from polyir.affine.conditions import (
+    FALSE,
+    TRUE,
+    Condition,
+    all_of,
+    any_of,
+    at_least,
+    equal,
+    less_than,
+)
+from polyir.affine.expr import FLOORDIV, combine, constant
+from polyir.analysis.loops.dependences import (
+    Dependence,
+    Pair,
+    carried_value,
+    is_granted_by_noalias,
+    pairs_in,
+)
+from polyir.analysis.loops.nest import Loop, Nest, Statement
+from polyir.ir.core import BRANCHING, COMMUTATIVE, Op, Value, line_of
+from polyir.support.errors import LimitError, UndecidedError
+
+
+class Carried:
+    """The nearest dependence that a loop certainly carries, and the doubts that remain.
+
+    A doubt matters only if it could mean a nearer dependence than that.
+    """
+
+    def __init__(self, nest: Nest, loop: Loop) -> None:
+        self.nearest: Dependence | None = None
+        self.distance: int | None = None
+        self.doubt = self.alias_doubt = ""
+        self.only_reductions = True
+        nest.solver.restart_clock()
+        try:
+            self._search(nest, loop)
+        except (UndecidedError, LimitError) as error:
+            self.doubt = str(error)
+
+    def _search(self, nest: Nest, loop: Loop) -> None:
+        if not runs_twice(loop):
+            return
+        if loop.blockers:
+            self.doubt = unknown_effects(loop.blockers[0])
+        self.nearest = carried_value(loop)
+        if self.nearest is not None:
+            self.distance, self.only_reductions = 1, _values_are_reduced(loop.op)
+        best: tuple[Pair, list[Condition], dict[str, int]] | None = None
+        updates = _updates(loop.statements)
+        for pair in pairs_in(nest, loop, updates):
+            is_update = updates.get(pair.source, 0) == updates.get(pair.sink, 1)
+            if self.distance == 1 and not self.only_reductions:
+                break
+            is_moot = (
+                self.alias_doubt
+                if is_granted_by_noalias(pair)
+                else is_update and self.distance == 1
+            )
+            if is_moot:
+                continue
+            extra = [pair.later_in(loop)]
+            point = pair.point(extra)
+            if point is None:
+                continue
+            doubt = pair.doubt() or ("" if loop.step else "the loop's step is not a constant")
+            if is_granted_by_noalias(pair):
+                self.alias_doubt = doubt
+            elif doubt:
+                self.doubt = self.doubt or doubt
+            else:
+                self.only_reductions &= is_update
+                distance, point = pair.nearest(loop, extra, point)
+                if self.distance is None or distance < self.distance:
+                    self.distance, best = distance, (pair, extra, point)
+        if best is not None:
+            self.nearest = best[0].described(best[1], best[2])
+
+
+def unknown_effects(op: Op) -> str:
+    return f"the effects of the {op.name} on line {line_of(op)} are unknown"
+
+
+def runs_twice(loop: Loop) -> bool:
+    following = loop.counter.shifted(loop.step or 1)
+    again = all_of([less_than(following, end) for end in loop.upper] if loop.step else [])
+    return not loop.inside.excludes(again)
+
+
+def _reduced_by(start: Value, end: Value) -> str:
+    """The one op by which `end` accumulates onto `start`, if no partial result is seen."""
+    kinds, value = set[str](), start
+    while value is not end:
+        users = value.users()
+        if value.use_count == 2 and end.op is not None and end.op.has(BRANCHING) and value is start:
+            position = end.op.results.index(end)  # only some iterations add to it
+            yields = [block.yielded()[position] for block in end.op.blocks()]
+            if start not in yields:
+                return ""
+            end, users = yields[1 - yields.index(start)], [each for each in users if each.results]
+        elif value.use_count != 1:
+            return ""
+        if len(users) != 1:
+            return ""
+        user, name = users[0], users[0].definition.name
+        if (
+            user.regions
+            and name in ("affine.for", "scf.for")
+            and value in user.operands[-len(user.results) :]
+        ):
+            position = user.operands[-len(user.results) :].index(value)
+            body = user.regions[0].blocks[0]
+            kinds.add(_reduced_by(body.arguments[1 + position], body.yielded()[position]))
+            value = user.results[position]
+        elif user.has(COMMUTATIVE) or (name.startswith("arith.sub") and user.operands[0] is value):
+            kinds.add(name.replace("sub", "add"))
+            value = user.results[0]
+        else:
+            return ""
+    return kinds.pop() if len(kinds) == 1 and end.use_count == 1 else ""
+
+
+def _values_are_reduced(loop: Op) -> bool:
+    body = loop.regions[0].blocks[0]
+    if loop.definition.name.endswith(".parallel"):
+        return True
+    passed = zip(body.arguments[1:], body.yielded(), strict=True)
+    return all(
+        given is kept or not given.use_count or _reduced_by(given, kept) for given, kept in passed
+    )
+
+
+def _updates(statements: list[Statement]) -> dict[Statement, object]:
+    """The loads and stores of the form `a[x] = a[x] op ...`, each with its op."""
+    found: dict[Statement, object] = {}
+    latest: dict[object, Statement] = {}
+    for each in statements:
+        if each.location is not None:
+            place = (each.op.parent, each.location.base, tuple(each.location.indices))
+            load = latest.pop(place, None)
+            if not each.writes:
+                latest[place] = each
+            elif load is not None and load.op.results and load.op is not each.op:
+                kind = _reduced_by(load.op.results[0], each.op.operands[0])
+                found.update(dict.fromkeys((load, each) if kind else (), kind))
+    return found
+
+
+class Legality(NamedTuple):
+    """`legal` is None if that is unknown. `dependence` is one that forbids the change."""
+
+    legal: bool | None
+    reason: str
+    dependence: Dependence | None = None
+
+    def __bool__(self) -> bool:
+        return self.legal is True
+
+
+def _legality(
+    nest: Nest, band: Sequence[Loop], is_reversed: Callable[[Pair], Condition]
+) -> Legality:
+    """`is_reversed` holds for the instances that the change would put in the other order."""
+    doubts = [unknown_effects(op) for op in band[0].blockers]
+    nest.solver.restart_clock()
+    try:
+        for loop in band:
+            value = carried_value(loop) if runs_twice(loop) else None
+            if value is not None:
+                return Legality(False, str(value), value)
+        for pair in pairs_in(nest, band[0]):
+            extra = [is_reversed(pair)]
+            point = pair.point(extra)
+            if point is not None and not pair.doubt():
+                dependence = pair.described(extra, point)
+                return Legality(False, f"it would reverse the {dependence}", dependence)
+            if point is not None:
+                doubts.append(
+                    pair.doubt() + "; --noalias rules that out" * is_granted_by_noalias(pair)
+                )
+    except (UndecidedError, LimitError) as error:
+        doubts.append(str(error))
+    return Legality(None, doubts[0]) if doubts else Legality(True, "it reverses no dependence")
+
+
+def _first_difference(
+    pair: Pair, loops: Sequence[Loop], sign: int, tie: Condition = FALSE
+) -> Condition:
+    """The sink is later (sign 1) or earlier in the first of the loops in which they differ."""
+    found = tie
+    for loop in reversed(loops):
+        differs = at_least(pair.gap(loop).scaled(sign), constant(1))
+        found = any_of([differs, all_of([pair.same_in(loop), found])])
+    return found
+
+
+def _imperfection(band: Sequence[Loop]) -> str:
+    stray = [each.op for each in band[0].statements if band[-1] not in each.loops]
+    return (
+        f"the nest is not perfect: line {line_of(stray[0])} is between its loops" if stray else ""
+    )
+
+
+def band_of(loops: Sequence[Loop]) -> tuple[Loop, ...]:
+    """From the outermost to the innermost, with those between. Empty if they do not nest."""
+    innermost = max(loops, key=lambda loop: len(loop.around))
+    if not all(loop in innermost.around for loop in loops):
+        return ()
+    return innermost.around[min(len(loop.around) for loop in loops) - 1 :]
+
+
+def can_permute(nest: Nest, band: Sequence[Loop], order: Sequence[Loop]) -> Legality:
+    if _imperfection(band):
+        return Legality(None, _imperfection(band))
+    return _legality(
+        nest,
+        band,
+        lambda p: all_of([_first_difference(p, band, 1), _first_difference(p, order, -1)]),
+    )
+
+
+def can_tile(nest: Nest, band: Sequence[Loop]) -> Legality:
+    """With tiles of any size: no dependence may go backwards in any of the loops."""
+    if len(band) == 1 or _imperfection(band):
+        return Legality(True if len(band) == 1 else None, _imperfection(band) or "the order stays")
+
+    def goes_back(pair: Pair) -> Condition:
+        backwards = any_of([less_than(pair.gap(loop), constant(0)) for loop in band])
+        return all_of([_first_difference(pair, band, 1), backwards])
+
+    return _legality(nest, band, goes_back)
+
+
+def can_unroll_and_jam(nest: Nest, loop: Loop, factor: int) -> Legality:
+    """Each run of `factor` iterations goes through the loop's body together."""
+    if len(loop.lower) > 1 or not loop.step:
+        return Legality(None, "the loop's start or step is not fixed")
+
+    def overtakes(pair: Pair) -> Condition:
+        run = combine(FLOORDIV, loop.counter.minus(loop.lower[0]), constant(factor * loop.step))
+        inner = pair.common[len(loop.around) :]
+        tie = TRUE if pair.sink.stretch < pair.source.stretch else FALSE
+        return all_of(
+            [
+                pair.later_in(loop),
+                equal(run, pair.primed(run)),
+                _first_difference(pair, inner, -1, tie),
+            ]
+        )
+
+    return _legality(nest, [loop], overtakes)

@@ -1,0 +1,1 @@
+"""Which memory an op touches, and whether two ops conflict."""

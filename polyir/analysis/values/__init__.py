@@ -1,0 +1,1 @@
+"""What integer values are, and which facts hold at an op."""

@@ -1,0 +1,244 @@
+"""What arith's integer ops compute: an expression for a number, a condition for an i1.
+
+An expression is the signed value, unless that is poison. An op with `nsw` or `nuw` is taken not
+to wrap, but nothing is concluded about its operands: its result may never be used.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Final
+
+from polyir.affine.conditions import Condition, all_of, any_of, at_least, equal, less_than
+from polyir.affine.expr import CEILDIV, FLOORDIV, MOD, ZERO, Expr, constant, floor_divide
+from polyir.analysis.values.division_adapter import lowered_division
+from polyir.analysis.values.variables import MAX_WIDTH, Variables, signed_span, width_of
+from polyir.dialects.arith import INTEGER_PREDICATES, predicate_of
+from polyir.ir.attributes import flags_of
+from polyir.ir.core import Op, Value
+
+_SUMS: Final = ("addi", "subi", "muli", "shli")
+_SIGNED_DIVISIONS: Final = ("divsi", "remsi", "floordivsi", "ceildivsi", "shrsi")
+_UNSIGNED_DIVISIONS: Final = ("divui", "remui", "ceildivui", "shrui")
+_EXTREMA: Final = ("minsi", "maxsi", "minui", "maxui")
+_BITWISE: Final = ("andi", "ori", "xori")
+_CASTS: Final = ("extsi", "extui", "trunci", "index_cast", "index_castui")
+_FOLLOWED: Final = {
+    "arith." + name: name
+    for family in (_SUMS, _SIGNED_DIVISIONS, _UNSIGNED_DIVISIONS, _EXTREMA, _BITWISE, _CASTS)
+    for name in (*family, "cmpi", "select")
+}
+_SMALL_WIDTH: Final = 8  # a cast to this few bits is a remainder that the solver finds easy
+
+
+def inputs_of(value: Value) -> tuple[Value, ...]:
+    """The values that it follows from; none if its op is not followed."""
+    op = value.op
+    if op is None or op.definition.name not in _FOLLOWED or not width_of(value.type):
+        return ()
+    if op.extra_attributes() or any(v.type.width > MAX_WIDTH for v in op.operands):
+        return ()  # Allo keeps signedness in attributes
+    division = lowered_division(value) if len(op.operands) == 3 else None
+    return op.operands if division is None else (division[1],)
+
+
+class Arithmetic:
+    def __init__(
+        self,
+        variables: Variables,
+        signed: Callable[[Value], Expr],
+        truth: Callable[[Value], Condition],
+    ) -> None:
+        self._variables = variables
+        self._signed = signed
+        self._truth = truth
+        self._unsigned: dict[Value, Expr] = {}  # where the op that made it tells
+
+    def forget(self) -> None:
+        self._unsigned.clear()
+
+    def unsigned(self, value: Value, width: int) -> Expr:
+        found = self._unsigned.get(value)
+        if found is not None:
+            return found
+        expr = self._signed(value)
+        if width == 1:
+            return expr.scaled(-1)
+        name, span = f"unsigned({value.name})", (0, (1 << width) - 1)
+        lifted = expr.shifted(1 << width)
+        return self._variables.chosen(name, at_least(expr, ZERO), expr, lifted, span)
+
+    def condition(self, op: Op) -> Condition | None:
+        """When the op's i1 result is true; None if it is better taken as a number."""
+        name = _FOLLOWED[op.definition.name]
+        if name == "cmpi":
+            return self._comparison(op)
+        if name not in _BITWISE and name != "select":
+            return None
+        parts = [self._truth(value) for value in op.operands]
+        if name == "andi":
+            return all_of(parts)
+        if name == "ori":
+            return any_of(parts)
+        then = parts[1].negated() if name == "xori" else parts[1]
+        return any_of([all_of([parts[0], then]), all_of([parts[0].negated(), parts[-1]])])
+
+    def _comparison(self, op: Op) -> Condition | None:
+        predicate = predicate_of(op, INTEGER_PREDICATES)
+        if predicate[0] == "u":
+            width = max([width_of(value.type) for value in op.operands])
+            if not width:
+                return None
+            left, right = [self.unsigned(value, width) for value in op.operands]
+        else:
+            left, right = [self._signed(value) for value in op.operands]
+        if predicate in ("eq", "ne"):
+            return equal(left, right) if predicate == "eq" else equal(left, right).negated()
+        if predicate[1] == "g":
+            left, right = right, left
+        return less_than(left, right) if predicate[2] == "t" else at_least(right, left)
+
+    def number(self, op: Op) -> Expr | None:
+        """The op's result; None if it is not affine."""
+        name, width = _FOLLOWED[op.definition.name], op.results[0].type.width
+        if name in _SUMS:
+            return self._sum(op, name, width)
+        if name in _SIGNED_DIVISIONS:
+            return self._signed_division(op, name, width)
+        if name in _UNSIGNED_DIVISIONS:
+            return self._unsigned_division(op, name, width)
+        if name in _EXTREMA:
+            return self._extremum(op, name, width)
+        if name in _BITWISE:
+            return self._masked(op, name)
+        if name in _CASTS:
+            return self._cast(op, name, width)
+        return self._selected(op, width) if name == "select" else None
+
+    def _from_unsigned(self, op: Op, expr: Expr, width: int) -> Expr:
+        self._unsigned[op.results[0]] = expr
+        return self._variables.wrapped(op.results[0].name, expr, width)
+
+    def _sum(self, op: Op, name: str, width: int) -> Expr | None:
+        flags, (left, right) = flags_of(op.attributes.get("overflowFlags")), op.operands
+        exact = _combined(name, self._signed(left), self._signed(right), width)
+        if exact is None:
+            return None
+        if "nuw" in flags:
+            plain = _combined(name, self.unsigned(left, width), self.unsigned(right, width), width)
+            if plain is not None:
+                self._unsigned[op.results[0]] = plain
+        if "nsw" in flags:
+            return exact
+        return self._variables.wrapped(op.results[0].name, exact, width)
+
+    def _signed_division(self, op: Op, name: str, width: int) -> Expr | None:
+        left, right = self._signed(op.operands[0]), self._signed(op.operands[1])
+        divisor = _power(right, width) if name == "shrsi" else 0 if right.atoms else right.constant
+        if not divisor:
+            return None
+        if name not in ("divsi", "remsi"):
+            return floor_divide(CEILDIV if name == "ceildivsi" else FLOORDIV, left, divisor)
+        kind, size = FLOORDIV if name == "divsi" else MOD, abs(divisor)
+        above = floor_divide(kind, left, size)
+        below = floor_divide(kind, left.scaled(-1), size).scaled(-1)
+        found = self._variables.chosen(op.results[0].name, at_least(left, ZERO), above, below)
+        return found.scaled(-1) if name == "divsi" and divisor < 0 else found
+
+    def _unsigned_division(self, op: Op, name: str, width: int) -> Expr | None:
+        right = self._signed(op.operands[1])
+        divisor = _power(right, width) if name == "shrui" else right.constant % (1 << width)
+        if right.atoms or not divisor:
+            return None
+        kind = MOD if name == "remui" else CEILDIV if name == "ceildivui" else FLOORDIV
+        if kind == MOD and divisor & (divisor - 1) == 0:  # the sign changes no low bit
+            left = self._signed(op.operands[0])
+        else:
+            left = self.unsigned(op.operands[0], width)
+        return self._from_unsigned(op, floor_divide(kind, left, divisor), width)
+
+    def _extremum(self, op: Op, name: str, width: int) -> Expr:
+        is_signed, variables = name.endswith("si"), self._variables
+        left, right = [
+            self._signed(value) if is_signed else self.unsigned(value, width)
+            for value in op.operands
+        ]
+        (low, high), (other_low, other_high) = variables.span(left), variables.span(right)
+        if name.startswith("min"):
+            test, span = at_least(right, left), (min(low, other_low), min(high, other_high))
+        else:
+            test, span = at_least(left, right), (max(low, other_low), max(high, other_high))
+        found = variables.chosen(op.results[0].name, test, left, right, span)
+        return found if is_signed else self._from_unsigned(op, found, width)
+
+    def _masked(self, op: Op, name: str) -> Expr | None:
+        """With a constant whose set bits, or whose clear bits, are adjacent."""
+        expr, other = self._signed(op.operands[0]), self._signed(op.operands[1])
+        if other.atoms:
+            expr, other = other, expr
+        if other.atoms:
+            return None
+        mask = other.constant
+        common = _bit_field(expr, ~mask if mask < 0 else mask)
+        if common is None:
+            return None
+        if mask < 0:
+            common = expr.minus(common)
+        if name == "andi":
+            return common
+        return expr.shifted(mask).plus(common, -1 if name == "ori" else -2)
+
+    def _cast(self, op: Op, name: str, width: int) -> Expr | None:
+        source = op.operands[0]
+        before = width_of(source.type)
+        if name == "extsi" or (name == "index_cast" and 0 < before <= width):
+            return self._signed(source)
+        if name == "extui" or (name == "index_castui" and before < width):
+            return self.unsigned(source, before) if before else None
+        expr, half = self._signed(source), 1 << width - 1
+        if "nsw" in flags_of(op.attributes.get("overflowFlags")):
+            return expr
+        low, high = self._variables.span(expr)
+        if width <= _SMALL_WIDTH and (low < -half or high >= half):
+            return floor_divide(MOD, expr.shifted(half), 2 * half).shifted(-half)
+        return self._variables.wrapped(op.results[0].name, expr, width)
+
+    def _selected(self, op: Op, width: int) -> Expr:
+        name, division = op.results[0].name, lowered_division(op.results[0])
+        if division is None:
+            test, first, second = op.operands
+            return self._variables.chosen(
+                name, self._truth(test), self._signed(first), self._signed(second)
+            )
+        kind, dividend, divisor = division[0], self._signed(division[1]), division[2]
+        found, least = floor_divide(kind, dividend, divisor), signed_span(width)[0]
+        if kind != CEILDIV or divisor == 1:
+            return found
+        # That form negates its dividend, and the least integer is its own negation.
+        usual = less_than(constant(least), dividend)
+        return self._variables.chosen(name, usual, found, constant(-least // divisor))
+
+
+def _power(shift: Expr, width: int) -> int:
+    """What a shift multiplies or divides by; 0 if that is unknown, or the result is poison."""
+    return 1 << shift.constant if not shift.atoms and 0 <= shift.constant < width else 0
+
+
+def _combined(name: str, left: Expr, right: Expr, width: int) -> Expr | None:
+    if name == "shli":
+        return left.scaled(_power(right, width)) if _power(right, width) else None
+    if name != "muli":
+        return left.plus(right, 1 if name == "addi" else -1)
+    if not right.atoms:
+        return left.scaled(right.constant)
+    return None if left.atoms else right.scaled(left.constant)
+
+
+def _bit_field(expr: Expr, mask: int) -> Expr | None:
+    """`expr & mask`, if the mask is one run of bits."""
+    if not expr.atoms or not mask:
+        return constant(expr.constant & mask)
+    lowest = mask & -mask
+    if (mask + lowest) & mask:
+        return None
+    return floor_divide(MOD, expr, mask + lowest).minus(floor_divide(MOD, expr, lowest))

@@ -1,0 +1,289 @@
+"""What `polyir.analyze` returns. Each answer is worked out when it is first asked for."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
+
+from polyir.affine.arguments import new_solver
+from polyir.affine.integer_set import IntegerSet
+from polyir.affine.relation import Relation
+from polyir.analysis.loops import domains, parallelism
+from polyir.analysis.loops.bank_reports import Banks, bank_reports, has_directives
+from polyir.analysis.loops.dependences import Dependence, all_dependences, carried_value
+from polyir.analysis.loops.nest import Loop, Nest, Statement, plain_name
+from polyir.analysis.loops.parallelism import Carried, Legality, runs_twice, unknown_effects
+from polyir.analysis.memory.aliasing import Aliasing
+from polyir.analysis.values.assumptions import Assumptions
+from polyir.analysis.values.integer_model import IntegerModel
+from polyir.dialects.directives import read_partition
+from polyir.ir.core import FUNCTION_LIKE, Op, line_of
+from polyir.ir.symbols import Symbols, symbol_name
+from polyir.support.errors import LimitError, SetError, UndecidedError
+
+
+class LoopAnalysis:
+    """One counter of a loop. An answer that is None is unknown, and `reason` says why."""
+
+    def __init__(self, nest: Nest, loop: Loop) -> None:
+        self._nest, self._loop = nest, loop
+        self.name = loop.name
+        self.line = line_of(loop.op)
+        self.depth = len(loop.around) - 1
+
+    def __repr__(self) -> str:
+        return f"<loop {self.name} on line {self.line}>"
+
+    @cached_property
+    def _carried(self) -> Carried:
+        return Carried(self._nest, self._loop)
+
+    @cached_property
+    def trip_count(self) -> Any:
+        """An int, or a sympy formula in the outer counters and the arguments."""
+        self._nest.solver.restart_clock()
+        try:
+            return domains.trip_count(self._nest, self._loop)
+        except (UndecidedError, LimitError):
+            return None
+
+    @property
+    def domain(self) -> IntegerSet:
+        """Its iterations, with those of the loops around it."""
+        own = [each for each in self._nest.loops if each.op is self._loop.op]
+        dims = [each.name for each in self._loop.around]
+        points = domains.domain_of(self._nest, self._loop.inside.conditions, own[-1].around)
+        return points.project(points.dims[: len(dims)])
+
+    @property
+    def parallel(self) -> bool | None:
+        """Whether it carries no dependence."""
+        carried = self._carried
+        return False if carried.nearest else None if carried.doubt or carried.alias_doubt else True
+
+    @property
+    def reduction(self) -> bool | None:
+        """Whether it carries dependences, and all are accumulations by one associative op."""
+        carried = self._carried
+        if carried.nearest and not carried.only_reductions:
+            return False
+        return None if carried.doubt or carried.alias_doubt else carried.nearest is not None
+
+    @property
+    def min_distance(self) -> int | None:
+        """The fewest iterations between the ends of a dependence; also None if it is parallel."""
+        carried = self._carried
+        is_sure = carried.distance == 1 or not (carried.doubt or carried.alias_doubt)
+        return carried.distance if is_sure else None
+
+    @property
+    def dependence(self) -> Dependence | None:
+        """The nearest that it is proved to carry."""
+        return self._carried.nearest
+
+    @property
+    def reason(self) -> str:
+        carried = self._carried
+        parts = [str(carried.nearest or ""), carried.doubt]
+        if carried.alias_doubt and not carried.doubt:
+            is_reduction = carried.nearest is not None and carried.only_reductions
+            gain = (
+                "a reduction"
+                if is_reduction
+                else f"of distance {carried.distance}"
+                if carried.nearest
+                else "parallel"
+            )
+            if is_reduction or carried.distance != 1:
+                parts.append(f"{carried.alias_doubt}; with --noalias it is {gain}")
+        return "; ".join([part for part in parts if part])
+
+
+class AccessAnalysis:
+    """One load or store."""
+
+    def __init__(self, nest: Nest, statement: Statement) -> None:
+        assert statement.effect is not None
+        self._nest, self._statement = nest, statement
+        self.line = line_of(statement.op)
+        self.array = statement.effect.memref.name
+        self.writes = statement.writes
+
+    def __repr__(self) -> str:
+        return f"<{'store to' if self.writes else 'load from'} {self.array} on line {self.line}>"
+
+    @cached_property
+    def _bounds(self) -> domains.Bounds:
+        return domains.check_bounds(self._nest, self._statement)
+
+    @property
+    def in_bounds(self) -> bool | None:
+        """False if it leaves its array whatever the arguments are; None if it may."""
+        return self._bounds.in_bounds
+
+    @property
+    def witness(self) -> dict[str, int] | None:
+        """An iteration, and arguments, with which it leaves its array."""
+        return self._bounds.witness
+
+    @property
+    def precondition(self) -> IntegerSet | None:
+        """The arguments with which it stays in bounds, where it depends on them."""
+        return self._bounds.precondition
+
+    @property
+    def reason(self) -> str:
+        return self._bounds.reason
+
+    @property
+    def domain(self) -> IntegerSet:
+        """The iterations in which it runs. Conditions on data are taken to hold."""
+        return domains.domain_of(
+            self._nest, self._statement.facts.conditions, self._statement.loops
+        )
+
+    @property
+    def relation(self) -> Relation | None:
+        """From those iterations to the elements that it touches, or may touch."""
+        return domains.relation_of(self._nest, self._statement)
+
+    @cached_property
+    def execution_count(self) -> Any:
+        """In one call: an int, a sympy formula in the arguments, or None."""
+        statement = self._statement
+        if statement.irregular or not self._nest.is_affine(statement.facts.conditions):
+            return None
+        try:
+            return self.domain.count(timeout=self._nest.solver.timeout)
+        except (UndecidedError, SetError, LimitError):
+            return None
+
+
+class FunctionAnalysis:
+    """A loop is given by its object, its line, its `loop_name` or its counter's name."""
+
+    def __init__(self, nest: Nest) -> None:
+        self._nest = nest
+        self.name = symbol_name(nest.function)
+        self.loops = [LoopAnalysis(nest, loop) for loop in nest.loops]
+        single = {
+            s.op: s
+            for s in nest.statements
+            if s.effect is not None and s.effect.subscript is not None
+        }
+        self.accesses = [AccessAnalysis(nest, statement) for statement in single.values()]
+
+    def __repr__(self) -> str:
+        return f"<analysis of @{self.name}>"
+
+    @cached_property
+    def _dependences(self) -> list[Dependence | str]:
+        nest, found = self._nest, list[Dependence | str]()
+        try:
+            found += [d for loop in nest.loops if (d := carried_value(loop)) and runs_twice(loop)]
+            found += [unknown_effects(op) for op in nest.blockers]
+            found.extend(all_dependences(nest))
+        except (UndecidedError, LimitError) as error:
+            found.append(str(error))
+        return found
+
+    @property
+    def dependences(self) -> list[Dependence]:
+        """Those that are proved. The list is complete if there are no `doubts`."""
+        return [each for each in self._dependences if isinstance(each, Dependence)]
+
+    @property
+    def doubts(self) -> list[str]:
+        """Why there may be more dependences."""
+        return list(dict.fromkeys([each for each in self._dependences if isinstance(each, str)]))
+
+    def loop(self, which: LoopAnalysis | str | int) -> LoopAnalysis:
+        """Raises SetError unless exactly one loop answers to it."""
+        name = plain_name(which) if isinstance(which, str) else which
+        found = [each for each in self.loops if which in (each, each.line, each.name)]
+        found = found or [each for each in self.loops if plain_name(each._loop.value.name) == name]
+        if len(found) != 1:
+            listed = ", ".join([f"{each.name} (line {each.line})" for each in found or self.loops])
+            problem = "several loops are" if found else "no loop is"
+            raise SetError(
+                f"in @{self.name}, {problem} called {which!r}; there are {listed or 'none'}"
+            )
+        return found[0]
+
+    def _band(
+        self, loops: tuple[LoopAnalysis | str | int, ...]
+    ) -> tuple[list[Loop], tuple[Loop, ...]]:
+        named = [self.loop(each)._loop for each in loops]
+        band = parallelism.band_of(named) if named and len(set(named)) == len(named) else ()
+        if not band:
+            raise SetError("the loops must be distinct, and lie one within another")
+        return named, band
+
+    def can_interchange(
+        self, first: LoopAnalysis | str | int, second: LoopAnalysis | str | int
+    ) -> Legality:
+        """Whether two loops of a perfect nest may change places."""
+        band = self._band((first, second))[1]
+        return parallelism.can_permute(self._nest, band, (band[-1], *band[1:-1], band[0]))
+
+    def can_tile(self, *loops: LoopAnalysis | str | int) -> Legality:
+        """Whether these loops of a perfect nest, and those between, may be tiled at any size."""
+        return parallelism.can_tile(self._nest, self._band(loops)[1])
+
+    def can_unroll_and_jam(self, loop: LoopAnalysis | str | int, factor: int) -> Legality:
+        """Whether `factor` iterations may go through the loops in its body together."""
+        if factor < 1:
+            raise SetError(f"the factor must be positive, not {factor}")
+        return parallelism.can_unroll_and_jam(self._nest, self.loop(loop)._loop, int(factor))
+
+    def _has_bank_directives(self) -> bool:
+        return has_directives(self._nest)
+
+    def banks(
+        self,
+        *,
+        unroll: int | Mapping[str, int] | None = None,
+        ports: int = 2,
+        partition: str | Mapping[str, str] | None = None,
+    ) -> list[Banks]:
+        """For each array in each loop body. The arguments override the file's directives.
+
+        One `unroll` factor is for every innermost loop, and 0 unrolls fully. One `partition`,
+        such as "cyclic:4", is for the last axis of every array. A mapping goes by name.
+        """
+        factors = {} if unroll is None else unroll if isinstance(unroll, Mapping) else {"": unroll}
+        texts = (
+            {}
+            if partition is None
+            else {"": partition}
+            if isinstance(partition, str)
+            else partition
+        )
+        if ports < 1 or min(factors.values(), default=0) < 0:
+            raise SetError("the number of ports must be positive, and no unroll factor negative")
+        partitions = {_key(name): read_partition(text) for name, text in texts.items()}
+        return bank_reports(
+            self._nest, {_key(k): int(n) for k, n in factors.items()}, int(ports), partitions
+        )
+
+
+def analyze_functions(
+    root: Op, noalias: bool, assume: tuple[str, ...], timeout: float
+) -> list[FunctionAnalysis]:
+    assumptions, aliasing = Assumptions(assume, root), Aliasing(Symbols(root), noalias)
+    solver, found = new_solver(timeout), list[FunctionAnalysis]()
+    for op in root.walk():
+        if op.has(FUNCTION_LIKE) and op.body() is not None:
+            model = IntegerModel()
+            found.append(
+                FunctionAnalysis(
+                    Nest(op, aliasing, solver, model, assumptions.in_terms_of(op, model))
+                )
+            )
+    return found
+
+
+def _key(name: object) -> str:
+    text = str(name)
+    return text if not text or text.isdigit() else plain_name(text.lstrip("@"))

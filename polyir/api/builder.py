@@ -1,0 +1,98 @@
+"""Adds ops to a module, from MLIR's own syntax."""
+
+from __future__ import annotations
+
+import re
+
+from polyir.api.handles import Operation, Region, Value
+from polyir.api.module import Module
+from polyir.ir import core, edit
+from polyir.support.errors import ParseError
+from polyir.text.lexical import STRING_TEXT
+
+_HOLE = re.compile(rf"{STRING_TEXT}|(?<![\w$.])\$(\d+)")
+
+
+class Builder:
+    """A place in a module: just before an op, or at the end of a region or of the module.
+
+    >>> module = polyir.parse("")
+    >>> function = Builder(module).add("func.func @double(%x: i32) -> i32 { return %x : i32 }")
+    >>> (x,), (end,) = function.regions[0].arguments, function.walk()
+    >>> end.set_operand(0, Builder(end).add("arith.addi $0, $0 : i32", x).results[0])
+
+    The end of a region is before its terminator.
+    """
+
+    def __init__(self, place: Module | Region | Operation) -> None:
+        if not isinstance(place, Module | Region | Operation):
+            raise TypeError(
+                f"expected a Module, a Region or an Operation, not {type(place).__name__}"
+            )
+        self._place = place
+
+    def add(self, text: str, *values: Value) -> Operation:
+        """Add one op, with its regions. `$0`, `$1` and so on stand for `values`.
+
+        Its results need no names, unless it is of a kind that polyir does not know.
+        """
+        op = _read(text, values)
+        if op.results and not op.results[0].name:
+            op = _read(
+                f"%v{f':{len(op.results)}' * (len(op.results) > 1)} = {text.lstrip()}", values
+            )
+        assert op.parent is not None
+        stand_ins, (block, before) = op.parent.arguments, self._position()
+        edit.move(op, block, before)
+        for stand_in, value in zip(stand_ins, values, strict=True):
+            edit.replace_all_uses(stand_in, value._target)
+        return Operation(op)
+
+    def _position(self) -> tuple[core.Block, core.Op | None]:
+        place = self._place
+        if isinstance(place, Operation):
+            return place._home(), place._target
+        if isinstance(place, Module):
+            from polyir.compare.structure.classes import contents_of
+
+            region = contents_of(place._root)[1][0]
+        else:
+            region = place._target
+        owner = region.parent
+        block = (
+            region.blocks[-1]
+            if region.blocks
+            else edit.ensure_body(owner, owner.regions.index(region))
+        )
+        return block, block.terminator()
+
+
+def _read(text: str, values: tuple[Value, ...]) -> core.Op:
+    """In a wrapper whose block's arguments stand in for the values."""
+
+    def filled(found: re.Match[str]) -> str:
+        if found[1] is not None and int(found[1]) >= len(values):
+            raise ValueError(f"{found[0]} has no value: {len(values)} were given")
+        return found[0] if found[1] is None else f"%.{found[1]}"
+
+    types = [value._target.type.key for value in values]
+    if not all(types):
+        raise ValueError("a value's type is not known, as an unknown op defines it")
+    arguments = ", ".join([f"%.{index}: {type_}" for index, type_ in enumerate(types)])
+    try:
+        wrapper = Module(
+            f'"polyir.holder"() ({{ ^bb0({arguments}):\n{_HOLE.sub(filled, text)}\n}}) : () -> ()'
+        )
+    except ParseError as error:
+        raise ParseError(
+            error.message, "<builder>", max(error.line - 1, 1), error.column, error.excerpt
+        ) from None
+    ops = [
+        op
+        for holder in wrapper._root.blocks()[0].ops()
+        for block in holder.blocks()
+        for op in block.ops()
+    ]
+    if len(ops) != 1:
+        raise ValueError(f"add() takes one op, not {len(ops)}")
+    return ops[0]

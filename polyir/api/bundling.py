@@ -1,0 +1,81 @@
+"""The analysis behind `slp`, for given stores."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from polyir.api.handles import Operation, Value
+from polyir.simplify import slp_graph as graphs
+from polyir.simplify.context import PassContext
+from polyir.simplify.loop_levels import facts_at
+from polyir.simplify.options import Options
+from polyir.simplify.slp_block import BlockAccesses
+from polyir.simplify.slp_lookahead import LookAhead
+
+
+class Bundle(NamedTuple):
+    """One vector. `kind` is an op's name, or "load", "shuffle", "constants", "broadcast",
+    "reused", or "gather", whose `reason` says which lane does not fit."""
+
+    kind: str
+    lanes: tuple[Value, ...]
+    operands: tuple[Bundle, ...]
+    reason: str
+
+
+class BundleGraph(NamedTuple):
+    """`root` is what is stored. It is None if the stores cannot become one, and `text` says why.
+
+    The graph is `complete` if no bundle is gathered from scalars. `text` draws it.
+    """
+
+    root: Bundle | None
+    complete: bool
+    widest_bits: int
+    text: str
+
+    def __str__(self) -> str:
+        return self.text
+
+
+def bundle_graph(
+    stores: Iterable[Operation], *, noalias: bool = False, lookahead: int = 5
+) -> BundleGraph:
+    """Grow bundles from stores of one block, given in any order. Changes nothing."""
+    ops = [store._target for store in stores]
+    if len(ops) < 2 or any(op.parent is None or op.parent is not ops[0].parent for op in ops):
+        raise ValueError("bundle_graph() takes two or more stores of one block")
+    root = ops[0]
+    while (owner := root.parent_op()) is not None:
+        root = owner
+    context = PassContext(root, Options(noalias=bool(noalias)))
+    assert ops[0].parent is not None
+    accesses = BlockAccesses(ops[0].parent, facts_at(ops[0], context.facts), context.footprints)
+    cells = {accesses.cells[op]: op for op in ops if op in accesses.cells and not op.results}
+    offsets = sorted([cell.offset for cell in cells])
+    if (
+        len(cells) < len(ops)
+        or len({cell.row for cell in cells}) > 1
+        or offsets[-1] - offsets[0] >= len(ops)
+    ):
+        return BundleGraph(
+            None, False, 0, "they are not stores to consecutive elements of 8, 16, 32 or 64 bits"
+        )
+    ordered = [cells[cell] for cell in sorted(cells, key=lambda cell: cell.offset)]
+    graph = graphs.Graph(accesses, LookAhead(accesses, int(lookahead)), ordered)
+    if graph.obstacle:
+        return BundleGraph(None, False, 0, graph.obstacle)
+    made: dict[graphs.Bundle, Bundle] = {}
+    for each in graph.in_order():
+        operands = tuple([made[operand] for operand in each.operands])
+        kind = each.ops[0].definition.name if each.kind == graphs.OPERATION else each.kind
+        made[each] = (
+            operands[0]
+            if graphs.is_identity(each)
+            else Bundle(kind, tuple(map(Value, each.lanes)), operands, each.reason)
+        )
+    complete = all(each.kind != graphs.GATHER for each in made)
+    return BundleGraph(
+        made[graph.root], complete, max([each.bits for each in made]), graphs.draw(graph)
+    )

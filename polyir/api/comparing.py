@@ -1,0 +1,98 @@
+"""Whether two modules, functions, ops or regions are the same but for their names."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from polyir.api.handles import Operation, Region, Value
+from polyir.api.module import Module
+from polyir.compare.structure.classes import (
+    Classes,
+    Node,
+    contents_of,
+    fingerprint_of,
+    first_difference,
+)
+from polyir.ir import core
+from polyir.support.runtime import bulk_work
+
+Comparable = Module | Operation | Region
+
+
+class Place(NamedTuple):
+    filename: str
+    line: int
+    column: int
+    text: str
+
+    def __str__(self) -> str:
+        return f"{self.filename}:{self.line}:{self.column}: {self.text}"
+
+
+class Equivalence(NamedTuple):
+    """True if they are equivalent. If not, `reason` and the places give the first difference."""
+
+    equivalent: bool
+    reason: str = ""
+    first: Place | None = None
+    second: Place | None = None
+
+    def __bool__(self) -> bool:
+        return self.equivalent
+
+    def __str__(self) -> str:
+        return "equivalent" if self else f"different: {self.reason}\n{self.first}\n{self.second}"
+
+
+def equivalent(
+    first: Comparable,
+    second: Comparable,
+    *,
+    strict: bool = False,
+    mapping: Mapping[Value, Value] | None = None,
+) -> Equivalence:
+    """Compare ops, types, attributes and use-def structure, following symbols.
+
+    Commuted operands, and maps and sets that mean the same, are equal unless `strict`. A value
+    that is defined outside must be the same in both, or be paired by `mapping`.
+    """
+    with bulk_work():
+        classes = Classes(bool(strict))
+        classes.paired = {ours._target: theirs._target for ours, theirs in (mapping or {}).items()}
+        start = _add(classes, first)
+        classes.paired = {}
+        nodes = start, _add(classes, second)
+        classes.settle()
+    if nodes[0].group == nodes[1].group:
+        return Equivalence(True)
+    one, other, reason = first_difference(*nodes)
+    return Equivalence(False, reason, _place(one), _place(other))
+
+
+def fingerprint(subject: Comparable, *, strict: bool = False) -> str:
+    """A hash that equivalent things share, in any run of one version of polyir."""
+    with bulk_work():
+        classes = Classes(bool(strict), False)
+        node = _add(classes, subject)
+        classes.settle()
+    return fingerprint_of(node)
+
+
+def _add(classes: Classes, subject: Comparable) -> Node:
+    if isinstance(subject, Module):
+        return classes.add(*contents_of(subject._root))
+    if isinstance(subject, Region):
+        return classes.add(subject._target.parent, (subject._target,))
+    if not isinstance(subject, Operation):
+        raise TypeError(
+            f"expected a Module, an Operation or a Region, not {type(subject).__name__}"
+        )
+    if subject._target.erased:
+        raise ValueError(f"{subject} has been erased")
+    return classes.add(subject._target)
+
+
+def _place(op: core.Op) -> Place:
+    text = op.source.text[op.start : op.start + 100].partition("\n")[0].strip()
+    return Place(op.source.filename, *op.source.place(op.start), text)

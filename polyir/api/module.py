@@ -1,0 +1,256 @@
+"""Reading, optimising and running modules: what `import polyir` offers."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from itertools import groupby
+from typing import TYPE_CHECKING, Any
+
+from polyir.affine.solve.solver import DEFAULT_TIMEOUT
+from polyir.api.handles import Operation
+from polyir.dialects.reading import read_source
+from polyir.ir.core import Op
+from polyir.ir.errors import InvalidOpError
+from polyir.ir.source import Source
+from polyir.ir.verify import verify_tree
+from polyir.simplify.context import PassContext
+from polyir.simplify.options import Options
+from polyir.simplify.pipeline import DEFAULT_PASSES, expand, run_passes
+from polyir.simplify.remarks import Remark, Report
+from polyir.support.errors import error_at
+from polyir.support.runtime import bulk_work
+from polyir.text.printer import print_file
+
+if TYPE_CHECKING:
+    from polyir.api.analysis import FunctionAnalysis
+    from polyir.compare.check.checker import CheckReport
+    from polyir.execute.interpreter.calling import Runner
+
+RUN_STEPS = 1_000_000_000
+CHECK_STEPS = 50_000_000
+
+
+class Module:
+    """An MLIR file in memory. `str(module)` is its text; `polyir.parse` makes one."""
+
+    def __init__(self, text: str, filename: str = "<text>") -> None:
+        source = Source(text, filename)
+        self._reread: Op | None = None
+        self._runner: Runner | None = None
+        with bulk_work():
+            self._root, doubts = read_source(source)
+        self._warnings = [
+            Remark("warning", "", filename, *source.place(offset), message, {})
+            for offset, message in doubts
+        ]
+
+    @property
+    def warnings(self) -> list[Remark]:
+        """One for each function that could not be read with certainty, and is only carried."""
+        return list(self._warnings)
+
+    def walk(self, name: str | None = None) -> list[Operation]:
+        """Every op, in the order of the text; or only those of one name."""
+        return Operation(self._root).walk(name)
+
+    def lookup(self, symbol: str) -> Operation:
+        """The op that defines `@name`, or `@outer::@name`. Raises UnknownNameError."""
+        from polyir.compare.structure.classes import find_symbol
+
+        return Operation(find_symbol(self._root, str(symbol)))
+
+    def verify(self) -> None:
+        """Raises ParseError if edits have made it invalid."""
+        try:
+            verify_tree(self._root)
+        except InvalidOpError as error:
+            source = error.op.source
+            raise error_at(source.text, error.op.start, str(error), source.filename) from None
+        self._printed_root()
+
+    def clone(self) -> Module:
+        """An independent copy."""
+        return Module(str(self), self._root.source.filename)
+
+    def _printed_root(self) -> Op:
+        """The IR of its present text, so that places refer to what `str()` gives."""
+        if not self._root.changed:
+            return self._root
+        text = str(self)
+        if self._reread is None or self._reread.source.text != text:
+            self._reread = Module(text, self._root.source.filename)._root
+        return self._reread
+
+    def __str__(self) -> str:
+        with bulk_work():
+            return print_file(self._root)
+
+    def __repr__(self) -> str:
+        return f"<polyir.Module from {self._root.source.filename}>"
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Module, (str(self), self._root.source.filename)
+
+
+def parse(text: str | bytes, *, filename: str = "<text>") -> Module:
+    """Read and verify MLIR text. Errors and remarks cite `filename`.
+
+    Raises ParseError, which holds the line, the column and the cause.
+    """
+    if isinstance(text, bytes):
+        text = text.decode("utf-8", "surrogateescape")
+    if not isinstance(text, str):
+        raise TypeError(f"parse() takes MLIR text, not {type(text).__name__}; read the file first")
+    return Module(str(text), str(filename))
+
+
+def optimize(
+    module: Module,
+    passes: Iterable[str | Callable[[Module], object]] | str | None = None,
+    *,
+    noalias: bool = False,
+    assume: Iterable[str] | str = (),
+    explain: bool = False,
+    timeout: float = DEFAULT_TIMEOUT,
+    max_growth: float = 8,
+    split_pipelined: bool = False,
+    top: str | None = None,
+    vector_bits: int = 256,
+    lookahead: int = 5,
+) -> Report:
+    """Rewrite `module` in place, until no pass finds more to do.
+
+    `passes` lists names, or joins them with commas; by default, simplify-if and merge-if.
+    A function in the list is a pass of your own: it is called once, with the module, which is
+    then verified.
+    `noalias` promises that callers outside the module pass arrays that do not overlap.
+    `assume` promises conditions on integer arguments, by their names: "n <= 16".
+    `explain` fills the report's remarks. `timeout` is the solver's time for one guard, in
+    seconds; a guard that needs longer stays, with a warning. split-loops may make a function
+    `max_growth` times as long, and touches pipelined loops only with `split_pipelined`.
+    With `top`, dedup-functions takes every other function to be private. slp stores up to
+    `vector_bits` at once, and matches operands to the depth `lookahead`.
+    """
+    if not isinstance(module, Module):
+        raise TypeError(f"optimize() takes a Module, not {type(module).__name__}; see parse()")
+    if not timeout > 0:
+        raise ValueError(f"the timeout must be a positive number of seconds, not {timeout}")
+    if not max_growth >= 1:
+        raise ValueError(f"max_growth is a factor of at least 1, not {max_growth}")
+    if vector_bits < 1 or not 0 <= lookahead <= 16:
+        raise ValueError("vector_bits must be positive, and lookahead from 0 to 16")
+    stages = _stages(passes)
+    options = Options(
+        noalias=bool(noalias),
+        assume=_texts(assume),
+        explain=bool(explain),
+        timeout=float(timeout),
+        max_growth=float(max_growth),
+        split_pipelined=bool(split_pipelined),
+        vector_bits=int(vector_bits),
+        lookahead=int(lookahead),
+        top=None if top is None else str(top).removeprefix("@"),
+    )
+    total = Report({}, [], [])
+    for stage in stages:
+        report = _run_own(stage, module) if callable(stage) else _run_ours(stage, module, options)
+        total.rewrites.update({k: total.rewrites.get(k, 0) + n for k, n in report.rewrites.items()})
+        total.remarks.extend(report.remarks)
+        total.warnings.extend(report.warnings)
+    return total
+
+
+def _stages(passes: Iterable[Any] | str | None) -> list[list[str] | Callable[[Module], object]]:
+    """Our passes that stand side by side run together, to a fixed point."""
+    if passes is None or isinstance(passes, str):
+        return [pass_names(passes)]
+    stages: list[list[str] | Callable[[Module], object]] = []
+    for is_own, group in groupby(passes, callable):
+        entries: list[Any] = list(group)
+        stages += entries if is_own else [pass_names(entries)]
+    return stages
+
+
+def _run_ours(names: list[str], module: Module, options: Options) -> Report:
+    context = PassContext(module._root, options)
+    with bulk_work():
+        run_passes(module._root, names, context)
+    return context.report()
+
+
+def _run_own(function: Callable[[Module], object], module: Module) -> Report:
+    before = str(module)
+    function(module)
+    module.verify()
+    return Report({getattr(function, "__name__", "own"): int(str(module) != before)}, [], [])
+
+
+def run(module: Module | str, function: str, *arguments: Any, max_steps: int = RUN_STEPS) -> Any:
+    """Interpret a function on numbers and NumPy arrays. A memref's array is updated in place.
+
+    Returns None, the one result, or a tuple of them. Raises ExecutionError, with the place of
+    the op at fault, and then leaves the arrays as they were.
+    """
+    from polyir.execute.interpreter.calling import Runner
+
+    module = _as_module(module, "<text>")
+    root = module._printed_root()
+    if module._runner is None or module._runner.root is not root:
+        module._runner = Runner(root)
+    return module._runner.call(str(function), arguments, int(max_steps))
+
+
+def check(
+    before: Module | str,
+    after: Module | str,
+    *,
+    noalias: bool = False,
+    assume: Iterable[str] | str = (),
+    top: str | None = None,
+    seed: int = 0,
+    trials: int = 200,
+    max_steps: int = CHECK_STEPS,
+) -> CheckReport:
+    """Run the public functions of both on the same inputs, and compare results and memory.
+
+    Each function gets at most `trials` inputs and `max_steps` ops. Inputs on which `before` is
+    undefined are skipped, and all meet `assume`. With `top`,
+    only the function of that name is public.
+    """
+    from polyir.compare.check.checker import Checker, Settings
+
+    roots = _as_module(before, "<A>")._printed_root(), _as_module(after, "<B>")._printed_root()
+    settings = Settings(bool(noalias), _texts(assume), int(seed), int(trials), int(max_steps))
+    return Checker(roots, settings).report(top and top.removeprefix("@"))
+
+
+def analyze(
+    module: Module | str,
+    *,
+    noalias: bool = False,
+    assume: Iterable[str] | str = (),
+    timeout: float = DEFAULT_TIMEOUT,
+) -> list[FunctionAnalysis]:
+    """The loops, accesses, dependences and banks of each function with a body, in order.
+
+    The arguments are as for `optimize`. Later changes to the module do not affect the result.
+    """
+    from polyir.api.analysis import analyze_functions
+
+    root = (module.clone() if isinstance(module, Module) else parse(module))._root
+    return analyze_functions(root, bool(noalias), _texts(assume), float(timeout))
+
+
+def _texts(given: Iterable[str] | str) -> tuple[str, ...]:
+    is_several = isinstance(given, list | tuple | set)
+    return tuple([str(each) for each in given]) if is_several else (str(given),)
+
+
+def _as_module(program: Module | str, filename: str) -> Module:
+    return program if isinstance(program, Module) else parse(program, filename=filename)
+
+
+def pass_names(passes: Iterable[str] | str | None) -> list[str]:
+    if isinstance(passes, str):
+        passes = [name.strip() for name in passes.split(",") if name.strip()]
+    return expand([str(name) for name in (DEFAULT_PASSES if passes is None else passes)])

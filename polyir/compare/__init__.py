@@ -1,0 +1,1 @@
+"""Ways to tell whether two programs are the same."""

@@ -1,0 +1,1 @@
+"""Differential testing: whether two programs give the same results on chosen inputs."""

@@ -1,0 +1,78 @@
+"""Whether what a second run produced is allowed by what the first did."""
+
+from __future__ import annotations
+
+import math
+import operator
+from typing import Any
+
+from polyir.execute.interpreter.memory import Memref, Tensor, row_major
+from polyir.execute.interpreter.scalars import POISON, Approximate, is_close, tolerance
+from polyir.ir.floats import StoredNaN, format_of
+from polyir.ir.literals import is_number_type, to_bits, write_number
+from polyir.ir.types import Type
+
+
+class Comparison:
+    """`tolerances` collects those that had to be used, by the name of the type."""
+
+    def __init__(self) -> None:
+        self.tolerances: dict[str, float] = {}
+
+    def difference(self, name: str, expected: Any, actual: Any, type_: Type) -> str:
+        """Empty if there is none."""
+        if not isinstance(expected, Memref | Tensor):
+            if self._allows(expected, actual, type_):
+                return ""
+            return f"{name} is {_shown(expected, type_)} in A but {_shown(actual, type_)} in B"
+        if expected.sizes != actual.sizes:
+            return f"{name} has the sizes {expected.sizes} in A but {actual.sizes} in B"
+        assert type_.element is not None
+        ours, theirs = _items(expected), _items(actual)
+        if all(map(operator.is_, ours, theirs)):
+            return ""
+        for position, (one, other) in enumerate(zip(ours, theirs, strict=True)):
+            plainly_equal = type(one) is float is type(other) and one and one == other
+            if (
+                one is not other
+                and not plainly_equal
+                and not self._allows(one, other, type_.element)
+            ):
+                strides = row_major(expected.sizes)
+                indices = [position // s % n for s, n in zip(strides, expected.sizes, strict=True)]
+                return self.difference(f"{name}{indices}", one, other, type_.element)
+        return ""
+
+    def _allows(self, expected: Any, actual: Any, type_: Type) -> bool:
+        """Poison and uninitialised memory may become anything, and a computed NaN any NaN."""
+        if expected is None or expected is POISON:
+            return True
+        if actual is None or actual is POISON:
+            return False
+        if isinstance(expected, Memref | Tensor):
+            return not self.difference("", expected, actual, type_)
+        floats = format_of(type_)
+        if floats is None:
+            return bool(expected == actual)
+        if math.isnan(expected) and math.isnan(actual):
+            is_stored = isinstance(expected, StoredNaN)
+            if not is_stored or getattr(actual, "bits", None) == expected.bits:
+                return True
+        elif to_bits(expected, type_) == to_bits(actual, type_):
+            return True
+        if isinstance(expected, Approximate) and is_close(floats, expected, actual):
+            self.tolerances[floats.name] = tolerance(floats)
+            return True
+        return False
+
+
+def _items(array: Memref | Tensor) -> list[Any]:
+    if isinstance(array, Tensor):
+        return array.items
+    return array.items() if array.data else [None] * math.prod(array.sizes)
+
+
+def _shown(value: Any, type_: Type) -> str:
+    if value is None or value is POISON or not is_number_type(type_):
+        return "uninitialised" if value is None else str(value)
+    return "NaN" if type(value) is float and math.isnan(value) else write_number(value, type_)

@@ -1,0 +1,1 @@
+"""Structural equivalence: whether two ops differ in nothing but names and spellings."""

@@ -1,0 +1,1 @@
+"""The reference interpreter, which translates each function to Python once."""

@@ -1,0 +1,109 @@
+"""Python code for affine expressions and for the formulas of elementwise ops."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from polyir.affine.expr import CEILDIV, MOD, PRODUCT, Expr, from_atom, is_semi_affine
+from polyir.execute.errors import ExecutionError
+from polyir.execute.interpreter.scalars import undefined
+from polyir.ir.attributes import flags_of
+from polyir.ir.core import Op
+from polyir.ir.evaluation import Formula
+from polyir.ir.floats import format_of
+from polyir.ir.literals import is_number_type
+from polyir.ir.types import Type
+
+INDEX_LIMIT = 1 << 63
+OVERFLOW = "this affine expression overflows 64 bits"
+_LONGEST_INLINE = 2000  # Python's compiler recurses on a long expression
+
+
+def affine_code(expr: Expr, names: dict[str, str]) -> str:
+    parts = [str(expr.constant)] if expr.constant or not expr.atoms else []
+    for atom, coefficient in zip(expr.atoms, expr.coefficients, strict=True):
+        if atom.operands:
+            dividend = affine_code(atom.operands[0], names)
+            text = f"({dividend} {'%' if atom.kind == MOD else '//'} {atom.divisor})"
+            text = f"-(-{dividend} // {atom.divisor})" if atom.kind == CEILDIV else text
+        else:
+            text = names[atom.key]
+        parts.append(text if coefficient == 1 else f"{coefficient} * {text}")
+    return parts[0] if parts[0].isidentifier() and len(parts) == 1 else f"({' + '.join(parts)})"
+
+
+def magnitude(expr: Expr, sizes: dict[str, int]) -> int:
+    """A bound on it and on all its parts; INDEX_LIMIT if it must not be computed unchecked."""
+    if len(expr.key()) > _LONGEST_INLINE or expr.depth() > 20:
+        return INDEX_LIMIT
+    total = abs(expr.constant)
+    for atom, coefficient in zip(expr.atoms, expr.coefficients, strict=True):
+        if is_semi_affine(atom):
+            return INDEX_LIMIT
+        size = (
+            max(magnitude(atom.operands[0], sizes), atom.divisor)
+            if atom.operands
+            else sizes[atom.key]
+        )
+        total += abs(coefficient) * size
+    return total
+
+
+def checked_value(expr: Expr, point: dict[str, int]) -> int:
+    """The general path: no term and no sum may leave the range of `index`."""
+    total = expr.constant
+    for atom, coefficient in zip(expr.atoms, expr.coefficients, strict=True):
+        operands = [checked_value(operand, point) for operand in atom.operands]
+        if operands and atom.kind != PRODUCT and operands[1] <= 0:
+            undefined(f"'{atom.kind}' needs a positive divisor, but is given {operands[1]}")
+        total += _in_range(coefficient * from_atom(atom).value_at(point))
+    return _in_range(total)
+
+
+def _in_range(value: int) -> int:
+    if not -INDEX_LIMIT <= value < INDEX_LIMIT:
+        undefined(OVERFLOW)
+    return value
+
+
+class FormulaWriter:
+    """`tracks_error` is for programs with fastmath flags: their floats carry a tolerance."""
+
+    def __init__(self, constant: Callable[[object], str], tracks_error: bool) -> None:
+        self._constant = constant
+        self._tracks_error = tracks_error
+
+    def code(
+        self, formula: Formula, op: Op, operands: list[str], types: list[Type], result: Type
+    ) -> str:
+        for type_ in (*types, result):
+            if not is_number_type(type_) and not formula.code.startswith("choose"):
+                raise ExecutionError(f"polyir cannot compute with {type_}")
+        unsigned = [
+            f"({name} & {(1 << t.width) - 1:#x})" for name, t in zip(operands, types, strict=True)
+        ]
+        fields: dict[str, object] = {f"u{k}": text for k, text in enumerate(unsigned)}
+        floats, source = format_of(result), format_of(types[0])
+        fields |= {"W": result.width, "w": types[0].width}
+        fields |= {"F": self._constant(floats), "f": self._constant(source)}
+        text = formula.code.format(*operands, **fields)
+        if floats is not None:
+            if not formula.is_exact and floats.width < 64:
+                text = f"{self._constant(floats.round)}({text})"
+            if self._tracks_error and not formula.code.startswith("choose"):
+                is_relaxed = bool(flags_of(op.attributes.get("fastmath")))
+                text = f"blurred({text}, {is_relaxed}, {formula.is_sum}, {', '.join(operands)})"
+            return text
+        if formula.is_exact:
+            return text
+        half = 1 << result.width >> 1
+        flags = flags_of(op.attributes.get("overflowFlags"))
+        checks = [f"within({text}, {-half:#x}, {half - 1:#x})"] * ("nsw" in flags)
+        if "nuw" in flags:
+            checks.append(
+                f"within({formula.code.format(*unsigned, **fields)}, 0, {2 * half - 1:#x})"
+            )
+        text = " + 0 * ".join([f"({text})", *checks])  # poison spreads through a product with 0
+        if self._tracks_error and source is not None:
+            text = f"machine.decided({text}, {fields['f']}, {', '.join(operands)})"
+        return f"({text} + {half:#x} & {max(2 * half - 1, 0):#x}) - {half:#x}"

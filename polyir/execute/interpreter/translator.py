@@ -1,0 +1,284 @@
+"""Turns a function into Python source, once, by asking each op's record for its meaning."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, NoReturn
+
+from polyir.dialects.arith import REDUCTIONS
+from polyir.dialects.func import signature_of
+from polyir.execute.errors import ExecutionError
+from polyir.execute.interpreter import channels, memory, pointers, scalars
+from polyir.execute.interpreter.formulas import (
+    INDEX_LIMIT,
+    FormulaWriter,
+    affine_code,
+    checked_value,
+    magnitude,
+)
+from polyir.ir.core import OPAQUE_OP, Application, Block, Op, Region, Value
+from polyir.ir.evaluation import Evaluator, Formula, listed
+from polyir.ir.types import DYNAMIC, MEMREF, TENSOR, VECTOR
+
+FILENAME = "<polyir translation>"
+_DEEPEST = 16  # Python allows 20 nested loops, so a deeper op becomes a function of its own
+_USUAL = 1 << 31  # an index below this takes the unchecked path
+_LIBRARY = {
+    name: value
+    for module in (scalars, memory, channels, pointers)
+    for name, value in vars(module).items()
+    if not name.startswith("_")
+}
+
+
+class Translator(Evaluator):
+    """`namespace["origins"]` gives the op behind each line of the source."""
+
+    def __init__(self, machine: object, tracks_error: bool, traces: bool) -> None:
+        self.namespace: dict[str, Any] = {**_LIBRARY, "machine": machine}
+        self._formulas = FormulaWriter(self.constant, tracks_error)
+        self._traces = traces
+        self._names: dict[Value | Block, str] = {}
+        self._magnitudes: dict[str, int] = {}  # by code
+        self._finished: list[tuple[str, Op]] = []
+        self._lines: list[tuple[str, Op]] = []
+        self._counters: list[Value] = []
+        self._depth = self._count = 0
+
+    def translate(self, function: Op) -> Any:
+        self._op = function
+        entry = function.regions[0].blocks[0]
+        results = [Value("", type_) for type_ in signature_of(function).outputs]
+        with self._function("main", entry.arguments, results):
+            self.region(function.regions[0], results)
+        self.namespace["origins"] = [op for _, op in self._finished]
+        exec(
+            compile("\n".join([line for line, _ in self._finished]), FILENAME, "exec"),
+            self.namespace,
+        )
+        return self.namespace["main"]
+
+    @contextmanager
+    def _function(
+        self, name: str, arguments: Sequence[Value], results: Sequence[Value]
+    ) -> Iterator[None]:
+        outer = self._lines, self._depth
+        self._lines, self._depth = [], 0
+        with self.under(f"def {name}({', '.join(self.names(arguments))})"):
+            self._unpack(arguments)
+            yield
+            self.do(f"return {listed(self.names(results))}")
+        self._finished += self._lines
+        self._lines, self._depth = outer
+
+    def _fresh(self, prefix: str) -> str:
+        self._count += 1
+        return f"{prefix}{self._count}"
+
+    def name(self, value: Value) -> str:
+        return self._names.get(value) or self._names.setdefault(value, self._fresh("v"))
+
+    def constant(self, value: object) -> str:
+        name = f"k{id(value)}"
+        self.namespace[name] = value
+        if type(value) is int:
+            self._magnitudes[name] = abs(value)
+        return name
+
+    def do(self, statement: str) -> None:
+        self._lines.append((" " * self._depth + statement, self._op))
+
+    def assign(self, values: Sequence[Value], codes: Sequence[str]) -> None:
+        if values:
+            self.do(f"{', '.join(self.names(values))} = {', '.join(codes)}")
+            self._unpack(values)
+            if values[0].op is self._op and not self._op.regions and codes[0] in self._magnitudes:
+                self._magnitudes[self.name(values[0])] = self._magnitudes[codes[0]]
+
+    def _unpack(self, values: Sequence[Value]) -> None:
+        for name in self.names([value for value in values if value.type.kind == MEMREF]):
+            self.do(f"{name}_data, {name}_offset = {name}.data, {name}.offset")
+
+    def temporary(self, code: str) -> str:
+        if code.isidentifier():
+            return code
+        name = self._fresh("t")
+        self.do(f"{name} = {code}")
+        return name
+
+    def decline(self, reason: str) -> NoReturn:
+        raise ExecutionError(reason)
+
+    def affine(self, application: Application) -> list[str]:
+        attribute = application.attribute
+        names = dict(zip(attribute.names, self.names(application.operands), strict=True))
+        sizes = {key: self._magnitudes.get(name, _USUAL) for key, name in names.items()}
+        unsure = sorted({name for name in names.values() if name not in self._magnitudes})
+        codes: list[str] = []
+        for expr in attribute.expressions():
+            point = ", ".join([f"'{key}': {name}" for key, name in names.items()])
+            checked = f"{self.constant(checked_value)}({self.constant(expr)}, {{{point}}})"
+            size = magnitude(expr, sizes)
+            code = checked if size >= INDEX_LIMIT else affine_code(expr, names)
+            if size < INDEX_LIMIT and expr.atoms and unsure and not code.isidentifier():
+                usual = " and ".join([f"-{_USUAL} < {name} < {_USUAL}" for name in unsure])
+                code = f"({code} if {usual} else {checked})"
+            elif size < INDEX_LIMIT and not code.isidentifier():
+                self._magnitudes[code] = size
+            codes.append(code)
+        return codes
+
+    def extreme(self, function: str, codes: list[str]) -> str:
+        code = codes[0] if len(codes) == 1 else f"{function}({', '.join(codes)})"
+        if all(each in self._magnitudes for each in codes):
+            self._magnitudes[code] = max([self._magnitudes[each] for each in codes])
+        return code
+
+    def elementwise(self, op: Op, formula: Formula, result: int = 0) -> None:
+        value, types = op.results[result], [operand.type.scalar() for operand in op.operands]
+        names, is_shaped = self.names(op.operands), value.type.kind & (TENSOR | VECTOR)
+        lanes = [f"x{k}" for k in range(len(names))] if is_shaped else names
+        code = self._formulas.code(formula, op, lanes, types, value.type.scalar())
+        if is_shaped:
+            code = f"mapped(lambda {', '.join(lanes)}: {code}, {', '.join(names)})"
+        self.assign([value], [code])
+
+    def combined(self, kind: str, like: Value, left: str, right: str) -> str:
+        if kind not in REDUCTIONS:
+            self.decline(f"polyir does not know the reduction '{kind}'")
+        return self._formulas.code(
+            REDUCTIONS[kind], self._op, [left, right], [like.type] * 2, like.type
+        )
+
+    def load(self, op: Op, memref: Value, indices: list[str], result: Value) -> None:
+        if _is_vector_access(memref, result):
+            self.assign([result], [f"read_vector({self._window(op, memref, indices, result)})"])
+        else:
+            self.assign([result], [self._element(op, memref, indices)])
+            self.do(f"if {self.name(result)} is None: uninitialised()")
+
+    def store(self, op: Op, memref: Value, indices: list[str], value: Value) -> None:
+        if _is_vector_access(memref, value):
+            self.do(f"fill({self._window(op, memref, indices, value)}, {self.name(value)}.items)")
+        else:
+            self.do(f"{self._element(op, memref, indices)} = {self.name(value)}")
+
+    def _window(self, op: Op, memref: Value, indices: list[str], vector: Value) -> str:
+        if vector.type.scalar().width not in (8, 16, 32, 64) or DYNAMIC in (
+            vector.type.shape or ()
+        ):
+            self.decline(f"{vector.type} is not laid out like the elements of a memref")
+        return f"window({self.name(memref)}, {listed(indices)}, {list(vector.type.shape or ())})"
+
+    def _element(self, op: Op, memref: Value, indices: list[str]) -> str:
+        name, shape = self.name(memref), memref.type.shape or ()
+        indices = [self.temporary(index) for index in indices]
+        sizes = [f"{name}.sizes[{k}]" if n == DYNAMIC else str(n) for k, n in enumerate(shape)]
+        strides = [f"{name}.strides[{axis}]" for axis in range(len(shape))]
+        if memref.type.layout is None and DYNAMIC not in shape[1:]:
+            strides = [str(stride) for stride in memory.row_major(shape)]
+        if indices:
+            inside = " and ".join([f"0 <= {i} < {n}" for i, n in zip(indices, sizes, strict=True)])
+            self.do(f"if not ({inside}): outside({name}, {', '.join(indices)})")
+        terms = [i if s == "1" else f"{i} * {s}" for i, s in zip(indices, strides, strict=True)]
+        address = " + ".join([f"{name}_offset", *terms])
+        if self._traces:
+            counters = listed(self.names(self._counters))
+            event = f"{self.constant(op)}, {name}_data, {address}, {listed(indices)}, {counters}"
+            self.do(f"machine.trace.append(({event}))")
+        return f"{name}_data[{address}]"
+
+    @contextmanager
+    def under(self, header: str) -> Iterator[None]:
+        self.do(header + ":")
+        length = len(self._lines)
+        self._depth += 1
+        yield
+        if len(self._lines) == length:
+            self.do("pass")
+        self._depth -= 1
+
+    @contextmanager
+    def loop(self, counter: Value, start: str, stop: str, step: str) -> Iterator[None]:
+        assert counter.block is not None
+        name, weight = self.name(counter), len(counter.block.ops()) + 1
+        if start in self._magnitudes and stop in self._magnitudes:
+            self._magnitudes[name] = max(self._magnitudes[start], self._magnitudes[stop])
+        self._counters.append(counter)
+        with self.under(f"for {name} in machine.iterations({start}, {stop}, {step}, {weight})"):
+            yield
+        self._counters.pop()
+
+    def block(self, block: Block) -> list[str]:
+        outer, terminator = self._op, block.terminator()
+        for op in block.ops():
+            if op is not terminator or op.successors:
+                self._translate_op(op)
+        self._op = outer
+        return self.names(block.yielded())
+
+    def _translate_op(self, op: Op) -> None:
+        self._op = op
+        lines, length, depth, counters = (
+            self._lines,
+            len(self._lines),
+            self._depth,
+            len(self._counters),
+        )
+        try:
+            if op.definition.evaluate is None:
+                known = "does not know" if op.has(OPAQUE_OP) else "cannot run"
+                self.decline(f"polyir {known} '{op.name}'")
+            elif op.regions and depth >= _DEEPEST:
+                self._outline(op)
+            else:
+                op.definition.evaluate(self, op)
+        except ExecutionError as error:
+            self._op, self._lines, self._depth = op, lines, depth
+            del lines[length:], self._counters[counters:]
+            self.do(f"unsupported({self.constant(error.message)})")
+
+    def _outline(self, op: Op) -> None:
+        inside, name = op.walk(), self._fresh("part")
+        own = {value for inner in inside for value in inner.results}
+        own |= {value for inner in inside for block in inner.blocks() for value in block.arguments}
+        used = [value for inner in inside for value in inner.operands if value not in own]
+        captured = list(dict.fromkeys(used + self._counters))
+        with self._function(name, captured, op.results):
+            self._translate_op(op)
+        self.do(f"{listed(self.names(op.results))} = {name}({', '.join(self.names(captured))})")
+        self._unpack(op.results)
+
+    def region(self, region: Region, results: Sequence[Value]) -> None:
+        if len(region.blocks) < 2:
+            for block in region.blocks:
+                self._yield(results, self.block(block))
+            return
+        selector = self._fresh("b")
+        for number, block in enumerate(region.blocks):
+            self._names[block] = f"{selector} = {number}"
+        self.do(f"{selector} = 0")
+        with self.under("while True"):
+            for number, block in enumerate(region.blocks):
+                with self.under(f"if {selector} == {number}"):
+                    self.do(f"machine.spend({len(block.ops())})")
+                    codes = self.block(block)
+                    if block.last is None or not block.last.successors:
+                        self._yield(results, codes)
+                        self.do("break")
+
+    def _yield(self, results: Sequence[Value], codes: list[str]) -> None:
+        if len(codes) == len(results):  # or else the block ends in an unknown op
+            self.assign(results, codes)
+
+    def jump(self, target: Block, arguments: Sequence[Value]) -> None:
+        self.assign(target.arguments, self.names(arguments))
+        if target not in self._names:
+            self.decline("a branch cannot go to the entry block")
+        self.do(f"{self._names[target]}; continue")
+
+
+def _is_vector_access(memref: Value, value: Value) -> bool:
+    element = memref.type.element
+    return value.type.kind == VECTOR and (element is None or element.kind != VECTOR)
