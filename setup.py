@@ -76,15 +76,15 @@ COMPILED = [
     "compare/structure/outline_text.py",
     "compare/structure/outlines.py",
     "analysis/values/variables.py",
-    "simplify/composition.py",
+    "simplify/simplify_if/respelling.py",
     "simplify/context.py",
     "simplify/dead_code.py",
     "simplify/dedup_functions.py",
-    "simplify/guard_classes.py",
-    "simplify/merge_if.py",
+    "simplify/merge_if/guard_classes.py",
+    "simplify/merge_if/rewrite.py",
     "simplify/pipeline.py",
-    "simplify/reordering.py",
-    "simplify/simplify_if.py",
+    "simplify/merge_if/reordering.py",
+    "simplify/simplify_if/rewrite.py",
 ]
 
 # These stand at the top of the repository, and install as parts of polyir.

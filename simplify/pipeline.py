@@ -41,7 +41,8 @@ def expand(names: list[str]) -> list[str]:
 
 def load(name: str) -> Pass:
     identifier = name.replace("-", "_")
-    found: Pass = getattr(import_module(f"polyir.simplify.{identifier}"), identifier)
+    module = identifier if name == _LAST else f"{identifier}.rewrite"
+    found: Pass = getattr(import_module(f"polyir.simplify.{module}"), identifier)
     return found
 
 

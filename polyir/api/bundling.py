@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from polyir.analysis.values.loop_view import facts_at
 from polyir.api.handles import Operation, Value
-from polyir.simplify import slp_graph as graphs
 from polyir.simplify.context import PassContext
-from polyir.simplify.loop_levels import facts_at
 from polyir.simplify.options import Options
-from polyir.simplify.slp_block import BlockAccesses
-from polyir.simplify.slp_lookahead import LookAhead
+from polyir.simplify.slp import graph as graphs
+from polyir.simplify.slp.block import BlockAccesses
+from polyir.simplify.slp.lookahead import LookAhead
 
 
 class Bundle(NamedTuple):

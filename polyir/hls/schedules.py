@@ -18,13 +18,16 @@ from polyir.api.analysis import FunctionAnalysis
 from polyir.compare.structure.classes import find_symbol
 from polyir.dialects.affine.loops import AFFINE_FOR
 from polyir.dialects.directives import FULLY
-from polyir.hls import schedule_attributes, schedule_bands, schedule_perfecting, schedule_unrolling
 from polyir.hls.errors import ScheduleError
-from polyir.hls.schedule_spans import Frame, described
 from polyir.ir.core import FUNCTION_LIKE, Op
 from polyir.ir.symbols import Symbols, is_private, symbol_name
-from polyir.simplify.loop_attributes import LoopNames
 from polyir.support.errors import LimitError, ParseError, SetError, UndecidedError, UnknownNameError
+from polyir.transform import bands as schedule_bands
+from polyir.transform import partitioning as schedule_attributes
+from polyir.transform import perfecting as schedule_perfecting
+from polyir.transform import unrolling as schedule_unrolling
+from polyir.transform.loop_attributes import LoopNames
+from polyir.transform.site import Frame, described
 
 _LARGEST = (1 << 31) - 1
 

@@ -17,11 +17,11 @@ MERGE = "    plan.bring_together()\n"
 
 def crossing(test):
     blind = f"op.walk(), Footprint() if {test} else footprints.of(op, facts)"
-    return "simplify/reordering.py", FOOTPRINT, blind
+    return "simplify/merge_if/reordering.py", FOOTPRINT, blind
 
 
 def after_merging(line):
-    return "simplify/merge_if.py", MERGE, f"{MERGE}    {line}\n"
+    return "simplify/merge_if/rewrite.py", MERGE, f"{MERGE}    {line}\n"
 
 
 WRONG_RESULTS = {
@@ -46,7 +46,7 @@ WRONG_RESULTS = {
 FAULTS = {name: (*fault, "different") for name, fault in WRONG_RESULTS.items()} | {
     "raises": (*after_merging("raise KeyError('planted')"), "crash"),
     "forgets what depends on the guard": (
-        "simplify/reordering.py",
+        "simplify/merge_if/reordering.py",
         "leader.use_by(ops)",
         "None",
         "invalid",

@@ -1,0 +1,147 @@
+"""Why the body of an array might give something else, or do something else, at a read."""
+
+from __future__ import annotations
+
+from typing import Final
+
+from polyir.analysis.memory.aliasing import LOCAL, Root
+from polyir.analysis.memory.conflicts import ConflictFinder
+from polyir.analysis.memory.footprints import Footprint
+from polyir.analysis.values.facts import Facts
+from polyir.dialects.fir import FIR_ALLOCA, FIR_SAVE_RESULT, FIR_STORE
+from polyir.dialects.hlfir import HLFIR_ELEMENTAL
+from polyir.ir.core import (
+    AFFINE_OPERANDS,
+    AFFINE_SCOPE,
+    ISOLATED,
+    MAY_DIVERGE,
+    NO_EFFECTS,
+    UNKNOWN_OP,
+    Op,
+)
+from polyir.ir.dominance import Dominance, ancestor_in
+from polyir.simplify.context import PassContext
+from polyir.simplify.inline_elementals.adapter import Read
+from polyir.simplify.inline_elementals.costs import runs_once
+from polyir.simplify.remark_text import describe_conflict, describe_op
+
+# These keep the time linear in the size of the function.
+_MAX_OPS_BETWEEN: Final = 2000
+_MAX_ACCESS_PAIRS: Final = 20_000
+
+
+def hazard(array: Op, reads: list[Read], context: PassContext) -> str:
+    """Empty if there is none."""
+    facts, inside = _facts_at(array, context), array.walk()
+    body = context.footprints.of(array, facts)
+    if body.unknown is not None:
+        return f"the effects of {describe_op(body.unknown)} are unknown"
+    for op in inside:
+        if op.has(MAY_DIVERGE):
+            return f"{describe_op(op)} might never finish"
+    _drop_temporaries(body, set(inside), len(reads) == 1)
+    for accesses in body.accesses.values():
+        for access in accesses:
+            if access.writes:
+                return f"{describe_op(access.op)} is a side effect"
+    for read in reads:
+        reason = _barrier(array, read.op)
+        if not reason and body.accesses:
+            reason = _overwriting(array, body, read.op, facts, context)
+        if reason:
+            return reason
+    return ""
+
+
+def _facts_at(op: Op, context: PassContext) -> Facts:
+    owner = op.parent_op()
+    if owner is None or op.parent is None or owner.has(ISOLATED):
+        return context.facts
+    return _facts_at(owner, context).inside(owner, owner.regions.index(op.parent.parent))
+
+
+def _barrier(array: Op, read: Op) -> str:
+    owner = read.parent_op()
+    if owner is not None and not owner.has(AFFINE_SCOPE) and _feeds_affine_op(read):
+        return f"the result of {describe_op(read)} must stay a valid affine symbol"
+    while owner is not array.parent_op():
+        if owner is None or owner is array:
+            return f"{describe_op(read)} does not follow it"
+        if owner.definition is UNKNOWN_OP or owner.has(ISOLATED | AFFINE_SCOPE):
+            return f"its body cannot move into {describe_op(owner)}"
+        owner = owner.parent_op()
+    return ""
+
+
+def _feeds_affine_op(read: Op) -> bool:
+    seen, pending = {read}, [read]
+    while pending and len(seen) < _MAX_OPS_BETWEEN:
+        for value in pending.pop().results:
+            for user in value.users():
+                if user.has(AFFINE_OPERANDS) and value.type.text == "index":
+                    return True
+                if user.has(NO_EFFECTS) and user not in seen:
+                    seen.add(user)
+                    pending.append(user)
+    return bool(pending)
+
+
+def _overwriting(array: Op, body: Footprint, read: Op, facts: Facts, context: PassContext) -> str:
+    between = _ops_between(array, read)
+    if between is None:
+        return f"it reads memory, and {describe_op(read)} is too far off or in another block"
+    footprint = Footprint()
+    for op in between:
+        footprint.include(context.footprints.of(op, facts))
+    _drop_temporaries(footprint, {inner for op in between for inner in op.walk()}, True)
+    finder = ConflictFinder(context.footprints.aliasing, facts, _MAX_ACCESS_PAIRS)
+    conflict = finder.between(body, footprint)
+    return "" if conflict is None else describe_conflict(conflict, facts.model)
+
+
+def _ops_between(array: Op, read: Op) -> list[Op] | None:
+    """All that may run after `array` and before `read`: a loop around the read counts whole."""
+    found: list[Op] = []
+    current: Op | None = read
+    while current is not None:
+        earlier = current.previous
+        while earlier is not None and earlier is not array and len(found) <= _MAX_OPS_BETWEEN:
+            found.append(earlier)
+            earlier = earlier.previous
+        if earlier is array:
+            return found
+        current = current.parent_op()
+        if earlier is not None or current is None or current is array.parent_op():
+            break
+        if not runs_once(current) or any(len(region.blocks) > 1 for region in current.regions):
+            found = [current]
+    return None
+
+
+def _drop_temporaries(footprint: Footprint, ops: set[Op], scratch_too: bool) -> None:
+    """Forget the arrays whose contents begin within `ops`: nothing before them can see those."""
+    for root in list(footprint.accesses):
+        if root.kind == LOCAL and root.value is not None:
+            if root.value.op in ops or (scratch_too and _is_scratch(root, ops)):
+                del footprint.accesses[root]
+
+
+def _is_scratch(root: Root, ops: set[Op]) -> bool:
+    """Whether only one elemental uses it, and first overwrites it for each element.
+
+    flang allocates the place for a function's result at the top of the procedure.
+    """
+    slot = root.value
+    if slot is None or slot.op is None or slot.op.definition is not FIR_ALLOCA:
+        return False
+    users, dominance = slot.users(), Dominance()
+    for store in users:
+        owner = store.parent_op()
+        if store.definition in (FIR_STORE, FIR_SAVE_RESULT) and store.operands[0] is not slot:
+            if owner is not None and owner in ops and owner.definition is HLFIR_ELEMENTAL:
+                return all(
+                    ancestor_in(owner.regions[0], user) and dominance.runs_before(store, user)
+                    for user in users
+                    if user is not store
+                )
+    return False

@@ -1,0 +1,165 @@
+"""Works out the values that follow from constants, with the interpreter's arithmetic."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from typing import NoReturn
+
+from polyir.dialects.cc.ops import constant_elements, only_index
+from polyir.dialects.complex import element_of
+from polyir.execute.errors import ExecutionError
+from polyir.execute.interpreter import scalars
+from polyir.execute.interpreter.formulas import FormulaWriter, checked_value
+from polyir.ir.core import EXACTLY, MINIMUM, NO_EFFECTS, Application, Op, Value
+from polyir.ir.evaluation import Evaluator, Formula
+from polyir.ir.floats import StoredNaN
+from polyir.ir.literals import is_number_type, numbers_of
+from polyir.ir.symbols import Symbols
+from polyir.ir.types import Type
+from polyir.ir.verify import text_of
+from polyir.simplify.lift_arrays.local_array import Constant, Lookup
+
+MAX_ELEMENTS = 1 << 16
+_MAX_DEPTH = 60
+
+
+def apply(application: Application, lookup: Lookup) -> list[int] | None:
+    """The results of a map, or the left sides of a set's constraints."""
+    numbers = [lookup(operand) for operand in application.operands]
+    if None in numbers:
+        return None
+    point = dict(zip(application.attribute.names, numbers, strict=True))
+    try:
+        return [checked_value(expr, point) for expr in application.attribute.expressions()]
+    except ExecutionError:
+        return None
+
+
+def constant_global(memref: Value, symbols: Symbols) -> Op | None:
+    op = memref.op
+    if op is None or op.definition.name != "memref.get_global":
+        return None
+    found = symbols.find(text_of(op, "name"), op)
+    known = found is not None and {"constant", "initial_value"} <= found.attributes.keys()
+    return found if known else None
+
+
+class _Arithmetic(Evaluator):
+    """Takes an op's formula from its record."""
+
+    def __init__(self) -> None:
+        self._namespace = dict(vars(scalars))
+        self.function: Callable[..., Constant] | None = None
+
+    def constant(self, value: object) -> str:
+        self._namespace[f"k{id(value)}"] = value
+        return f"k{id(value)}"
+
+    def decline(self, reason: str) -> NoReturn:
+        raise ExecutionError(reason)
+
+    def elementwise(self, op: Op, formula: Formula, result: int = 0) -> None:
+        names, types = [f"x{k}" for k in range(len(op.operands))], [v.type for v in op.operands]
+        writer = FormulaWriter(self.constant, False)
+        code = writer.code(formula, op, names, types, op.results[0].type)
+        self.function = eval(f"lambda {', '.join(names)}: {code}", self._namespace)
+
+
+class Values:
+    """`known` holds what each value was when last worked out.
+
+    Poison, a computed NaN and the math dialect's results are unknown: targets differ on them.
+    """
+
+    def __init__(self, symbols: Symbols) -> None:
+        self.known: dict[Value, Constant] = {}
+        self._symbols = symbols
+        self._functions: dict[Op, Callable[..., Constant] | None] = {}
+        self._tables: dict[Op, Constant] = {}
+        self._depth = 0
+
+    def of(self, value: Value) -> Constant:
+        if value not in self.known:
+            if value.op is None or self._depth > _MAX_DEPTH:
+                return None
+            self._depth += 1
+            self.compute(value.op)
+            self._depth -= 1
+        return self.known[value]
+
+    def bind(self, values: Sequence[Value], constants: Sequence[Constant]) -> None:
+        if len(values) != len(constants):
+            constants = [None] * len(values)
+        self.known.update(zip(values, constants, strict=True))
+
+    def compute(self, op: Op) -> None:
+        is_simple = len(op.results) == 1 and not op.regions
+        self.bind(op.results, [self._result(op, op.results[0].type)] if is_simple else [])
+
+    def _result(self, op: Op, type_: Type) -> Constant:
+        name = op.definition.name
+        if name in ("arith.constant", "complex.constant"):
+            return element_of(op.attributes["value"], type_)
+        if name in ("cc.const_array", "memref.get_global"):
+            if op not in self._tables:
+                self._tables[op] = self._table(op, type_)
+            return self._tables[op]
+        if name in ("affine.load", "memref.load", "cc.extract_value"):
+            return self._element(op)
+        if name == "complex.create":
+            parts = tuple([self.of(operand) for operand in op.operands])
+            return None if None in parts or type(parts[0]) is int else parts
+        if name.startswith("affine.") and op.definition.integer is not None:
+            meaning = op.definition.integer(op)
+            results = None if meaning is None else apply(meaning[1], self.of)
+            if meaning is None or results is None:
+                return None
+            return min(results) if meaning[0] in (EXACTLY, MINIMUM) else max(results)
+        is_plain = op.has(NO_EFFECTS) and "roundingmode" not in op.attributes
+        return self._arithmetic(op) if name.startswith("arith.") and is_plain else None
+
+    def _table(self, op: Op, type_: Type) -> Constant:
+        if op.definition.name == "cc.const_array":
+            return constant_elements(op)
+        declaration, size = constant_global(op.results[0], self._symbols), 0
+        if declaration is not None and type_.shape is not None and type_.layout is None:
+            size = math.prod(type_.shape)
+        if declaration is None or type_.element is None or not 0 < size <= MAX_ELEMENTS:
+            return None
+        return numbers_of(declaration.attributes["initial_value"], type_.element, size)
+
+    def _element(self, op: Op) -> Constant:
+        table, position = self.of(op.operands[0]), 0
+        if not isinstance(table, list):
+            return None
+        if op.definition.effects is None:
+            index = only_index(op)
+            number = self.of(index) if isinstance(index, Value) else index
+            return table[number] if number is not None and 0 <= number < len(table) else None
+        subscript = op.definition.effects(op)[0].subscript
+        indices = None if subscript is None else apply(subscript, self.of)
+        for index, size in zip(indices or (), op.operands[0].type.shape or (), strict=False):
+            if not 0 <= index < size:
+                return None
+            position = position * size + index
+        return None if indices is None else table[position]
+
+    def _arithmetic(self, op: Op) -> Constant:
+        if not all(is_number_type(value.type) for value in op.operands + op.results):
+            return None
+        operands = [self.of(operand) for operand in op.operands]
+        if None in operands or op.definition.evaluate is None:
+            return None
+        try:
+            if op not in self._functions:
+                self._functions[op], arithmetic = None, _Arithmetic()
+                op.definition.evaluate(arithmetic, op)
+                self._functions[op] = arithmetic.function
+            function = self._functions[op]
+            result = None if function is None else function(*operands)
+        except (ExecutionError, ArithmeticError, NotImplementedError):
+            return None
+        if isinstance(result, float):
+            return None if math.isnan(result) and not isinstance(result, StoredNaN) else result
+        return int(result) if isinstance(result, int) else None

@@ -1,0 +1,223 @@
+"""`simplify-if`: removes the guards that their surroundings decide, and trims the others.
+
+It does not move code between iterations, so a guard that goes both ways in a loop stays.
+"""
+
+from __future__ import annotations
+
+from polyir.affine.conditions import TRUE, Condition, Constraint, all_of, conjunction
+from polyir.analysis.values.affine_rules import feeds_affine_operand, is_top_level, is_valid_symbol
+from polyir.analysis.values.facts import Facts, is_guard
+from polyir.dialects.arith import neutral_truth
+from polyir.ir import edit
+from polyir.ir.core import SELECT, Block, Op, Value
+from polyir.simplify.context import PassContext, inner_blocks
+from polyir.simplify.dead_code import Sweeper
+from polyir.simplify.remark_text import describe_condition, describe_proof, describe_sides
+from polyir.simplify.simplify_if.respelling import Composer
+from polyir.support.errors import LimitError, UndecidedError
+
+_THEN = 0
+_ELSE = 1
+
+
+def simplify_if(scope: Op, context: PassContext) -> None:
+    simplifier = _Simplifier(context)
+    for block in scope.blocks():
+        simplifier.visit(block, context.facts)
+    simplifier.sweeper.sweep()
+
+
+def simplify_between(
+    block: Block, after: Op | None, before: Op | None, facts: Facts, context: PassContext
+) -> None:
+    """Only the ops between these two, for a pass that has just made them."""
+    simplifier = _Simplifier(context)
+    simplifier.visit(block, facts, after, before)
+    simplifier.sweeper.sweep()
+
+
+class _Simplifier:
+    def __init__(self, context: PassContext) -> None:
+        self.context = context
+        self.sweeper = Sweeper(context)
+        self.composer = Composer()
+
+    def visit(
+        self, block: Block, facts: Facts, after: Op | None = None, before: Op | None = None
+    ) -> None:
+        op = block.first if after is None else after.next
+        while op is not None and op is not before:
+            previous = op.previous
+            if is_guard(op):
+                self._simplify(op, facts)
+            if op.erased:  # go on with the ops that took its place
+                op = block.first if previous is None else previous.next
+                continue
+            if op.regions:
+                for inner, inner_facts in inner_blocks(op, facts):
+                    self.visit(inner, inner_facts)
+            op = op.next
+
+    def _simplify(self, guard: Op, facts: Facts) -> None:
+        if guard.regions:
+            self.sweeper.suspect(guard)
+        if guard in self.context.undecided:
+            return
+        self.context.solver.restart_clock()
+        try:
+            self._decide(guard, facts)
+        except (UndecidedError, LimitError) as error:
+            self.context.give_up(guard, error)
+
+    def _decide(self, guard: Op, facts: Facts) -> None:
+        if guard.definition.condition is None:
+            self._decide_by_value(guard, facts)
+            return
+        constraints = facts.model.constraints(guard.definition.condition(guard))
+        condition = conjunction(constraints)
+        kept = [k for k, constraint in enumerate(constraints) if not facts.implies(constraint)]
+        if facts.excludes(condition):
+            self._keep_branch(guard, _ELSE, condition, facts)
+        elif not kept:
+            self._keep_branch(guard, _THEN, condition, facts)
+        elif guard.results and _branches_agree(guard):
+            self._keep_branch(guard, _THEN, None, facts)
+        else:
+            self._trim(guard, constraints, _without_redundant(constraints, kept, facts), facts)
+
+    def _decide_by_value(self, guard: Op, facts: Facts) -> None:
+        condition = facts.condition_of(guard)
+        if facts.excludes(condition):
+            self._keep_branch(guard, _ELSE, condition, facts)
+        elif facts.implies(condition):
+            self._keep_branch(guard, _THEN, condition, facts)
+        elif guard.results and _branches_agree(guard):
+            self._keep_branch(guard, _THEN, None, facts)
+        else:
+            self._narrow(guard, facts)
+
+    def _narrow(self, guard: Op, facts: Facts) -> None:
+        """Test one side of an `andi` or `ori`, if the facts make the other idle."""
+        context, test = self.context, guard.operands[0]
+        needed = _needed_part(test, facts)
+        if needed is not test:
+            self.sweeper.suspect_definitions((test,))
+            edit.set_operands(guard, (needed, *guard.operands[1:]))
+            context.count_rewrite()
+        if context.explain:
+            if needed is not test:
+                context.note_rewrite(guard, f"simplified to {needed.name}; the rest of it follows")
+            reason, witnesses = describe_sides(facts.condition_of(guard), facts)
+            context.note_miss(guard, f"kept: {reason}", witnesses)
+
+    def _keep_branch(self, guard: Op, side: int, decided: Condition | None, facts: Facts) -> None:
+        context, branch = self.context, guard.body(side)
+        reason = _reason(side, decided, facts) if context.explain else ""
+        values = _given_by(guard, side)
+        if not _can_stand_in(guard, values):
+            if context.explain:
+                problem = "the value that it yields would not be a valid affine symbol"
+                context.note_miss(guard, f"kept, although {reason}: {problem}")
+            return
+        context.count_rewrite()
+        if context.explain:
+            context.note_rewrite(guard, f"removed: {reason}")
+        for result, value in zip(guard.results, values, strict=True):
+            edit.replace_all_uses(result, value)
+            facts.model.forget_if_used(result)
+            self.composer.forget_if_used(result)
+        if branch is not None:
+            self._inline(guard, branch)
+        self.sweeper.erase(guard)
+
+    def _inline(self, guard: Op, branch: Block) -> None:
+        """The branch goes after the guard, so that the guard's comments end up before it."""
+        terminator = branch.terminator()
+        if terminator is not None:
+            self.sweeper.erase(terminator)
+        assert guard.parent is not None
+        edit.move_contents(branch, guard.parent, guard.next)
+
+    def _trim(
+        self, guard: Op, constraints: list[Constraint], kept: list[int], facts: Facts
+    ) -> None:
+        context = self.context
+        simpler = self.composer.respell(guard, kept, facts)
+        if simpler is not None:
+            self.sweeper.suspect_definitions(guard.operands)
+            edit.set_attribute(guard, "condition", simpler.attribute)
+            values = guard.operands[-2:] if guard.has(SELECT) else ()
+            edit.set_operands(guard, simpler.operands + values)
+            context.count_rewrite()
+        if context.explain:
+            if simpler is not None:
+                context.note_rewrite(guard, _trimming(constraints, kept, facts))
+            reason, witnesses = describe_sides(conjunction(constraints), facts)
+            context.note_miss(guard, f"kept: {reason}", witnesses)
+
+
+def _without_redundant(constraints: list[Constraint], kept: list[int], facts: Facts) -> list[int]:
+    """Drop, one at a time, each constraint that follows from the facts and the others."""
+    for index in reversed(kept.copy()):
+        if 1 < len(kept) <= 64:
+            others: list[Condition] = [constraints[k] for k in kept if k != index]
+            if facts.excludes(all_of([*others, constraints[index].negated()])):
+                kept.remove(index)
+    return kept
+
+
+def _needed_part(test: Value, facts: Facts) -> Value:
+    for _ in range(64):
+        neutral = None if test.op is None else neutral_truth(test.op)
+        if test.op is None or neutral is None:
+            break
+        left, right = test.op.operands
+        is_idle = facts.implies if neutral else facts.excludes
+        if is_idle(facts.model.truth_of(right)):
+            test = left
+        elif is_idle(facts.model.truth_of(left)):
+            test = right
+        else:
+            break
+    return test
+
+
+def _given_by(guard: Op, side: int) -> tuple[Value, ...]:
+    if guard.has(SELECT):
+        return (guard.operands[side - 2],)
+    branch = guard.body(side)
+    return () if branch is None else branch.yielded()
+
+
+def _branches_agree(guard: Op) -> bool:
+    if guard.has(SELECT):
+        return guard.operands[-2] is guard.operands[-1]
+    then, otherwise = guard.blocks()
+    return then.is_empty() and otherwise.is_empty() and then.yielded() == otherwise.yielded()
+
+
+def _can_stand_in(guard: Op, values: tuple[Value, ...]) -> bool:
+    """Whether the yielded values are valid wherever the guard's results are affine operands."""
+    for result, value in zip(guard.results, values, strict=True):
+        if not is_top_level(result) and not is_valid_symbol(value):
+            if feeds_affine_operand(result, result.users(), False):
+                return False
+    return True
+
+
+def _reason(side: int, condition: Condition | None, facts: Facts) -> str:
+    if condition is None:
+        return "both branches yield the same"
+    if side == _ELSE and facts.excludes(TRUE):
+        return "it is in code that never runs"
+    proof = describe_proof(condition if side == _ELSE else condition.negated(), facts)
+    text = describe_condition(condition, facts.model)
+    return f"{text} is {'never' if side == _ELSE else 'always'} true{proof}"
+
+
+def _trimming(constraints: list[Constraint], kept: list[int], facts: Facts) -> str:
+    text = describe_condition(conjunction([constraints[k] for k in kept]), facts.model)
+    if len(kept) == len(constraints):
+        return f"simplified to {text}"
+    return f"simplified to {text}; the rest of it follows"

@@ -1,0 +1,176 @@
+"""Orders the operands of commutative ops so that the lanes line up.
+
+After Porpodas, Rocha and Góes, "Look-ahead SLP" (CGO 2018): two values match as well as their own
+ops do, plus as well as their operands do, down to some depth.
+"""
+
+from __future__ import annotations
+
+from polyir.dialects.arith import FLOAT_PREDICATES, INTEGER_PREDICATES, predicate_of
+from polyir.ir.core import COMMUTATIVE, CONSTANT, Op, Value
+from polyir.ir.types import FLOAT, INTEGER
+from polyir.simplify.slp.block import BlockAccesses
+
+Kind = tuple[object, ...]
+
+_CONSECUTIVE, _IDENTICAL, _ALIKE = 4, 3, 2
+_FEW = 8  # beyond so many operands, those that match exactly are paired without scoring
+
+
+def predicate(op: Op) -> str:
+    if "predicate" not in op.attributes:
+        return ""
+    return predicate_of(
+        op, INTEGER_PREDICATES if op.definition.name == "arith.cmpi" else FLOAT_PREDICATES
+    )
+
+
+def is_commutative(op: Op) -> bool:
+    return op.has(COMMUTATIVE) or predicate(op) in ("eq", "ne", "oeq", "one", "ueq", "une")
+
+
+class LookAhead:
+    def __init__(self, accesses: BlockAccesses, depth: int) -> None:
+        self._accesses, self._depth = accesses, depth
+        self._scores: dict[tuple[Value, Value, int], int] = {}
+        self._kinds: dict[Value, Kind] = {}
+
+    def kind(self, value: Value) -> Kind:
+        """Equal for the ops that can be lanes of one vector op; empty for any other value."""
+        if value not in self._kinds:
+            self._kinds[value] = self._kind(value)
+        return self._kinds[value]
+
+    def _kind(self, value: Value) -> Kind:
+        op = value.op
+        if (
+            op is None
+            or op.parent is not self._accesses.block
+            or len(op.results) != 1
+            or op.has(CONSTANT)
+        ):
+            return ()
+        types = [each.type for each in (*op.operands, value)]
+        if not op.definition.name.startswith(("arith.", "math.")) or not all(
+            t.kind & (INTEGER | FLOAT) for t in types
+        ):
+            return ()
+        fixed = {
+            k: v
+            for k, v in op.attributes.items()
+            if k not in ("fastmath", "overflowFlags", "isExact", "nonNeg", "predicate")
+        }
+        return (
+            op.definition,
+            predicate(op),
+            *[t.key for t in types],
+            *sorted([(k, v.resolved) for k, v in fixed.items()]),
+        )
+
+    def score(self, previous: Value, value: Value, depth: int) -> int:
+        """How well `value` follows `previous` in the next lane."""
+        if previous is value:
+            return _IDENTICAL
+        one, other = self._accesses.cell_of(previous), self._accesses.cell_of(value)
+        if one is not None and other is not None:
+            return (
+                1
+                if one.row != other.row
+                else _CONSECUTIVE
+                if other.offset == one.offset + 1
+                else _ALIKE
+            )
+        if previous.op is None or value.op is None:
+            return 0
+        if not self.kind(value) or self.kind(value) != self.kind(previous):
+            return _ALIKE * (previous.op.has(CONSTANT) and value.op.has(CONSTANT))
+        if not depth:
+            return _ALIKE
+        key = (previous, value, depth)
+        if key not in self._scores:
+            orders = [value.op.operands] + [value.op.operands[::-1]] * is_commutative(value.op)
+            sums = [
+                sum(
+                    [
+                        self.score(a, b, depth - 1)
+                        for a, b in zip(previous.op.operands, each, strict=True)
+                    ]
+                )
+                for each in orders
+            ]
+            self._scores[key] = _ALIKE + max(sums)
+        return self._scores[key]
+
+    def line_up(self, lanes: list[list[Value]]) -> list[list[Value]]:
+        """Each lane's operands are a multiset: `x * x` has two."""
+        ordered = [lanes[0]]
+        for operands in lanes[1:]:
+            ordered.append(self._following(ordered[-1], operands))
+        return self._with_fewer_blends(ordered) if len(lanes[0]) == 2 else ordered
+
+    def _following(self, previous: list[Value], operands: list[Value]) -> list[Value]:
+        chosen = self._exact_matches(previous, operands) if len(operands) > _FEW else {}
+        slots = [slot for slot in range(len(previous)) if slot not in chosen]
+        unused = sorted(set(range(len(operands))) - set(chosen.values()))
+        while slots:
+            pairs = [(slot, k) for slot in slots[:_FEW] for k in unused[: 4 * _FEW]]
+            for depth in range(self._depth + 1):
+                if len(pairs) > 1:
+                    scores = [self.score(previous[slot], operands[k], depth) for slot, k in pairs]
+                    best = max(scores)
+                    pairs = [
+                        pair for pair, score in zip(pairs, scores, strict=True) if score == best
+                    ]
+            slot, chosen[slot] = pairs[0]
+            slots.remove(slot)
+            unused.remove(chosen[slot])
+        return [operands[chosen[slot]] for slot in range(len(previous))]
+
+    def _exact_matches(self, previous: list[Value], operands: list[Value]) -> dict[int, int]:
+        waiting: dict[int, list[int]] = {}
+        for k in reversed(range(len(operands))):
+            waiting.setdefault(self._shape(operands[k], 0, self._depth), []).append(k)
+        shapes = [self._shape(value, 1, self._depth) for value in previous]
+        return {
+            slot: waiting[shape].pop() for slot, shape in enumerate(shapes) if waiting.get(shape)
+        }
+
+    def _shape(self, value: Value, shift: int, depth: int) -> int:
+        """A hash of its tree, with each load moved on by `shift`."""
+        cell, op = self._accesses.cell_of(value), value.op
+        if cell is not None:
+            return hash((cell.row, str(cell.offset + shift)))
+        if op is None or not self.kind(value):
+            return 0 if op is not None and op.has(CONSTANT) else hash(value)
+        parts = [self._shape(operand, shift, depth - 1) for operand in op.operands] if depth else []
+        return hash((self.kind(value), *(sorted(parts) if is_commutative(op) else parts)))
+
+    def _with_fewer_blends(self, lanes: list[list[Value]]) -> list[list[Value]]:
+        """Swap single lanes for as long as that leaves the two operands fewer sources."""
+        least = self._sources(lanes)
+        for lane in 2 * lanes if least > 2 else ():
+            lane.reverse()
+            sources = self._sources(lanes)
+            if sources < least:
+                least = sources
+            else:
+                lane.reverse()
+        return lanes
+
+    def _sources(self, lanes: list[list[Value]]) -> int:
+        found: set[tuple[int, object]] = set()
+        for number, operands in enumerate(lanes):
+            for side, value in enumerate(operands):
+                cell, is_constant = (
+                    self._accesses.cell_of(value),
+                    value.op is not None and value.op.has(CONSTANT),
+                )
+                found.add(
+                    (
+                        side,
+                        (cell.row, cell.offset - number)
+                        if cell
+                        else self.kind(value) or is_constant or value,
+                    )
+                )
+        return len(found)
