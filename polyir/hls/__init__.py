@@ -2,11 +2,7 @@
 
 TYPE_CHECKING = False  # `polyir emit` passes through here, and needs no kernels
 if TYPE_CHECKING:
-    from polyir.hls.emitting import emit, write_project
-    from polyir.hls.errors import ScheduleError
-    from polyir.hls.kernels import Kernel, kernel
-    from polyir.hls.schedules import Schedule
-    from polyir.hls.types import (
+    from polyir.frontend.types import (
         Fixed,
         Int,
         UFixed,
@@ -24,6 +20,10 @@ if TYPE_CHECKING:
         uint32,
         uint64,
     )
+    from polyir.hls.emitting import emit, write_project
+    from polyir.hls.errors import ScheduleError
+    from polyir.hls.kernels import Kernel, kernel
+    from polyir.hls.schedules import Schedule
 
 __all__ = [
     "Fixed",
@@ -55,7 +55,7 @@ _HOMES = {
     "polyir.hls.errors": ("ScheduleError",),
     "polyir.hls.kernels": ("Kernel", "kernel"),
     "polyir.hls.schedules": ("Schedule",),
-    "polyir.hls.types": (
+    "polyir.frontend.types": (
         "Fixed",
         "Int",
         "UFixed",

@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from polyir.api.module import Module, parse
-from polyir.hls.emit_functions import write_function
-from polyir.hls.emit_unit import Unit, refusal
+from polyir.codegen.functions import write_function
+from polyir.codegen.unit import Unit, refusal
 from polyir.ir.core import ALIAS, FUNCTION_LIKE, METADATA, SYMBOL_TABLE, TERMINATOR, Op
 from polyir.ir.symbols import is_private, symbol_name
 from polyir.support.errors import PolyirError, UnknownNameError
@@ -110,7 +110,7 @@ class _Design:
         return "\n".join([part for part in parts if part])
 
     def testbench(self, is_apart: bool) -> str:
-        from polyir.hls.emit_testbench import write_testbench
+        from polyir.hls.testbench import write_testbench
 
         if not self.entries:
             raise PolyirError("the file has no function to test")

@@ -11,15 +11,15 @@ from typing import Any
 
 from polyir.api.module import Module, parse, run
 from polyir.execute.errors import ExecutionError
-from polyir.hls.types import ArrayType, ScalarType
+from polyir.frontend.types import ArrayType, ScalarType
 
 
 class Kernel:
     """A Python function, translated when it was defined. `@kernel` makes one."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
-        from polyir.hls.lowering import lower
-        from polyir.hls.lowering_writer import module_text
+        from polyir.frontend.python.statements import lower
+        from polyir.frontend.writer import module_text
 
         if not isinstance(function, FunctionType):
             raise TypeError(f"a kernel is made from a function, not {type(function).__name__}")
@@ -49,7 +49,7 @@ class Kernel:
         """
         import numpy as np
 
-        from polyir.hls.lowering_expressions import bound
+        from polyir.frontend.python.expressions import bound
 
         function = self._function
         given = bound(function, arguments, keywords)

@@ -13,8 +13,7 @@ import numpy as np
 import pytest
 
 import polyir
-from polyir.hls.kernels import kernel
-from polyir.hls.types import (
+from polyir.frontend.types import (
     Fixed,
     Int,
     UFixed,
@@ -29,6 +28,7 @@ from polyir.hls.types import (
     uint8,
     uint32,
 )
+from polyir.hls.kernels import kernel
 from support.outside import mlir_opt
 
 TAPS = [0.1, 0.7, 0.2]
@@ -299,7 +299,7 @@ def test_bad_arguments(make, message):
         add(*make(np.zeros(24, np.int32)))
 
 
-HEADER = "from polyir.hls.kernels import kernel\nfrom polyir.hls.types import *\n"
+HEADER = "from polyir.hls.kernels import kernel\nfrom polyir.frontend.types import *\n"
 
 
 @pytest.mark.parametrize(

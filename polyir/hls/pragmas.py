@@ -12,9 +12,9 @@ from polyir.analysis.loops.dependences import pairs_in
 from polyir.analysis.loops.nest import Loop, Nest
 from polyir.analysis.memory.aliasing import Root
 from polyir.analysis.values.integer_model import IntegerModel
+from polyir.codegen.arrays import Array, Stream
+from polyir.codegen.unit import Unit
 from polyir.dialects import directives
-from polyir.hls.emit_arrays import Array, Stream
-from polyir.hls.emit_unit import Unit
 from polyir.ir.core import Op, Value
 from polyir.ir.types import MEMREF
 from polyir.support.errors import LimitError, UndecidedError

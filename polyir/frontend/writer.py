@@ -11,7 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from polyir.hls.lowering_values import (
+from polyir.frontend.types import ArrayType, Int, ScalarType, float64, index, int32
+from polyir.frontend.values import (
     BOOL,
     Affine,
     Array,
@@ -23,7 +24,6 @@ from polyir.hls.lowering_values import (
     settled,
     type_of,
 )
-from polyir.hls.types import ArrayType, Int, ScalarType, float64, index, int32
 
 # These cannot fail, so they move out of loops and branches, where they are affine symbols.
 _HOISTED = {"addi", "subi", "muli", "minsi", "maxsi", "extsi", "extui", "trunci"}

@@ -9,17 +9,17 @@ from typing import Any, NamedTuple
 
 from polyir.affine.expr import constant
 from polyir.analysis.values.assumptions import Assumptions
+from polyir.codegen.arrays import Array
+from polyir.codegen.functions import call, new_writer
+from polyir.codegen.numbers import DOUBLE, LONG, Number, Scalar, literal
+from polyir.codegen.unit import Unit, initialiser, placed_at
+from polyir.codegen.writer import Held, Writer
 from polyir.compare.check.inputs import Inputs
 from polyir.dialects.func import signature_of
 from polyir.execute.errors import ExecutionError, StepLimitError
 from polyir.execute.interpreter.machine import Machine
 from polyir.execute.interpreter.memory import Memref, Tensor, row_major
 from polyir.execute.interpreter.scalars import POISON
-from polyir.hls.emit_arrays import Array
-from polyir.hls.emit_functions import call, new_writer
-from polyir.hls.emit_numbers import DOUBLE, LONG, Number, Scalar, literal
-from polyir.hls.emit_unit import Unit, initialiser, placed_at
-from polyir.hls.emit_writer import Held, Writer
 from polyir.ir.core import Op
 from polyir.ir.symbols import symbol_name
 

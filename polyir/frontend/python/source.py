@@ -12,7 +12,7 @@ from contextlib import contextmanager, suppress
 from types import FunctionType
 from typing import Any
 
-from polyir.hls.lowering_values import UnsupportedError
+from polyir.frontend.values import UnsupportedError
 from polyir.support.errors import ParseError, error_at
 
 

@@ -12,12 +12,13 @@ from typing import Any, get_args, get_origin
 
 import numpy as np
 
-from polyir.hls.lowering_arithmetic import binary
-from polyir.hls.lowering_conditions import Arm, listed, region, results_of
-from polyir.hls.lowering_expressions import SIGNS, Expressions, Function, Unavailable, table_of
-from polyir.hls.lowering_loops import Loop, counted_loop, fill
-from polyir.hls.lowering_source import FunctionSource
-from polyir.hls.lowering_values import (
+from polyir.frontend.arithmetic import binary
+from polyir.frontend.python.conditions import Arm, listed, region, results_of
+from polyir.frontend.python.expressions import SIGNS, Expressions, Function, Unavailable, table_of
+from polyir.frontend.python.loops import Loop, counted_loop, fill
+from polyir.frontend.python.source import FunctionSource
+from polyir.frontend.types import ArrayType, ScalarType, float64, index
+from polyir.frontend.values import (
     Array,
     UnsupportedError,
     Value,
@@ -27,8 +28,7 @@ from polyir.hls.lowering_values import (
     named_type,
     settled,
 )
-from polyir.hls.lowering_writer import indented, unused
-from polyir.hls.types import ArrayType, ScalarType, float64, index
+from polyir.frontend.writer import indented, unused
 
 _MOST_TRIALS = 6
 _FILLS: dict[Any, int | None] = {np.empty: None, np.zeros: 0, np.ones: 1}

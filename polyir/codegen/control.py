@@ -6,13 +6,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 
 from polyir.affine.expr import Expr, constant
-from polyir.dialects.arith import neutral_element, reduction_kind
-from polyir.dialects.scf.ops import counted_loops
-from polyir.hls.emit_arithmetic import combined
-from polyir.hls.emit_indices import INT_SPAN, LONG_SPAN, Span
-from polyir.hls.emit_memory import sizes_given
-from polyir.hls.emit_names import Names
-from polyir.hls.emit_numbers import (
+from polyir.codegen.arithmetic import combined
+from polyir.codegen.indices import INT_SPAN, LONG_SPAN, Span
+from polyir.codegen.memory import sizes_given
+from polyir.codegen.names import Names
+from polyir.codegen.numbers import (
     INT,
     LONG,
     Number,
@@ -22,7 +20,9 @@ from polyir.hls.emit_numbers import (
     digits,
     literal,
 )
-from polyir.hls.emit_writer import Rule, Variable, Writer
+from polyir.codegen.writer import Rule, Variable, Writer
+from polyir.dialects.arith import neutral_element, reduction_kind
+from polyir.dialects.scf.ops import counted_loops
 from polyir.ir.core import MINIMUM, Op, Value
 from polyir.ir.types import INDEX_KIND
 from polyir.ir.verify import integers_of

@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from polyir.hls.lowering_values import (
+from polyir.frontend.types import ScalarType, float64, index, int64
+from polyir.frontend.values import (
     BOOL,
     WEAK_FLOAT,
     Affine,
@@ -22,8 +23,7 @@ from polyir.hls.lowering_values import (
     settled,
     type_of,
 )
-from polyir.hls.lowering_writer import Writer, bits_of
-from polyir.hls.types import ScalarType, float64, index, int64
+from polyir.frontend.writer import Writer, bits_of
 
 FOLDERS: dict[str, Any] = {
     "+": operator.add,

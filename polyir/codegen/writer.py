@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from polyir.affine.expr import Expr
 from polyir.analysis.values.facts import Facts
-from polyir.hls.emit_arrays import (
+from polyir.codegen.arrays import (
     Array,
     Stream,
     brackets,
@@ -20,12 +20,12 @@ from polyir.hls.emit_arrays import (
     stream_of,
     unwrapped,
 )
-from polyir.hls.emit_code import WORD, Code
-from polyir.hls.emit_indices import LONG_SPAN, Indices, Span, fits_int
-from polyir.hls.emit_names import Names
-from polyir.hls.emit_numbers import INT, LONG, Number, Scalar, UnsupportedError, cast, literal
-from polyir.hls.emit_pragmas import Pragmas
-from polyir.hls.emit_unit import Unit, placed_at
+from polyir.codegen.code import WORD, Code
+from polyir.codegen.indices import LONG_SPAN, Indices, Span, fits_int
+from polyir.codegen.names import Names
+from polyir.codegen.numbers import INT, LONG, Number, Scalar, UnsupportedError, cast, literal
+from polyir.codegen.unit import Unit, placed_at
+from polyir.hls.pragmas import Pragmas
 from polyir.ir.core import Application, Block, Op, Value
 from polyir.ir.types import DYNAMIC, MEMREF, VECTOR, Type
 

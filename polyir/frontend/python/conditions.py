@@ -11,7 +11,8 @@ from dataclasses import dataclass
 from functools import reduce
 from typing import Any
 
-from polyir.hls.lowering_values import (
+from polyir.frontend.types import ScalarType, index
+from polyir.frontend.values import (
     BOOL,
     Affine,
     Extremum,
@@ -25,8 +26,7 @@ from polyir.hls.lowering_values import (
     type_of,
     with_operands,
 )
-from polyir.hls.lowering_writer import Writer, indented
-from polyir.hls.types import ScalarType, index
+from polyir.frontend.writer import Writer, indented
 
 # A condition that one affine.if cannot state repeats a branch, up to this many lines.
 _MOST_REPEATED = 400

@@ -11,13 +11,15 @@ from polyir.affine.solve.solver import Solver
 from polyir.analysis.memory.aliasing import LOCAL
 from polyir.analysis.values.facts import Facts
 from polyir.analysis.values.integer_model import IntegerModel
+from polyir.codegen import arithmetic as emit_arithmetic
+from polyir.codegen import control as emit_control
+from polyir.codegen import memory as emit_memory
+from polyir.codegen.arrays import Array, passed
+from polyir.codegen.numbers import Scalar, UnsupportedError, cast
+from polyir.codegen.unit import Unit, placed_at
+from polyir.codegen.writer import Held, Rule, Writer
 from polyir.dialects.func import signature_of
-from polyir.hls import emit_arithmetic, emit_control, emit_memory
-from polyir.hls.emit_arrays import Array, passed
-from polyir.hls.emit_numbers import Scalar, UnsupportedError, cast
-from polyir.hls.emit_pragmas import SOLVER_SECONDS, Pragmas
-from polyir.hls.emit_unit import Unit, placed_at
-from polyir.hls.emit_writer import Held, Rule, Writer
+from polyir.hls.pragmas import SOLVER_SECONDS, Pragmas
 from polyir.ir.core import Op, Value
 from polyir.ir.types import DYNAMIC, MEMREF, Type
 

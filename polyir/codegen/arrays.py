@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from functools import reduce
 
 from polyir.affine.expr import PRODUCT, ZERO, Expr, combine, constant
-from polyir.hls.emit_indices import Indices
-from polyir.hls.emit_numbers import Number, UnsupportedError, number_of_type
+from polyir.codegen.indices import Indices
+from polyir.codegen.numbers import Number, UnsupportedError, number_of_type
 from polyir.ir.types import DYNAMIC, FLOAT, INDEX, INTEGER, MEMREF, OPAQUE, Type, shaped
 
 ONE = constant(1)

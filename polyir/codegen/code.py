@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from polyir.hls.emit_names import Names
+from polyir.codegen.names import Names
 
 WORD = re.compile(r"\b[A-Za-z]\w*")
 

@@ -4,15 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
-from polyir.dialects.arith import (
-    FLOAT_PREDICATES,
-    INTEGER_PREDICATES,
-    RELATIONS,
-    predicate_of,
-)
-from polyir.dialects.math import C_FUNCTIONS
-from polyir.hls.emit_arrays import Array
-from polyir.hls.emit_numbers import (
+from polyir.codegen.arrays import Array
+from polyir.codegen.numbers import (
     BOOL,
     DOUBLE,
     INT,
@@ -25,7 +18,14 @@ from polyir.hls.emit_numbers import (
     converted,
     literal,
 )
-from polyir.hls.emit_writer import Rule, Writer
+from polyir.codegen.writer import Rule, Writer
+from polyir.dialects.arith import (
+    FLOAT_PREDICATES,
+    INTEGER_PREDICATES,
+    RELATIONS,
+    predicate_of,
+)
+from polyir.dialects.math import C_FUNCTIONS
 from polyir.ir.core import Op
 from polyir.ir.types import INDEX_KIND, MEMREF, VECTOR
 

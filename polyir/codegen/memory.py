@@ -7,10 +7,8 @@ from dataclasses import replace
 from itertools import product as combinations
 
 from polyir.affine.expr import FLOORDIV, ZERO, Expr, combine, constant
-from polyir.dialects.arith import reduction_kind
-from polyir.dialects.memref.views import kept_axes, slice_parts
-from polyir.hls.emit_arithmetic import combined
-from polyir.hls.emit_arrays import (
+from polyir.codegen.arithmetic import combined
+from polyir.codegen.arrays import (
     Array,
     Stream,
     brackets,
@@ -21,9 +19,11 @@ from polyir.hls.emit_arrays import (
     stream_of,
     times,
 )
-from polyir.hls.emit_numbers import LONG, Scalar, UnsupportedError, cast, literal
-from polyir.hls.emit_unit import contents_of, initialiser
-from polyir.hls.emit_writer import Rule, Writer
+from polyir.codegen.numbers import LONG, Scalar, UnsupportedError, cast, literal
+from polyir.codegen.unit import contents_of, initialiser
+from polyir.codegen.writer import Rule, Writer
+from polyir.dialects.arith import reduction_kind
+from polyir.dialects.memref.views import kept_axes, slice_parts
 from polyir.ir.attributes import RUNTIME, AffineAttribute, Attribute
 from polyir.ir.core import AFFINE_OPERANDS, Application, Op, Value
 from polyir.ir.literals import number_of

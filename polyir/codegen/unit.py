@@ -8,10 +8,10 @@ from contextlib import contextmanager
 
 from polyir.affine.expr import ZERO
 from polyir.analysis.memory.aliasing import Aliasing
+from polyir.codegen.arrays import Array, brackets, laid_out, shape_of, unwrapped
+from polyir.codegen.names import Names
+from polyir.codegen.numbers import Number, UnsupportedError, literal, number_of_type
 from polyir.dialects.func import signature_of
-from polyir.hls.emit_arrays import Array, brackets, laid_out, shape_of, unwrapped
-from polyir.hls.emit_names import Names
-from polyir.hls.emit_numbers import Number, UnsupportedError, literal, number_of_type
 from polyir.ir.attributes import UNIT, Attribute
 from polyir.ir.core import CALL, FUNCTION_LIKE, SELECT, Op, Value
 from polyir.ir.literals import number_of, numbers_of

@@ -5,8 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
-from polyir.hls.lowering_arithmetic import binary
-from polyir.hls.lowering_values import (
+from polyir.frontend.arithmetic import binary
+from polyir.frontend.types import index
+from polyir.frontend.values import (
     Affine,
     Array,
     Extremum,
@@ -16,8 +17,7 @@ from polyir.hls.lowering_values import (
     is_number,
     type_of,
 )
-from polyir.hls.lowering_writer import Writer, indented
-from polyir.hls.types import index
+from polyir.frontend.writer import Writer, indented
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from polyir.hls import lowering_arithmetic as arithmetic
-from polyir.hls.lowering_conditions import (
+from polyir.frontend import arithmetic
+from polyir.frontend.python.conditions import (
     Arm,
     Condition,
     Test,
@@ -24,8 +24,9 @@ from polyir.hls.lowering_conditions import (
     negation,
     results_of,
 )
-from polyir.hls.lowering_source import FunctionSource
-from polyir.hls.lowering_values import (
+from polyir.frontend.python.source import FunctionSource
+from polyir.frontend.types import ArrayType, ScalarType, index
+from polyir.frontend.values import (
     BOOL,
     WEAK_FLOAT,
     Affine,
@@ -41,8 +42,7 @@ from polyir.hls.lowering_values import (
     settled,
     type_of,
 )
-from polyir.hls.lowering_writer import Symbol, Writer
-from polyir.hls.types import ArrayType, ScalarType, index
+from polyir.frontend.writer import Symbol, Writer
 
 SIGNS: dict[type, str] = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.Mod: "%"}
 SIGNS |= {ast.FloorDiv: "//", ast.Pow: "**", ast.LShift: "<<", ast.RShift: ">>"}
@@ -279,7 +279,7 @@ class Expressions:
             type_of(several[0])
             return reduce(partial(arithmetic.extreme, self.out, callee.__name__), several)
         module = getattr(callee, "__module__", None)
-        is_pure = module in ("math", "polyir.hls.types") or isinstance(callee, np.ufunc)
+        is_pure = module in ("math", "polyir.frontend.types") or isinstance(callee, np.ufunc)
         if (is_pure or callee in (abs, round, pow)) and all(map(is_number, arguments)):
             return callee(*arguments)
         if callee in (abs, np.abs) and count == 1:

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from polyir.hls.types import ArrayType, Int, ScalarType, float64, index, int64
+from polyir.frontend.types import ArrayType, Int, ScalarType, float64, index, int64
 
 BOOL = ScalarType("bool", 1, False)
 WEAK_FLOAT = ScalarType("float", 64, weak=True)

@@ -9,7 +9,7 @@ from polyir.affine.conditions import Constraint
 from polyir.affine.expr import CEILDIV, FLOORDIV, MOD, PRODUCT, ZERO, Atom, Expr, constant
 from polyir.affine.notation.mlir import positional
 from polyir.analysis.values.facts import Facts
-from polyir.hls.emit_numbers import INT, LONG, Scalar, cast, digits
+from polyir.codegen.numbers import INT, LONG, Scalar, cast, digits
 from polyir.ir.core import Value
 from polyir.support.errors import LimitError, UndecidedError
 

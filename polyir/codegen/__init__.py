@@ -1,0 +1,1 @@
+"""The C++ generator. HLS pragmas come in through a hook."""

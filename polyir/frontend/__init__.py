@@ -1,0 +1,1 @@
+"""Front ends, and the typed arithmetic that they share."""
