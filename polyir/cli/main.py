@@ -56,7 +56,7 @@ def build_parser(wanted: list[str]) -> argparse.ArgumentParser:
             name, help=summary, description=description, allow_abbrev=False
         )
         if name in wanted:
-            import_module(f"polyir.cli.{module}").configure(command, name)
+            import_module(f"polyir.cli.commands.{module}").configure(command, name)
     return parser
 
 

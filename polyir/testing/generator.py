@@ -4,22 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Collection
 
-from polyir.testing import (
-    shapes_arithmetic,
-    shapes_calls,
-    shapes_elementals,
-    shapes_guards,
-    shapes_lanes,
-    shapes_loops,
-    shapes_lowered,
-    shapes_maps,
-    shapes_memory,
-    shapes_splitting,
-    shapes_tables,
-    shapes_twins,
-)
 from polyir.testing.builder import Array, Builder
 from polyir.testing.choices import Choices
+from polyir.testing.shapes import arithmetic as shapes_arithmetic
+from polyir.testing.shapes import calls as shapes_calls
+from polyir.testing.shapes import elementals as shapes_elementals
+from polyir.testing.shapes import guards as shapes_guards
+from polyir.testing.shapes import lanes as shapes_lanes
+from polyir.testing.shapes import loops as shapes_loops
+from polyir.testing.shapes import lowered as shapes_lowered
+from polyir.testing.shapes import maps as shapes_maps
+from polyir.testing.shapes import memory as shapes_memory
+from polyir.testing.shapes import splitting as shapes_splitting
+from polyir.testing.shapes import tables as shapes_tables
+from polyir.testing.shapes import twins as shapes_twins
 
 SHAPES = (
     *shapes_memory.SHAPES,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from polyir.testing.builder import Builder, Shape
 from polyir.testing.conditions import Constraint
-from polyir.testing.shapes_guards import add_guard
+from polyir.testing.shapes.guards import add_guard
 
 
 def _test_of(b: Builder, counter: str) -> Constraint:

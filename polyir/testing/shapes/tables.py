@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from polyir.testing import shapes_calls
 from polyir.testing.builder import Array, Builder, Shape, is_float
+from polyir.testing.shapes import calls as shapes_calls
 
 
 def _fill_by_loop(b: Builder, table: Array, updates: bool) -> None:
