@@ -1,7 +1,7 @@
 """How an op's record states its meaning: as Python code, which the interpreter strings together.
 
 In that code an integer is a signed `int`, a float a `float`, a memref a `Memref`, and a tensor
-or a vector a `Tensor`. It may use the public names of `polyir.execute.interpreter.scalars` and `memory`, and
+or a vector a `Tensor`. It may use the public names of the interpreter's `scalars` and `memory`, and
 `machine`. It never holds text from the user's file: `constant` passes objects in.
 """
 
