@@ -25,6 +25,8 @@ COMPILED = [
     "affine/isl/text.py",
     "affine/notation/lexer.py",
     "support/limits.py",
+    "support/names.py",
+    "affine/intervals.py",
     "affine/matrices.py",
     "affine/notation/mlir.py",
     "affine/solve/presolver.py",

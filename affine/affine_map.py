@@ -22,7 +22,7 @@ from polyir.affine.notation.writing import mlir_header
 from polyir.affine.relation import Relation, make_relation
 from polyir.affine.solve.solver import DEFAULT_TIMEOUT
 from polyir.affine.spaces import BARE, Space, joined, renaming, unused_name
-from polyir.support.errors import SetError
+from polyir.support.errors import ArgumentTypeError, SetError
 
 
 class AffineMap(Immutable):
@@ -96,7 +96,7 @@ class AffineMap(Immutable):
     def compose(self, inner: AffineMap) -> AffineMap:
         """`self(inner(x))`. Symbols of one name are one symbol."""
         if not isinstance(inner, AffineMap):
-            raise TypeError(f"expected an AffineMap, not {type(inner).__name__}")
+            raise ArgumentTypeError(f"expected an AffineMap, not {type(inner).__name__}")
         if len(inner._results) != len(self.dims):
             raise SetError(f"{len(inner._results)} results cannot feed {len(self.dims)} dimensions")
         symbols = joined(inner.symbols, self.symbols)

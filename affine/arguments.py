@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from polyir.affine.solve.solver import Solver
-from polyir.support.errors import SetError
+from polyir.support.errors import ArgumentTypeError, ArgumentValueError, SetError
 
 _NAME = re.compile(r"(?:[^\W\d]|%\w)[\w']*")
 _LOGICAL_WORDS = ("and", "or", "not", "implies", "exists", "true", "false")
@@ -16,7 +16,7 @@ _LOGICAL_WORDS = ("and", "or", "not", "implies", "exists", "true", "false")
 
 def as_integer(value: Any) -> int:
     if isinstance(value, bool) or not hasattr(value, "__index__"):
-        raise TypeError(f"expected an integer, not {type(value).__name__}")
+        raise ArgumentTypeError(f"expected an integer, not {type(value).__name__}")
     return int(operator.index(value))
 
 
@@ -35,15 +35,15 @@ def as_names(names: str | Iterable[object]) -> tuple[str, ...]:
 
 def as_text(text: object) -> str:
     if not isinstance(text, str):
-        raise TypeError(f"expected text, not {type(text).__name__}")
+        raise ArgumentTypeError(f"expected text, not {type(text).__name__}")
     return str(text)
 
 
 def new_solver(timeout: float, solver: str = "auto") -> Solver:
     if not timeout > 0:
-        raise ValueError(f"the timeout must be a positive number of seconds, not {timeout}")
+        raise ArgumentValueError(f"the timeout must be a positive number of seconds, not {timeout}")
     if solver != "auto" and solver != "isl":
-        raise ValueError(f"the solver is 'auto' or 'isl', not {solver!r}")
+        raise ArgumentValueError(f"the solver is 'auto' or 'isl', not {solver!r}")
     return Solver(float(timeout), solver == "isl")
 
 

@@ -24,7 +24,7 @@ from polyir.affine.integer_set import IntegerSet, Names, make_set
 from polyir.affine.notation.reading import read_expression
 from polyir.affine.notation.writing import Writer
 from polyir.affine.spaces import BARE, Space, align
-from polyir.support.errors import SetError
+from polyir.support.errors import ArgumentTypeError, SetError
 
 _NO_NAMES = Space((), (), BARE)
 
@@ -83,7 +83,7 @@ class Expression(Immutable):
         return f"Expression.parse({str(self)!r})"
 
     def __bool__(self) -> bool:
-        raise TypeError("an expression has no truth value; compare it, as in eq(i % 2, 1)")
+        raise ArgumentTypeError("an expression has no truth value; compare it, as in eq(i % 2, 1)")
 
     def _sum(self, other: Operand, factor: int) -> Expression:
         other = as_expression(other)
@@ -134,7 +134,7 @@ class Expression(Immutable):
         return as_expression(other) % self
 
     def __truediv__(self, other: Operand) -> Expression:
-        raise TypeError("expressions are integers: use '//', or ceildiv()")
+        raise ArgumentTypeError("expressions are integers: use '//', or ceildiv()")
 
     def ceildiv(self, divisor: Operand) -> Expression:
         """The quotient, rounded up."""

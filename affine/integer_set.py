@@ -17,7 +17,7 @@ from polyir.affine.quantifiers import exists
 from polyir.affine.solve import extent
 from polyir.affine.solve.solver import DEFAULT_TIMEOUT, Point, Solver
 from polyir.affine.spaces import BARE, ISL, MLIR, Space, align, joined
-from polyir.support.errors import SetError, UnboundedError
+from polyir.support.errors import ArgumentTypeError, ArgumentValueError, SetError, UnboundedError
 
 Notation = Literal["isl", "mlir", "bare"]
 SolverName = Literal["auto", "isl"]
@@ -153,7 +153,7 @@ class IntegerSet(Immutable):
     def to_text(self, notation: Notation) -> str:
         """Raises SetError for "mlir" unless the set is one conjunction, without `exists`."""
         if notation not in (ISL, MLIR, BARE):
-            raise ValueError(f"the notation is 'isl', 'mlir' or 'bare', not {notation!r}")
+            raise ArgumentValueError(f"the notation is 'isl', 'mlir' or 'bare', not {notation!r}")
         if notation == BARE:
             return writing.Writer(self._space, False).condition(self._condition)
         write = writing.write_isl if notation == ISL else writing.write_mlir
@@ -163,7 +163,7 @@ class IntegerSet(Immutable):
         return text
 
     def __bool__(self) -> bool:
-        raise TypeError(
+        raise ArgumentTypeError(
             "a set has no truth value. Python would cut '0 <= i < n' in half: write"
             " '(0 <= i) & (i < n)', use '&', '|' and '~' for 'and', 'or' and 'not', or ask"
             " is_empty()"
@@ -399,8 +399,8 @@ def as_set(value: object) -> IntegerSet:
     if isinstance(value, str):
         return IntegerSet.parse(value)
     if isinstance(value, bool):
-        raise TypeError(
+        raise ArgumentTypeError(
             f"{value} is not a constraint: '==' and '!=' compare spelling."
             " Write eq(a, b) or ~eq(a, b)"
         )
-    raise TypeError(f"expected a set or its text, not {type(value).__name__}")
+    raise ArgumentTypeError(f"expected a set or its text, not {type(value).__name__}")

@@ -12,7 +12,7 @@ from polyir.affine.notation.reading import read_set
 from polyir.affine.quantifiers import exists
 from polyir.affine.solve.solver import DEFAULT_TIMEOUT
 from polyir.affine.spaces import ISL, Space, joined, renaming, unused_name
-from polyir.support.errors import SetError, error_at
+from polyir.support.errors import ArgumentTypeError, SetError, error_at
 
 
 class Relation(Immutable):
@@ -51,7 +51,7 @@ class Relation(Immutable):
 
         space, condition = from_islpy(pairs)
         if space.inputs < 0:
-            raise TypeError("expected an islpy.Map; IntegerSet.from_islpy takes a set")
+            raise ArgumentTypeError("expected an islpy.Map; IntegerSet.from_islpy takes a set")
         return make_relation(space.dims, space.inputs, space.symbols, condition)
 
     def to_islpy(self, *, timeout: float = DEFAULT_TIMEOUT) -> Any:
@@ -129,7 +129,7 @@ class Relation(Immutable):
     def compose(self, inner: Relation) -> Relation:
         """`inner` and then this; its outputs are our inputs, by position."""
         if not isinstance(inner, Relation):
-            raise TypeError(f"expected a Relation, not {type(inner).__name__}")
+            raise ArgumentTypeError(f"expected a Relation, not {type(inner).__name__}")
         if len(inner.outputs) != len(self.inputs):
             raise SetError(f"{len(inner.outputs)} outputs cannot feed {len(self.inputs)} inputs")
         symbols = joined(inner.symbols, self.symbols)

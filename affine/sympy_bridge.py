@@ -32,7 +32,7 @@ from polyir.affine.expr import (
     variable,
 )
 from polyir.affine.notation.extrema import Extrema
-from polyir.support.errors import SetError
+from polyir.support.errors import ArgumentTypeError, SetError
 
 _RELATIONS = {"==": sympy.Eq, "<=": sympy.Le, ">=": sympy.Ge}
 
@@ -71,7 +71,7 @@ def expr_from_sympy(value: object) -> tuple[list[str], Expr]:
     if isinstance(value, int) and not isinstance(value, bool):
         return [], constant(int(value))
     if not isinstance(value, sympy.Expr):
-        raise TypeError(f"expected a sympy expression, not {type(value).__name__}")
+        raise ArgumentTypeError(f"expected a sympy expression, not {type(value).__name__}")
     names = _names(value)
     numerator, denominator = _Reader(None).fraction(value)
     if numerator.content() % denominator or numerator.constant % denominator:
@@ -84,7 +84,7 @@ def condition_from_sympy(value: object) -> tuple[list[str], Condition]:
     if isinstance(value, bool):
         return [], TRUE if value else FALSE
     if not isinstance(value, sympy.Basic):
-        raise TypeError(f"expected a sympy condition, not {type(value).__name__}")
+        raise ArgumentTypeError(f"expected a sympy condition, not {type(value).__name__}")
     return _names(value), _Reader(Extrema()).condition(value)
 
 

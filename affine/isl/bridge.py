@@ -15,7 +15,7 @@ from polyir.affine.expr import Atom, is_semi_affine, variable
 from polyir.affine.isl.text import IslText
 from polyir.affine.notation.isl_reader import IslReader
 from polyir.affine.spaces import ISL, Space, unused_name
-from polyir.support.errors import SetError
+from polyir.support.errors import ArgumentTypeError, SetError
 
 _PARAMETER, _INPUT, _OUTPUT = islpy.dim_type.param, islpy.dim_type.in_, islpy.dim_type.out
 
@@ -49,7 +49,7 @@ def from_islpy(value: Any) -> tuple[Space, Condition]:
         value = islpy.Map.from_basic_map(value)
     is_map = isinstance(value, islpy.Map)
     if not is_map and not isinstance(value, islpy.Set):
-        raise TypeError(
+        raise ArgumentTypeError(
             f"expected an islpy Set, BasicSet, Map or BasicMap, not {type(value).__name__}"
         )
     if not is_map and value.is_params():

@@ -7,7 +7,7 @@ import re
 from polyir.api.handles import Operation, Region, Value
 from polyir.api.module import Module
 from polyir.ir import core, edit
-from polyir.support.errors import ParseError
+from polyir.support.errors import ArgumentTypeError, ArgumentValueError, ParseError
 from polyir.text.lexical import STRING_TEXT
 
 _HOLE = re.compile(rf"{STRING_TEXT}|(?<![\w$.])\$(\d+)")
@@ -26,7 +26,7 @@ class Builder:
 
     def __init__(self, place: Module | Region | Operation) -> None:
         if not isinstance(place, Module | Region | Operation):
-            raise TypeError(
+            raise ArgumentTypeError(
                 f"expected a Module, a Region or an Operation, not {type(place).__name__}"
             )
         self._place = place
@@ -72,12 +72,12 @@ def _read(text: str, values: tuple[Value, ...]) -> core.Op:
 
     def filled(found: re.Match[str]) -> str:
         if found[1] is not None and int(found[1]) >= len(values):
-            raise ValueError(f"{found[0]} has no value: {len(values)} were given")
+            raise ArgumentValueError(f"{found[0]} has no value: {len(values)} were given")
         return found[0] if found[1] is None else f"%.{found[1]}"
 
     types = [value._target.type.key for value in values]
     if not all(types):
-        raise ValueError("a value's type is not known, as an unknown op defines it")
+        raise ArgumentValueError("a value's type is not known, as an unknown op defines it")
     arguments = ", ".join([f"%.{index}: {type_}" for index, type_ in enumerate(types)])
     try:
         wrapper = Module(
@@ -94,5 +94,5 @@ def _read(text: str, values: tuple[Value, ...]) -> core.Op:
         for op in block.ops()
     ]
     if len(ops) != 1:
-        raise ValueError(f"add() takes one op, not {len(ops)}")
+        raise ArgumentValueError(f"add() takes one op, not {len(ops)}")
     return ops[0]

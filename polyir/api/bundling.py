@@ -12,6 +12,7 @@ from polyir.simplify.options import Options
 from polyir.simplify.slp import graph as graphs
 from polyir.simplify.slp.block import BlockAccesses
 from polyir.simplify.slp.lookahead import LookAhead
+from polyir.support.errors import ArgumentValueError
 
 
 class Bundle(NamedTuple):
@@ -45,7 +46,7 @@ def bundle_graph(
     """Grow bundles from stores of one block, given in any order. Changes nothing."""
     ops = [store._target for store in stores]
     if len(ops) < 2 or any(op.parent is None or op.parent is not ops[0].parent for op in ops):
-        raise ValueError("bundle_graph() takes two or more stores of one block")
+        raise ArgumentValueError("bundle_graph() takes two or more stores of one block")
     root = ops[0]
     while (owner := root.parent_op()) is not None:
         root = owner

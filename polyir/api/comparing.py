@@ -15,6 +15,7 @@ from polyir.compare.structure.classes import (
     first_difference,
 )
 from polyir.ir import core
+from polyir.support.errors import ArgumentTypeError, ArgumentValueError
 from polyir.support.runtime import bulk_work
 
 Comparable = Module | Operation | Region
@@ -85,11 +86,11 @@ def _add(classes: Classes, subject: Comparable) -> Node:
     if isinstance(subject, Region):
         return classes.add(subject._target.parent, (subject._target,))
     if not isinstance(subject, Operation):
-        raise TypeError(
+        raise ArgumentTypeError(
             f"expected a Module, an Operation or a Region, not {type(subject).__name__}"
         )
     if subject._target.erased:
-        raise ValueError(f"{subject} has been erased")
+        raise ArgumentValueError(f"{subject} has been erased")
     return classes.add(subject._target)
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from polyir.ir import core, edit
 from polyir.ir.attributes import AffineAttribute, Attribute
-from polyir.support.errors import error_at
+from polyir.support.errors import ArgumentValueError, error_at
 from polyir.text.attribute_reader import AttributeReader
 
 
@@ -128,12 +128,14 @@ class Operation(_Handle):
 
     def _home(self) -> core.Block:
         if self._target.erased or self._target.parent is None:
-            raise ValueError(f"{self} has been erased")
+            raise ArgumentValueError(f"{self} has been erased")
         return self._target.parent
 
     def _require_syntax(self) -> None:
         if self._target.definition.print is None and not self._target.generic:
-            raise ValueError(f"polyir does not know the syntax of {self}, so it cannot change that")
+            raise ArgumentValueError(
+                f"polyir does not know the syntax of {self}, so it cannot change that"
+            )
 
     def set_attribute(self, name: str, text: str) -> None:
         """`text` is MLIR's, such as `"4 : i32"` or `"unit"`."""
@@ -154,14 +156,16 @@ class Operation(_Handle):
         """`Module.verify` tells whether the program is still valid."""
         self._home()
         if other == self or other in self.walk():
-            raise ValueError(f"{self} cannot move into itself")
+            raise ArgumentValueError(f"{self} cannot move into itself")
         edit.move(self._target, other._home(), other._target)
 
     def erase(self) -> None:
         """Its results must be unused."""
         self._home()
         for result in [each for each in self.results if each.users]:
-            raise ValueError(f"{self} cannot be erased: {result.users[0]} uses {result.name}")
+            raise ArgumentValueError(
+                f"{self} cannot be erased: {result.users[0]} uses {result.name}"
+            )
         edit.erase(self._target)
 
     def walk(self, name: str | None = None) -> list[Operation]:

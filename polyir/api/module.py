@@ -17,7 +17,7 @@ from polyir.simplify.context import PassContext
 from polyir.simplify.options import Options
 from polyir.simplify.pipeline import DEFAULT_PASSES, expand, run_passes
 from polyir.simplify.remarks import Remark, Report
-from polyir.support.errors import error_at
+from polyir.support.errors import ArgumentTypeError, ArgumentValueError, error_at
 from polyir.support.runtime import bulk_work
 from polyir.text.printer import print_file
 
@@ -100,7 +100,9 @@ def parse(text: str | bytes, *, filename: str = "<text>") -> Module:
     if isinstance(text, bytes):
         text = text.decode("utf-8", "surrogateescape")
     if not isinstance(text, str):
-        raise TypeError(f"parse() takes MLIR text, not {type(text).__name__}; read the file first")
+        raise ArgumentTypeError(
+            f"parse() takes MLIR text, not {type(text).__name__}; read the file first"
+        )
     return Module(str(text), str(filename))
 
 
@@ -132,13 +134,15 @@ def optimize(
     `vector_bits` at once, and matches operands to the depth `lookahead`.
     """
     if not isinstance(module, Module):
-        raise TypeError(f"optimize() takes a Module, not {type(module).__name__}; see parse()")
+        raise ArgumentTypeError(
+            f"optimize() takes a Module, not {type(module).__name__}; see parse()"
+        )
     if not timeout > 0:
-        raise ValueError(f"the timeout must be a positive number of seconds, not {timeout}")
+        raise ArgumentValueError(f"the timeout must be a positive number of seconds, not {timeout}")
     if not max_growth >= 1:
-        raise ValueError(f"max_growth is a factor of at least 1, not {max_growth}")
+        raise ArgumentValueError(f"max_growth is a factor of at least 1, not {max_growth}")
     if vector_bits < 1 or not 0 <= lookahead <= 16:
-        raise ValueError("vector_bits must be positive, and lookahead from 0 to 16")
+        raise ArgumentValueError("vector_bits must be positive, and lookahead from 0 to 16")
     stages = _stages(passes)
     options = Options(
         noalias=bool(noalias),

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
+from polyir.support.errors import ArgumentTypeError, ArgumentValueError
+
 _WIDEST = 4096
 
 
@@ -24,14 +26,14 @@ class ScalarType:
 
     def __post_init__(self) -> None:
         if not 1 <= self.width <= _WIDEST:
-            raise ValueError(f"a width is from 1 to {_WIDEST} bits, not {self.width}")
+            raise ArgumentValueError(f"a width is from 1 to {_WIDEST} bits, not {self.width}")
         if not 0 <= self.fraction <= _WIDEST:
-            raise ValueError(f"a fraction is from 0 to {_WIDEST} bits, not {self.fraction}")
+            raise ArgumentValueError(f"a fraction is from 0 to {_WIDEST} bits, not {self.fraction}")
 
     def __getitem__(self, shape: Any) -> ArrayType:
         sizes = shape if isinstance(shape, tuple) else (shape,)
         if not all(isinstance(size, numbers.Integral) and int(size) > 0 for size in sizes):
-            raise ValueError(f"an array's sizes are positive integers, not {shape!r}")
+            raise ArgumentValueError(f"an array's sizes are positive integers, not {shape!r}")
         return ArrayType(self, tuple(int(size) for size in sizes))
 
     def __call__(self, number: Any) -> Any:
@@ -118,7 +120,7 @@ def UFixed(width: int, fraction: int) -> ScalarType:
 
 def _bits(count: Any) -> int:
     if not isinstance(count, numbers.Integral):
-        raise TypeError(f"a number of bits is an integer, not {count!r}")
+        raise ArgumentTypeError(f"a number of bits is an integer, not {count!r}")
     return int(count)
 
 

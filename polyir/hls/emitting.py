@@ -15,7 +15,7 @@ from polyir.codegen.functions import write_function
 from polyir.codegen.unit import Unit, refusal
 from polyir.ir.core import ALIAS, FUNCTION_LIKE, METADATA, SYMBOL_TABLE, TERMINATOR, Op
 from polyir.ir.symbols import is_private, symbol_name
-from polyir.support.errors import PolyirError, UnknownNameError
+from polyir.support.errors import ArgumentTypeError, PolyirError, UnknownNameError
 
 DEFAULT_PART = "xc7z020clg400-1"
 DEFAULT_CLOCK = 10.0
@@ -73,7 +73,9 @@ class _Design:
     def __init__(self, source: Any, top: str | None, noalias: bool) -> None:
         if not isinstance(source, Module | str | bytes):
             if not hasattr(source, "module"):
-                raise TypeError(f"expected a module, text, a kernel or a schedule, not {source!r}")
+                raise ArgumentTypeError(
+                    f"expected a module, text, a kernel or a schedule, not {source!r}"
+                )
             source, top = source.module, top or source.name
         self._root = (source if isinstance(source, Module) else parse(source))._printed_root()
         unit = self.unit = Unit(self._root, bool(noalias))

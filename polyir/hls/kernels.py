@@ -12,6 +12,7 @@ from typing import Any
 from polyir.api.module import Module, parse, run
 from polyir.execute.errors import ExecutionError
 from polyir.frontend.types import ArrayType, ScalarType
+from polyir.support.errors import ArgumentTypeError, ArgumentValueError
 
 
 class Kernel:
@@ -22,7 +23,9 @@ class Kernel:
         from polyir.frontend.writer import module_text
 
         if not isinstance(function, FunctionType):
-            raise TypeError(f"a kernel is made from a function, not {type(function).__name__}")
+            raise ArgumentTypeError(
+                f"a kernel is made from a function, not {type(function).__name__}"
+            )
         functools.update_wrapper(self, function)
         self._function = lower(function)
         self._text = module_text(self._function.symbol)
@@ -87,15 +90,15 @@ def _encoded(given: Any, type_: ScalarType | ArrayType, is_written: bool) -> Any
     if isinstance(type_, ScalarType):
         return _encoded_number(given.item() if isinstance(given, np.bool_) else given, type_)
     if not isinstance(given, np.ndarray):
-        raise ValueError(f"expected a NumPy array, not {type(given).__name__}")
+        raise ArgumentValueError(f"expected a NumPy array, not {type(given).__name__}")
     if given.shape != type_.shape:
-        raise ValueError(f"the array has the shape {given.shape}")
+        raise ArgumentValueError(f"the array has the shape {given.shape}")
     if is_written and not given.flags.writeable:
-        raise ValueError("the array is read-only")
+        raise ArgumentValueError("the array is read-only")
     element = type_.element
     if not _suits(given.dtype, element, is_written):
         wanted = "floats" if element.kind == "fixed" else element
-        raise ValueError(f"the array holds {given.dtype}, not {wanted}")
+        raise ArgumentValueError(f"the array holds {given.dtype}, not {wanted}")
     if element.kind == "float":
         return given
     items = [_encoded_number(item, element) for item in given.ravel().tolist()]
@@ -118,14 +121,14 @@ def _suits(dtype: Any, element: ScalarType, is_written: bool) -> bool:
 
 def _encoded_number(number: Any, type_: ScalarType) -> Any:
     if not isinstance(number, numbers.Real):
-        raise ValueError(f"expected a number, not {type(number).__name__}")
+        raise ArgumentValueError(f"expected a number, not {type(number).__name__}")
     if type_.kind == "float":
         return number
     if type_.kind != "fixed":
         if not isinstance(number, numbers.Integral):
-            raise ValueError(f"expected an integer, not {number}")
+            raise ArgumentValueError(f"expected an integer, not {number}")
         if not type_._holds(int(number)):
-            raise ValueError(f"{number} is out of range")
+            raise ArgumentValueError(f"{number} is out of range")
     return type_._encode(number)
 
 

@@ -21,7 +21,14 @@ from polyir.dialects.directives import FULLY
 from polyir.hls.errors import ScheduleError
 from polyir.ir.core import FUNCTION_LIKE, Op
 from polyir.ir.symbols import Symbols, is_private, symbol_name
-from polyir.support.errors import LimitError, ParseError, SetError, UndecidedError, UnknownNameError
+from polyir.support.errors import (
+    ArgumentTypeError,
+    LimitError,
+    ParseError,
+    SetError,
+    UndecidedError,
+    UnknownNameError,
+)
 from polyir.transform import bands as schedule_bands
 from polyir.transform import partitioning as schedule_attributes
 from polyir.transform import perfecting as schedule_perfecting
@@ -44,7 +51,9 @@ class Schedule:
         if not isinstance(source, api.Module | str):
             if not (hasattr(source, "module") and hasattr(source, "name")):
                 kind = type(source).__name__
-                raise TypeError(f"Schedule() takes a kernel, a Module or MLIR text, not {kind}")
+                raise ArgumentTypeError(
+                    f"Schedule() takes a kernel, a Module or MLIR text, not {kind}"
+                )
             noalias = noalias or (isinstance(source, Schedule) and source._noalias)
             source, function = source.module, function or source.name
         self._module = api.parse(source) if isinstance(source, str) else source.clone()

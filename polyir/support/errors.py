@@ -10,6 +10,14 @@ class PolyirError(Exception):
     """The base of every error that polyir raises on purpose."""
 
 
+class ArgumentValueError(PolyirError, ValueError):
+    """A public function was given a value that it cannot take."""
+
+
+class ArgumentTypeError(PolyirError, TypeError):
+    """A public function was given an object of the wrong type."""
+
+
 class LimitError(PolyirError, ValueError):
     """An expression or a condition is beyond one of polyir's size limits."""
 

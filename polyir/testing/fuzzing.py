@@ -11,7 +11,7 @@ from functools import partial
 from typing import NamedTuple
 
 from polyir.api.module import pass_names
-from polyir.support.errors import PolyirError
+from polyir.support.errors import ArgumentValueError, PolyirError
 from polyir.support.spreading import spread
 from polyir.testing.generator import numbered_program
 from polyir.testing.reducer import reduce
@@ -73,7 +73,7 @@ def fuzz(
     limits = {"programs": programs, "seconds": seconds, "timeout": timeout, "jobs": jobs}
     for name, limit in limits.items():
         if limit is not None and not limit > 0:
-            raise ValueError(f"{name} must be positive, not {limit}")
+            raise ArgumentValueError(f"{name} must be positive, not {limit}")
     subject = make_subject(passes, command, noalias, timeout)
     if programs is None and seconds is None:
         programs = DEFAULT_PROGRAMS

@@ -21,12 +21,13 @@ from polyir.affine.quantifiers import exists
 from polyir.affine.relation import Relation, make_relation
 from polyir.affine.simplification import simplified
 from polyir.affine.solve.extent import value_range
-from polyir.affine.spaces import BARE, ISL, Space, unused_name
+from polyir.affine.spaces import BARE, ISL, Space
 from polyir.analysis.loops.dependences import shown
 from polyir.analysis.loops.nest import Loop, Nest, Statement
 from polyir.analysis.values.to_affine_map import atoms_of
 from polyir.ir.core import line_of
 from polyir.support.errors import LimitError, UndecidedError
+from polyir.support.names import NameTable
 
 
 def _linear(conditions: list[Condition]) -> list[Condition]:
@@ -83,7 +84,7 @@ def relation_of(nest: Nest, statement: Statement) -> Relation | None:
             less_than(last, indices[-1].shifted(statement.effect.lanes)),
         ]
     space, condition = _named(nest, statement.facts.conditions + touched, statement.loops)
-    outputs = tuple([unused_name(f"x{k}", space.names()) for k in range(len(indices))])
+    outputs = tuple([NameTable(space.names()).fresh(f"x{k}") for k in range(len(indices))])
     condition = condition.substitute({f"@{k}": variable(name) for k, name in enumerate(outputs)})
     return make_relation(space.dims + outputs, len(space.dims), space.symbols, condition)
 

@@ -12,7 +12,7 @@ from typing import Final
 from polyir.affine.conditions import Condition, all_of, any_of, at_least, equal, less_than
 from polyir.affine.expr import CEILDIV, FLOORDIV, MOD, ZERO, Expr, constant, floor_divide
 from polyir.analysis.values.division_adapter import lowered_division
-from polyir.analysis.values.variables import MAX_WIDTH, Variables, signed_span, width_of
+from polyir.analysis.values.variables import MAX_WIDTH, Variables, signed_range, width_of
 from polyir.dialects.arith import INTEGER_PREDICATES, predicate_of
 from polyir.ir.attributes import flags_of
 from polyir.ir.core import Op, Value
@@ -64,9 +64,9 @@ class Arithmetic:
         expr = self._signed(value)
         if width == 1:
             return expr.scaled(-1)
-        name, span = f"unsigned({value.name})", (0, (1 << width) - 1)
+        name, interval = f"unsigned({value.name})", (0, (1 << width) - 1)
         lifted = expr.shifted(1 << width)
-        return self._variables.chosen(name, at_least(expr, ZERO), expr, lifted, span)
+        return self._variables.chosen(name, at_least(expr, ZERO), expr, lifted, interval)
 
     def condition(self, op: Op) -> Condition | None:
         """When the op's i1 result is true; None if it is better taken as a number."""
@@ -163,12 +163,12 @@ class Arithmetic:
             self._signed(value) if is_signed else self.unsigned(value, width)
             for value in op.operands
         ]
-        (low, high), (other_low, other_high) = variables.span(left), variables.span(right)
+        (low, high), (other_low, other_high) = variables.interval(left), variables.interval(right)
         if name.startswith("min"):
-            test, span = at_least(right, left), (min(low, other_low), min(high, other_high))
+            test, interval = at_least(right, left), (min(low, other_low), min(high, other_high))
         else:
-            test, span = at_least(left, right), (max(low, other_low), max(high, other_high))
-        found = variables.chosen(op.results[0].name, test, left, right, span)
+            test, interval = at_least(left, right), (max(low, other_low), max(high, other_high))
+        found = variables.chosen(op.results[0].name, test, left, right, interval)
         return found if is_signed else self._from_unsigned(op, found, width)
 
     def _masked(self, op: Op, name: str) -> Expr | None:
@@ -198,7 +198,7 @@ class Arithmetic:
         expr, half = self._signed(source), 1 << width - 1
         if "nsw" in flags_of(op.attributes.get("overflowFlags")):
             return expr
-        low, high = self._variables.span(expr)
+        low, high = self._variables.interval(expr)
         if width <= _SMALL_WIDTH and (low < -half or high >= half):
             return floor_divide(MOD, expr.shifted(half), 2 * half).shifted(-half)
         return self._variables.wrapped(op.results[0].name, expr, width)
@@ -211,7 +211,7 @@ class Arithmetic:
                 name, self._truth(test), self._signed(first), self._signed(second)
             )
         kind, dividend, divisor = division[0], self._signed(division[1]), division[2]
-        found, least = floor_divide(kind, dividend, divisor), signed_span(width)[0]
+        found, least = floor_divide(kind, dividend, divisor), signed_range(width)[0]
         if kind != CEILDIV or divisor == 1:
             return found
         # That form negates its dividend, and the least integer is its own negation.

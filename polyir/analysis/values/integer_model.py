@@ -15,8 +15,9 @@ from polyir.affine.conditions import (
     less_than,
 )
 from polyir.affine.expr import ZERO, Expr, constant
+from polyir.affine.intervals import Interval
 from polyir.analysis.values.arith_adapter import Arithmetic, inputs_of
-from polyir.analysis.values.variables import Span, Variables, signed_span, width_of
+from polyir.analysis.values.variables import Variables, signed_range, width_of
 from polyir.dialects.scf.ops import counted_loops
 from polyir.ir.core import EXACTLY, MINIMUM, SIZE_OF, Application, Op, Value
 from polyir.ir.types import INTEGER
@@ -24,7 +25,7 @@ from polyir.support.errors import LimitError
 
 _MAX_KEY_LENGTH: Final = 2000  # a chain of maps can double an expression at each step
 _MAX_DEPTH: Final = 32
-_MAX_OUTER_LOOPS: Final = 12  # that are consulted for the span of a counter
+_MAX_OUTER_LOOPS: Final = 12  # that are consulted for the interval of a counter
 
 
 class IntegerModel:
@@ -39,7 +40,7 @@ class IntegerModel:
         self._truths: dict[Value, Condition] = {}
         self._opaque: set[Value] = set()
         self._sizes: dict[tuple[Value, str], Expr] = {}
-        self._variables = Variables(self._span_of)
+        self._variables = Variables(self._bounds_of)
         self._arithmetic = Arithmetic(self._variables, self._operand, self.truth_of)
         self._loops_consulted = 0
         self.values: dict[str, Value] = self._variables.values  # by the name of their variable
@@ -157,7 +158,7 @@ class IntegerModel:
         if width == 1:  # so that a witness gives true as 1
             return self._variables.bounded(value, (0, 1)).scaled(-1)
         if width and value.block is None:
-            return self._variables.bounded(value, signed_span(width))
+            return self._variables.bounded(value, signed_range(width))
         return self.variable(value)
 
     def _operand(self, value: Value) -> Expr:
@@ -165,22 +166,22 @@ class IntegerModel:
         found = self.expr_of(value)
         if value in self._opaque and width_of(value.type) > 1:
             if found.atoms[0].key not in self._variables.axioms:
-                full = signed_span(value.type.width)
-                if self._variables.span(found) == full:
+                full = signed_range(value.type.width)
+                if self._variables.interval(found) == full:
                     self._variables.bounded(value, full)
         return found
 
-    def _span_of(self, value: Value) -> Span:
+    def _bounds_of(self, value: Value) -> Interval:
         """A counter is named only inside its loop, where it is within the bounds."""
-        low, high = signed_span(width_of(value.type))
+        low, high = signed_range(width_of(value.type))
         loop = value.parent_op() if value.op is None else None
         if loop is None or self._loops_consulted >= _MAX_OUTER_LOOPS:
             return low, high
         self._loops_consulted += 1
         try:
             starts, ends = self._bounds(loop, value)
-            least = max([low] + [self._variables.span(start)[0] for start in starts])
-            most = min([high] + [min(self._variables.span(end)[1], high) - 1 for end in ends])
+            least = max([low] + [self._variables.interval(start)[0] for start in starts])
+            most = min([high] + [min(self._variables.interval(end)[1], high) - 1 for end in ends])
         except LimitError:
             return low, high
         finally:
@@ -193,11 +194,11 @@ class IntegerModel:
                 if each.counter is counter:
                     return self.results(each.lower), self.results(each.upper)
         for own, lower, upper, step in counted_loops(loop):
-            if own is counter and self._variables.span(self.expr_of(step))[1] > 0:
+            if own is counter and self._variables.interval(self.expr_of(step))[1] > 0:
                 start, end = self.expr_of(lower), self.expr_of(upper)
                 if "unsignedCmp" not in loop.attributes:
                     return [start], [end]
-                if self._variables.span(end)[0] >= 0:
+                if self._variables.interval(end)[0] >= 0:
                     return [ZERO], [end]
         return [], []
 

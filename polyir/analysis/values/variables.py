@@ -20,13 +20,12 @@ from polyir.affine.conditions import (
     equal,
     less_than,
 )
-from polyir.affine.expr import CEILDIV, MOD, Atom, Expr, constant
+from polyir.affine.expr import Expr, constant
+from polyir.affine.intervals import Interval, interval_of
 from polyir.affine.notation.mlir import positional
 from polyir.ir.core import Value
 from polyir.ir.types import INDEX_KIND, INTEGER, UNKNOWN, Type
 from polyir.support.errors import LimitError
-
-Span = tuple[int, int]  # the least value and the greatest
 
 MAX_WIDTH: Final = 128
 _ANY: Final = (-(1 << 2 * MAX_WIDTH), 1 << 2 * MAX_WIDTH)
@@ -38,23 +37,23 @@ def width_of(type_: Type) -> int:
     return type_.width if type_.kind & (INTEGER | INDEX_KIND) and type_.width <= MAX_WIDTH else 0
 
 
-def signed_span(width: int) -> Span:
+def signed_range(width: int) -> Interval:
     return (-(1 << width - 1), (1 << width - 1) - 1) if width else _ANY
 
 
-def between(expr: Expr, span: Span) -> Condition:
-    return all_of([at_least(expr, constant(span[0])), at_least(constant(span[1]), expr)])
+def between(expr: Expr, interval: Interval) -> Condition:
+    return all_of([at_least(expr, constant(interval[0])), at_least(constant(interval[1]), expr)])
 
 
 class Variables:
-    """`span_of` bounds a variable that was given no span, when that is first needed."""
+    """`bounds_of` bounds a variable that was given no interval, when that is first needed."""
 
-    def __init__(self, span_of: Callable[[Value], Span]) -> None:
+    def __init__(self, bounds_of: Callable[[Value], Interval]) -> None:
         self.values: dict[str, Value] = {}  # by the name of their variable
         self.axioms: dict[str, Condition] = {}
-        self._span_of = span_of
+        self._bounds_of = bounds_of
         self._variables: dict[Value, Expr] = {}
-        self._spans: dict[str, Span] = {}
+        self._intervals: dict[str, Interval] = {}
         self._defined: dict[str, Expr] = {}  # by their definition, so that copies are one
         self._cases: dict[str, set[str]] = {}
 
@@ -65,10 +64,10 @@ class Variables:
             self.values[found.atoms[0].key] = value
         return found
 
-    def bounded(self, value: Value, span: Span) -> Expr:
+    def bounded(self, value: Value, interval: Interval) -> Expr:
         found = self.of(value)
-        self._spans[found.atoms[0].key] = span
-        self.axioms[found.atoms[0].key] = between(found, span)
+        self._intervals[found.atoms[0].key] = interval
+        self.axioms[found.atoms[0].key] = between(found, interval)
         return found
 
     def with_axioms(self, conditions: list[Condition]) -> list[Condition]:
@@ -82,38 +81,31 @@ class Variables:
                     found.append(self.axioms[key])
         return found
 
-    def span(self, expr: Expr) -> Span:
-        low = high = expr.constant
-        for index, atom in enumerate(expr.atoms):
-            factor, (least, most) = expr.coefficients[index], self._atom_span(atom)
-            low += factor * (least if factor > 0 else most)
-            high += factor * (most if factor > 0 else least)
-        return low, high
+    def interval(self, expr: Expr) -> Interval:
+        """Return bounds on `expr` that hold wherever its variables exist."""
+        return interval_of(expr, self._variable_interval, _ANY)
 
-    def _atom_span(self, atom: Atom) -> Span:
-        if not atom.operands:
-            if atom.key not in self._spans:
-                self._spans[atom.key] = self._span_of(self.values[atom.key])
-            return self._spans[atom.key]
-        if not atom.divisor:
-            return _ANY
-        if atom.kind == MOD:
-            return 0, atom.divisor - 1
-        low, high = self.span(atom.operands[0])
-        extra = atom.divisor - 1 if atom.kind == CEILDIV else 0
-        return (low + extra) // atom.divisor, (high + extra) // atom.divisor
+    def _variable_interval(self, key: str) -> Interval:
+        if key not in self._intervals:
+            self._intervals[key] = self._bounds_of(self.values[key])
+        return self._intervals[key]
 
     def plainly_holds(self, condition: Condition) -> bool:
-        """Whether the spans alone prove it."""
+        """Whether the intervals alone prove it."""
         if isinstance(condition, Constraint):
-            low, high = self.span(condition.expr)
+            low, high = self.interval(condition.expr)
             return low == high == 0 if condition.is_equality else low >= 0
         assert isinstance(condition, Junction)
         verdicts = [self.plainly_holds(part) for part in condition.parts]
         return all(verdicts) if isinstance(condition, AllOf) else any(verdicts)
 
     def chosen(
-        self, name: str, test: Condition, first: Expr, second: Expr, span: Span | None = None
+        self,
+        name: str,
+        test: Condition,
+        first: Expr,
+        second: Expr,
+        interval: Interval | None = None,
     ) -> Expr:
         """`first` where `test` holds, and `second` elsewhere."""
         if first == second or self.plainly_holds(test):
@@ -124,15 +116,15 @@ class Variables:
         definition = f"{test.key()}?{first.key()}:{second.key()}"
         found = self._defined.get(definition)
         if found is None:
-            ends = self.span(first) + self.span(second)
+            ends = self.interval(first) + self.interval(second)
             found = self.of(Value(name, UNKNOWN))
             cases = [all_of([test, equal(found, first)]), all_of([opposite, equal(found, second)])]
-            self._define(found, definition, any_of(cases), span or (min(ends), max(ends)))
+            self._define(found, definition, any_of(cases), interval or (min(ends), max(ends)))
         return found
 
     def wrapped(self, name: str, expr: Expr, width: int) -> Expr:
         """The signed integer with the low bits of `expr`; any, if that takes over one turn."""
-        (least, most), (low, high), turn = signed_span(width), self.span(expr), 1 << width
+        (least, most), (low, high), turn = signed_range(width), self.interval(expr), 1 << width
         if (low - least) // turn == (high - least) // turn:
             return expr.shifted(-((low - least) // turn) * turn)
         definition = f"{expr.key()}:i{width}"
@@ -152,12 +144,14 @@ class Variables:
             self._define(found, definition, axiom, (least, most))
         return found
 
-    def _define(self, variable: Expr, definition: str, axiom: Condition, span: Span) -> None:
+    def _define(
+        self, variable: Expr, definition: str, axiom: Condition, interval: Interval
+    ) -> None:
         key = variable.atoms[0].key
         cases = {key}
         for other in axiom.variables():
             cases.update(self._cases.get(other, ()))
         if len(cases) > _MAX_CASES:
             raise LimitError("it is defined by too many cases")
-        self._cases[key], self._spans[key], self.axioms[key] = cases, span, axiom
+        self._cases[key], self._intervals[key], self.axioms[key] = cases, interval, axiom
         self._defined[definition] = variable

@@ -43,6 +43,7 @@ from polyir.frontend.values import (
     type_of,
 )
 from polyir.frontend.writer import Symbol, Writer
+from polyir.support.errors import ArgumentTypeError
 
 SIGNS: dict[type, str] = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.Mod: "%"}
 SIGNS |= {ast.FloorDiv: "//", ast.Pow: "**", ast.LShift: "<<", ast.RShift: ">>"}
@@ -331,13 +332,13 @@ def bound(function: Function, arguments: Any, keywords: dict[str, Any]) -> dict[
     """Each parameter's argument."""
     names, title = list(function.parameters), function.symbol.name
     if len(arguments) > len(names):
-        raise TypeError(f"{title}() takes {len(names)} arguments, not {len(arguments)}")
+        raise ArgumentTypeError(f"{title}() takes {len(names)} arguments, not {len(arguments)}")
     for name in keywords:
         if name not in names[len(arguments) :]:
-            raise TypeError(f"{title}() got an unexpected or repeated argument '{name}'")
+            raise ArgumentTypeError(f"{title}() got an unexpected or repeated argument '{name}'")
     given = function.defaults | dict(zip(names, arguments, strict=False)) | keywords
     if missing := [name for name in names if name not in given]:
-        raise TypeError(f"{title}() needs the argument '{missing[0]}'")
+        raise ArgumentTypeError(f"{title}() needs the argument '{missing[0]}'")
     return {name: given[name] for name in names}
 
 

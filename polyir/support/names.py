@@ -1,0 +1,42 @@
+"""Names that clash with none in use: for values, loops, aliases, symbols and variables."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+
+class NameTable:
+    """A scope of names. It also avoids those of the `outer` scopes, so that it hides none."""
+
+    def __init__(self, taken: Iterable[str] = (), outer: NameTable | None = None) -> None:
+        self.taken = set(taken)
+        self.outer = outer
+        self._next_number: dict[str, int] = {}
+
+    def __contains__(self, name: str) -> bool:
+        scope: NameTable | None = self
+        while scope is not None and name not in scope.taken:
+            scope = scope.outer
+        return scope is not None
+
+    def fresh(self, wish: str) -> str:
+        """Take `wish` if it is free, or else the first free one of `wish_1`, `wish_2`, ..."""
+        return self.numbered(wish + "_", 1) if wish in self else self._take(wish)
+
+    def numbered(self, prefix: str, first: int) -> str:
+        """Take `prefix` followed by the first free number, from `first` on."""
+        number = self._next_number.get(prefix, first)
+        while prefix + str(number) in self:
+            number += 1
+        self._next_number[prefix] = number + 1
+        return self._take(prefix + str(number))
+
+    def padded(self, wish: str, mark: str) -> str:
+        """Take `wish`, followed by as many copies of `mark` as make it free."""
+        while wish in self:
+            wish += mark
+        return self._take(wish)
+
+    def _take(self, name: str) -> str:
+        self.taken.add(name)
+        return name
