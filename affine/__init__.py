@@ -5,55 +5,28 @@
 True
 """
 
-TYPE_CHECKING = False  # `polyir opt` passes through here, and needs none of these
+TYPE_CHECKING = False  # Importing typing would slow every start.
 if TYPE_CHECKING:
-    from polyir.affine.affine_map import AffineMap
-    from polyir.affine.expression import Expression, dims, eq, symbols
-    from polyir.affine.integer_set import IntegerSet
-    from polyir.affine.relation import Relation
-    from polyir.support.errors import (
-        LimitError,
-        ParseError,
-        SetError,
-        UnboundedError,
-        UndecidedError,
-    )
+    from polyir.affine.affine_map import AffineMap as AffineMap
+    from polyir.affine.expression import Expression as Expression
+    from polyir.affine.expression import dims as dims
+    from polyir.affine.expression import eq as eq
+    from polyir.affine.expression import symbols as symbols
+    from polyir.affine.integer_set import IntegerSet as IntegerSet
+    from polyir.affine.relation import Relation as Relation
+    from polyir.support.errors import LimitError as LimitError
+    from polyir.support.errors import ParseError as ParseError
+    from polyir.support.errors import SetError as SetError
+    from polyir.support.errors import UnboundedError as UnboundedError
+    from polyir.support.errors import UndecidedError as UndecidedError
+else:
+    from polyir.support.lazy import lazy_exports
 
-__all__ = [
-    "AffineMap",
-    "Expression",
-    "IntegerSet",
-    "LimitError",
-    "ParseError",
-    "Relation",
-    "SetError",
-    "UnboundedError",
-    "UndecidedError",
-    "dims",
-    "eq",
-    "symbols",
-]
-
-_HOMES = {
-    "polyir.affine.affine_map": ("AffineMap",),
-    "polyir.support.errors": (
-        "LimitError",
-        "ParseError",
-        "SetError",
-        "UnboundedError",
-        "UndecidedError",
-    ),
-    "polyir.affine.expression": ("Expression", "dims", "eq", "symbols"),
-    "polyir.affine.integer_set": ("IntegerSet",),
-    "polyir.affine.relation": ("Relation",),
-}
-
-
-def __getattr__(name: str) -> object:
-    from polyir.support.runtime import exported
-
-    return exported(__name__, _HOMES, name)
-
-
-def __dir__() -> list[str]:
-    return __all__
+    _HOMES = {
+        "polyir.affine.affine_map": "AffineMap",
+        "polyir.affine.expression": "Expression dims eq symbols",
+        "polyir.affine.integer_set": "IntegerSet",
+        "polyir.affine.relation": "Relation",
+        "polyir.support.errors": "LimitError ParseError SetError UnboundedError UndecidedError",
+    }
+    __all__, __getattr__, __dir__ = lazy_exports(__name__, _HOMES)

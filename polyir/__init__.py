@@ -8,84 +8,60 @@ False
 `polyir.affine` has the integer sets, `polyir.hls` the HLS flow, and `polyir.testing` the fuzzer.
 """
 
-TYPE_CHECKING = False  # importing typing would slow every start
+TYPE_CHECKING = False  # Importing typing would slow every start.
 if TYPE_CHECKING:
-    from polyir.analysis.loops.bank_reports import Banks
-    from polyir.analysis.loops.dependences import Dependence
-    from polyir.analysis.loops.parallelism import Legality
-    from polyir.api.analysis import AccessAnalysis, FunctionAnalysis, LoopAnalysis
-    from polyir.api.builder import Builder
-    from polyir.api.bundling import Bundle, BundleGraph, bundle_graph
-    from polyir.api.comparing import Equivalence, equivalent, fingerprint
-    from polyir.api.handles import Operation, Region, Value
-    from polyir.api.module import Module, analyze, check, optimize, parse, run
-    from polyir.compare.check.checker import CheckReport
-    from polyir.execute.errors import ExecutionError, StepLimitError, UndefinedBehaviorError
-    from polyir.simplify.remarks import Remark, Report
-    from polyir.support.errors import ParseError, PolyirError, UnknownNameError
+    from polyir import affine as affine
+    from polyir import hls as hls
+    from polyir import testing as testing
+    from polyir.analysis.loops.bank_reports import Banks as Banks
+    from polyir.analysis.loops.dependences import Dependence as Dependence
+    from polyir.analysis.loops.parallelism import Legality as Legality
+    from polyir.api.analysis import AccessAnalysis as AccessAnalysis
+    from polyir.api.analysis import FunctionAnalysis as FunctionAnalysis
+    from polyir.api.analysis import LoopAnalysis as LoopAnalysis
+    from polyir.api.builder import Builder as Builder
+    from polyir.api.bundling import Bundle as Bundle
+    from polyir.api.bundling import BundleGraph as BundleGraph
+    from polyir.api.bundling import bundle_graph as bundle_graph
+    from polyir.api.comparing import Equivalence as Equivalence
+    from polyir.api.comparing import equivalent as equivalent
+    from polyir.api.comparing import fingerprint as fingerprint
+    from polyir.api.handles import Operation as Operation
+    from polyir.api.handles import Region as Region
+    from polyir.api.handles import Value as Value
+    from polyir.api.module import Module as Module
+    from polyir.api.module import analyze as analyze
+    from polyir.api.module import check as check
+    from polyir.api.module import optimize as optimize
+    from polyir.api.module import parse as parse
+    from polyir.api.module import run as run
+    from polyir.compare.check.checker import CheckReport as CheckReport
+    from polyir.execute.errors import ExecutionError as ExecutionError
+    from polyir.execute.errors import StepLimitError as StepLimitError
+    from polyir.execute.errors import UndefinedBehaviorError as UndefinedBehaviorError
+    from polyir.simplify.remarks import Remark as Remark
+    from polyir.simplify.remarks import Report as Report
+    from polyir.support.errors import ParseError as ParseError
+    from polyir.support.errors import PolyirError as PolyirError
+    from polyir.support.errors import UnknownNameError as UnknownNameError
+else:
+    from polyir.support.lazy import lazy_exports
+
+    _HOMES = {
+        "polyir.analysis.loops.bank_reports": "Banks",
+        "polyir.analysis.loops.dependences": "Dependence",
+        "polyir.analysis.loops.parallelism": "Legality",
+        "polyir.api.analysis": "AccessAnalysis FunctionAnalysis LoopAnalysis",
+        "polyir.api.builder": "Builder",
+        "polyir.api.bundling": "Bundle BundleGraph bundle_graph",
+        "polyir.api.comparing": "Equivalence equivalent fingerprint",
+        "polyir.api.handles": "Operation Region Value",
+        "polyir.api.module": "Module analyze check optimize parse run",
+        "polyir.compare.check.checker": "CheckReport",
+        "polyir.execute.errors": "ExecutionError StepLimitError UndefinedBehaviorError",
+        "polyir.simplify.remarks": "Remark Report",
+        "polyir.support.errors": "ParseError PolyirError UnknownNameError",
+    }
+    __all__, __getattr__, __dir__ = lazy_exports(__name__, _HOMES, ("affine", "hls", "testing"))
 
 __version__ = "0.1.0"
-__all__ = [
-    "AccessAnalysis",
-    "Banks",
-    "Builder",
-    "Bundle",
-    "BundleGraph",
-    "CheckReport",
-    "Dependence",
-    "Equivalence",
-    "ExecutionError",
-    "FunctionAnalysis",
-    "Legality",
-    "LoopAnalysis",
-    "Module",
-    "Operation",
-    "ParseError",
-    "PolyirError",
-    "Region",
-    "Remark",
-    "Report",
-    "StepLimitError",
-    "UndefinedBehaviorError",
-    "UnknownNameError",
-    "Value",
-    "analyze",
-    "bundle_graph",
-    "check",
-    "equivalent",
-    "fingerprint",
-    "optimize",
-    "parse",
-    "run",
-]
-
-_PACKAGES = ("affine", "hls", "testing")
-_HOMES = {
-    "polyir.support.errors": ("ParseError", "PolyirError", "UnknownNameError"),
-    "polyir.analysis.loops.bank_reports": ("Banks",),
-    "polyir.analysis.loops.dependences": ("Dependence",),
-    "polyir.analysis.loops.parallelism": ("Legality",),
-    "polyir.api.analysis": ("AccessAnalysis", "FunctionAnalysis", "LoopAnalysis"),
-    "polyir.api.module": ("Module", "analyze", "check", "optimize", "parse", "run"),
-    "polyir.api.builder": ("Builder",),
-    "polyir.api.bundling": ("Bundle", "BundleGraph", "bundle_graph"),
-    "polyir.api.comparing": ("Equivalence", "equivalent", "fingerprint"),
-    "polyir.compare.check.checker": ("CheckReport",),
-    "polyir.execute.errors": ("ExecutionError", "StepLimitError", "UndefinedBehaviorError"),
-    "polyir.api.handles": ("Operation", "Region", "Value"),
-    "polyir.simplify.remarks": ("Remark", "Report"),
-}
-
-
-def __getattr__(name: str) -> object:
-    from importlib import import_module
-
-    from polyir.support.runtime import exported
-
-    if name in _PACKAGES:
-        return import_module(f"polyir.{name}")
-    return exported(__name__, _HOMES, name)
-
-
-def __dir__() -> list[str]:
-    return [*__all__, *_PACKAGES]

@@ -1,4 +1,4 @@
-"""The interpreter: its settings for heavy work, its clock, and late imports.
+"""The interpreter: its settings for heavy work, and its clock.
 
 This module is never compiled: entering interpreted code is what lets Ctrl-C and other
 threads interrupt a compiled search.
@@ -11,7 +11,6 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from importlib import import_module
 
 from polyir.support.limits import MAX_NESTING
 
@@ -39,13 +38,3 @@ def bulk_work() -> Iterator[None]:
     finally:
         if was_enabled:
             gc.enable()
-
-
-def exported(package: str, homes: dict[str, tuple[str, ...]], name: str) -> object:
-    """Import a package's public name from its module, when it is first asked for."""
-    for home, names in homes.items():
-        if name in names:
-            value = getattr(import_module(home), name)
-            setattr(sys.modules[package], name, value)
-            return value
-    raise AttributeError(f"module '{package}' has no attribute '{name}'")
