@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import SupportsIndex
 
-from polyir.affine.arguments import Immutable, as_integer, as_names, as_text
+from polyir.affine.arguments import Immutable, as_integer, as_names, as_text, require_declared
 from polyir.affine.conditions import conjunction, equal
 from polyir.affine.expr import Expr, variable
 from polyir.affine.expression import (
@@ -21,8 +21,9 @@ from polyir.affine.notation.reading import read_mlir_map
 from polyir.affine.notation.writing import mlir_header
 from polyir.affine.relation import Relation, make_relation
 from polyir.affine.solve.solver import DEFAULT_TIMEOUT
-from polyir.affine.spaces import BARE, Space, joined, renaming, unused_name
+from polyir.affine.spaces import BARE, Space, joined, renaming
 from polyir.support.errors import ArgumentTypeError, SetError
+from polyir.support.names import NameTable
 
 
 class AffineMap(Immutable):
@@ -43,8 +44,7 @@ class AffineMap(Immutable):
         expressions = [as_expression(result) for result in results]
         for expression in expressions:
             declared = joined(declared, expression._space.without(list(names)).symbols)
-        for name in {n for e in expressions for n in e._space.dims} - {*names, *declared}:
-            raise SetError(f"'{name}' is neither one of the dimensions nor a symbol")
+        require_declared([n for e in expressions for n in e._space.dims], names + declared)
         self._space = Space(names, declared, BARE)
         self._results = tuple([expression._expr for expression in expressions])
 
@@ -100,8 +100,8 @@ class AffineMap(Immutable):
         if len(inner._results) != len(self.dims):
             raise SetError(f"{len(inner._results)} results cannot feed {len(self.dims)} dimensions")
         symbols = joined(inner.symbols, self.symbols)
-        taken = [*symbols, *inner.dims]
-        dims = tuple([unused_name(d, taken) if d in symbols else d for d in inner.dims])
+        names = NameTable([*symbols, *inner.dims])
+        dims = tuple([names.fresh(d) if d in symbols else d for d in inner.dims])
         fed = [result.substitute(renaming(inner.dims, dims)) for result in inner._results]
         values = dict(zip(self.dims, fed, strict=True))
         return _make_map(dims, symbols, tuple([r.substitute(values) for r in self._results]))
@@ -109,7 +109,8 @@ class AffineMap(Immutable):
     def to_relation(self) -> Relation:
         """Its graph, with outputs called `o0`, `o1` and so on."""
         results = [require_affine(result) for result in self.results]
-        outputs = tuple([unused_name(f"o{k}", self._space.names()) for k in range(len(results))])
+        names = NameTable(self._space.names())
+        outputs = tuple([names.fresh(f"o{k}") for k in range(len(results))])
         graph = conjunction([equal(variable(o), r) for o, r in zip(outputs, results, strict=True)])
         return make_relation(self.dims + outputs, len(self.dims), self.symbols, graph)
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import operator
 import re
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from typing import Any
 
 from polyir.affine.solve.solver import Solver
@@ -31,6 +31,13 @@ def as_names(names: str | Iterable[object]) -> tuple[str, ...]:
     if len(set(found)) < len(found):
         raise SetError(f"a name is repeated in {', '.join(found)}")
     return found
+
+
+def require_declared(used: Iterable[str], declared: Container[str]) -> None:
+    """Raise SetError for the first name in `used` that is not in `declared`."""
+    for name in used:
+        if name not in declared:
+            raise SetError(f"'{name}' is neither one of the dimensions nor a symbol")
 
 
 def as_text(text: object) -> str:

@@ -50,10 +50,14 @@ class Condition:
     def collect_atoms(self, found: dict[str, Atom]) -> None:
         raise NotImplementedError
 
+    def all_atoms(self) -> dict[str, Atom]:
+        """Return every atom at any depth, by key."""
+        found: dict[str, Atom] = {}
+        self.collect_atoms(found)
+        return found
+
     def variables(self) -> list[str]:
-        atoms: dict[str, Atom] = {}
-        self.collect_atoms(atoms)
-        return [key for key, atom in atoms.items() if not atom.operands]
+        return [key for key, atom in self.all_atoms().items() if not atom.operands]
 
 
 class Constraint(Condition):

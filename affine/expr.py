@@ -14,10 +14,11 @@ from __future__ import annotations
 from math import gcd
 from typing import Final
 
-from polyir.support.errors import LimitError
+from polyir.support.errors import DivisionError, LimitError
 from polyir.support.limits import MAX_NESTING, ROOMY_NESTING, TOO_DEEP
 from polyir.support.runtime import allow_nesting
 
+# The kinds of atom are strings, not an Enum: keys and pickles hold them, and this path is hot.
 VARIABLE: Final = ""
 FLOORDIV: Final = "floordiv"
 CEILDIV: Final = "ceildiv"
@@ -126,11 +127,7 @@ class Expr:
 
     def divides_or_multiplies(self, name: str) -> bool:
         """Whether the variable stands inside one of the atoms."""
-        inner: dict[str, Atom] = {}
-        for atom in self.atoms:
-            for operand in atom.operands:
-                operand.collect_atoms(inner)
-        return name in inner
+        return any(name in operand.all_atoms() for atom in self.atoms for operand in atom.operands)
 
     def content(self) -> int:
         """The greatest common divisor of the coefficients; 0 for a constant."""
@@ -171,6 +168,12 @@ class Expr:
                 value = _apply(atom.kind, left.value_at(point), right.value_at(point))
             total += self.coefficients[index] * value
         return total
+
+    def all_atoms(self) -> dict[str, Atom]:
+        """Return every atom at any depth, by key."""
+        found: dict[str, Atom] = {}
+        self.collect_atoms(found)
+        return found
 
     def collect_atoms(self, found: dict[str, Atom]) -> None:
         """Add every atom at any depth, each after those that it contains."""
@@ -295,7 +298,7 @@ def _apply(kind: str, left: int, right: int) -> int:
     if kind == PRODUCT:
         return left * right
     if right <= 0:
-        raise ZeroDivisionError(f"{kind} needs a positive divisor")
+        raise DivisionError(f"{kind} needs a positive divisor")
     if kind == MOD:
         return left % right
     return left // right if kind == FLOORDIV else -(-left // right)

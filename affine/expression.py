@@ -12,7 +12,6 @@ from polyir.affine.expr import (
     FLOORDIV,
     MOD,
     PRODUCT,
-    Atom,
     Expr,
     combine,
     constant,
@@ -22,9 +21,9 @@ from polyir.affine.expr import (
 )
 from polyir.affine.integer_set import IntegerSet, Names, make_set
 from polyir.affine.notation.reading import read_expression
-from polyir.affine.notation.writing import Writer
+from polyir.affine.notation.writing import SetWriter
 from polyir.affine.spaces import BARE, Space, align
-from polyir.support.errors import ArgumentTypeError, SetError
+from polyir.support.errors import ArgumentTypeError, DivisionError, SetError
 
 _NO_NAMES = Space((), (), BARE)
 
@@ -77,7 +76,7 @@ class Expression(Immutable):
         return make_expression, (self._space, self._expr)
 
     def __str__(self) -> str:
-        return Writer(self._space, False).expr(self._expr)
+        return SetWriter(self._space, False).expr(self._expr)
 
     def __repr__(self) -> str:
         return f"Expression.parse({str(self)!r})"
@@ -97,14 +96,13 @@ class Expression(Immutable):
         if kind == PRODUCT or other._expr.atoms:
             return make_expression(self._shared(other), combine(kind, self._expr, other._expr))
         if other._expr.constant == 0:
-            raise ZeroDivisionError("division by zero")
+            raise DivisionError("division by zero")
         return make_expression(self._space, floor_divide(kind, self._expr, other._expr.constant))
 
     def __add__(self, other: Operand) -> Expression:
         return self._sum(other, 1)
 
-    def __radd__(self, other: Operand) -> Expression:
-        return self._sum(other, 1)
+    __radd__ = __add__
 
     def __sub__(self, other: Operand) -> Expression:
         return self._sum(other, -1)
@@ -118,8 +116,7 @@ class Expression(Immutable):
     def __mul__(self, other: Operand) -> Expression:
         return self._apply(PRODUCT, other)
 
-    def __rmul__(self, other: Operand) -> Expression:
-        return self._apply(PRODUCT, other)
+    __rmul__ = __mul__
 
     def __floordiv__(self, other: Operand) -> Expression:
         return self._apply(FLOORDIV, other)
@@ -193,9 +190,7 @@ def as_expression(value: Operand | str) -> Expression:
 
 
 def require_affine(expression: Expression) -> Expr:
-    atoms: dict[str, Atom] = {}
-    expression._expr.collect_atoms(atoms)
-    if any(is_semi_affine(atom) for atom in atoms.values()):
+    if any(map(is_semi_affine, expression._expr.all_atoms().values())):
         raise SetError(f"{expression} is not linear, so it cannot stand in a set")
     return expression._expr
 

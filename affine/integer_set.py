@@ -6,7 +6,14 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 from typing import Any, Literal, SupportsIndex
 
-from polyir.affine.arguments import Immutable, as_integer, as_names, as_text, new_solver
+from polyir.affine.arguments import (
+    Immutable,
+    as_integer,
+    as_names,
+    as_text,
+    new_solver,
+    require_declared,
+)
 from polyir.affine.conditions import TRUE, Condition, all_of, any_of
 from polyir.affine.expr import constant, variable
 from polyir.affine.isl import algebra as isl_algebra
@@ -54,8 +61,7 @@ class IntegerSet(Immutable):
         self._space, self._condition = Space(names, declared, ISL), TRUE
         for part in parts:
             space, ours, theirs = self._with(part)
-            for name in set(space.names()) - {*names, *declared}:
-                raise SetError(f"'{name}' is neither one of the dimensions nor a symbol")
+            require_declared(space.names(), {*names, *declared})
             self._condition = all_of([ours, theirs])
 
     @staticmethod
@@ -67,9 +73,8 @@ class IntegerSet(Immutable):
         space, condition = read_set(as_text(text), str(filename))
         if symbols:
             names = as_names(symbols)
-            space = Space(
-                space.without(list(names)).dims, joined(space.symbols, names), space.notation
-            )
+            dims = space.without(list(names)).dims
+            space = Space(dims, joined(space.symbols, names), space.notation)
         return make_set(space, condition)
 
     @staticmethod
@@ -138,14 +143,8 @@ class IntegerSet(Immutable):
 
     def __str__(self) -> str:
         """In the notation that it was written in, where that can spell it."""
-        if self._space.notation == BARE:
-            return writing.Writer(self._space, False).condition(self._condition)
-        text = (
-            writing.write_mlir(self._space, self._condition)
-            if self._space.notation == MLIR
-            else None
-        )
-        return text or writing.write_isl(self._space, self._condition)
+        text = writing.write_set(self._space, self._condition, self._space.notation)
+        return text or self.to_text("isl")
 
     def __repr__(self) -> str:
         return f"IntegerSet.parse({self.to_text('isl')!r})"
@@ -154,10 +153,7 @@ class IntegerSet(Immutable):
         """Raises SetError for "mlir" unless the set is one conjunction, without `exists`."""
         if notation not in (ISL, MLIR, BARE):
             raise ArgumentValueError(f"the notation is 'isl', 'mlir' or 'bare', not {notation!r}")
-        if notation == BARE:
-            return writing.Writer(self._space, False).condition(self._condition)
-        write = writing.write_isl if notation == ISL else writing.write_mlir
-        text = write(self._space, self._condition)
+        text = writing.write_set(self._space, self._condition, notation)
         if text is None:
             raise SetError("MLIR cannot spell a union or a quantifier; try simplify() first")
         return text
@@ -275,8 +271,8 @@ class IntegerSet(Immutable):
         return not self.fix(point).is_empty()
 
     def _known(self, names: Iterable[str]) -> list[str]:
-        for name in set(names) - set(self._space.names()):
-            raise SetError(f"the set has no dimension or symbol called '{name}'")
+        if unknown := set(names) - set(self._space.names()):
+            raise SetError(f"the set has no dimension or symbol called '{min(unknown)}'")
         return list(names)
 
     def fix(
@@ -337,9 +333,8 @@ class IntegerSet(Immutable):
         dims, symbols, deadline = list(self.dims), list(self.symbols), new_solver(timeout).deadline
         found = isl_algebra.lexmin(self._condition.substitute(mirror), dims, symbols, deadline)
         if found is None:
-            raise UnboundedError(
-                f"the set is unbounded, so no point is {('last', 'first')[sign > 0]}"
-            )
+            end = "first" if sign > 0 else "last"
+            raise UnboundedError(f"the set is unbounded, so no point is {end}")
         return make_set(self._space, found.substitute(mirror))
 
     def count(self, *, timeout: float = DEFAULT_TIMEOUT, solver: SolverName = "auto") -> Any:

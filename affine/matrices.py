@@ -9,7 +9,7 @@ from polyir.affine.conditions import Condition, Constraint, conjunction
 from polyir.affine.expr import Sum, variable
 from polyir.affine.solve.presolver import MAX_CELLS, presolve
 from polyir.affine.solve.rows import Row
-from polyir.support.errors import SetError
+from polyir.support.errors import ArgumentTypeError, SetError
 
 
 class Matrices:
@@ -31,7 +31,7 @@ class Matrices:
             self.width = len(entries)
             for index in range(len(entries)):
                 if type(entries[index]) is not int:
-                    entries[index] = int(operator.index(entries[index]))
+                    entries[index] = _as_entry(entries[index])
             entries.insert(0, entries.pop())
             rows.append(entries)
         return rows
@@ -52,3 +52,10 @@ class Matrices:
                     total.add(variable(name), row[index + 1])
                 constraints.append(Constraint(total.finish().shifted(row[0]), is_equality))
         return conjunction(constraints)
+
+
+def _as_entry(value: Any) -> int:
+    try:
+        return int(operator.index(value))
+    except TypeError:
+        raise ArgumentTypeError(f"a row holds integers, not {type(value).__name__}") from None

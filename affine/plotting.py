@@ -17,8 +17,6 @@ def plot_points(
     points: list[tuple[int, int]], axes: tuple[str, str], title: str, image_format: str
 ) -> bytes:
     """A "png" or an "svg" image. The first coordinate runs to the right, and the second up."""
-    if image_format not in ("png", "svg"):
-        raise SetError(f"a plot is 'png' or 'svg', not {image_format!r}")
     try:
         from matplotlib.figure import Figure
         from matplotlib.ticker import MaxNLocator, StrMethodFormatter

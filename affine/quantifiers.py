@@ -46,9 +46,7 @@ class Exists(Condition):
 
     def collect_atoms(self, found: dict[str, Atom]) -> None:
         """Only its free variables: a division may involve a bound one."""
-        atoms: dict[str, Atom] = {}
-        self.body.collect_atoms(atoms)
-        for key, atom in atoms.items():
+        for key, atom in self.body.all_atoms().items():
             if not atom.operands and key not in self.names:
                 found.setdefault(key, atom)
 

@@ -5,14 +5,15 @@ from __future__ import annotations
 from typing import Any
 
 from polyir.affine.arguments import Immutable, as_names, as_text
-from polyir.affine.conditions import Condition, all_of, any_of, equal
+from polyir.affine.conditions import TRUE, Condition, all_of, any_of, equal
 from polyir.affine.expr import variable
 from polyir.affine.integer_set import IntegerSet, Names, as_set, make_set
 from polyir.affine.notation.reading import read_set
 from polyir.affine.quantifiers import exists
 from polyir.affine.solve.solver import DEFAULT_TIMEOUT
-from polyir.affine.spaces import ISL, Space, joined, renaming, unused_name
+from polyir.affine.spaces import ISL, Space, joined, renaming
 from polyir.support.errors import ArgumentTypeError, SetError, error_at
+from polyir.support.names import NameTable
 
 
 class Relation(Immutable):
@@ -32,9 +33,8 @@ class Relation(Immutable):
     ) -> None:
         names = as_names(inputs)
         pairs = IntegerSet(names + as_names(outputs), *constraints, symbols=symbols)
-        self._pairs = make_set(
-            Space(pairs.dims, pairs.symbols, ISL, "", len(names)), pairs._condition
-        )
+        space = Space(pairs.dims, pairs.symbols, ISL, "", len(names))
+        self._pairs = make_set(space, pairs._condition)
 
     @staticmethod
     def parse(text: str) -> Relation:
@@ -102,7 +102,7 @@ class Relation(Immutable):
 
     def restrict(self, inputs: IntegerSet | str) -> Relation:
         """The pairs whose input is in a set."""
-        side = make_set(Space(self.inputs, self.symbols, ISL), all_of([])) & as_set(inputs)
+        side = make_set(Space(self.inputs, self.symbols, ISL), TRUE) & as_set(inputs)
         if len(side.dims) != len(self.inputs):
             raise SetError(f"the set has more dimensions than [{', '.join(self.inputs)}]")
         dims, ours = self._renamed(self.inputs, self.outputs, side.symbols)
@@ -112,10 +112,8 @@ class Relation(Immutable):
         self, inputs: tuple[str, ...], outputs: tuple[str, ...], avoided: tuple[str, ...]
     ) -> tuple[tuple[str, ...], Condition]:
         """Its condition over these names, each changed if it is taken."""
-        taken = list(avoided)
-        for name in inputs + outputs:
-            taken.append(unused_name(name, taken))
-        dims = tuple(taken[len(avoided) :])
+        names = NameTable(avoided)
+        dims = tuple([names.fresh(name) for name in inputs + outputs])
         return dims, self._pairs._condition.substitute(renaming(self._pairs.dims, dims))
 
     def image(self, inputs: IntegerSet | str) -> IntegerSet:

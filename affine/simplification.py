@@ -14,7 +14,6 @@ from polyir.affine.conditions import (
     all_of,
     any_of,
 )
-from polyir.affine.expr import Atom
 from polyir.affine.isl import algebra as isl_algebra
 from polyir.affine.solve.solver import Solver
 from polyir.support.errors import UndecidedError
@@ -61,6 +60,4 @@ def _pruned(condition: Condition, context: list[Condition], solver: Solver) -> C
 def _size(condition: Condition) -> int:
     if isinstance(condition, Junction):
         return sum([_size(part) for part in condition.parts])
-    atoms: dict[str, Atom] = {}
-    condition.collect_atoms(atoms)
-    return 1 + len(atoms)
+    return 1 + len(condition.all_atoms())

@@ -7,6 +7,7 @@ from typing import Final
 from polyir.affine.expr import Expr, variable
 from polyir.support.errors import SetError
 
+# The notations are strings, not an Enum, because the public API takes them and pickles hold them.
 ISL: Final = "isl"
 MLIR: Final = "mlir"
 BARE: Final = "bare"
@@ -50,14 +51,6 @@ class Space:
 
 def joined(first: tuple[str, ...], second: tuple[str, ...]) -> tuple[str, ...]:
     return first if first == second else tuple(dict.fromkeys(first + second))
-
-
-def unused_name(stem: str, taken: list[str]) -> str:
-    name, suffix = stem, 0
-    while name in taken:
-        suffix += 1
-        name = f"{stem}_{suffix}"
-    return name
 
 
 def renaming(old: tuple[str, ...], new: tuple[str, ...]) -> dict[str, Expr]:

@@ -73,7 +73,7 @@ def expr_from_sympy(value: object) -> tuple[list[str], Expr]:
     if not isinstance(value, sympy.Expr):
         raise ArgumentTypeError(f"expected a sympy expression, not {type(value).__name__}")
     names = _names(value)
-    numerator, denominator = _Reader(None).fraction(value)
+    numerator, denominator = _SympyReader(None).fraction(value)
     if numerator.content() % denominator or numerator.constant % denominator:
         raise SetError(f"{value} is not always an integer; use floor() or ceiling()")
     return names, numerator.divided(denominator)
@@ -85,7 +85,7 @@ def condition_from_sympy(value: object) -> tuple[list[str], Condition]:
         return [], TRUE if value else FALSE
     if not isinstance(value, sympy.Basic):
         raise ArgumentTypeError(f"expected a sympy condition, not {type(value).__name__}")
-    return _names(value), _Reader(Extrema()).condition(value)
+    return _names(value), _SympyReader(Extrema()).condition(value)
 
 
 def _names(value: Any) -> list[str]:
@@ -97,7 +97,7 @@ def _over_one_denominator(fractions: list[tuple[Expr, int]]) -> tuple[list[Expr]
     return [numerator.scaled(common // below) for numerator, below in fractions], common
 
 
-class _Reader:
+class _SympyReader:
     def __init__(self, extrema: Extrema | None) -> None:
         self._extrema = extrema
 

@@ -10,12 +10,13 @@ import sympy
 
 from polyir.affine.conditions import TRUE, Condition, Constraint, all_of, any_of, equal
 from polyir.affine.count.polynomial import NOTHING, Polynomial
-from polyir.affine.count.summation import Part, as_conditions, check_deadline
+from polyir.affine.count.summation import Part, as_conditions
 from polyir.affine.expr import FLOORDIV, MOD, Atom, Expr, combine, constant, from_atom, variable
 from polyir.affine.simplification import simplified
 from polyir.affine.solve.solver import Solver
 from polyir.affine.sympy_bridge import condition_to_sympy, expr_to_sympy
 from polyir.support.errors import SetError
+from polyir.support.runtime import check_deadline
 
 _MAX_GUARDS = 500
 _MAX_REGIONS = 12  # beyond this, a sum of guarded terms is shorter than one list of cases
@@ -39,7 +40,7 @@ def closed_form(
     for group in groups:
         cases = []
         for guard, value in group:
-            check_deadline(solver)
+            check_deadline(solver.deadline)
             if regions is not None:
                 guard = simplified(guard, TRUE, symbols, solver)
             cases.append((_formula(value, atoms), condition_to_sympy(guard)))
@@ -97,15 +98,14 @@ def _unfloored(row: Expr) -> Expr:
 
 def _regions(terms: list[_Case], solver: Solver) -> list[_Case] | None:
     """Disjoint cases with the same total, or None if they are too many."""
-    atoms: dict[str, Atom] = {}
-    all_of([term.guard for term in terms]).collect_atoms(atoms)
+    atoms = all_of([term.guard for term in terms]).all_atoms()
     if sum(bool(atom.operands) for atom in atoms.values()) > _MAX_REGION_FLOORS:
         return None
     regions = [_Case(TRUE, NOTHING)]
     for guard, value in terms:
         refined = []
         for region in regions:
-            check_deadline(solver)
+            check_deadline(solver.deadline)
             inside, outside = all_of([region.guard, guard]), all_of([region.guard, guard.negated()])
             if solver.find_point([inside]) is None:
                 refined.append(region)
@@ -122,8 +122,10 @@ def _regions(terms: list[_Case], solver: Solver) -> list[_Case] | None:
 def _merged(regions: list[_Case], atoms: dict[str, Atom], solver: Solver) -> list[_Case]:
     """Give each region to another whose formula is right there too."""
     for region in regions.copy():
-        index = regions.index(region) if region in regions else -1
-        for position, other in enumerate(regions if index >= 0 else []):
+        if region not in regions:
+            continue
+        index = regions.index(region)
+        for position, other in enumerate(regions):
             gap = _on_diagonal(region.value.plus(other.value, -1), region.guard, solver)
             if position != index and _vanishes(gap, region.guard, atoms, solver):
                 regions[position] = _Case(any_of([other.guard, region.guard]), other.value)
@@ -136,7 +138,7 @@ def _on_diagonal(value: Polynomial, guard: Condition, solver: Solver) -> Polynom
     """Where the guard makes two symbols equal, the value with one name for both."""
     for name, other in combinations(guard.variables(), 2):
         if value.mentions(name) and value.mentions(other):
-            check_deadline(solver)
+            check_deadline(solver.deadline)
             if solver.find_point([guard, equal(variable(name), variable(other)).negated()]) is None:
                 value = value.substitute(name, variable(other))
     return value
@@ -147,7 +149,7 @@ def _vanishes(value: Polynomial, guard: Condition, atoms: dict[str, Atom], solve
     exprs = {key: from_atom(atoms[key]) for monomial in value.terms for key in monomial}
     untried = [guard]
     for _ in range(_MAX_COMPARED_POINTS + 1):
-        check_deadline(solver)
+        check_deadline(solver.deadline)
         point = solver.find_point(untried) if value.terms else None
         if point is None:
             return True

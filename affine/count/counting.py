@@ -6,12 +6,14 @@ from collections.abc import Iterator
 from math import prod
 from typing import TYPE_CHECKING
 
+from polyir.affine.arguments import require_declared
 from polyir.affine.conditions import AllOf, AnyOf, Condition, Constraint, conjuncts
 from polyir.affine.count.polynomial import NOTHING
-from polyir.affine.count.summation import Part, Summation, as_conditions, check_deadline
+from polyir.affine.count.summation import Part, Summation, as_conditions
 from polyir.affine.expr import FLOORDIV, Atom, Expr, Sum, from_atom, is_semi_affine, variable
 from polyir.affine.solve.solver import Solver
 from polyir.support.errors import SetError, UnboundedError
+from polyir.support.runtime import check_deadline
 
 if TYPE_CHECKING:
     import sympy
@@ -25,13 +27,9 @@ def count_points(
     The condition has no quantifiers. Raises UnboundedError if the count can be infinite, and
     SetError if it has no closed form of a useful size.
     """
-    atoms: dict[str, Atom] = {}
-    condition.collect_atoms(atoms)
-    for key, atom in atoms.items():
-        if is_semi_affine(atom):
-            raise SetError("cannot count a set that multiplies or divides by a variable")
-        if not atom.operands and key not in dims and key not in symbols:
-            raise SetError(f"'{key}' is neither one of the dimensions nor a symbol")
+    if any(map(is_semi_affine, condition.all_atoms().values())):
+        raise SetError("cannot count a set that multiplies or divides by a variable")
+    require_declared(condition.variables(), dims + symbols)
     if symbols:
         from polyir.affine.count.closed_form import closed_form
 
@@ -81,7 +79,7 @@ def _disjoint_pieces(conditions: list[Condition], solver: Solver) -> Iterator[li
     """`a or b` is `a`, and `b and not a`. Empty branches are cut before they multiply."""
     stack: list[tuple[list[Constraint], list[Condition]]] = [([], conditions.copy())]
     while stack:
-        check_deadline(solver)
+        check_deadline(solver.deadline)
         constraints, pending = stack.pop()
         choices: list[Condition] = []
         while pending:
@@ -101,7 +99,7 @@ def _disjoint_pieces(conditions: list[Condition], solver: Solver) -> Iterator[li
                 stack.append((constraints, choices))
                 continue
             for option in choice.parts:
-                check_deadline(solver)
+                check_deadline(solver.deadline)
                 stack.append((constraints.copy(), [*choices, option]))
                 choices.append(option.negated())
 

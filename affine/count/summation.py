@@ -19,8 +19,8 @@ from polyir.affine.count.polynomial import ONE, Polynomial
 from polyir.affine.expr import FLOORDIV, Atom, Expr, combine, constant, variable
 from polyir.affine.solve import extent
 from polyir.affine.solve.solver import Point, Solver
-from polyir.support.errors import TIMED_OUT, UnboundedError, UndecidedError
-from polyir.support.runtime import seconds_until
+from polyir.support.errors import UnboundedError
+from polyir.support.runtime import check_deadline
 
 _FEW_PARTS = 12  # cheaper to sum than to look for a better cut
 
@@ -40,11 +40,6 @@ class _Slab(NamedTuple):
     row: Expr
 
 
-def check_deadline(solver: Solver) -> None:
-    if seconds_until(solver.deadline) <= 0:
-        raise UndecidedError(TIMED_OUT)
-
-
 def as_conditions(rows: list[Expr]) -> list[Condition]:
     return [Constraint(row, False) for row in rows]
 
@@ -58,7 +53,7 @@ class Summation:
         """Parts without names, which add up to the count. Raises UnboundedError."""
         stack = [iter([Part(names, rows, ONE)])]
         while stack:
-            check_deadline(self._solver)
+            check_deadline(self._solver.deadline)
             part = next(stack[-1], None)
             if part is None:
                 stack.pop()
@@ -70,7 +65,7 @@ class Summation:
                     yield part
 
     def _point(self, rows: list[Expr]) -> Point | None:
-        check_deadline(self._solver)
+        check_deadline(self._solver.deadline)
         return self._solver.find_point(as_conditions(rows))
 
     def _simpler(self, part: Part) -> Iterator[Part]:
@@ -111,7 +106,7 @@ class Summation:
     def _solved(self, part: Part, zero: Expr) -> Part:
         """Euclid's algorithm changes variables until only one is left in the equality."""
         while True:
-            check_deadline(self._solver)
+            check_deadline(self._solver.deadline)
             present = [name for name in part.names if zero.coefficient(name)]
             name = min(present, key=lambda other: abs(zero.coefficient(other)))
             pivot = zero.coefficient(name)
@@ -166,7 +161,7 @@ class Summation:
     def _ranges(self, part: Part, start: Point) -> Iterator[_Slab]:
         conditions = as_conditions(part.rows)
         for name in part.names:
-            check_deadline(self._solver)
+            check_deadline(self._solver.deadline)
             low, high = extent.value_range(conditions, variable(name), start, self._solver)
             if low is not None and high is not None:
                 yield _Slab(high - low + 1, variable(name).shifted(-low))

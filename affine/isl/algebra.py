@@ -9,6 +9,7 @@ from polyir.affine.notation.isl_reader import IslReader
 from polyir.affine.quantifiers import Exists
 from polyir.affine.spaces import renaming
 from polyir.support.errors import UndecidedError
+from polyir.support.names import NameTable
 
 
 def with_open_quantifiers(condition: Condition, deadline: float) -> Condition:
@@ -20,15 +21,13 @@ def with_open_quantifiers(condition: Condition, deadline: float) -> Condition:
 
 def without_quantifiers(condition: Condition, deadline: float) -> Condition:
     """An equivalent condition over the same variables."""
-    if not condition.quantifier_depth():
-        return condition
     return _Opener(deadline).rewrite(condition, True)
 
 
 class _Opener:
     def __init__(self, deadline: float) -> None:
         self._deadline = deadline
-        self._opened = 0
+        self._names = NameTable()
 
     def rewrite(self, condition: Condition, eliminate: bool) -> Condition:
         if not condition.quantifier_depth():
@@ -37,8 +36,7 @@ class _Opener:
             parts = [self.rewrite(part, eliminate) for part in condition.parts]
             return all_of(parts) if isinstance(condition, AllOf) else any_of(parts)
         assert isinstance(condition, Exists)
-        fresh = tuple([f"${self._opened + k}" for k in range(len(condition.names))])
-        self._opened += len(fresh)
+        fresh = tuple([self._names.numbered("$", 0) for _ in condition.names])
         body = self.rewrite(condition.body.substitute(renaming(condition.names, fresh)), False)
         if not (eliminate or condition.denied):
             return body

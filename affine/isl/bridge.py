@@ -11,20 +11,19 @@ import islpy
 
 from polyir.affine.arguments import as_names
 from polyir.affine.conditions import Condition
-from polyir.affine.expr import Atom, is_semi_affine, variable
+from polyir.affine.expr import is_semi_affine, variable
 from polyir.affine.isl.text import IslText
 from polyir.affine.notation.isl_reader import IslReader
-from polyir.affine.spaces import ISL, Space, unused_name
+from polyir.affine.spaces import ISL, Space
 from polyir.support.errors import ArgumentTypeError, SetError
+from polyir.support.names import NameTable
 
 _PARAMETER, _INPUT, _OUTPUT = islpy.dim_type.param, islpy.dim_type.in_, islpy.dim_type.out
 
 
 def to_islpy(space: Space, condition: Condition) -> islpy.Set | islpy.Map:
     """A Map if the space has an arrow. The condition has no quantifiers."""
-    atoms: dict[str, Atom] = {}
-    condition.collect_atoms(atoms)
-    if any(map(is_semi_affine, atoms.values())):
+    if any(map(is_semi_affine, condition.all_atoms().values())):
         raise SetError("isl cannot hold a set that multiplies or divides by a variable")
     value = islpy.Set(IslText().set_over(condition, list(space.dims), list(space.symbols)))
     inputs = max(space.inputs, 0)
@@ -84,12 +83,12 @@ def _is_name(name: str | None) -> bool:
 
 def _usable(given: list[str | None], symbol_count: int) -> list[str]:
     """Distinct names for the symbols and then the dimensions: isl lets names repeat."""
+    table = NameTable([name for name in given if name])
     names: list[str] = []
     for index, name in enumerate(given):
         if name is None or not _is_name(name):
-            name = f"s{index}" if index < symbol_count else f"d{index - symbol_count}"
-        elif name not in names:
-            names.append(name)
-            continue
-        names.append(unused_name(name, names + [other for other in given if other]))
+            default = f"s{index}" if index < symbol_count else f"d{index - symbol_count}"
+            names.append(table.fresh(default))
+        else:
+            names.append(table.fresh(name) if name in names else name)
     return names

@@ -16,7 +16,7 @@ from collections.abc import Callable
 from typing import Any
 
 from polyir.support.errors import TIMED_OUT, UndecidedError
-from polyir.support.runtime import seconds_until
+from polyir.support.runtime import check_deadline, seconds_until
 
 _CALLS_PER_WORKER = 20_000
 _LONGEST_WAIT = 1e6  # seconds; timers refuse infinity
@@ -96,8 +96,7 @@ def _wait(pipe: int, event: int, deadline: float, meanwhile: Meanwhile) -> None:
     poller.register(pipe, event)
     pause = _LONGEST_WAIT if meanwhile is None else 0.005
     while not poller.poll(1000 * max(min(seconds_until(deadline), pause, _LONGEST_WAIT), 0.0)):
-        if seconds_until(deadline) <= 0:
-            raise UndecidedError(TIMED_OUT)
+        check_deadline(deadline)
         if meanwhile is not None:
             pause = meanwhile()
 
@@ -106,8 +105,7 @@ def call_isl(
     operation: str, arguments: tuple[object, ...], deadline: float, meanwhile: Meanwhile = None
 ) -> Any:
     """Run one of isl_worker's operations. Raises UndecidedError if it fails or is late."""
-    if seconds_until(deadline) <= 0:
-        raise UndecidedError(TIMED_OUT)
+    check_deadline(deadline)
     worker, reusable = None, False
     try:
         worker = _idle_worker() or _Worker()
@@ -116,8 +114,10 @@ def call_isl(
     except OSError as error:
         raise UndecidedError(f"isl could not be run: {error}") from error
     finally:
-        if worker is not None:
-            _idle.append(worker) if reusable else worker.kill()
+        if worker is not None and reusable:
+            _idle.append(worker)
+        elif worker is not None:
+            worker.kill()
     if not succeeded:
         raise UndecidedError(f"isl failed: {result}")
     return result

@@ -2,11 +2,17 @@
 
 from __future__ import annotations
 
+import re
+from typing import Final
+
 from polyir.affine.conditions import Condition, all_of, any_of
 from polyir.affine.expr import Expr, variable
 from polyir.affine.notation import lexer
 from polyir.affine.notation.formula_reader import FormulaReader
 from polyir.affine.spaces import ISL, Space
+from polyir.support.names import NameTable
+
+_DEFAULT_NAME: Final = re.compile(r"d[0-9]+_*")
 
 
 class IslReader(FormulaReader):
@@ -85,13 +91,13 @@ class IslReader(FormulaReader):
                 self._values(dim)
             self.names[name] = dim
         else:
-            name = f"d{self._taken}"
-            while name in self.text:
-                name += "_"
-            self._values(self._next_dim(name))
+            self._values(self._next_dim(""))
 
     def _next_dim(self, name: str) -> Expr:
+        """Return the tuple's next dimension. One without a name is called `d0`, `d1` and so on."""
         if self._taken == len(self._dims):
+            if not name:
+                name = NameTable(_DEFAULT_NAME.findall(self.text)).padded(f"d{self._taken}", "_")
             self._dims.append(name)
         self._taken += 1
         return variable(self._dims[self._taken - 1])

@@ -8,6 +8,7 @@ from polyir.support.errors import ParseError, error_at
 from polyir.support.limits import MAX_DIGITS, MAX_NESTING, ROOMY_NESTING, TOO_DEEP, TOO_MANY_DIGITS
 from polyir.support.runtime import allow_nesting
 
+# The kinds of token are integers, not an Enum, because this is a compiled hot path.
 # A token of one character has that character's code as its kind.
 END: Final = 0
 WORD: Final = 1
@@ -139,10 +140,7 @@ class Lexer:
         return True
 
     def accept_keyword(self, keyword: str) -> bool:
-        if self.keyword != keyword:
-            return False
-        self.advance()
-        return True
+        return self.keyword == keyword and self.accept(WORD)
 
     def expect(self, kind: int) -> None:
         if not self.accept(kind):

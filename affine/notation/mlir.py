@@ -175,17 +175,18 @@ def _is_scaled_sum(expr: Expr, factor: Expr) -> bool:
     return terms > 1 and not factor.atoms and abs(factor.constant) > 1
 
 
-def write_constraint(constraint: Constraint) -> str:
-    return write_expr(constraint.expr, {}) + (" == 0" if constraint.is_equality else " >= 0")
+def write_constraint(constraint: Constraint, names: dict[str, str] | None = None) -> str:
+    return write_expr(constraint.expr, names or {}) + (
+        " == 0" if constraint.is_equality else " >= 0"
+    )
 
 
 def write_expr(expr: Expr, names: dict[str, str]) -> str:
     """As MLIR prints it. `names` respells variables."""
     parts: list[str] = []
     indices = range(len(expr.atoms))
-    for index in [k for k in indices if not expr.atoms[k].operands] + [
-        k for k in indices if expr.atoms[k].operands
-    ]:
+    variables = [k for k in indices if not expr.atoms[k].operands]
+    for index in variables + [k for k in indices if expr.atoms[k].operands]:
         atom, coefficient = expr.atoms[index], expr.coefficients[index]
         text = _write_atom(atom, names)
         factor = abs(coefficient) if parts else coefficient
@@ -193,11 +194,15 @@ def write_expr(expr: Expr, names: dict[str, str]) -> str:
             text = f"({text})" if atom.operands else text
             text = "-" + text if factor == -1 else f"{text} * {decimal(factor)}"
         parts.append(("- " if coefficient < 0 else "+ ") + text if parts else text)
-    if not parts:
-        return decimal(expr.constant)
-    if expr.constant:
-        parts.append(("- " if expr.constant < 0 else "+ ") + decimal(abs(expr.constant)))
-    return " ".join(parts)
+    return write_sum(parts, expr.constant)
+
+
+def write_sum(terms: list[str], offset: int) -> str:
+    """Join terms that already have their signs, and add the constant `offset`."""
+    if not terms:
+        return decimal(offset)
+    text = " ".join(terms)
+    return f"{text} {'-' if offset < 0 else '+'} {decimal(abs(offset))}" if offset else text
 
 
 def _write_atom(atom: Atom, names: dict[str, str]) -> str:

@@ -8,31 +8,39 @@ from typing import Final
 from polyir.affine.conditions import AllOf, AnyOf, Condition, Constraint, Junction, conjuncts
 from polyir.affine.expr import CEILDIV, MOD, PRODUCT, Atom, Expr, constant, from_atom
 from polyir.affine.isl.text import decimal
-from polyir.affine.notation.mlir import write_expr
+from polyir.affine.notation.mlir import write_constraint, write_sum
 from polyir.affine.quantifiers import Exists
-from polyir.affine.spaces import Space, unused_name
+from polyir.affine.spaces import BARE, ISL, Space
+from polyir.support.names import NameTable
 
 _NOT_IN_MLIR_NAMES: Final = re.compile(r"[^A-Za-z0-9_]")
 
 
-def write_isl(space: Space, condition: Condition) -> str:
+def write_set(space: Space, condition: Condition, notation: str) -> str | None:
+    """Return a set's text in a notation, or None if that notation cannot express the set."""
+    if notation == BARE:
+        return SetWriter(space, False).condition(condition)
+    return _write_isl(space, condition) if notation == ISL else _write_mlir(space, condition)
+
+
+def _write_isl(space: Space, condition: Condition) -> str:
     dims = list(space.dims)
     header = f"{space.label}[{', '.join(dims)}]"
     if space.inputs >= 0:
         inputs, outputs = ", ".join(dims[: space.inputs]), ", ".join(dims[space.inputs :])
         header = f"{space.label}[{inputs}] -> [{outputs}]"
-    body = Writer(space, True).condition(condition)
+    body = SetWriter(space, True).condition(condition)
     text = f"{{ {header} }}" if body == "true" else f"{{ {header} : {body} }}"
     return f"[{', '.join(space.symbols)}] -> {text}" if space.symbols else text
 
 
-def write_mlir(space: Space, condition: Condition) -> str | None:
+def _write_mlir(space: Space, condition: Condition) -> str | None:
     """None unless it is a plain conjunction."""
     header, names = mlir_header(space)
     texts: list[str] = []
     for part in conjuncts(condition):
         if isinstance(part, Constraint):
-            texts.append(write_expr(part.expr, names) + (" == 0" if part.is_equality else " >= 0"))
+            texts.append(write_constraint(part, names))
         elif isinstance(part, AnyOf) and not part.parts:
             texts.append("1 == 0")
         else:
@@ -42,18 +50,18 @@ def write_mlir(space: Space, condition: Condition) -> str | None:
 
 def mlir_header(space: Space) -> tuple[str, dict[str, str]]:
     """`(i, j)[n]`, and the spelling that it gives each name."""
+    table = NameTable(space.names())
     names: dict[str, str] = {}
     for name in space.names():
         plain = _NOT_IN_MLIR_NAMES.sub("_", name)
-        taken = space.names() + list(names.values())
-        names[name] = name if plain == name else unused_name(plain, taken)
+        names[name] = name if plain == name else table.fresh(plain)
     header = f"({', '.join([names[name] for name in space.dims])})"
     if space.symbols:
         header += f"[{', '.join([names[name] for name in space.symbols])}]"
     return header, names
 
 
-class _Comparison:
+class _SolvedConstraint:
     """A constraint, solved for the variable that is declared last: `subject >= bound`."""
 
     def __init__(self, constraint: Constraint, order: dict[str, int]) -> None:
@@ -79,7 +87,7 @@ def _rank(atom: Atom, order: dict[str, int]) -> int:
     return len(order) + 1 if atom.operands else order.get(atom.key, len(order))
 
 
-class Writer:
+class SetWriter:
     """Writes conditions and expressions as isl does, or else bare."""
 
     def __init__(self, space: Space, is_isl: bool) -> None:
@@ -93,10 +101,9 @@ class Writer:
         if isinstance(condition, AnyOf):
             unequal = _as_inequation(condition)
             if unequal is not None:
-                return self._comparison(_Comparison(unequal, self._order), "!=")
+                return self._comparison(_SolvedConstraint(unequal, self._order), "!=")
             return " or ".join([self._nested(part) for part in condition.parts]) or "false"
-        parts = conjuncts(condition)
-        return " and ".join(self._conjuncts(parts)) or "true"
+        return " and ".join(self._conjuncts(conjuncts(condition))) or "true"
 
     def _nested(self, condition: Condition) -> str:
         text = self.condition(condition)
@@ -108,16 +115,15 @@ class Writer:
     def _conjuncts(self, parts: list[Condition]) -> list[str]:
         """A lower and an upper bound on one subject make a chain."""
         texts: list[str] = []
-        unpaired: dict[tuple[str, int], tuple[int, _Comparison]] = {}
+        unpaired: dict[tuple[str, int], tuple[int, _SolvedConstraint]] = {}
         for part in parts:
             if not isinstance(part, Constraint):
                 text = self._nested(part)
                 texts.append(f"({text})" if isinstance(part, AllOf) and " or " in text else text)
                 continue
-            new = _Comparison(part, self._order)
-            partner = (
-                None if new.is_equality else unpaired.pop((new.subject.key(), -new.sign), None)
-            )
+            new = _SolvedConstraint(part, self._order)
+            opposite = (new.subject.key(), -new.sign)
+            partner = None if new.is_equality else unpaired.pop(opposite, None)
             if partner is None:
                 if not new.is_equality:
                     unpaired.setdefault((new.subject.key(), new.sign), (len(texts), new))
@@ -128,15 +134,15 @@ class Writer:
                 texts[partner[0]] = f"{start} {self._comparison(upper, '')}"
         return texts
 
-    def _comparison(self, comparison: _Comparison, equals: str) -> str:
+    def _comparison(self, comparison: _SolvedConstraint, equals: str) -> str:
         relation = equals if comparison.is_equality else comparison.relation(comparison.sign)
         return f"{self.expr(comparison.subject)} {relation} {self.expr(comparison.bound)}"
 
     def _quantified(self, condition: Exists) -> str:
         outer = self._bound_names.copy()
+        table = NameTable([*self._order, *outer.values()])
         for key in condition.names:
-            taken = list(self._order) + list(self._bound_names.values())
-            self._bound_names[key] = unused_name(f"e{len(self._bound_names)}", taken)
+            self._bound_names[key] = table.fresh(f"e{len(self._bound_names)}")
         names = ", ".join([self._bound_names[key] for key in condition.names])
         text = f"exists ({names} : {self.condition(condition.body)})"
         self._bound_names = outer
@@ -151,12 +157,11 @@ class Writer:
                 alone = factor == 1 and (sign > 0 or bool(parts))
                 text = self._atom(atom, alone)
                 text = text if factor == 1 else f"{decimal(factor)}*{text}"
-                parts.append(("+ " if sign > 0 else "- ") + text if parts else "-" * -sign + text)
-        if not parts:
-            return decimal(expr.constant)
-        if expr.constant:
-            parts.append(("- " if expr.constant < 0 else "+ ") + decimal(abs(expr.constant)))
-        return " ".join(parts)
+                if parts:
+                    parts.append(("+ " if sign > 0 else "- ") + text)
+                else:
+                    parts.append(text if sign > 0 else "-" + text)
+        return write_sum(parts, expr.constant)
 
     def _atom(self, atom: Atom, alone: bool) -> str:
         """Brackets make the text mean the same under either precedence."""

@@ -16,7 +16,7 @@ import numpy as np
 
 from polyir.affine.conditions import AllOf, Condition, Constraint, Junction
 from polyir.affine.expr import FLOORDIV, MOD, Expr
-from polyir.affine.solve.search_plan import Level, Plan
+from polyir.affine.solve.search_plan import SearchLevel, SearchPlan
 
 Array = Any
 Chunk = dict[str, Array]  # a column of values for each fixed variable
@@ -29,12 +29,12 @@ _WORD = 1 << 64
 _PLACE = np.uint64(_TABLE - 1)  # a table entry is a sum's high bits, then its assignment's number
 
 
-def extend_assignments(plan: Plan) -> Steps:
+def extend_assignments(plan: SearchPlan) -> Steps:
     """Yields points, and None between pieces of work."""
     return _Extender(plan, []).extend({}, 1, 0)
 
 
-def meet_in_the_middle(plan: Plan) -> Steps | None:
+def meet_in_the_middle(plan: SearchPlan) -> Steps | None:
     """As `extend_assignments`; None if there are no linear equalities to split.
 
     A random combination of the equalities, modulo 2**64, is zero at every point. So sums
@@ -56,7 +56,7 @@ def meet_in_the_middle(plan: Plan) -> Steps | None:
 
 
 def _meet(
-    plan: Plan,
+    plan: SearchPlan,
     weights: dict[str, int],
     target: int,
     tabled: list[str],
@@ -88,7 +88,7 @@ def _meet(
         yield None
 
 
-def _take(plan: Plan, names: list[str], room: int) -> list[str]:
+def _take(plan: SearchPlan, names: list[str], room: int) -> list[str]:
     """Remove, and return, variables that have at most `room` assignments together."""
     taken = []
     for name in names.copy():
@@ -99,18 +99,17 @@ def _take(plan: Plan, names: list[str], room: int) -> list[str]:
     return taken
 
 
-def _sums(plan: Plan, names: list[str], weights: dict[str, int], sign: int) -> Array:
+def _sums(plan: SearchPlan, names: list[str], weights: dict[str, int], sign: int) -> Array:
     """The weighted sum of every assignment, in the order in which `_decode` numbers them."""
     sums: Array = np.zeros(1, np.uint64)
     for name in names:
-        values = np.arange(plan.size(name), dtype=np.uint64) + np.uint64(
-            plan.ranges[name][0] % _WORD
-        )
+        lowest = np.uint64(plan.ranges[name][0] % _WORD)
+        values = np.arange(plan.size(name), dtype=np.uint64) + lowest
         sums = np.add.outer(values * np.uint64(sign * weights[name] % _WORD), sums).ravel()
     return sums
 
 
-def _decode(plan: Plan, names: list[str], number: Array) -> Chunk:
+def _decode(plan: SearchPlan, names: list[str], number: Array) -> Chunk:
     values = {}
     for name in names:
         values[name] = number % plan.size(name) + plan.ranges[name][0]
@@ -129,7 +128,7 @@ def _spread(counts: Array, chunk_size: int) -> Iterator[tuple[Array, Array]]:
 
 
 class _Extender:
-    def __init__(self, plan: Plan, first: list[str]) -> None:
+    def __init__(self, plan: SearchPlan, first: list[str]) -> None:
         self._ranges = plan.ranges
         self.levels = plan.levels(first)
         self.dtype: Any = np.int64 if plan.fits_int64 else object
@@ -155,7 +154,7 @@ class _Extender:
             longer[level.name] = low[owners] + offsets.astype(self.dtype)
             yield from self.complete(longer, [level])
 
-    def complete(self, chunk: Chunk, unchecked: list[Level]) -> Steps:
+    def complete(self, chunk: Chunk, unchecked: list[SearchLevel]) -> Steps:
         """Drop the assignments that fail the levels' checks, and extend the others."""
         count = len(chunk[self.levels[0].name])
         alive: Array = np.ones(count, bool)
@@ -203,10 +202,10 @@ def _values(expr: Expr, chunk: Chunk) -> Array:
             value = _values(atom.operands[0], chunk)
             if atom.kind == MOD:
                 value = value - value // atom.divisor * atom.divisor  # faster than NumPy's %
+            elif atom.kind == FLOORDIV:
+                value = value // atom.divisor
             else:
-                value = (
-                    value // atom.divisor if atom.kind == FLOORDIV else -(-value // atom.divisor)
-                )
+                value = -(-value // atom.divisor)
         else:
             value = chunk[atom.key]
         total = total + coefficient * value

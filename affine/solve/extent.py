@@ -11,7 +11,7 @@ from typing import Final
 from polyir.affine.conditions import Condition, Constraint, all_of, at_least
 from polyir.affine.expr import Expr, constant, variable
 from polyir.affine.isl import algebra as isl_algebra
-from polyir.affine.solve.solver import Point, Solver, holds_when_completed
+from polyir.affine.solve.solver import Point, Solver, complete_point
 from polyir.support.errors import UnboundedError
 
 _FAR: Final = 1 << 70
@@ -38,7 +38,7 @@ def least_value(
 
 
 def _value(objective: Expr, point: Point) -> int:
-    holds_when_completed(Constraint(objective, False), point)
+    complete_point(Constraint(objective, False), point)
     return objective.value_at(point)
 
 
@@ -52,10 +52,9 @@ def _value_at_most(
 def value_range(
     conditions: list[Condition], objective: Expr, start: Point, solver: Solver
 ) -> tuple[int | None, int | None]:
-    greatest = least_value(conditions, objective.scaled(-1), start, solver)
-    return least_value(
-        conditions, objective, start, solver
-    ), None if greatest is None else -greatest
+    negated = least_value(conditions, objective.scaled(-1), start, solver)
+    greatest = None if negated is None else -negated
+    return least_value(conditions, objective, start, solver), greatest
 
 
 def points_in_order(condition: Condition, dims: list[str], solver: Solver) -> Iterator[list[int]]:

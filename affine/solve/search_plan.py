@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Generator
 from dataclasses import dataclass, field
 
-from polyir.affine.conditions import Condition, Constraint, Junction
-from polyir.affine.expr import Atom, Expr, is_semi_affine
+from polyir.affine.conditions import Condition, Constraint, Junction, all_of
+from polyir.affine.expr import Expr, is_semi_affine
 
 Ranges = dict[str, tuple[int, int]]
 
@@ -17,7 +17,7 @@ _NARROWING_ROUNDS = 8
 
 
 @dataclass
-class Level:
+class SearchLevel:
     """A variable, the rows `expr >= 0` that bound it, and the parts that fixing it decides."""
 
     name: str
@@ -26,7 +26,7 @@ class Level:
 
 
 @dataclass
-class Plan:
+class SearchPlan:
     parts: list[Condition]
     ranges: Ranges
     fits_int64: bool
@@ -35,13 +35,13 @@ class Plan:
         low, high = self.ranges[name]
         return high - low + 1
 
-    def levels(self, first: list[str]) -> list[Level]:
+    def levels(self, first: list[str]) -> list[SearchLevel]:
         """Fixes `first`, then the other variables as the smallest parts mention them."""
         mentions = [part.variables() for part in self.parts]
         joint = sorted((names for names in mentions if len(names) > 1), key=len)
         rest = [name for names in joint for name in sorted(names, key=self.size)]
         order = {name: k for k, name in enumerate(dict.fromkeys([*first, *rest, *self.ranges]))}
-        levels = [Level(name) for name in order]
+        levels = [SearchLevel(name) for name in order]
         for part, names in zip(self.parts, mentions, strict=True):
             levels[max((order[name] for name in names), default=0)].checks.append(part)
         for row in _linear_rows(self.parts):
@@ -51,11 +51,9 @@ class Plan:
         return levels
 
 
-def make_plan(parts: list[Condition]) -> Generator[None, None, Plan | None]:
+def make_plan(parts: list[Condition]) -> Generator[None, None, SearchPlan | None]:
     """None unless the parts are affine and bound every variable. Yields between steps."""
-    atoms: dict[str, Atom] = {}
-    for part in parts:
-        part.collect_atoms(atoms)
+    atoms = all_of(parts).all_atoms()
     names = [key for key, atom in atoms.items() if not atom.operands]
     if not 0 < len(names) <= _MAX_VARIABLES or any(map(is_semi_affine, atoms.values())):
         return None
@@ -72,7 +70,7 @@ def make_plan(parts: list[Condition]) -> Generator[None, None, Plan | None]:
     largest = max(_largest_value(part, ranges) for part in parts)
     if largest > _MAX_MAGNITUDE or any(high - low > _MAX_RANGE for low, high in ranges.values()):
         return None
-    return Plan(parts, ranges, largest < 1 << 61)
+    return SearchPlan(parts, ranges, largest < 1 << 61)
 
 
 def _linear_rows(parts: list[Condition]) -> list[Expr]:

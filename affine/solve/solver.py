@@ -12,14 +12,12 @@ from time import monotonic
 from typing import Final
 
 from polyir.affine.conditions import AnyOf, Condition, Constraint, all_of, conjunction
-from polyir.affine.expr import Atom
 from polyir.affine.isl.text import IslText
 from polyir.affine.solve.presolver import MAX_CELLS, presolve
 from polyir.affine.solve.race import Race, Settled
 from polyir.affine.solve.rows import Columns, Row
 from polyir.affine.solve.trail import Trail, sort_into
-from polyir.support.errors import TIMED_OUT, UndecidedError
-from polyir.support.runtime import seconds_until
+from polyir.support.runtime import check_deadline
 
 Point = dict[str, int]
 
@@ -55,7 +53,7 @@ class Solver:
         if self.isl_only:
             return _ask_isl(all_of(conditions), self.deadline, None)
         try:
-            return _Search(conditions, self.deadline).run()
+            return _LazySearch(conditions, self.deadline).run()
         except Settled as settled:
             return settled.point
 
@@ -72,7 +70,7 @@ class _Decision:
         self.tried = 0
 
 
-class _Search:
+class _LazySearch:
     """One question. Its point always meets the plain constraints on the trail."""
 
     __slots__ = ("_conditions", "_deadline", "_race", "_steps")
@@ -95,7 +93,7 @@ class _Search:
         if point is None or not choices:
             return point
         for choice in choices:
-            _complete(choice, point)
+            complete_point(choice, point)
         return self._open_choices(Trail(constraints, choices), point)
 
     def _open_choices(self, trail: Trail, point: Point) -> Point | None:
@@ -157,7 +155,7 @@ class _Search:
         """For a huge system: take in only the constraints that the points so far have failed."""
         point: Point = {}
         for constraint in constraints:
-            _complete(constraint, point)
+            complete_point(constraint, point)
         needed = Trail([], [])
         for _ in range(_RELAXATION_ROUNDS):
             self._keep_time(len(constraints))
@@ -176,8 +174,7 @@ class _Search:
         self._steps += size + 1
         if self._steps > _FREE_STEPS:
             self._started_race().take_turn()
-            if seconds_until(self._deadline) <= 0:
-                raise UndecidedError(TIMED_OUT)
+            check_deadline(self._deadline)
 
     def _started_race(self) -> Race:
         race = self._race
@@ -244,14 +241,12 @@ def _ask_isl(condition: Condition, deadline: float, race: Race | None) -> Point 
 
 def holds_when_completed(condition: Condition, point: Point) -> bool:
     """Evaluate after giving `point` a 0 for each variable or semi-affine atom that it lacks."""
-    _complete(condition, point)
+    complete_point(condition, point)
     return condition.holds_at(point)
 
 
-def _complete(condition: Condition, point: Point) -> None:
-    atoms: dict[str, Atom] = {}
-    condition.collect_atoms(atoms)
-    for key, atom in atoms.items():
+def complete_point(condition: Condition, point: Point) -> None:
+    for key, atom in condition.all_atoms().items():
         if not atom.divisor and key not in point:
             point[key] = 0
 
@@ -259,7 +254,7 @@ def _complete(condition: Condition, point: Point) -> None:
 def is_genuine(conditions: list[Condition], point: Point) -> bool:
     """Whether `point` meets the conditions when semi-affine atoms take their true values."""
     condition = all_of(conditions)
-    _complete(condition, point)
+    complete_point(condition, point)
     try:
         return condition.holds_at({key: value for key, value in point.items() if key[0] != "("})
     except ZeroDivisionError:

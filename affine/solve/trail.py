@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import Final
 
 from polyir.affine.conditions import AllOf, AnyOf, Condition, Constraint
-from polyir.affine.expr import Atom
 
 _FEW: Final = 16  # so few constraints are solved again faster than they are indexed
 
@@ -81,9 +80,7 @@ class Trail:
     def _index(self) -> None:
         for position in range(len(self._names), len(self.constraints)):
             constraint = self.constraints[position]
-            atoms: dict[str, Atom] = {}
-            constraint.collect_atoms(atoms)
-            names = [key for key, atom in atoms.items() if not atom.divisor]
+            names = [key for key, atom in constraint.expr.all_atoms().items() if not atom.divisor]
             for name in names:
                 self._users.setdefault(name, []).append(position)
             self._names.append(names)

@@ -8,6 +8,7 @@ import signal
 import stat
 import sys
 
+import polyir
 from polyir.support.errors import PolyirError
 from polyir.support.limits import MAX_TEXT_SIZE, TOO_LARGE
 
@@ -15,13 +16,14 @@ DONE = YES = 0
 NO = 1
 BAD_INPUT = 2
 UNKNOWN = 3
+DEFAULT_SECONDS = 10.0
 
 
 class UsageError(PolyirError):
     """A file cannot be read or written, or the options do not fit together."""
 
 
-def _seconds(text: str) -> float:
+def positive_seconds(text: str) -> float:
     try:
         seconds = float(text)
     except ValueError:
@@ -31,19 +33,21 @@ def _seconds(text: str) -> float:
     return seconds
 
 
-def positive(text: str) -> int:
+def positive_integer(text: str) -> int:
     """The type of an option that counts something."""
     if not text.replace("_", "").isdecimal() or not int(text.replace("_", "")):
         raise argparse.ArgumentTypeError(f"'{text}' is not a positive whole number")
     return int(text.replace("_", ""))
 
 
-def add_promises(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--noalias",
-        action="store_true",
-        help="promise that callers outside the file pass arrays that do not overlap",
+def add_noalias(parser: argparse.ArgumentParser) -> None:
+    add_switch(
+        parser, "--noalias", "promise that callers outside the file pass arrays that do not overlap"
     )
+
+
+def add_promises(parser: argparse.ArgumentParser) -> None:
+    add_noalias(parser)
     parser.add_argument(
         "--assume",
         action="append",
@@ -57,14 +61,33 @@ def add_top(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--top", metavar="NAME", help="take only this function to be public")
 
 
-def add_timeout(parser: argparse.ArgumentParser, subject: str) -> None:
+def add_timeout(parser: argparse.ArgumentParser, purpose: str) -> None:
     parser.add_argument(
         "--timeout",
-        type=_seconds,
-        default=10.0,
+        type=positive_seconds,
+        default=DEFAULT_SECONDS,
         metavar="SECONDS",
-        help=f"the solver's time for one {subject} (default: 10)",
+        help=f"{purpose} (default: 10)",
     )
+
+
+def add_count(parser: argparse.ArgumentParser, flag: str, default: int, purpose: str) -> None:
+    """Add an option that takes a positive integer."""
+    description = f"{purpose} (default: {default})"
+    parser.add_argument(flag, type=positive_integer, default=default, metavar="N", help=description)
+
+
+def add_switch(parser: argparse.ArgumentParser, flag: str, purpose: str) -> None:
+    """Add an option that takes no value."""
+    parser.add_argument(flag, action="store_true", help=purpose)
+
+
+def add_workers(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_mutually_exclusive_group()
+    group.add_argument(
+        "--jobs", type=positive_integer, default=1, metavar="N", help="use N local processes"
+    )
+    group.add_argument("--scheduler", metavar="ADDRESS", help="use this Dask cluster")
 
 
 def display_name(path: str) -> str:
@@ -84,6 +107,11 @@ def read_text(path: str) -> str:
     if data.startswith((b"\xff\xfe", b"\xfe\xff")):
         raise UsageError(f"{display_name(path)} is UTF-16 text; save it as UTF-8")
     return data.decode("utf-8", "surrogateescape")
+
+
+def read_module(path: str) -> polyir.Module:
+    """Parse an MLIR file."""
+    return polyir.parse(read_text(path), filename=display_name(path))
 
 
 def encode(text: str) -> bytes:

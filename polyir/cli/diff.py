@@ -17,7 +17,7 @@ _CONTEXT = 3
 _SHORT = 300  # lines, of both texts together
 
 
-class _Span(NamedTuple):
+class _LineRanges(NamedTuple):
     old_start: int
     old_end: int
     new_start: int
@@ -27,7 +27,7 @@ class _Span(NamedTuple):
 def unified_diff(before: str, after: str, filename: str) -> str:
     # Only a line feed ends a line, as for diff and patch.
     old, new = (io.StringIO(text, newline="\n").readlines() for text in (before, after))
-    hunks: list[list[_Span]] = []
+    hunks: list[list[_LineRanges]] = []
     for change in _changes(old, new):
         if not hunks or change.old_start - hunks[-1][-1].old_end > 2 * _CONTEXT:
             hunks.append([])
@@ -40,10 +40,10 @@ def unified_diff(before: str, after: str, filename: str) -> str:
     return "".join([line if line.endswith("\n") else line + marker for line in lines])
 
 
-def _changes(old: list[str], new: list[str]) -> list[_Span]:
+def _changes(old: list[str], new: list[str]) -> list[_LineRanges]:
     """The stretches that differ, in order."""
-    changes: list[_Span] = []
-    pending = [_Span(0, len(old), 0, len(new))]
+    changes: list[_LineRanges] = []
+    pending = [_LineRanges(0, len(old), 0, len(new))]
     while pending:
         a, a_end, b, b_end = pending.pop()
         while a < a_end and b < b_end and old[a] == new[b]:
@@ -54,11 +54,13 @@ def _changes(old: list[str], new: list[str]) -> list[_Span]:
         if left and right and len(left) + len(right) > _SHORT:
             cuts = _anchors(left, right) or [(len(left) // 2, len(right) // 2)]
             pieces = pairwise([(0, 0), *cuts, (len(left), len(right))])
-            pending += [_Span(a + i, a + k, b + j, b + m) for (i, j), (k, m) in pieces][::-1]
+            pending += [_LineRanges(a + i, a + k, b + j, b + m) for (i, j), (k, m) in pieces][::-1]
         elif left or right:
             steps = SequenceMatcher(None, left, right, autojunk=False).get_opcodes()
             changes += [
-                _Span(a + i, a + k, b + j, b + m) for tag, i, k, j, m in steps if tag != "equal"
+                _LineRanges(a + i, a + k, b + j, b + m)
+                for tag, i, k, j, m in steps
+                if tag != "equal"
             ]
     return changes
 
@@ -81,7 +83,7 @@ def _anchors(old: list[str], new: list[str]) -> list[tuple[int, int]]:
     return run[::-1]
 
 
-def _hunk_lines(old: list[str], new: list[str], hunk: list[_Span]) -> list[str]:
+def _hunk_lines(old: list[str], new: list[str], hunk: list[_LineRanges]) -> list[str]:
     first, last = hunk[0], hunk[-1]
     lead, trail = min(_CONTEXT, first.old_start), min(_CONTEXT, len(old) - last.old_end)
     old_range = _line_range(first.old_start - lead, last.old_end + trail)

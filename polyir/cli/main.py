@@ -60,14 +60,16 @@ def build_parser(wanted: list[str]) -> argparse.ArgumentParser:
     return parser
 
 
-def _shielded(argument: str) -> str:
+def _escape_condition(argument: str) -> str:
     """A blank before a condition such as `-i>=0` stops it from being taken for a flag."""
     is_condition = argument[:1] == "-" and argument[1:2] != "-" and set(argument) & set("<>=")
     return " " + argument if is_condition and not argument.startswith("-o=") else argument
 
 
 def main(arguments: list[str]) -> int:
-    options = build_parser(arguments[:1]).parse_args([_shielded(each) for each in arguments])
+    options = build_parser(arguments[:1]).parse_args(
+        [_escape_condition(each) for each in arguments]
+    )
     try:
         status: int = options.run(options)
     except PolyirError as error:

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 from polyir.affine.integer_set import IntegerSet
-from polyir.cli.common import NO, UNKNOWN, YES, add_timeout, read_text, to_json
+from polyir.cli.common import NO, UNKNOWN, YES, add_switch, add_timeout, read_text, to_json
 from polyir.support.errors import UndecidedError
 
 Answer = dict[str, Any]
@@ -20,21 +20,21 @@ _STATUSES = {"nonempty": NO, "no": NO, "unknown": UNKNOWN}
 def configure_query(
     parser: argparse.ArgumentParser, ask: Callable[[argparse.Namespace], Answer]
 ) -> None:
-    parser.add_argument("--json", action="store_true", help="answer with one line of JSON")
+    add_switch(parser, "--json", "answer with one line of JSON")
     parser.add_argument(
         "--solver",
         choices=("auto", "isl"),
         default="auto",
         help="isl skips polyir's own methods (default: auto)",
     )
-    add_timeout(parser, "query")
+    add_timeout(parser, "the solver's time for one query")
     parser.set_defaults(run=lambda options: answer_once(ask, options))
 
 
 def read_argument(text: str, name: str = "set", symbols: str = "") -> IntegerSet:
     if text == "-":
         return IntegerSet.parse(read_text("-"), symbols=symbols, filename="<stdin>")
-    spelled = text[1:] if text.startswith(" -") else text  # see `main._shielded`
+    spelled = text[1:] if text.startswith(" -") else text  # see `main._escape_condition`
     return IntegerSet.parse(spelled, symbols=symbols, filename=f"<{name}>")
 
 

@@ -3,13 +3,18 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
+
+# Each heading has the function that gives a row's cell in that column.
+TableColumns = dict[str, Callable[[Any], object]]
 
 
-def print_table(headings: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+def print_table(columns: TableColumns, rows: Sequence[object]) -> None:
     if not rows:
         return
-    cells = [[str(cell) for cell in row] for row in rows]
+    headings = list(columns)
+    cells = [[str(cell(row)) for cell in columns.values()] for row in rows]
     if sys.stdout.isatty():
         from rich import box
         from rich.console import Console

@@ -18,6 +18,14 @@ class ArgumentTypeError(PolyirError, TypeError):
     """A public function was given an object of the wrong type."""
 
 
+class DivisionError(PolyirError, ZeroDivisionError):
+    """An expression divides by zero, or is evaluated where a divisor is not positive."""
+
+
+class NotEquivalentError(PolyirError, AssertionError):
+    """Two programs that were asserted to be equivalent differ, or cannot be compared."""
+
+
 class LimitError(PolyirError, ValueError):
     """An expression or a condition is beyond one of polyir's size limits."""
 

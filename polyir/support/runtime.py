@@ -12,6 +12,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from polyir.support.errors import TIMED_OUT, UndecidedError
 from polyir.support.limits import MAX_NESTING
 
 _FRAMES_NEEDED = 25 * MAX_NESTING  # nested regions around a nested expression
@@ -19,6 +20,12 @@ _FRAMES_NEEDED = 25 * MAX_NESTING  # nested regions around a nested expression
 
 def seconds_until(deadline: float) -> float:
     return deadline - time.monotonic()
+
+
+def check_deadline(deadline: float) -> None:
+    """Raise UndecidedError if the monotonic clock has reached `deadline`."""
+    if time.monotonic() >= deadline:
+        raise UndecidedError(TIMED_OUT)
 
 
 def allow_nesting() -> None:

@@ -1,6 +1,6 @@
 """Writes a program line by line, and knows what is in scope at each point.
 
-A shape is a function that adds a statement through a Builder. It must leave the program valid,
+A shape is a function that adds a statement through a ProgramText. It must leave the program valid,
 defined for ordinary inputs, and quick to run.
 """
 
@@ -13,8 +13,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
+from polyir.support.names import NameTable
 from polyir.testing.choices import Choices
-from polyir.testing.conditions import Condition, Constraint, plus
+from polyir.testing.conditions import TextCondition, TextConstraint, plus
 
 _NAME = re.compile(r"%\w+")
 _MAX_DEPTH = 3
@@ -24,7 +25,7 @@ def is_float(type_: str) -> bool:
     return type_[0] == "f"
 
 
-class Array(NamedTuple):
+class Buffer(NamedTuple):
     name: str
     shape: tuple[int, ...]
     element: str
@@ -42,46 +43,50 @@ class Array(NamedTuple):
 
 
 @dataclass
-class Scope:
+class ProgramScope:
     values: list[tuple[str, str]] = field(default_factory=list)  # names and types
     dims: list[str] = field(default_factory=list)
     symbols: list[str] = field(default_factory=list)
-    arrays: list[Array] = field(default_factory=list)
-    extents: dict[str, range] = field(default_factory=dict)  # a counter stays within its own
-    facts: list[Constraint] = field(default_factory=list)  # they hold here
-    conditions: list[Condition] = field(default_factory=list)  # of earlier guards
+    arrays: list[Buffer] = field(default_factory=list)
+    extents: dict[str, range] = field(default_factory=dict)  # a iv stays within its own
+    facts: list[TextConstraint] = field(default_factory=list)  # they hold here
+    conditions: list[TextCondition] = field(default_factory=list)  # of earlier guards
     depth: int = 0
     trips: int = 1  # at most how often this point is reached
     in_parallel: bool = False
 
-    def inner(self) -> Scope:
+    def inner(self) -> ProgramScope:
         copies = {k: v.copy() for k, v in vars(self).items() if isinstance(v, list | dict)}
         return replace(self, depth=self.depth + 1, **copies)  # type: ignore[arg-type]
 
 
+def is_sequential(scope: ProgramScope) -> bool:
+    """Return whether a scope is outside every parallel loop."""
+    return not scope.in_parallel
+
+
 class Shape(NamedTuple):
-    add: Callable[[Builder], None]
+    add: Callable[[ProgramText], None]
     weight: int
     provokes: tuple[str, ...] = ()  # names of passes
     nests: bool = False  # it holds other statements
-    fits: Callable[[Scope], bool] = lambda scope: True
+    fits: Callable[[ProgramScope], bool] = lambda scope: True
 
 
-class Builder:
+class ProgramText:
     def __init__(self, choose: Choices, shapes: Sequence[Shape], element: str, budget: int) -> None:
         self.choose = choose
         self.element = element  # the type of most of the data
-        self.scope = Scope()
+        self.scope = ProgramScope()
         self.lines: list[str] = []
         self.aliases: list[str] = []
         self.declarations: list[str] = []  # the lines of globals and finished functions
         self._shapes = shapes
         self._budget = budget  # statements left
-        self._names = 0
+        self._names = NameTable()
 
     def fresh(self, stem: str = "%v") -> str:
-        self._names += 1
-        return f"{stem}{self._names}"
+        return self._names.fresh(f"{stem}{len(self._names.taken) + 1}")
 
     def emit(self, line: str) -> None:
         self.lines.append("  " * (self.scope.depth + 1) + line)
@@ -98,15 +103,23 @@ class Builder:
         self.scope.values.append((name, type_))
 
     @contextmanager
-    def region(self) -> Iterator[Scope]:
+    def region(self) -> Iterator[ProgramScope]:
         outer, self.scope = self.scope, self.scope.inner()
         yield self.scope
         self.scope = outer
 
     @contextmanager
-    def function(self, header: str) -> Iterator[Scope]:
+    def block(self, header: str) -> Iterator[ProgramScope]:
+        """Write an op with one region: `header`, and then the body in braces."""
+        self.emit(header + " {")
+        with self.region() as scope:
+            yield scope
+        self.emit("}")
+
+    @contextmanager
+    def function(self, header: str) -> Iterator[ProgramScope]:
         """Write a function at the top level, and then go on with the current one."""
-        outer, self.scope, self.lines = (self.scope, self.lines), Scope(), []
+        outer, self.scope, self.lines = (self.scope, self.lines), ProgramScope(), []
         yield self.scope
         self.declarations += [f"func.func {header} {{", *self.lines, "}"]
         self.scope, self.lines = outer
@@ -170,7 +183,7 @@ class Builder:
         self.aliases.append(f"{alias} = {attribute}")
         return alias + operands
 
-    def array(self) -> Array:
+    def array(self) -> Buffer:
         return self.choose.recent(self.scope.arrays)
 
     def subscript(self, size: int) -> str:
@@ -184,7 +197,7 @@ class Builder:
             return plus(name, self.choose.between(0, size - len(extent)) - extent.start)
         return f"({self.expression()}) mod {size}"
 
-    def cell(self, array: Array) -> str:
+    def cell(self, array: Buffer) -> str:
         """What follows `affine.load`."""
         subscripts = array.only_cell or ", ".join([self.subscript(n) for n in array.shape])
         marked = _NAME.sub(
@@ -196,11 +209,11 @@ class Builder:
     def mix(self, old: str, type_: str) -> str:
         """`old * k + v`: such steps do not commute, so their order shows in the result."""
         suffix = "f" if is_float(type_) else "i"
-        factor = self.constant(type_, 2 * (self._names % 16) + 3)
+        factor = self.constant(type_, 2 * (len(self._names.taken) % 16) + 3)
         product = self.define(f"arith.mul{suffix} {old}, {factor} : {type_}")
         return self.define(f"arith.add{suffix} {product}, {self.value(type_)} : {type_}", type_)
 
-    def update(self, array: Array | None = None) -> None:
+    def update(self, array: Buffer | None = None) -> None:
         array = array or self.array()
         cell = self.cell(array)
         new = self.mix(self.define(f"affine.load {cell}"), array.element)

@@ -11,7 +11,7 @@ def plus(expression: str, constant: int) -> str:
     return f"{expression} {'-+'[constant > 0]} {abs(constant)}" if constant else expression
 
 
-class Constraint(NamedTuple):
+class TextConstraint(NamedTuple):
     """`terms + constant >= 0`, or `== 0`. The terms name values, as in `%i * 2 - %n`."""
 
     terms: str
@@ -21,33 +21,36 @@ class Constraint(NamedTuple):
     def __str__(self) -> str:
         return f"{plus(self.terms, self.constant)} {'==' if self.is_equality else '>='} 0"
 
-    def shifted(self, amount: int) -> Constraint:
+    def shifted(self, amount: int) -> TextConstraint:
         return self._replace(constant=self.constant + amount)
 
-    def opposite(self) -> Constraint:
+    def opposite(self) -> TextConstraint:
         """The complement of an inequality; for an equality, the half of it that lies below."""
-        return Constraint(f"-({self.terms})", -self.constant - 1)
+        return TextConstraint(f"-({self.terms})", -self.constant - 1)
 
 
-Condition = tuple[Constraint, ...]
+TextCondition = tuple[TextConstraint, ...]
 
 
-def respelled(condition: Condition, choose: Choices) -> Condition:
+def respelled(condition: TextCondition, choose: Choices) -> TextCondition:
     """The same points, in other words."""
     first, rest = condition[0], condition[1:]
     way, factor = choose.below(3), choose.between(2, 3)
     if way == 0:
         slack = 0 if first.is_equality else choose.below(factor)
         scaled = f"({first.terms}) * {factor}"
-        return (*rest, Constraint(scaled, first.constant * factor + slack, first.is_equality))
+        return (*rest, TextConstraint(scaled, first.constant * factor + slack, first.is_equality))
     if first.is_equality:
         return (first._replace(is_equality=False), *rest, first.opposite().shifted(1))
     if way == 1:
-        return (Constraint(f"({plus(first.terms, first.constant)}) floordiv {factor}", 0), *rest)
+        return (
+            TextConstraint(f"({plus(first.terms, first.constant)}) floordiv {factor}", 0),
+            *rest,
+        )
     return (first.shifted(factor), *rest, first)
 
 
-def near_miss(condition: Condition, choose: Choices) -> Condition:
+def near_miss(condition: TextCondition, choose: Choices) -> TextCondition:
     """Almost the same points, or almost the other ones."""
     first, rest = condition[0], condition[1:]
     variants = [
@@ -59,7 +62,7 @@ def near_miss(condition: Condition, choose: Choices) -> Condition:
     return (choose.pick(variants), *rest)
 
 
-def related(condition: Condition, choose: Choices) -> Condition:
+def related(condition: TextCondition, choose: Choices) -> TextCondition:
     way = choose.below(10)
     if way < 4:
         return condition

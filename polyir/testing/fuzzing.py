@@ -15,7 +15,7 @@ from polyir.support.errors import ArgumentValueError, PolyirError
 from polyir.support.spreading import spread
 from polyir.testing.generator import numbered_program
 from polyir.testing.reducer import reduce
-from polyir.testing.trials import FAILURES, Outcome, Subject, try_program
+from polyir.testing.trials import FAILURES, Subject, TrialResult, try_program
 
 DEFAULT_PROGRAMS = 1000
 _BATCH = 8  # programs that travel to a worker together
@@ -132,7 +132,9 @@ def _batches(programs: int | None, size: int) -> Iterator[range]:
     return (range(start, min(start + size, programs)) for start in range(0, programs, size))
 
 
-def _try_batch(seed: int, favour: Sequence[str], subject: Subject, numbers: range) -> list[Outcome]:
+def _try_batch(
+    seed: int, favour: Sequence[str], subject: Subject, numbers: range
+) -> list[TrialResult]:
     outcomes = []
     for number in numbers:
         outcomes.append(try_program(numbered_program(seed, number, favour), subject))
@@ -141,7 +143,7 @@ def _try_batch(seed: int, favour: Sequence[str], subject: Subject, numbers: rang
     return outcomes
 
 
-def _shrink(number: int, text: str, outcome: Outcome, subject: Subject) -> FuzzFailure:
+def _shrink(number: int, text: str, outcome: TrialResult, subject: Subject) -> FuzzFailure:
     messages = {text: outcome.message}
 
     def still_fails(candidate: str) -> bool:

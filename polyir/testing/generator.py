@@ -4,34 +4,36 @@ from __future__ import annotations
 
 from collections.abc import Collection
 
-from polyir.testing.builder import Array, Builder
+from polyir.testing.builder import Buffer, ProgramText
 from polyir.testing.choices import Choices
-from polyir.testing.shapes import arithmetic as shapes_arithmetic
-from polyir.testing.shapes import calls as shapes_calls
-from polyir.testing.shapes import elementals as shapes_elementals
-from polyir.testing.shapes import guards as shapes_guards
-from polyir.testing.shapes import lanes as shapes_lanes
-from polyir.testing.shapes import loops as shapes_loops
-from polyir.testing.shapes import lowered as shapes_lowered
-from polyir.testing.shapes import maps as shapes_maps
-from polyir.testing.shapes import memory as shapes_memory
-from polyir.testing.shapes import splitting as shapes_splitting
-from polyir.testing.shapes import tables as shapes_tables
-from polyir.testing.shapes import twins as shapes_twins
+from polyir.testing.shapes import (
+    arithmetic,
+    calls,
+    elementals,
+    guards,
+    lanes,
+    loops,
+    lowered,
+    maps,
+    memory,
+    splitting,
+    tables,
+    twins,
+)
 
 SHAPES = (
-    *shapes_memory.SHAPES,
-    *shapes_arithmetic.SHAPES,
-    *shapes_calls.SHAPES,
-    *shapes_elementals.SHAPES,
-    *shapes_guards.SHAPES,
-    *shapes_loops.SHAPES,
-    *shapes_lowered.SHAPES,
-    *shapes_maps.SHAPES,
-    *shapes_splitting.SHAPES,
-    *shapes_lanes.SHAPES,
-    *shapes_twins.SHAPES,
-    *shapes_tables.SHAPES,
+    *memory.SHAPES,
+    *arithmetic.SHAPES,
+    *calls.SHAPES,
+    *elementals.SHAPES,
+    *guards.SHAPES,
+    *loops.SHAPES,
+    *lowered.SHAPES,
+    *maps.SHAPES,
+    *splitting.SHAPES,
+    *lanes.SHAPES,
+    *twins.SHAPES,
+    *tables.SHAPES,
 )
 _ELEMENTS = ("i32", "i32", "i32", "i64", "i8", "i7", "i24", "f32", "f64")
 _ARRAY_SHAPES = ((4,), (4,), (6,), (2, 3))
@@ -45,8 +47,8 @@ def generate(choose: Choices, passes: Collection[str] = ()) -> str:
         for shape in SHAPES
     ]
     element, shape = choose.pick(_ELEMENTS), choose.pick(_ARRAY_SHAPES)
-    b = Builder(choose, shapes, element, budget=choose.between(4, 10))
-    arrays = [Array(name, shape, element) for name in ("%a", "%b")[: choose.between(1, 2)]]
+    b = ProgramText(choose, shapes, element, budget=choose.between(4, 10))
+    arrays = [Buffer(name, shape, element) for name in ("%a", "%b")[: choose.between(1, 2)]]
     symbols = ["%n", "%m"][: 1 + choose.chance(25)]
     promise = " {llvm.noalias}" if choose.chance(25) else ""
     parameters = [f"{array.name}: {array.type}{promise}" for array in arrays]

@@ -14,7 +14,7 @@ from polyir.api import module as api
 from polyir.ir.core import TERMINATOR
 from polyir.ir.errors import InvalidOpError
 from polyir.ir.verify import verify_tree
-from polyir.support.errors import ParseError, PolyirError
+from polyir.support.errors import NotEquivalentError, ParseError, PolyirError
 
 FAILURES = ("different", "crash", "invalid")
 _TRIALS = 40  # inputs for each program: more programs find more than more inputs do
@@ -29,7 +29,7 @@ class Subject(NamedTuple):
     timeout: float
 
 
-class Outcome(NamedTuple):
+class TrialResult(NamedTuple):
     verdict: str  # "unchanged", "same", "unknown", or one of FAILURES
     message: str = ""
     changed_by: tuple[str, ...] = ()
@@ -44,58 +44,58 @@ def assert_equivalent(
     report = api.check(before, after, noalias=noalias)
     if report.verdict != "same":
         lead = "the programs differ" if report.verdict == "different" else "cannot compare them"
-        raise AssertionError(f"{lead}: {report.message}")
+        raise NotEquivalentError(f"{lead}: {report.message}")
 
 
-def try_program(text: str, subject: Subject) -> Outcome:
+def try_program(text: str, subject: Subject) -> TrialResult:
     module = api.parse(text, filename="<input>")
     try:
         return (_try_command if subject.command else _try_passes)(text, module, subject)
     except _CannotStartError:
         raise
     except (ParseError, InvalidOpError) as error:
-        return Outcome("invalid", f"the output does not verify: {error}")
+        return TrialResult("invalid", f"the output does not verify: {error}")
     except Exception as error:  # whatever it is, finding it is the point
         place = traceback.extract_tb(error.__traceback__)[-1]
         cause = f"{type(error).__name__} at {os.path.basename(place.filename)}:{place.lineno}"
-        return Outcome("crash", f"{cause}: {error}", cause=cause)
+        return TrialResult("crash", f"{cause}: {error}", cause=cause)
 
 
-def _try_passes(text: str, module: api.Module, subject: Subject) -> Outcome:
+def _try_passes(text: str, module: api.Module, subject: Subject) -> TrialResult:
     report = api.optimize(module, subject.passes, noalias=subject.noalias, timeout=subject.timeout)
     verify_tree(module._root)
     output = str(module)
     if output == text:
-        return Outcome("unchanged")
+        return TrialResult("unchanged")
     changed_by = tuple(name for name, rewrites in report.rewrites.items() if rewrites)
     return _compare(text, api.parse(output, filename="<output>"), subject, changed_by)
 
 
-def _compare(text: str, after: api.Module, subject: Subject, by: tuple[str, ...]) -> Outcome:
+def _compare(text: str, after: api.Module, subject: Subject, by: tuple[str, ...]) -> TrialResult:
     before = api.parse(text, filename="<input>")
     report = api.check(before, after, noalias=subject.noalias, trials=_TRIALS)
-    return Outcome(report.verdict, report.message, by)
+    return TrialResult(report.verdict, report.message, by)
 
 
 class _CannotStartError(PolyirError):
     """The command is at fault, and no program is."""
 
 
-def _try_command(text: str, module: api.Module, subject: Subject) -> Outcome:
+def _try_command(text: str, module: api.Module, subject: Subject) -> TrialResult:
     name = shlex.join(subject.command)
     try:
         status, output, errors = _run(subject.command, text, subject.timeout)
     except subprocess.TimeoutExpired:
-        return Outcome("crash", f"{name} did not finish in {subject.timeout:g} s", cause="time")
+        return TrialResult("crash", f"{name} did not finish in {subject.timeout:g} s", cause="time")
     if status:
         cause = f"exited with status {status}" if status > 0 else f"was ended by signal {-status}"
         excerpt = "\n".join(errors.splitlines()[:5])
-        return Outcome("crash", f"{name} {cause}\n{excerpt}".strip(), cause=cause)
+        return TrialResult("crash", f"{name} {cause}\n{excerpt}".strip(), cause=cause)
     if output == text:
-        return Outcome("unchanged")
+        return TrialResult("unchanged")
     after = api.parse(output, filename="<output>")
     if not _op_names(after):
-        return Outcome("invalid", f"{name} printed no program on standard output")
+        return TrialResult("invalid", f"{name} printed no program on standard output")
     return _compare(text, after, subject, (name,) if _op_names(after) != _op_names(module) else ())
 
 

@@ -8,19 +8,19 @@ from typing import Any
 
 from polyir.analysis.loops.nest import plain_name
 from polyir.api.analysis import AccessAnalysis, FunctionAnalysis, LoopAnalysis
-from polyir.api.module import analyze, parse
+from polyir.api.module import analyze
 from polyir.cli.common import (
     DONE,
     NO,
     UsageError,
     add_promises,
+    add_switch,
     add_timeout,
-    display_name,
-    positive,
-    read_text,
+    positive_integer,
+    read_module,
     to_json,
 )
-from polyir.cli.tables import print_table
+from polyir.cli.tables import TableColumns, print_table
 
 Record = dict[str, Any]
 
@@ -28,19 +28,24 @@ Record = dict[str, Any]
 def configure(parser: argparse.ArgumentParser, _name: str) -> None:
     parser.add_argument("file", metavar="FILE", help="MLIR text; - is standard input")
     add_promises(parser)
-    parser.add_argument(
+    add_switch(
+        parser,
         "--details",
-        action="store_true",
-        help="add domains, counts, every dependence, and which reorderings are legal",
+        "add domains, counts, every dependence, and which reorderings are legal",
     )
     parser.add_argument(
         "--unroll",
         action="append",
         default=[],
         metavar="[LOOP=]N",
-        help="for the innermost loops, or for one by name or line; 0 is fully",
+        help="the unroll factor of the innermost loops, or of one by name or line; 0 is fully",
     )
-    parser.add_argument("--ports", type=positive, metavar="N", help="of a bank (default: 2)")
+    parser.add_argument(
+        "--ports",
+        type=positive_integer,
+        metavar="N",
+        help="the ports of one memory bank (default: 2)",
+    )
     parser.add_argument(
         "--partition",
         action="append",
@@ -48,13 +53,13 @@ def configure(parser: argparse.ArgumentParser, _name: str) -> None:
         metavar="[ARRAY=]P",
         help="none, cyclic:N, block:N or complete, for the last axis; or one for each axis",
     )
-    parser.add_argument("--json", action="store_true", help="report as one line of JSON")
-    add_timeout(parser, "loop or access")
+    add_switch(parser, "--json", "report as one line of JSON")
+    add_timeout(parser, "the solver's time for one loop or access")
     parser.set_defaults(run=run)
 
 
 def run(options: argparse.Namespace) -> int:
-    module = parse(read_text(options.file), filename=display_name(options.file))
+    module = read_module(options.file)
     for warning in module.warnings:
         print(warning, file=sys.stderr)
     functions = analyze(
@@ -64,38 +69,35 @@ def run(options: argparse.Namespace) -> int:
     records = [_function(function, unroll, partition, options) for function in functions]
     if options.json:
         print(to_json({"functions": records}))
-    for record in [] if options.json else records:
-        _show(record)
-    failed = any(
-        access["in_bounds"] is False for record in records for access in record["accesses"]
-    )
-    return NO if failed else DONE
+    else:
+        for record in records:
+            _show(record, options.details)
+    verdicts = [access["in_bounds"] for record in records for access in record["accesses"]]
+    return NO if False in verdicts else DONE
 
 
 def _settings(
     options: argparse.Namespace, functions: list[FunctionAnalysis]
 ) -> tuple[dict[str, int], dict[str, str]]:
-    unroll, partition = (
-        {k: v for k, _, v in [e.rpartition("=") for e in each]}
-        for each in (options.unroll, options.partition)
-    )
-    for factor in [text for text in unroll.values() if not text.isdecimal()]:
-        raise UsageError(f"--unroll takes a whole number, not '{factor}'")
-    loops = {
-        n
-        for f in functions
-        for each in f.loops
-        for n in (each.name, plain_name(each._loop.value.name), str(each.line))
-    }
-    arrays = {
-        plain_name(each.root.name.lstrip("@")) for f in functions for each in f._nest.statements
-    }
+    unroll, partition = _by_name(options.unroll), _by_name(options.partition)
+    for factor in unroll.values():
+        if not factor.isdecimal():
+            raise UsageError(f"--unroll takes a whole number, not '{factor}'")
+    loops, arrays = set[str](), set[str]()
+    for function in functions:
+        for loop in function.loops:
+            loops |= {loop.name, plain_name(loop._loop.value.name), str(loop.line)}
+        arrays |= {plain_name(each.root.name.lstrip("@")) for each in function._nest.statements}
     for given, known, noun in ((unroll, loops, "loop"), (partition, arrays, "array")):
-        for name in [
-            n for n in given if n and n not in known and plain_name(n.lstrip("@")) not in known
-        ]:
-            raise UsageError(f"no {noun} is called '{name}'")
+        for name in given:
+            if name and name not in known and plain_name(name.lstrip("@")) not in known:
+                raise UsageError(f"no {noun} is called '{name}'")
     return {name: int(factor) for name, factor in unroll.items()}, partition
+
+
+def _by_name(settings: list[str]) -> dict[str, str]:
+    """Split each `NAME=VALUE`. A bare value has the empty name."""
+    return {name: value for name, _, value in [each.rpartition("=") for each in settings]}
 
 
 def _plain(value: Any) -> Any:
@@ -108,12 +110,9 @@ def _function(
     partition: dict[str, str],
     options: argparse.Namespace,
 ) -> Record:
-    is_asked = unroll or partition or options.ports or function._has_bank_directives()
-    banks = (
-        function.banks(unroll=unroll, ports=options.ports or 2, partition=partition)
-        if is_asked
-        else []
-    )
+    banks = []
+    if unroll or partition or options.ports or function._has_bank_directives():
+        banks = function.banks(unroll=unroll, ports=options.ports or 2, partition=partition)
     record = {
         "name": function.name,
         "loops": [_loop(loop) for loop in function.loops],
@@ -139,7 +138,9 @@ def _loop(loop: LoopAnalysis) -> Record:
 
 def _access(access: AccessAnalysis, details: bool) -> Record:
     plain = ("line", "array", "writes", "in_bounds", "witness", "reason")
-    texts = ("precondition",) + ("domain", "relation", "execution_count") * details
+    texts = ["precondition"]
+    if details:
+        texts += ["domain", "relation", "execution_count"]
     return {
         **{key: getattr(access, key) for key in plain},
         **{key: _plain(getattr(access, key)) for key in texts},
@@ -156,111 +157,87 @@ def _reorderings(function: FunctionAnalysis) -> list[Record]:
                 "tile": function.can_tile(outer, inner),
                 "unroll-and-jam by 2": function.can_unroll_and_jam(outer, 2),
             }
-            for change, answer in answers.items():
-                found.append(
-                    {
-                        "change": change,
-                        "lines": [outer.line, inner.line],
-                        "legal": answer.legal,
-                        "reason": answer.reason,
-                    }
-                )
+            lines = [outer.line, inner.line]
+            found += [
+                {"change": change, "lines": lines, "legal": answer.legal, "reason": answer.reason}
+                for change, answer in answers.items()
+            ]
     return found
 
 
 def _word(answer: Any, otherwise: str = "unknown") -> str:
-    return (
-        otherwise
-        if answer is None
-        else "yes"
-        if answer is True
-        else "no"
-        if answer is False
-        else str(answer)
-    )
-
-
-def _show(record: Record) -> None:
-    print(f"@{record['name']}")
-    print_table(
-        ("line", "loop", "trips", "parallel", "distance", "why"),
-        [
-            (
-                e["line"],
-                "  " * e["depth"] + e["name"],
-                _word(e["trip_count"]),
-                "reduction" if e["reduction"] else _word(e["parallel"]),
-                _word(e["min_distance"], "-"),
-                e["reason"],
-            )
-            for e in record["loops"]
-        ],
-    )
-    details, accesses = "dependences" in record, record["accesses"]
-    print_table(
-        ("line", "access", "in bounds", "why") + ("runs", "relation") * details,
-        [
-            (
-                e["line"],
-                f"{'store' if e['writes'] else 'load'} {e['array']}",
-                _word(e["in_bounds"]),
-                e["reason"],
-            )
-            + ((_word(e["execution_count"]), _word(e["relation"])) if details else ())
-            for e in accesses
-            if details or e["in_bounds"] is not True
-        ],
-    )
-    proved = sum(e["in_bounds"] is True for e in accesses)
-    print(f"{proved} of {len(accesses)} accesses are proved in bounds\n")
-    print_table(
-        ("line", "array", "unroll", "partition", "conflict", "smallest", "why"),
-        [
-            (
-                e["line"],
-                e["array"],
-                _point(e["unroll"]) or "-",
-                e["partition"],
-                _word(e["conflict"]),
-                _word(e["smallest"]),
-                e["reason"],
-            )
-            for e in record["banks"]
-        ],
-    )
-    if details:
-        _show_details(record)
+    if isinstance(answer, bool):
+        return "yes" if answer else "no"
+    return otherwise if answer is None else str(answer)
 
 
 def _point(values: dict[str, int]) -> str:
     return " ".join([f"{name}={value}" for name, value in values.items()])
 
 
-def _show_details(record: Record) -> None:
-    def span(low: int | None, high: int | None) -> str:
-        return (
-            str(low) if low == high and low is not None else f"{_word(low, '')}..{_word(high, '')}"
-        )
+def _distance(ranges: list[tuple[int | None, int | None]]) -> str:
+    parts = [
+        str(low) if low == high and low is not None else f"{_word(low, '')}..{_word(high, '')}"
+        for low, high in ranges
+    ]
+    return f"({', '.join(parts)})"
 
-    print_table(
-        ("dependence", "array", "lines", "distance", "from", "to"),
-        [
-            (
-                e["kind"],
-                e["array"],
-                f"{e['source_line']} -> {e['sink_line']}",
-                f"({', '.join([span(*d) for d in e['distance']])})",
-                _point(e["source"]),
-                _point(e["sink"]),
-            )
-            for e in record["dependences"]
-        ],
-    )
-    print_table(("there may be more, as",), [(doubt,) for doubt in record["doubts"]])
-    print_table(
-        ("lines", "change", "legal", "why"),
-        [
-            (str(e["lines"])[1:-1], e["change"], _word(e["legal"]), e["reason"])
-            for e in record["reorderings"]
-        ],
-    )
+
+_LOOP_COLUMNS: TableColumns = {
+    "line": lambda loop: loop["line"],
+    "loop": lambda loop: "  " * loop["depth"] + loop["name"],
+    "trips": lambda loop: _word(loop["trip_count"]),
+    "parallel": lambda loop: "reduction" if loop["reduction"] else _word(loop["parallel"]),
+    "distance": lambda loop: _word(loop["min_distance"], "-"),
+    "why": lambda loop: loop["reason"],
+}
+_ACCESS_COLUMNS: TableColumns = {
+    "line": lambda access: access["line"],
+    "access": lambda access: f"{'store' if access['writes'] else 'load'} {access['array']}",
+    "in bounds": lambda access: _word(access["in_bounds"]),
+    "why": lambda access: access["reason"],
+}
+_ACCESS_DETAILS: TableColumns = {
+    "runs": lambda access: _word(access["execution_count"]),
+    "relation": lambda access: _word(access["relation"]),
+}
+_BANK_COLUMNS: TableColumns = {
+    "line": lambda banks: banks["line"],
+    "array": lambda banks: banks["array"],
+    "unroll": lambda banks: _point(banks["unroll"]) or "-",
+    "partition": lambda banks: banks["partition"],
+    "conflict": lambda banks: _word(banks["conflict"]),
+    "smallest": lambda banks: _word(banks["smallest"]),
+    "why": lambda banks: banks["reason"],
+}
+_DEPENDENCE_COLUMNS: TableColumns = {
+    "dependence": lambda dependence: dependence["kind"],
+    "array": lambda dependence: dependence["array"],
+    "lines": lambda dependence: f"{dependence['source_line']} -> {dependence['sink_line']}",
+    "distance": lambda dependence: _distance(dependence["distance"]),
+    "from": lambda dependence: _point(dependence["source"]),
+    "to": lambda dependence: _point(dependence["sink"]),
+}
+_REORDERING_COLUMNS: TableColumns = {
+    "lines": lambda reordering: ", ".join(map(str, reordering["lines"])),
+    "change": lambda reordering: reordering["change"],
+    "legal": lambda reordering: _word(reordering["legal"]),
+    "why": lambda reordering: reordering["reason"],
+}
+
+
+def _show(record: Record, details: bool) -> None:
+    print(f"@{record['name']}")
+    print_table(_LOOP_COLUMNS, record["loops"])
+    accesses = record["accesses"]
+    unproved = [access for access in accesses if access["in_bounds"] is not True]
+    if details:
+        print_table(_ACCESS_COLUMNS | _ACCESS_DETAILS, accesses)
+    else:
+        print_table(_ACCESS_COLUMNS, unproved)
+    print(f"{len(accesses) - len(unproved)} of {len(accesses)} accesses are proved in bounds\n")
+    print_table(_BANK_COLUMNS, record["banks"])
+    if details:
+        print_table(_DEPENDENCE_COLUMNS, record["dependences"])
+        print_table({"there may be more, as": str}, record["doubts"])
+        print_table(_REORDERING_COLUMNS, record["reorderings"])

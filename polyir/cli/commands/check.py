@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import argparse
 
-from polyir.api.module import CHECK_STEPS, check, parse
+from polyir.api.module import CHECK_STEPS, check
 from polyir.cli.common import (
     NO,
     UNKNOWN,
     YES,
+    add_count,
     add_promises,
+    add_switch,
     add_top,
-    display_name,
-    positive,
-    read_text,
+    read_module,
     to_json,
 )
 
@@ -24,32 +24,18 @@ def configure(parser: argparse.ArgumentParser, _name: str) -> None:
     add_promises(parser)
     add_top(parser)
     parser.add_argument("--seed", type=int, default=0, help="for the inputs (default: 0)")
-    parser.add_argument(
-        "--trials",
-        type=positive,
-        default=200,
-        metavar="N",
-        help="most inputs a function (default: 200)",
+    add_count(parser, "--trials", 200, "the most inputs to try on one function")
+    add_count(
+        parser, "--max-steps", CHECK_STEPS, "ops to run for one function, over all its inputs"
     )
-    parser.add_argument(
-        "--max-steps",
-        type=positive,
-        default=CHECK_STEPS,
-        metavar="N",
-        help="ops to run for one function, over all its inputs (default: %(default)s)",
-    )
-    parser.add_argument("--json", action="store_true", help="report as one line of JSON")
+    add_switch(parser, "--json", "report as one line of JSON")
     parser.set_defaults(run=run)
 
 
 def run(options: argparse.Namespace) -> int:
-    first, second = (
-        parse(read_text(path), filename=display_name(path))
-        for path in (options.first, options.second)
-    )
     report = check(
-        first,
-        second,
+        read_module(options.first),
+        read_module(options.second),
         noalias=options.noalias,
         assume=options.assume,
         top=options.top,

@@ -4,8 +4,15 @@ from __future__ import annotations
 
 import argparse
 
-from polyir.api.module import parse
-from polyir.cli.common import DONE, UsageError, display_name, encode, read_text, write_output
+from polyir.cli.common import (
+    DONE,
+    UsageError,
+    add_noalias,
+    add_switch,
+    encode,
+    read_module,
+    write_output,
+)
 from polyir.hls.emitting import DEFAULT_CLOCK, DEFAULT_PART, emit, write_project
 
 
@@ -13,15 +20,9 @@ def configure(parser: argparse.ArgumentParser, _name: str) -> None:
     parser.add_argument("file", metavar="FILE", help="an MLIR file, or - for standard input")
     parser.add_argument("-o", "--output", metavar="OUT", help="where to write (default: stdout)")
     parser.add_argument("--top", metavar="NAME", help="emit this function and those that it calls")
-    parser.add_argument(
-        "--noalias",
-        action="store_true",
-        help="promise that callers outside the file pass arrays that do not overlap",
-    )
-    parser.add_argument(
-        "--testbench",
-        action="store_true",
-        help="add a main that checks the kernel against the interpreter's results",
+    add_noalias(parser)
+    add_switch(
+        parser, "--testbench", "add a main that checks the kernel against the interpreter's results"
     )
     parser.add_argument(
         "--project", metavar="DIR", help="write the kernel, the testbench and Vitis's Tcl script"
@@ -42,7 +43,7 @@ def configure(parser: argparse.ArgumentParser, _name: str) -> None:
 def run(options: argparse.Namespace) -> int:
     if options.project is not None and options.output is not None:
         raise UsageError("--project names its own files, so it takes no -o")
-    module = parse(read_text(options.file), filename=display_name(options.file))
+    module = read_module(options.file)
     shared = {"top": options.top, "noalias": options.noalias}
     if options.project is not None:
         write_project(module, options.project, part=options.part, clock=options.clock, **shared)

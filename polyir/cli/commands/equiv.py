@@ -7,19 +7,17 @@ import gc
 import os
 
 from polyir.api.comparing import Comparable, equivalent
-from polyir.api.module import Module, parse
-from polyir.cli.common import NO, YES, display_name, read_text, to_json
+from polyir.api.module import Module
+from polyir.cli.common import NO, YES, add_switch, read_module, to_json
 
 
 def configure(parser: argparse.ArgumentParser, _name: str) -> None:
     parser.add_argument("first", metavar="A", help="FILE, or FILE:@symbol, or FILE:@outer::@inner")
-    parser.add_argument("second", metavar="B", help="likewise")
-    parser.add_argument(
-        "--strict",
-        action="store_true",
-        help="let operand order, and the form of maps and sets, count",
+    parser.add_argument("second", metavar="B", help="what to compare it with, in the same form")
+    add_switch(
+        parser, "--strict", "also compare the order of operands, and how maps and sets are written"
     )
-    parser.add_argument("--json", action="store_true", help="report as one line of JSON")
+    add_switch(parser, "--json", "report as one line of JSON")
     parser.set_defaults(run=run)
 
 
@@ -28,18 +26,16 @@ def run(options: argparse.Namespace) -> int:
     modules: dict[str, Module] = {}
     first, second = (_side(each, modules) for each in (options.first, options.second))
     answer = equivalent(first, second, strict=options.strict)
-    places = {
-        key: place and place._asdict()
-        for key, place in (("first", answer.first), ("second", answer.second))
-    }
-    print(to_json(answer._asdict() | places) if options.json else str(answer).replace(":", "", 1))
+    places = {"first": answer.first, "second": answer.second}
+    record = answer._asdict() | {key: place and place._asdict() for key, place in places.items()}
+    print(to_json(record) if options.json else str(answer).replace(":", "", 1))
     return YES if answer else NO
 
 
 def _side(argument: str, modules: dict[str, Module]) -> Comparable:
-    path, mark, symbol = (
-        (argument, "", "") if os.path.exists(argument) else argument.partition(":@")
-    )
+    path, mark, symbol = argument.partition(":@")
+    if os.path.exists(argument):
+        path, mark = argument, ""
     if path not in modules:
-        modules[path] = parse(read_text(path), filename=display_name(path))
+        modules[path] = read_module(path)
     return modules[path].lookup(symbol) if mark else modules[path]

@@ -9,25 +9,27 @@ import sys
 
 from polyir.api.module import parse
 from polyir.cli.common import (
+    DEFAULT_SECONDS,
     DONE,
     NO,
     UNKNOWN,
     UsageError,
-    _seconds,
+    add_switch,
+    add_timeout,
+    add_workers,
     display_name,
     encode,
+    positive_integer,
+    positive_seconds,
     read_text,
     to_json,
     write_output,
 )
 from polyir.cli.progress import progress
-from polyir.cli.workers import add_workers, positive_integer
 from polyir.ir.syntax import count
 from polyir.simplify.pipeline import PASSES
 from polyir.testing.fuzzing import DEFAULT_PROGRAMS, FuzzReport, fuzz, make_subject
 from polyir.testing.trials import FAILURES, try_program
-
-_TIMEOUT = 10.0
 
 
 def configure(parser: argparse.ArgumentParser, _name: str) -> None:
@@ -48,15 +50,11 @@ def configure(parser: argparse.ArgumentParser, _name: str) -> None:
         metavar="N",
         help=f"stop after N programs (default: {DEFAULT_PROGRAMS}, unless --seconds is given)",
     )
-    parser.add_argument("--seconds", type=_seconds, metavar="S", help="stop after S seconds")
-    parser.add_argument("--noalias", action="store_true", help="never pass overlapping arrays")
     parser.add_argument(
-        "--timeout",
-        type=_seconds,
-        default=_TIMEOUT,
-        metavar="SECONDS",
-        help="the time for one run of the command, or the solver's for one guard (default: 10)",
+        "--seconds", type=positive_seconds, metavar="S", help="stop after S seconds"
     )
+    add_switch(parser, "--noalias", "never pass overlapping arrays")
+    add_timeout(parser, "the time for one run of the command, or the solver's for one guard")
     parser.add_argument(
         "-o",
         "--output",
@@ -64,7 +62,7 @@ def configure(parser: argparse.ArgumentParser, _name: str) -> None:
         help="where a failing program goes (default: fuzz-SEED-NUMBER.mlir)",
     )
     parser.add_argument("--replay", metavar="FILE", help="try only this program")
-    parser.add_argument("--json", action="store_true", help="report as one line of JSON")
+    add_switch(parser, "--json", "report as one line of JSON")
     add_workers(parser)
     parser.set_defaults(run=run)
 
@@ -73,9 +71,8 @@ def run(options: argparse.Namespace) -> int:
     if options.replay is not None:
         return _replay(options)
     if options.output is not None:
-        if os.path.isdir(options.output) or not os.path.isdir(
-            os.path.dirname(options.output) or "."
-        ):
+        folder = os.path.dirname(options.output) or "."
+        if os.path.isdir(options.output) or not os.path.isdir(folder):
             raise UsageError(f"-o must name a file in a folder that exists, not {options.output}")
     total = options.programs or (None if options.seconds else DEFAULT_PROGRAMS)
     with progress("fuzzing", total) as advance:
@@ -111,8 +108,10 @@ def run(options: argparse.Namespace) -> int:
 def _repeating_command(path: str, options: argparse.Namespace) -> str:
     words = ["polyir", "fuzz", "--replay", path]
     words += ["--command", options.tool] if options.tool else ["--passes", options.passes or "all"]
-    words += ["--noalias"] * options.noalias
-    words += ["--timeout", str(options.timeout)] * (options.timeout != _TIMEOUT)
+    if options.noalias:
+        words.append("--noalias")
+    if options.timeout != DEFAULT_SECONDS:
+        words += ["--timeout", str(options.timeout)]
     return shlex.join(words)
 
 

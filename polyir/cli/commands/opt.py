@@ -20,17 +20,18 @@ from polyir.cli.common import (
     NO,
     UNKNOWN,
     UsageError,
+    add_count,
     add_promises,
+    add_switch,
     add_timeout,
     add_top,
+    add_workers,
     display_name,
     encode,
-    positive,
     read_text,
     to_json,
     write_output,
 )
-from polyir.cli.workers import add_workers
 from polyir.ir.core import BRANCHING
 from polyir.ir.syntax import count
 from polyir.simplify.pipeline import DEFAULT_PASSES, PASSES
@@ -40,16 +41,16 @@ from polyir.support.errors import ParseError
 _CHECK_STATUS = {"different": NO, "unknown": UNKNOWN}
 
 
-class _Input(NamedTuple):
+class _InputFile(NamedTuple):
     text: str
     filename: str
 
 
-class _Refusal(NamedTuple):
+class _FileError(NamedTuple):
     message: str
 
 
-class _Outcome(NamedTuple):
+class _FileResult(NamedTuple):
     text: str
     output: str
     remarks: list[Remark]
@@ -82,20 +83,14 @@ def configure(parser: argparse.ArgumentParser, _name: str) -> None:
         help=f"some of {', '.join(PASSES)}; or all; or '' to only verify (default: %(default)s)",
     )
     add_promises(parser)
-    parser.add_argument("--explain", action="store_true", help="say why each guard went or stayed")
-    parser.add_argument(
-        "--diff", action="store_true", help="print a unified diff instead of the program"
-    )
-    parser.add_argument(
-        "--stats", action="store_true", help="count guards and ops, before and after"
-    )
-    parser.add_argument(
-        "--json", action="store_true", help="report as one line of JSON a file, on standard error"
-    )
-    parser.add_argument(
+    add_switch(parser, "--explain", "say why each guard went or stayed")
+    add_switch(parser, "--diff", "print a unified diff instead of the program")
+    add_switch(parser, "--stats", "count guards and ops, before and after")
+    add_switch(parser, "--json", "report as one line of JSON a file, on standard error")
+    add_switch(
+        parser,
         "--check",
-        action="store_true",
-        help="run the program before and after, and write it only if the results are the same",
+        "run the program before and after, and write it only if the results are the same",
     )
     parser.add_argument(
         "--max-growth",
@@ -104,18 +99,12 @@ def configure(parser: argparse.ArgumentParser, _name: str) -> None:
         metavar="N",
         help="split-loops may make a function this many times as long (default: 8)",
     )
-    parser.add_argument(
+    add_switch(
+        parser,
         "--split-pipelined",
-        action="store_true",
-        help="let split-loops restructure loops that have a pipeline or flatten directive",
+        "let split-loops restructure loops that have a pipeline or flatten directive",
     )
-    parser.add_argument(
-        "--vector-bits",
-        type=positive,
-        default=256,
-        metavar="N",
-        help="the widest store that slp makes (default: 256)",
-    )
+    add_count(parser, "--vector-bits", 256, "the widest store that slp makes")
     parser.add_argument(
         "--lookahead",
         type=int,
@@ -125,7 +114,7 @@ def configure(parser: argparse.ArgumentParser, _name: str) -> None:
         help="how deep slp looks to match operands (default: 5)",
     )
     add_top(parser)
-    add_timeout(parser, "guard")
+    add_timeout(parser, "the solver's time for one guard")
     add_workers(parser)
     parser.set_defaults(run=run)
 
@@ -137,7 +126,7 @@ def run(options: argparse.Namespace) -> int:
         gc.disable()  # nothing becomes garbage before we exit
     statuses, printed = {DONE}, ""
     for path, target, outcome in zip(options.files, targets, _outcomes(options), strict=True):
-        if isinstance(outcome, _Refusal):
+        if isinstance(outcome, _FileError):
             print(outcome.message, file=sys.stderr)
             statuses.add(BAD_INPUT)
             continue
@@ -153,15 +142,18 @@ def run(options: argparse.Namespace) -> int:
         if target != "-":
             write_output(target, encode(outcome.output))
         elif not options.diff:
-            separator = ("" if printed.endswith("\n") else "\n") + "// -----\n" if printed else ""
-            printed = separator + (
-                outcome.output.removeprefix("\ufeff") if printed else outcome.output
-            )
+            printed = _after_separator(printed, outcome.output) if printed else outcome.output
             write_output("-", encode(printed))
     return min(statuses, key=(BAD_INPUT, NO, UNKNOWN, DONE).index)
 
 
-def _outcomes(options: argparse.Namespace) -> Iterator[_Outcome | _Refusal]:
+def _after_separator(previous: str, text: str) -> str:
+    """Return `text` behind the marker of mlir-opt's --split-input-file, on a line of its own."""
+    line_end = "" if previous.endswith("\n") else "\n"
+    return line_end + "// -----\n" + text.removeprefix("\ufeff")
+
+
+def _outcomes(options: argparse.Namespace) -> Iterator[_FileResult | _FileError]:
     """Files are read and written here, since a cluster's workers may not see them."""
     work, inputs = partial(_process, options), map(_read, options.files)
     jobs = min(options.jobs, len(options.files))
@@ -172,24 +164,26 @@ def _outcomes(options: argparse.Namespace) -> Iterator[_Outcome | _Refusal]:
     return spread(work, inputs, jobs, options.scheduler)
 
 
-def _read(path: str) -> _Input | _Refusal:
+def _read(path: str) -> _InputFile | _FileError:
     try:
-        return _Input(read_text(path), display_name(path))
+        return _InputFile(read_text(path), display_name(path))
     except UsageError as error:
-        return _Refusal(f"polyir: error: {error}")
+        return _FileError(f"polyir: error: {error}")
 
 
-def _process(options: argparse.Namespace, item: _Input | _Refusal) -> _Outcome | _Refusal:
-    if isinstance(item, _Refusal):
+def _process(
+    options: argparse.Namespace, item: _InputFile | _FileError
+) -> _FileResult | _FileError:
+    if isinstance(item, _FileError):
         return item
     try:
         outcome = _optimize(item.text, item.filename, options)
         return _checked(outcome, item.filename, options) if options.check else outcome
     except ParseError as error:
-        return _Refusal(str(error))
+        return _FileError(str(error))
 
 
-def _checked(outcome: _Outcome, filename: str, options: argparse.Namespace) -> _Outcome:
+def _checked(outcome: _FileResult, filename: str, options: argparse.Namespace) -> _FileResult:
     if outcome.output == outcome.text:
         return outcome._replace(verdict="same")
     before = parse(outcome.text, filename=filename)
@@ -207,18 +201,18 @@ def _targets(paths: list[str], output: str) -> list[str]:
     if output == "-" or (len(paths) == 1 and not os.path.isdir(output)):
         return [output] * len(paths)
     if not os.path.isdir(output):
-        raise UsageError(f"with several files, -o must name a folder, and {output} is none")
+        raise UsageError(f"with several files, -o must name a folder, but {output} is not one")
     names = [os.path.basename(path) for path in paths]
     if "-" in paths or len(set(names)) < len(names):
         raise UsageError(f"to be written into {output}, each input needs a name of its own")
     return [os.path.join(output, name) for name in names]
 
 
-def _optimize(text: str, filename: str, options: argparse.Namespace) -> _Outcome:
+def _optimize(text: str, filename: str, options: argparse.Namespace) -> _FileResult:
     started = time.perf_counter()
     module = parse(text, filename=filename)
     counted = options.stats or options.json
-    before = _census(module) if counted else {}
+    before = _count_ops(module) if counted else {}
     report = optimize(
         module,
         options.passes,
@@ -235,18 +229,18 @@ def _optimize(text: str, filename: str, options: argparse.Namespace) -> _Outcome
     output = str(module)
     stats: dict[str, Any] = {}
     if counted:
-        stats = {key: {"before": before[key], "after": n} for key, n in _census(module).items()}
+        stats = {key: {"before": before[key], "after": n} for key, n in _count_ops(module).items()}
         stats |= {"rewrites": report.rewrites, "seconds": round(time.perf_counter() - started, 3)}
-    return _Outcome(text, output, report.remarks, module.warnings + report.warnings, stats)
+    return _FileResult(text, output, report.remarks, module.warnings + report.warnings, stats)
 
 
-def _census(module: Module) -> dict[str, int]:
+def _count_ops(module: Module) -> dict[str, int]:
     ops = [op for op in module._root.walk()[1:] if op.name[:1] not in "#!{"]
     guards = [op for op in ops if op.has(BRANCHING) or op.definition.condition is not None]
     return {"guards": len(guards), "ops": len(ops)}
 
 
-def _report(outcome: _Outcome, filename: str, options: argparse.Namespace) -> None:
+def _report(outcome: _FileResult, filename: str, options: argparse.Namespace) -> None:
     if options.json:
         report = {
             "file": filename,

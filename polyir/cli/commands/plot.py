@@ -9,7 +9,7 @@ import time
 from polyir.affine.plotting import plot_points
 from polyir.cli.common import UsageError, write_output
 from polyir.cli.queries import SET_HELP, Answer, configure_query, read_argument
-from polyir.support.errors import TIMED_OUT, UndecidedError
+from polyir.support.runtime import check_deadline
 
 _MAX_POINTS = 250_000
 
@@ -49,8 +49,7 @@ def _ask(options: argparse.Namespace) -> Answer:
         points.append((x, y))
         if len(points) > _MAX_POINTS:
             raise UsageError(f"the set is beyond the limit of {_MAX_POINTS:,} points for a plot")
-        if time.monotonic() > deadline:
-            raise UndecidedError(TIMED_OUT)
+        check_deadline(deadline)
     axes = (plane.dims[0], plane.dims[1])
     write_output(options.output, plot_points(points, axes, str(plane), image_format))
     return {"answer": len(points)}

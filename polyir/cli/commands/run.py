@@ -16,9 +16,9 @@ from polyir.cli.common import (
     DONE,
     UNKNOWN,
     UsageError,
-    display_name,
-    positive,
-    read_text,
+    add_count,
+    add_switch,
+    read_module,
     to_json,
     write_output,
 )
@@ -32,19 +32,13 @@ def configure(parser: argparse.ArgumentParser, _name: str) -> None:
     parser.add_argument(
         "-o", "--output", metavar="DIR", help="save the arrays here, as arg0.npy, result0.npy, ..."
     )
-    parser.add_argument(
-        "--max-steps",
-        type=positive,
-        default=api.RUN_STEPS,
-        metavar="N",
-        help="stop after running this many ops (default: %(default)s)",
-    )
-    parser.add_argument("--json", action="store_true", help="print everything as one line of JSON")
+    add_count(parser, "--max-steps", api.RUN_STEPS, "stop after running this many ops")
+    add_switch(parser, "--json", "print everything as one line of JSON")
     parser.set_defaults(run=run)
 
 
 def run(options: argparse.Namespace) -> int:
-    module = api.parse(read_text(options.file), filename=display_name(options.file))
+    module = read_module(options.file)
     arguments = [_argument(text) for text in options.arguments]
     try:
         returned = api.run(module, options.function, *arguments, max_steps=options.max_steps)

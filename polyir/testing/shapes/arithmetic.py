@@ -2,21 +2,21 @@
 
 from __future__ import annotations
 
-from polyir.testing.builder import Builder, Shape, is_float
+from polyir.testing.builder import ProgramText, Shape, is_float
 
 _INTEGER_OPS = ("addi", "subi", "muli", "xori", "andi", "ori", "minsi", "maxui")
 _DIVISIONS = ("divsi", "remsi", "divui", "remui", "floordivsi", "ceildivsi")
 _FLOAT_OPS = ("addf", "subf", "mulf", "divf", "maximumf")
 
 
-def binary(b: Builder) -> None:
+def binary(b: ProgramText) -> None:
     type_ = b.element
     name = b.choose.pick(_FLOAT_OPS if is_float(type_) else _INTEGER_OPS + _DIVISIONS)
     right = b.constant(type_) if name in _DIVISIONS else b.value(type_)
     b.define(f"arith.{name} {b.value(type_)}, {right} : {type_}", type_)
 
 
-def index_as_data(b: Builder) -> None:
+def index_as_data(b: ProgramText) -> None:
     """It passes through a narrow integer, where it may wrap."""
     narrow, type_ = f"i{b.choose.pick((4, 3, 1, 2))}", b.element
     value = b.define(f"arith.index_cast {b.index()} : index to {narrow}")
@@ -24,12 +24,11 @@ def index_as_data(b: Builder) -> None:
     b.define(f"arith.{widen} {value} : {narrow} to {type_}", type_)
 
 
-def other_width(b: Builder) -> None:
+def other_width(b: ProgramText) -> None:
     type_ = b.element
     if is_float(type_):
-        b.define(
-            f"math.{b.choose.pick(('absf', 'floor', 'tanh'))} {b.value(type_)} : {type_}", type_
-        )
+        name = b.choose.pick(("absf", "floor", "tanh"))
+        b.define(f"math.{name} {b.value(type_)} : {type_}", type_)
         return
     width = b.choose.pick((3, 13, 33, 65))
     there, back = ("trunci", "extsi") if width < int(type_[1:]) else ("extui", "trunci")
@@ -37,7 +36,7 @@ def other_width(b: Builder) -> None:
     b.define(f"arith.{back} {b.mix(value, f'i{width}')} : i{width} to {type_}", type_)
 
 
-def select(b: Builder) -> None:
+def select(b: ProgramText) -> None:
     type_ = b.element
     compare = "cmpf olt" if is_float(type_) else "cmpi slt"
     left, right = b.value(type_), b.constant(type_)

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from polyir.testing.builder import Builder, Shape
+from polyir.testing.builder import ProgramText, Shape, is_sequential
 
 
-def call(b: Builder) -> None:
+def call(b: ProgramText) -> None:
     arrays = [b.array() for _ in range(1 + b.choose.chance(30))]
     parameters = [array._replace(name=b.fresh("%p")) for array in arrays]
     callee, element = b.fresh("@callee"), b.element
@@ -26,4 +26,4 @@ def call(b: Builder) -> None:
     b.define(f"func.call {callee}({operands}) : ({types}) -> {element}", element)
 
 
-SHAPES = (Shape(call, 3, ("merge-if",), fits=lambda scope: not scope.in_parallel),)
+SHAPES = (Shape(call, 3, ("merge-if",), fits=is_sequential),)

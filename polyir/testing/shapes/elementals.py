@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from polyir.testing.builder import Builder, Shape
+from polyir.testing.builder import ProgramScope, ProgramText, Shape, is_sequential
 
 _SIZE = 4
 
 
-def _generate(b: Builder, earlier: list[tuple[str, str]]) -> tuple[str, str]:
+def _generate(b: ProgramText, earlier: list[tuple[str, str]]) -> tuple[str, str]:
     extent = b.constant("index", _SIZE) + " " if b.choose.chance(30) else ""
     name, index = b.fresh(), b.fresh("%i")
     type_ = f"tensor<{'?' if extent else _SIZE}x{b.element}>"
@@ -33,7 +33,7 @@ def _generate(b: Builder, earlier: list[tuple[str, str]]) -> tuple[str, str]:
     return name, type_
 
 
-def _read(b: Builder, name: str, type_: str) -> None:
+def _read(b: ProgramText, name: str, type_: str) -> None:
     if b.choose.chance(25):
         size = b.define(f"tensor.dim {name}, {b.constant('index', 0)} : {type_}")
         index = b.define(f"arith.subi {size}, {b.constant('index', 1)} : index")
@@ -44,7 +44,7 @@ def _read(b: Builder, name: str, type_: str) -> None:
         b.update()
 
 
-def elementals(b: Builder) -> None:
+def elementals(b: ProgramText) -> None:
     tensors: list[tuple[str, str]] = []
     for _ in range(b.choose.between(1, 3)):
         tensors.append(_generate(b, tensors))
@@ -58,21 +58,15 @@ def elementals(b: Builder) -> None:
         if b.choose.chance(60):
             _read(b, name, type_)
             continue
-        counter = b.fresh("%i")
-        b.emit(f"affine.for {counter} = 0 to {_SIZE} {{")
-        with b.region() as scope:
-            scope.dims.append(counter)
-            scope.extents[counter] = range(_SIZE)
+        iv = b.fresh("%i")
+        with b.block(f"affine.for {iv} = 0 to {_SIZE}") as scope:
+            scope.dims.append(iv)
+            scope.extents[iv] = range(_SIZE)
             _read(b, name, type_)
-        b.emit("}")
 
 
-SHAPES = (
-    Shape(
-        elementals,
-        1,
-        ("inline-elementals",),
-        nests=True,
-        fits=lambda scope: not scope.in_parallel and scope.trips <= 16,
-    ),
-)
+def _has_room(scope: ProgramScope) -> bool:
+    return is_sequential(scope) and scope.trips <= 16
+
+
+SHAPES = (Shape(elementals, 1, ("inline-elementals",), nests=True, fits=_has_room),)

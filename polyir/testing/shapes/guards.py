@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
-from polyir.testing.builder import Builder, Shape
-from polyir.testing.conditions import Condition, Constraint, near_miss, related
+from collections.abc import Callable
+
+from polyir.testing.builder import ProgramText, Shape
+from polyir.testing.conditions import TextCondition, TextConstraint, near_miss, related
 
 
-def _new_condition(b: Builder) -> Condition:
+def _new_condition(b: ProgramText) -> TextCondition:
     count = 1 + b.choose.chance(20)
     return tuple(
-        Constraint(b.terms(), b.choose.signed(3), b.choose.chance(15)) for _ in range(count)
+        TextConstraint(b.terms(), b.choose.signed(3), b.choose.chance(15)) for _ in range(count)
     )
 
 
-def add_guard(b: Builder, condition: Condition, most: int = 2) -> None:
+def add_guard(b: ProgramText, condition: TextCondition, most: int = 2) -> None:
     choose = b.choose
     results = [b.fresh() for _ in range(choose.pick((0, 0, 0, 0, 0, 1, 1, 2)))]
     types = ", ".join([b.element] * len(results))
@@ -38,20 +40,20 @@ def add_guard(b: Builder, condition: Condition, most: int = 2) -> None:
         b.offer(result, b.element)
 
 
-def guard(b: Builder) -> None:
+def guard(b: ProgramText) -> None:
     earlier = b.scope.conditions
     again = earlier and b.choose.chance(50)
     add_guard(b, related(b.choose.recent(earlier), b.choose) if again else _new_condition(b))
 
 
-def guard_at_an_edge(b: Builder) -> None:
+def guard_at_an_edge(b: ProgramText) -> None:
     """Its surroundings decide it, or fail to by one."""
-    edge: Condition = (b.choose.pick(b.scope.facts),)
+    edge: TextCondition = (b.choose.pick(b.scope.facts),)
     edge = near_miss(edge, b.choose) if b.choose.chance(40) else related(edge, b.choose)
     add_guard(b, edge + (_new_condition(b) if b.choose.chance(20) else ()), 1)
 
 
-def related_guards(b: Builder) -> None:
+def related_guards(b: ProgramText) -> None:
     """What stands between them may or may not let them meet."""
     condition = _new_condition(b)
     add_guard(b, condition, 1)
@@ -60,7 +62,7 @@ def related_guards(b: Builder) -> None:
         add_guard(b, related(condition, b.choose), 0)
 
 
-def symbol_from_a_guard(b: Builder) -> None:
+def symbol_from_a_guard(b: ProgramText) -> None:
     """The result is a valid symbol, though what the guard yields may not be."""
     condition, result = _new_condition(b), b.fresh("%s")
     b.emit(f"{result} = affine.if {b.applied('set', condition)} -> index {{")
@@ -78,13 +80,18 @@ def symbol_from_a_guard(b: Builder) -> None:
     add_guard(b, related(condition, b.choose))
 
 
-def structured_guard(b: Builder) -> None:
+def structured_guard(b: ProgramText) -> None:
     predicate = b.choose.pick(("slt", "sge", "eq", "ne", "ult"))
     test = b.define(f"arith.cmpi {predicate}, {b.index()}, {b.constant('index')} : index", "i1")
+    add_scf_if(b, test, lambda: b.body(1))
+
+
+def add_scf_if(b: ProgramText, test: str, fill: Callable[[], None]) -> None:
+    """Add an `scf.if`, sometimes with an else region. `fill` writes the body of each region."""
     b.emit(f"scf.if {test} {{")
     for closing in ("} else {", "}") if b.choose.chance(30) else ("}",):
         with b.region():
-            b.body(1)
+            fill()
         b.emit(closing)
 
 

@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
-from polyir.testing.builder import Array, Builder, Shape, is_float
+from polyir.testing.builder import Buffer, ProgramText, Shape, is_float, is_sequential
+
+_FLOAT_OPS = ("addf", "mulf", "subf")
+_INTEGER_OPS = ("addi", "addi", "muli", "subi", "xori")
 
 # A leaf is an array with a distance, or a value; a node is an op with two operands.
-_Tree = tuple[Array, int] | str | tuple[str, "_Tree", "_Tree"]
+_Tree = tuple[Buffer, int] | str | tuple[str, "_Tree", "_Tree"]
 
 
-def _tree(b: Builder, arrays: list[Array], depth: int) -> _Tree:
+def _tree(b: ProgramText, arrays: list[Buffer], depth: int) -> _Tree:
     choose = b.choose
     if depth and choose.chance(75):
-        names = (
-            ("addf", "mulf", "subf")
-            if is_float(b.element)
-            else ("addi", "addi", "muli", "subi", "xori")
-        )
+        names = _FLOAT_OPS if is_float(b.element) else _INTEGER_OPS
         left = _tree(b, arrays, depth - 1)
         return choose.pick(names), left, left if choose.chance(10) else _tree(b, arrays, depth - 1)
     if choose.chance(80):
@@ -23,11 +22,11 @@ def _tree(b: Builder, arrays: list[Array], depth: int) -> _Tree:
     return b.value(b.element) if choose.chance(50) else ""
 
 
-def _cell(array: Array, index: int) -> str:
+def _cell(array: Buffer, index: int) -> str:
     return f"{array.name}[{'0, ' * (len(array.shape) - 1)}{index % array.shape[-1]}] : {array.type}"
 
 
-def _lane(b: Builder, tree: _Tree, lane: int, made: dict[_Tree, str]) -> str:
+def _lane(b: ProgramText, tree: _Tree, lane: int, made: dict[_Tree, str]) -> str:
     choose = b.choose
     if isinstance(tree, str):
         return tree or b.constant(b.element)
@@ -37,13 +36,14 @@ def _lane(b: Builder, tree: _Tree, lane: int, made: dict[_Tree, str]) -> str:
         operands = [_lane(b, each, lane, made) for each in tree[1:]]
         if choose.chance(5 if tree[0].startswith("sub") else 50):
             operands.reverse()
-        flags = " overflow<nsw>" * (b.element == "i64" and tree[0] != "xori" and choose.chance(50))
+        is_flagged = b.element == "i64" and tree[0] != "xori" and choose.chance(50)
+        flags = " overflow<nsw>" if is_flagged else ""
         shared = b.element if choose.chance(8) else None
         made[tree] = b.define(f"arith.{tree[0]} {', '.join(operands)}{flags} : {b.element}", shared)
     return made[tree]
 
 
-def lanes(b: Builder) -> None:
+def lanes(b: ProgramText) -> None:
     choose = b.choose
     arrays = [each for each in b.scope.arrays if each.element == b.element and each.shape]
     if not arrays:
@@ -63,4 +63,4 @@ def lanes(b: Builder) -> None:
         b.emit(store)
 
 
-SHAPES = (Shape(lanes, 2, ("slp",), False, lambda scope: not scope.in_parallel),)
+SHAPES = (Shape(lanes, 2, ("slp",), False, is_sequential),)

@@ -2,49 +2,50 @@
 
 from __future__ import annotations
 
-from polyir.testing.builder import Builder, Scope, Shape
-from polyir.testing.conditions import Constraint, plus
+from polyir.testing.builder import ProgramScope, ProgramText, Shape
+from polyir.testing.conditions import TextConstraint, plus
 
 _MAX_TRIPS = 8  # of the loops around a new one
 
 
-def _bound(b: Builder, keyword: str, constant: int) -> tuple[str, list[str]]:
+def _bound(b: ProgramText, keyword: str, constant: int) -> tuple[str, list[str]]:
     """Its text, and the expression in it, if any. The constant keeps the loop short."""
     if not b.choose.chance(30):
         return str(constant), []
     expression = b.expression()
     if b.choose.chance(25):
-        expression = plus(f"({expression}) mod 3", constant - 2 * (keyword == "min"))
+        expression = plus(f"({expression}) mod 3", constant - 2 if keyword == "min" else constant)
         return b.applied("map", [expression]), [expression]
     return f"{keyword} {b.applied('map', [expression, constant])}", [expression]
 
 
-def _enter(scope: Scope, counter: str, extent: range) -> None:
-    scope.dims.append(counter)
-    scope.extents[counter] = range(extent.start, extent.stop)
+def _enter(scope: ProgramScope, iv: str, extent: range) -> None:
+    scope.dims.append(iv)
+    scope.extents[iv] = range(extent.start, extent.stop)
     scope.trips *= max(1, len(extent))
     last = extent[-1] if extent else extent.stop - 1
-    scope.facts += [Constraint(counter, -extent.start), Constraint(f"-{counter}", last)]
+    scope.facts += [TextConstraint(iv, -extent.start), TextConstraint(f"-{iv}", last)]
     if extent.step > 1:
-        scope.facts.append(
-            Constraint(f"({plus(counter, -extent.start)}) mod {extent.step}", 0, True)
-        )
+        remainder = f"({plus(iv, -extent.start)}) mod {extent.step}"
+        scope.facts.append(TextConstraint(remainder, 0, True))
 
 
-def loop(b: Builder) -> None:
-    choose, counter = b.choose, b.fresh("%i")
-    start, step = choose.signed(2) * choose.chance(50), choose.pick((1, 1, 1, 2, 3))
+def loop(b: ProgramText) -> None:
+    choose, iv = b.choose, b.fresh("%i")
+    offset = choose.signed(2)
+    start, step = offset if choose.chance(50) else 0, choose.pick((1, 1, 1, 2, 3))
     stop = start + choose.pick((4, 3, 2, 5, 4, 6, 1, 0)) + step - 1
     (lower, starts), (upper, ends) = _bound(b, "max", start), _bound(b, "min", stop)
-    header = f"affine.for {counter} = {lower} to {upper}" + f" step {step}" * (step > 1)
+    header = f"affine.for {iv} = {lower} to {upper}"
+    if step > 1:
+        header += f" step {step}"
     result, carried = (b.fresh(), b.fresh()) if choose.chance(25) else ("", "")
     if result:
-        header += f" iter_args({carried} = {b.value(b.element)}) -> ({b.element})"
-    b.emit(f"{result} = {header} {{" if result else header + " {")
-    with b.region() as scope:
-        _enter(scope, counter, range(start, stop, 1 if starts else step))
-        scope.facts += [Constraint(f"{counter} - ({each})", 0) for each in starts]
-        scope.facts += [Constraint(f"{each} - {counter}", -1) for each in ends]
+        header = f"{result} = {header} iter_args({carried} = {b.value(b.element)}) -> ({b.element})"
+    with b.block(header) as scope:
+        _enter(scope, iv, range(start, stop, 1 if starts else step))
+        scope.facts += [TextConstraint(f"{iv} - ({each})", 0) for each in starts]
+        scope.facts += [TextConstraint(f"{each} - {iv}", -1) for each in ends]
         if result:
             b.offer(carried, b.element)
         b.statements(1, 3)
@@ -52,34 +53,33 @@ def loop(b: Builder) -> None:
             b.emit(f"affine.yield {b.mix(carried, b.element)} : {b.element}")
         elif not choose.chance(50):
             b.update()
-    b.emit("}")
     if result:
         b.offer(result, b.element)
 
 
-def parallel_loop(b: Builder) -> None:
+def parallel_loop(b: ProgramText) -> None:
     """Each iteration keeps to its own element, so that their order does not matter."""
     array = b.array()
-    counters = [b.fresh("%i") for _ in array.shape]
+    ivs = [b.fresh("%i") for _ in array.shape]
     extents = [range(b.choose.below(2), size, b.choose.between(1, 2)) for size in array.shape]
     starts, stops, steps = (
         ", ".join(str(getattr(extent, part)) for extent in extents)
         for part in ("start", "stop", "step")
     )
-    b.emit(f"affine.parallel ({', '.join(counters)}) = ({starts}) to ({stops}) step ({steps}) {{")
-    with b.region() as scope:
-        for counter, extent in zip(counters, extents, strict=True):
-            _enter(scope, counter, extent)
-        scope.arrays, scope.in_parallel = [array._replace(only_cell=", ".join(counters))], True
+    with b.block(
+        f"affine.parallel ({', '.join(ivs)}) = ({starts}) to ({stops}) step ({steps})"
+    ) as scope:
+        for iv, extent in zip(ivs, extents, strict=True):
+            _enter(scope, iv, extent)
+        scope.arrays, scope.in_parallel = [array._replace(only_cell=", ".join(ivs))], True
         b.body()
-    b.emit("}")
 
 
-def derived_index(b: Builder) -> None:
+def derived_index(b: ProgramText) -> None:
     b.scope.dims.append(b.define(f"affine.apply {b.applied('map', [b.expression()])}"))
 
 
-def derived_symbol(b: Builder) -> None:
+def derived_symbol(b: ProgramText) -> None:
     way = b.choose.pick(("constant", "min", "max", "addi", "muli", "remsi"))
     if way == "constant":
         name = b.constant("index")
@@ -87,14 +87,14 @@ def derived_symbol(b: Builder) -> None:
         expression, limit = b.expression(), b.choose.signed(4)
         name = b.define(f"affine.{way} {b.applied('map', [expression, limit])}")
         b.scope.facts.append(
-            Constraint(f"-{name}", limit) if way == "min" else Constraint(name, -limit)
+            TextConstraint(f"-{name}", limit) if way == "min" else TextConstraint(name, -limit)
         )
     else:
         name = b.define(f"arith.{way} {b.index()}, {b.constant('index')} : index")
     b.scope.symbols.append(name)
 
 
-def _has_room(scope: Scope) -> bool:
+def _has_room(scope: ProgramScope) -> bool:
     return scope.trips <= _MAX_TRIPS
 
 

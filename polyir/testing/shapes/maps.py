@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from polyir.testing.builder import Builder, Shape, is_float
+from polyir.testing.builder import ProgramText, Shape, is_float
 
 _PROVOKES = ("simplify-affine",)
 
 
-def _observe(b: Builder, index: str) -> None:
+def _observe(b: ProgramText, index: str) -> None:
     """Makes its value show in memory."""
     number = b.define(f"arith.index_cast {index} : index to i62")
     convert = "sitofp" if is_float(b.element) else "extsi" if b.element == "i64" else "trunci"
@@ -15,11 +15,11 @@ def _observe(b: Builder, index: str) -> None:
     b.update()
 
 
-def _division(b: Builder, dividend: str, divisor: int) -> str:
+def _division(b: ProgramText, dividend: str, divisor: int) -> str:
     return f"({dividend}) {b.choose.pick(('mod', 'floordiv', 'ceildiv'))} {divisor}"
 
 
-def chain(b: Builder) -> None:
+def chain(b: ProgramText) -> None:
     for _ in range(b.choose.between(1, 3)):
         divisor, inner = b.choose.between(2, 4), b.expression()
         halves = f"(({inner}) floordiv {divisor}) * {divisor} + ({inner}) mod {divisor}"
@@ -29,20 +29,20 @@ def chain(b: Builder) -> None:
     _observe(b, b.scope.dims[-1])
 
 
-def tile(b: Builder) -> None:
+def tile(b: ProgramText) -> None:
     """Divisions by the tile's size, or by one that just misses it."""
     choose, outer, inner = b.choose, b.fresh("%t"), b.fresh("%p")
     size, start, way = choose.between(2, 4), choose.signed(2), choose.below(3)
     step = size if way == 2 else 1
-    b.emit(f"affine.for {outer} = {start * step} to {(start + 2) * step} step {step} {{")
-    with b.region() as scope:
+    with b.block(
+        f"affine.for {outer} = {start * step} to {(start + 2) * step} step {step}"
+    ) as scope:
         scope.dims.append(outer)
         scope.trips *= 2 * size
         first = ("0", f"{outer} * {size}", outer)[way]
         ends = [f"{first} + {size + choose.chance(15)}", f"{choose.between(0, 12)}"]
         bounds = b.applied("map", [first]), b.applied("map", ends[: choose.between(1, 2)])
-        b.emit(f"affine.for {inner} = {bounds[0]} to min {bounds[1]} {{")
-        with b.region() as body:
+        with b.block(f"affine.for {inner} = {bounds[0]} to min {bounds[1]}") as body:
             body.dims.append(inner)
             position = inner if way else f"{outer} * {size} + {inner}"
             dividend = f"{position} + {choose.pick((0, 0, 1, size, 2 * size))}"
@@ -51,8 +51,6 @@ def tile(b: Builder) -> None:
             value = b.define(f"affine.{name} {b.applied('map', parts)}")
             body.dims += [value] if name == "apply" else []
             _observe(b, value)
-        b.emit("}")
-    b.emit("}")
 
 
 SHAPES = (

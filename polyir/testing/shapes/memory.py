@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
-from polyir.testing.builder import Array, Builder, Scope, Shape, is_float
+from polyir.testing.builder import Buffer, ProgramScope, ProgramText, Shape, is_float, is_sequential
 
 
-def load(b: Builder) -> None:
+def load(b: ProgramText) -> None:
     array = b.array()
     b.define(f"affine.load {b.cell(array)}", array.element)
 
 
-def store(b: Builder) -> None:
+def store(b: ProgramText) -> None:
     array = b.array()
     b.emit(f"affine.store {b.value(array.element)}, {b.cell(array)}")
 
 
-def plain_access(b: Builder) -> None:
+def plain_access(b: ProgramText) -> None:
     array = b.array()
     maps = [b.applied("map", [b.subscript(size)]) for size in array.shape]
     indices = ", ".join([b.define(f"affine.apply {each}") for each in maps])
@@ -26,47 +26,46 @@ def plain_access(b: Builder) -> None:
         b.define(f"memref.load {cell}", array.element)
 
 
-def _global(b: Builder, shape: tuple[int, ...], constant: bool) -> Array:
-    symbol, array = b.fresh("@table"), Array("", shape, b.element)
+def _global(b: ProgramText, shape: tuple[int, ...], constant: bool) -> Buffer:
+    symbol, array = b.fresh("@table"), Buffer("", shape, b.element)
     numbers = [b.choose.below(8) + (0.5 if is_float(b.element) else 0) for _ in range(array.size)]
     rows = [numbers[k : k + shape[-1]] for k in range(0, array.size, shape[-1])]
     contents = f"dense<{numbers if len(shape) == 1 else rows}>"
-    b.declarations.append(
-        f"memref.global {'constant ' * constant}{symbol} : {array.type} = {contents}"
-    )
+    op = "memref.global constant" if constant else "memref.global"
+    b.declarations.append(f"{op} {symbol} : {array.type} = {contents}")
     return array._replace(name=b.define(f"memref.get_global {symbol} : {array.type}"))
 
 
-def _copy(b: Builder, source: Array, target: Array) -> None:
+def _copy(b: ProgramText, source: Buffer, target: Buffer) -> None:
     b.emit(f"memref.copy {source.name}, {target.name} : {source.type} to {target.type}")
 
 
-def copy(b: Builder) -> None:
+def copy(b: ProgramText) -> None:
     """One side is always new, since a copy between overlapping arrays is undefined."""
     array = b.array()
     if b.choose.chance(50):
         _copy(b, _global(b, array.shape, True), array)
         return
-    local = Array("", array.shape, array.element)
+    local = Buffer("", array.shape, array.element)
     local = local._replace(name=b.define(f"memref.alloca() : {local.type}"))
     _copy(b, array, local)
     b.scope.arrays.append(local)
 
 
-def global_array(b: Builder) -> None:
+def global_array(b: ProgramText) -> None:
     b.scope.arrays.append(_global(b, (4,), False))
 
 
-def _whole_arrays(scope: Scope) -> list[Array]:
+def _whole_arrays(scope: ProgramScope) -> list[Buffer]:
     return [a for a in scope.arrays if not a.layout and not a.only_cell and a.size >= 4]
 
 
-def view(b: Builder) -> None:
+def view(b: ProgramText) -> None:
     source = b.choose.recent(_whole_arrays(b.scope))
     offset, stride = b.choose.below(2), b.choose.between(1, 2)
-    seen = Array("", (2,), source.element, f"strided<[{stride}], offset: {offset}>")
+    seen = Buffer("", (2,), source.element, f"strided<[{stride}], offset: {offset}>")
     if len(source.shape) == 2:
-        seen = Array("", (source.size,), source.element)
+        seen = Buffer("", (source.size,), source.element)
         op = f"collapse_shape {source.name} [[0, 1]] : {source.type} into"
     elif b.choose.chance(25):
         op = f"reinterpret_cast {source.name} to offset: [{offset}], sizes: [2]"
@@ -76,16 +75,12 @@ def view(b: Builder) -> None:
     b.scope.arrays.append(seen._replace(name=b.define(f"memref.{op} {seen.type}")))
 
 
-def _sequential(scope: Scope) -> bool:
-    return not scope.in_parallel
-
-
 SHAPES = (
     Shape(load, 5, ("merge-if",)),
     Shape(store, 2),
-    Shape(Builder.update, 2),
-    Shape(plain_access, 2, fits=_sequential),
-    Shape(copy, 3, ("merge-if",), fits=_sequential),
+    Shape(ProgramText.update, 2),
+    Shape(plain_access, 2, fits=is_sequential),
+    Shape(copy, 3, ("merge-if",), fits=is_sequential),
     Shape(view, 3, fits=lambda scope: bool(_whole_arrays(scope))),
-    Shape(global_array, 1, fits=_sequential),
+    Shape(global_array, 1, fits=is_sequential),
 )

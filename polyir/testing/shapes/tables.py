@@ -2,31 +2,29 @@
 
 from __future__ import annotations
 
-from polyir.testing.builder import Array, Builder, Shape, is_float
-from polyir.testing.shapes import calls as shapes_calls
+from polyir.testing.builder import Buffer, ProgramText, Shape, is_float, is_sequential
+from polyir.testing.shapes.calls import call
 
 
-def _fill_by_loop(b: Builder, table: Array, updates: bool) -> None:
-    counter, element = b.fresh("%i"), table.element
-    b.emit(f"affine.for {counter} = 0 to {table.size} {{")
-    with b.region():
-        cell = f"{table.name}[{counter}] : {table.type}"
+def _fill_by_loop(b: ProgramText, table: Buffer, updates: bool) -> None:
+    iv, element = b.fresh("%i"), table.element
+    with b.block(f"affine.for {iv} = 0 to {table.size}"):
+        cell = f"{table.name}[{iv}] : {table.type}"
         if updates:
             value = b.define(f"affine.load {cell}")
         elif is_float(element):
             value = b.constant(element)
         else:
-            value = b.define(f"arith.index_cast {counter} : index to {element}")
+            value = b.define(f"arith.index_cast {iv} : index to {element}")
         product = f"arith.mul{'f' if is_float(element) else 'i'} {value}, {b.constant(element)}"
         b.emit(f"affine.store {b.define(f'{product} : {element}')}, {cell}")
-    b.emit("}")
 
 
-def _store(b: Builder, table: Array, index: object) -> None:
+def _store(b: ProgramText, table: Buffer, index: object) -> None:
     b.emit(f"affine.store {b.constant(table.element)}, {table.name}[{index}] : {table.type}")
 
 
-def _disturb(b: Builder, table: Array) -> None:
+def _disturb(b: ProgramText, table: Buffer) -> None:
     way = b.choose.below(7)
     if way == 0:
         b.define(f"affine.load {b.cell(table)}", table.element)
@@ -35,13 +33,11 @@ def _disturb(b: Builder, table: Array) -> None:
     elif way == 2:
         _fill_by_loop(b, table, True)
     elif way == 3:
-        b.emit(f"affine.if {b.applied('set', [b.expression() + ' >= 0'])} {{")
-        with b.region():
+        with b.block(f"affine.if {b.applied('set', [b.expression() + ' >= 0'])}"):
             _store(b, table, b.choose.below(table.size))
-        b.emit("}")
     elif way == 4:
         arrays, b.scope.arrays = b.scope.arrays, [table]
-        shapes_calls.call(b)
+        call(b)
         b.scope.arrays = arrays
     elif way == 5:
         b.update(table)
@@ -49,8 +45,8 @@ def _disturb(b: Builder, table: Array) -> None:
         _fill_by_loop(b, table, False)
 
 
-def table(b: Builder) -> None:
-    made = Array("", (b.choose.between(2, 4),), b.element)
+def table(b: ProgramText) -> None:
+    made = Buffer("", (b.choose.between(2, 4),), b.element)
     kind = b.choose.pick(("alloca", "alloc"))
     made = made._replace(name=b.define(f"memref.{kind}() : {made.type}"))
     if b.choose.chance(50):
@@ -69,4 +65,4 @@ def table(b: Builder) -> None:
         b.scope.arrays.append(made)
 
 
-SHAPES = (Shape(table, 2, ("lift-arrays",), fits=lambda scope: not scope.in_parallel),)
+SHAPES = (Shape(table, 2, ("lift-arrays",), fits=is_sequential),)

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import re
 
-from polyir.testing.builder import Builder, Shape
+from polyir.testing.builder import ProgramText, Shape
 
 _COMMUTATIVE = re.compile(r"(arith\.(?:add|mul)[if]) (%\w+), (%\w+)")
 _FAULTS = (("arith.add", "arith.sub"), (">= 0", "== 0"), ("arith.mul", "arith.add"), ("%x,", "%y,"))
 
 
-def twins(b: Builder) -> None:
+def twins(b: ProgramText) -> None:
     choose, element, array = b.choose, b.element, b.array()._replace(only_cell="")
     name, index = b.fresh("@twin"), b.index()
     types = f"{array.type}, index, {element}, {element}"
@@ -22,15 +22,14 @@ def twins(b: Builder) -> None:
         scope.values = [("%y", element), ("%x", element)]
         b.body(1)
         b.emit(f"return {b.value(element)} : {element}")
-    start = max(
-        k for k, line in enumerate(b.declarations) if line.startswith(f"func.func private {name}(")
-    )
+    header = f"func.func private {name}("
+    start = max(k for k, line in enumerate(b.declarations) if line.startswith(header))
     copy = "\n".join(b.declarations[start:]).replace(f"{name}(", f"{name}_copy(", 1)
     if choose.chance(50):
         copy = _COMMUTATIVE.sub(r"\1 \3, \2", copy)
     if choose.chance(35):
         copy = copy.replace(*choose.pick(_FAULTS), 1)
-    b.declarations.append(copy.replace("private ", "", choose.chance(15)))
+    b.declarations.append(copy.replace("private ", "", 1) if choose.chance(15) else copy)
     for callee in (name, f"{name}_copy"):
         operands = f"{array.name}, {index}, {b.value(element)}, {b.constant(element)}"
         b.define(f"func.call {callee}({operands}) : ({types}) -> {element}", element)
