@@ -1,4 +1,4 @@
-"""The public map type."""
+"""`AffineMap`, the public type for MLIR's affine maps."""
 
 from __future__ import annotations
 
@@ -56,14 +56,17 @@ class AffineMap(Immutable):
 
     @property
     def dims(self) -> tuple[str, ...]:
+        """Return the names of the dimensions, in order."""
         return self._space.dims
 
     @property
     def symbols(self) -> tuple[str, ...]:
+        """Return the names of the symbols, in order."""
         return self._space.symbols
 
     @property
     def results(self) -> tuple[Expression, ...]:
+        """Return the expression for each result."""
         return tuple([make_expression(self._space, result) for result in self._results])
 
     def _identity(self) -> tuple[object, ...]:
@@ -81,7 +84,7 @@ class AffineMap(Immutable):
         return f"AffineMap.parse({str(self)!r})"
 
     def __call__(self, /, *values: SupportsIndex, **named: SupportsIndex) -> tuple[int, ...]:
-        """The results for the dimensions and then the symbols, by position or by name."""
+        """Return the results, given the dimensions and then the symbols, by position or name."""
         names = self._space.names()
         point = {**dict(zip(names, values, strict=False)), **named}
         if len(values) + len(named) != len(names) or set(point) != set(names):
@@ -90,11 +93,11 @@ class AffineMap(Immutable):
         return tuple([result.value_at(integers) for result in self._results])
 
     def canonical(self) -> AffineMap:
-        """With each result in its canonical form."""
+        """Return the map with each result in canonical form."""
         return _make_map(self.dims, self.symbols, tuple([r.canonical() for r in self._results]))
 
     def compose(self, inner: AffineMap) -> AffineMap:
-        """`self(inner(x))`. Symbols of one name are one symbol."""
+        """Return the map `self(inner(x))`. Symbols of one name are one symbol."""
         if not isinstance(inner, AffineMap):
             raise ArgumentTypeError(f"expected an AffineMap, not {type(inner).__name__}")
         if len(inner._results) != len(self.dims):
@@ -107,7 +110,7 @@ class AffineMap(Immutable):
         return _make_map(dims, symbols, tuple([r.substitute(values) for r in self._results]))
 
     def to_relation(self) -> Relation:
-        """Its graph, with outputs called `o0`, `o1` and so on."""
+        """Return the map's graph, with outputs called `o0`, `o1` and so on."""
         results = [require_affine(result) for result in self.results]
         names = NameTable(self._space.names())
         outputs = tuple([names.fresh(f"o{k}") for k in range(len(results))])
@@ -115,21 +118,21 @@ class AffineMap(Immutable):
         return make_relation(self.dims + outputs, len(self.dims), self.symbols, graph)
 
     def inverse(self) -> Relation:
-        """A relation, as several points may have one image."""
+        """Return the inverse, which is a relation because several points may have one image."""
         return self.to_relation().inverse()
 
     def image(self, points: IntegerSet | str) -> IntegerSet:
-        """Where the points of a set go."""
+        """Return the set that the map sends `points` to."""
         return self.to_relation().image(points)
 
     def preimage(self, points: IntegerSet | str) -> IntegerSet:
-        """The points that go into a set."""
+        """Return the set of the points that the map sends into `points`."""
         return self.to_relation().preimage(points)
 
     def is_injective(
         self, on: IntegerSet | str | None = None, *, timeout: float = DEFAULT_TIMEOUT
     ) -> bool:
-        """Whether different points, in `on`, never have one image."""
+        """Return whether different points, of `on` if it is given, have different images."""
         return self.to_relation().is_injective(on, timeout=timeout)
 
 

@@ -15,13 +15,14 @@ _LOGICAL_WORDS = ("and", "or", "not", "implies", "exists", "true", "false")
 
 
 def as_integer(value: Any) -> int:
+    """Return a Python or NumPy integer as an int, and refuse anything else, bool included."""
     if isinstance(value, bool) or not hasattr(value, "__index__"):
         raise ArgumentTypeError(f"expected an integer, not {type(value).__name__}")
     return int(operator.index(value))
 
 
 def as_names(names: str | Iterable[object]) -> tuple[str, ...]:
-    """From `"i j"`, `"i, j"`, or a list of names or variables."""
+    """Return distinct, valid names from `"i j"`, `"i, j"`, or a list of names or variables."""
     if isinstance(names, str) or not isinstance(names, Iterable):
         names = str(names).replace(",", " ").split()
     found = tuple([str(name) for name in names])
@@ -41,12 +42,14 @@ def require_declared(used: Iterable[str], declared: Container[str]) -> None:
 
 
 def as_text(text: object) -> str:
+    """Return a string as an exact str, and refuse anything else."""
     if not isinstance(text, str):
         raise ArgumentTypeError(f"expected text, not {type(text).__name__}")
     return str(text)
 
 
 def new_solver(timeout: float, solver: str = "auto") -> Solver:
+    """Check the `timeout` and `solver` arguments of a question, and return its Solver."""
     if not timeout > 0:
         raise ArgumentValueError(f"the timeout must be a positive number of seconds, not {timeout}")
     if solver != "auto" and solver != "isl":
@@ -55,7 +58,7 @@ def new_solver(timeout: float, solver: str = "auto") -> Solver:
 
 
 class Immutable:
-    """A base whose `==`, hash and pickle all follow from its fields."""
+    """A base class whose `==` and hash follow from `_identity`."""
 
     __slots__ = ()
 

@@ -29,25 +29,31 @@ class Condition:
         return f"Condition({self.key()})"
 
     def key(self) -> str:
+        """Return a string that only structurally equal conditions share."""
         raise NotImplementedError
 
     def depth(self) -> int:
+        """Return how deeply junctions and quantifiers nest in the condition."""
         return 0
 
     def quantifier_depth(self) -> int:
+        """Return how deeply quantifiers nest in the condition."""
         return 0
 
     def negated(self) -> Condition:
+        """Return the condition that holds exactly where this one fails."""
         raise NotImplementedError
 
     def substitute(self, values: dict[str, Expr]) -> Condition:
+        """Replace variables by expressions, all at once."""
         raise NotImplementedError
 
     def holds_at(self, point: dict[str, int]) -> bool:
-        """Raises as `Expr.value_at` does."""
+        """Return whether `point` meets the condition. Raises as `Expr.value_at` does."""
         raise NotImplementedError
 
     def collect_atoms(self, found: dict[str, Atom]) -> None:
+        """Add every atom at any depth to `found`, by key."""
         raise NotImplementedError
 
     def all_atoms(self) -> dict[str, Atom]:
@@ -57,11 +63,12 @@ class Condition:
         return found
 
     def variables(self) -> list[str]:
+        """Return the names of the free variables, in order of appearance."""
         return [key for key, atom in self.all_atoms().items() if not atom.operands]
 
 
 class Constraint(Condition):
-    """`expr == 0`, or `expr >= 0`."""
+    """The condition `expr == 0`, or `expr >= 0`."""
 
     __slots__ = ("expr", "is_equality")
 
@@ -73,33 +80,38 @@ class Constraint(Condition):
         return Constraint, (self.expr, self.is_equality)
 
     def key(self) -> str:
+        """Return the expression's key, after `=` for an equality."""
         return "=" + self.expr.key() if self.is_equality else self.expr.key()
 
     def negated(self) -> Condition:
+        """Return `expr < 0`, or for an equality `expr > 0 or expr < 0`."""
         below = Constraint(self.expr.scaled(-1).shifted(-1), False)
         if self.is_equality:
             return AnyOf((Constraint(self.expr.shifted(-1), False), below))
         return below
 
     def substitute(self, values: dict[str, Expr]) -> Constraint:
+        """Replace variables in the expression."""
         return Constraint(self.expr.substitute(values), self.is_equality)
 
     def holds_at(self, point: dict[str, int]) -> bool:
+        """Return whether the expression's value at `point` meets the constraint."""
         value = self.expr.value_at(point)
         return value == 0 if self.is_equality else value >= 0
 
     def collect_atoms(self, found: dict[str, Atom]) -> None:
+        """Add the expression's atoms to `found`."""
         self.expr.collect_atoms(found)
 
     def tightened(self) -> Constraint:
-        """The same integer points, with the coefficients' common factor divided out."""
+        """Divide out the coefficients' common factor, which keeps the same integer points."""
         common = self.expr.content()
         if common <= 1 or (self.is_equality and self.expr.constant % common):
             return self
         return Constraint(self.expr.divided(common), self.is_equality)
 
     def canonical(self) -> Constraint:
-        """The form that differently spelled copies of a constraint share."""
+        """Return the canonical form, which differently written copies of a constraint share."""
         expr = self.expr.canonical()
         if self.is_equality and expr.atoms and expr.coefficients[0] < 0:
             expr = expr.scaled(-1)
@@ -107,6 +119,8 @@ class Constraint(Condition):
 
 
 class Junction(Condition):
+    """The base of conjunctions and disjunctions. It limits how deeply they nest."""
+
     __slots__ = ("_depth", "_quantifier_depth", "parts")
 
     def __init__(self, parts: tuple[Condition, ...]) -> None:
@@ -128,45 +142,60 @@ class Junction(Condition):
         return type(self), (self.parts,)
 
     def depth(self) -> int:
+        """Return one more than the depth of the deepest part."""
         return self._depth
 
     def quantifier_depth(self) -> int:
+        """Return the greatest quantifier depth of a part."""
         return self._quantifier_depth
 
     def collect_atoms(self, found: dict[str, Atom]) -> None:
+        """Add the atoms of every part to `found`."""
         for part in self.parts:
             part.collect_atoms(found)
 
 
 class AllOf(Junction):
+    """A conjunction. One without parts is true."""
+
     __slots__ = ()
 
     def key(self) -> str:
+        """Return the keys of the parts, in square brackets."""
         return "[" + "&".join([part.key() for part in self.parts]) + "]"
 
     def negated(self) -> Condition:
+        """Return the disjunction of the negated parts."""
         return any_of([part.negated() for part in self.parts])
 
     def substitute(self, values: dict[str, Expr]) -> Condition:
+        """Replace variables in every part."""
         return AllOf(tuple([part.substitute(values) for part in self.parts]))
 
     def holds_at(self, point: dict[str, int]) -> bool:
+        """Return whether every part holds at `point`."""
         return all(part.holds_at(point) for part in self.parts)
 
 
 class AnyOf(Junction):
+    """A disjunction. One without parts is false."""
+
     __slots__ = ()
 
     def key(self) -> str:
+        """Return the keys of the parts, in braces."""
         return "{" + "|".join([part.key() for part in self.parts]) + "}"
 
     def negated(self) -> Condition:
+        """Return the conjunction of the negated parts."""
         return all_of([part.negated() for part in self.parts])
 
     def substitute(self, values: dict[str, Expr]) -> Condition:
+        """Replace variables in every part."""
         return AnyOf(tuple([part.substitute(values) for part in self.parts]))
 
     def holds_at(self, point: dict[str, int]) -> bool:
+        """Return whether some part holds at `point`."""
         return any(part.holds_at(point) for part in self.parts)
 
 
@@ -175,6 +204,7 @@ FALSE: Final = AnyOf(())
 
 
 def all_of(conditions: list[Condition]) -> Condition:
+    """Return the conjunction of `conditions`, with nested conjunctions flattened."""
     parts: list[Condition] = []
     for condition in conditions:
         if isinstance(condition, AllOf):
@@ -185,6 +215,7 @@ def all_of(conditions: list[Condition]) -> Condition:
 
 
 def any_of(conditions: list[Condition]) -> Condition:
+    """Return the disjunction of `conditions`, with nested disjunctions flattened."""
     parts: list[Condition] = []
     for condition in conditions:
         if isinstance(condition, AnyOf):
@@ -195,27 +226,32 @@ def any_of(conditions: list[Condition]) -> Condition:
 
 
 def conjuncts(condition: Condition) -> list[Condition]:
+    """Return the parts of a conjunction, or else a list of the condition alone."""
     return list(condition.parts) if isinstance(condition, AllOf) else [condition]
 
 
 def conjunction(constraints: list[Constraint]) -> Condition:
+    """Return the conjunction of plain constraints, which needs no flattening."""
     return constraints[0] if len(constraints) == 1 else AllOf(tuple(constraints))
 
 
 def at_least(left: Expr, right: Expr) -> Constraint:
+    """Return the constraint `left >= right`."""
     return Constraint(left.minus(right), False)
 
 
 def less_than(left: Expr, right: Expr) -> Constraint:
+    """Return the constraint `left < right`."""
     return Constraint(right.minus(left).shifted(-1), False)
 
 
 def equal(left: Expr, right: Expr) -> Constraint:
+    """Return the constraint `left == right`."""
     return Constraint(left.minus(right), True)
 
 
 def sides(constraint: Constraint) -> tuple[Expr, str, Expr]:
-    """The constraint as people write it: `i + 1 >= j`, or `i <= 7`."""
+    """Split a constraint as people write it, such as `i + 1`, `>=`, `j` or `i`, `<=`, `7`."""
     expr = constraint.expr
     flipped = bool(expr.atoms) and max(expr.coefficients) < 0
     if flipped:

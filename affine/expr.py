@@ -44,13 +44,14 @@ class Atom:
             if kind != PRODUCT and not right.atoms and right.constant > 0:
                 divisor = right.constant
         self.depth: Final = depth
-        self.divisor: Final = divisor  # 0 unless this divides by a positive constant
+        self.divisor: Final = divisor  # It is 0 unless the divisor is a positive constant.
         self._canonical: Expr | None = None
 
     def __reduce__(self) -> tuple[object, ...]:
         return Atom, (self.kind, self.key, self.operands)
 
     def canonical(self) -> Expr:
+        """Return the canonical form of the atom, which may be a sum."""
         form = self._canonical
         if form is None:
             form = self._canonical = _canonical_atom(self)
@@ -82,7 +83,7 @@ class Expr:
         return f"Expr({self.key()})"
 
     def key(self) -> str:
-        """A string that equal expressions, and only they, share."""
+        """Return a string that only structurally equal expressions share."""
         if not self._key:
             parts = [_digits(self.constant)]
             for index, atom in enumerate(self.atoms):
@@ -92,15 +93,18 @@ class Expr:
         return self._key
 
     def depth(self) -> int:
+        """Return how deeply divisions and products nest; a linear expression has depth 0."""
         deepest = 0
         for atom in self.atoms:
             deepest = max(deepest, atom.depth)
         return deepest
 
     def shifted(self, amount: int) -> Expr:
+        """Return `self + amount`."""
         return Expr(self.atoms, self.coefficients, self.constant + amount) if amount else self
 
     def scaled(self, factor: int) -> Expr:
+        """Return `factor * self`."""
         if factor == 1:
             return self
         if factor == 0:
@@ -109,7 +113,7 @@ class Expr:
         return Expr(self.atoms, coefficients, factor * self.constant)
 
     def plus(self, other: Expr, factor: int = 1) -> Expr:
-        """`self + factor * other`."""
+        """Return `self + factor * other`."""
         if not other.atoms:
             return self.shifted(factor * other.constant)
         if not self.atoms:
@@ -117,20 +121,22 @@ class Expr:
         return _merged(self, other, factor)
 
     def minus(self, other: Expr) -> Expr:
+        """Return `self - other`."""
         return self.plus(other, -1)
 
     def coefficient(self, key: str) -> int:
+        """Return the coefficient of the atom with this key, or 0 if it is not a term."""
         for index, atom in enumerate(self.atoms):
             if atom.key == key:
                 return self.coefficients[index]
         return 0
 
     def divides_or_multiplies(self, name: str) -> bool:
-        """Whether the variable stands inside one of the atoms."""
+        """Return whether a variable occurs inside a division, a remainder or a product."""
         return any(name in operand.all_atoms() for atom in self.atoms for operand in atom.operands)
 
     def content(self) -> int:
-        """The greatest common divisor of the coefficients; 0 for a constant."""
+        """Return the greatest common divisor of the coefficients, or 0 for a constant."""
         common = 0
         for coefficient in self.coefficients:
             if coefficient == 1 or coefficient == -1:
@@ -139,7 +145,7 @@ class Expr:
         return common
 
     def divided(self, divisor: int) -> Expr:
-        """The floor of the quotient by a divisor of every coefficient."""
+        """Return the floor of the quotient by a divisor of every coefficient."""
         coefficients = tuple([c // divisor for c in self.coefficients])
         return Expr(self.atoms, coefficients, self.constant // divisor)
 
@@ -154,7 +160,7 @@ class Expr:
         return total.finish().shifted(self.constant)
 
     def value_at(self, point: dict[str, int]) -> int:
-        """The value at a solver's point, which may fix semi-affine atoms by their keys.
+        """Return the value at a solver's point, which may fix semi-affine atoms by their keys.
 
         Raises KeyError for a variable that it lacks, and ZeroDivisionError for a divisor
         that is not positive.
@@ -184,7 +190,7 @@ class Expr:
                 found[atom.key] = atom
 
     def canonical(self) -> Expr:
-        """An equal expression whose only affine divisions are reduced `floordiv`s."""
+        """Return the canonical form, whose only affine divisions are reduced `floordiv`s."""
         if self.depth() == 0:
             return self
         form = self._canonical
@@ -197,7 +203,7 @@ class Expr:
 
 
 class Sum:
-    """Adds up many expressions in linear time."""
+    """An accumulator that adds up many expressions in linear time."""
 
     __slots__ = ("_atoms", "_coefficients", "_constant")
 
@@ -207,15 +213,18 @@ class Sum:
         self._constant = 0
 
     def add(self, expr: Expr, factor: int) -> None:
+        """Add `factor * expr`."""
         self._constant += factor * expr.constant
         for index, atom in enumerate(expr.atoms):
             self.add_atom(atom, factor * expr.coefficients[index])
 
     def add_atom(self, atom: Atom, coefficient: int) -> None:
+        """Add `coefficient * atom`."""
         self._atoms[atom.key] = atom
         self._coefficients[atom.key] = self._coefficients.get(atom.key, 0) + coefficient
 
     def finish(self) -> Expr:
+        """Return the total, with its atoms sorted and its zero terms dropped."""
         keys = [key for key, coefficient in self._coefficients.items() if coefficient]
         if len(keys) > 1:
             keys.sort()
@@ -227,20 +236,22 @@ ZERO: Final = Expr((), (), 0)
 
 
 def constant(value: int) -> Expr:
+    """Return the expression for an integer."""
     return Expr((), (), value)
 
 
 def variable(name: str) -> Expr:
-    """`name` must hold no space or bracket: keys are built from it."""
+    """Return the expression for a variable. Keys are built from `name`: no space or bracket."""
     return from_atom(Atom(VARIABLE, name, ()))
 
 
 def from_atom(atom: Atom) -> Expr:
+    """Return the expression whose only term is `atom`."""
     return Expr((atom,), (1,), 0)
 
 
 def combine(kind: str, left: Expr, right: Expr) -> Expr:
-    """`left kind right`, for a product, a division or a remainder."""
+    """Return `left kind right` for a product, division or remainder, folded where possible."""
     if kind == PRODUCT:
         if not right.atoms:
             return left.scaled(right.constant)
@@ -260,11 +271,12 @@ def combine(kind: str, left: Expr, right: Expr) -> Expr:
 
 
 def is_semi_affine(atom: Atom) -> bool:
+    """Return whether an atom is a product, or divides by anything but a positive constant."""
     return atom.kind != VARIABLE and atom.divisor == 0
 
 
 def _merged(left: Expr, right: Expr, factor: int) -> Expr:
-    """`left + factor * right`, by walking both sorted lists of atoms."""
+    """Return `left + factor * right`, by walking both sorted lists of atoms."""
     atoms: list[Atom] = []
     coefficients: list[int] = []
     taken = 0
@@ -287,7 +299,7 @@ def _merged(left: Expr, right: Expr, factor: int) -> Expr:
 
 
 def floor_divide(kind: str, left: Expr, divisor: int) -> Expr:
-    """A division or remainder as Python defines it, for a divisor of either sign."""
+    """Return a division or remainder as Python defines it, for a divisor of either sign."""
     if divisor > 0:
         return combine(kind, left, constant(divisor))
     mirrored = combine(kind, left.scaled(-1), constant(-divisor))
@@ -333,7 +345,7 @@ def _canonical_atom(atom: Atom) -> Expr:
 
 
 def _reduced_quotient(dividend: Expr, divisor: int) -> Expr:
-    """`dividend floordiv divisor`, with whole multiples and common factors taken out."""
+    """Return `dividend floordiv divisor`, with whole multiples and common factors taken out."""
     whole, rest = Sum(), Sum()
     for index, atom in enumerate(dividend.atoms):
         coefficient = dividend.coefficients[index]

@@ -41,7 +41,7 @@ class Expression(Immutable):
     """
 
     __slots__ = ("_expr", "_space")
-    __array_ufunc__ = None  # so that NumPy's integers leave the operators to us
+    __array_ufunc__ = None  # This makes NumPy's integers leave the operators to us.
     _expr: Expr
     _space: Space
 
@@ -50,13 +50,13 @@ class Expression(Immutable):
 
     @staticmethod
     def parse(text: str, *, symbols: Names = ()) -> Expression:
-        """Read it with Python's precedence. Its names are dimensions, unless in `symbols`."""
+        """Read text with Python's precedence. Its names are dimensions, unless in `symbols`."""
         space, expr = read_expression(as_text(text), "<expression>")
         return make_expression(align(space, Space((), as_names(symbols), BARE))[0], expr)
 
     @staticmethod
     def from_sympy(value: Any, *, symbols: Names = ()) -> Expression:
-        """Its variables are dimensions, unless in `symbols`."""
+        """Convert a sympy expression. Its variables are dimensions, unless in `symbols`."""
         from polyir.affine.sympy_bridge import expr_from_sympy
 
         names, expr = expr_from_sympy(value)
@@ -64,7 +64,7 @@ class Expression(Immutable):
         return make_expression(space, expr)
 
     def to_sympy(self) -> Any:
-        """Over `sympy.Symbol(name, integer=True)`."""
+        """Return a sympy expression over `sympy.Symbol(name, integer=True)`."""
         from polyir.affine.sympy_bridge import expr_to_sympy
 
         return expr_to_sympy(self._expr)
@@ -134,7 +134,7 @@ class Expression(Immutable):
         raise ArgumentTypeError("expressions are integers: use '//', or ceildiv()")
 
     def ceildiv(self, divisor: Operand) -> Expression:
-        """The quotient, rounded up."""
+        """Return the quotient by `divisor`, rounded up."""
         return self._apply(CEILDIV, divisor)
 
     def __ge__(self, other: Operand) -> IntegerSet:
@@ -150,7 +150,7 @@ class Expression(Immutable):
         return _constraint(-self + other - 1, False)
 
     def canonical(self) -> Expression:
-        """An equal expression whose only affine divisions are reduced floor divisions."""
+        """Return the canonical form, whose only affine divisions are reduced floor divisions."""
         return make_expression(self._space, self._expr.canonical())
 
     def substitute(
@@ -166,7 +166,7 @@ class Expression(Immutable):
     def evaluate(
         self, values: Mapping[Any, SupportsIndex] | None = None, /, **named: SupportsIndex
     ) -> int:
-        """Its value, given that of each variable."""
+        """Return the expression's value, given that of each variable."""
         point = {str(k): as_integer(v) for k, v in {**(values or {}), **named}.items()}
         try:
             return self._expr.value_at(point)
@@ -178,18 +178,21 @@ Operand = Expression | SupportsIndex
 
 
 def make_expression(space: Space, expr: Expr) -> Expression:
+    """Wrap an Expr as an Expression, without checks. Pickles name this function."""
     made = object.__new__(Expression)
     made._space, made._expr = space, expr
     return made
 
 
 def as_expression(value: Operand | str) -> Expression:
+    """Convert an integer or text to an Expression, and pass an Expression through."""
     if isinstance(value, Expression):
         return value
     return Expression.parse(value) if isinstance(value, str) else Expression(value)
 
 
 def require_affine(expression: Expression) -> Expr:
+    """Return the Expr inside an expression, or raise SetError if it is semi-affine."""
     if any(map(is_semi_affine, expression._expr.all_atoms().values())):
         raise SetError(f"{expression} is not linear, so it cannot stand in a set")
     return expression._expr
@@ -200,15 +203,15 @@ def _constraint(expression: Expression, is_equality: bool) -> IntegerSet:
 
 
 def eq(left: Operand, right: Operand) -> IntegerSet:
-    """The set where both are equal."""
+    """Return the set on which `left` and `right` are equal."""
     return _constraint(as_expression(left) - right, True)
 
 
 def dims(names: Names) -> tuple[Expression, ...]:
-    """`i, j = dims("i j")`, or `(i,) = dims("i")`."""
+    """Return a dimension for each name: `i, j = dims("i j")`, or `(i,) = dims("i")`."""
     return tuple([make_expression(Space((n,), (), BARE), variable(n)) for n in as_names(names)])
 
 
 def symbols(names: Names) -> tuple[Expression, ...]:
-    """`m, n = symbols("m n")`, or `(n,) = symbols("n")`."""
+    """Return a symbol for each name: `m, n = symbols("m n")`, or `(n,) = symbols("n")`."""
     return tuple([make_expression(Space((), (n,), BARE), variable(n)) for n in as_names(names)])

@@ -1,4 +1,4 @@
-"""The public set type."""
+"""`IntegerSet`, the public type for sets of integer points."""
 
 from __future__ import annotations
 
@@ -84,7 +84,7 @@ class IntegerSet(Immutable):
         *,
         dims: Names | None = None,
     ) -> IntegerSet:
-        """The row `[a, b, c]` is `a*d0 + b*d1 + c`, which is `== 0` or `>= 0`."""
+        """Make a set from matrices. The row `[a, b, c]` is `a*d0 + b*d1 + c`, `== 0` or `>= 0`."""
         made = object.__new__(_MatrixSet)
         rows = made._matrices = Matrices(equalities, inequalities)
         made._space = _numbered(rows.width - 1) if dims is None else Space(as_names(dims), (), ISL)
@@ -94,7 +94,10 @@ class IntegerSet(Immutable):
 
     @staticmethod
     def from_sympy(condition: Any, *, dims: Names | None = None, symbols: Names = ()) -> IntegerSet:
-        """Without `dims`, each variable that is not in `symbols` is a dimension, in name order."""
+        """Convert a sympy condition.
+
+        Without `dims`, each variable that is not in `symbols` is a dimension, in name order.
+        """
         from polyir.affine.sympy_bridge import condition_from_sympy
 
         names, read = condition_from_sympy(condition)
@@ -104,35 +107,37 @@ class IntegerSet(Immutable):
 
     @staticmethod
     def from_islpy(points: Any) -> IntegerSet:
-        """From an `islpy.Set` or `BasicSet`."""
+        """Convert an `islpy.Set` or `BasicSet`."""
         from polyir.affine.isl.bridge import from_islpy
 
         return make_set(*from_islpy(points))
 
     def to_sympy(self, *, timeout: float = DEFAULT_TIMEOUT) -> Any:
-        """A Boolean expression over `sympy.Symbol(name, integer=True)`."""
+        """Return a Boolean expression over `sympy.Symbol(name, integer=True)`."""
         from polyir.affine.sympy_bridge import condition_to_sympy
 
         return condition_to_sympy(self._explicit(new_solver(timeout)))
 
     def to_islpy(self, *, timeout: float = DEFAULT_TIMEOUT) -> Any:
-        """An `islpy.Set` with the same names."""
+        """Return an `islpy.Set` with the same names."""
         from polyir.affine.isl.bridge import to_islpy
 
         return to_islpy(self._space, self._explicit(new_solver(timeout)))
 
     def to_smtlib(self) -> str:
-        """An SMT-LIB script that is satisfiable unless the set is empty."""
+        """Return an SMT-LIB script that is satisfiable unless the set is empty."""
         from polyir.affine.notation.smtlib import to_smtlib
 
         return to_smtlib(self._space, self._condition)
 
     @property
     def dims(self) -> tuple[str, ...]:
+        """Return the names of the dimensions, in order."""
         return self._space.dims
 
     @property
     def symbols(self) -> tuple[str, ...]:
+        """Return the names of the symbols, in order."""
         return self._space.symbols
 
     def _identity(self) -> tuple[object, ...]:
@@ -142,7 +147,7 @@ class IntegerSet(Immutable):
         return make_set, (self._space, self._condition)
 
     def __str__(self) -> str:
-        """In the notation that it was written in, where that can spell it."""
+        """Write the set in the notation that it came in if that can express it, else in isl's."""
         text = writing.write_set(self._space, self._condition, self._space.notation)
         return text or self.to_text("isl")
 
@@ -150,7 +155,10 @@ class IntegerSet(Immutable):
         return f"IntegerSet.parse({self.to_text('isl')!r})"
 
     def to_text(self, notation: Notation) -> str:
-        """Raises SetError for "mlir" unless the set is one conjunction, without `exists`."""
+        """Write the set in a notation.
+
+        Raises SetError for "mlir" unless the set is one conjunction, without `exists`.
+        """
         if notation not in (ISL, MLIR, BARE):
             raise ArgumentValueError(f"the notation is 'isl', 'mlir' or 'bare', not {notation!r}")
         text = writing.write_set(self._space, self._condition, notation)
@@ -166,7 +174,7 @@ class IntegerSet(Immutable):
         )
 
     def _with(self, other: IntegerSet | str) -> tuple[Space, Condition, Condition]:
-        """A space for both sets, and their conditions in it."""
+        """Return a space for both sets, and their conditions in it."""
         other = as_set(other)
         space, values = align(self._space, other._space)
         theirs = other._condition.substitute(values) if values else other._condition
@@ -194,19 +202,19 @@ class IntegerSet(Immutable):
         return make_set(self._space, self._condition.negated())
 
     def intersection(self, other: IntegerSet | str) -> IntegerSet:
-        """`self & other`."""
+        """Return the points in both sets, as `self & other` does."""
         return self & other
 
     def union(self, other: IntegerSet | str) -> IntegerSet:
-        """`self | other`."""
+        """Return the points in either set, as `self | other` does."""
         return self | other
 
     def difference(self, other: IntegerSet | str) -> IntegerSet:
-        """`self - other`."""
+        """Return the points of this set that are not in `other`, as `self - other` does."""
         return self - other
 
     def complement(self) -> IntegerSet:
-        """`~self`."""
+        """Return the points outside the set, as `~self` does."""
         return ~self
 
     def _opened(self, solver: Solver) -> Condition:
@@ -221,12 +229,12 @@ class IntegerSet(Immutable):
     def sample(
         self, *, timeout: float = DEFAULT_TIMEOUT, solver: SolverName = "auto"
     ) -> dict[str, int] | None:
-        """The dimensions and symbols of one point, or None if the set is empty."""
+        """Return the dimensions and symbols of one point, or None if the set is empty."""
         point = self._point(new_solver(timeout, solver))
         return None if point is None else {name: point.get(name, 0) for name in self._space.names()}
 
     def is_empty(self, *, timeout: float = DEFAULT_TIMEOUT, solver: SolverName = "auto") -> bool:
-        """Whether it has no point, whatever the symbols are."""
+        """Return whether the set has no point, whatever the symbols are."""
         return self._point(new_solver(timeout, solver)) is None
 
     def is_tautology(
@@ -236,7 +244,7 @@ class IntegerSet(Immutable):
         timeout: float = DEFAULT_TIMEOUT,
         solver: SolverName = "auto",
     ) -> bool:
-        """Whether it holds every point, or every point of `given`."""
+        """Return whether the set holds every point, or every point of `given`."""
         outside = ~self if given is None else ~self & given
         return outside.is_empty(timeout=timeout, solver=solver)
 
@@ -247,7 +255,7 @@ class IntegerSet(Immutable):
         timeout: float = DEFAULT_TIMEOUT,
         solver: SolverName = "auto",
     ) -> bool:
-        """Whether it is a subset of `other`. If not, `(self - other).sample()` shows why."""
+        """Return whether this is a subset of `other`; `(self - other).sample()` shows why not."""
         return (self - other).is_empty(timeout=timeout, solver=solver)
 
     def is_equal(
@@ -257,11 +265,11 @@ class IntegerSet(Immutable):
         timeout: float = DEFAULT_TIMEOUT,
         solver: SolverName = "auto",
     ) -> bool:
-        """Whether both have the same points."""
+        """Return whether both sets have the same points."""
         return ((self - other) | (~self & other)).is_empty(timeout=timeout, solver=solver)
 
     def __contains__(self, point: Mapping[str, SupportsIndex] | Iterable[SupportsIndex]) -> bool:
-        """A point is a mapping by name, or the dimensions in order and then the symbols."""
+        """Test a point: a mapping by name, or the dimensions in order and then the symbols."""
         names = self._space.names()
         if not isinstance(point, Mapping):
             values = list(point) if isinstance(point, Iterable) else [point]
@@ -278,12 +286,12 @@ class IntegerSet(Immutable):
     def fix(
         self, values: Mapping[Any, SupportsIndex] | None = None, /, **named: SupportsIndex
     ) -> IntegerSet:
-        """The slice in which some dimensions or symbols have these values, without them."""
+        """Return the slice where some dimensions or symbols have these values, without them."""
         fixed = {str(k): constant(as_integer(v)) for k, v in {**(values or {}), **named}.items()}
         return make_set(self._space.without(self._known(fixed)), self._condition.substitute(fixed))
 
     def project(self, dims: Names) -> IntegerSet:
-        """The shadow on these dimensions, in this order."""
+        """Return the projection of the set onto these dimensions, in this order."""
         kept = as_names(dims)
         self._known(kept)
         hidden = [name for name in self.dims if name not in kept]
@@ -297,7 +305,7 @@ class IntegerSet(Immutable):
         timeout: float = DEFAULT_TIMEOUT,
         solver: SolverName = "auto",
     ) -> IntegerSet:
-        """The same points in fewer words, without `exists`. It may differ outside `given`."""
+        """Return an equal, shorter set without `exists`. It may differ outside `given`."""
         from polyir.affine.simplification import simplified
 
         space, ours, context = self._with("true" if given is None else given)
@@ -307,9 +315,9 @@ class IntegerSet(Immutable):
     def bounds(
         self, expression: object, *, timeout: float = DEFAULT_TIMEOUT
     ) -> tuple[int | None, int | None]:
-        """The least and the greatest value of an Expression or its text; None if unbounded.
+        """Return the least and the greatest value of an Expression, or of its text, on the set.
 
-        The symbols range too. Raises SetError if the set is empty.
+        An unbounded side is None. The symbols range too. Raises SetError if the set is empty.
         """
         space, objective = read_expression(as_text(str(expression)), "<expression>")
         self._known(space.dims)
@@ -321,11 +329,17 @@ class IntegerSet(Immutable):
         return extent.value_range([condition], objective, start, solver)
 
     def lexmin(self, *, timeout: float = DEFAULT_TIMEOUT) -> IntegerSet:
-        """The set of its first point, for each value of the symbols. Raises UnboundedError."""
+        """Return the set of the lexicographically first point, for each value of the symbols.
+
+        Raises UnboundedError if there is no first point.
+        """
         return self._first(1, timeout)
 
     def lexmax(self, *, timeout: float = DEFAULT_TIMEOUT) -> IntegerSet:
-        """The set of its last point, for each value of the symbols. Raises UnboundedError."""
+        """Return the set of the lexicographically last point, for each value of the symbols.
+
+        Raises UnboundedError if there is no last point.
+        """
         return self._first(-1, timeout)
 
     def _first(self, sign: int, timeout: float) -> IntegerSet:
@@ -338,7 +352,7 @@ class IntegerSet(Immutable):
         return make_set(self._space, found.substitute(mirror))
 
     def count(self, *, timeout: float = DEFAULT_TIMEOUT, solver: SolverName = "auto") -> Any:
-        """The number of points: an int, or with symbols a sympy formula for all their values.
+        """Return the number of points: an int, or a sympy formula in the symbols if it has any.
 
         Raises UnboundedError if it is infinite, and SetError if no formula is found.
         """
@@ -350,7 +364,7 @@ class IntegerSet(Immutable):
     def points(
         self, *, timeout: float = DEFAULT_TIMEOUT, solver: SolverName = "auto"
     ) -> Iterator[tuple[int, ...]]:
-        """Every point, in lexicographic order. Raises UnboundedError if they are endless."""
+        """Iterate over the points in lexicographic order. An infinite set raises UnboundedError."""
         if self.symbols:
             raise SetError(f"give the symbols values first, as in fix({self.symbols[0]}=8)")
         engine = new_solver(timeout, solver)
@@ -361,7 +375,7 @@ class IntegerSet(Immutable):
 
 
 class _MatrixSet(IntegerSet):
-    """Builds its condition only when more is asked than the presolver can tell from the rows."""
+    """A set from rows, which builds its condition only when the presolver cannot answer."""
 
     __slots__ = ("_matrices",)
     _matrices: Matrices
@@ -373,6 +387,7 @@ class _MatrixSet(IntegerSet):
         return self._condition
 
     def is_empty(self, *, timeout: float = DEFAULT_TIMEOUT, solver: SolverName = "auto") -> bool:
+        """Return whether the set has no point, trying the presolver on the rows first."""
         point = self._matrices.presolved() if solver == "auto" and timeout > 0 else None
         return super().is_empty(timeout=timeout, solver=solver) if point is None else not point
 
@@ -383,12 +398,14 @@ def _numbered(rank: int) -> Space:
 
 
 def make_set(space: Space, condition: Condition) -> IntegerSet:
+    """Wrap a condition as an IntegerSet, without checks. Pickles name this function."""
     made = object.__new__(IntegerSet)
     made._space, made._condition = space, condition
     return made
 
 
 def as_set(value: object) -> IntegerSet:
+    """Parse the text of a set, pass an IntegerSet through, and refuse anything else."""
     if isinstance(value, IntegerSet):
         return value
     if isinstance(value, str):

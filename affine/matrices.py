@@ -37,13 +37,14 @@ class Matrices:
         return rows
 
     def presolved(self) -> Row | None:
-        """As `presolve` answers."""
+        """Return an integer point, NO_POINT if there is none, or None if that is undecided."""
         if not 0 < self.width * (len(self._equalities) + len(self._inequalities)) <= MAX_CELLS:
             return None
         equalities = [row.copy() for row in self._equalities]
         return presolve(equalities, [row.copy() for row in self._inequalities], self.width)
 
     def condition(self, dims: tuple[str, ...]) -> Condition:
+        """Return the conjunction of the rows, with `dims` as the names of the columns."""
         constraints: list[Constraint] = []
         for rows, is_equality in ((self._equalities, True), (self._inequalities, False)):
             for row in rows:

@@ -7,16 +7,16 @@ import textwrap
 
 from polyir.support.errors import PolyirError, SetError
 
-_AXIS_LENGTH = 300  # roughly, in typographic points
-_MAX_VECTOR_POINTS = 10_000  # an SVG holds more as one embedded image
-_MAX_PLAIN = 10**9  # larger coordinates are drawn relative to the least
-_MAX_SPAN = 2**53  # beyond this, a float cannot tell neighbours apart
+_AXIS_LENGTH = 300  # An axis is about this many typographic points long.
+_MAX_VECTOR_POINTS = 10_000  # An SVG holds more as one embedded image.
+_MAX_PLAIN = 10**9  # Larger coordinates are drawn relative to the least.
+_MAX_SPAN = 2**53  # Beyond this, a float cannot tell neighbours apart.
 
 
 def plot_points(
     points: list[tuple[int, int]], axes: tuple[str, str], title: str, image_format: str
 ) -> bytes:
-    """A "png" or an "svg" image. The first coordinate runs to the right, and the second up."""
+    """Return a "png" or "svg" image. The first coordinate runs to the right, and the second up."""
     try:
         from matplotlib.figure import Figure
         from matplotlib.ticker import MaxNLocator, StrMethodFormatter
@@ -47,7 +47,7 @@ def plot_points(
 
 
 def _near_origin(values: list[int], name: str) -> tuple[list[int], str]:
-    """Coordinates that floats hold exactly, and a label that says what they are."""
+    """Return coordinates that floats hold exactly, and a label that says what they are."""
     low, high = min(values, default=0), max(values, default=0)
     if high - low > _MAX_SPAN:
         raise SetError(f"the points lie too far apart in '{name}' to plot")

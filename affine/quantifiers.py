@@ -13,11 +13,11 @@ from polyir.affine.expr import FLOORDIV, MOD, Atom, Expr, combine, constant, var
 from polyir.support.errors import LimitError
 from polyir.support.limits import MAX_NESTING, TOO_DEEP
 
-_LONGEST_DEFINITION: Final = 500  # substituting a chain of definitions can double each
+_LONGEST_DEFINITION: Final = 500  # Substituting a chain of definitions can double each.
 
 
 class Exists(Condition):
-    """Some values of `names` meet `body`; or, if `denied`, none do."""
+    """The condition that some values of `names` meet `body`; or, if `denied`, that none do."""
 
     __slots__ = ("body", "denied", "names")
 
@@ -30,29 +30,34 @@ class Exists(Condition):
         return Exists, (self.names, self.body, self.denied)
 
     def key(self) -> str:
+        """Return the bound names and the body's key, in angle brackets."""
         return f"<{'!' if self.denied else ''}{','.join(self.names)}:{self.body.key()}>"
 
     def depth(self) -> int:
+        """Return one more than the body's depth."""
         return self.body.depth() + 1
 
     def quantifier_depth(self) -> int:
+        """Return one more than the body's quantifier depth."""
         return self.body.quantifier_depth() + 1
 
     def negated(self) -> Condition:
+        """Return the same quantifier with `denied` flipped."""
         return Exists(self.names, self.body, not self.denied)
 
     def substitute(self, values: dict[str, Expr]) -> Condition:
+        """Replace free variables in the body."""
         return Exists(self.names, self.body.substitute(values), self.denied)
 
     def collect_atoms(self, found: dict[str, Atom]) -> None:
-        """Only its free variables: a division may involve a bound one."""
+        """Add only the free variables to `found`, because a division may involve a bound one."""
         for key, atom in self.body.all_atoms().items():
             if not atom.operands and key not in self.names:
                 found.setdefault(key, atom)
 
 
 def exists(names: list[str], body: Condition) -> Condition:
-    """Variables that an equality determines are substituted rather than bound."""
+    """Quantify `body` over `names`, substituting away those that an equality determines."""
     for name in names:
         body = _solved_for(name, body)
     used = set(body.variables())
@@ -68,7 +73,7 @@ def exists(names: list[str], body: Condition) -> Condition:
 
 
 def _solved_for(name: str, body: Condition) -> Condition:
-    """With `a*x = e` in it, `x` is `e floordiv a`, and `e mod a` is 0."""
+    """Eliminate `x` by an equality `a*x = e`: `x` becomes `e floordiv a`, and `e mod a` is 0."""
     parts = conjuncts(body)
     best, smallest = -1, 0
     for index, part in enumerate(parts):

@@ -1,4 +1,4 @@
-"""The public relation type."""
+"""`Relation`, the public type for sets of pairs of integer tuples."""
 
 from __future__ import annotations
 
@@ -46,7 +46,7 @@ class Relation(Immutable):
 
     @staticmethod
     def from_islpy(pairs: Any) -> Relation:
-        """From an `islpy.Map` or `BasicMap`."""
+        """Convert an `islpy.Map` or `BasicMap`."""
         from polyir.affine.isl.bridge import from_islpy
 
         space, condition = from_islpy(pairs)
@@ -55,19 +55,22 @@ class Relation(Immutable):
         return make_relation(space.dims, space.inputs, space.symbols, condition)
 
     def to_islpy(self, *, timeout: float = DEFAULT_TIMEOUT) -> Any:
-        """An `islpy.Map` with the same names."""
+        """Return an `islpy.Map` with the same names."""
         return self._pairs.to_islpy(timeout=timeout)
 
     @property
     def inputs(self) -> tuple[str, ...]:
+        """Return the names of the input dimensions, in order."""
         return self._pairs.dims[: self._pairs._space.inputs]
 
     @property
     def outputs(self) -> tuple[str, ...]:
+        """Return the names of the output dimensions, in order."""
         return self._pairs.dims[self._pairs._space.inputs :]
 
     @property
     def symbols(self) -> tuple[str, ...]:
+        """Return the names of the symbols, in order."""
         return self._pairs.symbols
 
     def _identity(self) -> tuple[object, ...]:
@@ -84,24 +87,24 @@ class Relation(Immutable):
         return f"Relation.parse({str(self)!r})"
 
     def to_set(self) -> IntegerSet:
-        """The pairs as points: the inputs, and then the outputs."""
+        """Return the pairs as points: the inputs, and then the outputs."""
         return make_set(Space(self._pairs.dims, self.symbols, ISL), self._pairs._condition)
 
     def domain(self) -> IntegerSet:
-        """The inputs that have an output."""
+        """Return the set of the inputs that have an output."""
         return self._pairs.project(self.inputs)
 
     def range(self) -> IntegerSet:
-        """The outputs that have an input."""
+        """Return the set of the outputs that have an input."""
         return self._pairs.project(self.outputs)
 
     def inverse(self) -> Relation:
-        """With inputs and outputs exchanged."""
+        """Return the relation with its inputs and outputs exchanged."""
         dims = self.outputs + self.inputs
         return make_relation(dims, len(self.outputs), self.symbols, self._pairs._condition)
 
     def restrict(self, inputs: IntegerSet | str) -> Relation:
-        """The pairs whose input is in a set."""
+        """Return the pairs whose input is in the set `inputs`."""
         side = make_set(Space(self.inputs, self.symbols, ISL), TRUE) & as_set(inputs)
         if len(side.dims) != len(self.inputs):
             raise SetError(f"the set has more dimensions than [{', '.join(self.inputs)}]")
@@ -111,21 +114,21 @@ class Relation(Immutable):
     def _renamed(
         self, inputs: tuple[str, ...], outputs: tuple[str, ...], avoided: tuple[str, ...]
     ) -> tuple[tuple[str, ...], Condition]:
-        """Its condition over these names, each changed if it is taken."""
+        """Return these names, changed where they clash, and the condition over them."""
         names = NameTable(avoided)
         dims = tuple([names.fresh(name) for name in inputs + outputs])
         return dims, self._pairs._condition.substitute(renaming(self._pairs.dims, dims))
 
     def image(self, inputs: IntegerSet | str) -> IntegerSet:
-        """The outputs of the inputs in a set."""
+        """Return the outputs of the points of `inputs`."""
         return self.restrict(inputs).range()
 
     def preimage(self, outputs: IntegerSet | str) -> IntegerSet:
-        """The inputs that have an output in a set."""
+        """Return the inputs that have an output in the set `outputs`."""
         return self.inverse().image(outputs)
 
     def compose(self, inner: Relation) -> Relation:
-        """`inner` and then this; its outputs are our inputs, by position."""
+        """Return `inner` followed by this relation. Its outputs feed our inputs by position."""
         if not isinstance(inner, Relation):
             raise ArgumentTypeError(f"expected a Relation, not {type(inner).__name__}")
         if len(inner.outputs) != len(self.inputs):
@@ -141,7 +144,7 @@ class Relation(Immutable):
     def is_injective(
         self, on: IntegerSet | str | None = None, *, timeout: float = DEFAULT_TIMEOUT
     ) -> bool:
-        """Whether different inputs, in `on`, never share an output."""
+        """Return whether different inputs, of `on` if it is given, never share an output."""
         relation = self if on is None else self.restrict(on)
         inputs, pairs = relation.inputs, relation._pairs
         twins = tuple([f"?t{k}" for k in range(len(inputs))])
@@ -154,6 +157,7 @@ class Relation(Immutable):
 def make_relation(
     dims: tuple[str, ...], inputs: int, symbols: tuple[str, ...], condition: Condition
 ) -> Relation:
+    """Make a Relation whose first `inputs` dimensions are inputs. Pickles name this function."""
     made = object.__new__(Relation)
     made._pairs = make_set(Space(dims, symbols, ISL, "", inputs), condition)
     return made

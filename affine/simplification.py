@@ -22,7 +22,7 @@ from polyir.support.errors import UndecidedError
 def simplified(
     condition: Condition, given: Condition, names: list[str], solver: Solver
 ) -> Condition:
-    """Agrees with `condition` wherever `given` holds.
+    """Return a short condition that agrees with `condition` wherever `given` holds.
 
     Pruning keeps the user's spelling, so isl's gist is taken only if it is shorter.
     """
@@ -35,13 +35,16 @@ def simplified(
         halfway = (monotonic() + solver.deadline) / 2
         rival = _pruned(isl_algebra.gist(pruned, given, names, halfway), [given], solver)
     except UndecidedError:
-        return pruned  # right, though perhaps not the shortest
+        return pruned  # It is correct, though perhaps not the shortest.
     is_within = set(rival.variables()) <= set(condition.variables())
     return rival if is_within and _size(rival) < _size(pruned) else pruned
 
 
 def _pruned(condition: Condition, context: list[Condition], solver: Solver) -> Condition:
-    """A part of an `and` matters only where the others hold; of an `or`, where they fail."""
+    """Drop the parts that `context` decides.
+
+    A part of an `and` matters only where the others hold; of an `or`, only where they fail.
+    """
     if solver.find_point([*context, condition]) is None:
         return FALSE
     if solver.find_point([*context, condition.negated()]) is None:

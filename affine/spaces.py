@@ -14,9 +14,10 @@ BARE: Final = "bare"
 
 
 class Space:
-    """Immutable. A bare space is open: its dimensions are whichever names were used.
+    """The names of a set's dimensions and symbols, and the notation that it came in. Immutable.
 
-    `inputs` counts the dimensions before a relation's arrow, and is -1 if there is no arrow.
+    A bare space is open: its dimensions are whichever names were used. `inputs` counts the
+    dimensions before a relation's arrow, and is -1 if there is no arrow.
     """
 
     __slots__ = ("dims", "inputs", "label", "notation", "symbols")
@@ -39,9 +40,11 @@ class Space:
         return Space, (self.dims, self.symbols, self.notation, self.label, self.inputs)
 
     def names(self) -> list[str]:
+        """Return the dimensions and then the symbols."""
         return list(self.dims + self.symbols)
 
     def without(self, names: list[str]) -> Space:
+        """Return the space without some names. Losing a dimension drops the label and the arrow."""
         dims = tuple([name for name in self.dims if name not in names])
         symbols = tuple([name for name in self.symbols if name not in names])
         if dims == self.dims:
@@ -50,15 +53,17 @@ class Space:
 
 
 def joined(first: tuple[str, ...], second: tuple[str, ...]) -> tuple[str, ...]:
+    """Return `first`, followed by the names of `second` that it lacks."""
     return first if first == second else tuple(dict.fromkeys(first + second))
 
 
 def renaming(old: tuple[str, ...], new: tuple[str, ...]) -> dict[str, Expr]:
+    """Return the substitution that turns each name of `old` into that of `new`."""
     return {name: variable(new[index]) for index, name in enumerate(old) if name != new[index]}
 
 
 def align(first: Space, second: Space) -> tuple[Space, dict[str, Expr]]:
-    """A space for both, and how to rename the second's variables into it.
+    """Return a space for both, and the substitution that moves the second's variables into it.
 
     Names decide. Positions decide only between tuples of one length whose names do not
     contradict them, such as `[i, j]` and `[d0, d1]`.

@@ -38,7 +38,7 @@ _RELATIONS = {"==": sympy.Eq, "<=": sympy.Le, ">=": sympy.Ge}
 
 
 def expr_to_sympy(expr: Expr) -> sympy.Expr:
-    """Each variable is `sympy.Symbol(name, integer=True)`."""
+    """Return a sympy expression in which each variable is `sympy.Symbol(name, integer=True)`."""
     terms = [c * _atom_to_sympy(a) for a, c in zip(expr.atoms, expr.coefficients, strict=True)]
     return sympy.Add(sympy.Integer(expr.constant), *terms)
 
@@ -51,13 +51,13 @@ def _atom_to_sympy(atom: Atom) -> sympy.Expr:
         return left * right
     if atom.kind != MOD:
         return (sympy.floor if atom.kind == FLOORDIV else sympy.ceiling)(left / right)
-    if left.has(sympy.Mod):  # sympy simplifies some nested remainders wrongly
+    if left.has(sympy.Mod):  # sympy simplifies some nested remainders wrongly.
         return left - right * sympy.floor(left / right)
     return sympy.Mod(left, right)
 
 
 def condition_to_sympy(condition: Condition) -> sympy.logic.boolalg.Boolean:
-    """The condition has no quantifiers."""
+    """Return the sympy form of a condition that has no quantifiers."""
     if isinstance(condition, Constraint):
         left, relation, right = sides(condition)
         return _RELATIONS[relation](expr_to_sympy(left), expr_to_sympy(right))
@@ -67,7 +67,7 @@ def condition_to_sympy(condition: Condition) -> sympy.logic.boolalg.Boolean:
 
 
 def expr_from_sympy(value: object) -> tuple[list[str], Expr]:
-    """Its variables, sorted, and the expression. Every symbol is taken for an integer."""
+    """Return the sorted variables and the Expr of a sympy expression, taken over the integers."""
     if isinstance(value, int) and not isinstance(value, bool):
         return [], constant(int(value))
     if not isinstance(value, sympy.Expr):
@@ -80,7 +80,7 @@ def expr_from_sympy(value: object) -> tuple[list[str], Expr]:
 
 
 def condition_from_sympy(value: object) -> tuple[list[str], Condition]:
-    """Its variables, sorted, and the condition. Every symbol is taken for an integer."""
+    """Return the sorted variables and the Condition of a sympy one, taken over the integers."""
     if isinstance(value, bool):
         return [], TRUE if value else FALSE
     if not isinstance(value, sympy.Basic):
@@ -98,10 +98,13 @@ def _over_one_denominator(fractions: list[tuple[Expr, int]]) -> tuple[list[Expr]
 
 
 class _SympyReader:
+    """A converter from sympy's trees. Without `extrema`, it refuses Min, Max and Abs."""
+
     def __init__(self, extrema: Extrema | None) -> None:
         self._extrema = extrema
 
     def condition(self, value: Any) -> Condition:
+        """Convert a comparison, or a logical combination of comparisons."""
         if value is sympy.true or value is sympy.false:
             return TRUE if value else FALSE
         if isinstance(value, sympy.Rel):
@@ -127,7 +130,7 @@ class _SympyReader:
         return condition.negated() if relation == "!=" else condition
 
     def fraction(self, value: Any) -> tuple[Expr, int]:
-        """A numerator, and a positive denominator."""
+        """Convert an expression to a numerator and a positive denominator."""
         if isinstance(value, sympy.Symbol):
             return variable(str(value)), 1
         if isinstance(value, sympy.Rational):
@@ -154,7 +157,7 @@ class _SympyReader:
         return total, denominator
 
     def _applied(self, value: Any, operands: list[Expr]) -> Expr:
-        """These functions all commute with scaling by a positive denominator."""
+        """Apply a function to numerators: each commutes with scaling by a positive number."""
         if isinstance(value, sympy.Add):
             total = Sum()
             for operand in operands:
@@ -172,7 +175,7 @@ class _SympyReader:
 
 
 def _odd(parts: list[Condition]) -> Condition:
-    """Halving keeps the size quadratic."""
+    """Return the exclusive or of `parts`. Halving keeps its size quadratic."""
     if len(parts) == 1:
         return parts[0]
     left, right = _odd(parts[: len(parts) // 2]), _odd(parts[len(parts) // 2 :])

@@ -19,13 +19,15 @@ from polyir.support.errors import SetError
 from polyir.support.runtime import check_deadline
 
 _MAX_GUARDS = 500
-_MAX_REGIONS = 12  # beyond this, a sum of guarded terms is shorter than one list of cases
-_MAX_REGION_FLOORS = 3  # more make regions slow to find, and no easier to read
-_MAX_FACTORED_TERMS = 20  # factoring cannot be interrupted
+_MAX_REGIONS = 12  # Beyond this, a sum of guarded terms is shorter than one list of cases.
+_MAX_REGION_FLOORS = 3  # More make regions slow to find, and no easier to read.
+_MAX_FACTORED_TERMS = 20  # Factoring cannot be interrupted.
 _MAX_COMPARED_POINTS = 4
 
 
 class _Case(NamedTuple):
+    """The value of a count, or one term of it, where `guard` holds."""
+
     guard: Condition
     value: Polynomial
 
@@ -33,6 +35,7 @@ class _Case(NamedTuple):
 def closed_form(
     parts: Iterable[Part], atoms: dict[str, Atom], symbols: list[str], solver: Solver
 ) -> sympy.Expr:
+    """Return the sum of `parts` as a piecewise sympy formula in the symbols."""
     terms = _collected(parts, solver)
     regions = _regions(terms, solver)
     groups = [[term] for term in terms] if regions is None else [_merged(regions, atoms, solver)]
@@ -72,7 +75,7 @@ def _guard(rows: set[Expr]) -> Condition:
 
 
 def _as_remainder(zero: Expr) -> Expr:
-    """`e - d*floor((e + k)/d)` is 0 exactly where `e mod d` is, if `0 <= k < d`."""
+    """Rewrite `e - d*floor((e + k)/d)` as `e mod d`: if `0 <= k < d`, they are 0 together."""
     for atom in zero.atoms:
         if atom.kind == FLOORDIV:
             multiple = zero.plus(from_atom(atom), atom.divisor)
@@ -83,7 +86,7 @@ def _as_remainder(zero: Expr) -> Expr:
 
 
 def _unfloored(row: Expr) -> Expr:
-    """`floor(e/d) >= k` is `e >= d*k`."""
+    """Rewrite the row `floor(e/d) >= k` as `e >= d*k`."""
     while True:
         floors = [atom for atom in row.atoms if atom.operands]
         if len(floors) != 1 or floors[0].kind != FLOORDIV:
@@ -97,7 +100,7 @@ def _unfloored(row: Expr) -> Expr:
 
 
 def _regions(terms: list[_Case], solver: Solver) -> list[_Case] | None:
-    """Disjoint cases with the same total, or None if they are too many."""
+    """Return disjoint cases with the same total, or None if they are too many."""
     atoms = all_of([term.guard for term in terms]).all_atoms()
     if sum(bool(atom.operands) for atom in atoms.values()) > _MAX_REGION_FLOORS:
         return None
@@ -135,7 +138,7 @@ def _merged(regions: list[_Case], atoms: dict[str, Atom], solver: Solver) -> lis
 
 
 def _on_diagonal(value: Polynomial, guard: Condition, solver: Solver) -> Polynomial:
-    """Where the guard makes two symbols equal, the value with one name for both."""
+    """Return `value` with one name for any two symbols that the guard makes equal."""
     for name, other in combinations(guard.variables(), 2):
         if value.mentions(name) and value.mentions(other):
             check_deadline(solver.deadline)
@@ -145,7 +148,7 @@ def _on_diagonal(value: Polynomial, guard: Condition, solver: Solver) -> Polynom
 
 
 def _vanishes(value: Polynomial, guard: Condition, atoms: dict[str, Atom], solver: Solver) -> bool:
-    """Proved by trying every point of the guard, if it leaves the value's symbols only a few."""
+    """Return whether the guard leaves the symbols only a few points, and `value` is 0 at each."""
     exprs = {key: from_atom(atoms[key]) for monomial in value.terms for key in monomial}
     untried = [guard]
     for _ in range(_MAX_COMPARED_POINTS + 1):
@@ -166,7 +169,7 @@ def _vanishes(value: Polynomial, guard: Condition, atoms: dict[str, Atom], solve
 
 
 def _formula(value: Polynomial, atoms: dict[str, Atom]) -> sympy.Expr:
-    """Factored while the floors are plain symbols, so that sympy leaves their insides alone."""
+    """Convert to sympy, factoring while floors are plain symbols so that their insides stay."""
     keys = sorted({key for monomial in value.terms for key in monomial})
     meanings = {key: expr_to_sympy(from_atom(atoms[key])) for key in keys}
     plain = {key: sympy.Dummy() if atoms[key].operands else meanings[key] for key in keys}

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 def count_points(
     condition: Condition, dims: list[str], symbols: list[str], solver: Solver
 ) -> int | sympy.Expr:
-    """An int; or, if there are symbols, a closed form that is right for all their values.
+    """Return the number of points, or a closed form that is right for all values of the symbols.
 
     The condition has no quantifiers. Raises UnboundedError if the count can be infinite, and
     SetError if it has no closed form of a useful size.
@@ -39,13 +39,13 @@ def count_points(
     try:
         return prod(_count(*factor, solver) for factor in _factors(condition, dims))
     except UnboundedError:
-        if solver.find_point([condition]) is None:  # another factor is empty
+        if solver.find_point([condition]) is None:  # Another factor is empty.
             return 0
         raise
 
 
 def _factors(condition: Condition, dims: list[str]) -> list[tuple[list[Condition], list[str]]]:
-    """Groups of conditions that share no dimension, so that their counts multiply."""
+    """Return groups of conditions that share no dimension, so that their counts multiply."""
     groups: list[tuple[list[Condition], list[str]]] = [([], [dim]) for dim in dims]
     for conjunct in conjuncts(condition):
         used = set(conjunct.variables())
@@ -76,7 +76,10 @@ def _parts(
 
 
 def _disjoint_pieces(conditions: list[Condition], solver: Solver) -> Iterator[list[Constraint]]:
-    """`a or b` is `a`, and `b and not a`. Empty branches are cut before they multiply."""
+    """Yield disjoint conjunctions that cover the set: `a or b` is `a`, and `b and not a`.
+
+    Empty branches are cut before they multiply.
+    """
     stack: list[tuple[list[Constraint], list[Condition]]] = [([], conditions.copy())]
     while stack:
         check_deadline(solver.deadline)
@@ -105,7 +108,7 @@ def _disjoint_pieces(conditions: list[Condition], solver: Solver) -> Iterator[li
 
 
 class _Polyhedron:
-    """Rows in which each quotient of dimensions is a variable. It has as many points."""
+    """A conjunction as linear rows, with a variable for each quotient. It has as many points."""
 
     def __init__(self, constraints: list[Constraint], dims: list[str]) -> None:
         self.names = dims.copy()
@@ -138,7 +141,7 @@ class _Polyhedron:
         return quotient if atom.kind == FLOORDIV else remainder
 
     def is_endless_in(self, dim: str, solver: Solver) -> bool:
-        """Whether some ray that leaves the symbols alone moves this dimension."""
+        """Return whether some ray that leaves the symbols alone moves this dimension."""
         cone = []
         for row in self.rows:
             slope = Sum()

@@ -7,11 +7,11 @@ from math import comb, gcd, lcm
 
 from polyir.affine.expr import Expr
 
-Monomial = tuple[str, ...]  # the keys of atoms, sorted, each as often as its power
+Monomial = tuple[str, ...]  # Keys of atoms are sorted, and repeated for powers.
 
 
 class Polynomial:
-    """Immutable, and in lowest terms: integer coefficients over one denominator."""
+    """An immutable polynomial in lowest terms: integer coefficients over one denominator."""
 
     __slots__ = ("denominator", "terms")
 
@@ -22,15 +22,17 @@ class Polynomial:
 
     @staticmethod
     def of(expr: Expr) -> Polynomial:
+        """Return the polynomial of an expression, with each atom as a variable."""
         terms: dict[Monomial, int] = {(): expr.constant}
         terms.update(zip([(atom.key,) for atom in expr.atoms], expr.coefficients, strict=True))
         return Polynomial(terms)
 
     def mentions(self, key: str) -> bool:
+        """Return whether the atom with this key occurs in some term."""
         return any(key in monomial for monomial in self.terms)
 
     def plus(self, other: Polynomial, factor: int = 1) -> Polynomial:
-        """`self + factor * other`."""
+        """Return `self + factor * other`."""
         denominator = lcm(self.denominator, other.denominator)
         ours, theirs = denominator // self.denominator, factor * denominator // other.denominator
         terms = {monomial: ours * c for monomial, c in self.terms.items()}
@@ -39,6 +41,7 @@ class Polynomial:
         return Polynomial(terms, denominator)
 
     def times(self, other: Polynomial) -> Polynomial:
+        """Return `self * other`."""
         terms: dict[Monomial, int] = {}
         for left, a in self.terms.items():
             for right, b in other.terms.items():
@@ -47,7 +50,7 @@ class Polynomial:
         return Polynomial(terms, self.denominator * other.denominator)
 
     def _by_power(self, key: str) -> list[Polynomial]:
-        """The coefficients of `key**0`, `key**1` and so on."""
+        """Return the coefficients of `key**0`, `key**1` and so on."""
         found: list[dict[Monomial, int]] = [{}]
         for monomial, c in self.terms.items():
             power = monomial.count(key)
@@ -56,10 +59,11 @@ class Polynomial:
         return [Polynomial(terms, self.denominator) for terms in found]
 
     def substitute(self, key: str, value: Expr) -> Polynomial:
+        """Replace the atom with this key by `value`."""
         return _horner(self._by_power(key), value) if self.mentions(key) else self
 
     def summed(self, key: str, first: Expr, last: Expr) -> Polynomial:
-        """The sum as `key` runs from `first` to `last`. Right wherever `first <= last + 1`."""
+        """Return the sum as `key` runs from `first` to `last`, wherever `first <= last + 1`."""
         if not self.mentions(key):
             return self.times(Polynomial.of(last.minus(first).shifted(1)))
         powers = self._by_power(key)
@@ -85,7 +89,7 @@ def _horner(coefficients: list[Polynomial], value: Expr) -> Polynomial:
 
 @cache
 def _power_sum(power: int) -> Polynomial:
-    """The sum of `t**power` over `0 <= t < x`, by telescoping `(t + 1)**(power + 1)`."""
+    """Return the sum of `t**power` over `0 <= t < x`, by telescoping `(t + 1)**(power + 1)`."""
     total = Polynomial({("x",) * (power + 1): 1})
     for lower in range(power):
         total = total.plus(_power_sum(lower), -comb(power + 1, lower))

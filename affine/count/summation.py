@@ -22,7 +22,7 @@ from polyir.affine.solve.solver import Point, Solver
 from polyir.support.errors import UnboundedError
 from polyir.support.runtime import check_deadline
 
-_FEW_PARTS = 12  # cheaper to sum than to look for a better cut
+_FEW_PARTS = 12  # So few are cheaper to sum than to search for a better cut.
 
 
 class Part(NamedTuple):
@@ -34,23 +34,26 @@ class Part(NamedTuple):
 
 
 class _Slab(NamedTuple):
-    """`0 <= row < size`"""
+    """The region `0 <= row < size`."""
 
     size: int
     row: Expr
 
 
 def as_conditions(rows: list[Expr]) -> list[Condition]:
+    """Return the constraint `row >= 0` for each row."""
     return [Constraint(row, False) for row in rows]
 
 
 class Summation:
+    """The state of one count: its solver, and the atoms that its weights mention."""
+
     def __init__(self, solver: Solver) -> None:
         self._solver = solver
-        self.atoms: dict[str, Atom] = {}  # all that the weights mention
+        self.atoms: dict[str, Atom] = {}  # The weights mention only these.
 
     def count(self, names: list[str], rows: list[Expr]) -> Iterator[Part]:
-        """Parts without names, which add up to the count. Raises UnboundedError."""
+        """Yield parts without variables, which add up to the count. Raises UnboundedError."""
         stack = [iter([Part(names, rows, ONE)])]
         while stack:
             check_deadline(self._solver.deadline)
@@ -69,7 +72,7 @@ class Summation:
         return self._solver.find_point(as_conditions(rows))
 
     def _simpler(self, part: Part) -> Iterator[Part]:
-        """Parts with the same total, and fewer variables or coefficients closer to 1."""
+        """Yield parts with the same total, and fewer variables or coefficients closer to 1."""
         step = self._without_cases(part)
         if step is None:
             start = self._point(part.rows)
@@ -104,7 +107,7 @@ class Summation:
         return None if easy is None else next(self._summed(part, easy))
 
     def _solved(self, part: Part, zero: Expr) -> Part:
-        """Euclid's algorithm changes variables until only one is left in the equality."""
+        """Eliminate a variable by an equality, after Euclid's algorithm has isolated one."""
         while True:
             check_deadline(self._solver.deadline)
             present = [name for name in part.names if zero.coefficient(name)]
@@ -125,7 +128,7 @@ class Summation:
         return Part(part.names, rows, part.weight.substitute(name, value))
 
     def _without_redundant_rows(self, part: Part) -> Part:
-        """Of `i >= 0` and `tile >= 0`, the second goes: then the tile costs no cases."""
+        """Drop implied rows: `tile >= 0` rather than `i >= 0`, so the tile costs no cases."""
         strided = [name for name in part.names if _moduli(part, name)]
         rows = part.rows
         for row in sorted(rows, key=lambda r: (not _involves(r, strided), len(r.atoms))):
@@ -167,7 +170,10 @@ class Summation:
                 yield _Slab(high - low + 1, variable(name).shifted(-low))
 
     def _summed(self, part: Part, name: str) -> Iterator[Part]:
-        """Of bounds that tie, the earliest counts as the tightest: so the cases are disjoint."""
+        """Sum over one variable, with a case for each pair of tightest bounds.
+
+        Of bounds that tie, the earliest counts as the tightest, so the cases are disjoint.
+        """
         lower, upper, others = _sides(part.rows, name)
         firsts, lasts = [_bound(row, name) for row in lower], [_bound(row, name) for row in upper]
         for bound in firsts + lasts:
@@ -193,7 +199,7 @@ def _direction(row: Expr, sign: int) -> tuple[object, ...]:
 
 
 def _tightened(rows: list[Expr]) -> list[Expr] | None:
-    """The strongest row in each direction, in lowest terms. None if they plainly conflict."""
+    """Return the strongest row in each direction, reduced, or None if they plainly conflict."""
     best: dict[tuple[object, ...], Expr] = {}
     for row in rows:
         if row.atoms:
@@ -227,7 +233,7 @@ def _slices(part: Part, slab: _Slab) -> Iterator[Part]:
 
 
 def _sides(rows: list[Expr], name: str) -> tuple[list[Expr], list[Expr], list[Expr]]:
-    """The rows that bound the variable from below, from above, and not at all."""
+    """Return the rows that bound a variable from below, from above, and not at all."""
     sides: tuple[list[Expr], list[Expr], list[Expr]] = ([], [], [])
     for row in rows:
         coefficient = row.coefficient(name)
@@ -236,7 +242,7 @@ def _sides(rows: list[Expr], name: str) -> tuple[list[Expr], list[Expr], list[Ex
 
 
 def _moduli(part: Part, name: str) -> dict[str, int]:
-    """The residues of other variables that must be known for this one's bounds to be linear."""
+    """Return the moduli of other variables whose residues make this one's bounds linear."""
     found: dict[str, int] = {}
     for row in part.rows:
         step = abs(row.coefficient(name))
@@ -248,14 +254,14 @@ def _moduli(part: Part, name: str) -> dict[str, int]:
 
 
 def _bound(row: Expr, name: str) -> Expr:
-    """The first or the last value of the variable that meets the row."""
+    """Return the first or the last value of a variable that meets the row."""
     step = row.coefficient(name)
     rest = row.plus(variable(name), -step)
     return _quotient(rest, step).scaled(-1) if step > 0 else _quotient(rest, -step)
 
 
 def _quotient(dividend: Expr, divisor: int) -> Expr:
-    """Spelled with `n` rather than `-n`, so that equal quotients cancel."""
+    """Return a floor quotient, written with `n` rather than `-n` so that equal ones cancel."""
     if divisor == 1:
         return dividend
     if next((c for c in dividend.coefficients if c % divisor), 0) < 0:

@@ -13,23 +13,26 @@ from polyir.support.names import NameTable
 
 
 def with_open_quantifiers(condition: Condition, deadline: float) -> Condition:
-    """A condition without quantifiers, whose extra variables are existential."""
+    """Return a condition without quantifiers, whose extra variables are existential."""
     if not condition.quantifier_depth():
         return condition
     return _Opener(deadline).rewrite(condition, False)
 
 
 def without_quantifiers(condition: Condition, deadline: float) -> Condition:
-    """An equivalent condition over the same variables."""
+    """Return an equivalent condition without quantifiers, over the same variables."""
     return _Opener(deadline).rewrite(condition, True)
 
 
 class _Opener:
+    """A remover of quantifiers, which gives each bound variable a fresh name."""
+
     def __init__(self, deadline: float) -> None:
         self._deadline = deadline
         self._names = NameTable()
 
     def rewrite(self, condition: Condition, eliminate: bool) -> Condition:
+        """Remove the quantifiers. isl projects out those that are denied, or all if `eliminate`."""
         if not condition.quantifier_depth():
             return condition
         if isinstance(condition, Junction):
@@ -46,7 +49,7 @@ class _Opener:
 
 
 def gist(condition: Condition, given: Condition, names: list[str], deadline: float) -> Condition:
-    """A condition that agrees with the first wherever `given` holds."""
+    """Return a condition that agrees with the first wherever `given` holds."""
     found = _transformed("gist", [condition, given], names, [], deadline)
     assert found is not None
     return found
@@ -55,12 +58,15 @@ def gist(condition: Condition, given: Condition, names: list[str], deadline: flo
 def lexmin(
     condition: Condition, dims: list[str], symbols: list[str], deadline: float
 ) -> Condition | None:
-    """None if there is no least point."""
+    """Return the condition of the lexicographically least point, or None if there is none."""
     return _transformed("lexmin", [condition], dims, symbols, deadline)
 
 
 def minimum(condition: Condition, objective: Expr, deadline: float) -> int | None:
-    """Over a condition that has points and no quantifiers. None if it is unbounded."""
+    """Return the minimum of `objective`, or None if it is unbounded.
+
+    The condition must have points, and no quantifiers.
+    """
     from polyir.affine.isl.gateway import call_isl
 
     defined = all_of([condition, equal(variable("$value"), objective)])

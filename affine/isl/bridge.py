@@ -22,7 +22,7 @@ _PARAMETER, _INPUT, _OUTPUT = islpy.dim_type.param, islpy.dim_type.in_, islpy.di
 
 
 def to_islpy(space: Space, condition: Condition) -> islpy.Set | islpy.Map:
-    """A Map if the space has an arrow. The condition has no quantifiers."""
+    """Convert a condition without quantifiers to a Set, or to a Map if the space has an arrow."""
     if any(map(is_semi_affine, condition.all_atoms().values())):
         raise SetError("isl cannot hold a set that multiplies or divides by a variable")
     value = islpy.Set(IslText().set_over(condition, list(space.dims), list(space.symbols)))
@@ -41,7 +41,10 @@ def to_islpy(space: Space, condition: Condition) -> islpy.Set | islpy.Map:
 
 
 def from_islpy(value: Any) -> tuple[Space, Condition]:
-    """Nested tuples are flattened. A dimension without a usable name is `d0`, `d1` and so on."""
+    """Return the space and the condition of an islpy set or map.
+
+    Nested tuples are flattened. A dimension without a usable name is `d0`, `d1` and so on.
+    """
     if isinstance(value, islpy.BasicSet):
         value = islpy.Set.from_basic_set(value)
     elif isinstance(value, islpy.BasicMap):
@@ -82,7 +85,7 @@ def _is_name(name: str | None) -> bool:
 
 
 def _usable(given: list[str | None], symbol_count: int) -> list[str]:
-    """Distinct names for the symbols and then the dimensions: isl lets names repeat."""
+    """Return distinct names for the symbols and then the dimensions: isl lets names repeat."""
     table = NameTable([name for name in given if name])
     names: list[str] = []
     for index, name in enumerate(given):

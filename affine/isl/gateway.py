@@ -19,13 +19,15 @@ from polyir.support.errors import TIMED_OUT, UndecidedError
 from polyir.support.runtime import check_deadline, seconds_until
 
 _CALLS_PER_WORKER = 20_000
-_LONGEST_WAIT = 1e6  # seconds; timers refuse infinity
+_LONGEST_WAIT = 1e6  # Timers refuse an infinite number of seconds.
 
 # Does a little other work, and returns the seconds until it wants to be called again.
 Meanwhile = Callable[[], float] | None
 
 
 class _Worker:
+    """A process that runs `worker.py`, and the pipes to it."""
+
     def __init__(self) -> None:
         script = os.path.join(os.path.dirname(__file__), "worker.py")
         lifeline, held_end = os.pipe()
@@ -52,6 +54,7 @@ class _Worker:
     def call(
         self, operation: str, arguments: tuple[Any, ...], deadline: float, meanwhile: Meanwhile
     ) -> Any:
+        """Send one request, and return the reply: whether it succeeded, and its result."""
         self.calls += 1
         seconds = min(max(seconds_until(deadline), 0.0), _LONGEST_WAIT)
         request = marshal.dumps(([str(p) for p in sys.path], operation, arguments, seconds))
@@ -82,6 +85,7 @@ class _Worker:
             pipe.close()
 
     def kill(self) -> None:
+        """End the process, and close the pipes."""
         self.process.kill()
         self.process.wait()
         self.release()
@@ -104,7 +108,7 @@ def _wait(pipe: int, event: int, deadline: float, meanwhile: Meanwhile) -> None:
 def call_isl(
     operation: str, arguments: tuple[object, ...], deadline: float, meanwhile: Meanwhile = None
 ) -> Any:
-    """Run one of isl_worker's operations. Raises UndecidedError if it fails or is late."""
+    """Run one of the operations of `worker.py`. Raises UndecidedError if it fails or is late."""
     check_deadline(deadline)
     worker, reusable = None, False
     try:
@@ -126,7 +130,7 @@ def call_isl(
 def _idle_worker() -> _Worker | None:
     while True:
         try:
-            worker = _idle.pop()  # atomic, so threads need no lock
+            worker = _idle.pop()  # This is atomic, so threads need no lock.
         except IndexError:
             return None
         if worker.process.poll() is None:
@@ -135,14 +139,15 @@ def _idle_worker() -> _Worker | None:
 
 
 def _disown_workers() -> None:
-    """After a fork the workers still belong to the parent."""
+    """Forget the workers in a forked child, because they still belong to the parent."""
     _idle.clear()
     for worker in list(_living):
-        worker.process.returncode = 0  # or Popen would wait for a child that is not ours
+        worker.process.returncode = 0  # Popen must not wait for a child that is not ours.
         worker.release()
 
 
 def kill_workers() -> None:
+    """End every worker that this process started."""
     for worker in list(_living):
         worker.kill()
 

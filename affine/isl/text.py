@@ -7,17 +7,18 @@ from polyir.affine.expr import FLOORDIV, MOD, Atom, Expr
 
 
 class IslText:
-    """Names variables, and semi-affine atoms, in the order in which they turn up."""
+    """A writer of isl's text, which numbers variables and semi-affine atoms as they turn up."""
 
     def __init__(self) -> None:
         self.names: dict[str, str] = {}
 
     def set_of(self, condition: Condition) -> str:
+        """Return a set in which every variable of the condition is a dimension."""
         body = self.condition(condition)
         return f"{{ [{', '.join(self.names.values())}] : {body} }}"
 
     def set_over(self, condition: Condition, dims: list[str], symbols: list[str]) -> str:
-        """Any other variable of the condition is existential."""
+        """Return a set over `dims` and `symbols`, in which any other variable is existential."""
         for key in symbols + dims:
             self.names.setdefault(key, f"x{len(self.names)}")
         body = self.condition(condition)
@@ -28,6 +29,7 @@ class IslText:
         return f"[{parameters}] -> {{ [{', '.join([self.names[key] for key in dims])}] : {body} }}"
 
     def condition(self, condition: Condition) -> str:
+        """Return the text of a condition that has no quantifiers."""
         if isinstance(condition, Constraint):
             return self.expr(condition.expr) + (" = 0" if condition.is_equality else " >= 0")
         assert isinstance(condition, Junction)
@@ -36,6 +38,7 @@ class IslText:
         return (" and " if every else " or ").join(parts) or ("0 = 0" if every else "1 = 0")
 
     def expr(self, expr: Expr) -> str:
+        """Return the text of an expression."""
         parts = [decimal(expr.constant)]
         for index, atom in enumerate(expr.atoms):
             coefficient = expr.coefficients[index]
@@ -53,7 +56,7 @@ class IslText:
 
 
 def decimal(number: int) -> str:
-    """`str(number)`, without Python's limit on the number of digits."""
+    """Return `str(number)`, without Python's limit on the number of digits."""
     if number.bit_length() < 2000:
         return str(number)
     from decimal import Decimal

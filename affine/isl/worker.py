@@ -18,6 +18,7 @@ from typing import Any
 
 
 def sample(isl: Any, text: str) -> list[int] | None:
+    """Return the coordinates of one point of a set, or None if it is empty."""
     points = isl.Set(text)
     point = points.sample_point()
     if point.is_void():
@@ -27,21 +28,23 @@ def sample(isl: Any, text: str) -> list[int] | None:
 
 
 def _spelled(points: Any) -> str:
-    """Text in which every existential variable is a known division."""
+    """Return a set's text, in which every existential variable is a known division."""
     return str(points.compute_divs())
 
 
 def project(isl: Any, text: str) -> str:
+    """Return a set with its existential variables eliminated."""
     return _spelled(isl.Set(text))
 
 
 def gist(isl: Any, text: str, context: str) -> str:
+    """Return a simpler set that agrees with the first within `context`."""
     points = isl.Set(text).compute_divs().detect_equalities().coalesce()
     return _spelled(points.gist(isl.Set(context)).coalesce())
 
 
 def lexmin(isl: Any, text: str) -> str | None:
-    """None if there is no least point."""
+    """Return the set of the lexicographically least point, or None if there is none."""
     try:
         return _spelled(isl.Set(text).lexmin().coalesce())
     except isl.Error as error:
@@ -51,7 +54,7 @@ def lexmin(isl: Any, text: str) -> str | None:
 
 
 def minimum(isl: Any, text: str) -> int | None:
-    """Of the first dimension of a set that has points; None if it is unbounded."""
+    """Return the minimum of the first dimension of a nonempty set, or None if it is unbounded."""
     value = isl.Set(text).dim_min_val(0)
     return int(value.to_str()) if value.is_int() else None
 
@@ -68,11 +71,12 @@ def _end_with_parent(lifeline: int) -> None:
     fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC)
     watcher = select.poll()
     watcher.register(lifeline, select.POLLIN)
-    if watcher.poll(0):  # it closed while we were starting
+    if watcher.poll(0):  # The lifeline closed while we were starting.
         sys.exit()
 
 
 def serve(lifeline: int) -> None:
+    """Answer requests on standard input until it closes, or until the parent ends."""
     _end_with_parent(lifeline)
     signal.signal(signal.SIGALRM, signal.SIG_DFL)
     signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGIO, signal.SIGALRM])
@@ -89,7 +93,7 @@ def serve(lifeline: int) -> None:
             import islpy
 
             reply = marshal.dumps((True, OPERATIONS[operation](islpy, *arguments)))
-        except Exception as error:  # whatever went wrong, the parent reports it as unknown
+        except Exception as error:  # Whatever went wrong, the parent reports it as unknown.
             reply = marshal.dumps((False, f"{type(error).__name__}: {error}"))
         signal.setitimer(signal.ITIMER_REAL, 0)
         replies.write(len(reply).to_bytes(8) + reply)

@@ -38,7 +38,7 @@ _SMALL: Final = 1 << 30
 
 
 class ArithmeticReader(Lexer):
-    """In a bare condition, the first use of a name declares it, and adds it to `free`."""
+    """A reader of expressions. In bare text, a name's first use adds it to `free`."""
 
     def __init__(self, text: str, filename: str, is_isl: bool) -> None:
         super().__init__(text, filename)
@@ -49,6 +49,7 @@ class ArithmeticReader(Lexer):
         self.extrema: Extrema | None = None
 
     def expression(self) -> Expr:
+        """Read a sum of terms, and return its numerator."""
         total = self._term()
         denominator = self.denominator
         long_sum: Sum | None = None
@@ -82,7 +83,7 @@ class ArithmeticReader(Lexer):
             left = self._apply(kind, left)
 
     def _isl_factor(self, leads: bool) -> Expr:
-        """A sign belongs to a number only where it leads a term: `-7 mod 3` is 2."""
+        """Read a term of isl's. A sign belongs to a number only where it leads: `-7 mod 3` is 2."""
         sign = self._signs()
         if self.kind == lexer.NUMBER:
             start, number = self.start, self._literal()
@@ -108,7 +109,7 @@ class ArithmeticReader(Lexer):
         return value.scaled(sign)
 
     def _operator(self) -> str:
-        """Consume an operator of a product's precedence. Empty if there is none."""
+        """Consume an operator of a product's precedence, and return its kind, or "" if none."""
         if self.kind == lexer.STAR:
             kind = PRODUCT
         elif self.kind == lexer.PERCENT or self.keyword == "mod":
@@ -126,7 +127,7 @@ class ArithmeticReader(Lexer):
         return kind
 
     def _sees_implied_factor(self) -> bool:
-        """As in `2i`."""
+        """Return whether a name follows that multiplies without a `*`, as in `2i`."""
         return self.kind == lexer.WORD and self.keyword not in _OPERATOR_WORDS
 
     def _apply(self, kind: str, left: Expr) -> Expr:
@@ -174,7 +175,7 @@ class ArithmeticReader(Lexer):
         return self._operand().scaled(sign)
 
     def _literal(self) -> int:
-        """`8`, `2^3` or `2**3`."""
+        """Read a number such as `8`, `2^3` or `2**3`."""
         start, number = self.start, self.number
         self.advance()
         if self.kind == lexer.STAR and self.text.startswith("*", self.end):
@@ -199,7 +200,7 @@ class ArithmeticReader(Lexer):
             value = self.expression()
             self.close_bracket(lexer.CLOSE, start)
             return value
-        if self.kind == lexer.OPEN_SQUARE and self.is_isl:  # an old spelling of floor
+        if self.kind == lexer.OPEN_SQUARE and self.is_isl:  # This is isl's old spelling of floor.
             start = self.open_bracket(lexer.OPEN_SQUARE)
             value = self._rounded(FLOORDIV, self.expression())
             self.close_bracket(lexer.CLOSE_SQUARE, start)
@@ -231,7 +232,7 @@ class ArithmeticReader(Lexer):
         return found
 
     def notice_ssa_name(self) -> None:
-        """Where a name may start, `%arg0` is one."""
+        """Turn a `%` into the start of a name such as `%arg0`, where a name is expected."""
         if self.kind == lexer.PERCENT and self.text[self.end : self.end + 1].strip():
             self.read_word(self.start)
             if len(self.word) == 1:

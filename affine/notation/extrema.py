@@ -1,4 +1,4 @@
-"""`min` and `max` in constraints: variables at first, and then cases."""
+"""Expands `min` and `max` in constraints: each is a variable at first, and then cases."""
 
 from __future__ import annotations
 
@@ -13,16 +13,20 @@ _MAX_PER_CONSTRAINT: Final = 50
 
 
 class Extrema:
+    """The calls of `min` and `max` that have been read, by the variables that stand for them."""
+
     def __init__(self) -> None:
         self._calls: dict[str, tuple[int, list[Expr]]] = {}
         self._cases = 0
 
     def stand_in(self, is_minimum: bool, values: list[Expr]) -> Expr:
-        name = f"?m{len(self._calls):09}"  # an outer call sorts after those within it
+        """Return a new variable that stands for the minimum or the maximum of `values`."""
+        name = f"?m{len(self._calls):09}"  # An outer call sorts after those within it.
         self._calls[name] = (1 if is_minimum else -1, values)
         return variable(name)
 
     def expand(self, constraint: Constraint) -> Condition:
+        """Return an equivalent condition in which cases replace the stand-in variables."""
         self._cases = 0
         return self._expand(constraint, 0)
 

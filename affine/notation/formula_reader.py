@@ -17,7 +17,10 @@ _BRACKET_OR_LOGIC: Final = re.compile(
 
 
 class FormulaReader(ArithmeticReader):
+    """A reader of comparisons, logical connectives and quantifiers."""
+
     def formula(self) -> Condition:
+        """Read a whole condition, in which `implies` binds the loosest."""
         premise = self._disjunction()
         if self.accept_keyword("implies"):
             return any_of([premise.negated(), self._disjunction()])
@@ -67,7 +70,7 @@ class FormulaReader(ArithmeticReader):
         return all_of(parts)
 
     def _brackets_hold_a_formula(self) -> bool:
-        """Rather than an expression: `(i + 1 >= 0)`, but not `(i + 1) >= 0`."""
+        """Tell a bracketed condition, `(i + 1 >= 0)`, from an expression, `(i + 1) >= 0`."""
         depth, position = 1, self.end
         while depth:
             found = _BRACKET_OR_LOGIC.search(self.text, position)
@@ -81,7 +84,7 @@ class FormulaReader(ArithmeticReader):
         return False
 
     def _quantified(self) -> Condition:
-        """`exists (a, b = floor(i/2) : ...)`; without brackets it reaches as far as it can."""
+        """Read `exists (a, b = floor(i/2) : ...)`. Without brackets it reaches as far as it can."""
         self.descend()
         start = self.start
         bracketed = self.accept(lexer.OPEN)
@@ -109,6 +112,7 @@ class FormulaReader(ArithmeticReader):
         return exists(keys, all_of(parts))
 
     def new_name(self) -> str:
+        """Read a name that is being declared."""
         self.notice_ssa_name()
         if self.kind != lexer.WORD:
             raise self.expected("a name")
@@ -117,11 +121,12 @@ class FormulaReader(ArithmeticReader):
         return name
 
     def equal_to_expression(self, subject: Expr) -> Condition:
+        """Read an expression, and return the condition that `subject` equals it."""
         value = self.expression()
         return self.related(subject.scaled(self.denominator), lexer.EQUALS, value)
 
     def _comparisons(self, parts: list[Condition]) -> None:
-        """A chain, in which each side may list several expressions."""
+        """Read a chain of comparisons, in which each side may list several expressions."""
         left = self._side()
         if not _is_relation(self.kind):
             if self.kind == lexer.PERCENT or self.keyword == "mod" or self.kind == lexer.STAR:
@@ -147,6 +152,7 @@ class FormulaReader(ArithmeticReader):
         return values
 
     def related(self, left: Expr, relation: int, right: Expr) -> Condition:
+        """Return the comparison of `left` and `right` by the token kind `relation`."""
         ascending = relation == lexer.LESS or relation == lexer.AT_MOST
         gap = right.minus(left) if ascending else left.minus(right)
         if relation == lexer.LESS or relation == lexer.GREATER:

@@ -1,4 +1,4 @@
-"""Reads `[n] -> { S[i, 2i] : ...; S[i, 0] }`."""
+"""Reads isl's sets and relations, such as `[n] -> { S[i, 2i] : ...; S[i, 0] }`."""
 
 from __future__ import annotations
 
@@ -16,15 +16,19 @@ _DEFAULT_NAME: Final = re.compile(r"d[0-9]+_*")
 
 
 class IslReader(FormulaReader):
-    """The first piece of a union names the dimensions; the others refer to them by position."""
+    """A reader of isl's notation.
+
+    The first piece of a union names the dimensions; the others refer to them by position.
+    """
 
     def __init__(self, text: str, filename: str) -> None:
         super().__init__(text, filename, True)
         self._dims: list[str] = []
-        self._taken = 0  # dimensions of the current piece
-        self._bounds: list[Condition] = []  # what its tuple says of them
+        self._taken = 0  # The current piece has this many dimensions so far.
+        self._bounds: list[Condition] = []  # The piece's tuple puts these bounds on them.
 
     def read(self) -> tuple[Space, Condition]:
+        """Read the whole text, and return its space and its condition."""
         if self.kind == lexer.OPEN_SQUARE:
             self._tuple()
             self.expect(lexer.ARROW)
@@ -61,7 +65,7 @@ class IslReader(FormulaReader):
         return first
 
     def _tuple(self) -> str:
-        """Nested tuples are flattened. Returns the tuple's name."""
+        """Read a tuple, flattening nested ones, and return its name."""
         label = self.new_name() if self.kind == lexer.WORD else ""
         start = self.open_bracket(lexer.OPEN_SQUARE)
         if self._sees_nested_tuple():
@@ -81,7 +85,7 @@ class IslReader(FormulaReader):
         return self.kind == lexer.OPEN_SQUARE and not self.text.startswith("(", self.end)
 
     def _element(self) -> None:
-        """`i`, `i = 0:7`, `2i`, `0:`."""
+        """Read one element of a tuple, such as `i`, `i = 0:7`, `2i` or `0:`."""
         self.notice_ssa_name()
         is_new = self.kind == lexer.WORD and self.word not in self.names
         if is_new and not (self.keyword and self.following_character() == "("):
@@ -112,7 +116,7 @@ class IslReader(FormulaReader):
         return False
 
     def _pieces(self, dim: Expr) -> Condition:
-        """`(n : n >= 0; 0 : n < 0)`"""
+        """Read a piecewise value of `dim`, such as `(n : n >= 0; 0 : n < 0)`."""
         start, pieces = self.open_bracket(lexer.OPEN), list[Condition]()
         while not pieces or self.accept(lexer.SEMICOLON):
             value = self.equal_to_expression(dim)

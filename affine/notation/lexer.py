@@ -60,7 +60,7 @@ _KEYWORDS: Final = {
 
 
 class Lexer:
-    """The current token is `text[start:end]`. Words are never reserved: `keyword` is a hint."""
+    """A cursor at the token `text[start:end]`. Words are never reserved: `keyword` is a hint."""
 
     def __init__(self, text: str, filename: str) -> None:
         self.text = text
@@ -75,12 +75,13 @@ class Lexer:
         self.advance()
 
     def advance(self) -> None:
+        """Move to the next token, past blanks and comments."""
         text, position = self.text, self.end
         size, code = len(text), 0
         self.keyword = ""
         while position < size:
             code = ord(text[position])
-            if code == 35:  # a comment
+            if code == 35:  # A `#` starts a comment.
                 while position < size and ord(text[position]) != 10:
                     position += 1
             elif code == 32 or ((code < 32 or code > 127) and text[position].isspace()):
@@ -100,6 +101,7 @@ class Lexer:
             self.read_word(position)
 
     def read_word(self, start: int) -> None:
+        """Make the word that begins at `start` the current token."""
         text, end = self.text, start + 1
         while end < len(text):
             code = ord(text[end])
@@ -134,38 +136,44 @@ class Lexer:
         self.kind, self.end = code if code < 128 else _TYPESET.get(code, code), start + 1
 
     def accept(self, kind: int) -> bool:
+        """Consume the token if it is of this kind, and return whether it was."""
         if self.kind != kind:
             return False
         self.advance()
         return True
 
     def accept_keyword(self, keyword: str) -> bool:
+        """Consume the token if it is this keyword, and return whether it was."""
         return self.keyword == keyword and self.accept(WORD)
 
     def expect(self, kind: int) -> None:
+        """Consume a token of this kind, or raise ParseError."""
         if not self.accept(kind):
             raise self.expected("'->'" if kind == ARROW else f"'{chr(kind)}'")
 
     def following_character(self) -> str:
-        """The first that is not blank after the current token."""
+        """Return the first character after the current token that is not blank."""
         position = self.end
         while position < len(self.text) and self.text[position].isspace():
             position += 1
         return self.text[position : position + 1]
 
     def open_bracket(self, kind: int) -> int:
+        """Consume an opening bracket, and return its offset."""
         start = self.start
         self.descend()
         self.expect(kind)
         return start
 
     def close_bracket(self, kind: int, opened_at: int) -> None:
+        """Consume the bracket that closes the one at the offset `opened_at`."""
         if self.kind == END:
             raise self.error(f"this '{self.text[opened_at]}' is never closed", opened_at)
         self.expect(kind)
         self.depth -= 1
 
     def descend(self) -> None:
+        """Enter one more level of nesting, or raise ParseError beyond the limit."""
         self.depth += 1
         if self.depth == ROOMY_NESTING:
             allow_nesting()
@@ -173,15 +181,18 @@ class Lexer:
             raise self.error(TOO_DEEP, self.start)
 
     def expect_end(self) -> None:
+        """Raise ParseError unless all the text has been read."""
         if self.kind in (CLOSE, CLOSE_SQUARE, CLOSE_CURLY):
             raise self.error(f"this '{self.text[self.start]}' closes nothing", self.start)
         if self.kind != END:
             raise self.expected("the end of the text")
 
     def error(self, message: str, offset: int) -> ParseError:
+        """Return an error that points at `offset`."""
         return error_at(self.text, offset, message, self.filename)
 
     def expected(self, what: str) -> ParseError:
+        """Return the error for finding the current token in place of `what`."""
         if self.kind == END:
             return self.error(f"expected {what}, but the text ends", len(self.text.rstrip()))
         token = self.text[self.start : min(self.end, self.start + 40)]

@@ -31,7 +31,7 @@ _positional: Final[dict[str, Expr]] = {}
 
 
 def positional(prefix: str, index: int) -> Expr:
-    """The variable `d0`, `s1` and so on."""
+    """Return the variable `d0`, `s1` and so on, from a cache."""
     name = prefix + str(index)
     found = _positional.get(name)
     if found is None:
@@ -47,12 +47,12 @@ class ExprReader:
         self.scanner = scanner
         self.dims: list[str] = []
         self.symbols: list[str] = []
-        self.distributed = False  # whether a sum was multiplied out
+        self.distributed = False  # It is set once a sum has been multiplied out.
         self._renames = renames
         self._variables: dict[str, Expr] = {}
 
     def header(self) -> None:
-        """`(i, j)[n]`"""
+        """Read the dimensions and symbols, as in `(i, j)[n]`."""
         self.scanner.expect("(")
         self._declare(self.dims, "d", ")")
         if self.scanner.accept("["):
@@ -69,13 +69,14 @@ class ExprReader:
             names.append(found.atoms[0].key)
 
     def expressions(self, closer: str) -> list[Expr]:
+        """Read expressions separated by commas, up to and including `closer`."""
         found: list[Expr] = []
         while self.scanner.more(closer, not found):
             found.append(self.expression())
         return found
 
     def constraints(self) -> list[Constraint]:
-        """`(i >= 0, n - i == 1)`"""
+        """Read the constraints of a set, as in `(i >= 0, n - i == 1)`."""
         scanner = self.scanner
         found: list[Constraint] = []
         scanner.expect("(")
@@ -93,6 +94,7 @@ class ExprReader:
         return found
 
     def expression(self) -> Expr:
+        """Read a sum of terms."""
         first = self._term()
         total: Sum | None = None
         while True:
@@ -119,6 +121,7 @@ class ExprReader:
             left = self.operation(kind, left, self._operand(), start)
 
     def operation(self, kind: str, left: Expr, right: Expr, start: int) -> Expr:
+        """Return `left kind right`, or raise a ParseError at `start` if that is not allowed."""
         problem = "" if self.allows_semi_affine else why_not_affine(kind, left, right)
         if problem:
             raise self.scanner.error(problem, start)
@@ -151,6 +154,7 @@ class ExprReader:
         return operand.scaled(sign)
 
     def name(self) -> Expr:
+        """Read a declared dimension or symbol."""
         start = self.scanner.position
         name = self.scanner.word("a name, a number or '('")
         found = self._variables.get(name)
@@ -160,7 +164,7 @@ class ExprReader:
 
 
 def why_not_affine(kind: str, left: Expr, right: Expr) -> str:
-    """Empty if the operation is affine."""
+    """Return why `left kind right` is not affine, or "" if it is."""
     if kind == PRODUCT:
         return "a product of variables is not linear" if left.atoms and right.atoms else ""
     if right.atoms:
@@ -176,13 +180,14 @@ def _is_scaled_sum(expr: Expr, factor: Expr) -> bool:
 
 
 def write_constraint(constraint: Constraint, names: dict[str, str] | None = None) -> str:
+    """Return a constraint as MLIR prints it. `names` renames variables."""
     return write_expr(constraint.expr, names or {}) + (
         " == 0" if constraint.is_equality else " >= 0"
     )
 
 
 def write_expr(expr: Expr, names: dict[str, str]) -> str:
-    """As MLIR prints it. `names` respells variables."""
+    """Return an expression as MLIR prints it. `names` renames variables."""
     parts: list[str] = []
     indices = range(len(expr.atoms))
     variables = [k for k in indices if not expr.atoms[k].operands]

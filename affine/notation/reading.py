@@ -24,6 +24,7 @@ _MLIR_START: Final = re.compile(
 
 
 def read_set(text: str, filename: str) -> tuple[Space, Condition]:
+    """Return the space and the condition of a set or a relation in any notation."""
     if len(text) > MAX_TEXT_SIZE:
         raise error_at("", 0, TOO_LARGE, filename)
     is_isl = text.startswith(("{", "[")) or _ISL_START.match(text) is not None
@@ -41,7 +42,7 @@ def read_set(text: str, filename: str) -> tuple[Space, Condition]:
 
 
 def read_expression(text: str, filename: str) -> tuple[Space, Expr]:
-    """In the bare notation."""
+    """Return the names and the value of an expression in the bare notation."""
     reader = ArithmeticReader(text, filename, False)
     expr = reader.expression()
     reader.expect_end()
@@ -53,6 +54,7 @@ def read_expression(text: str, filename: str) -> tuple[Space, Expr]:
 
 
 def read_mlir_map(text: str, filename: str) -> tuple[Space, list[Expr]]:
+    """Return the space and the results of an `affine_map`."""
     reader, wrapped = _begin_mlir(text, filename, "affine_map")
     reader.scanner.expect("->")
     reader.scanner.expect("(")

@@ -21,7 +21,10 @@ _PLAIN = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 
 
 def to_smtlib(space: Space, condition: Condition) -> str:
-    """Satisfiable if the set has a point. A name that SMT-LIB reserves gains a `!`: `mod!`."""
+    """Return a script that is satisfiable if the set has a point.
+
+    A name that SMT-LIB reserves gains a `!`, as in `mod!`.
+    """
     names = dict.fromkeys(space.names() + condition.variables())
     lines = ["(set-logic ALL)", *[f"(declare-const {_symbol(name)} Int)" for name in names]]
     return "\n".join([*lines, f"(assert {_condition(condition)})", "(check-sat)", ""])
@@ -69,7 +72,7 @@ def _expr(expr: Expr) -> str:
 
 
 def _atom(atom: Atom) -> str:
-    """Divisors are positive, so SMT-LIB's Euclidean `div` rounds down."""
+    """Write an atom. Divisors are positive, so SMT-LIB's Euclidean `div` rounds down."""
     if not atom.operands:
         return _symbol(atom.key)
     left, right = map(_expr, atom.operands)

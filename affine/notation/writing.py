@@ -35,7 +35,7 @@ def _write_isl(space: Space, condition: Condition) -> str:
 
 
 def _write_mlir(space: Space, condition: Condition) -> str | None:
-    """None unless it is a plain conjunction."""
+    """Return an `affine_set`, or None unless the condition is a plain conjunction."""
     header, names = mlir_header(space)
     texts: list[str] = []
     for part in conjuncts(condition):
@@ -49,7 +49,7 @@ def _write_mlir(space: Space, condition: Condition) -> str | None:
 
 
 def mlir_header(space: Space) -> tuple[str, dict[str, str]]:
-    """`(i, j)[n]`, and the spelling that it gives each name."""
+    """Return a header such as `(i, j)[n]`, and the valid MLIR name that it gives each name."""
     table = NameTable(space.names())
     names: dict[str, str] = {}
     for name in space.names():
@@ -80,6 +80,7 @@ class _SolvedConstraint:
             self.bound = self.bound.shifted(-self.sign)
 
     def relation(self, sign: int) -> str:
+        """Return the comparison operator that points this way: `>` or `>=` if `sign` is 1."""
         return (">" if sign > 0 else "<") + ("" if self.is_strict else "=")
 
 
@@ -96,6 +97,7 @@ class SetWriter:
         self._bound_names: dict[str, str] = {}
 
     def condition(self, condition: Condition) -> str:
+        """Return the text of a condition."""
         if isinstance(condition, Exists):
             return self._quantified(condition)
         if isinstance(condition, AnyOf):
@@ -113,7 +115,7 @@ class SetWriter:
         return text
 
     def _conjuncts(self, parts: list[Condition]) -> list[str]:
-        """A lower and an upper bound on one subject make a chain."""
+        """Write each conjunct, joining a lower and an upper bound on one subject in a chain."""
         texts: list[str] = []
         unpaired: dict[tuple[str, int], tuple[int, _SolvedConstraint]] = {}
         for part in parts:
@@ -149,6 +151,7 @@ class SetWriter:
         return f"not ({text})" if condition.denied else text
 
     def expr(self, expr: Expr) -> str:
+        """Return the text of an expression, with its positive terms first."""
         indices = range(len(expr.atoms))
         parts: list[str] = []
         for sign in (1, -1):
@@ -164,7 +167,7 @@ class SetWriter:
         return write_sum(parts, expr.constant)
 
     def _atom(self, atom: Atom, alone: bool) -> str:
-        """Brackets make the text mean the same under either precedence."""
+        """Write an atom, with brackets that make it mean the same under either precedence."""
         if not atom.operands:
             return self._bound_names.get(atom.key, atom.key)
         left, right = self._operand(atom.operands[0]), self._operand(atom.operands[1])
@@ -186,7 +189,7 @@ class SetWriter:
 
 
 def _as_inequation(choice: AnyOf) -> Constraint | None:
-    """The equality that `choice` is the negation of."""
+    """Return the equality that `choice` is the negation of, if there is one."""
     if len(choice.parts) == 2:
         above = choice.parts[0]
         if isinstance(above, Constraint) and not above.is_equality:

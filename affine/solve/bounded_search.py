@@ -19,23 +19,23 @@ from polyir.affine.expr import FLOORDIV, MOD, Expr
 from polyir.affine.solve.search_plan import SearchLevel, SearchPlan
 
 Array = Any
-Chunk = dict[str, Array]  # a column of values for each fixed variable
+Chunk = dict[str, Array]  # Each fixed variable has a column of values.
 Steps = Iterator[dict[str, int] | None]
 
 _CHUNK = 1 << 15
 _STACK_CELLS = 1 << 23
 _TABLE = 1 << 22
 _WORD = 1 << 64
-_PLACE = np.uint64(_TABLE - 1)  # a table entry is a sum's high bits, then its assignment's number
+_PLACE = np.uint64(_TABLE - 1)  # A table entry is a sum's high bits, then its assignment's number.
 
 
 def extend_assignments(plan: SearchPlan) -> Steps:
-    """Yields points, and None between pieces of work."""
+    """Search depth first, yielding points, and None between pieces of work."""
     return _Extender(plan, []).extend({}, 1, 0)
 
 
 def meet_in_the_middle(plan: SearchPlan) -> Steps | None:
-    """As `extend_assignments`; None if there are no linear equalities to split.
+    """Search by splitting the linear equalities in two, or return None if there are none.
 
     A random combination of the equalities, modulo 2**64, is zero at every point. So sums
     over some variables are sorted into a table, and sums over the others looked up in it.
@@ -70,7 +70,7 @@ def _meet(
     table.sort()
     yield None
     probes = _sums(plan, probed, weights, -1)
-    probe_places = np.argsort(probes)  # sorted look-ups are kind to the cache
+    probe_places = np.argsort(probes)  # Sorted look-ups are kind to the cache.
     probes = probes[probe_places]
     for step in range(prod(map(plan.size, looped))):
         fixed = _decode(plan, looped, step)
@@ -100,7 +100,7 @@ def _take(plan: SearchPlan, names: list[str], room: int) -> list[str]:
 
 
 def _sums(plan: SearchPlan, names: list[str], weights: dict[str, int], sign: int) -> Array:
-    """The weighted sum of every assignment, in the order in which `_decode` numbers them."""
+    """Return the weighted sum of every assignment, in the order that `_decode` numbers them."""
     sums: Array = np.zeros(1, np.uint64)
     for name in names:
         lowest = np.uint64(plan.ranges[name][0] % _WORD)
@@ -118,7 +118,7 @@ def _decode(plan: SearchPlan, names: list[str], number: Array) -> Chunk:
 
 
 def _spread(counts: Array, chunk_size: int) -> Iterator[tuple[Array, Array]]:
-    """Every pair `(k, offset)` with `offset < counts[k]`, in chunks."""
+    """Yield every pair `(k, offset)` with `offset < counts[k]`, in chunks."""
     ends = np.cumsum(counts)
     total = int(counts.sum())
     for start in range(0, total, chunk_size):
@@ -128,6 +128,8 @@ def _spread(counts: Array, chunk_size: int) -> Iterator[tuple[Array, Array]]:
 
 
 class _Extender:
+    """The depth-first search, which fixes the variables in `first` before the others."""
+
     def __init__(self, plan: SearchPlan, first: list[str]) -> None:
         self._ranges = plan.ranges
         self.levels = plan.levels(first)
@@ -201,7 +203,7 @@ def _values(expr: Expr, chunk: Chunk) -> Array:
         if atom.operands:
             value = _values(atom.operands[0], chunk)
             if atom.kind == MOD:
-                value = value - value // atom.divisor * atom.divisor  # faster than NumPy's %
+                value = value - value // atom.divisor * atom.divisor  # NumPy's % is slower.
             elif atom.kind == FLOORDIV:
                 value = value // atom.divisor
             else:

@@ -6,7 +6,7 @@ from typing import Final
 
 from polyir.affine.solve.rows import Row, content, divide, dot
 
-NO_POINT: Final[Row] = []  # a real point starts with 1
+NO_POINT: Final[Row] = []  # A real point starts with 1.
 _PROPAGATION_ROUNDS: Final = 6
 
 
@@ -21,13 +21,14 @@ class Box:
         self.narrowed = False
 
     def with_range(self, column: int, low: int | None, high: int | None) -> Box:
+        """Return a copy in which one column has these bounds."""
         box = Box(self.lower.copy(), self.upper.copy())
         box.lower[column] = low
         box.upper[column] = high
         return box
 
     def restrict(self, column: int, coefficient: int, rest: int) -> bool:
-        """Require `coefficient * x + rest >= 0`. False if that leaves nothing."""
+        """Require `coefficient * x + rest >= 0`, and return whether any value is left."""
         low, high = self.lower[column], self.upper[column]
         if coefficient > 0:
             bound = -(rest // coefficient)
@@ -44,7 +45,7 @@ class Box:
         return True
 
     def absorb(self, rows: list[Row]) -> list[Row] | None:
-        """Take in the rows on one column, and return the others. None if they conflict."""
+        """Take in the rows on one column. Return the others, or None if the rows conflict."""
         others: list[Row] = []
         for row in rows:
             used = last = 0
@@ -60,7 +61,7 @@ class Box:
         return others
 
     def propagate(self, rows: list[Row]) -> bool:
-        """Narrow the box by each inequality. False if no point is left."""
+        """Narrow the box by each inequality, and return False if no point is left."""
         for _ in range(_PROPAGATION_ROUNDS):
             self.narrowed = False
             for row in rows:
@@ -71,7 +72,7 @@ class Box:
         return True
 
     def _narrow_by(self, row: Row) -> bool:
-        """Each term must make up for the others, even when those are at their largest."""
+        """Narrow by one row: each term must make up for the others at their largest."""
         largest, unbounded = row[0], 0
         for column in range(1, len(row)):
             coefficient = row[column]
@@ -96,7 +97,7 @@ class Box:
         return True
 
     def smallest_point(self) -> Row:
-        """The point nearest the origin, which makes for a readable witness."""
+        """Return the point nearest the origin, which makes for a readable witness."""
         point = [0] * len(self.lower)
         point[0] = 1
         for column in range(1, len(point)):
@@ -108,6 +109,7 @@ class Box:
         return point
 
     def rows(self) -> list[Row]:
+        """Return the bounds as inequalities."""
         rows: list[Row] = []
         for column in range(1, len(self.lower)):
             for sign, bound in ((1, self.lower[column]), (-1, self.upper[column])):
@@ -119,7 +121,7 @@ class Box:
 
 
 def search(start: Box, rows: list[Row], order: list[int], steps: int) -> Row | None:
-    """A point of `start` that meets `rows`, NO_POINT, or None when the steps run out.
+    """Return a point of `start` that meets `rows`, NO_POINT, or None if the steps run out.
 
     Fixes columns in `order`, or as failing rows suggest if that is empty. The boxes on the
     stack always cover every solution, so an empty stack is a proof.
@@ -148,7 +150,7 @@ def _first_failing(rows: list[Row], point: Row) -> Row | None:
 
 
 def _column_to_fix(box: Box, failing: Row, order: list[int]) -> int:
-    """0 if every column of the failing row is fixed, so that the box holds no solution."""
+    """Return the column to branch on, or 0 if all those of the failing row are fixed."""
     best, narrowest = 0, -1
     for column in range(1, len(failing)):
         if failing[column]:

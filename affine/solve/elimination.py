@@ -23,7 +23,7 @@ class Substitutions:
         self._deltas: list[Row] = []
 
     def eliminate(self, equalities: list[Row], inequalities: list[Row]) -> bool:
-        """Use up `equalities`, rewriting `inequalities` in place. False if they conflict."""
+        """Use up `equalities`, rewriting `inequalities` in place. Return False on a conflict."""
         while equalities:
             row = equalities[-1]
             common = content(row)
@@ -39,7 +39,7 @@ class Substitutions:
             if abs(pivot) == 1:
                 equalities.pop()
             else:
-                delta[column] = 0  # a step of Euclid's algorithm: the other entries shrink
+                delta[column] = 0  # As in Euclid's algorithm, the other entries shrink.
             _substitute(equalities, column, delta)
             _substitute(inequalities, column, delta)
             self._columns.append(column)
@@ -47,6 +47,7 @@ class Substitutions:
         return True
 
     def undo(self, point: Row) -> Row:
+        """Turn a point of the new rows into one of the original rows, in place."""
         for step in range(len(self._columns) - 1, -1, -1):
             point[self._columns[step]] += dot(self._deltas[step], point)
         return point
@@ -71,7 +72,7 @@ def _substitute(rows: list[Row], column: int, delta: Row) -> None:
 
 
 def strongest(rows: list[Row]) -> dict[tuple[int, ...], Row]:
-    """For each direction, the inequality that implies the others."""
+    """Return, for each direction, the inequality that implies the others."""
     best: dict[tuple[int, ...], Row] = {}
     for row in rows:
         direction = tuple(row[1:])
@@ -82,7 +83,7 @@ def strongest(rows: list[Row]) -> dict[tuple[int, ...], Row]:
 
 
 def hidden_equalities(rows: list[Row]) -> list[Row]:
-    """Copies of the inequalities whose opposites hold too."""
+    """Return copies of the inequalities whose opposites hold too."""
     best = strongest(rows)
     found: list[Row] = []
     for direction, row in best.items():
@@ -137,7 +138,7 @@ class Projection:
 
 
 def _cheapest_column(rows: list[Row], width: int) -> int:
-    """The column that adds the fewest rows, or 0 if all add too many.
+    """Return the column whose elimination adds the fewest rows, or 0 if all add too many.
 
     One whose bounds on a side all have unit coefficients goes first: it projects exactly.
     """

@@ -21,14 +21,14 @@ _SHORT_GAP: Final = 12
 def least_value(
     conditions: list[Condition], objective: Expr, start: Point, solver: Solver
 ) -> int | None:
-    """None if it has no lower bound. `start` meets the conditions."""
+    """Return the minimum of `objective`, or None if it has none. `start` meets the conditions."""
     best = _value(objective, start)
     if _value_at_most(conditions, objective, best - 1, solver) is None:
         return best
     if _value_at_most(conditions, objective, best - _FAR, solver) is not None:
         return isl_algebra.minimum(all_of(conditions), objective, solver.deadline)
     stride, growing = 1, True
-    while stride:  # gallop down, and then bisect
+    while stride:  # Gallop down, and then bisect.
         found = _value_at_most(conditions, objective, best - stride, solver)
         if found is None:
             stride, growing = stride // 2, False
@@ -52,13 +52,14 @@ def _value_at_most(
 def value_range(
     conditions: list[Condition], objective: Expr, start: Point, solver: Solver
 ) -> tuple[int | None, int | None]:
+    """Return the minimum and the maximum of `objective`, with None for an unbounded side."""
     negated = least_value(conditions, objective.scaled(-1), start, solver)
     greatest = None if negated is None else -negated
     return least_value(conditions, objective, start, solver), greatest
 
 
 def points_in_order(condition: Condition, dims: list[str], solver: Solver) -> Iterator[list[int]]:
-    """Lexicographically. The time limit applies to each step.
+    """Yield the points in lexicographic order. The time limit applies to each step.
 
     Neighbouring values are simply tried. The solver is asked only to jump over a gap.
     """
@@ -91,7 +92,7 @@ def points_in_order(condition: Condition, dims: list[str], solver: Solver) -> It
 
 
 class _Axis:
-    """One dimension's position. `condition` has the values of the earlier ones filled in."""
+    """The position in one dimension. `condition` has the values of earlier ones filled in."""
 
     def __init__(self, dim: str, condition: Condition, start: Point, solver: Solver) -> None:
         low, high = value_range([condition], variable(dim), start, solver)
@@ -100,22 +101,26 @@ class _Axis:
         self.dim, self.condition, self._solver = dim, condition, solver
         self._low, self._high = low, high
         self.value = low
-        self.found_before = -1  # the points that had been found when it last moved
+        self.found_before = -1  # This many points had been found when the axis last moved.
 
     def restart(self, condition: Condition) -> None:
+        """Move to just before the lowest value, under a new condition."""
         self.condition, self.value, self.found_before = condition, self._low - 1, -1
 
     def step(self) -> bool:
+        """Move to the next value, and return whether it is in range."""
         self.value += 1
         return self.value <= self._high
 
     def scan(self) -> bool:
+        """Try the next few values, and return whether one meets the condition."""
         for _ in range(_SHORT_GAP):
             if self.step() and self.condition.holds_at({self.dim: self.value}):
                 return True
         return False
 
     def jump(self) -> bool:
+        """Ask the solver for the next value that has a point, and return whether there is one."""
         if self.value >= self._high:
             return False
         subject = variable(self.dim)

@@ -12,12 +12,15 @@ from polyir.affine.solve.box import NO_POINT, Box, search
 from polyir.affine.solve.elimination import Projection, Substitutions, hidden_equalities
 from polyir.affine.solve.rows import Row
 
-MAX_CELLS: Final = 400_000  # beyond this many entries, the work could outlast a time limit
+MAX_CELLS: Final = 400_000  # Beyond this many entries, the work could outlast a time limit.
 _SEARCH_CELLS: Final = 100_000
 
 
 def presolve(equalities: list[Row], inequalities: list[Row], width: int) -> Row | None:
-    """An integer point, NO_POINT if there is none, or None. Overwrites the rows."""
+    """Return an integer point, NO_POINT if there is none, or None if that is undecided.
+
+    The rows are overwritten.
+    """
     substitutions = Substitutions()
     while substitutions.eliminate(equalities, inequalities):
         box = Box([None] * width, [None] * width)

@@ -9,7 +9,7 @@ from time import monotonic
 from polyir.affine.conditions import Condition, all_of, conjuncts
 from polyir.support.errors import UndecidedError
 
-_HEAD_START = 0.3  # seconds: enough for isl to start, so easy questions never load NumPy
+_HEAD_START = 0.3  # isl starts within these seconds, so easy questions never load NumPy.
 _TURN = 0.02
 
 
@@ -21,6 +21,8 @@ class Settled(Exception):
 
 
 class Race:
+    """A bounded search that runs in short turns beside the lazy search and isl."""
+
     def __init__(self, conditions: list[Condition], deadline: float) -> None:
         now = monotonic()
         self._steps = _search(conditions)
@@ -29,12 +31,15 @@ class Race:
         self._head_start_ends = self._next_turn
 
     def take_turn(self) -> None:
-        """Between steps of the lazy search, which keeps a third of the time. Raises Settled."""
+        """Run a turn if one is due, and raise Settled on an answer.
+
+        The lazy search calls this between its steps, and keeps a third of the time.
+        """
         if monotonic() >= self._next_turn:
             self._run()
 
     def while_waiting(self) -> float:
-        """While isl is busy. Returns the seconds until the next call is due. Raises Settled."""
+        """Run a turn while isl is busy, and return the seconds until the next. Raises Settled."""
         if monotonic() >= self._head_start_ends:
             self._run()
         return max(self._head_start_ends - monotonic(), 0.0)
@@ -51,7 +56,7 @@ class Race:
 
 
 def _search(conditions: list[Condition]) -> Generator[None, None, None]:
-    """Raises Settled, or ends if the question is not for a bounded search."""
+    """Search in steps until Settled is raised, or end if a bounded search does not apply."""
     from polyir.affine.solve.search_plan import make_plan
 
     condition = all_of(conditions)

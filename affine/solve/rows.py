@@ -16,7 +16,7 @@ Row = list[int]
 
 
 class Columns:
-    """Gives each atom of some constraints a column."""
+    """An assignment of a column to each atom of some constraints."""
 
     __slots__ = ("_constraints", "_divisions", "_exprs", "_free", "_index", "width")
 
@@ -41,7 +41,7 @@ class Columns:
                 self._index[atom.key] = self.width
                 self.width += 1
                 if atom.divisor and atom.kind != FLOORDIV:
-                    self.width += 1  # a remainder's quotient
+                    self.width += 1  # A remainder needs a column for its quotient too.
 
     def _row(self, expr: Expr) -> Row:
         row = [0] * self.width
@@ -51,10 +51,11 @@ class Columns:
         return row
 
     def cell_count(self) -> int:
+        """Return about how many entries the rows have, without building them."""
         return self.width * (len(self._exprs) + 2 * len(self._divisions))
 
     def rows(self) -> tuple[list[Row], list[Row]]:
-        """Fresh rows: the equalities, and the inequalities."""
+        """Return new rows for the equalities, and for the inequalities."""
         equalities: list[Row] = []
         inequalities: list[Row] = []
         for position, constraint in enumerate(self._constraints):
@@ -75,11 +76,12 @@ class Columns:
         return equalities, inequalities
 
     def named(self, point: Row) -> dict[str, int]:
-        """The values of the variables and semi-affine atoms at `point`."""
+        """Return the values of the variables and semi-affine atoms at `point`."""
         return {atom.key: point[self._index[atom.key]] for atom in self._free}
 
 
 def dot(row: Row, point: Row) -> int:
+    """Return the value of a row at a point."""
     total = 0
     for column in range(len(row)):
         if row[column]:
@@ -88,7 +90,7 @@ def dot(row: Row, point: Row) -> int:
 
 
 def content(row: Row) -> int:
-    """The greatest common divisor of the coefficients; 0 if all are zero."""
+    """Return the greatest common divisor of the coefficients, or 0 if all are zero."""
     common = 0
     for column in range(1, len(row)):
         entry = row[column]

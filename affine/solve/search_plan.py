@@ -10,8 +10,8 @@ from polyir.affine.expr import Expr, is_semi_affine
 
 Ranges = dict[str, tuple[int, int]]
 
-_MAX_VARIABLES = 200  # the search takes two stack frames for each
-_MAX_RANGE = 1 << 40  # so that a chunk's ranges add up within int64
+_MAX_VARIABLES = 200  # The search takes two stack frames for each.
+_MAX_RANGE = 1 << 40  # A chunk's ranges must add up within int64.
 _MAX_MAGNITUDE = 1 << 256
 _NARROWING_ROUNDS = 8
 
@@ -27,16 +27,19 @@ class SearchLevel:
 
 @dataclass
 class SearchPlan:
+    """The conjuncts of a bounded set, and the range of each of its variables."""
+
     parts: list[Condition]
     ranges: Ranges
     fits_int64: bool
 
     def size(self, name: str) -> int:
+        """Return the number of values in a variable's range."""
         low, high = self.ranges[name]
         return high - low + 1
 
     def levels(self, first: list[str]) -> list[SearchLevel]:
-        """Fixes `first`, then the other variables as the smallest parts mention them."""
+        """Order the variables: `first`, and then the others as the smallest parts use them."""
         mentions = [part.variables() for part in self.parts]
         joint = sorted((names for names in mentions if len(names) > 1), key=len)
         rest = [name for names in joint for name in sorted(names, key=self.size)]
@@ -52,7 +55,10 @@ class SearchPlan:
 
 
 def make_plan(parts: list[Condition]) -> Generator[None, None, SearchPlan | None]:
-    """None unless the parts are affine and bound every variable. Yields between steps."""
+    """Return a plan, or None unless the parts are affine and bound every variable.
+
+    This is a generator that yields between steps, so that the caller keeps the time.
+    """
     atoms = all_of(parts).all_atoms()
     names = [key for key, atom in atoms.items() if not atom.operands]
     if not 0 < len(names) <= _MAX_VARIABLES or any(map(is_semi_affine, atoms.values())):
@@ -84,7 +90,7 @@ def _linear_rows(parts: list[Condition]) -> list[Expr]:
 
 
 def _narrow(row: Expr, lower: dict[str, int], upper: dict[str, int]) -> None:
-    """Each term must make up for the others, even when those are at their largest."""
+    """Narrow the bounds by one row: each term must make up for the others at their largest."""
     terms = {atom.key: c for atom, c in zip(row.atoms, row.coefficients, strict=True)}
     if any(abs(c) > _MAX_MAGNITUDE for c in terms.values()):
         return
@@ -116,7 +122,10 @@ def _largest_value(condition: Condition, ranges: Ranges) -> int:
 
 
 def _magnitude(expr: Expr, ranges: Ranges) -> int:
-    """Bounds every number that turns up while `expr` is evaluated, divisors included."""
+    """Bound every number that turns up while `expr` is evaluated, divisors included.
+
+    An interval would bound only the result, and NumPy also overflows in a partial sum.
+    """
     total = abs(expr.constant)
     for atom, coefficient in zip(expr.atoms, expr.coefficients, strict=True):
         if atom.operands:

@@ -46,10 +46,11 @@ class Solver:
         self.deadline = monotonic() + timeout
 
     def restart_clock(self) -> None:
+        """Give the solver its whole time limit again."""
         self.deadline = monotonic() + self.timeout
 
     def find_point(self, conditions: list[Condition]) -> Point | None:
-        """A point that meets all the conditions, or None if there is none."""
+        """Return a point that meets all the conditions, or None if there is none."""
         if self.isl_only:
             return _ask_isl(all_of(conditions), self.deadline, None)
         try:
@@ -71,7 +72,7 @@ class _Decision:
 
 
 class _LazySearch:
-    """One question. Its point always meets the plain constraints on the trail."""
+    """The search for one question. Its point always meets the plain constraints on the trail."""
 
     __slots__ = ("_conditions", "_deadline", "_race", "_steps")
 
@@ -82,6 +83,7 @@ class _LazySearch:
         self._steps = 0
 
     def run(self) -> Point | None:
+        """Return a point that meets the conditions, or None if there is none."""
         constraints: list[Constraint] = []
         choices: list[AnyOf] = []
         for condition in self._conditions:
@@ -152,7 +154,7 @@ class _LazySearch:
         return _ask_isl(conjunction(constraints), self._deadline, self._started_race())
 
     def _solve_relaxed(self, constraints: list[Constraint]) -> Point | None:
-        """For a huge system: take in only the constraints that the points so far have failed."""
+        """Solve a huge system by taking in only the constraints that the points so far fail."""
         point: Point = {}
         for constraint in constraints:
             complete_point(constraint, point)
@@ -170,7 +172,7 @@ class _LazySearch:
         return self._solve(constraints, False)
 
     def _keep_time(self, size: int) -> None:
-        """Small questions get a few steps without the cost of looking at the clock."""
+        """Check the deadline and run the race, after a few steps that skip the clock's cost."""
         self._steps += size + 1
         if self._steps > _FREE_STEPS:
             self._started_race().take_turn()
@@ -186,7 +188,7 @@ class _LazySearch:
 def _most_troubled(
     choices: list[AnyOf], point: Point, opened: set[int], dead_ends: dict[int, int]
 ) -> AnyOf | None:
-    """Of the choices that `point` fails, the one most often exhausted, and then the narrowest.
+    """Return the most often exhausted, and then the narrowest, choice that `point` fails.
 
     So after a dead end the real conflict is tried first, and each unrelated choice above it
     costs one refutation for each alternative, rather than doubling the work.
@@ -202,7 +204,7 @@ def _most_troubled(
 
 
 def _is_light(equalities: list[Row], inequalities: list[Row], width: int) -> bool:
-    """Whether the presolver, which cannot be interrupted, will soon be done with the rows."""
+    """Return whether the presolver, which cannot be interrupted, will soon be done."""
     largest = max(_largest_entry(equalities), _largest_entry(inequalities))
     cells = width * (len(equalities) + len(inequalities))
     if largest > _WORD and largest.bit_length() > (128 if cells > MAX_CELLS // 200 else 512):
@@ -240,19 +242,20 @@ def _ask_isl(condition: Condition, deadline: float, race: Race | None) -> Point 
 
 
 def holds_when_completed(condition: Condition, point: Point) -> bool:
-    """Evaluate after giving `point` a 0 for each variable or semi-affine atom that it lacks."""
+    """Complete `point` as `complete_point` does, and return whether it meets the condition."""
     complete_point(condition, point)
     return condition.holds_at(point)
 
 
 def complete_point(condition: Condition, point: Point) -> None:
+    """Give `point` a 0 for each variable or semi-affine atom of the condition that it lacks."""
     for key, atom in condition.all_atoms().items():
         if not atom.divisor and key not in point:
             point[key] = 0
 
 
 def is_genuine(conditions: list[Condition], point: Point) -> bool:
-    """Whether `point` meets the conditions when semi-affine atoms take their true values."""
+    """Return whether `point` meets the conditions when semi-affine atoms take their true values."""
     condition = all_of(conditions)
     complete_point(condition, point)
     try:

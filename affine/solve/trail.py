@@ -6,11 +6,11 @@ from typing import Final
 
 from polyir.affine.conditions import AllOf, AnyOf, Condition, Constraint
 
-_FEW: Final = 16  # so few constraints are solved again faster than they are indexed
+_FEW: Final = 16  # So few constraints are solved again faster than they are indexed.
 
 
 class Trail:
-    """Plain constraints and disjunctions, both taken back in the order opposite to adding."""
+    """The stacks of plain constraints and of disjunctions that a search has assumed."""
 
     __slots__ = ("_keys", "_names", "_positions", "_users", "choices", "constraints")
 
@@ -23,6 +23,7 @@ class Trail:
         self._positions: dict[str, int] = {}
 
     def rewind(self, constraint_count: int, choice_count: int) -> None:
+        """Pop both stacks back to these lengths."""
         del self.constraints[constraint_count:]
         del self.choices[choice_count:]
         while len(self._names) > constraint_count:
@@ -33,7 +34,7 @@ class Trail:
                 del self._positions[key]
 
     def contradicts_itself(self, start: int) -> bool:
-        """Whether a constraint from `start` on is plainly the negation of another."""
+        """Return whether a constraint from `start` on is plainly the negation of another."""
         if len(self.constraints) <= _FEW:
             return False
         self._index()
@@ -48,7 +49,7 @@ class Trail:
         return False
 
     def groups(self, start: int) -> list[list[Constraint]]:
-        """The constraints linked to those from `start` on, in groups that share no variable."""
+        """Return the constraints linked to those from `start` on, in independent groups."""
         if len(self.constraints) <= _FEW:
             return [self.constraints]
         self._index()
@@ -89,6 +90,7 @@ class Trail:
 
 
 def sort_into(condition: Condition, constraints: list[Constraint], choices: list[AnyOf]) -> None:
+    """Append each conjunct of a condition to `constraints` or, if a disjunction, to `choices`."""
     if isinstance(condition, Constraint):
         constraints.append(condition)
     elif isinstance(condition, AnyOf):

@@ -24,6 +24,7 @@ class UsageError(PolyirError):
 
 
 def positive_seconds(text: str) -> float:
+    """Convert the text of an option that gives a time."""
     try:
         seconds = float(text)
     except ValueError:
@@ -34,19 +35,21 @@ def positive_seconds(text: str) -> float:
 
 
 def positive_integer(text: str) -> int:
-    """The type of an option that counts something."""
+    """Convert the text of an option that counts something."""
     if not text.replace("_", "").isdecimal() or not int(text.replace("_", "")):
         raise argparse.ArgumentTypeError(f"'{text}' is not a positive whole number")
     return int(text.replace("_", ""))
 
 
 def add_noalias(parser: argparse.ArgumentParser) -> None:
+    """Add `--noalias`."""
     add_switch(
         parser, "--noalias", "promise that callers outside the file pass arrays that do not overlap"
     )
 
 
 def add_promises(parser: argparse.ArgumentParser) -> None:
+    """Add the options that promise something of a function's arguments."""
     add_noalias(parser)
     parser.add_argument(
         "--assume",
@@ -58,10 +61,12 @@ def add_promises(parser: argparse.ArgumentParser) -> None:
 
 
 def add_top(parser: argparse.ArgumentParser) -> None:
+    """Add `--top`."""
     parser.add_argument("--top", metavar="NAME", help="take only this function to be public")
 
 
 def add_timeout(parser: argparse.ArgumentParser, purpose: str) -> None:
+    """Add `--timeout`, with `purpose` as its help."""
     parser.add_argument(
         "--timeout",
         type=positive_seconds,
@@ -83,6 +88,7 @@ def add_switch(parser: argparse.ArgumentParser, flag: str, purpose: str) -> None
 
 
 def add_workers(parser: argparse.ArgumentParser) -> None:
+    """Add `--jobs` and `--scheduler`, which spread a command's work."""
     group = parser.add_mutually_exclusive_group()
     group.add_argument(
         "--jobs", type=positive_integer, default=1, metavar="N", help="use N local processes"
@@ -91,11 +97,12 @@ def add_workers(parser: argparse.ArgumentParser) -> None:
 
 
 def display_name(path: str) -> str:
+    """Return what messages call the file at `path`."""
     return "<stdin>" if path == "-" else path
 
 
 def read_text(path: str) -> str:
-    """Bytes that are not UTF-8 survive the trip back through `encode`."""
+    """Return a file's text. Bytes that are not UTF-8 survive the trip back through `encode`."""
     try:
         with open(0 if path == "-" else path, "rb", closefd=path != "-") as file:
             too_large = os.fstat(file.fileno()).st_size > MAX_TEXT_SIZE
@@ -115,11 +122,12 @@ def read_module(path: str) -> polyir.Module:
 
 
 def encode(text: str) -> bytes:
+    """Return the bytes of a text, restoring those that `read_text` could not decode."""
     return text.encode("utf-8", "surrogateescape")
 
 
 def write_output(path: str, data: bytes) -> None:
-    """`-` is standard output. A file is replaced in one step, or not at all."""
+    """Replace a file in one step or not at all, or write to standard output for `-`."""
     if path == "-":
         sys.stdout.flush()
         unwritten = memoryview(data)
@@ -155,6 +163,7 @@ def _replace(path: str, data: bytes) -> None:
 
 
 def to_json(value: object) -> str:
+    """Return one line of JSON. The json module is imported only when it is needed."""
     import json
 
     return json.dumps(value)

@@ -14,10 +14,12 @@ from itertools import pairwise
 from typing import NamedTuple
 
 _CONTEXT = 3
-_SHORT = 300  # lines, of both texts together
+_SHORT = 300  # difflib is quick on this many lines, of both texts together.
 
 
 class _LineRanges(NamedTuple):
+    """A range of old lines, and the range of new lines that corresponds to it."""
+
     old_start: int
     old_end: int
     new_start: int
@@ -26,13 +28,14 @@ class _LineRanges(NamedTuple):
 
 def unified_diff(before: str, after: str, filename: str) -> str:
     # Only a line feed ends a line, as for diff and patch.
+    """Return the patch that turns `before` into `after`, or "" if they are equal."""
     old, new = (io.StringIO(text, newline="\n").readlines() for text in (before, after))
     hunks: list[list[_LineRanges]] = []
     for change in _changes(old, new):
         if not hunks or change.old_start - hunks[-1][-1].old_end > 2 * _CONTEXT:
             hunks.append([])
         hunks[-1].append(change)
-    name = filename + ("\t" if " " in filename else "")  # patch ends a name at a blank otherwise
+    name = filename + ("\t" if " " in filename else "")  # patch ends a name at a blank otherwise.
     lines = [f"--- {name}\n", f"+++ {name}\n"] if hunks else []
     for hunk in hunks:
         lines += _hunk_lines(old, new, hunk)
@@ -41,7 +44,7 @@ def unified_diff(before: str, after: str, filename: str) -> str:
 
 
 def _changes(old: list[str], new: list[str]) -> list[_LineRanges]:
-    """The stretches that differ, in order."""
+    """Return the ranges that differ, in order."""
     changes: list[_LineRanges] = []
     pending = [_LineRanges(0, len(old), 0, len(new))]
     while pending:
@@ -66,11 +69,11 @@ def _changes(old: list[str], new: list[str]) -> list[_LineRanges]:
 
 
 def _anchors(old: list[str], new: list[str]) -> list[tuple[int, int]]:
-    """The places of the most lines that occur once in each list, in the same order."""
+    """Return the places of the most lines that occur once in each list, in the same order."""
     old_counts, new_counts = Counter(old), Counter(new)
     places = {line: j for j, line in enumerate(new) if old_counts[line] == new_counts[line] == 1}
     pairs = [(i, places[line]) for i, line in enumerate(old) if line in places]
-    ends: list[tuple[int, int]] = []  # the best last pair for a run of each length
+    ends: list[tuple[int, int]] = []  # Each length of run has its best last pair here.
     previous: dict[tuple[int, int], tuple[int, int]] = {}
     for pair in pairs:
         length = bisect_left(ends, pair[1], key=lambda end: end[1])

@@ -33,6 +33,8 @@ _COMMANDS = {
 
 
 class _Version(argparse.Action):
+    """The action of `--version`, which also says whether the compiled build is running."""
+
     def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
         from polyir.affine.solve import presolver
 
@@ -42,6 +44,7 @@ class _Version(argparse.Action):
 
 
 def build_parser(wanted: list[str]) -> argparse.ArgumentParser:
+    """Return the parser. It lists every command, but has the options only of those in `wanted`."""
     parser = argparse.ArgumentParser(
         prog="polyir",
         description="Integer sets, and exact optimisation of the guards in MLIR programs.",
@@ -61,12 +64,13 @@ def build_parser(wanted: list[str]) -> argparse.ArgumentParser:
 
 
 def _escape_condition(argument: str) -> str:
-    """A blank before a condition such as `-i>=0` stops it from being taken for a flag."""
+    """Put a blank before a condition such as `-i>=0`, so that it is not taken for a flag."""
     is_condition = argument[:1] == "-" and argument[1:2] != "-" and set(argument) & set("<>=")
     return " " + argument if is_condition and not argument.startswith("-o=") else argument
 
 
 def main(arguments: list[str]) -> int:
+    """Run the command that `arguments` name, and return its exit status."""
     options = build_parser(arguments[:1]).parse_args(
         [_escape_condition(each) for each in arguments]
     )
@@ -79,11 +83,11 @@ def main(arguments: list[str]) -> int:
 
 
 def run() -> NoReturn:
-    """The console script."""
+    """Run `main` as the console script, and end the process with its status."""
     # Compiled loops never look for Ctrl-C, so let it end the process.
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, signal.SIG_DFL)
-    sys.set_int_max_str_digits(0)  # the readers have a limit of their own
+    sys.set_int_max_str_digits(0)  # The readers have a limit of their own.
     try:
         status = main(sys.argv[1:])
         sys.stdout.flush()
@@ -96,4 +100,4 @@ def run() -> NoReturn:
     gateway = sys.modules.get("polyir.affine.isl.gateway")
     if gateway is not None:
         gateway.kill_workers()
-    os._exit(status)  # freeing a large module, object by object, takes a while
+    os._exit(status)  # Freeing a large module, object by object, takes a while.

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def progress(label: str, total: float | None) -> Iterator[Callable[[float], None]]:
-    """Yields the function that advances it."""
+    """Show a progress bar during the block, and yield the function that advances it."""
     if not sys.stderr.isatty():
         yield lambda amount: None
         return

@@ -20,6 +20,7 @@ _STATUSES = {"nonempty": NO, "no": NO, "unknown": UNKNOWN}
 def configure_query(
     parser: argparse.ArgumentParser, ask: Callable[[argparse.Namespace], Answer]
 ) -> None:
+    """Add the options of every question about sets, and make `ask` the one that answers it."""
     add_switch(parser, "--json", "answer with one line of JSON")
     parser.add_argument(
         "--solver",
@@ -32,22 +33,26 @@ def configure_query(
 
 
 def read_argument(text: str, name: str = "set", symbols: str = "") -> IntegerSet:
+    """Parse the set in an argument, or on standard input for `-`. Errors call it `<name>`."""
     if text == "-":
         return IntegerSet.parse(read_text("-"), symbols=symbols, filename="<stdin>")
-    spelled = text[1:] if text.startswith(" -") else text  # see `main._escape_condition`
+    spelled = text[1:] if text.startswith(" -") else text  # See `main._escape_condition`.
     return IntegerSet.parse(spelled, symbols=symbols, filename=f"<{name}>")
 
 
 def search(points: IntegerSet, options: argparse.Namespace, without: str, found: str) -> Answer:
+    """Look for a point, and answer with the word `found` and the point, or the word `without`."""
     witness = points.sample(timeout=options.timeout, solver=options.solver)
     return {"answer": without if witness is None else found, "witness": witness}
 
 
 def unknown(reason: Exception) -> Answer:
+    """Return the answer `unknown`, with its reason."""
     return {"answer": "unknown", "witness": None, "reason": str(reason)}
 
 
 def answer_once(ask: Callable[[argparse.Namespace], Answer], options: argparse.Namespace) -> int:
+    """Ask one question, print the answer, and return its exit status."""
     try:
         answer = ask(options)
     except UndecidedError as reason:
@@ -59,6 +64,7 @@ def answer_once(ask: Callable[[argparse.Namespace], Answer], options: argparse.N
 
 
 def as_line(answer: Answer, as_json: bool) -> str:
+    """Return an answer as JSON, or as its word followed by the witness."""
     if as_json:
         return to_json(answer)
     witness = answer.get("witness") or {}

@@ -11,6 +11,7 @@ TableColumns = dict[str, Callable[[Any], object]]
 
 
 def print_table(columns: TableColumns, rows: Sequence[object]) -> None:
+    """Print a table and a blank line, or nothing if there are no rows."""
     if not rows:
         return
     headings = list(columns)

@@ -47,7 +47,7 @@ class UnboundedError(SetError):
 
 
 class ParseError(PolyirError, ValueError):
-    """Text is malformed. `line` and `column` count from 1; `str()` shows the place."""
+    """An error in a text. `line` and `column` count from 1, and `str()` shows the place."""
 
     def __init__(self, message: str, filename: str, line: int, column: int, excerpt: str) -> None:
         super().__init__(message, filename, line, column, excerpt)
@@ -62,7 +62,7 @@ class ParseError(PolyirError, ValueError):
 
 
 def error_at(text: str, offset: int, message: str, filename: str) -> ParseError:
-    """Place `message` at `offset`, with the line and a caret beneath it."""
+    """Return a ParseError for `offset` in `text`, which shows the line and a caret beneath it."""
     start = text.rfind("\n", 0, offset) + 1
     if start == 0 and text.startswith("\ufeff"):
         start = min(1, offset)

@@ -5,7 +5,7 @@ from typing import Final
 MAX_NESTING: Final = 200
 ROOMY_NESTING: Final = 16  # Python's default recursion limit is enough up to here
 MAX_DIGITS: Final = 4000
-MAX_BITS: Final = 13288  # of a number with MAX_DIGITS digits
+MAX_BITS: Final = 13288  # A number of MAX_DIGITS digits has this many bits.
 MAX_TEXT_SIZE: Final = 256 * 1024 * 1024
 
 TOO_DEEP: Final = f"nesting is beyond the limit of {MAX_NESTING} levels"

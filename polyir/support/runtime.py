@@ -15,10 +15,11 @@ from contextlib import contextmanager
 from polyir.support.errors import TIMED_OUT, UndecidedError
 from polyir.support.limits import MAX_NESTING
 
-_FRAMES_NEEDED = 25 * MAX_NESTING  # nested regions around a nested expression
+_FRAMES_NEEDED = 25 * MAX_NESTING  # Nested regions may hold a nested expression.
 
 
 def seconds_until(deadline: float) -> float:
+    """Return the time left until `deadline` on the monotonic clock, negative once it is past."""
     return deadline - time.monotonic()
 
 

@@ -16,7 +16,7 @@ _TOKEN: Final = re.compile(r"[%@#!^]?[\w$.]{1,40}|.", re.DOTALL)
 
 
 class Scanner:
-    """`position` is at the next token, and `token_end` at the end of the one before."""
+    """A cursor whose `position` is at the next token, and `token_end` after the one before."""
 
     def __init__(self, text: str, filename: str) -> None:
         self.text = text
@@ -33,7 +33,7 @@ class Scanner:
         if end + 1 < len(text):
             position = end + 1 if ord(text[end]) == 32 else end
             code = ord(text[position])
-            if code > 32 and code != 47:  # neither a blank nor a slash: the usual case
+            if code > 32 and code != 47:  # Usually neither a blank nor a slash follows.
                 self.position = position
                 return
         blank = _BLANK.match(text, end)
@@ -41,30 +41,34 @@ class Scanner:
         self.position = blank.end()
 
     def next_character(self) -> str:
-        """The first character of the next token; empty at the end of the text."""
+        """Return the first character of the next token, or "" at the end of the text."""
         return self.text[self.position] if self.position < len(self.text) else ""
 
     def sees(self, literal: str) -> bool:
+        """Return whether `literal` comes next, without consuming it."""
         if self.next_character() != literal[0]:
             return False
         return len(literal) == 1 or self.text.startswith(literal, self.position)
 
     def accept(self, literal: str) -> bool:
+        """Consume `literal` if it comes next, and return whether it did."""
         if not self.sees(literal):
             return False
         self.advance_to(self.position + len(literal))
         return True
 
     def expect(self, literal: str) -> None:
+        """Consume `literal`, or raise ParseError."""
         if not self.accept(literal):
             raise self.expected(f"'{literal}'")
 
     def peek(self, pattern: re.Pattern[str]) -> str:
-        """The text that `pattern` matches at the next token, or an empty string."""
+        """Return the text that `pattern` matches at the next token, or "" if it does not match."""
         found = pattern.match(self.text, self.position)
         return "" if found is None else found.group()
 
     def take(self, pattern: re.Pattern[str], what: str) -> str:
+        """Consume and return a match of `pattern`, or raise a ParseError that asks for `what`."""
         token = self.peek(pattern)
         if not token:
             raise self.expected(what)
@@ -72,20 +76,24 @@ class Scanner:
         return token
 
     def peek_word(self) -> str:
+        """Return the bare identifier that comes next, or "" if none does."""
         return self.peek(_WORD)
 
     def word(self, what: str = "a name") -> str:
+        """Consume and return a bare identifier, or raise a ParseError that asks for `what`."""
         return self.take(_WORD, what)
 
     def accept_word(self, word: str) -> bool:
+        """Consume `word` if it is the whole next identifier, and return whether it was."""
         return self.sees(word) and self.peek_word() == word and self.accept(word)
 
     def expect_word(self, word: str) -> None:
+        """Consume the identifier `word`, or raise ParseError."""
         if not self.accept_word(word):
             raise self.expected(f"'{word}'")
 
     def integer(self) -> int:
-        """An integer, perhaps with a minus sign."""
+        """Consume and return a decimal or hexadecimal integer, perhaps with a minus sign."""
         negative = self.accept("-")
         start = self.position
         digits = self.take(_INTEGER, "an integer")
@@ -95,7 +103,7 @@ class Scanner:
         return -value if negative else value
 
     def more(self, closer: str, first: bool) -> bool:
-        """Step through a comma-separated list: whether an item follows, or else `closer`."""
+        """Return whether a comma-separated list has another item, or else consume `closer`."""
         if self.accept(closer):
             return False
         if not first and not self.accept(","):
@@ -103,6 +111,7 @@ class Scanner:
         return True
 
     def descend(self) -> None:
+        """Enter one more level of nesting, or raise ParseError beyond the limit."""
         self.depth += 1
         if self.depth == ROOMY_NESTING:
             allow_nesting()
@@ -110,12 +119,15 @@ class Scanner:
             raise self.error(TOO_DEEP, self.position)
 
     def ascend(self) -> None:
+        """Leave the level of nesting that `descend` entered."""
         self.depth -= 1
 
     def error(self, message: str, offset: int) -> ParseError:
+        """Return an error that points at `offset`."""
         return error_at(self.text, offset, message, self.filename)
 
     def expected(self, what: str) -> ParseError:
+        """Return the error for finding the next token in place of `what`."""
         token = self.peek(_TOKEN)
         if not token:
             return self.error(f"expected {what}, but the text ends", self.token_end)

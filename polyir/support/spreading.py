@@ -16,7 +16,7 @@ from polyir.support.errors import PolyirError
 T = TypeVar("T")
 R = TypeVar("R")
 
-_ITEMS_A_WORKER = 4  # sent ahead, so that none waits
+_ITEMS_A_WORKER = 4  # Items are sent ahead, so that no worker waits.
 _CONNECT_SECONDS = 10
 _WORKER_SECONDS = 60
 
@@ -24,7 +24,7 @@ _WORKER_SECONDS = 60
 def spread(
     function: Callable[[T], R], items: Iterable[T], jobs: int = 1, scheduler: str | None = None
 ) -> Generator[R, None, None]:
-    """The results in the order of the items, which may be endless. Close it to stop early."""
+    """Yield `function` of each item, in order. The items may be endless; close it to stop."""
     if scheduler is not None:
         yield from _on_cluster(function, items, scheduler)
     elif jobs > 1:
@@ -66,7 +66,7 @@ def _on_cores(function: Callable[[T], R], items: Iterable[T], jobs: int) -> Iter
 
 
 def _on_cluster(function: Callable[[T], R], items: Iterable[T], address: str) -> Iterable[R]:
-    """Dask runs again whatever a lost worker held."""
+    """Yield the results from a Dask cluster, which runs again whatever a lost worker held."""
     try:
         from distributed import Client, KilledWorker
     except ImportError as error:

@@ -1,6 +1,6 @@
-"""Writes a program line by line, and knows what is in scope at each point.
+"""Writes a random program line by line, and knows what is in scope at each point.
 
-A shape is a function that adds a statement through a ProgramText. It must leave the program valid,
+A shape is a function that adds a statement to a ProgramText. It must leave the program valid,
 defined for ordinary inputs, and quick to run.
 """
 
@@ -22,40 +22,48 @@ _MAX_DEPTH = 3
 
 
 def is_float(type_: str) -> bool:
+    """Return whether a scalar type is a floating-point type."""
     return type_[0] == "f"
 
 
 class Buffer(NamedTuple):
+    """A memref value that statements may load from and store to."""
+
     name: str
     shape: tuple[int, ...]
     element: str
     layout: str = ""
-    only_cell: str = ""  # in a parallel loop, the subscript that this iteration owns
+    only_cell: str = ""  # An iteration of a parallel loop owns only this subscript.
 
     @property
     def type(self) -> str:
+        """Return the text of the memref type."""
         sizes = "".join(f"{size}x" for size in self.shape)
         return f"memref<{sizes}{self.element}{', ' + self.layout if self.layout else ''}>"
 
     @property
     def size(self) -> int:
+        """Return the number of elements."""
         return math.prod(self.shape)
 
 
 @dataclass
 class ProgramScope:
-    values: list[tuple[str, str]] = field(default_factory=list)  # names and types
+    """What a statement may use at one point of the program, and what is known there."""
+
+    values: list[tuple[str, str]] = field(default_factory=list)  # Each is a name and a type.
     dims: list[str] = field(default_factory=list)
     symbols: list[str] = field(default_factory=list)
     arrays: list[Buffer] = field(default_factory=list)
-    extents: dict[str, range] = field(default_factory=dict)  # a iv stays within its own
-    facts: list[TextConstraint] = field(default_factory=list)  # they hold here
-    conditions: list[TextCondition] = field(default_factory=list)  # of earlier guards
+    extents: dict[str, range] = field(default_factory=dict)  # These bound induction variables.
+    facts: list[TextConstraint] = field(default_factory=list)  # These hold here.
+    conditions: list[TextCondition] = field(default_factory=list)  # Earlier guards test these.
     depth: int = 0
-    trips: int = 1  # at most how often this point is reached
+    trips: int = 1  # This point is reached at most so often.
     in_parallel: bool = False
 
     def inner(self) -> ProgramScope:
+        """Return a copy for a nested region, whose additions do not leak out."""
         copies = {k: v.copy() for k, v in vars(self).items() if isinstance(v, list | dict)}
         return replace(self, depth=self.depth + 1, **copies)  # type: ignore[arg-type]
 
@@ -66,33 +74,39 @@ def is_sequential(scope: ProgramScope) -> bool:
 
 
 class Shape(NamedTuple):
+    """A kind of statement: the function that adds it, how often, and where it may stand."""
+
     add: Callable[[ProgramText], None]
     weight: int
-    provokes: tuple[str, ...] = ()  # names of passes
-    nests: bool = False  # it holds other statements
+    provokes: tuple[str, ...] = ()  # These are names of passes.
+    nests: bool = False  # The statement holds other statements.
     fits: Callable[[ProgramScope], bool] = lambda scope: True
 
 
 class ProgramText:
+    """The text of a random program so far, with the scope at its end."""
+
     def __init__(self, choose: Choices, shapes: Sequence[Shape], element: str, budget: int) -> None:
         self.choose = choose
-        self.element = element  # the type of most of the data
+        self.element = element  # Most of the data has this type.
         self.scope = ProgramScope()
         self.lines: list[str] = []
         self.aliases: list[str] = []
-        self.declarations: list[str] = []  # the lines of globals and finished functions
+        self.declarations: list[str] = []  # Globals and finished functions go here.
         self._shapes = shapes
-        self._budget = budget  # statements left
+        self._budget = budget  # This many more statements may be added.
         self._names = NameTable()
 
     def fresh(self, stem: str = "%v") -> str:
+        """Return a new name. All stems share one sequence of numbers."""
         return self._names.fresh(f"{stem}{len(self._names.taken) + 1}")
 
     def emit(self, line: str) -> None:
+        """Append a line at the current indentation."""
         self.lines.append("  " * (self.scope.depth + 1) + line)
 
     def define(self, text: str, type_: str | None = None) -> str:
-        """Name an op's result. Given its type, later statements may use it."""
+        """Append an op, and return its result. Given the type, later statements may use it."""
         name = self.fresh()
         self.emit(f"{name} = {text}")
         if type_ is not None:
@@ -100,10 +114,12 @@ class ProgramText:
         return name
 
     def offer(self, name: str, type_: str) -> None:
+        """Let later statements in this scope use a value."""
         self.scope.values.append((name, type_))
 
     @contextmanager
     def region(self) -> Iterator[ProgramScope]:
+        """Enter the scope of a nested region. The caller writes the braces."""
         outer, self.scope = self.scope, self.scope.inner()
         yield self.scope
         self.scope = outer
@@ -125,17 +141,20 @@ class ProgramText:
         self.scope, self.lines = outer
 
     def statement(self) -> None:
+        """Add one statement, of a random shape that fits here."""
         self._budget -= 1
         may_nest = self._budget > 0 and self.scope.depth < _MAX_DEPTH
         shapes = [s for s in self._shapes if (may_nest or not s.nests) and s.fits(self.scope)]
         self.choose.weighted(shapes, [shape.weight for shape in shapes]).add(self)
 
     def statements(self, least: int, most: int) -> None:
+        """Add from `least` to `most` statements; only `least` once the budget is spent."""
         for number in range(self.choose.between(least, most)):
             if number < least or self._budget > 0:
                 self.statement()
 
     def constant(self, type_: str, value: int | None = None) -> str:
+        """Add a constant made from `value` or a small random number, and return its name."""
         number = self.choose.between(1, 7) if value is None else value
         if is_float(type_):
             return self.define(f"arith.constant {number / 4} : {type_}")
@@ -144,15 +163,16 @@ class ProgramText:
         return self.define(f"arith.constant {number} : {type_}")
 
     def value(self, type_: str) -> str:
+        """Return a value of this type that is in scope, or else a new constant."""
         known = [name for name, each in self.scope.values if each == type_]
         return self.choose.recent(known) if known else self.constant(type_)
 
     def index(self) -> str:
-        """A valid affine operand."""
+        """Return a value that is a valid affine operand."""
         return self.choose.recent(self.scope.symbols + self.scope.dims)
 
     def terms(self, depth: int = 0) -> str:
-        """An affine expression over the values in scope, without a constant."""
+        """Return an affine expression over the values in scope, without a constant."""
         choose, parts = self.choose, []
         for _ in range(1 + choose.chance(30)):
             name, factor = self.index(), choose.pick((1, 1, 1, -1, -1, 2, -2, 3))
@@ -163,10 +183,11 @@ class ProgramText:
         return " + ".join(parts).replace("+ -", "- ")
 
     def expression(self, depth: int = 0) -> str:
+        """Return an affine expression over the values in scope."""
         return plus(self.terms(depth), self.choose.signed(3))
 
     def applied(self, kind: str, parts: Sequence[object]) -> str:
-        """A "map" or a "set" with its operands, from parts that name values."""
+        """Return a "map" or a "set" with its operands, from parts that name values."""
         body = ", ".join(map(str, parts))
         names = list(dict.fromkeys(_NAME.findall(body)))
         dims = {n: f"d{k}" for k, n in enumerate(n for n in names if n not in self.scope.symbols)}
@@ -184,10 +205,11 @@ class ProgramText:
         return alias + operands
 
     def array(self) -> Buffer:
+        """Return a memref that is in scope."""
         return self.choose.recent(self.scope.arrays)
 
     def subscript(self, size: int) -> str:
-        """An expression that stays in bounds."""
+        """Return an affine expression that stays from 0 to `size - 1`."""
         way = self.choose.below(10)
         short = [(name, r) for name, r in self.scope.extents.items() if 0 < len(r) <= size]
         if way < 5:
@@ -198,7 +220,7 @@ class ProgramText:
         return f"({self.expression()}) mod {size}"
 
     def cell(self, array: Buffer) -> str:
-        """What follows `affine.load`."""
+        """Return the text that follows `affine.load` for some element of `array`."""
         subscripts = array.only_cell or ", ".join([self.subscript(n) for n in array.shape])
         marked = _NAME.sub(
             lambda match: f"symbol({match[0]})" if match[0] in self.scope.symbols else match[0],
@@ -207,19 +229,20 @@ class ProgramText:
         return f"{array.name}[{marked}] : {array.type}"
 
     def mix(self, old: str, type_: str) -> str:
-        """`old * k + v`: such steps do not commute, so their order shows in the result."""
+        """Add `old * k + v`. Such steps do not commute, so their order shows in the result."""
         suffix = "f" if is_float(type_) else "i"
         factor = self.constant(type_, 2 * (len(self._names.taken) % 16) + 3)
         product = self.define(f"arith.mul{suffix} {old}, {factor} : {type_}")
         return self.define(f"arith.add{suffix} {product}, {self.value(type_)} : {type_}", type_)
 
     def update(self, array: Buffer | None = None) -> None:
+        """Load an element, mix a value into it, and store it back."""
         array = array or self.array()
         cell = self.cell(array)
         new = self.mix(self.define(f"affine.load {cell}"), array.element)
         self.emit(f"affine.store {new}, {cell}")
 
     def body(self, most: int = 2) -> None:
-        """Statements whose running can be seen."""
+        """Add up to `most` statements, and then a store that shows whether they ran."""
         self.statements(0, most)
         self.update()

@@ -8,11 +8,12 @@ from polyir.testing.choices import Choices
 
 
 def plus(expression: str, constant: int) -> str:
+    """Return the text of `expression + constant`."""
     return f"{expression} {'-+'[constant > 0]} {abs(constant)}" if constant else expression
 
 
 class TextConstraint(NamedTuple):
-    """`terms + constant >= 0`, or `== 0`. The terms name values, as in `%i * 2 - %n`."""
+    """The constraint `terms + constant >= 0`, or `== 0`, with terms such as `%i * 2 - %n`."""
 
     terms: str
     constant: int
@@ -22,10 +23,11 @@ class TextConstraint(NamedTuple):
         return f"{plus(self.terms, self.constant)} {'==' if self.is_equality else '>='} 0"
 
     def shifted(self, amount: int) -> TextConstraint:
+        """Return the constraint with `amount` added to its constant."""
         return self._replace(constant=self.constant + amount)
 
     def opposite(self) -> TextConstraint:
-        """The complement of an inequality; for an equality, the half of it that lies below."""
+        """Return an inequality's complement, or the half of an equality's that lies below."""
         return TextConstraint(f"-({self.terms})", -self.constant - 1)
 
 
@@ -33,7 +35,7 @@ TextCondition = tuple[TextConstraint, ...]
 
 
 def respelled(condition: TextCondition, choose: Choices) -> TextCondition:
-    """The same points, in other words."""
+    """Return a condition with the same points, written differently."""
     first, rest = condition[0], condition[1:]
     way, factor = choose.below(3), choose.between(2, 3)
     if way == 0:
@@ -51,7 +53,7 @@ def respelled(condition: TextCondition, choose: Choices) -> TextCondition:
 
 
 def near_miss(condition: TextCondition, choose: Choices) -> TextCondition:
-    """Almost the same points, or almost the other ones."""
+    """Return a condition with almost the same points, or almost the other ones."""
     first, rest = condition[0], condition[1:]
     variants = [
         first.shifted(1),
@@ -63,6 +65,7 @@ def near_miss(condition: TextCondition, choose: Choices) -> TextCondition:
 
 
 def related(condition: TextCondition, choose: Choices) -> TextCondition:
+    """Return the same condition, a respelling, one with a constraint negated, or a near miss."""
     way = choose.below(10)
     if way < 4:
         return condition

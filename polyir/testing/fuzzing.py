@@ -18,11 +18,14 @@ from polyir.testing.reducer import reduce
 from polyir.testing.trials import FAILURES, Subject, TrialResult, try_program
 
 DEFAULT_PROGRAMS = 1000
-_BATCH = 8  # programs that travel to a worker together
+_BATCH = 8  # This many programs travel to a worker together.
 
 
 class FuzzFailure(NamedTuple):
-    """`kind` is "different", "crash" or "invalid". `program` is shrunk, and `original` is not."""
+    """A program on which the passes or the command failed.
+
+    `kind` is "different", "crash" or "invalid". `program` is shrunk, and `original` is not.
+    """
 
     number: int
     kind: str
@@ -47,6 +50,7 @@ class FuzzReport(NamedTuple):
 
     @property
     def passed(self) -> bool:
+        """Return whether every program was compared, and none failed."""
         return self.failure is None and not self.unknown
 
 
@@ -110,6 +114,7 @@ def make_subject(
     noalias: bool,
     timeout: float,
 ) -> Subject:
+    """Check that there are passes or a command to test, and return them as a Subject."""
     if command is None:
         names = tuple(pass_names("all" if passes is None else passes))
         if not names:

@@ -41,7 +41,7 @@ _FAVOUR = 2
 
 
 def generate(choose: Choices, passes: Collection[str] = ()) -> str:
-    """A valid program, in which the shapes that provoke `passes` are more frequent."""
+    """Return a valid program, in which the shapes that provoke `passes` are more frequent."""
     shapes = [
         shape._replace(weight=shape.weight * _FAVOUR) if {*shape.provokes} & {*passes} else shape
         for shape in SHAPES
@@ -61,4 +61,5 @@ def generate(choose: Choices, passes: Collection[str] = ()) -> str:
 
 
 def numbered_program(seed: int, number: int, passes: Collection[str] = ()) -> str:
+    """Return the program that a seed, a number and the favoured passes determine."""
     return generate(Choices.seeded(seed, number), passes)

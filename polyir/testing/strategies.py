@@ -49,13 +49,13 @@ def _expression(choose: Choices, variables: list[Expression], depth: int = 0) ->
 
 
 def expressions(dims: Names = "i j", symbols: Names = ()) -> SearchStrategy[Expression]:
-    """Affine expressions over these names, with divisions and remainders by constants."""
+    """Return a strategy for affine expressions, with divisions and remainders by constants."""
     variables = _variables(dims, symbols)
     return _strategy(lambda choose: _expression(choose, variables))
 
 
 def maps(dims: Names = "i j", symbols: Names = ()) -> SearchStrategy[AffineMap]:
-    """Affine maps from these names to one, two or three results."""
+    """Return a strategy for affine maps from these names to one, two or three results."""
     variables = _variables(dims, symbols)
 
     def make(choose: Choices) -> AffineMap:
@@ -66,7 +66,7 @@ def maps(dims: Names = "i j", symbols: Names = ()) -> SearchStrategy[AffineMap]:
 
 
 def sets(dims: Names = "i j", symbols: Names = ()) -> SearchStrategy[IntegerSet]:
-    """Conjunctions of constraints, as an `affine.if` takes. They may be empty or unbounded."""
+    """Return a strategy for conjunctions, as `affine.if` takes. They may be empty or unbounded."""
     variables = _variables(dims, symbols)
 
     def make(choose: Choices) -> IntegerSet:
@@ -78,6 +78,6 @@ def sets(dims: Names = "i j", symbols: Names = ()) -> SearchStrategy[IntegerSet]
 
 
 def programs(passes: Iterable[str] | str | None = None) -> SearchStrategy[str]:
-    """The text of valid MLIR programs. Shapes that provoke `passes` are more frequent."""
+    """Return a strategy for valid MLIR text. Shapes that provoke `passes` are more frequent."""
     names = [] if passes is None else pass_names(passes)
     return _strategy(lambda choose: generate(choose, names))

@@ -17,7 +17,7 @@ from polyir.ir.verify import verify_tree
 from polyir.support.errors import NotEquivalentError, ParseError, PolyirError
 
 FAILURES = ("different", "crash", "invalid")
-_TRIALS = 40  # inputs for each program: more programs find more than more inputs do
+_TRIALS = 40  # Each program gets few inputs, because more programs find more faults.
 
 
 class Subject(NamedTuple):
@@ -30,10 +30,12 @@ class Subject(NamedTuple):
 
 
 class TrialResult(NamedTuple):
-    verdict: str  # "unchanged", "same", "unknown", or one of FAILURES
+    """The verdict on one program, and the passes or the command that changed it."""
+
+    verdict: str  # It is "unchanged", "same", "unknown", or one of FAILURES.
     message: str = ""
     changed_by: tuple[str, ...] = ()
-    cause: str = ""  # tells one crash from another
+    cause: str = ""  # It tells one crash from another.
 
 
 def assert_equivalent(
@@ -48,6 +50,7 @@ def assert_equivalent(
 
 
 def try_program(text: str, subject: Subject) -> TrialResult:
+    """Put one program through the passes or the command, and judge the output."""
     module = api.parse(text, filename="<input>")
     try:
         return (_try_command if subject.command else _try_passes)(text, module, subject)
@@ -55,7 +58,7 @@ def try_program(text: str, subject: Subject) -> TrialResult:
         raise
     except (ParseError, InvalidOpError) as error:
         return TrialResult("invalid", f"the output does not verify: {error}")
-    except Exception as error:  # whatever it is, finding it is the point
+    except Exception as error:  # Whatever it is, finding it is the point.
         place = traceback.extract_tb(error.__traceback__)[-1]
         cause = f"{type(error).__name__} at {os.path.basename(place.filename)}:{place.lineno}"
         return TrialResult("crash", f"{cause}: {error}", cause=cause)
@@ -100,7 +103,7 @@ def _try_command(text: str, module: api.Module, subject: Subject) -> TrialResult
 
 
 def _op_names(module: api.Module) -> list[str]:
-    """What reprinting a program does not change."""
+    """Return the sequence of op names, which merely reprinting a program does not change."""
     names = [op.definition.name for op in module._root.walk()[1:] if not op.has(TERMINATOR)]
     return [name for name in names if name not in ("alias", "builtin.module")]
 
@@ -116,6 +119,6 @@ def _run(command: tuple[str, ...], text: str, timeout: float) -> tuple[int, str,
             output, errors = process.communicate(text.encode(), min(timeout, 1e6))
         except BaseException:
             with suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL)  # a script's children too
+                os.killpg(process.pid, signal.SIGKILL)  # The group holds a script's children too.
             raise
     return process.returncode, output.decode(errors="replace"), errors.decode(errors="replace")

@@ -1,4 +1,4 @@
-"""`polyir analyze`"""
+"""`polyir analyze` reports the dependences, bounds and bank conflicts of loops."""
 
 from __future__ import annotations
 
@@ -26,6 +26,7 @@ Record = dict[str, Any]
 
 
 def configure(parser: argparse.ArgumentParser, _name: str) -> None:
+    """Add the arguments of `polyir analyze`."""
     parser.add_argument("file", metavar="FILE", help="MLIR text; - is standard input")
     add_promises(parser)
     add_switch(
@@ -59,6 +60,7 @@ def configure(parser: argparse.ArgumentParser, _name: str) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
+    """Print the analysis of each function, and return NO if an access is out of bounds."""
     module = read_module(options.file)
     for warning in module.warnings:
         print(warning, file=sys.stderr)
@@ -79,6 +81,7 @@ def run(options: argparse.Namespace) -> int:
 def _settings(
     options: argparse.Namespace, functions: list[FunctionAnalysis]
 ) -> tuple[dict[str, int], dict[str, str]]:
+    """Return the unroll factors and the partitions by name, after checking the names."""
     unroll, partition = _by_name(options.unroll), _by_name(options.partition)
     for factor in unroll.values():
         if not factor.isdecimal():
@@ -148,7 +151,7 @@ def _access(access: AccessAnalysis, details: bool) -> Record:
 
 
 def _reorderings(function: FunctionAnalysis) -> list[Record]:
-    """Of each loop with the first one in it."""
+    """Return the legality of reordering each loop with the first loop inside it."""
     found: list[Record] = []
     for outer, inner in zip(function.loops, function.loops[1:], strict=False):
         if inner.depth == outer.depth + 1:

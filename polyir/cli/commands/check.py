@@ -1,4 +1,4 @@
-"""`polyir check`"""
+"""`polyir check` runs two programs on the same inputs, and compares the results."""
 
 from __future__ import annotations
 
@@ -19,6 +19,7 @@ from polyir.cli.common import (
 
 
 def configure(parser: argparse.ArgumentParser, _name: str) -> None:
+    """Add the arguments of `polyir check`."""
     parser.add_argument("first", metavar="A", help="the original program")
     parser.add_argument("second", metavar="B", help="the rewritten one")
     add_promises(parser)
@@ -33,6 +34,7 @@ def configure(parser: argparse.ArgumentParser, _name: str) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
+    """Print the verdict, and return its exit status."""
     report = check(
         read_module(options.first),
         read_module(options.second),

@@ -1,4 +1,4 @@
-"""`polyir count`"""
+"""`polyir count` counts the points of a set."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ from polyir.support.errors import SetError, UnboundedError
 
 
 def configure(parser: argparse.ArgumentParser, _name: str) -> None:
+    """Add the arguments of `polyir count`."""
     parser.add_argument("set", metavar="SET", help=SET_HELP)
     parser.add_argument(
         "--symbols", default="", metavar="N,M", help="give the count as a formula in these names"

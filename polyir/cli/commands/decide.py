@@ -1,4 +1,4 @@
-"""`polyir tautology`, `implies` and `equal`: each looks for a point that refutes it."""
+"""`polyir tautology`, `implies` and `equal` each look for a point that refutes the claim."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from polyir.cli.queries import SET_HELP, Answer, configure_query, read_argument,
 
 
 def configure(parser: argparse.ArgumentParser, name: str) -> None:
+    """Add the arguments of the command called `name`."""
     if name == "tautology":
         parser.add_argument("set", metavar="SET", help=SET_HELP)
         parser.add_argument("--given", metavar="SET", help="consider only the points of this set")

@@ -1,4 +1,4 @@
-"""`polyir emit`"""
+"""`polyir emit` writes HLS C++, or a Vitis project."""
 
 from __future__ import annotations
 
@@ -17,6 +17,7 @@ from polyir.hls.emitting import DEFAULT_CLOCK, DEFAULT_PART, emit, write_project
 
 
 def configure(parser: argparse.ArgumentParser, _name: str) -> None:
+    """Add the arguments of `polyir emit`."""
     parser.add_argument("file", metavar="FILE", help="an MLIR file, or - for standard input")
     parser.add_argument("-o", "--output", metavar="OUT", help="where to write (default: stdout)")
     parser.add_argument("--top", metavar="NAME", help="emit this function and those that it calls")
@@ -41,6 +42,7 @@ def configure(parser: argparse.ArgumentParser, _name: str) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
+    """Write the C++ or the project, and return the exit status."""
     if options.project is not None and options.output is not None:
         raise UsageError("--project names its own files, so it takes no -o")
     module = read_module(options.file)

@@ -1,4 +1,4 @@
-"""`polyir empty`"""
+"""`polyir empty` says whether a set, or each set in a file, has no integer point."""
 
 from __future__ import annotations
 
@@ -25,6 +25,7 @@ from polyir.support.limits import MAX_TEXT_SIZE, TOO_LARGE
 
 
 def configure(parser: argparse.ArgumentParser, _name: str) -> None:
+    """Add the arguments of `polyir empty`."""
     source = parser.add_mutually_exclusive_group(required=True)
     source.add_argument("set", nargs="?", metavar="SET", help=SET_HELP)
     source.add_argument("--file", metavar="F", help="answer a set a line; - is standard input")
@@ -37,6 +38,7 @@ def _ask(options: argparse.Namespace) -> Answer:
 
 
 def run(options: argparse.Namespace) -> int:
+    """Answer for one set or for each line of a file, and return the exit status."""
     if options.file is None:
         return answer_once(_ask, options)
     path, name = options.file, display_name(options.file)
@@ -52,7 +54,7 @@ def run(options: argparse.Namespace) -> int:
 
 
 def _answer_lines(file: TextIO, name: str, options: argparse.Namespace) -> set[str]:
-    """Each answer is flushed, so that a program can ask one question at a time."""
+    """Answer each line at once, so that a program can ask one question at a time."""
     answers: set[str] = set()
     number = 0
     with progress("queries", os.fstat(file.fileno()).st_size or None) as advance:
@@ -72,7 +74,7 @@ def _answer_lines(file: TextIO, name: str, options: argparse.Namespace) -> set[s
 
 
 def _holds_query(line: str) -> bool:
-    """`#set = affine_set<...>` is no comment."""
+    """Return whether a line is neither blank nor a comment. `#set = affine_set<...>` is a set."""
     text = line.removeprefix("\ufeff").lstrip()
     if text.startswith("#"):
         alias, _, value = text.partition("=")

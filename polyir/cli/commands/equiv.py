@@ -1,4 +1,4 @@
-"""`polyir equiv`"""
+"""`polyir equiv` says whether two files or functions are the same but for their names."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ from polyir.cli.common import NO, YES, add_switch, read_module, to_json
 
 
 def configure(parser: argparse.ArgumentParser, _name: str) -> None:
+    """Add the arguments of `polyir equiv`."""
     parser.add_argument("first", metavar="A", help="FILE, or FILE:@symbol, or FILE:@outer::@inner")
     parser.add_argument("second", metavar="B", help="what to compare it with, in the same form")
     add_switch(
@@ -22,7 +23,8 @@ def configure(parser: argparse.ArgumentParser, _name: str) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    gc.disable()  # nothing becomes garbage before we exit
+    """Print whether both sides are equivalent, and return YES or NO."""
+    gc.disable()  # Nothing becomes garbage before we exit.
     modules: dict[str, Module] = {}
     first, second = (_side(each, modules) for each in (options.first, options.second))
     answer = equivalent(first, second, strict=options.strict)

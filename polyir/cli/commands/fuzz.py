@@ -1,4 +1,4 @@
-"""`polyir fuzz`"""
+"""`polyir fuzz` tests passes, or another tool, on random programs."""
 
 from __future__ import annotations
 
@@ -33,6 +33,7 @@ from polyir.testing.trials import FAILURES, try_program
 
 
 def configure(parser: argparse.ArgumentParser, _name: str) -> None:
+    """Add the arguments of `polyir fuzz`."""
     subject = parser.add_mutually_exclusive_group()
     subject.add_argument(
         "--passes", metavar="A,B", help=f"some of {', '.join(PASSES)} (default: all)"
@@ -68,6 +69,7 @@ def configure(parser: argparse.ArgumentParser, _name: str) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
+    """Fuzz or replay, write any failing program to a file, and return the exit status."""
     if options.replay is not None:
         return _replay(options)
     if options.output is not None:
@@ -95,7 +97,7 @@ def run(options: argparse.Namespace) -> int:
         try:
             write_output(path, encode(failure.program))
         except UsageError:
-            sys.stderr.write(failure.program)  # it may have taken hours to find
+            sys.stderr.write(failure.program)  # It may have taken hours to find.
             raise
     if options.json:
         found = failure and {**failure._asdict(), "file": path, "repeat": repeat}

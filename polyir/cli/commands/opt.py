@@ -1,4 +1,4 @@
-"""`polyir opt`"""
+"""`polyir opt` runs passes over MLIR files."""
 
 from __future__ import annotations
 
@@ -42,21 +42,27 @@ _CHECK_STATUS = {"different": NO, "unknown": UNKNOWN}
 
 
 class _InputFile(NamedTuple):
+    """The text of a file, and what messages call the file."""
+
     text: str
     filename: str
 
 
 class _FileError(NamedTuple):
+    """Why a file could not be read or parsed. The other files are still processed."""
+
     message: str
 
 
 class _FileResult(NamedTuple):
+    """The text of one file before and after the passes, and what to report of it."""
+
     text: str
     output: str
     remarks: list[Remark]
     warnings: list[Remark]
     stats: dict[str, Any]
-    verdict: str = ""  # of --check
+    verdict: str = ""  # Only --check sets it.
     check_message: str = ""
 
 
@@ -68,6 +74,7 @@ def _factor(text: str) -> float:
 
 
 def configure(parser: argparse.ArgumentParser, _name: str) -> None:
+    """Add the arguments of `polyir opt`."""
     parser.add_argument("files", nargs="+", metavar="FILE", help="MLIR text; - is standard input")
     parser.add_argument(
         "-o",
@@ -120,10 +127,11 @@ def configure(parser: argparse.ArgumentParser, _name: str) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
+    """Optimise, report on and write each file, and return the worst exit status."""
     pass_names(options.passes)
     targets = _targets(options.files, options.output)
     if len(options.files) == 1:
-        gc.disable()  # nothing becomes garbage before we exit
+        gc.disable()  # Nothing becomes garbage before we exit.
     statuses, printed = {DONE}, ""
     for path, target, outcome in zip(options.files, targets, _outcomes(options), strict=True):
         if isinstance(outcome, _FileError):
@@ -154,7 +162,7 @@ def _after_separator(previous: str, text: str) -> str:
 
 
 def _outcomes(options: argparse.Namespace) -> Iterator[_FileResult | _FileError]:
-    """Files are read and written here, since a cluster's workers may not see them."""
+    """Process each file. This process reads them, since a cluster's workers may not see them."""
     work, inputs = partial(_process, options), map(_read, options.files)
     jobs = min(options.jobs, len(options.files))
     if jobs == 1 and options.scheduler is None:
@@ -188,7 +196,7 @@ def _checked(outcome: _FileResult, filename: str, options: argparse.Namespace) -
         return outcome._replace(verdict="same")
     before = parse(outcome.text, filename=filename)
     after = parse(outcome.output, filename=f"{filename} (optimised)")
-    gc.enable()  # running programs makes garbage
+    gc.enable()  # Running programs makes garbage.
     report = polyir.check(
         before, after, noalias=options.noalias, assume=options.assume, top=options.top
     )

@@ -1,4 +1,4 @@
-"""`polyir plot`"""
+"""`polyir plot` draws the points of a two-dimensional set."""
 
 from __future__ import annotations
 
@@ -15,6 +15,7 @@ _MAX_POINTS = 250_000
 
 
 def configure(parser: argparse.ArgumentParser, _name: str) -> None:
+    """Add the arguments of `polyir plot`."""
     parser.add_argument("set", metavar="SET", help=SET_HELP)
     parser.add_argument("-o", "--output", required=True, metavar="F", help="a .png or .svg file")
     parser.add_argument(

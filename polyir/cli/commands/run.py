@@ -1,4 +1,4 @@
-"""`polyir run`"""
+"""`polyir run` interprets a function on numbers and .npy arrays."""
 
 from __future__ import annotations
 
@@ -26,6 +26,7 @@ from polyir.execute.errors import StepLimitError
 
 
 def configure(parser: argparse.ArgumentParser, _name: str) -> None:
+    """Add the arguments of `polyir run`."""
     parser.add_argument("file", metavar="FILE", help="MLIR text; - is standard input")
     parser.add_argument("function", metavar="FUNCTION", help="its name, with or without @")
     parser.add_argument("arguments", nargs="*", metavar="ARG", help="a number, or a .npy file")
@@ -38,6 +39,7 @@ def configure(parser: argparse.ArgumentParser, _name: str) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
+    """Call the function, print or save its results and arrays, and return the exit status."""
     module = read_module(options.file)
     arguments = [_argument(text) for text in options.arguments]
     try:
@@ -88,7 +90,7 @@ def _saved(value: Any, folder: str, name: str) -> Any:
 
 
 def _plain(value: Any) -> Any:
-    """JSON has no infinity and no NaN."""
+    """Turn infinities and NaNs into strings, because JSON has none."""
     if isinstance(value, list):
         return [_plain(item) for item in value]
     return str(value) if isinstance(value, float) and not math.isfinite(value) else value

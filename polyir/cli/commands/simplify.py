@@ -1,4 +1,4 @@
-"""`polyir simplify`"""
+"""`polyir simplify` writes a set more briefly."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from polyir.cli.queries import SET_HELP, Answer, configure_query, read_argument
 
 
 def configure(parser: argparse.ArgumentParser, _name: str) -> None:
+    """Add the arguments of `polyir simplify`."""
     parser.add_argument("set", metavar="SET", help=SET_HELP)
     parser.add_argument("--given", metavar="SET", help="leave out what follows from this set")
     configure_query(parser, _ask)

@@ -10,6 +10,7 @@ _FLOAT_OPS = ("addf", "subf", "mulf", "divf", "maximumf")
 
 
 def binary(b: ProgramText) -> None:
+    """Add a binary arith op. An integer division gets a constant divisor."""
     type_ = b.element
     name = b.choose.pick(_FLOAT_OPS if is_float(type_) else _INTEGER_OPS + _DIVISIONS)
     right = b.constant(type_) if name in _DIVISIONS else b.value(type_)
@@ -17,7 +18,7 @@ def binary(b: ProgramText) -> None:
 
 
 def index_as_data(b: ProgramText) -> None:
-    """It passes through a narrow integer, where it may wrap."""
+    """Convert an index to the element type through a narrow integer, where it may wrap."""
     narrow, type_ = f"i{b.choose.pick((4, 3, 1, 2))}", b.element
     value = b.define(f"arith.index_cast {b.index()} : index to {narrow}")
     widen = b.choose.pick(("sitofp", "uitofp") if is_float(type_) else ("extsi", "extui"))
@@ -25,6 +26,7 @@ def index_as_data(b: ProgramText) -> None:
 
 
 def other_width(b: ProgramText) -> None:
+    """Compute in an integer type of another width, or apply a math op to a float."""
     type_ = b.element
     if is_float(type_):
         name = b.choose.pick(("absf", "floor", "tanh"))
@@ -37,6 +39,7 @@ def other_width(b: ProgramText) -> None:
 
 
 def select(b: ProgramText) -> None:
+    """Add a comparison, and an `arith.select` on it."""
     type_ = b.element
     compare = "cmpf olt" if is_float(type_) else "cmpi slt"
     left, right = b.value(type_), b.constant(type_)

@@ -6,6 +6,7 @@ from polyir.testing.builder import ProgramText, Shape, is_sequential
 
 
 def call(b: ProgramText) -> None:
+    """Add a private function that takes one or two memrefs, and a call of it."""
     arrays = [b.array() for _ in range(1 + b.choose.chance(30))]
     parameters = [array._replace(name=b.fresh("%p")) for array in arrays]
     callee, element = b.fresh("@callee"), b.element

@@ -45,6 +45,7 @@ def _read(b: ProgramText, name: str, type_: str) -> None:
 
 
 def elementals(b: ProgramText) -> None:
+    """Add a few `tensor.generate` ops that may read one another, and reads of them."""
     tensors: list[tuple[str, str]] = []
     for _ in range(b.choose.between(1, 3)):
         tensors.append(_generate(b, tensors))
@@ -52,7 +53,7 @@ def elementals(b: ProgramText) -> None:
             b.statement()
     for _ in range(b.choose.between(1, 2)):
         name, type_ = b.choose.recent(tensors)
-        if b.choose.chance(15):  # the tensor escapes whole
+        if b.choose.chance(15):  # The tensor escapes whole.
             value, index = b.value(b.element), b.constant("index", 1)
             name = b.define(f"tensor.insert {value} into {name}[{index}] : {type_}")
         if b.choose.chance(60):

@@ -16,6 +16,7 @@ def _new_condition(b: ProgramText) -> TextCondition:
 
 
 def add_guard(b: ProgramText, condition: TextCondition, most: int = 2) -> None:
+    """Add an `affine.if`, perhaps with results or an else, and up to `most` nested statements."""
     choose = b.choose
     results = [b.fresh() for _ in range(choose.pick((0, 0, 0, 0, 0, 1, 1, 2)))]
     types = ", ".join([b.element] * len(results))
@@ -41,20 +42,21 @@ def add_guard(b: ProgramText, condition: TextCondition, most: int = 2) -> None:
 
 
 def guard(b: ProgramText) -> None:
+    """Add a guard on a new condition, or on one related to an earlier guard's."""
     earlier = b.scope.conditions
     again = earlier and b.choose.chance(50)
     add_guard(b, related(b.choose.recent(earlier), b.choose) if again else _new_condition(b))
 
 
 def guard_at_an_edge(b: ProgramText) -> None:
-    """Its surroundings decide it, or fail to by one."""
+    """Add a guard that its surroundings decide, or miss deciding by one."""
     edge: TextCondition = (b.choose.pick(b.scope.facts),)
     edge = near_miss(edge, b.choose) if b.choose.chance(40) else related(edge, b.choose)
     add_guard(b, edge + (_new_condition(b) if b.choose.chance(20) else ()), 1)
 
 
 def related_guards(b: ProgramText) -> None:
-    """What stands between them may or may not let them meet."""
+    """Add guards on related conditions, between statements that may stop them from merging."""
     condition = _new_condition(b)
     add_guard(b, condition, 1)
     for _ in range(1 + b.choose.chance(20)):
@@ -63,7 +65,7 @@ def related_guards(b: ProgramText) -> None:
 
 
 def symbol_from_a_guard(b: ProgramText) -> None:
-    """The result is a valid symbol, though what the guard yields may not be."""
+    """Add a guard whose result is a valid symbol, though what it yields may not be."""
     condition, result = _new_condition(b), b.fresh("%s")
     b.emit(f"{result} = affine.if {b.applied('set', condition)} -> index {{")
     for closing in ("} else {", "}"):
@@ -81,6 +83,7 @@ def symbol_from_a_guard(b: ProgramText) -> None:
 
 
 def structured_guard(b: ProgramText) -> None:
+    """Add an `scf.if` on a comparison of an index with a constant."""
     predicate = b.choose.pick(("slt", "sge", "eq", "ne", "ult"))
     test = b.define(f"arith.cmpi {predicate}, {b.index()}, {b.constant('index')} : index", "i1")
     add_scf_if(b, test, lambda: b.body(1))

@@ -44,6 +44,7 @@ def _lane(b: ProgramText, tree: _Tree, lane: int, made: dict[_Tree, str]) -> str
 
 
 def lanes(b: ProgramText) -> None:
+    """Add stores to neighbouring elements, each of one copy of an expression tree."""
     choose = b.choose
     arrays = [each for each in b.scope.arrays if each.element == b.element and each.shape]
     if not arrays:

@@ -1,15 +1,15 @@
-"""Loops, with strides, min and max, symbols and carried values; and derived indices."""
+"""Loops, with steps, min and max bounds, symbols and iter_args; and derived indices."""
 
 from __future__ import annotations
 
 from polyir.testing.builder import ProgramScope, ProgramText, Shape
 from polyir.testing.conditions import TextConstraint, plus
 
-_MAX_TRIPS = 8  # of the loops around a new one
+_MAX_TRIPS = 8  # The loops around a new one run at most so often.
 
 
 def _bound(b: ProgramText, keyword: str, constant: int) -> tuple[str, list[str]]:
-    """Its text, and the expression in it, if any. The constant keeps the loop short."""
+    """Return a bound's text, and the expression in it, if any. `constant` keeps the loop short."""
     if not b.choose.chance(30):
         return str(constant), []
     expression = b.expression()
@@ -31,6 +31,7 @@ def _enter(scope: ProgramScope, iv: str, extent: range) -> None:
 
 
 def loop(b: ProgramText) -> None:
+    """Add a short `affine.for`, sometimes with a loop-carried value."""
     choose, iv = b.choose, b.fresh("%i")
     offset = choose.signed(2)
     start, step = offset if choose.chance(50) else 0, choose.pick((1, 1, 1, 2, 3))
@@ -58,7 +59,7 @@ def loop(b: ProgramText) -> None:
 
 
 def parallel_loop(b: ProgramText) -> None:
-    """Each iteration keeps to its own element, so that their order does not matter."""
+    """Add an `affine.parallel` in which each iteration keeps to its own element."""
     array = b.array()
     ivs = [b.fresh("%i") for _ in array.shape]
     extents = [range(b.choose.below(2), size, b.choose.between(1, 2)) for size in array.shape]
@@ -76,10 +77,12 @@ def parallel_loop(b: ProgramText) -> None:
 
 
 def derived_index(b: ProgramText) -> None:
+    """Add an `affine.apply`, whose result later statements may use as a dimension."""
     b.scope.dims.append(b.define(f"affine.apply {b.applied('map', [b.expression()])}"))
 
 
 def derived_symbol(b: ProgramText) -> None:
+    """Add an index at the top of a function, which later statements may use as a symbol."""
     way = b.choose.pick(("constant", "min", "max", "addi", "muli", "remsi"))
     if way == "constant":
         name = b.constant("index")

@@ -59,10 +59,12 @@ def _branch(b: ProgramText, start: str) -> None:
 
 
 def lowered_guard(b: ProgramText) -> None:
+    """Add an `scf.if` or an `arith.select` on integer arithmetic over an index."""
     _guard(b, b.index())
 
 
 def lowered_loop(b: ProgramText) -> None:
+    """Add an `scf.for` that holds a lowered guard on its induction variable."""
     choose, iv = b.choose, b.fresh("%i")
     start = b.constant("index", choose.signed(3))
     end = b.index() if choose.chance(25) else b.constant("index", choose.between(1, 9))

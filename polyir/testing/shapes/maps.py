@@ -8,7 +8,7 @@ _PROVOKES = ("simplify-affine",)
 
 
 def _observe(b: ProgramText, index: str) -> None:
-    """Makes its value show in memory."""
+    """Make the value of an index show in memory."""
     number = b.define(f"arith.index_cast {index} : index to i62")
     convert = "sitofp" if is_float(b.element) else "extsi" if b.element == "i64" else "trunci"
     b.define(f"arith.{convert} {number} : i62 to {b.element}", b.element)
@@ -20,6 +20,7 @@ def _division(b: ProgramText, dividend: str, divisor: int) -> str:
 
 
 def chain(b: ProgramText) -> None:
+    """Add a chain of `affine.apply` ops, some with divisions that cancel or combine."""
     for _ in range(b.choose.between(1, 3)):
         divisor, inner = b.choose.between(2, 4), b.expression()
         halves = f"(({inner}) floordiv {divisor}) * {divisor} + ({inner}) mod {divisor}"
@@ -30,7 +31,7 @@ def chain(b: ProgramText) -> None:
 
 
 def tile(b: ProgramText) -> None:
-    """Divisions by the tile's size, or by one that just misses it."""
+    """Add a tiled loop that divides by the tile size, and whose tiles may be one too long."""
     choose, outer, inner = b.choose, b.fresh("%t"), b.fresh("%p")
     size, start, way = choose.between(2, 4), choose.signed(2), choose.below(3)
     step = size if way == 2 else 1

@@ -6,16 +6,19 @@ from polyir.testing.builder import Buffer, ProgramScope, ProgramText, Shape, is_
 
 
 def load(b: ProgramText) -> None:
+    """Add an `affine.load`."""
     array = b.array()
     b.define(f"affine.load {b.cell(array)}", array.element)
 
 
 def store(b: ProgramText) -> None:
+    """Add an `affine.store`."""
     array = b.array()
     b.emit(f"affine.store {b.value(array.element)}, {b.cell(array)}")
 
 
 def plain_access(b: ProgramText) -> None:
+    """Add a `memref.load` or `memref.store` whose indices come from `affine.apply`."""
     array = b.array()
     maps = [b.applied("map", [b.subscript(size)]) for size in array.shape]
     indices = ", ".join([b.define(f"affine.apply {each}") for each in maps])
@@ -41,7 +44,7 @@ def _copy(b: ProgramText, source: Buffer, target: Buffer) -> None:
 
 
 def copy(b: ProgramText) -> None:
-    """One side is always new, since a copy between overlapping arrays is undefined."""
+    """Add a `memref.copy`. One side is new, since a copy that overlaps is undefined."""
     array = b.array()
     if b.choose.chance(50):
         _copy(b, _global(b, array.shape, True), array)
@@ -53,6 +56,7 @@ def copy(b: ProgramText) -> None:
 
 
 def global_array(b: ProgramText) -> None:
+    """Add a writable global, and bring it into scope."""
     b.scope.arrays.append(_global(b, (4,), False))
 
 
@@ -61,6 +65,7 @@ def _whole_arrays(scope: ProgramScope) -> list[Buffer]:
 
 
 def view(b: ProgramText) -> None:
+    """Add a subview, a cast or a collapsed view of a memref in scope."""
     source = b.choose.recent(_whole_arrays(b.scope))
     offset, stride = b.choose.below(2), b.choose.between(1, 2)
     seen = Buffer("", (2,), source.element, f"strided<[{stride}], offset: {offset}>")

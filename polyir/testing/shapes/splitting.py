@@ -26,7 +26,10 @@ def _test_of(b: ProgramText, iv: str) -> TextConstraint:
 
 
 def guarded_loop(b: ProgramText) -> None:
-    """A symbolic bound has no cap here, as the checker skips the inputs that run too long."""
+    """Add a loop with guards on its induction variable.
+
+    A symbolic bound has no cap here, as the checker skips the inputs that run too long.
+    """
     choose, iv, carries = b.choose, b.fresh("%i"), b.choose.chance(25)
     symbol = choose.pick(b.scope.symbols) if b.scope.symbols else "5"
     lower = symbol if choose.chance(15) else str(choose.signed(2))

@@ -46,6 +46,7 @@ def _disturb(b: ProgramText, table: Buffer) -> None:
 
 
 def table(b: ProgramText) -> None:
+    """Add a local array, fill it with constants, perhaps disturb it, and read it."""
     made = Buffer("", (b.choose.between(2, 4),), b.element)
     kind = b.choose.pick(("alloca", "alloc"))
     made = made._replace(name=b.define(f"memref.{kind}() : {made.type}"))

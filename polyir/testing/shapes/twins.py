@@ -11,6 +11,7 @@ _FAULTS = (("arith.add", "arith.sub"), (">= 0", "== 0"), ("arith.mul", "arith.ad
 
 
 def twins(b: ProgramText) -> None:
+    """Add a function and a copy that may be commuted or slightly changed, and call both."""
     choose, element, array = b.choose, b.element, b.array()._replace(only_cell="")
     name, index = b.fresh("@twin"), b.index()
     types = f"{array.type}, index, {element}, {element}"
