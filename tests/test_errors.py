@@ -17,7 +17,7 @@ TEXT = """func.func @f() -> i32 {
 }
 """
 i, j = dims("i j")
-LINE = IntegerSet([i], 0 <= i)
+LINE = IntegerSet([i], i >= 0)
 SHIFT = AffineMap([i], [i + 1])
 
 

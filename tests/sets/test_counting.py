@@ -126,9 +126,7 @@ def test_the_time_limit_ends_a_hard_count():
 
 def test_plain_counts_do_not_import_sympy():
     script = (
-        "import sys; from polyir.affine import counting, reading, solver;"
-        "condition = reading.read_set('0 <= j <= i < 4', '')[1];"
-        "print(counting.count_points(condition, ['i', 'j'], [], solver.Solver()),"
-        "'sympy' in sys.modules)"
+        "import sys; from polyir.affine import IntegerSet;"
+        "print(IntegerSet.parse('0 <= j <= i < 4').count(), 'sympy' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "10 False\n"
