@@ -10,6 +10,7 @@ from guard_passes import MLIR_OPT
 import kernels
 import polyir
 from measure import Row, need, shared
+from polyir.analysis.values.loop_view import is_affine_loop
 from polyir.ir.core import BRANCHING, SELECT
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
@@ -36,8 +37,8 @@ def theirs(text):
 
 def innermost_guards(text):
     """Those that test an integer set: a test of data is beyond any of these tools."""
-    loops = [op.walk()[1:] for op in polyir.parse(text)._root.walk() if op.definition.ranges]
-    innermost = [body for body in loops if not any(op.definition.ranges for op in body)]
+    loops = [op.walk()[1:] for op in polyir.parse(text)._root.walk() if is_affine_loop(op)]
+    innermost = [body for body in loops if not any(is_affine_loop(op) for op in body)]
     guards = [op for body in innermost for op in body if op.has(BRANCHING | SELECT)]
     return sum(op.definition.condition is not None for op in guards)
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import polyir
 from measure import Row, need
 
-KERNELS = sorted((Path(__file__).parents[1] / "tests/passes/slp").glob("*.mlir"))
+KERNELS = sorted((Path(__file__).parents[1] / "tests/cases/slp").glob("*x[0-9].mlir"))
 PEERS = ("mlir-opt-22", "mlir-translate-22", "opt-22", "llc-22")
 _TARGET = ["-mtriple=x86_64-unknown-linux-gnu", "-mcpu=x86-64-v3"]
 _LOWERING = [

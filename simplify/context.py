@@ -1,8 +1,9 @@
-"""What a pass is handed: the shared analyses, and a place to say what it did."""
+"""What a pass is handed: the rewriter, the shared analyses, and a place to say what it did."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Literal
 
 from polyir.affine.conditions import Condition
@@ -11,7 +12,8 @@ from polyir.analysis.memory.aliasing import Aliasing
 from polyir.analysis.memory.footprints import Footprints
 from polyir.analysis.values.facts import Facts
 from polyir.analysis.values.integer_model import IntegerModel
-from polyir.ir.core import ISOLATED, SELECT, Block, Op
+from polyir.ir.core import SELECT, Block, Op, is_scope
+from polyir.ir.rewriter import Rewriter
 from polyir.ir.symbols import Symbols
 from polyir.simplify.options import Options
 from polyir.simplify.remarks import Remark, Report
@@ -20,8 +22,19 @@ from polyir.support.errors import PolyirError
 Witnesses = dict[str, dict[str, int]]
 
 
+class Growth:
+    """What limits the passes that may lengthen a scope: its first size, and their steps."""
+
+    def __init__(self, lines: int) -> None:
+        self.lines = lines
+        self.steps = 0
+
+
 class PassContext:
-    """Serves one run of a pipeline. `facts` are those at the top of the current scope."""
+    """Serves one run of a pipeline. `facts` are those at the top of the current scope.
+
+    The analyses observe `rewriter`, so a pass never invalidates one by hand.
+    """
 
     def __init__(self, root: Op, options: Options) -> None:
         self.options = options
@@ -30,41 +43,81 @@ class PassContext:
         self.symbols = Symbols(root)
         self.footprints = Footprints(Aliasing(self.symbols, options.noalias))
         self.facts = Facts(IntegerModel(), self.solver, [], True)
-        self.pass_name = ""
-        self.rewrites: dict[str, int] = {}
-        self.undecided: set[Op] = set()  # guards that have used up their time
-        self.original_sizes: dict[Op, int] = {}  # in lines, if a pass may make scopes grow
-        self.has_old_spellings: bool | None = None  # once a pass has looked
-        self.split_steps: dict[Op, int] = {}
-        self.assumed: Callable[[Op, IntegerModel], list[Condition]] = lambda scope, model: []
+        self.rewriter = Rewriter()
+        self.growth = Growth(0)
+        self.undecided: set[Op] = set()  # These ops have used up the solver's time.
+        self._scope = root
+        self._pass_name = ""
+        self._assumed: Callable[[Op, IntegerModel], list[Condition]] = lambda scope, model: []
         if options.assume:
             from polyir.analysis.values.assumptions import Assumptions
 
-            self.assumed = Assumptions(options.assume, root).in_terms_of
+            self._assumed = Assumptions(options.assume, root).in_terms_of
         self._remarks: list[Remark] = []
         self._warnings: list[Remark] = []
         self._misses: dict[Op, dict[str, Remark]] = {}
 
-    def enter_scope(self, scope: Op) -> None:
-        model = IntegerModel()
-        self.facts = Facts(model, self.solver, self.assumed(scope, model), True)
+    def enter_scope(self, scope: Op, may_grow: bool) -> None:
+        """Prepare for the passes to run on a function or the like."""
+        self._scope, self.growth = scope, Growth(line_count([scope]) if may_grow else 0)
+        self.facts = self.top_facts(IntegerModel())
 
-    def count_rewrite(self) -> None:
-        self.rewrites[self.pass_name] += 1
+    def top_facts(self, model: IntegerModel) -> Facts:
+        """Return the facts at the top of the scope, and keep `model` current for this pass."""
+        self.rewriter.observers.append(model.invalidate)
+        return Facts(model, self.solver, self._assumed(self._scope, model), True)
 
-    def note_rewrite(self, op: Op, message: str, witnesses: Witnesses | None = None) -> None:
-        self._remarks.append(self._remark("rewrite", op, message, witnesses))
+    def run(self, name: str, function: Callable[[Op, PassContext], None]) -> int:
+        """Run a pass on the scope, sweep up after it, and return how many rewrites it made."""
+        self._pass_name, before = name, self.rewriter.count
+        self.rewriter.observers = [self._invalidate]
+        function(self._scope, self)
+        self.rewriter.commit()
+        self.sweep()
+        return self.rewriter.count - before
 
-    def note_miss(self, op: Op, message: str, witnesses: Witnesses | None = None) -> None:
-        """Only a pass's last word on an op is kept, and only if the op stays."""
-        remark = self._remark("missed", op, message, witnesses)
-        self._misses.setdefault(op, {})[self.pass_name] = remark
+    def _invalidate(self, op: Op) -> None:
+        self.facts.model.invalidate(op)
+        self.symbols.update(op)
+        self.footprints.forget(self._scope)
 
-    def give_up(self, guard: Op, error: PolyirError) -> None:
-        self.undecided.add(guard)
-        subject = "guard" if guard.definition.ranges is None else "loop"
+    def sweep(self) -> None:
+        """Erase the ops that rewrites have left unused."""
+        for guard in self.rewriter.sweep():
+            self._note(guard, "removed: nothing in it has an effect or a use")
+
+    def rewrote(self, op: Op, message: str) -> None:
+        """End a rewrite. `message` becomes a remark on `op`, and is used only under `explain`."""
+        if self.rewriter.commit():
+            self._note(op, message)
+
+    @contextmanager
+    def one_rewrite(self, op: Op, message: str) -> Iterator[None]:
+        """Count and explain as one rewrite all that happens meanwhile, in any pass's code."""
+        explain, self.explain, before = self.explain, False, self.rewriter.count
+        try:
+            yield
+        finally:
+            self.rewriter.commit()
+            self.explain, self.rewriter.count = explain, min(self.rewriter.count, before + 1)
+        self._note(op, message)
+
+    def missed(self, op: Op, message: str, witnesses: Witnesses | None = None) -> None:
+        """Say why `op` stays. Only a pass's last word is kept, and only if the op does stay."""
+        if self.explain:
+            remark = self._remark("missed", op, message, witnesses)
+            self._misses.setdefault(op, {})[self._pass_name] = remark
+
+    def give_up(self, op: Op, error: PolyirError) -> None:
+        """Warn that a guard or a loop stays for want of an answer, and spend no more time on it."""
+        self.undecided.add(op)
+        subject = "guard" if op.definition.loop is None else "loop"
         message = f"this {subject} stays, as the solver could not decide it: {error}"
-        self._warnings.append(self._remark("warning", guard, message, None))
+        self._warnings.append(self._remark("warning", op, message, None))
+
+    def _note(self, op: Op, message: str) -> None:
+        if self.explain:
+            self._remarks.append(self._remark("rewrite", op, message, None))
 
     def _remark(
         self,
@@ -73,35 +126,32 @@ class PassContext:
         message: str,
         witnesses: Witnesses | None,
     ) -> Remark:
-        line, column = op.source.place(op.start)
-        filename = op.source.filename
-        return Remark(kind, self.pass_name, filename, line, column, message, witnesses or {})
+        filename, line, column = op.location().place()
+        return Remark(kind, self._pass_name, filename, line, column, message, witnesses or {})
 
-    def report(self) -> Report:
+    def report(self, rewrites: dict[str, int]) -> Report:
+        """Return the remarks, in the order of the text, with the counts of rewrites."""
         misses = [m for op, found in self._misses.items() if not op.erased for m in found.values()]
-        distinct = {str(remark): remark for remark in self._remarks + misses}  # copies repeat them
+        distinct = {str(remark): remark for remark in self._remarks + misses}  # Copies repeat them.
         remarks = sorted(distinct.values(), key=lambda remark: (remark.line, remark.column))
-        return Report(self.rewrites, remarks, self._warnings)
+        return Report(rewrites, remarks, self._warnings)
 
 
-def is_scope(op: Op) -> bool:
-    """An isolated op that forwards its operands belongs to the function around it."""
-    return op.has(ISOLATED) and op.definition.forwarded is None
+def inner_blocks(op: Op, facts: Facts, only_with_guards: bool = True) -> list[tuple[Block, Facts]]:
+    """Return the blocks of `op` with their facts. A scope of its own has none.
 
-
-def inner_blocks(op: Op, facts: Facts) -> list[tuple[Block, Facts]]:
-    """The blocks of `op` with their facts. A scope of its own has none."""
+    Leaving out the blocks that can hold no guard saves working out their facts.
+    """
     found: list[tuple[Block, Facts]] = []
     if not is_scope(op):
         for index, region in enumerate(op.regions):
             for block in region.blocks:
-                if _may_hold_guards(block):
+                if not only_with_guards or _may_hold_guards(block):
                     found.append((block, facts.inside(op, index)))
     return found
 
 
 def _may_hold_guards(block: Block) -> bool:
-    """If not, its facts need not be worked out."""
     op = block.first
     while op is not None and not op.regions and not op.has(SELECT):
         op = op.next
@@ -109,4 +159,5 @@ def _may_hold_guards(block: Block) -> bool:
 
 
 def line_count(ops: list[Op]) -> int:
+    """Return about how many lines the ops take."""
     return sum([1 + len(inner.blocks()) for op in ops for inner in op.walk()])

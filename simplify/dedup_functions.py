@@ -5,22 +5,17 @@ A function goes only if it is private and every reference to it was redirected.
 
 from __future__ import annotations
 
-from typing import Final
-
 from polyir.compare.structure.classes import Classes
-from polyir.ir import edit
-from polyir.ir.attributes import Attribute
-from polyir.ir.core import CALL, FUNCTION_LIKE, Block, Op, line_of
-from polyir.ir.symbols import is_private, mentioned_symbols, symbol_name
+from polyir.ir.attributes import symbol_attribute
+from polyir.ir.core import Block, Op, line_of
+from polyir.ir.symbols import defined_functions, is_private, mentioned_symbols, symbol_name
 from polyir.simplify.context import PassContext
 from polyir.support.errors import UnknownNameError
 
-_REFERRING: Final = ("func.constant", "arith.constant")
-
 
 def dedup_functions(root: Op, context: PassContext) -> None:
-    ops, top = root.walk(), context.options.top
-    functions = [op for op in ops if op.has(FUNCTION_LIKE) and op.body() is not None]
+    """Point the users of each function at its first equivalent, and erase it if it may go."""
+    functions, top = defined_functions(root), context.options.top
     if top is not None and not any(symbol_name(function) == top for function in functions):
         raise UnknownNameError(f"no function with a body is called '{top}'")
     classes = Classes(False)
@@ -29,17 +24,14 @@ def dedup_functions(root: Op, context: PassContext) -> None:
     groups: dict[tuple[Block | None, int], list[Op]] = {}
     for index, function in enumerate(functions):
         groups.setdefault((function.parent, nodes[index].group), []).append(function)
-    users, pinned = _references(ops, classes)
-    doomed: list[Op] = []
+    users, pinned = _references(root.walk(), classes)
     for group in groups.values():
         staying = [f for f in group if symbol_name(f) in pinned or _is_public(f, top)]
         survivor, stays = (staying or group)[0], set(staying)
         for function in group:
             if function is not survivor:
                 _redirect(function, survivor, users.get(function, []), function in stays, context)
-                doomed += [] if function in stays else [function]
-    for function in doomed:
-        edit.erase(function)
+    context.rewriter.spare_dead_ops()
 
 
 def _is_public(function: Op, top: str | None) -> bool:
@@ -47,7 +39,7 @@ def _is_public(function: Op, top: str | None) -> bool:
 
 
 def _references(ops: list[Op], classes: Classes) -> tuple[dict[Op, list[Op]], set[str]]:
-    """The ops that can be made to name another function; and the names that others mention."""
+    """Return the ops that can be made to name another function, and the names others mention."""
     users: dict[Op, list[Op]] = {}
     pinned: set[str] = set()
     for op in ops:
@@ -63,33 +55,24 @@ def _references(ops: list[Op], classes: Classes) -> tuple[dict[Op, list[Op]], se
 
 
 def _naming_attribute(op: Op) -> str:
-    if op.definition.print is None:
-        return ""
-    key = "callee" if op.has(CALL) else "value" if op.definition.name in _REFERRING else ""
+    key = "" if op.definition.print is None else op.definition.referenced_symbol
     return key if key in op.attributes and op.attributes[key].resolved.startswith("@") else ""
 
 
 def _redirect(
     function: Op, survivor: Op, users: list[Op], stays: bool, context: PassContext
 ) -> None:
-    name = symbol_name(survivor)
-    is_plain = name.replace(".", "_").replace("$", "_").isidentifier() and name.isascii()
-    reference = Attribute(f"@{name}" if is_plain else f'@"{name}"', name)
+    reference = symbol_attribute(symbol_name(survivor))
     for user in users:
-        edit.set_attribute(user, _naming_attribute(user), reference)
-    if users or not stays:
-        context.count_rewrite()
-    if context.explain:
-        twin = f"it is equivalent to {reference} on line {line_of(survivor)}"
-        if not stays:
-            context.note_rewrite(function, f"removed: {twin}")
-            return
-        if users:
-            context.note_rewrite(function, f"its calls were redirected: {twin}")
-        is_public = _is_public(function, context.options.top)
-        why = (
-            "it is public; --top names the only one that is"
-            if is_public
-            else "a reference to it cannot be rewritten"
-        )
-        context.note_miss(function, f"kept, although {twin}: {why}")
+        if not user.erased:
+            context.rewriter.set_attribute(user, _naming_attribute(user), reference)
+    twin = f"it is equivalent to {reference} on line {line_of(survivor)}" if context.explain else ""
+    if not stays:
+        context.rewriter.erase(function)
+        context.rewrote(function, f"removed: {twin}")
+        return
+    context.rewrote(function, f"its calls were redirected: {twin}")
+    why = "a reference to it cannot be rewritten"
+    if _is_public(function, context.options.top):
+        why = "it is public; --top names the only one that is"
+    context.missed(function, f"kept, although {twin}: {why}")

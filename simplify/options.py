@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 
 class Options(NamedTuple):
+    """The arguments of `polyir.optimize` that passes read."""
+
     noalias: bool = False
     explain: bool = False
     timeout: float = 10.0

@@ -1,32 +1,46 @@
-"""The passes by name, and the order in which they run."""
+"""The table of passes, and how a list of them is run."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
 from importlib import import_module
-from typing import Final
+from typing import Final, NamedTuple
 
-from polyir.ir.core import Op
-from polyir.simplify.context import PassContext, is_scope, line_count
+from polyir.ir.core import Op, is_scope
+from polyir.simplify.context import PassContext
+from polyir.simplify.options import Options
+from polyir.simplify.remarks import Report
 from polyir.support.errors import UnknownNameError
 
 Pass = Callable[[Op, PassContext], None]
 
-# In the order of `all`. Each is the function of its name in the module of its name.
-PASSES: Final = (
-    "lift-arrays",
-    "inline-elementals",
-    "simplify-if",
-    "split-loops",
-    "merge-if",
-    "simplify-affine",
-    "slp",
-    "dedup-functions",
-)
-DEFAULT_PASSES: Final = ("simplify-if", "merge-if")
-# It takes the whole file, once. It comes last, so that no function is optimised for the callers
-# and the assumptions of its twin, and so that it sees the twins which the other passes made.
-_LAST: Final = "dedup-functions"
+
+class PassInfo(NamedTuple):
+    """A row of the table. `module` is imported on first use, and has a function named as the pass.
+
+    A pass that `takes_file` runs once, after all others, on the whole module. Any other runs on
+    each function, and again for as long as some pass finds more to do there.
+    """
+
+    module: str
+    is_default: bool = False
+    may_grow: bool = False
+    takes_file: bool = False
+
+
+# `all` runs them in this order. dedup-functions comes last so that no function is optimised for
+# the callers and the assumptions of its twin, and so that it sees the twins that others made.
+PASSES: Final = {
+    "lift-arrays": PassInfo("lift_arrays.rewrite"),
+    "inline-elementals": PassInfo("inline_elementals.rewrite"),
+    "simplify-if": PassInfo("simplify_if.rewrite", is_default=True),
+    "split-loops": PassInfo("split_loops.rewrite", may_grow=True),
+    "merge-if": PassInfo("merge_if.rewrite", is_default=True),
+    "simplify-affine": PassInfo("simplify_affine.rewrite"),
+    "slp": PassInfo("slp.rewrite"),
+    "dedup-functions": PassInfo("dedup_functions", takes_file=True),
+}
+DEFAULT_PASSES: Final = tuple([name for name, row in PASSES.items() if row.is_default])
 
 
 def expand(names: list[str]) -> list[str]:
@@ -35,40 +49,31 @@ def expand(names: list[str]) -> list[str]:
     for name in names:
         if name != "all" and name not in PASSES:
             raise UnknownNameError(f"unknown pass '{name}'; the passes are {', '.join(PASSES)}")
-        expanded += PASSES if name == "all" else [name]
+        expanded += list(PASSES) if name == "all" else [name]
     return expanded
 
 
-def load(name: str) -> Pass:
-    identifier = name.replace("-", "_")
-    module = identifier if name == _LAST else f"{identifier}.rewrite"
-    found: Pass = getattr(import_module(f"polyir.simplify.{module}"), identifier)
+def _load(name: str) -> Pass:
+    module = import_module(f"polyir.simplify.{PASSES[name].module}")
+    found: Pass = getattr(module, name.replace("-", "_"))
     return found
 
 
-def run_passes(root: Op, names: list[str], context: PassContext) -> None:
-    """Run the passes on each function in turn, over and over, until none changes it."""
-    context.rewrites.update(dict.fromkeys(names, 0))
-    _run_on_scopes(root, [name for name in names if name != _LAST], context)
-    if _LAST in names:
-        context.pass_name = _LAST
-        load(_LAST)(root, context)
-
-
-def _run_on_scopes(root: Op, names: list[str], context: PassContext) -> None:
-    passes = [load(name) for name in names]
-    for scope in _scopes(root) if names else ():
-        context.enter_scope(scope)
-        if "split-loops" in names:
-            context.original_sizes[scope] = line_count([scope])
+def run_passes(root: Op, names: list[str], options: Options) -> Report:
+    """Run the passes on a module, until none of them changes it."""
+    context, rewrites = PassContext(root, options), dict.fromkeys(names, 0)
+    repeated = [(name, _load(name)) for name in names if not PASSES[name].takes_file]
+    may_grow = any(PASSES[name].may_grow for name in names)
+    for scope in [op for op in root.walk() if is_scope(op)] if repeated else []:
+        context.enter_scope(scope, may_grow)
         idle = turn = 0
-        while idle < len(names) and not scope.erased:
-            name = context.pass_name = names[turn % len(names)]
-            before = context.rewrites[name]
-            passes[turn % len(names)](scope, context)
-            idle = idle + 1 if context.rewrites[name] == before else 0
-            turn += 1
-
-
-def _scopes(root: Op) -> list[Op]:
-    return [op for op in root.walk() if is_scope(op)]
+        while idle < len(repeated) and not scope.erased:
+            name, function = repeated[turn % len(repeated)]
+            count = context.run(name, function)
+            rewrites[name] += count
+            idle, turn = 0 if count else idle + 1, turn + 1
+    for name in rewrites:
+        if PASSES[name].takes_file:
+            context.enter_scope(root, False)
+            rewrites[name] = context.run(name, _load(name))
+    return context.report(rewrites)

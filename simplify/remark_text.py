@@ -6,26 +6,17 @@ from polyir.affine.conditions import AllOf, Condition, Constraint, Junction, all
 from polyir.affine.isl.text import decimal
 from polyir.affine.notation.mlir import write_expr
 from polyir.affine.solve.solver import Point, is_genuine
-from polyir.analysis.memory.conflicts import (
-    POSSIBLE_ALIAS,
-    SAME_ARRAY,
-    UNKNOWN_EFFECTS,
-    USES_VALUE,
-    Conflict,
-)
+from polyir.analysis.memory.conflicts import Cause, Hazard
 from polyir.analysis.values.facts import Facts
 from polyir.analysis.values.integer_model import IntegerModel
-from polyir.ir.core import Op, line_of
+from polyir.ir.core import describe_op
 from polyir.support.errors import UndecidedError
 
 _MAX_LENGTH = 300
 
 
-def describe_op(op: Op) -> str:
-    return f"the {op.name} on line {line_of(op)}"
-
-
 def describe_condition(condition: Condition, model: IntegerModel) -> str:
+    """Return a condition in the names of the program's values, cut short if it is long."""
     text = _condition_text(condition, _names(condition, model))
     return text if len(text) <= _MAX_LENGTH else text[:_MAX_LENGTH] + "..."
 
@@ -50,7 +41,7 @@ def _condition_text(condition: Condition, names: dict[str, str]) -> str:
 
 
 def describe_proof(impossible: Condition, facts: Facts) -> str:
-    """`, given ...` with as few of the facts as rule out `impossible`; empty if none is needed."""
+    """Return `, given ...` with as few facts as rule out `impossible`, if any is needed."""
     known = all_of(facts.model.with_axioms([impossible, *facts.conditions])[1:])
     needed = list(known.parts) if isinstance(known, AllOf) else [known]
     try:
@@ -58,21 +49,23 @@ def describe_proof(impossible: Condition, facts: Facts) -> str:
             if facts.solver.find_point([impossible, *needed[:index], *needed[index + 1 :]]) is None:
                 del needed[index]
     except UndecidedError:
-        pass  # the facts that are left still prove it
+        pass  # The facts that are left still prove it.
     return f", given {describe_condition(all_of(needed), facts.model)}" if needed else ""
 
 
 def named_point(point: Point, model: IntegerModel) -> dict[str, int]:
+    """Return a point by the names of the program's values."""
     keys = sorted([key for key in point if key in model.values], key=lambda key: int(key[1:]))
     return {model.values[key].name: point[key] for key in keys}
 
 
 def describe_point(point: dict[str, int]) -> str:
+    """Return text such as `%i = 0, %j = 3`."""
     return ", ".join([f"{name} = {decimal(value)}" for name, value in point.items()])
 
 
 def describe_sides(condition: Condition, facts: Facts) -> tuple[str, dict[str, dict[str, int]]]:
-    """A point on each side of an undecided guard."""
+    """Return words, and witnesses, for a point on each side of an undecided guard."""
     witnesses: dict[str, dict[str, int]] = {}
     for label, side in (("true", condition), ("false", condition.negated())):
         point = facts.point_where(side)
@@ -87,15 +80,16 @@ def describe_sides(condition: Condition, facts: Facts) -> tuple[str, dict[str, d
     return f"as far as its affine surroundings tell, it is {text}", witnesses
 
 
-def describe_conflict(conflict: Conflict, model: IntegerModel) -> str:
+def describe_conflict(conflict: Hazard, model: IntegerModel) -> str:
+    """Return why two ops must keep their order."""
     first, second = describe_op(conflict.first), describe_op(conflict.second)
-    if conflict.cause == USES_VALUE:
+    if conflict.cause == Cause.USES_VALUE:
         return f"{second} uses a result of {first}"
-    if conflict.cause == UNKNOWN_EFFECTS:
+    if conflict.cause == Cause.UNKNOWN_EFFECTS:
         return f"{second} cannot cross {first}, whose effects are unknown"
-    if conflict.cause == POSSIBLE_ALIAS:
+    if conflict.cause == Cause.POSSIBLE_ALIAS:
         return f"{first} and {second} conflict if {' and '.join(conflict.arrays)} overlap"
-    if conflict.cause != SAME_ARRAY:
+    if conflict.cause != Cause.SAME_ARRAY:
         return f"proving {first} and {second} independent takes too long"
     where = describe_point(named_point(conflict.point or {}, model))
     text = f"{first} and {second} may touch the same element of {conflict.arrays[0]}"

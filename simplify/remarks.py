@@ -40,4 +40,5 @@ class Report(NamedTuple):
 
     @property
     def changed(self) -> bool:
+        """Whether any pass made a rewrite."""
         return any(self.rewrites.values())

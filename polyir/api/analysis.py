@@ -12,19 +12,20 @@ from polyir.affine.relation import Relation
 from polyir.analysis.loops import domains, parallelism
 from polyir.analysis.loops.bank_reports import Banks, bank_reports, has_directives
 from polyir.analysis.loops.dependences import Dependence, all_dependences, carried_value
-from polyir.analysis.loops.nest import Loop, Nest, Statement, plain_name
+from polyir.analysis.loops.nest import Nest
 from polyir.analysis.loops.parallelism import Carried, Legality, runs_twice, unknown_effects
+from polyir.analysis.memory.accesses import Access
 from polyir.analysis.memory.aliasing import Aliasing
 from polyir.analysis.values.assumptions import Assumptions
-from polyir.analysis.values.integer_model import IntegerModel
-from polyir.dialects.directives import read_partition
-from polyir.ir.core import FUNCTION_LIKE, Op, line_of
-from polyir.ir.symbols import Symbols, symbol_name
+from polyir.analysis.values.loop_view import Loop, user_name
+from polyir.dialects.directives.partitions import read_partition
+from polyir.ir.core import Op, line_of
+from polyir.ir.symbols import Symbols, defined_functions, symbol_name
 from polyir.support.errors import LimitError, SetError, UndecidedError
 
 
 class LoopAnalysis:
-    """One counter of a loop. An answer that is None is unknown, and `reason` says why."""
+    """One induction variable of a loop. None is an unknown answer, and `reason` says why."""
 
     def __init__(self, nest: Nest, loop: Loop) -> None:
         self._nest, self._loop = nest, loop
@@ -41,7 +42,7 @@ class LoopAnalysis:
 
     @cached_property
     def trip_count(self) -> Any:
-        """An int, or a sympy formula in the outer counters and the arguments."""
+        """Its trip count: an int, or a sympy formula in outer induction variables and arguments."""
         self._nest.solver.restart_clock()
         try:
             return domains.trip_count(self._nest, self._loop)
@@ -79,11 +80,12 @@ class LoopAnalysis:
 
     @property
     def dependence(self) -> Dependence | None:
-        """The nearest that it is proved to carry."""
+        """The nearest dependence that it is proved to carry."""
         return self._carried.nearest
 
     @property
     def reason(self) -> str:
+        """That dependence, and any doubt, in words."""
         carried = self._carried
         parts = [str(carried.nearest or ""), carried.doubt]
         if carried.alias_doubt and not carried.doubt:
@@ -103,23 +105,23 @@ class LoopAnalysis:
 class AccessAnalysis:
     """One load or store."""
 
-    def __init__(self, nest: Nest, statement: Statement) -> None:
-        assert statement.effect is not None
-        self._nest, self._statement = nest, statement
-        self.line = line_of(statement.op)
-        self.array = statement.effect.memref.name
-        self.writes = statement.writes
+    def __init__(self, nest: Nest, access: Access) -> None:
+        assert access.effect is not None
+        self._nest, self._access = nest, access
+        self.line = line_of(access.op)
+        self.array = access.effect.memref.name
+        self.writes = access.writes
 
     def __repr__(self) -> str:
         return f"<{'store to' if self.writes else 'load from'} {self.array} on line {self.line}>"
 
     @cached_property
     def _bounds(self) -> domains.Bounds:
-        return domains.check_bounds(self._nest, self._statement)
+        return domains.check_bounds(self._nest, self._access)
 
     @property
     def in_bounds(self) -> bool | None:
-        """False if it leaves its array whatever the arguments are; None if it may."""
+        """Whether it stays in its array. False holds whatever the arguments are; None is maybe."""
         return self._bounds.in_bounds
 
     @property
@@ -134,25 +136,24 @@ class AccessAnalysis:
 
     @property
     def reason(self) -> str:
+        """Why it is not, or may not be, in bounds."""
         return self._bounds.reason
 
     @property
     def domain(self) -> IntegerSet:
         """The iterations in which it runs. Conditions on data are taken to hold."""
-        return domains.domain_of(
-            self._nest, self._statement.facts.conditions, self._statement.loops
-        )
+        return domains.domain_of(self._nest, self._access.facts.conditions, self._access.loops)
 
     @property
     def relation(self) -> Relation | None:
-        """From those iterations to the elements that it touches, or may touch."""
-        return domains.relation_of(self._nest, self._statement)
+        """The relation from its iterations to the elements that it touches, or may touch."""
+        return domains.relation_of(self._nest, self._access)
 
     @cached_property
     def execution_count(self) -> Any:
-        """In one call: an int, a sympy formula in the arguments, or None."""
-        statement = self._statement
-        if statement.irregular or not self._nest.is_affine(statement.facts.conditions):
+        """How often it runs in one call: an int, a sympy formula in the arguments, or None."""
+        access = self._access
+        if access.irregular or not self._nest.is_affine(access.facts.conditions):
             return None
         try:
             return self.domain.count(timeout=self._nest.solver.timeout)
@@ -161,7 +162,10 @@ class AccessAnalysis:
 
 
 class FunctionAnalysis:
-    """A loop is given by its object, its line, its `loop_name` or its counter's name."""
+    """The loops, accesses and dependences of one function.
+
+    A loop is given by its object, its line, its `loop_name` or its induction variable's name.
+    """
 
     def __init__(self, nest: Nest) -> None:
         self._nest = nest
@@ -169,10 +173,10 @@ class FunctionAnalysis:
         self.loops = [LoopAnalysis(nest, loop) for loop in nest.loops]
         single = {
             s.op: s
-            for s in nest.statements
+            for s in nest.accesses
             if s.effect is not None and s.effect.subscript is not None
         }
-        self.accesses = [AccessAnalysis(nest, statement) for statement in single.values()]
+        self.accesses = [AccessAnalysis(nest, access) for access in single.values()]
 
     def __repr__(self) -> str:
         return f"<analysis of @{self.name}>"
@@ -190,7 +194,7 @@ class FunctionAnalysis:
 
     @property
     def dependences(self) -> list[Dependence]:
-        """Those that are proved. The list is complete if there are no `doubts`."""
+        """The dependences that are proved. The list is complete if there are no `doubts`."""
         return [each for each in self._dependences if isinstance(each, Dependence)]
 
     @property
@@ -199,40 +203,26 @@ class FunctionAnalysis:
         return list(dict.fromkeys([each for each in self._dependences if isinstance(each, str)]))
 
     def loop(self, which: LoopAnalysis | str | int) -> LoopAnalysis:
-        """Raises SetError unless exactly one loop answers to it."""
-        name = plain_name(which) if isinstance(which, str) else which
-        found = [each for each in self.loops if which in (each, each.line, each.name)]
-        found = found or [each for each in self.loops if plain_name(each._loop.value.name) == name]
-        if len(found) != 1:
-            listed = ", ".join([f"{each.name} (line {each.line})" for each in found or self.loops])
-            problem = "several loops are" if found else "no loop is"
-            raise SetError(
-                f"in @{self.name}, {problem} called {which!r}; there are {listed or 'none'}"
-            )
-        return found[0]
+        """Return the loop that answers to `which`. Raises SetError unless exactly one does."""
+        if which in self.loops and isinstance(which, LoopAnalysis):
+            return which
+        return self.loops[self._nest.loops.index(self._nest.find_loop(which))]
 
-    def _band(
-        self, loops: tuple[LoopAnalysis | str | int, ...]
-    ) -> tuple[list[Loop], tuple[Loop, ...]]:
-        named = [self.loop(each)._loop for each in loops]
-        band = parallelism.band_of(named) if named and len(set(named)) == len(named) else ()
-        if not band:
-            raise SetError("the loops must be distinct, and lie one within another")
-        return named, band
+    def _band(self, loops: tuple[LoopAnalysis | str | int, ...]) -> tuple[Loop, ...]:
+        return parallelism.band_of([self.loop(each)._loop for each in loops])
 
     def can_interchange(
         self, first: LoopAnalysis | str | int, second: LoopAnalysis | str | int
     ) -> Legality:
-        """Whether two loops of a perfect nest may change places."""
-        band = self._band((first, second))[1]
-        return parallelism.can_permute(self._nest, band, (band[-1], *band[1:-1], band[0]))
+        """Return whether two loops of a perfect nest may change places."""
+        return parallelism.can_interchange(self._nest, self._band((first, second)))
 
     def can_tile(self, *loops: LoopAnalysis | str | int) -> Legality:
-        """Whether these loops of a perfect nest, and those between, may be tiled at any size."""
-        return parallelism.can_tile(self._nest, self._band(loops)[1])
+        """Return whether these loops of a perfect nest, and those between, tile at any size."""
+        return parallelism.can_tile(self._nest, self._band(loops))
 
     def can_unroll_and_jam(self, loop: LoopAnalysis | str | int, factor: int) -> Legality:
-        """Whether `factor` iterations may go through the loops in its body together."""
+        """Return whether `factor` iterations may go through the loops in its body together."""
         if factor < 1:
             raise SetError(f"the factor must be positive, not {factor}")
         return parallelism.can_unroll_and_jam(self._nest, self.loop(loop)._loop, int(factor))
@@ -247,10 +237,11 @@ class FunctionAnalysis:
         ports: int = 2,
         partition: str | Mapping[str, str] | None = None,
     ) -> list[Banks]:
-        """For each array in each loop body. The arguments override the file's directives.
+        """Return a report for each array in each loop body.
 
-        One `unroll` factor is for every innermost loop, and 0 unrolls fully. One `partition`,
-        such as "cyclic:4", is for the last axis of every array. A mapping goes by name.
+        The arguments override the file's directives. One `unroll` factor is for every innermost
+        loop, and 0 unrolls fully. One `partition`, such as "cyclic:4", is for the last axis of
+        every array. A mapping goes by name.
         """
         factors = {} if unroll is None else unroll if isinstance(unroll, Mapping) else {"": unroll}
         texts = (
@@ -271,19 +262,14 @@ class FunctionAnalysis:
 def analyze_functions(
     root: Op, noalias: bool, assume: tuple[str, ...], timeout: float
 ) -> list[FunctionAnalysis]:
+    """Return the analysis of each function with a body."""
     assumptions, aliasing = Assumptions(assume, root), Aliasing(Symbols(root), noalias)
-    solver, found = new_solver(timeout), list[FunctionAnalysis]()
-    for op in root.walk():
-        if op.has(FUNCTION_LIKE) and op.body() is not None:
-            model = IntegerModel()
-            found.append(
-                FunctionAnalysis(
-                    Nest(op, aliasing, solver, model, assumptions.in_terms_of(op, model))
-                )
-            )
-    return found
+    solver = new_solver(timeout)
+    return [
+        FunctionAnalysis(Nest(op, aliasing, solver, assumptions)) for op in defined_functions(root)
+    ]
 
 
 def _key(name: object) -> str:
     text = str(name)
-    return text if not text or text.isdigit() else plain_name(text.lstrip("@"))
+    return text if not text or text.isdigit() else user_name(text.lstrip("@"))

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import re
 
-from polyir.api.handles import Operation, Region, Value
+from polyir.api.handles import Operation, RegionHandle, ValueHandle
 from polyir.api.module import Module
-from polyir.ir import core, edit
+from polyir.ir import core
+from polyir.ir.builder import OpBuilder
+from polyir.ir.rewriter import Rewriter
 from polyir.support.errors import ArgumentTypeError, ArgumentValueError, ParseError
 from polyir.text.lexical import STRING_TEXT
 
@@ -16,6 +18,7 @@ _HOLE = re.compile(rf"{STRING_TEXT}|(?<![\w$.])\$(\d+)")
 class Builder:
     """A place in a module: just before an op, or at the end of a region or of the module.
 
+    >>> import polyir
     >>> module = polyir.parse("")
     >>> function = Builder(module).add("func.func @double(%x: i32) -> i32 { return %x : i32 }")
     >>> (x,), (end,) = function.regions[0].arguments, function.walk()
@@ -24,14 +27,14 @@ class Builder:
     The end of a region is before its terminator.
     """
 
-    def __init__(self, place: Module | Region | Operation) -> None:
-        if not isinstance(place, Module | Region | Operation):
+    def __init__(self, place: Module | RegionHandle | Operation) -> None:
+        if not isinstance(place, Module | RegionHandle | Operation):
             raise ArgumentTypeError(
                 f"expected a Module, a Region or an Operation, not {type(place).__name__}"
             )
         self._place = place
 
-    def add(self, text: str, *values: Value) -> Operation:
+    def add(self, text: str, *values: ValueHandle) -> Operation:
         """Add one op, with its regions. `$0`, `$1` and so on stand for `values`.
 
         Its results need no names, unless it is of a kind that polyir does not know.
@@ -42,16 +45,16 @@ class Builder:
                 f"%v{f':{len(op.results)}' * (len(op.results) > 1)} = {text.lstrip()}", values
             )
         assert op.parent is not None
-        stand_ins, (block, before) = op.parent.arguments, self._position()
-        edit.move(op, block, before)
-        for stand_in, value in zip(stand_ins, values, strict=True):
-            edit.replace_all_uses(stand_in, value._target)
+        stand_ins, builder = op.parent.arguments, self._builder()
+        op.parent.unlink(op)
+        builder.insert(op)
+        builder.rewriter.replace_values(stand_ins, [value._target for value in values])
         return Operation(op)
 
-    def _position(self) -> tuple[core.Block, core.Op | None]:
-        place = self._place
+    def _builder(self) -> OpBuilder:
+        place, rewriter = self._place, Rewriter()
         if isinstance(place, Operation):
-            return place._home(), place._target
+            return OpBuilder(rewriter, place._home(), place._target, place._target)
         if isinstance(place, Module):
             from polyir.compare.structure.classes import contents_of
 
@@ -62,13 +65,13 @@ class Builder:
         block = (
             region.blocks[-1]
             if region.blocks
-            else edit.ensure_body(owner, owner.regions.index(region))
+            else rewriter.ensure_body(owner, owner.regions.index(region))
         )
-        return block, block.terminator()
+        return OpBuilder(rewriter, block, block.terminator(), owner)
 
 
-def _read(text: str, values: tuple[Value, ...]) -> core.Op:
-    """In a wrapper whose block's arguments stand in for the values."""
+def _read(text: str, values: tuple[ValueHandle, ...]) -> core.Op:
+    """Read one op, in a wrapper whose block's arguments stand in for the values."""
 
     def filled(found: re.Match[str]) -> str:
         if found[1] is not None and int(found[1]) >= len(values):

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from polyir.analysis.values.loop_view import facts_at
-from polyir.api.handles import Operation, Value
+from polyir.api.handles import Operation, ValueHandle
+from polyir.ir.core import STORE
 from polyir.simplify.context import PassContext
 from polyir.simplify.options import Options
-from polyir.simplify.slp import graph as graphs
 from polyir.simplify.slp.block import BlockAccesses
+from polyir.simplify.slp.graph import BundleKind, Graph, GraphBundle, draw, is_identity
 from polyir.simplify.slp.lookahead import LookAhead
 from polyir.support.errors import ArgumentValueError
 
@@ -20,7 +20,7 @@ class Bundle(NamedTuple):
     "reused", or "gather", whose `reason` says which lane does not fit."""
 
     kind: str
-    lanes: tuple[Value, ...]
+    lanes: tuple[ValueHandle, ...]
     operands: tuple[Bundle, ...]
     reason: str
 
@@ -52,31 +52,29 @@ def bundle_graph(
         root = owner
     context = PassContext(root, Options(noalias=bool(noalias)))
     assert ops[0].parent is not None
-    accesses = BlockAccesses(ops[0].parent, facts_at(ops[0], context.facts), context.footprints)
-    cells = {accesses.cells[op]: op for op in ops if op in accesses.cells and not op.results}
-    offsets = sorted([cell.offset for cell in cells])
+    accesses = BlockAccesses(ops[0].parent, context.facts.at(ops[0]), context.footprints)
+    stored = {accesses.places[op]: op for op in ops if op in accesses.places and op.has(STORE)}
+    offsets = [offset for _, offset in stored]
     if (
-        len(cells) < len(ops)
-        or len({cell.row for cell in cells}) > 1
-        or offsets[-1] - offsets[0] >= len(ops)
+        len(stored) < len(ops)
+        or len({row for row, _ in stored}) > 1
+        or max(offsets) - min(offsets) >= len(ops)
     ):
         return BundleGraph(
             None, False, 0, "they are not stores to consecutive elements of 8, 16, 32 or 64 bits"
         )
-    ordered = [cells[cell] for cell in sorted(cells, key=lambda cell: cell.offset)]
-    graph = graphs.Graph(accesses, LookAhead(accesses, int(lookahead)), ordered)
+    ordered = [stored[place] for place in sorted(stored, key=lambda place: place[1])]
+    graph = Graph(accesses, LookAhead(accesses, int(lookahead)), ordered)
     if graph.obstacle:
         return BundleGraph(None, False, 0, graph.obstacle)
-    made: dict[graphs.Bundle, Bundle] = {}
+    made: dict[GraphBundle, Bundle] = {}
     for each in graph.in_order():
         operands = tuple([made[operand] for operand in each.operands])
-        kind = each.ops[0].definition.name if each.kind == graphs.OPERATION else each.kind
+        kind = each.ops[0].definition.name if each.kind == BundleKind.OPERATION else each.kind.value
         made[each] = (
             operands[0]
-            if graphs.is_identity(each)
-            else Bundle(kind, tuple(map(Value, each.lanes)), operands, each.reason)
+            if is_identity(each)
+            else Bundle(kind, tuple(map(ValueHandle, each.lanes)), operands, each.reason)
         )
-    complete = all(each.kind != graphs.GATHER for each in made)
-    return BundleGraph(
-        made[graph.root], complete, max([each.bits for each in made]), graphs.draw(graph)
-    )
+    complete = all(each.kind != BundleKind.GATHER for each in made)
+    return BundleGraph(made[graph.root], complete, max([each.bits for each in made]), draw(graph))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from polyir.api.handles import Operation, Region, Value
+from polyir.api.handles import Operation, RegionHandle, ValueHandle
 from polyir.api.module import Module
 from polyir.compare.structure.classes import (
     Classes,
@@ -18,10 +18,12 @@ from polyir.ir import core
 from polyir.support.errors import ArgumentTypeError, ArgumentValueError
 from polyir.support.runtime import bulk_work
 
-Comparable = Module | Operation | Region
+Comparable = Module | Operation | RegionHandle
 
 
 class Place(NamedTuple):
+    """A line of a file, with the text that starts at the column."""
+
     filename: str
     line: int
     column: int
@@ -32,7 +34,7 @@ class Place(NamedTuple):
 
 
 class Equivalence(NamedTuple):
-    """True if they are equivalent. If not, `reason` and the places give the first difference."""
+    """The answer of `equivalent`, which is true if they are, or has the first difference."""
 
     equivalent: bool
     reason: str = ""
@@ -51,7 +53,7 @@ def equivalent(
     second: Comparable,
     *,
     strict: bool = False,
-    mapping: Mapping[Value, Value] | None = None,
+    mapping: Mapping[ValueHandle, ValueHandle] | None = None,
 ) -> Equivalence:
     """Compare ops, types, attributes and use-def structure, following symbols.
 
@@ -72,7 +74,7 @@ def equivalent(
 
 
 def fingerprint(subject: Comparable, *, strict: bool = False) -> str:
-    """A hash that equivalent things share, in any run of one version of polyir."""
+    """Return a hash that equivalent things share, in any run of one version of polyir."""
     with bulk_work():
         classes = Classes(bool(strict), False)
         node = _add(classes, subject)
@@ -83,7 +85,7 @@ def fingerprint(subject: Comparable, *, strict: bool = False) -> str:
 def _add(classes: Classes, subject: Comparable) -> Node:
     if isinstance(subject, Module):
         return classes.add(*contents_of(subject._root))
-    if isinstance(subject, Region):
+    if isinstance(subject, RegionHandle):
         return classes.add(subject._target.parent, (subject._target,))
     if not isinstance(subject, Operation):
         raise ArgumentTypeError(
@@ -95,5 +97,6 @@ def _add(classes: Classes, subject: Comparable) -> Node:
 
 
 def _place(op: core.Op) -> Place:
-    text = op.source.text[op.start : op.start + 100].partition("\n")[0].strip()
-    return Place(op.source.filename, *op.source.place(op.start), text)
+    location = op.location()
+    text = location.source.text[location.offset : location.offset + 100]
+    return Place(*location.place(), text.partition("\n")[0].strip())

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from polyir.ir import core, edit
-from polyir.ir.attributes import AffineAttribute, Attribute
+from polyir.ir import core
+from polyir.ir.attributes import AffineAttribute
+from polyir.ir.rewriter import Rewriter
 from polyir.support.errors import ArgumentValueError, error_at
 from polyir.text.attribute_reader import AttributeReader
 
@@ -19,7 +20,7 @@ class _Handle:
         return id(self._target)
 
 
-class Value(_Handle):
+class ValueHandle(_Handle):
     """An op's result, or a block's argument."""
 
     __slots__ = ()
@@ -33,30 +34,32 @@ class Value(_Handle):
 
     @property
     def name(self) -> str:
+        """Its name, such as `%x`."""
         return self._target.name
 
     @property
     def type(self) -> str:
-        """Empty if an unknown op's syntax does not tell."""
+        """Its type, as text; empty if an opaque op's syntax does not tell."""
         return self._target.type.text
 
     @property
     def definition(self) -> Operation | None:
-        """None for a block's argument."""
+        """The op that defines it, or None for a block's argument."""
         return None if self._target.op is None else Operation(self._target.op)
 
     @property
     def users(self) -> list[Operation]:
+        """The ops that have it as an operand."""
         return [Operation(op) for op in self._target.users()]
 
-    def replace_uses_with(self, other: Value) -> None:
-        """In every op but the one that defines `other`."""
+    def replace_uses_with(self, other: ValueHandle) -> None:
+        """Make its users use `other` instead, except for the op that defines `other`."""
         for user in self._target.users():
             if user is not other._target.op:
-                edit.replace_use(user, self._target, other._target)
+                Rewriter().replace_use(user, self._target, other._target)
 
 
-class Region(_Handle):
+class RegionHandle(_Handle):
     """The body of an op."""
 
     __slots__ = ()
@@ -69,13 +72,15 @@ class Region(_Handle):
         return f"<region of {self._target.parent!r}>"
 
     @property
-    def arguments(self) -> list[Value]:
-        """Of its first block."""
-        return [Value(value) for block in self._target.blocks[:1] for value in block.arguments]
+    def arguments(self) -> list[ValueHandle]:
+        """The arguments of its first block."""
+        return [
+            ValueHandle(value) for block in self._target.blocks[:1] for value in block.arguments
+        ]
 
     @property
     def operations(self) -> list[Operation]:
-        """Of all its blocks, in order."""
+        """The ops of all its blocks, in order."""
         return [Operation(op) for block in self._target.blocks for op in block.ops()]
 
 
@@ -99,20 +104,23 @@ class Operation(_Handle):
 
     @property
     def line(self) -> int:
-        """In the text that was read."""
-        return self._target.source.place(self._target.start)[0]
+        """Its line in the text that was read."""
+        return core.line_of(self._target)
 
     @property
-    def operands(self) -> list[Value]:
-        return [Value(value) for value in self._target.operands]
+    def operands(self) -> list[ValueHandle]:
+        """Its operands, in order."""
+        return [ValueHandle(value) for value in self._target.operands]
 
     @property
-    def results(self) -> list[Value]:
-        return [Value(value) for value in self._target.results]
+    def results(self) -> list[ValueHandle]:
+        """Its results, in order."""
+        return [ValueHandle(value) for value in self._target.results]
 
     @property
-    def regions(self) -> list[Region]:
-        return [Region(region) for region in self._target.regions]
+    def regions(self) -> list[RegionHandle]:
+        """Its regions, in order."""
+        return [RegionHandle(region) for region in self._target.regions]
 
     @property
     def parent(self) -> Operation | None:
@@ -122,9 +130,12 @@ class Operation(_Handle):
 
     @property
     def attributes(self) -> dict[str, str]:
-        """A copy, as text. It is empty for an unknown op in custom syntax."""
+        """A copy of its attributes, as text. An opaque op in custom syntax has none."""
         found = self._target.attributes.items()
-        return {name: _text(each) for name, each in found}
+        return {
+            name: each.key() if isinstance(each, AffineAttribute) else each.resolved
+            for name, each in found
+        }
 
     def _home(self) -> core.Block:
         if self._target.erased or self._target.parent is None:
@@ -138,44 +149,43 @@ class Operation(_Handle):
             )
 
     def set_attribute(self, name: str, text: str) -> None:
-        """`text` is MLIR's, such as `"4 : i32"` or `"unit"`."""
+        """Set an attribute from its text in MLIR, such as `"4 : i32"` or `"unit"`."""
         self._require_syntax()
         reader = AttributeReader(text, "<attribute>")
         attribute = reader.attribute()
         if reader.next_character():
             raise error_at(text, reader.position, "expected the end of the text", "<attribute>")
-        edit.set_attribute(self._target, str(name), attribute)
+        Rewriter().set_attribute(self._target, str(name), attribute)
 
-    def set_operand(self, index: int, value: Value) -> None:
+    def set_operand(self, index: int, value: ValueHandle) -> None:
+        """Replace the operand at `index`."""
         self._require_syntax()
         operands = list(self._target.operands)
         operands[index] = value._target
-        edit.set_operands(self._target, tuple(operands))
+        Rewriter().set_operands(self._target, tuple(operands))
 
     def move_before(self, other: Operation) -> None:
-        """`Module.verify` tells whether the program is still valid."""
+        """Move it to just before `other`. `Module.verify` tells whether that was valid."""
         self._home()
         if other == self or other in self.walk():
             raise ArgumentValueError(f"{self} cannot move into itself")
-        edit.move(self._target, other._home(), other._target)
+        Rewriter().move(self._target, other._home(), other._target)
 
     def erase(self) -> None:
-        """Its results must be unused."""
+        """Remove it. Its results must be unused."""
         self._home()
         for result in [each for each in self.results if each.users]:
             raise ArgumentValueError(
                 f"{self} cannot be erased: {result.users[0]} uses {result.name}"
             )
-        edit.erase(self._target)
+        Rewriter().erase(self._target)
 
     def walk(self, name: str | None = None) -> list[Operation]:
-        """The ops within it, in the order of the text; or only those of one name."""
+        """Return the ops within it, in the order of the text; or only those of one name."""
         inner = self._target.walk()[1:]
         found = [Operation(op) for op in inner if op.definition not in (core.ALIAS, core.METADATA)]
         return [each for each in found if name in (None, each.name)]
 
 
-def _text(attribute: Attribute) -> str:
-    if isinstance(attribute, AffineAttribute):
-        return f"affine_{'set' if attribute.is_set else 'map'}<{attribute.body()}>"
-    return attribute.resolved
+# These are the handles' public names. The IR's own classes have them in the source.
+Value, Region = ValueHandle, RegionHandle

@@ -8,18 +8,17 @@ from typing import TYPE_CHECKING, Any
 
 from polyir.affine.solve.solver import DEFAULT_TIMEOUT
 from polyir.api.handles import Operation
-from polyir.dialects.reading import read_source
+from polyir.dialects.reading import read_source, verify_in_memory
+from polyir.ir.cloning import clone
 from polyir.ir.core import Op
-from polyir.ir.errors import InvalidOpError
-from polyir.ir.source import Source
-from polyir.ir.verify import verify_tree
-from polyir.simplify.context import PassContext
+from polyir.ir.source import Location, Source
 from polyir.simplify.options import Options
 from polyir.simplify.pipeline import DEFAULT_PASSES, expand, run_passes
 from polyir.simplify.remarks import Remark, Report
-from polyir.support.errors import ArgumentTypeError, ArgumentValueError, error_at
+from polyir.support.errors import ArgumentTypeError, ArgumentValueError
 from polyir.support.runtime import bulk_work
-from polyir.text.printer import print_file
+from polyir.text.names import resolve_collisions
+from polyir.text.printer import locate_ops, print_file
 
 if TYPE_CHECKING:
     from polyir.api.analysis import FunctionAnalysis
@@ -35,7 +34,7 @@ class Module:
 
     def __init__(self, text: str, filename: str = "<text>") -> None:
         source = Source(text, filename)
-        self._reread: Op | None = None
+        self._snapshot: Module | None = None
         self._runner: Runner | None = None
         with bulk_work():
             self._root, doubts = read_source(source)
@@ -46,40 +45,53 @@ class Module:
 
     @property
     def warnings(self) -> list[Remark]:
-        """One for each function that could not be read with certainty, and is only carried."""
+        """A warning for each function that could not be read with certainty, and is carried."""
         return list(self._warnings)
 
     def walk(self, name: str | None = None) -> list[Operation]:
-        """Every op, in the order of the text; or only those of one name."""
+        """Return every op, in the order of the text; or only those of one name."""
         return Operation(self._root).walk(name)
 
     def lookup(self, symbol: str) -> Operation:
-        """The op that defines `@name`, or `@outer::@name`. Raises UnknownNameError."""
+        """Return the op that defines `@name`, or `@outer::@name`. Raises UnknownNameError."""
         from polyir.compare.structure.classes import find_symbol
 
         return Operation(find_symbol(self._root, str(symbol)))
 
     def verify(self) -> None:
-        """Raises ParseError if edits have made it invalid."""
-        try:
-            verify_tree(self._root)
-        except InvalidOpError as error:
-            source = error.op.source
-            raise error_at(source.text, error.op.start, str(error), source.filename) from None
-        self._printed_root()
+        """Raise ParseError if edits have made the module invalid."""
+        verify_in_memory(self._root, self._root)
 
     def clone(self) -> Module:
-        """An independent copy."""
-        return Module(str(self), self._root.source.filename)
+        """Return an independent copy, whose lines are those of its own text."""
+        return (
+            self._located_copy(*locate_ops(self._root)) if self._root.changed else self._copy()[0]
+        )
+
+    def _copy(self) -> tuple[Module, dict[Op, Op]]:
+        """Return a structural copy, whose ops cite the lines that ours do, and the op map."""
+        twin = object.__new__(Module)
+        twin._warnings = self._warnings
+        with bulk_work():
+            resolve_collisions(self._root)
+            copies = clone(self._root, {})
+        twin._root, twin._snapshot, twin._runner = copies[self._root], None, None
+        return twin, copies
+
+    def _located_copy(self, text: str, offsets: dict[Op, int]) -> Module:
+        (twin, copies), source = self._copy(), Source(text, self._root.source.filename)
+        for op, each in copies.items():
+            each.cited = Location(source, offsets.get(op, 0))
+        return twin
 
     def _printed_root(self) -> Op:
-        """The IR of its present text, so that places refer to what `str()` gives."""
+        """Return the IR as it is now, with ops that cite the lines of `str(self)`."""
         if not self._root.changed:
             return self._root
-        text = str(self)
-        if self._reread is None or self._reread.source.text != text:
-            self._reread = Module(text, self._root.source.filename)._root
-        return self._reread
+        text, offsets = locate_ops(self._root)
+        if self._snapshot is None or self._snapshot._root.location().source.text != text:
+            self._snapshot = self._located_copy(text, offsets)
+        return self._snapshot._root
 
     def __str__(self) -> str:
         with bulk_work():
@@ -157,7 +169,11 @@ def optimize(
     )
     total = Report({}, [], [])
     for stage in stages:
-        report = _run_own(stage, module) if callable(stage) else _run_ours(stage, module, options)
+        if callable(stage):
+            report = _run_own(stage, module)
+        else:
+            with bulk_work():
+                report = run_passes(module._root, stage, options)
         total.rewrites.update({k: total.rewrites.get(k, 0) + n for k, n in report.rewrites.items()})
         total.remarks.extend(report.remarks)
         total.warnings.extend(report.warnings)
@@ -173,13 +189,6 @@ def _stages(passes: Iterable[Any] | str | None) -> list[list[str] | Callable[[Mo
         entries: list[Any] = list(group)
         stages += entries if is_own else [pass_names(entries)]
     return stages
-
-
-def _run_ours(names: list[str], module: Module, options: Options) -> Report:
-    context = PassContext(module._root, options)
-    with bulk_work():
-        run_passes(module._root, names, context)
-    return context.report()
 
 
 def _run_own(function: Callable[[Module], object], module: Module) -> Report:
@@ -235,7 +244,7 @@ def analyze(
     assume: Iterable[str] | str = (),
     timeout: float = DEFAULT_TIMEOUT,
 ) -> list[FunctionAnalysis]:
-    """The loops, accesses, dependences and banks of each function with a body, in order.
+    """Return the loops, accesses, dependences and banks of each function with a body, in order.
 
     The arguments are as for `optimize`. Later changes to the module do not affect the result.
     """
@@ -246,7 +255,10 @@ def analyze(
 
 
 def _texts(given: Iterable[str] | str) -> tuple[str, ...]:
-    is_several = isinstance(given, list | tuple | set)
+    """An IntegerSet iterates over its points, but here it is one condition."""
+    is_several = (
+        isinstance(given, Iterable) and not isinstance(given, str) and not hasattr(given, "dims")
+    )
     return tuple([str(each) for each in given]) if is_several else (str(given),)
 
 
@@ -255,6 +267,7 @@ def _as_module(program: Module | str, filename: str) -> Module:
 
 
 def pass_names(passes: Iterable[str] | str | None) -> list[str]:
+    """Return the names of our passes in a list, in a text with commas, or by default."""
     if isinstance(passes, str):
         passes = [name.strip() for name in passes.split(",") if name.strip()]
     return expand([str(name) for name in (DEFAULT_PASSES if passes is None else passes)])

@@ -19,9 +19,7 @@ from polyir.codegen.numbers import (
     literal,
 )
 from polyir.codegen.writer import Rule, Writer
-from polyir.dialects.arith import (
-    FLOAT_PREDICATES,
-    INTEGER_PREDICATES,
+from polyir.dialects.arith.ops import (
     RELATIONS,
     predicate_of,
 )
@@ -311,8 +309,7 @@ def _expression(w: Writer, op: Op, position: int, operands: list[Scalar]) -> str
     width, result = op.operands[0].type.scalar().width, w.number(op.results[position])
     operation = Operation(w, name, operands, width, result)
     if name in ("cmpi", "cmpf"):
-        predicates = INTEGER_PREDICATES if name == "cmpi" else FLOAT_PREDICATES
-        operation.predicate = predicate_of(op, predicates)
+        operation.predicate = predicate_of(op)
     elif name == "floordivsi" and op.results[0].type.shape is None and 1 < width <= 64:
         left, right = [
             w.indices.of(operation.integer(k, False), op.operands[k], (-(1 << 63), 1 << 63))

@@ -21,9 +21,8 @@ from polyir.codegen.numbers import (
     literal,
 )
 from polyir.codegen.writer import Rule, Variable, Writer
-from polyir.dialects.arith import neutral_element, reduction_kind
-from polyir.dialects.scf.ops import counted_loops
-from polyir.ir.core import MINIMUM, Op, Value
+from polyir.dialects.arith.ops import neutral_element, reduction_kind
+from polyir.ir.core import MapResult, Op, Value
 from polyir.ir.types import INDEX_KIND
 from polyir.ir.verify import integers_of
 
@@ -31,7 +30,7 @@ from polyir.ir.verify import integers_of
 def _apply(w: Writer, op: Op) -> None:
     meaning = op.definition.integer(op) if op.definition.integer else None
     assert meaning is not None
-    which = "min" if meaning[0] == MINIMUM else "max"
+    which = "min" if meaning[0] == MapResult.MINIMUM else "max"
     w.let_index(op.results[0], *w.indices.extreme(which, w.affine(meaning[1])))
 
 
@@ -90,15 +89,22 @@ def _counting_integers(w: Writer, op: Op, counter: Value, *bounds: Value) -> Ite
 @contextmanager
 def _loops(w: Writer, op: Op) -> Iterator[None]:
     with ExitStack() as nest:
-        for loop in op.definition.ranges(op) if op.definition.ranges else ():
-            lower, upper = w.affine(loop.lower), w.affine(loop.upper)
-            nest.enter_context(_counting(w, op, loop.counter, lower, upper, constant(loop.step)))
-        for counter, *bounds in counted_loops(op):
-            if counter.type.kind == INDEX_KIND and "unsignedCmp" not in op.attributes:
-                start, end, step = map(w.index, bounds)
-                nest.enter_context(_counting(w, op, counter, [start], [end], step))
+        roles = op.loop()
+        assert roles is not None
+        for variable, lower, upper, step in zip(
+            roles.variables, roles.lower, roles.upper, roles.steps, strict=True
+        ):
+            if isinstance(step, int):
+                nest.enter_context(
+                    _counting(w, op, variable, w.affine(lower), w.affine(upper), constant(step))
+                )
+            elif variable.type.kind == INDEX_KIND and not roles.is_unsigned:
+                start, end, stride = map(w.index, (*lower.operands, *upper.operands, step))
+                nest.enter_context(_counting(w, op, variable, [start], [end], stride))
             else:
-                nest.enter_context(_counting_integers(w, op, counter, *bounds))
+                nest.enter_context(
+                    _counting_integers(w, op, variable, *lower.operands, *upper.operands, step)
+                )
         for text in w.pragmas.of_loop(op, w.held):
             w.code.pragma(text)
         with w.inside(op):

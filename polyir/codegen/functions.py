@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from polyir.affine.solve.solver import Solver
-from polyir.analysis.memory.aliasing import LOCAL
+from polyir.analysis.memory.aliasing import RootKind
 from polyir.analysis.values.facts import Facts
 from polyir.analysis.values.integer_model import IntegerModel
 from polyir.codegen import arithmetic as emit_arithmetic
@@ -18,7 +18,7 @@ from polyir.codegen.arrays import Array, passed
 from polyir.codegen.numbers import Scalar, UnsupportedError, cast
 from polyir.codegen.unit import Unit, placed_at
 from polyir.codegen.writer import Held, Rule, Writer
-from polyir.dialects.func import signature_of
+from polyir.dialects.func.ops import signature_of
 from polyir.hls.pragmas import SOLVER_SECONDS, Pragmas
 from polyir.ir.core import Op, Value
 from polyir.ir.types import DYNAMIC, MEMREF, Type
@@ -118,7 +118,7 @@ def _hand_back(w: Writer, function: Op, results: Sequence[Value], outputs: list[
             continue
         assert isinstance(output, Array)
         array = w.array(value)
-        is_own = w.unit.aliasing.root_of(value).kind == LOCAL
+        is_own = w.unit.aliasing.root_of(value).kind == RootKind.LOCAL
         if value.type.kind == MEMREF and function in w.unit.called:
             if not is_own or array.name in returned:
                 raise UnsupportedError(f"the caller would get a copy of {value.name}, not a view")

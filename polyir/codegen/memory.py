@@ -22,7 +22,7 @@ from polyir.codegen.arrays import (
 from polyir.codegen.numbers import LONG, Scalar, UnsupportedError, cast, literal
 from polyir.codegen.unit import contents_of, initialiser
 from polyir.codegen.writer import Rule, Writer
-from polyir.dialects.arith import reduction_kind
+from polyir.dialects.arith.ops import reduction_kind
 from polyir.dialects.memref.views import kept_axes, slice_parts
 from polyir.ir.attributes import RUNTIME, AffineAttribute, Attribute
 from polyir.ir.core import AFFINE_OPERANDS, Application, Op, Value

@@ -11,19 +11,19 @@ from polyir.analysis.memory.aliasing import Aliasing
 from polyir.codegen.arrays import Array, brackets, laid_out, shape_of, unwrapped
 from polyir.codegen.names import Names
 from polyir.codegen.numbers import Number, UnsupportedError, literal, number_of_type
-from polyir.dialects.func import signature_of
+from polyir.dialects.func.ops import signature_of
 from polyir.ir.attributes import UNIT, Attribute
 from polyir.ir.core import CALL, FUNCTION_LIKE, SELECT, Op, Value
 from polyir.ir.literals import number_of, numbers_of
 from polyir.ir.symbols import Symbols, callee_name, symbol_name
 from polyir.ir.types import MEMREF, Type
 from polyir.ir.verify import text_of
-from polyir.support.errors import LimitError, ParseError, error_at
+from polyir.support.errors import LimitError, ParseError
 
 
 def refusal(op: Op, reason: str) -> ParseError:
     message = f"cannot emit '{op.name}': {reason}"
-    return error_at(op.source.text, op.start, message, op.source.filename)
+    return op.location().error(message)
 
 
 @contextmanager

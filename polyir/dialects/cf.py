@@ -7,7 +7,7 @@ from typing import Final
 from polyir.dialects.syntax.forms import Form, define
 from polyir.dialects.syntax.structured import parse_typed_operands, write_typed_operands
 from polyir.ir.attributes import integer_array
-from polyir.ir.core import MAY_DIVERGE, NO_EFFECTS, TERMINATOR, Op, OpDefinition, Value
+from polyir.ir.core import MAY_DIVERGE, NO_EFFECTS, PINNED, TERMINATOR, Op, OpDefinition, Value
 from polyir.ir.evaluation import Evaluator, expression
 from polyir.ir.syntax import OpParser, OpPrinter, argument_types, types_of
 from polyir.ir.types import I1, Type
@@ -171,6 +171,7 @@ DEFINITIONS: Final[list[OpDefinition]] = [
     define(
         "cf.assert",
         Form("%i1 , $msg {}", ""),
+        PINNED,
         old_names=("assert",),
         evaluate=expression("{0} or undefined('the assertion fails')"),
     ),

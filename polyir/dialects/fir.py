@@ -9,17 +9,16 @@ from __future__ import annotations
 import re
 from typing import Any, Final
 
+from polyir.dialects.memref.ops import allocates
 from polyir.ir.core import (
-    ALLOCATE,
-    FREE,
+    CONDITIONAL,
     MAY_TRAP,
     NO_EFFECTS,
     OPAQUE_OP,
-    READ,
     TERMINATOR,
     VARIED_SYNTAX,
-    WRITE,
     Effect,
+    EffectKind,
     Op,
     OpDefinition,
     Value,
@@ -65,9 +64,11 @@ def carried(
     return OpDefinition(name, traits | OPAQUE_OP | VARIED_SYNTAX, verify=verify, **rest)
 
 
-def structured(name: str, operands: int, results: int, **rest: Any) -> OpDefinition:
+def structured(
+    name: str, operands: int, results: int, traits: int = 0, **rest: Any
+) -> OpDefinition:
     """For an op that only runs its regions."""
-    traits = MAY_TRAP if "effects" in rest else NO_EFFECTS | MAY_TRAP
+    traits |= MAY_TRAP if "effects" in rest else NO_EFFECTS | MAY_TRAP
     return carried(name, traits, operands, results, _UNREAD_REGION, **rest)
 
 
@@ -76,19 +77,15 @@ def first_operand(op: Op) -> View:
 
 
 def frees(op: Op) -> list[Effect]:
-    return [Effect(FREE, op.operands[0])]
-
-
-def _allocates(op: Op) -> list[Effect]:
-    return [Effect(ALLOCATE, op.results[0])]
+    return [Effect(EffectKind.FREE, op.operands[0])]
 
 
 def _stores(op: Op) -> list[Effect]:
-    return [Effect(WRITE, op.operands[1])]
+    return [Effect(EffectKind.WRITE, op.operands[1])]
 
 
 def _reads_anything(op: Op) -> list[Effect]:
-    return [Effect(READ, ANY_MEMORY)]
+    return [Effect(EffectKind.READ, ANY_MEMORY)]
 
 
 def _global(op: Op) -> View:
@@ -111,7 +108,7 @@ _QUERIES: Final = "box_dims box_elesize box_rank boxchar_len"
 _VIEWS: Final = "array_coor box_addr coordinate_of embox emboxchar rebox unboxchar"
 
 FIR_SHAPE: Final = carried("fir.shape", NO_EFFECTS, 1, 1, print=_print_shape)
-FIR_ALLOCA: Final = carried("fir.alloca", 0, 0, 1, effects=_allocates)
+FIR_ALLOCA: Final = carried("fir.alloca", 0, 0, 1, effects=allocates)
 FIR_STORE: Final = carried("fir.store", MAY_TRAP, 2, 0, effects=_stores)
 FIR_SAVE_RESULT: Final = carried("fir.save_result", MAY_TRAP, 2, 0, effects=_stores)
 
@@ -133,13 +130,15 @@ DEFINITIONS: Final[list[OpDefinition]] = [
     ],
     carried("fir.convert", NO_EFFECTS, 1, 1, view=first_operand),
     carried("fir.address_of", NO_EFFECTS, 0, 1, view=_global),
-    carried("fir.load", MAY_TRAP, 1, 1, effects=lambda op: [Effect(READ, op.operands[0])]),
-    carried("fir.allocmem", 0, 0, 1, effects=_allocates),
+    carried(
+        "fir.load", MAY_TRAP, 1, 1, effects=lambda op: [Effect(EffectKind.READ, op.operands[0])]
+    ),
+    carried("fir.allocmem", 0, 0, 1, effects=allocates),
     carried("fir.freemem", MAY_TRAP, 1, 0, effects=frees),
     carried("fir.call", MAY_TRAP, 0, 1, _NOT_A_PURE_FUNCTION, effects=_reads_anything),
     carried("fir.dispatch", MAY_TRAP, 1, 1, _NOT_A_PURE_FUNCTION, effects=_reads_anything),
     carried("fir.result", NO_EFFECTS | TERMINATOR, 0, 0),
-    structured("fir.if", 1, 0),
+    structured("fir.if", 1, 0, CONDITIONAL),
     structured("fir.do_loop", 3, 0),
     structured("fir.iterate_while", 4, 0),
 ]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Final
 
-from polyir.ir.attributes import Attribute
+from polyir.ir.attributes import Attribute, string_attribute
 from polyir.ir.core import ISOLATED, SYMBOL_TABLE, VARIED_SYNTAX, Op, OpDefinition
 from polyir.ir.syntax import Name, OpParser, OpPrinter
 from polyir.ir.types import Type, type_list
@@ -48,7 +48,7 @@ def _parse_export(parser: OpParser, op: Op) -> list[Type]:
     """`@function as("name") workgroups(%x: index) -> (index, ...) {...}`"""
     _parse_symbol(parser, op, "function_ref")
     name = text_of(op, "function_ref")
-    op.set_attribute("sym_name", Attribute(f'"{name}"', name))
+    op.set_attribute("sym_name", string_attribute(name))
     if parser.accept_word("as"):
         parser.expect("(")
         op.set_attribute("sym_name", parser.attribute(False))

@@ -20,13 +20,12 @@ from polyir.dialects.fir import (
     structured,
 )
 from polyir.ir.core import (
-    ALLOCATE,
+    ALIASED_RESULTS,
     MAY_TRAP,
     NO_EFFECTS,
-    READ,
     TERMINATOR,
-    WRITE,
     Effect,
+    EffectKind,
     Op,
     OpDefinition,
 )
@@ -42,12 +41,12 @@ _TRANSFORMATIONS: Final = """
 def _reads(op: Op) -> list[Effect]:
     """A copy of a derived type also reads its allocatable components."""
     if re.search(_DERIVED, own_text(op)):
-        return [Effect(READ, ANY_MEMORY)]
-    return [Effect(READ, value) for value in op.operands if value.type.kind == OPAQUE]
+        return [Effect(EffectKind.READ, ANY_MEMORY)]
+    return [Effect(EffectKind.READ, value) for value in op.operands if value.type.kind == OPAQUE]
 
 
 def _fills(op: Op) -> list[Effect]:
-    return [Effect(ALLOCATE, op.results[0]), Effect(WRITE, op.results[0])]
+    return [Effect(EffectKind.ALLOCATE, op.results[0]), Effect(EffectKind.WRITE, op.results[0])]
 
 
 def _transforms(op: Op) -> list[Effect]:
@@ -55,13 +54,13 @@ def _transforms(op: Op) -> list[Effect]:
 
 
 def _assigns(op: Op) -> list[Effect]:
-    return [Effect(READ, op.operands[0]), Effect(WRITE, op.operands[1])]
+    return [Effect(EffectKind.READ, op.operands[0]), Effect(EffectKind.WRITE, op.operands[1])]
 
 
 HLFIR_ELEMENTAL: Final = structured("hlfir.elemental", 1, 1, effects=_fills)
 HLFIR_YIELD_ELEMENT: Final = carried("hlfir.yield_element", NO_EFFECTS | TERMINATOR, 1, 0)
 HLFIR_APPLY: Final = carried(
-    "hlfir.apply", MAY_TRAP, 1, 1, effects=lambda op: [Effect(READ, op.operands[0])]
+    "hlfir.apply", MAY_TRAP, 1, 1, effects=lambda op: [Effect(EffectKind.READ, op.operands[0])]
 )
 HLFIR_DESTROY: Final = carried("hlfir.destroy", 0, 1, 0, r"\bfinalize\b", effects=frees)
 HLFIR_SHAPE_OF: Final = carried("hlfir.shape_of", NO_EFFECTS, 1, 1)
@@ -86,7 +85,13 @@ DEFINITIONS: Final[list[OpDefinition]] = [
         for name in ("declare", "designate", "no_reassoc", "parent_comp")
     ],
     carried("hlfir.get_extent", NO_EFFECTS, 1, 1),
-    carried("hlfir.associate", MAY_TRAP, 1, 3, effects=lambda op: _reads(op) + _fills(op)),
+    carried(
+        "hlfir.associate",
+        MAY_TRAP | ALIASED_RESULTS,
+        1,
+        3,
+        effects=lambda op: _reads(op) + _fills(op),
+    ),
     carried("hlfir.end_associate", 0, 2, 0, effects=frees),
     # Reallocation frees memory that no operand names, and a derived type may run user code.
     carried("hlfir.assign", MAY_TRAP, 2, 0, rf"\brealloc\b|{_DERIVED}", effects=_assigns),

@@ -4,25 +4,15 @@ from __future__ import annotations
 
 from typing import Final
 
-from polyir.dialects import (
-    arith,
-    builtin,
-    cf,
-    complex,
-    fir,
-    flow,
-    func,
-    hcl,
-    hlfir,
-    math,
-    tensor,
-    vector,
-)
+from polyir.dialects import builtin, cf, complex, fir, flow, hcl, hlfir, math, tensor
 from polyir.dialects.affine import ops as affine
+from polyir.dialects.arith import ops as arith
 from polyir.dialects.cc import ops as cc
+from polyir.dialects.func import ops as func
 from polyir.dialects.hls import ops as hls
 from polyir.dialects.memref import ops as memref
 from polyir.dialects.scf import ops as scf
+from polyir.dialects.vector import ops as vector
 from polyir.ir.registry import Registry
 
 REGISTRY: Final = Registry(

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Final
 
-from polyir.dialects.arith import INTEGERS
+from polyir.dialects.arith.ops import INTEGERS
 from polyir.dialects.syntax.forms import Form, define
-from polyir.ir.core import NO_EFFECTS, OpDefinition
+from polyir.ir.core import ELEMENTWISE, NO_EFFECTS, OpDefinition
 from polyir.ir.evaluation import Formula
 from polyir.ir.types import FLOAT
 
@@ -35,7 +35,9 @@ _ON_BITS: Final = Form("%T {} : T", "T", {"T": INTEGERS})
 def _define(name: str, form: Form, code: str, is_exact: bool = False) -> OpDefinition:
     meaning = Formula(code, is_exact, name == "fma")
     old_names = _OLD_NAMES.get(name, (name,))
-    return define("math." + name, form, NO_EFFECTS, old_names=old_names, evaluate=meaning)
+    return define(
+        "math." + name, form, NO_EFFECTS | ELEMENTWISE, old_names=old_names, evaluate=meaning
+    )
 
 
 def _from_library(name: str) -> OpDefinition:

@@ -6,12 +6,13 @@ import re
 
 from polyir.dialects.builtin import verify_symbols_unique
 from polyir.dialects.cf import verify_successors
-from polyir.dialects.func import verify_call_against
+from polyir.dialects.func.ops import verify_call_against
 from polyir.dialects.known import REGISTRY
 from polyir.ir.core import CALL, OPAQUE_OP, Op
 from polyir.ir.errors import InvalidOpError
 from polyir.ir.source import Source
 from polyir.ir.symbols import Symbols, callee_name
+from polyir.ir.verify import verify_tree
 from polyir.support.errors import error_at
 from polyir.support.limits import MAX_TEXT_SIZE, TOO_LARGE
 from polyir.text.reader import Reader
@@ -21,7 +22,7 @@ _LONE_RETURN = re.compile(r"\r(?=[^\r\n])")
 
 
 def read_source(source: Source) -> tuple[Op, list[tuple[int, str]]]:
-    """The root op, and the warnings with their offsets."""
+    """Read a file, and return its root op and the warnings with their offsets."""
     text, filename = source.text, source.filename
     if len(text) > MAX_TEXT_SIZE:
         raise error_at("", 0, TOO_LARGE, filename)
@@ -34,11 +35,11 @@ def read_source(source: Source) -> tuple[Op, list[tuple[int, str]]]:
         raise error_at(text, lone.start(), message, filename)
     reader = Reader(source, REGISTRY)
     root = reader.read_file()
-    source.has_bare_maps = reader.has_bare_maps
+    source.version.has_bare_maps = reader.has_bare_maps
     try:
         verify_references(root, reader.referrers)
     except InvalidOpError as error:
-        raise error_at(text, error.op.start, str(error), filename) from None
+        raise error.op.location().error(str(error)) from None
     return root, reader.warnings
 
 
@@ -53,3 +54,12 @@ def verify_references(root: Op, referrers: list[Op]) -> None:
                 verify_call_against(op, callee)
         elif op.successors and not op.has(OPAQUE_OP):
             verify_successors(op)
+
+
+def verify_in_memory(op: Op, root: Op) -> None:
+    """Raise ParseError unless `op`, a part of the module `root`, meets all the reader's checks."""
+    try:
+        verify_tree(op)
+        verify_references(root, op.walk())
+    except InvalidOpError as error:
+        raise error.op.location().error(str(error)) from None

@@ -5,13 +5,19 @@ from __future__ import annotations
 from contextlib import ExitStack
 from typing import Final
 
-from polyir.affine.expr import constant
-from polyir.affine.notation.mlir import positional
 from polyir.dialects.memref.ops import require_subscripts_after, size_meaning
 from polyir.dialects.syntax.forms import Form, define
 from polyir.dialects.syntax.structured import define_terminator, print_body
-from polyir.ir.attributes import affine_map, constant_map
-from polyir.ir.core import MAY_TRAP, NO_EFFECTS, VARIED_SYNTAX, Application, Op, OpDefinition, Range
+from polyir.ir.attributes import SYMBOL_MAP, constant_map
+from polyir.ir.core import (
+    MAY_TRAP,
+    NO_EFFECTS,
+    VARIED_SYNTAX,
+    Application,
+    LoopRoles,
+    Op,
+    OpDefinition,
+)
 from polyir.ir.evaluation import Evaluator, expression, listed
 from polyir.ir.syntax import OpParser, OpPrinter, name_list
 from polyir.ir.types import DYNAMIC, INDEX, TENSOR, Type
@@ -51,18 +57,16 @@ def _verify_generate(op: Op) -> None:
     verify_body(op, 0, (INDEX,) * len(type_.shape or ()), (type_.scalar(),))
 
 
-def _generate_ranges(op: Op) -> list[Range]:
-    ranges: list[Range] = []
-    shape = op.results[0].type.shape or ()
-    for axis, counter in enumerate(op.regions[0].blocks[0].arguments):
-        size = (
-            positional("s", shape[:axis].count(DYNAMIC))
-            if shape[axis] < 0
-            else constant(shape[axis])
-        )
-        upper = Application(affine_map(0, len(op.operands), [size]), op.operands)
-        ranges.append(Range(counter, Application(constant_map(0), ()), upper, 1))
-    return ranges
+def _generate_roles(op: Op) -> LoopRoles:
+    shape, operands = op.results[0].type.shape or (), iter(op.operands)
+    upper = [
+        Application(SYMBOL_MAP, (next(operands),))
+        if size < 0
+        else Application(constant_map(size), ())
+        for size in shape
+    ]
+    lower = [Application(constant_map(0), ()) for _ in shape]
+    return LoopRoles(op.entry().arguments.copy(), lower, upper, [1 for _ in shape])
 
 
 def _evaluate_generate(evaluator: Evaluator, op: Op) -> None:
@@ -99,7 +103,7 @@ TENSOR_GENERATE: Final = OpDefinition(
     parse=_parse_generate,
     print=_print_generate,
     verify=_verify_generate,
-    ranges=_generate_ranges,
+    loop=_generate_roles,
     terminator=TENSOR_YIELD,
     evaluate=_evaluate_generate,
 )

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from numbers import Integral
 from typing import Any
@@ -10,17 +10,21 @@ from typing import Any
 from polyir.affine.arguments import new_solver
 from polyir.affine.solve.solver import DEFAULT_TIMEOUT
 from polyir.analysis.loops import parallelism
-from polyir.analysis.loops.nest import Loop, Nest
+from polyir.analysis.loops.nest import Nest
+from polyir.analysis.loops.parallelism import Legality
 from polyir.analysis.memory.aliasing import Aliasing
-from polyir.analysis.values.integer_model import IntegerModel
+from polyir.analysis.values.facts import Facts
+from polyir.analysis.values.integer_model import AffineModel
+from polyir.analysis.values.loop_view import Loop, is_affine_for
 from polyir.api import module as api
-from polyir.api.analysis import FunctionAnalysis
 from polyir.compare.structure.classes import find_symbol
-from polyir.dialects.affine.loops import AFFINE_FOR
-from polyir.dialects.directives import FULLY
+from polyir.dialects.directives.loops import FULLY, Directives
+from polyir.dialects.directives.partitions import read_partition
+from polyir.dialects.reading import verify_in_memory
 from polyir.hls.errors import ScheduleError
-from polyir.ir.core import FUNCTION_LIKE, Op
-from polyir.ir.symbols import Symbols, is_private, symbol_name
+from polyir.ir.core import FUNCTION_LIKE, Op, describe_op
+from polyir.ir.rewriter import Rewriter
+from polyir.ir.symbols import Symbols, defined_functions, is_private, symbol_name
 from polyir.support.errors import (
     ArgumentTypeError,
     LimitError,
@@ -29,12 +33,9 @@ from polyir.support.errors import (
     UndecidedError,
     UnknownNameError,
 )
-from polyir.transform import bands as schedule_bands
-from polyir.transform import partitioning as schedule_attributes
-from polyir.transform import perfecting as schedule_perfecting
-from polyir.transform import unrolling as schedule_unrolling
-from polyir.transform.loop_attributes import LoopNames
-from polyir.transform.site import Frame, described
+from polyir.transform import bands, partitioning, perfecting, unrolling
+from polyir.transform.editor import LoopEditor
+from polyir.transform.errors import TransformError
 
 _LARGEST = (1 << 31) - 1
 
@@ -43,8 +44,8 @@ class Schedule:
     """A copy of `source`, in which one function is restructured step by step.
 
     `source` is a Module, MLIR text or a kernel. A loop is given by its `loop_name` or its
-    counter's name. Each step returns the schedule, or raises ScheduleError and changes nothing.
-    `noalias` promises that callers pass arrays that do not overlap.
+    induction variable's name. Each step returns the schedule, or raises ScheduleError and changes
+    nothing. `noalias` promises that callers pass arrays that do not overlap.
     """
 
     def __init__(self, source: Any, function: str | None = None, *, noalias: bool = False) -> None:
@@ -56,14 +57,14 @@ class Schedule:
                 )
             noalias = noalias or (isinstance(source, Schedule) and source._noalias)
             source, function = source.module, function or source.name
-        self._module = api.parse(source) if isinstance(source, str) else source.clone()
+        self._module = api.parse(source) if isinstance(source, str) else source._copy()[0]
         self._noalias: bool = bool(noalias)
         self.name = (function or _main_function(self._module._root)).removeprefix("@")
         self._function(self._module._root)
 
     @property
     def module(self) -> api.Module:
-        """The program after the steps so far. Errors cite the lines of its text."""
+        """The program after the steps so far."""
         return self._module
 
     def __str__(self) -> str:
@@ -73,28 +74,36 @@ class Schedule:
         return f"<schedule of @{self.name}>"
 
     def unroll(self, loop: str, factor: int | None = None, *, pragma: bool = False) -> Schedule:
-        """Copy the body `factor` times, or for every iteration. `pragma` leaves that to Vitis."""
-        with self._step(f"unroll {loop}") as nest:
+        """Copy the body `factor` times, or for every iteration. `pragma` leaves that to Vitis.
+
+        for i in range(8): body(i)    ->    for i in range(0, 8, 2): body(i); body(i + 1)
+        """
+        with self._step(f"unroll {loop}") as (nest, editor):
             count = FULLY if factor is None else _positive("factor", factor)
-            chosen, names = _loop(nest, loop), LoopNames(nest.function)
+            chosen = nest.find_loop(loop)
             if pragma:
-                schedule_attributes.set_number(chosen.op, "unroll", count)
+                editor.attributes.set(chosen.op, Directives(unroll=count).as_attributes())
             elif count == FULLY:
-                schedule_unrolling.unroll_fully(_frame(nest, [chosen]), names)
+                unrolling.unroll_fully(editor, editor.view(*_affine_ops([chosen])))
             else:
-                schedule_unrolling.unroll_by(_frame(nest, [chosen]), count, names)
+                unrolling.unroll_by(editor, editor.view(*_affine_ops([chosen])), count)
         return self
 
     def tile(self, loops: Sequence[str] | str, sizes: Sequence[int] | int) -> Schedule:
-        """Split each loop into `<name>_outer` and `<name>_inner`, with the outer ones first."""
+        """Split each loop into `<name>_outer` and `<name>_inner`, with the outer ones first.
+
+        for i in range(8): body(i)    ->    for i_outer in range(2):
+                                                for i_inner in range(4):
+                                                    body(4 * i_outer + i_inner)
+        """
         names = list(loops) if isinstance(loops, list | tuple) else [loops]
         given = list(sizes) if isinstance(sizes, list | tuple) else [sizes] * len(names)
-        with self._step(f"tile {', '.join(map(str, names))}") as nest:
+        with self._step(f"tile {', '.join(map(str, names))}") as (nest, editor):
             if len(given) != len(names):
                 raise ScheduleError(f"there are {len(names)} loops, but {len(given)} sizes")
-            chosen = [_loop(nest, name) for name in names]
-            band = _band(chosen)
-            frame, skipped = _frame(nest, band), [each for each in band if each not in chosen]
+            chosen = [nest.find_loop(name) for name in names]
+            band = parallelism.band_of(chosen)
+            ops, skipped = _affine_ops(band), [each for each in band if each not in chosen]
             if skipped:
                 raise ScheduleError(f"{skipped[0].name} lies between them; give it a size too")
             lengths = [_positive("size", given[chosen.index(each)]) for each in band]
@@ -102,65 +111,106 @@ class Schedule:
             for each in nest.loops:
                 if any(each.name in pair for pair in parts):
                     raise ScheduleError(f"a loop is called {each.name} already")
-            _require(parallelism.can_tile(nest, band))
-            nest.solver.restart_clock()
-            schedule_bands.tile(frame, [each.op for each in band], parts, lengths)
+            self._require(parallelism.can_tile, nest, band)
+            bands.tile(editor, ops, parts, lengths)
         return self
 
     def interchange(self, a: str, b: str) -> Schedule:
-        """Let two loops of a perfect nest change places."""
-        with self._step(f"interchange {a} and {b}") as nest:
-            band = _band([_loop(nest, a), _loop(nest, b)])
-            frame = _frame(nest, band)
-            _require(parallelism.can_permute(nest, band, (band[-1], *band[1:-1], band[0])))
-            nest.solver.restart_clock()
-            schedule_bands.interchange(frame, [each.op for each in band])
+        """Let two loops of a perfect nest change places.
+
+        for i in range(8):             ->    for j in range(4):
+            for j in range(4): body              for i in range(8): body
+        """
+        with self._step(f"interchange {a} and {b}") as (nest, editor):
+            band = parallelism.band_of([nest.find_loop(a), nest.find_loop(b)])
+            ops = _affine_ops(band)
+            self._require(parallelism.can_interchange, nest, band)
+            bands.interchange(editor, ops)
         return self
 
     def make_perfect(self, loop: str) -> Schedule:
-        """Sink the statements between this loop and those within it into the innermost."""
-        with self._step(f"make {loop} perfect") as nest:
-            chosen = _loop(nest, loop)
-            schedule_perfecting.make_perfect(_frame(nest, [chosen]), nest, chosen)
+        """Sink the statements between this loop and those within it into the innermost.
+
+        for i in range(8):             ->    for i in range(8):
+            first                                for j in range(4):
+            for j in range(4): body                  if j == 0: first
+                                                     body
+        """
+        with self._step(f"make {loop} perfect") as (nest, editor):
+            chosen = nest.find_loop(loop)
+            perfecting.make_perfect(
+                editor, _affine_ops([chosen])[0], perfecting.steady_loads(nest, chosen)
+            )
         return self
 
     def pipeline(self, loop: str, ii: int = 1) -> Schedule:
-        """Ask for an iteration every `ii` cycles. The HLS tool keeps dependences, by waiting."""
-        with self._step(f"pipeline {loop}") as nest:
-            schedule_attributes.set_number(_loop(nest, loop).op, "pipeline_ii", _positive("ii", ii))
+        """Ask for an iteration every `ii` cycles. The HLS tool keeps dependences, by waiting.
+
+        affine.for %i = 0 to 8 { ... }    ->    affine.for %i = 0 to 8 { ... } {pipeline_ii = 1}
+        """
+        with self._step(f"pipeline {loop}") as (nest, editor):
+            op = nest.find_loop(loop).op
+            editor.attributes.set(op, Directives(interval=_positive("ii", ii)).as_attributes())
         return self
 
     def partition(self, array: str, text: str) -> Schedule:
         """Ask for banks: "cyclic:4" for the last axis, "block:2,none" by axis, or "complete"."""
-        with self._step(f"partition {array}") as nest:
-            schedule_attributes.partition(nest.function, str(array), str(text))
+        with self._step(f"partition {array}") as (nest, editor):
+            partitioning.partition(
+                editor.rewriter, nest.function, str(array), read_partition(str(text))
+            )
         return self
 
     def optimize(self, passes: Iterable[str] | str | None = None, **options: Any) -> Schedule:
         """Run polyir's passes, with the arguments of `polyir.optimize`."""
-        draft = self._module.clone()
+        draft = self._module._copy()[0]
         api.optimize(draft, passes, **{"noalias": self._noalias, **options})
-        self._module = draft.clone()
+        self._module = draft
         return self
 
     @contextmanager
-    def _step(self, wish: str) -> Iterator[Nest]:
-        """Work on a copy, and keep it only if it reads back as valid."""
-        draft = self._module.clone()
-        function, aliasing = (
-            self._function(draft._root),
-            Aliasing(Symbols(draft._root), self._noalias),
-        )
+    def _step(self, wish: str) -> Iterator[tuple[Nest, LoopEditor]]:
+        """Work on a structural copy, and keep it only if it is valid."""
+        draft, rewriter, model = self._module._copy()[0], Rewriter(), AffineModel()
+        rewriter.observers.append(model.invalidate)
         try:
-            yield Nest(function, aliasing, new_solver(DEFAULT_TIMEOUT), IntegerModel(), [])
-            result = draft.clone()
-        except ScheduleError as error:
-            raise ScheduleError(f"cannot {wish}: {error}", error.dependence) from None
-        except (SetError, UndecidedError, LimitError) as error:
-            raise ScheduleError(f"cannot {wish}: {error}") from None
+            nest = self._nest(draft._root)
+            yield nest, LoopEditor(nest.function, rewriter, Facts(model, nest.solver, [], True))
+            verify_in_memory(nest.function, draft._root)
+        except (ScheduleError, TransformError, SetError, UndecidedError, LimitError) as error:
+            raise ScheduleError(
+                f"cannot {wish}: {error}", getattr(error, "dependence", None)
+            ) from None
         except ParseError as error:
             raise ScheduleError(f"cannot {wish}: in the result, {error.message}") from error
-        self._module = result
+        self._module = draft
+
+    def _nest(self, root: Op) -> Nest:
+        aliasing = Aliasing(Symbols(root), self._noalias)
+        return Nest(self._function(root), aliasing, new_solver(DEFAULT_TIMEOUT))
+
+    def _require(
+        self, test: Callable[[Nest, Sequence[Loop]], Legality], nest: Nest, band: Sequence[Loop]
+    ) -> None:
+        """Raise ScheduleError unless `test` proves that a change of order is legal.
+
+        Copies of an op share the user's line, so a witness has the lines of the schedule's own
+        text, and the message gives both.
+        """
+        legality = test(nest, band)
+        if legality.dependence is not None:
+            printed, own = self._nest(self._module._printed_root()), legality.dependence
+            found = test(printed, [printed.loops[nest.loops.index(each)] for each in band])
+            lines = f"line {own.source_line} and line {own.sink_line}"
+            origin = f", in the schedule's text; they come from {lines} of your source"
+            raise ScheduleError(
+                found.reason + ("" if found == legality else origin), found.dependence
+            )
+        if not legality:
+            reason = legality.reason.replace("--noalias", "noalias=True")
+            hint = "; try make_perfect" if reason.startswith("the nest is not perfect") else ""
+            raise ScheduleError(reason + hint)
+        nest.solver.restart_clock()
 
     def _function(self, root: Op) -> Op:
         try:
@@ -173,7 +223,7 @@ class Schedule:
 
 
 def _main_function(root: Op) -> str:
-    functions = [op for op in root.walk() if op.has(FUNCTION_LIKE) and op.body() is not None]
+    functions = defined_functions(root)
     names = [symbol_name(op) for op in [f for f in functions if not is_private(f)] or functions]
     if len(names) != 1:
         raise ScheduleError(
@@ -192,26 +242,8 @@ def _positive(what: str, number: object) -> int:
     return int(number)
 
 
-def _loop(nest: Nest, name: Any) -> Loop:
-    return FunctionAnalysis(nest).loop(name)._loop
-
-
-def _band(loops: list[Loop]) -> Sequence[Loop]:
-    band = parallelism.band_of(loops) if loops and len(set(loops)) == len(loops) else ()
-    if not band:
-        raise ScheduleError("the loops must be distinct, and lie one within another")
-    return band
-
-
-def _frame(nest: Nest, band: Sequence[Loop]) -> Frame:
+def _affine_ops(band: Sequence[Loop]) -> list[Op]:
     for loop in band:
-        if loop.op.definition is not AFFINE_FOR:
-            raise ScheduleError(f"{described(loop.op)} is not an affine.for")
-    return Frame(band[0].op, nest.solver)
-
-
-def _require(legality: parallelism.Legality) -> None:
-    if not legality:
-        reason = legality.reason.replace("--noalias", "noalias=True")
-        hint = "; try make_perfect" if reason.startswith("the nest is not perfect") else ""
-        raise ScheduleError(reason + hint, legality.dependence)
+        if not is_affine_for(loop.op):
+            raise ScheduleError(f"{describe_op(loop.op)} is not an affine.for")
+    return [loop.op for loop in band]

@@ -15,7 +15,7 @@ from polyir.codegen.numbers import DOUBLE, LONG, Number, Scalar, literal
 from polyir.codegen.unit import Unit, initialiser, placed_at
 from polyir.codegen.writer import Held, Writer
 from polyir.compare.check.inputs import Inputs
-from polyir.dialects.func import signature_of
+from polyir.dialects.func.ops import signature_of
 from polyir.execute.errors import ExecutionError, StepLimitError
 from polyir.execute.interpreter.machine import Machine
 from polyir.execute.interpreter.memory import Memref, Tensor, row_major

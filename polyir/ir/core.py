@@ -1,7 +1,7 @@
 """Values, ops, blocks and regions, and the record that defines a kind of op.
 
 These classes refer to one another, so they share a file. They only hold data and walk it;
-`polyir.ir.edit` changes it.
+`polyir.ir.rewriter` changes it.
 
 Each op and region remembers where it stood in the source, so that the printer can copy what
 no pass touched. The spans of a block's ops tile its text:
@@ -13,41 +13,61 @@ no pass touched. The spans of a block's ops tile its text:
 from __future__ import annotations
 
 from collections.abc import Callable
+from enum import Enum
 from typing import Any, Final
 
-from polyir.ir.attributes import AffineAttribute, Attribute
-from polyir.ir.source import NO_SOURCE, Source
+from polyir.ir.attributes import AffineAttribute, Attribute, identity_map
+from polyir.ir.source import NO_SOURCE, Location, Source
 from polyir.ir.types import Type
 
-# Traits.
-NO_EFFECTS: Final = 1 << 0  # touches no memory, apart from what its regions do
-MAY_TRAP: Final = 1 << 1  # undefined for some operands, so never run on speculation
-MAY_DIVERGE: Final = 1 << 2  # might never finish
+# Traits are plain bits: every walk tests them, and an IntFlag is ten times as slow.
+NO_EFFECTS: Final = 1 << 0  # It touches no memory, apart from what its regions do.
+MAY_TRAP: Final = 1 << 1  # It is undefined for some operands, so it never runs on speculation.
+MAY_DIVERGE: Final = 1 << 2  # It might never finish.
 TERMINATOR: Final = 1 << 3
-ISOLATED: Final = 1 << 4  # its regions see no outer values
-AFFINE_SCOPE: Final = 1 << 5  # any value defined directly in it is a valid symbol
+ISOLATED: Final = 1 << 4  # Its regions see no outer values.
+AFFINE_SCOPE: Final = 1 << 5  # Any value defined directly in it is a valid symbol.
 SYMBOL_TABLE: Final = 1 << 6
 FUNCTION_LIKE: Final = 1 << 7
-CALL: Final = 1 << 8
-AFFINE_OPERANDS: Final = 1 << 9  # its maps take only valid dimensions and symbols
-CONSTANT: Final = 1 << 10
-COMMUTATIVE: Final = 1 << 11
-VARIED_SYNTAX: Final = 1 << 12  # respelled often: a form that we cannot read is carried
-OPAQUE_OP: Final = 1 << 13  # of a kind that polyir does not know
-SELECT: Final = 1 << 14  # gives its last operand but one if its condition holds, or else its last
-BRANCHING: Final = 1 << 15  # runs its first region if its condition holds, or else its second
+AFFINE_OPERANDS: Final = 1 << 8  # Its maps take only valid dimensions and symbols.
+CONSTANT: Final = 1 << 9
+COMMUTATIVE: Final = 1 << 10
+ELEMENTWISE: Final = 1 << 11  # On vectors, it does to each lane what it does to scalars.
+VARIED_SYNTAX: Final = 1 << 12  # It was often respelled, so a form that fails is carried as text.
+OPAQUE_OP: Final = 1 << 13  # Its syntax is unknown, so it is carried as text.
+PINNED: Final = 1 << 14  # It touches no memory, but it may neither move nor go.
+ALIASED_RESULTS: Final = 1 << 15  # All its results are names of one array.
 
-# Kinds of effect.
-READ: Final = 0
-WRITE: Final = 1
-ALLOCATE: Final = 2
-FREE: Final = 3
+# These traits are interfaces: each fixes the roles of an op's operands and regions.
+CALL: Final = 1 << 16  # It passes its operands to the function that `referenced_symbol` names.
+LOAD: Final = 1 << 17  # Its one effect reads `effect.value` from `effect.memref`.
+STORE: Final = 1 << 18  # Its one effect writes `effect.value` to `effect.memref`.
+ALLOCATION: Final = 1 << 19  # Its result is new, unfilled memory; its first operands are sizes.
+ON_STACK: Final = 1 << 20  # That memory ends with the function.
+SELECT: Final = 1 << 21  # It gives its last operand but one if its condition holds, else its last.
+CONDITIONAL: Final = 1 << 22  # It runs its first region if its condition holds, else its second.
+BRANCHING: Final = 1 << 23  # It is a CONDITIONAL whose branches passes may inline and merge.
+RUNS_ONCE: Final = 1 << 24  # It runs its one region once, and gives what that yields.
+WHILE_LOOP: Final = 1 << 25  # It runs its regions in turn until the first yields false.
 
-# How an integer follows from an application.
-EXACTLY: Final = 0
-MINIMUM: Final = 1
-MAXIMUM: Final = 2
-SIZE_OF: Final = 3  # the application gives an axis of the op's first operand
+
+class EffectKind(Enum):
+    """What an op does to an array."""
+
+    READ = "read"
+    WRITE = "write"
+    ALLOCATE = "allocate"
+    FREE = "free"
+
+
+class MapResult(Enum):
+    """How an op's integer result follows from the results of a map."""
+
+    ONLY = "only"
+    MINIMUM = "minimum"
+    MAXIMUM = "maximum"
+    AXIS = "axis"  # The op gives the size of that axis of its first operand.
+
 
 NO_ATTRIBUTES: Final[dict[str, Attribute]] = {}
 
@@ -58,44 +78,48 @@ class Value:
     __slots__ = ("block", "name", "op", "spelling", "type", "use_count", "used_by")
 
     def __init__(self, name: str, type_: Type) -> None:
-        self.name = name  # `%x`, or `%x#1` in a group of results
-        self.spelling = name  # the name in the source, which a renaming does not change
+        self.name = name  # This is `%x`, or `%x#1` in a group of results.
+        self.spelling = name  # A renaming leaves this name, which the source has, alone.
         self.type = type_
         self.op: Op | None = None
         self.block: Block | None = None
         self.use_count = 0
-        self.used_by: list[Op] = []  # may hold former users, so that dropping a use is quick
+        self.used_by: list[Op] = []  # Former users may stay, so that dropping a use is quick.
 
     def __repr__(self) -> str:
         return self.name
 
     def users(self) -> list[Op]:
+        """Return the ops that have this value as an operand, each once."""
         found = [op for op in dict.fromkeys(self.used_by) if not op.erased]
         return [op for op in found if self in op.operands]
 
     def home(self) -> Block | None:
-        """The block in which it is defined."""
+        """Return the block that defines this value."""
         return self.block if self.op is None else self.op.parent
 
     def parent_op(self) -> Op | None:
+        """Return the op in whose region this value is defined."""
         home = self.home()
         return None if home is None else home.parent.parent
 
 
 class Op:
+    """An operation, with the spans of the source text that it was read from."""
+
     __slots__ = (
-        "attributes", "body_end", "changed", "definition", "end", "erased", "generic", "lead",
-        "moved", "name", "next", "notes", "operands", "parent", "previous", "properties",
-        "regions", "results", "rewritten", "source", "spelled_operands", "start", "stop",
-        "successors",
+        "attributes", "body_end", "changed", "cited", "definition", "displaced", "end", "erased",
+        "generic", "lead", "moved", "name", "next", "notes", "operand_spellings", "operands",
+        "parent", "previous", "properties", "regions", "results", "rewritten", "source", "start",
+        "stop", "successors",
     )  # fmt: skip
 
     def __init__(self, definition: OpDefinition, name: str) -> None:
         self.definition = definition
-        self.name = name  # as spelled: `addi` in an old file, for `arith.addi`
+        self.name = name  # This is the file's spelling: `addi` in an old one, for `arith.addi`.
         self.operands: tuple[Value, ...] = ()
         self.results: tuple[Value, ...] = ()
-        self.attributes = NO_ATTRIBUTES  # shared between ops, so replaced and never updated
+        self.attributes = NO_ATTRIBUTES  # Ops share these, so they are replaced, never updated.
         self.regions: tuple[Region, ...] = ()
         self.successors: tuple[Block, ...] = ()
         self.parent: Block | None = None
@@ -109,34 +133,47 @@ class Op:
         self.body_end = 0
         self.stop = 0
         self.end = 0
+        self.cited: Location | None = None  # If set, messages cite this rather than `start`.
         self.generic = False
-        self.properties: tuple[str, ...] = ()  # the attributes that stood in `<{...}>`
-        self.changed = False  # it, or something in it, differs from the source
-        self.moved = False
-        self.rewritten = False  # its own text is stale, beyond the names of values
-        self.spelled_operands: tuple[Value, ...] | None = None  # once they have been replaced
-        self.notes: list[str] | None = None  # comments inherited from erased ops
+        self.properties: tuple[str, ...] = ()  # These attributes stood in `<{...}>`.
+        self.changed = False  # It, or something in it, differs from the source.
+        self.moved = False  # It is not where the source has it, so it is indented anew.
+        self.displaced = False  # It has moved in this copy of the module, so its names give way.
+        self.rewritten = False  # Its own text is stale, beyond the names of values.
+        self.operand_spellings: list[str] | None = None  # These are kept once operands change.
+        self.notes: list[str] | None = None  # These comments come from erased ops.
 
     def __repr__(self) -> str:
-        return f"<{self.name} at line {self.source.place(self.start)[0]}>"
+        return f"<{self.name} at line {line_of(self)}>"
+
+    def location(self) -> Location:
+        """Return the place in the user's file that messages about this op cite."""
+        return self.cited or Location(self.source, self.start)
 
     def has(self, traits: int) -> bool:
+        """Return whether the op has any of these traits."""
         return self.definition.traits & traits != 0
 
     def parent_op(self) -> Op | None:
+        """Return the op whose region holds this one."""
         return None if self.parent is None else self.parent.parent.parent
 
     def body(self, index: int = 0) -> Block | None:
-        """The entry block of a region, if there is one."""
+        """Return the entry block of a region, or None if the region is empty."""
         if index < len(self.regions) and self.regions[index].blocks:
             return self.regions[index].blocks[0]
         return None
 
+    def entry(self) -> Block:
+        """Return the entry block of the first region, which must have one."""
+        return self.regions[0].blocks[0]
+
     def blocks(self) -> list[Block]:
+        """Return the blocks of all its regions."""
         return [block for region in self.regions for block in region.blocks]
 
     def walk(self) -> list[Op]:
-        """Itself and every op in it, in the order of the text."""
+        """Return this op and every op in it, in the order of the text."""
         found: list[Op] = []
         self._collect(found)
         return found
@@ -151,17 +188,50 @@ class Op:
                     op = op.next
 
     def set_attribute(self, name: str, attribute: Attribute) -> None:
-        """For ops under construction; passes go through `polyir.ir.edit`."""
+        """Set an attribute of an op under construction. Passes go through the rewriter."""
         self.attributes = self.attributes.copy()
         self.attributes[name] = attribute
 
     def extra_attributes(self) -> dict[str, Attribute]:
-        """The attributes whose meaning polyir does not know."""
+        """Return the attributes whose meaning the op's record does not cover."""
         known = self.definition.attribute_names
         return {name: value for name, value in self.attributes.items() if name not in known}
 
+    def effects(self) -> list[Effect] | None:
+        """Return what the op itself does to memory, or None if its record does not list that."""
+        return None if self.definition.effects is None else self.definition.effects(self)
+
+    def loop(self) -> LoopRoles | None:
+        """Return the roles of its operands if it is a counted loop."""
+        return None if self.definition.loop is None else self.definition.loop(self)
+
+    def condition(self) -> Application | None:
+        """Return the integer set that it tests, if it is an affine guard."""
+        return None if self.definition.condition is None else self.definition.condition(self)
+
+    def integer(self) -> tuple[MapResult, Application] | None:
+        """Return the map that its integer result follows from, if there is one."""
+        return None if self.definition.integer is None else self.definition.integer(self)
+
+    def record_uses(self) -> None:
+        """Enter this op in the use lists of its operands."""
+        for value in self.operands:
+            value.use_count += 1
+            value.used_by.append(self)
+
+    def mark_changed(self) -> None:
+        """Tell the printer that this op, and so each op around it, differs from the source."""
+        current: Op | None = self
+        while current is not None and not current.changed:
+            current.changed = True
+            current = current.parent_op()
+
+    def spelled_operands(self) -> list[str]:
+        """Return the names that its source text has for its operands."""
+        return self.operand_spellings or [value.spelling for value in self.operands]
+
     def own_spans(self) -> list[tuple[int, int]]:
-        """Its stretches of the source around its regions, without the trailing comment."""
+        """Return its stretches of the source around its regions, without a trailing comment."""
         spans: list[tuple[int, int]] = []
         position = self.start
         for region in self.regions:
@@ -173,7 +243,10 @@ class Op:
 
 
 class Block:
-    """`label_lead` and `label_end` span its label, and `first_start` is where its ops began."""
+    """A list of ops with arguments.
+
+    `label_lead` and `label_end` span its label, and `first_start` is where its ops began.
+    """
 
     __slots__ = (
         "arguments", "first", "first_start", "label", "label_end", "label_lead", "last", "notes",
@@ -189,9 +262,10 @@ class Block:
         self.label_lead = 0
         self.label_end = 0
         self.first_start = 0
-        self.notes: list[str] | None = None  # comments of erased ops that stood at its end
+        self.notes: list[str] | None = None  # These comments come from erased ops at its end.
 
     def ops(self) -> list[Op]:
+        """Return its ops, in a list that later changes leave alone."""
         found: list[Op] = []
         op = self.first
         while op is not None:
@@ -200,22 +274,29 @@ class Block:
         return found
 
     def terminator(self) -> Op | None:
-        """None where the custom syntax leaves it implicit."""
+        """Return its terminator, or None where the custom syntax leaves that implicit."""
         return self.last if self.last is not None and self.last.has(TERMINATOR) else None
 
     def yielded(self) -> tuple[Value, ...]:
+        """Return the operands of its terminator."""
         terminator = self.terminator()
         return () if terminator is None else terminator.operands
 
+    def statements(self) -> list[Op]:
+        """Return its ops without the terminator."""
+        return self.ops()[:-1] if self.terminator() is not None else self.ops()
+
     def is_empty(self) -> bool:
+        """Return whether it holds nothing but a terminator."""
         return self.first is None or self.first is self.terminator()
 
     def add_argument(self, value: Value) -> None:
+        """Append an argument."""
         value.block = self
         self.arguments.append(value)
 
     def link(self, op: Op, before: Op | None) -> None:
-        """Insert without marking anything as changed. None stands for the end."""
+        """Insert `op`, at the end if `before` is None, and mark nothing as changed."""
         previous = self.last if before is None else before.previous
         op.parent, op.previous, op.next = self, previous, before
         if previous is None:
@@ -228,6 +309,7 @@ class Block:
             before.previous = op
 
     def unlink(self, op: Op) -> None:
+        """Take `op` out, and mark nothing as changed."""
         if op.previous is None:
             self.first = op.next
         else:
@@ -240,9 +322,10 @@ class Block:
 
 
 class Region:
-    """Its text is `{` and a comment up to `head_end`, the blocks, and from `tail` to `}`.
+    """A list of blocks.
 
-    `end` is 0 if the source does not spell it.
+    Its text is `{` and a comment up to `head_end`, the blocks, and from `tail` to `}`. `end` is 0
+    if the source does not spell it.
     """
 
     __slots__ = ("blocks", "end", "head_end", "parent", "start", "tail")
@@ -256,6 +339,7 @@ class Region:
         self.end = 0
 
     def add_block(self) -> Block:
+        """Append an empty block, and return it."""
         self.blocks.append(Block(self))
         return self.blocks[-1]
 
@@ -270,30 +354,52 @@ class Application:
         self.operands = operands
 
 
-class Range:
-    """`counter` runs from the largest `lower` result to below the smallest `upper` one."""
+class LoopRoles:
+    """The loop interface: what the operands and block arguments of a counted loop are for.
 
-    __slots__ = ("counter", "lower", "step", "upper")
+    Induction variable `variables[k]` runs from the largest result of `lower[k]` to below the
+    smallest of `upper[k]`, by `steps[k]`. The block's other arguments are the `iter_args`, which
+    start as `inits`. A parallel loop has none: its results are reductions.
+    """
 
-    def __init__(self, counter: Value, lower: Application, upper: Application, step: int) -> None:
-        self.counter = counter
-        self.lower = lower
-        self.upper = upper
-        self.step = step
+    __slots__ = ("inits", "is_parallel", "is_unsigned", "lower", "steps", "upper", "variables")
+
+    def __init__(
+        self,
+        variables: list[Value],
+        lower: list[Application],
+        upper: list[Application],
+        steps: list[int | Value],
+        inits: tuple[Value, ...] = (),
+        is_parallel: bool = False,
+    ) -> None:
+        self.variables, self.lower, self.upper, self.steps = variables, lower, upper, steps
+        self.inits, self.is_parallel = inits, is_parallel
+        self.is_unsigned = False
+
+    def bounds(self) -> list[Application]:
+        """Return the lower and the upper bound of each induction variable, in turn."""
+        return [side[k] for k in range(len(self.variables)) for side in (self.lower, self.upper)]
 
 
 class Effect:
-    """What an op does to a memref: to `lanes` adjacent elements at `subscript`, or to any."""
+    """What an op does to a memref: to `lanes` adjacent elements at `subscript`, or to any.
 
-    __slots__ = ("kind", "lanes", "memref", "subscript")
+    `value`, where it is known, is what the op reads from there or writes there.
+    """
+
+    __slots__ = ("kind", "lanes", "memref", "subscript", "value")
 
     def __init__(
-        self, kind: int, memref: Value, subscript: Application | None = None, lanes: int = 1
+        self,
+        kind: EffectKind,
+        memref: Value,
+        subscript: Application | None = None,
+        value: Value | None = None,
+        lanes: int = 1,
     ) -> None:
-        self.kind = kind
-        self.memref = memref
-        self.subscript = subscript
-        self.lanes = lanes
+        self.kind, self.memref, self.subscript = kind, memref, subscript
+        self.value, self.lanes = value, lanes
 
 
 class View:
@@ -301,16 +407,18 @@ class View:
 
     `subscript`, if known, maps the view's indices (as dimensions) to the source's; its
     operands are the symbols alone. `keeps_base` says that both count their offsets from one
-    address, in elements of one size.
+    address, in elements of one size. A view that `is_whole` has the source's shape and indices.
     """
 
-    __slots__ = ("keeps_base", "source", "subscript", "symbol")
+    __slots__ = ("is_whole", "keeps_base", "source", "subscript", "symbol")
 
     def __init__(self, source: Value | None, subscript: Application | None, keeps_base: bool):
         self.source = source
         self.subscript = subscript
         self.keeps_base = keeps_base
         self.symbol = ""
+        rank = 0 if subscript is None else len(subscript.attribute.results)
+        self.is_whole = subscript is not None and subscript.attribute is identity_map(rank)
 
 
 class OpDefinition:
@@ -332,28 +440,32 @@ class OpDefinition:
         attribute_names: tuple[str, ...] = (),
         effects: Callable[[Op], list[Effect]] | None = None,
         condition: Callable[[Op], Application] | None = None,
-        ranges: Callable[[Op], list[Range]] | None = None,
-        integer: Callable[[Op], tuple[int, Application] | None] | None = None,
+        loop: Callable[[Op], LoopRoles] | None = None,
+        integer: Callable[[Op], tuple[MapResult, Application] | None] | None = None,
         view: Callable[[Op], View] | None = None,
         forwarded: Callable[[Op], list[tuple[Value, Value]]] | None = None,
+        referenced_symbol: str = "",
+        vector_form: OpDefinition | None = None,
         terminator: OpDefinition | None = None,
         evaluate: Callable[[Any, Op], None] | None = None,
     ) -> None:
         self.name = name
         self.traits = traits
-        self.parse = parse  # reads what follows the name, and returns the result types
+        self.parse = parse  # It reads what follows the name, and returns the result types.
         self.print = print
         self.verify = verify
         self.old_names = old_names
-        self.attribute_names = attribute_names  # those whose meaning this record covers
+        self.attribute_names = attribute_names  # This record covers the meaning of these.
         self.effects = effects
-        self.condition = condition  # of a guard; one that lacks it tests its first operand
-        self.ranges = ranges  # of a loop
-        self.integer = integer  # how its result follows from its operands
+        self.condition = condition  # A guard that lacks this tests its first operand.
+        self.loop = loop
+        self.integer = integer
         self.view = view
-        self.forwarded = forwarded  # arguments of its block, each with the operand that it is
-        self.terminator = terminator  # what ends its blocks
-        self.evaluate = evaluate  # its meaning, by the protocol of `polyir.ir.evaluation`
+        self.forwarded = forwarded  # It pairs arguments of its block with the operands they are.
+        self.referenced_symbol = referenced_symbol  # This attribute may name a function.
+        self.vector_form = vector_form  # That op does this load or store on adjacent elements.
+        self.terminator = terminator  # That op ends its blocks.
+        self.evaluate = evaluate  # It states the op's meaning; see `polyir.ir.evaluation`.
 
 
 UNKNOWN_OP: Final = OpDefinition("unknown", OPAQUE_OP)
@@ -363,4 +475,43 @@ FILE: Final = OpDefinition("file", ISOLATED | AFFINE_SCOPE | SYMBOL_TABLE)  # a 
 
 
 def line_of(op: Op) -> int:
-    return op.source.place(op.start)[0]
+    """Return the line that messages about `op` cite."""
+    return op.location().line()
+
+
+def describe_op(op: Op) -> str:
+    """Return words such as "the affine.for on line 3"."""
+    return f"the {op.name} on line {line_of(op)}"
+
+
+def is_within(value: Value, op: Op) -> bool:
+    """Return whether `value` is defined in a region of `op`, at any depth."""
+    owner = value.parent_op()
+    return owner is not None and (owner is op or is_nested_in(owner, op))
+
+
+def is_nested_in(inner: Op, outer: Op) -> bool:
+    """Return whether `inner` stands in a region of `outer`, at any depth."""
+    owner = inner.parent_op()
+    while owner is not None and owner is not outer:
+        owner = owner.parent_op()
+    return owner is not None
+
+
+def is_scope(op: Op) -> bool:
+    """Return whether `op` is a function or the like.
+
+    An isolated op that forwards its operands is none: it belongs to the function around it.
+    """
+    return op.has(ISOLATED) and op.definition.forwarded is None
+
+
+def enclosing(op: Op) -> list[tuple[Op, int]]:
+    """Return the ops around `op` within its function, outermost first, with the region's index."""
+    path: list[tuple[Op, int]] = []
+    block = op.parent
+    while block is not None and not is_scope(block.parent.parent):
+        owner = block.parent.parent
+        path.append((owner, owner.regions.index(block.parent)))
+        block = owner.parent
+    return path[::-1]

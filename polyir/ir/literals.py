@@ -16,32 +16,36 @@ _DENSE = re.compile(r'dense\s*<\s*(?:"0x([0-9a-fA-F]*)"|([^<>"()]*))\s*>')
 
 
 def signed(bits: int, width: int) -> int:
+    """Return the signed integer that has the low `width` of these bits."""
     half = 1 << width >> 1
     return ((bits + half) & ((1 << width) - 1)) - half
 
 
 def is_number_type(type_: Type) -> bool:
+    """Return whether `type_` is an integer, an index or a float that polyir computes with."""
     return bool(type_.kind & (INTEGER | INDEX_KIND)) or format_of(type_) is not None
 
 
 def from_bits(bits: int, type_: Type) -> Number:
+    """Return the number of this type that has these bits."""
     floats = format_of(type_)
     return signed(bits, type_.width) if floats is None else floats.from_bits(bits)
 
 
 def to_bits(value: Number, type_: Type) -> int:
+    """Return the bits of a number of this type, as an unsigned integer."""
     floats = format_of(type_)
     return int(value) & ((1 << type_.width) - 1) if floats is None else floats.to_bits(value)
 
 
 def number_of(attribute: Attribute, type_: Type) -> Number | None:
-    """A scalar constant's value, signed if it is an integer."""
+    """Return a scalar constant's value, signed if it is an integer."""
     found = _NUMBER.match(attribute.resolved)
     return None if found is None or not is_number_type(type_) else _read(found.group(), type_)
 
 
 def numbers_of(attribute: Attribute, element: Type, count: int) -> list[Number] | None:
-    """The elements of `dense<...>`, in row-major order. None for any other spelling."""
+    """Return the elements of `dense<...>` in row-major order, or None for any other spelling."""
     found = _DENSE.match(attribute.resolved)
     if found is None or not is_number_type(element):
         return None
@@ -70,7 +74,7 @@ def _read(text: str, type_: Type) -> Number:
 
 
 def write_number(value: Number, type_: Type) -> str:
-    """The shortest spelling that MLIR reads back to the same bits."""
+    """Return the shortest spelling that MLIR reads back to the same bits."""
     floats = format_of(type_)
     if floats is None:
         if type_.key == "i1":
@@ -81,3 +85,18 @@ def write_number(value: Number, type_: Type) -> str:
     shortest = next(d for n in range(17) if floats.round(d := float(f"{value:.{n}e}")) == value)
     digits, mark, exponent = repr(shortest).partition("e")
     return digits + ("" if "." in digits else ".0") + mark + exponent
+
+
+def number_attribute(value: Number, type_: Type) -> Attribute:
+    """Return the attribute of a scalar constant, as the reader would make it."""
+    text = write_number(value, type_)
+    if type_.key == "i1":
+        return Attribute(text, int(bool(value)), type_)
+    return Attribute(f"{text} : {type_.key}", value if type(value) is int else None, type_)
+
+
+def dense_text(items: list[str], shape: tuple[int, ...]) -> str:
+    """Return `dense<...>` for spelled elements in row-major order; a splat if all are equal."""
+    for size in reversed(shape) if len(set(items)) > 1 else ():
+        items = [f"[{', '.join(items[k : k + size])}]" for k in range(0, len(items), size)]
+    return f"dense<{items[0]}>"

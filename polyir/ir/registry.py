@@ -6,6 +6,8 @@ from polyir.ir.core import OpDefinition
 
 
 class Registry:
+    """Finds an op's record by any of its names."""
+
     def __init__(self, definitions: list[OpDefinition]) -> None:
         self._by_name: dict[str, OpDefinition] = {}
         for definition in definitions:
@@ -16,4 +18,5 @@ class Registry:
                     self._by_name["std." + name] = definition
 
     def find(self, name: str) -> OpDefinition | None:
+        """Return the record, or None if the op is unknown."""
         return self._by_name.get(name)

@@ -1,4 +1,4 @@
-"""The text that a module was read from."""
+"""The text that a module was read from, and places in it."""
 
 from __future__ import annotations
 
@@ -6,38 +6,66 @@ import re
 from bisect import bisect_right
 from typing import Final
 
+from polyir.ir.version import MlirVersion
+from polyir.support.errors import ParseError, error_at
+
 _STRING_OR_COMMENT: Final = re.compile(r'"(?:[^"\\\n]++|\\.)*+"|(//[^\r\n]*)')
 _INDENT: Final = re.compile(r"[ \t]*")
 
 
 class Source:
-    __slots__ = ("_line_starts", "filename", "has_bare_maps", "has_comments", "newline", "text")
+    """A file's text and name, and the MLIR version that its spellings show."""
+
+    __slots__ = ("_line_starts", "filename", "has_comments", "newline", "text", "version")
 
     def __init__(self, text: str, filename: str) -> None:
         self.text = text
         self.filename = filename
         self.has_comments = "//" in text
-        self.has_bare_maps = False  # the reader finds out
+        self.version = MlirVersion(text)
         first_break = text.find("\n")
         self.newline = "\r\n" if first_break > 0 and text[first_break - 1] == "\r" else "\n"
         self._line_starts: list[int] = []
 
     def place(self, offset: int) -> tuple[int, int]:
-        """The line and the column, both from 1."""
+        """Return the line and the column of an offset, both from 1."""
         if not self._line_starts:
             self._line_starts = [0] + [found.end() for found in re.finditer("\n", self.text)]
         line = bisect_right(self._line_starts, offset)
         return line, offset - self._line_starts[line - 1] + 1
 
     def comments(self, start: int, end: int) -> list[str]:
+        """Return the comments between two offsets."""
         if not self.has_comments or start >= end:
             return []
         return [found for found in _STRING_OR_COMMENT.findall(self.text, start, end) if found]
 
     def indent_at(self, offset: int) -> str:
-        """The blanks that start the line which holds `offset`."""
+        """Return the blanks that start the line which holds `offset`."""
         found = _INDENT.match(self.text, self.text.rfind("\n", 0, offset) + 1)
         return "" if found is None else found.group()
+
+
+class Location:
+    """A place in a user's file, which remarks and errors cite."""
+
+    __slots__ = ("offset", "source")
+
+    def __init__(self, source: Source, offset: int) -> None:
+        self.source, self.offset = source, offset
+
+    def line(self) -> int:
+        """Return the line, from 1."""
+        return self.source.place(self.offset)[0]
+
+    def place(self) -> tuple[str, int, int]:
+        """Return the file's name, the line and the column."""
+        line, column = self.source.place(self.offset)
+        return self.source.filename, line, column
+
+    def error(self, message: str) -> ParseError:
+        """Return an error that shows this place."""
+        return error_at(self.source.text, self.offset, message, self.source.filename)
 
 
 NO_SOURCE: Final = Source("", "<built>")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from polyir.ir.attributes import AffineAttribute, Attribute
+from polyir.ir.attributes import AffineAttribute, Attribute, bare_or_quoted
 from polyir.ir.core import Block, Op, Region, Value
 from polyir.ir.types import Type
 from polyir.support.scanner import Scanner
@@ -131,7 +131,7 @@ class OpPrinter:
     def dictionary(self, attributes: dict[str, Attribute]) -> str:
         entries: list[str] = []
         for name, value in attributes.items():
-            key = name if name.replace(".", "_").replace("$", "_").isidentifier() else f'"{name}"'
+            key = bare_or_quoted(name)
             entries.append(key if value.text == "unit" else f"{key} = {self.spelling(value)}")
         return "{" + ", ".join(entries) + "}"
 

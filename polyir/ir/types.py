@@ -1,4 +1,4 @@
-"""Types. A reader makes one object for each spelling, so identity is the usual comparison."""
+"""Types. They compare by value, whatever their spellings and aliases."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from typing import Final
 
 from polyir.affine.expr import Expr
 
-# Kinds are bits, so that an op can accept several.
+# Kinds are plain bits, so that an op can accept several.
 INDEX_KIND: Final = 1
 INTEGER: Final = 2
 FLOAT: Final = 4
@@ -15,7 +15,7 @@ TENSOR: Final = 16
 VECTOR: Final = 32
 FUNCTION: Final = 64
 COMPLEX: Final = 128
-OPAQUE: Final = 256  # a dialect's type, or any other that is only carried
+OPAQUE: Final = 256  # This is a dialect's type, or any other that is only carried.
 
 DYNAMIC: Final = -1
 
@@ -31,7 +31,7 @@ class Layout:
 
 
 class Type:
-    """`text` is the spelling in the file, and `key` the same with aliases resolved."""
+    """An MLIR type. `text` is its spelling in the file, and `key` its canonical form."""
 
     __slots__ = ("element", "inputs", "key", "kind", "layout", "outputs", "shape", "text", "width")
 
@@ -40,17 +40,23 @@ class Type:
         self.text = text
         self.key = text
         self.width = width
-        self.shape: tuple[int, ...] | None = None  # None for scalars and unranked types
+        self.shape: tuple[int, ...] | None = None  # Scalars and unranked types have none.
         self.element: Type | None = None
-        self.layout: Layout | None = None  # None is the identity
+        self.layout: Layout | None = None  # None is the identity layout.
         self.inputs: tuple[Type, ...] = ()
         self.outputs: tuple[Type, ...] = ()
 
     def __repr__(self) -> str:
         return self.text
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Type) and self.key == other.key
+
+    def __hash__(self) -> int:
+        return hash(self.key)
+
     def spelled(self, text: str) -> Type:
-        """The same type under an alias."""
+        """Return the same type under an alias."""
         copy = Type(self.kind, text, self.width)
         copy.key, copy.shape = self.key, self.shape
         copy.element, copy.layout = self.element, self.layout
@@ -58,7 +64,7 @@ class Type:
         return copy
 
     def scalar(self) -> Type:
-        """The type that an elementwise op computes with."""
+        """Return the type that an elementwise op on this type computes with."""
         return self.element if self.element is not None and self.kind & (TENSOR | VECTOR) else self
 
 
@@ -67,10 +73,11 @@ I1: Final = Type(INTEGER, "i1", 1)
 I32: Final = Type(INTEGER, "i32", 32)
 I64: Final = Type(INTEGER, "i64", 64)
 F64: Final = Type(FLOAT, "f64", 64)
-UNKNOWN: Final = Type(OPAQUE, "")  # of a value that an unknown op's custom syntax defines
+UNKNOWN: Final = Type(OPAQUE, "")  # An opaque op's custom syntax does not tell its result types.
 
 
 def shaped(kind: int, shape: tuple[int, ...] | None, element: Type) -> Type:
+    """Return a memref, tensor or vector type. A shape of None is unranked."""
     name = "memref" if kind == MEMREF else "tensor" if kind == TENSOR else "vector"
     sizes = "*x" if shape is None else "".join(["?x" if n < 0 else f"{n}x" for n in shape])
     made = Type(kind, f"{name}<{sizes}{element.text}>")
@@ -80,6 +87,7 @@ def shaped(kind: int, shape: tuple[int, ...] | None, element: Type) -> Type:
 
 
 def function_type(inputs: tuple[Type, ...], outputs: tuple[Type, ...]) -> Type:
+    """Return the type `(inputs) -> outputs`."""
     made = Type(FUNCTION, f"({type_list(inputs)}) -> {result_list(outputs)}")
     made.key = f"({', '.join([t.key for t in inputs])}) -> ({', '.join([t.key for t in outputs])})"
     made.inputs, made.outputs = inputs, outputs
@@ -87,20 +95,23 @@ def function_type(inputs: tuple[Type, ...], outputs: tuple[Type, ...]) -> Type:
 
 
 def type_list(types: tuple[Type, ...]) -> str:
+    """Return the types' spellings, with commas."""
     return ", ".join([type_.text for type_ in types])
 
 
 def result_list(types: tuple[Type, ...]) -> str:
+    """Return the spelling of what follows `->`."""
     bare = len(types) == 1 and types[0].kind != FUNCTION
     return types[0].text if bare else f"({type_list(types)})"
 
 
 def booleans_like(type_: Type) -> Type:
+    """Return the type of a comparison of values of `type_`."""
     return shaped(type_.kind, type_.shape, I1) if type_.kind & (TENSOR | VECTOR) else I1
 
 
 def may_match(first: Type, second: Type) -> bool:
-    """False only if the types certainly differ.
+    """Return False only if the types certainly differ.
 
     Dialects' types, layouts and memory spaces can be spelled in ways that we cannot compare.
     """
@@ -112,10 +123,17 @@ def may_match(first: Type, second: Type) -> bool:
         return may_match(first.element, second.element)
     if first.kind == FUNCTION:
         return all_match(first.inputs, second.inputs) and all_match(first.outputs, second.outputs)
-    return first.kind == OPAQUE or first.key == second.key
+    return first.kind == OPAQUE or first == second
 
 
 def all_match(first: tuple[Type, ...], second: tuple[Type, ...]) -> bool:
+    """Return False only if the lists of types certainly differ."""
     if len(first) != len(second):
         return False
     return all(may_match(first[index], second[index]) for index in range(len(first)))
+
+
+def packs_like_a_vector(element: Type) -> bool:
+    """Return whether adjacent elements lie alike in a memref and in a vector, which is packed."""
+    is_number = element.kind & (INTEGER | FLOAT | INDEX_KIND) and not element.key.startswith("tf")
+    return bool(is_number) and element.width in (8, 16, 32, 64)

@@ -3,7 +3,16 @@
 from __future__ import annotations
 
 from polyir.ir.attributes import AffineAttribute, Attribute
-from polyir.ir.core import OPAQUE_OP, SYMBOL_TABLE, TERMINATOR, Block, Op, Value
+from polyir.ir.core import (
+    ISOLATED,
+    OPAQUE_OP,
+    SYMBOL_TABLE,
+    TERMINATOR,
+    Block,
+    Op,
+    Value,
+    is_within,
+)
 from polyir.ir.dominance import Dominance, ancestor_in
 from polyir.ir.errors import InvalidOpError
 from polyir.ir.syntax import argument_types, count, types_of
@@ -11,7 +20,7 @@ from polyir.ir.types import INDEX, Type, all_match, may_match, type_list
 
 
 def verify_tree(root: Op) -> None:
-    """Check every op again, as the tests do after each pass."""
+    """Raise InvalidOpError unless `root` and every op in it meet their records' rules."""
     dominance = Dominance()
     uses: dict[Value, int] = {}
     for op in root.walk():
@@ -21,13 +30,15 @@ def verify_tree(root: Op) -> None:
             raise InvalidOpError(op, "must be the last op in its block")
         for value in op.operands:
             verify_use(value, op, dominance)
+            _verify_not_captured(value, op)
             uses[value] = uses.get(value, 0) + 1
     for value, number in uses.items():
-        if value.use_count != number:
+        if value.use_count != number and is_within(value, root):
             raise InvalidOpError(value.users()[0], f"uses {value.name}, whose use list is wrong")
 
 
 def verify_use(value: Value, user: Op, dominance: Dominance) -> None:
+    """Raise InvalidOpError unless `value` is defined whenever `user` runs."""
     home = value.home()
     if home is not None and home.parent.parent.has(OPAQUE_OP | SYMBOL_TABLE):
         # Such a region may be a graph, where the order of ops means nothing.
@@ -38,37 +49,52 @@ def verify_use(value: Value, user: Op, dominance: Dominance) -> None:
         raise InvalidOpError(user, f"uses {value.name} where it is not yet, or no longer, defined")
 
 
+def _verify_not_captured(value: Value, user: Op) -> None:
+    home, owner = value.parent_op(), user.parent_op()
+    while owner is not None and owner is not home:
+        if owner.has(ISOLATED):
+            raise InvalidOpError(user, f"uses {value.name} from outside its '{owner.name}'")
+        owner = owner.parent_op()
+
+
 def require(op: Op, holds: bool, message: str) -> None:
+    """Raise InvalidOpError with `message`, unless the rule holds."""
     if not holds:
         raise InvalidOpError(op, message)
 
 
 def require_count(op: Op, actual: int, expected: int, noun: str) -> None:
+    """Require `op` to have the expected number of what `noun` names."""
     if actual != expected:
         raise InvalidOpError(op, f"takes {count(expected, noun)}, but has {actual}")
 
 
 def require_parts(op: Op, regions: int = 0, successors: int = 0) -> None:
+    """Require `op` to have exactly so many regions and successors."""
     require_count(op, len(op.regions), regions, "region")
     require_count(op, len(op.successors), successors, "successor")
 
 
 def require_type(op: Op, value: Value, expected: Type) -> None:
+    """Require an operand or a result of `op` to have a type."""
     if not may_match(value.type, expected):
         raise InvalidOpError(op, f"needs {value.name} to be {expected}, but it is {value.type}")
 
 
 def require_indices(op: Op, values: tuple[Value, ...]) -> None:
+    """Require the values to be of type `index`."""
     for value in values:
         require_type(op, value, INDEX)
 
 
 def require_types(op: Op, actual: tuple[Type, ...], expected: tuple[Type, ...], what: str) -> None:
+    """Require two lists of types to match. `what` is the verb of the message."""
     if not all_match(actual, expected):
         raise InvalidOpError(op, f"{what} ({type_list(actual)}), but needs ({type_list(expected)})")
 
 
 def attribute_of(op: Op, name: str, old_name: str = "") -> Attribute:
+    """Return an attribute that `op` must have, under either name."""
     found = op.attributes.get(name)
     if found is None and old_name:
         found = op.attributes.get(old_name)
@@ -78,6 +104,7 @@ def attribute_of(op: Op, name: str, old_name: str = "") -> Attribute:
 
 
 def affine_attribute_of(op: Op, name: str, old_name: str = "") -> AffineAttribute:
+    """Return a map that `op` must have, or a set if `name` is "condition"."""
     found = attribute_of(op, name, old_name)
     is_set = name == "condition"
     if not isinstance(found, AffineAttribute) or found.is_set != is_set:
@@ -86,6 +113,7 @@ def affine_attribute_of(op: Op, name: str, old_name: str = "") -> AffineAttribut
 
 
 def integer_of(op: Op, name: str) -> int:
+    """Return the value of an integer attribute that `op` must have."""
     value = attribute_of(op, name).value
     if not isinstance(value, int):
         raise InvalidOpError(op, f"needs an integer as '{name}'")
@@ -93,6 +121,7 @@ def integer_of(op: Op, name: str) -> int:
 
 
 def integers_of(op: Op, name: str, old_name: str = "") -> list[int]:
+    """Return the entries of an array of integers that `op` must have."""
     values = attribute_of(op, name, old_name).integers()
     if values is None:
         raise InvalidOpError(op, f"needs a list of integers as '{name}'")
@@ -100,7 +129,7 @@ def integers_of(op: Op, name: str, old_name: str = "") -> list[int]:
 
 
 def text_of(op: Op, name: str) -> str:
-    """A string, or a symbol without its `@`."""
+    """Return a string that `op` must have, or a symbol without its `@`."""
     value = attribute_of(op, name).value
     if not isinstance(value, str):
         raise InvalidOpError(op, f"needs a name as '{name}'")
@@ -108,6 +137,7 @@ def text_of(op: Op, name: str) -> str:
 
 
 def only_block(op: Op, index: int) -> Block:
+    """Return the block of a region that must have exactly one."""
     blocks = op.regions[index].blocks
     if len(blocks) != 1:
         raise InvalidOpError(op, f"needs one block in its region, but has {len(blocks)}")

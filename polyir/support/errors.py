@@ -26,6 +26,10 @@ class NotEquivalentError(PolyirError, AssertionError):
     """Two programs that were asserted to be equivalent differ, or cannot be compared."""
 
 
+class DirectiveWarning(UserWarning):
+    """A directive in the user's program cannot be honoured."""
+
+
 class LimitError(PolyirError, ValueError):
     """An expression or a condition is beyond one of polyir's size limits."""
 

@@ -10,8 +10,8 @@ import time
 from collections.abc import Callable, Iterator
 
 from polyir.api.module import parse
-from polyir.ir import edit
 from polyir.ir.core import ISOLATED, TERMINATOR, Op, Value
+from polyir.ir.rewriter import Rewriter
 from polyir.ir.symbols import mentioned_symbols, symbol_name
 from polyir.support.errors import ParseError
 
@@ -89,13 +89,13 @@ def _unwrappings(text: str, op: Op, position: int) -> Iterator[str]:
         if not all(stand_ins) or len(body.yielded()) != len(op.results):
             continue
         for argument, values in zip(body.arguments, stand_ins, strict=True):
-            edit.replace_all_uses(argument, values[-1])
+            Rewriter().replace_all_uses(argument, values[-1])
         for result, value in zip(op.results, body.yielded(), strict=True):
-            edit.replace_all_uses(result, value)
+            Rewriter().replace_all_uses(result, value)
         for inner in body.ops():
             if not inner.has(TERMINATOR):
-                edit.move(inner, op.parent, op)
-        edit.erase(op)
+                Rewriter().move(inner, op.parent, op)
+        Rewriter().erase(op)
         yield str(module)
 
 
@@ -106,8 +106,8 @@ def _bypasses(text: str, op: Op, position: int) -> Iterator[str]:
     for choice in range(min(3, len(_stand_ins(op.results[0], op)))):
         module = parse(text)
         op = module._root.walk()[position]
-        edit.replace_all_uses(op.results[0], _stand_ins(op.results[0], op)[choice])
-        edit.erase(op)
+        Rewriter().replace_all_uses(op.results[0], _stand_ins(op.results[0], op)[choice])
+        Rewriter().erase(op)
         yield str(module)
 
 

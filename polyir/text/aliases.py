@@ -4,33 +4,36 @@ from __future__ import annotations
 
 from polyir.ir.attributes import AffineAttribute
 from polyir.ir.core import ALIAS, Op
+from polyir.support.names import NameTable
 
 
 class Aliases:
     """Follows the printer through a file. An existing alias is reused, but never edited."""
 
     def __init__(self, root: Op) -> None:
-        self._taken = {op.name for block in root.blocks() for op in block.ops()}
+        self._names = NameTable([op.name for block in root.blocks() for op in block.ops()])
+        self._has_bare_maps = root.source.version.has_bare_maps
         self._by_body: dict[str, str] = {}
         self._unindexed: list[Op] = []
-        self._next_suffix: dict[str, int] = {}
-        self.new_lines: list[str] = []  # definitions that the printer has yet to place
+        self.new_lines: list[str] = []  # The printer has yet to place these definitions.
 
     def start_chunk(self) -> None:
+        """Forget the aliases so far: each chunk of a file has its own."""
         self._by_body.clear()
         self._unindexed.clear()
 
     def note(self, op: Op) -> bool:
-        """Whether `op` defines a map or a set, so that new aliases can follow it."""
+        """Record `op`, and return whether it is an affine alias, which new ones may follow."""
         if op.definition is ALIAS and isinstance(op.attributes["value"], AffineAttribute):
             self._unindexed.append(op)
             return True
         return False
 
     def spell(self, attribute: AffineAttribute) -> str:
+        """Return the text of a map or a set that a pass made, and define an alias if need be."""
         model, body = attribute.model, attribute.body()
-        bare = model is not None and model.resolved.startswith("(")
-        inline = body if bare else f"affine_{'set' if attribute.is_set else 'map'}<{body}>"
+        bare = self._has_bare_maps if model is None else model.resolved.startswith("(")
+        inline = body if bare else attribute.key()
         if model is None or not model.text.startswith("#"):
             return inline
         for op in self._unindexed:
@@ -39,14 +42,6 @@ class Aliases:
                 self._by_body.setdefault(existing.body(), op.name)
         self._unindexed.clear()
         if body not in self._by_body:
-            self._by_body[body] = self._fresh_name(model.text.rstrip("0123456789"))
+            self._by_body[body] = self._names.numbered(model.text.rstrip("0123456789"), 1)
             self.new_lines.append(f"{self._by_body[body]} = {inline}")
         return self._by_body[body]
-
-    def _fresh_name(self, stem: str) -> str:
-        suffix = self._next_suffix.get(stem, 1)
-        while stem + str(suffix) in self._taken:
-            suffix += 1
-        self._next_suffix[stem] = suffix + 1
-        self._taken.add(stem + str(suffix))
-        return stem + str(suffix)

@@ -7,7 +7,15 @@ from typing import Final
 
 from polyir.affine.expr import Expr, Sum
 from polyir.affine.notation.mlir import ExprReader, positional
-from polyir.ir.attributes import RUNTIME, UNIT, AffineAttribute, Attribute, identity_map
+from polyir.ir.attributes import (
+    RUNTIME,
+    UNIT,
+    AffineAttribute,
+    Attribute,
+    identity_map,
+    type_attribute,
+    unquoted,
+)
 from polyir.ir.syntax import OpParser
 from polyir.ir.types import (
     COMPLEX,
@@ -233,7 +241,7 @@ class AttributeReader(OpParser):
                     raise self.error(f"the alias '{name}' is not defined", start)
                 return self._aliases[name]
         elif first == '"':
-            value = self.take(STRING, "a string that is closed on its line")[1:-1]
+            value = unquoted(self.take(STRING, "a string that is closed on its line"))
         elif first == "-" or first.isdigit():
             value = self._number()
         elif first == "[" or first == "{":
@@ -242,9 +250,9 @@ class AttributeReader(OpParser):
             self.ascend()
             return self._composite(start, value)
         elif first == "@":
-            path = [self.take(SYMBOL, "a symbol")[1:].strip('"')]
+            path = [unquoted(self.take(SYMBOL, "a symbol")[1:])]
             while self.accept("::"):
-                path.append(self.take(SYMBOL, "a symbol")[1:].strip('"'))
+                path.append(unquoted(self.take(SYMBOL, "a symbol")[1:]))
             return Attribute(self._since(start), "::".join(path))
         elif self.peek_word() in _CARRIED:
             value = self._carried_body()
@@ -311,18 +319,19 @@ class AttributeReader(OpParser):
             raise self.expected("an attribute")
         if self.peek(_OLD_AFFINE) and not self.peek(_STARTS_WITH_TYPE):
             return self._old_affine()
-        type_ = self.read_type()
-        made = Attribute(type_.text, type_)
-        made.resolved = type_.key
-        return made
+        return type_attribute(self.read_type())
 
     def dictionary(self) -> dict[str, Attribute]:
         self.expect("{")
         entries: dict[str, Attribute] = {}
         while self.more("}", not entries):
             start = self.position
-            quoted = self.sees('"')
-            name = self.take(STRING, "a name")[1:-1] if quoted else self.word("an attribute's name")
+            is_quoted = self.sees('"')
+            name = (
+                unquoted(self.take(STRING, "a name"))
+                if is_quoted
+                else self.word("an attribute's name")
+            )
             if name in entries:
                 raise self.error(f"the attribute '{name}' is given twice", start)
             entries[name] = self.attribute() if self.accept("=") else UNIT

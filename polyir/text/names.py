@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from polyir.ir.core import ISOLATED, UNKNOWN_OP, Op, Region, Value
-from polyir.ir.edit import rename
+from polyir.ir.core import UNKNOWN_OP, Op, Region, Value, is_scope
+from polyir.support.names import NameTable
 from polyir.text.lexical import base_name
 
 
 def resolve_collisions(scope: Op) -> None:
-    """`scope` is an isolated op. A dataflow node is none: MLIR lets it hide no outer name."""
+    """Give each value in an isolated op a name that hides no other.
+
+    A dataflow node counts as part of its function, as MLIR lets it hide no outer name.
+    """
     if scope.changed:
         namer = _Namer(scope)
         for region in scope.regions:
@@ -20,25 +23,24 @@ class _Namer:
         self._scope = scope
         self._visible: dict[str, Value] = {}
         self._moved: set[Value] = set()
-        self._taken: set[str] = set()
-        self._next_suffix: dict[str, int] = {}
+        self._names: NameTable | None = None
 
     def visit(self, region: Region, moved: bool) -> None:
         defined: list[Value] = []
         for block in region.blocks:
             if region.parent.parent is None:
-                self._visible.clear()  # each chunk of a file has its own names
+                self._visible.clear()  # Each chunk of a file has its own names.
             for value in block.arguments:
                 self._define(value, moved, defined)
             op = block.first
             while op is not None:
-                if op.has(ISOLATED) and op.definition.forwarded is None:
+                if is_scope(op):
                     resolve_collisions(op)
                 else:
                     for inner in op.regions:
-                        self.visit(inner, moved or op.moved)
+                        self.visit(inner, moved or op.displaced)
                 for value in op.results:
-                    self._define(value, moved or op.moved, defined)
+                    self._define(value, moved or op.displaced, defined)
                 op = op.next
         for value in defined:
             self._visible.pop(_group_name(value), None)
@@ -46,9 +48,9 @@ class _Namer:
     def _define(self, value: Value, moved: bool, defined: list[Value]) -> None:
         name = _group_name(value)
         if not value.name:
-            if not _has_named_sibling(value):
+            if not _needs_name(value):
                 return
-            rename(value, self._fresh_name("%unused"))
+            _rename(value, self._fresh_name("%0" if value.use_count else "%unused"))
         elif not name:
             return
         elif name in self._visible:
@@ -71,32 +73,35 @@ class _Namer:
                     break
                 members.append(value)
         for value in members:
-            rename(value, name + value.name[len(old) :])
+            _rename(value, name + value.name[len(old) :])
 
     def _fresh_name(self, like: str) -> str:
-        if not self._taken:
+        if self._names is None:
+            self._names = NameTable()
             for op in self._scope.walk():
                 values = [*op.results, *[a for block in op.blocks() for a in block.arguments]]
-                self._taken.update([base_name(value.name) for value in values])
-        stem = "%" if like[1:].isdigit() else like + "_"
-        suffix = self._next_suffix.get(stem, 0)
-        while stem + str(suffix) in self._taken:
-            suffix += 1
-        self._next_suffix[stem] = suffix + 1
-        self._taken.add(stem + str(suffix))
-        return stem + str(suffix)
+                self._names.taken.update([base_name(value.name) for value in values])
+        return self._names.numbered("%" if like[1:].isdigit() else like + "_", 0)
+
+
+def _rename(value: Value, name: str) -> None:
+    value.name = name
+    owner = value.op or value.parent_op()
+    assert owner is not None
+    for op in [owner, *value.users()]:
+        op.mark_changed()
 
 
 def _group_name(value: Value) -> str:
-    """`%x` for `%x` and `%x#0`; empty for the later members of a group."""
+    """Return `%x` for `%x` and `%x#0`, and nothing for the later members of a group."""
     if "#" not in value.name:
         return value.name
     return value.name[:-2] if value.name.endswith("#0") else ""
 
 
-def _has_named_sibling(value: Value) -> bool:
+def _needs_name(value: Value) -> bool:
     """An op names all of its results, or none."""
-    return value.op is not None and any(result.name for result in value.op.results)
+    return value.op is not None and any(each.name or each.use_count for each in value.op.results)
 
 
 def _is_pinned(value: Value) -> bool:

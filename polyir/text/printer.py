@@ -8,6 +8,7 @@ record prints it. Apart from that, an op that moved is indented to suit its new 
 from __future__ import annotations
 
 import re
+from itertools import accumulate
 from typing import Final
 
 from polyir.ir.attributes import AffineAttribute, Attribute
@@ -24,24 +25,39 @@ _RESULTS: Final = re.compile(rf"{RESULTS_TEXT}\s*")
 
 
 def print_file(root: Op) -> str:
+    """Return the text of a module."""
     if not root.changed:
         return root.source.text
     resolve_collisions(root)
     return Printer(root).file()
 
 
+def locate_ops(root: Op) -> tuple[str, dict[Op, int]]:
+    """Return the text of a module, and the offset at which each op starts in it."""
+    resolve_collisions(root)
+    printer, first_pieces = Printer(root), dict[Op, int]()
+    printer.first_pieces = first_pieces
+    text = printer.file()
+    offsets = [0, *accumulate(map(len, printer.pieces))]
+    return text, {op: offsets[index] for op, index in first_pieces.items()}
+
+
 class Printer(OpPrinter):
+    """Prints one module, once. If `first_pieces` is set, it notes where each op starts."""
+
     def __init__(self, root: Op) -> None:
         self._root = root
         self._newline = root.source.newline
         self._aliases = Aliases(root)
-        self._pieces: list[str] = []
-        self._indent = ""  # of the op being printed
-        self._old_margin = ""  # in copied text, this indentation...
-        self._new_margin = ""  # ...becomes this one
-        self._line_is_full = False  # nothing else may go on the current line
+        self.pieces: list[str] = []
+        self.first_pieces: dict[Op, int] | None = None
+        self._indent = ""  # This is the indentation of the op being printed.
+        self._old_margin = ""  # In copied text, this indentation...
+        self._new_margin = ""  # ...becomes this one.
+        self._line_is_full = False  # Nothing else may go on the current line.
 
     def file(self) -> str:
+        """Return the module's text."""
         region = self._root.regions[0]
         alias_slot = 0
         for block in region.blocks:
@@ -49,17 +65,17 @@ class Printer(OpPrinter):
             for op in block.ops():
                 self._op(op, "")
                 for line in self._aliases.new_lines:
-                    self._pieces[alias_slot] += self._newline + line
+                    self.pieces[alias_slot] += self._newline + line
                 self._aliases.new_lines.clear()
                 if self._aliases.note(op):
-                    alias_slot = len(self._pieces)
-                    self._pieces.append("")
+                    alias_slot = len(self.pieces)
+                    self.pieces.append("")
             self._notes(block.notes, "")
-        self._pieces.append(self._root.source.text[region.tail :])
-        return "".join(self._pieces)
+        self.pieces.append(self._root.source.text[region.tail :])
+        return "".join(self.pieces)
 
     def write(self, text: str) -> None:
-        self._pieces.append(text)
+        self.pieces.append(text)
 
     def new_line(self) -> None:
         self._start_line(self._indent)
@@ -70,14 +86,25 @@ class Printer(OpPrinter):
         return attribute.text
 
     def _start_line(self, indent: str) -> None:
-        if self._pieces:
-            self._pieces.append(self._newline + indent)
+        if self.pieces:
+            self.pieces.append(self._newline + indent)
         self._line_is_full = False
 
     def _copy(self, text: str) -> None:
         if self._old_margin != self._new_margin:
             text = text.replace("\n" + self._old_margin, "\n" + self._new_margin)
-        self._pieces.append(text)
+        self.pieces.append(text)
+
+    def _copy_ops(self, first: Op, last: Op, start: int, end: int) -> None:
+        """Copy a slice that holds the unchanged ops from `first` to `last`."""
+        text = first.source.text
+        op = None if self.first_pieces is None else first
+        while op is not None and self.first_pieces is not None:
+            for inner in op.walk():
+                self._copy(text[start : inner.start])
+                self.first_pieces[inner], start = len(self.pieces), inner.start
+            op = None if op is last else op.next
+        self._copy(text[start:end])
 
     def _gap(self, blanks: str, indent: str, own_line: bool) -> None:
         """Copy the blanks and comments before an item, if they still fit."""
@@ -91,7 +118,7 @@ class Printer(OpPrinter):
         if notes:
             for note in notes:
                 self._start_line(indent)
-                self._pieces.append(note)
+                self.pieces.append(note)
             self._line_is_full = True
 
     def _op(self, op: Op, indent: str) -> None:
@@ -105,14 +132,16 @@ class Printer(OpPrinter):
             spans = op.own_spans()
             self._notes([note for span in spans for note in op.source.comments(*span)], indent)
         self._gap(text[op.lead : op.start] or (" " if op.lead else ""), indent, op.moved)
+        if self.first_pieces is not None:
+            self.first_pieces[op] = len(self.pieces)
         if op.rewritten:
             self._print_anew(op)
         elif op.changed:
             self._respell(op)
         else:
-            self._copy(text[op.start : op.stop])
+            self._copy_ops(op, op, op.start, op.stop)
         if op.end > op.stop:
-            self._pieces.append(text[op.stop : op.end])
+            self.pieces.append(text[op.stop : op.end])
         self._line_is_full = op.moved or op.end > op.stop
         self._indent, self._old_margin, self._new_margin = outer
 
@@ -164,7 +193,7 @@ class Printer(OpPrinter):
         self.write("}")
 
     def _inner_indent(self, block: Block) -> str:
-        """As its first op was indented, or those of a sibling region, or one step further."""
+        """Return the indentation of its first op, or of a sibling region's, or one step more."""
         op = block.parent.parent
         for model in [block, *op.blocks()] if not block.first_start else [block]:
             margin = op.source.indent_at(model.first_start)
@@ -201,7 +230,7 @@ class Printer(OpPrinter):
         last = first
         while last.next is not None and last.next.lead == last.end and _is_untouched(last.next):
             last = last.next
-        self._copy(first.source.text[first.lead : last.end])
+        self._copy_ops(first, last, first.lead, last.end)
         self._line_is_full = last.end > last.stop
         return last.next
 
@@ -217,13 +246,13 @@ def _renamed(values: list[Value]) -> dict[str, str]:
 
 
 def _new_names(op: Op) -> dict[str, str]:
-    """What to write for each name in the op's own text that is out of date."""
+    """Return what to write for each name in the op's own text that is out of date."""
     in_header = op.blocks() if op.definition.forwarded is None else []
     names = _renamed([value for block in in_header for value in block.arguments])
-    spelled = op.operands if op.spelled_operands is None else op.spelled_operands
+    spelled = op.spelled_operands()
     for index, value in enumerate(op.operands):
-        if value.name != spelled[index].spelling:
-            names[plain_name(spelled[index].spelling)] = value.name
+        if value.name != spelled[index]:
+            names[plain_name(spelled[index])] = value.name
     return names
 
 
@@ -235,7 +264,7 @@ def _with_names(text: str, names: dict[str, str]) -> str:
 
 
 def _result_names(results: tuple[Value, ...]) -> str:
-    """`%a, %b:2 = `"""
+    """Return text such as `%a, %b:2 = `."""
     groups: list[str] = []
     for value in results:
         number = value.name.partition("#")[2]

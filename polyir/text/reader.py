@@ -23,7 +23,6 @@ from polyir.ir.core import (
     Value,
 )
 from polyir.ir.dominance import Dominance
-from polyir.ir.edit import record_uses
 from polyir.ir.errors import InvalidOpError, UncertainError
 from polyir.ir.registry import Registry
 from polyir.ir.source import Source
@@ -134,7 +133,7 @@ class Reader(AttributeReader):
             op.end = self._end_item()
             if line is not None:
                 self._templates.learn(line, op, self._uses)
-        record_uses(op)
+        op.record_uses()
         if op.has(CALL) or op.successors:
             self.referrers.append(op)
 
@@ -236,6 +235,7 @@ class Reader(AttributeReader):
         op.generic = self.sees('"')
         op.name = self.take(STRING, "an op")[1:-1] if op.generic else self.word("an op")
         op.definition = self._registry.find(op.name) or UNKNOWN_OP
+        self.source.version.op_names.add(op.name)
         if op.definition is UNKNOWN_OP and "." not in op.name and not op.generic:
             self._check_bare_name(op)
         return names

@@ -9,142 +9,204 @@ from __future__ import annotations
 from itertools import pairwise
 
 from polyir.affine.conditions import Constraint, conjunction
-from polyir.affine.expr import ZERO, Expr, constant
-from polyir.analysis.loops.nest import is_within
-from polyir.analysis.values.loop_view import enclosing, tightest
-from polyir.dialects.affine import build
-from polyir.dialects.affine.loops import AFFINE_FOR
-from polyir.dialects.affine.ops import AFFINE_IF
-from polyir.hls.errors import ScheduleError
-from polyir.ir import edit
+from polyir.affine.expr import MOD, ZERO, Expr, combine, constant
+from polyir.analysis.values.loop_view import Loop, inits_of, is_affine_for, iter_args_of
+from polyir.dialects.affine import build as affine
+from polyir.dialects.directives.loops import AttributeRole, attributes_in_role, name_attribute
 from polyir.ir.attributes import Attribute
-from polyir.ir.core import AFFINE_OPERANDS, CONSTANT, Block, Op, Value
-from polyir.transform.partitioning import ORDER_CLAIMS, STAGE_NAMES, drop, string
-from polyir.transform.site import (
-    Frame,
-    Span,
-    body_of,
-    described,
-    divides,
-    extreme,
-    is_pure,
-    mentions,
-    move_before,
-    statements,
-)
-from polyir.transform.splitting import hand_over
+from polyir.ir.core import AFFINE_OPERANDS, CONSTANT, Op, describe_op, enclosing, is_within
+from polyir.transform.editor import LoopEditor, divides, extreme, is_pure, mentions
+from polyir.transform.errors import TransformError
 
-Planned = tuple[Span, dict[str, Attribute]]  # a loop to be made
+_Planned = tuple[Loop, dict[str, Attribute]]  # This is a loop to be built, with its attributes.
+
+
+def tile(editor: LoopEditor, ops: list[Op], names: list[tuple[str, str]], sizes: list[int]) -> None:
+    """Split each loop of a band in two, with the outer parts first.
+
+    `names` has those of the two parts of each loop. Directives pass to the inner part.
+
+        for i = 0 to 10 { body(i) }    ->    for o = 0 to 3 { for t = 0 to 4 {
+                                               if 4*o + t < 10 { body(4*o + t) }
+                                             } }
+    """
+    band, variables = _Band(editor, ops), dict[str, Expr]()
+    outers: list[_Planned] = []
+    inners: list[_Planned] = []
+    for box, (outer_name, inner_name), size in zip(band.boxes, names, sizes, strict=True):
+        outer, inner = editor.new_variable(outer_name), editor.new_variable(inner_name)
+        stride, trips = size * box.step, box.fixed_trips()
+        if trips is None:  # To count the tiles would take a division.
+            tiles = Loop(box.op, outer, box.lower, box.upper, stride, box.outside)
+            start = tiles.variable
+        else:
+            tiles = Loop(box.op, outer, [ZERO], [constant(-(-trips // size))], 1, box.outside)
+            start = box.lower[0].plus(tiles.variable, stride)
+        points = Loop(box.op, inner, [ZERO], [constant(size)], 1, box.outside)
+        variables[box.key] = start.plus(points.variable, box.step)
+        editor.attributes.detach(box.op)
+        outers.append((tiles, name_attribute(outer_name)))
+        inners.append((points, box.op.extra_attributes() | name_attribute(inner_name)))
+    rest = band.take_inner_loops()
+    band.rebuild(outers + inners + rest, variables | band.renewed(rest))
+
+
+def interchange(editor: LoopEditor, ops: list[Op]) -> None:
+    """Let the first and the last loop of a band change places.
+
+    for i = 0 to n {               ->    for j = 0 to n - 1 {
+      for j = 0 to i { body }              for i = j + 1 to n { body }
+    }                                    }
+    """
+    band = _Band(editor, ops)
+    facts, order = band.facts, [len(ops) - 1, *range(1, len(ops) - 1), 0]
+    limits = [part for op in ops for part in editor.view(op).limits()]
+    plan: list[_Planned] = []
+    for depth, index in enumerate(order):
+        box, later = band.boxes[index], [band.boxes[each] for each in order[depth + 1 :]]
+        lower, upper = box.lower.copy(), box.upper.copy()
+        for expr in [limit.expr for limit in limits]:
+            if not mentions([expr], later) and not divides([expr]):
+                if expr.coefficient(box.key) == 1 and box.step == 1:
+                    lower.append(box.variable.minus(expr))
+                elif expr.coefficient(box.key) == -1:
+                    upper.append(box.variable.plus(expr).shifted(1))
+        loop = box.with_bounds(facts.deciding(lower, 1), facts.deciding(upper, -1), box.step)
+        plan.append((loop, box.op.extra_attributes()))
+        facts = facts.assuming(loop.condition())
+    if len(band.guards) > len(ops) or any(not facts.implies(limit) for limit in limits):
+        plan += band.take_inner_loops()
+    band.rebuild(plan, band.renewed(plan))
 
 
 class _Band:
-    """`boxes` has a span for each loop that uses no other's counter.
+    """Nested loops. `boxes` has a view of each, with bounds that use no other's variable.
 
     `guards` cut the box down to the iterations. A later one is tested only where the earlier
     ones hold, which keeps its dividends as they were.
     """
 
-    def __init__(self, frame: Frame, loops: list[Op]) -> None:
-        self.frame, self.loops = frame, loops.copy()
-        self.boxes: list[Span] = []
+    def __init__(self, editor: LoopEditor, ops: list[Op]) -> None:
+        self._editor, self._ops = editor, ops.copy()
+        self.facts = editor.view(ops[0]).outside
+        self.boxes: list[Loop] = []
         self.guards: list[list[Constraint]] = []
         self._between: list[Op] = []
-        path = enclosing(loops[-1])[len(enclosing(loops[0])) :]
-        owners = [*[owner for owner, _ in path], loops[-1]]
+        owners = [*[owner for owner, _ in enclosing(ops[-1])[len(enclosing(ops[0])) :]], ops[-1]]
         for owner in owners:
+            condition = owner.condition()
             if owner.results and len(owners) > 1:
-                raise ScheduleError(f"{described(owner)} has results; try make_perfect first")
-            if owner.definition is AFFINE_FOR:
-                self._add_box(frame.span(owner))
-            elif owner.definition is AFFINE_IF and all(b.is_empty() for b in owner.blocks()[1:]):
-                self.guards.append(frame.constraints(owner))
+                raise TransformError(f"{describe_op(owner)} has results; try make_perfect first")
+            if is_affine_for(owner):
+                editor.attributes.require_rules(owner)
+                self._add_box(editor.view(owner))
+            elif condition is not None and all(block.is_empty() for block in owner.blocks()[1:]):
+                editor.attributes.require_rules(owner)
+                self.guards.append(editor.model.constraints(condition))
             else:
-                raise ScheduleError(f"{described(owner)} stands between the loops")
-        frame.hoist_operands([part.expr for guard in self.guards for part in guard])
+                raise TransformError(f"{describe_op(owner)} stands between the loops")
+        editor.hoist_operands([part.expr for guard in self.guards for part in guard], ops[0])
         for owner, inner in pairwise(owners):
-            self._between += [op for op in statements(body_of(owner)) if op is not inner]
+            self._between += [op for op in owner.entry().statements() if op is not inner]
         for op in self._between:
             if not is_pure(op):
-                raise ScheduleError(f"{described(op)} stands between the loops; try make_perfect")
+                raise TransformError(
+                    f"{describe_op(op)} stands between the loops; try make_perfect"
+                )
 
-    def _add_box(self, span: Span) -> None:
-        lower = [extreme(start, -1, self.boxes) for start in span.lower]
-        upper = [extreme(end, 1, self.boxes) for end in span.upper]
-        self.guards.append(span.limits())
-        step = span.step
-        if step > 1 and mentions(span.lower, self.boxes):
-            if len(span.lower) > 1:
-                raise ScheduleError("a loop has both a step and several lower bounds that vary")
-            self.guards.append(span.stride())
+    def _add_box(self, loop: Loop) -> None:
+        lower = [extreme(start, -1, self.boxes) for start in loop.lower]
+        upper = [extreme(end, 1, self.boxes) for end in loop.upper]
+        self.guards.append(loop.limits())
+        step = loop.step
+        if step > 1 and mentions(loop.lower, self.boxes):
+            if len(loop.lower) > 1:
+                raise TransformError("a loop has both a step and several lower bounds that vary")
+            gone = loop.variable.minus(loop.lower[0])
+            self.guards.append([Constraint(combine(MOD, gone, constant(step)), True)])
             step = 1
-        facts = self.frame.facts
-        lower, upper = tightest(lower, 1, facts), tightest(upper, -1, facts)
-        self.boxes.append(Span(span.counter, lower, upper, step))
+        self.boxes.append(
+            loop.with_bounds(self.facts.deciding(lower, 1), self.facts.deciding(upper, -1), step)
+        )
 
-    def take_inner_loops(self) -> list[Planned]:
-        """Those nested perfectly within the band, so that its guards go inside them too."""
-        found: list[Planned] = []
-        while not self.loops[-1].results and (ops := statements(body_of(self.loops[-1]))):
+    def take_inner_loops(self) -> list[_Planned]:
+        """Add the loops nested perfectly within the band, so that its guards go inside them too."""
+        found: list[_Planned] = []
+        while not self._ops[-1].results and (ops := self._ops[-1].entry().statements()):
             *before, inner = ops
-            if inner.definition is not AFFINE_FOR or inner.results:
+            if not is_affine_for(inner) or inner.results:
                 break
-            span = self.frame.span(inner)
-            bounds = span.lower + span.upper
-            made = [value for value in self.frame.values_in(bounds) if value.op is not None]
-            if divides(bounds) or any(is_within(value, self.frame.origin) for value in made):
+            loop = self._editor.view(inner)
+            made = [
+                v for v in self._editor.model.values_in(loop.lower + loop.upper) if v.op is not None
+            ]
+            if divides(loop.lower + loop.upper) or any(is_within(v, self._ops[0]) for v in made):
                 break
             if not all(is_pure(op) and op.has(CONSTANT | AFFINE_OPERANDS) for op in before):
                 break
             self._between += before
-            self.loops.append(inner)
-            found.append((span, inner.extra_attributes()))
+            self._ops.append(inner)
+            found.append((loop, inner.extra_attributes()))
         return found
 
-    def renewed(self, span: Span) -> Expr:
-        return self.frame.new_counter(self.frame.model.values[span.key].name)
+    def renewed(self, plan: list[_Planned]) -> dict[str, Expr]:
+        """Return a new induction variable, of the same name, for each of these loops."""
+        editor = self._editor
+        return {
+            loop.key: editor.model.expr_of(editor.new_variable(loop.value.name)) for loop, _ in plan
+        }
 
-    def rebuild(self, plan: list[Planned], counters: dict[str, Expr]) -> None:
-        """`counters` gives each old counter in terms of the new ones."""
-        frame, old, body = self.frame, self.loops[0], body_of(self.loops[-1])
-        stage = {name: old.attributes[name] for name in STAGE_NAMES if name in old.attributes}
-        carried, made = build.carried_operands(old), list[Op]()
-        for span, attributes in plan:
-            made.append(frame.new_loop(span.substitute(counters), carried))
-            own = {name: value for name, value in attributes.items() if name not in stage}
-            made[-1].attributes = made[-1].attributes | own
-            drop(made[-1], ORDER_CLAIMS)
-            carried = tuple(body_of(made[-1]).arguments[1:])
-        made[0].attributes = made[0].attributes | stage
-        made += [frame.new_guard(parts, carried) for parts in self._needed(plan, counters)]
-        move_before(made[0], old)
+    def rebuild(self, plan: list[_Planned], variables: dict[str, Expr]) -> None:
+        """Replace the band by new loops. `variables` gives each old variable in terms of theirs."""
+        editor, rewriter, old, body = (
+            self._editor,
+            self._editor.rewriter,
+            self._ops[0],
+            self._ops[-1].entry(),
+        )
+        loops = [self._over(loop, variables) for loop, _ in plan]
+        nest_names = attributes_in_role(old, AttributeRole.NEST_NAME)
+        builder, carried, made = editor.before(old), inits_of(old), list[Op]()
+        for loop, (_, attributes) in zip(loops, plan, strict=True):
+            builder.location = loop.op.location()
+            made.append(editor.new_loop(builder, loop, carried))
+            editor.attributes.set(
+                made[-1], {k: v for k, v in attributes.items() if k not in nest_names}
+            )
+            editor.attributes.drop_claims(made[-1])
+            builder, carried = builder.at(made[-1].entry()), tuple(iter_args_of(made[-1]))
+        editor.attributes.set(made[0], nest_names)
+        for constraints in self._needed(loops, variables):
+            made.append(editor.new_guard(builder, constraints, carried))
+            builder = builder.at(made[-1].entry())
         for outer, inner in pairwise(made):
-            edit.move(inner, body_of(outer), None)
-            build.end_with_yield(body_of(outer), inner.results)
-        home = body_of(made[-1])
+            affine.end_with_yield(rewriter, outer.entry(), inner.results)
         for op in self._between:
-            edit.move(op, home, None)
-        edit.move_contents(body, home, None)
-        for argument, value in zip(body.arguments[1:], carried, strict=True):
-            edit.replace_all_uses(argument, value)
-        hand_over(old, made[0])
-        edit.erase(old)
+            builder.insert(op)
+        rewriter.move_contents(body, builder.block, None)
+        rewriter.replace_values(body.arguments[1:], carried)
+        rewriter.replace_op(old, made[0].results)
         for op in reversed(self._between):
             if not any(result.use_count for result in op.results):
-                edit.erase(op)
-        for key, expr in reversed(counters.items()):
-            self._replace(frame.model.values[key], expr, home)
+                rewriter.erase(op)
+        for key, expr in reversed(variables.items()):
+            value, top = editor.model.values[key], builder.at(builder.block, builder.block.first)
+            if value.use_count:
+                rewriter.replace_all_uses(value, editor.value_of(top, expr, value.name))
 
-    def _replace(self, counter: Value, expr: Expr, home: Block) -> None:
-        if counter.use_count:
-            value = self.frame.value_of(expr, counter.name, home, home.first)
-            edit.replace_all_uses(counter, value)
+    def _over(self, loop: Loop, variables: dict[str, Expr]) -> Loop:
+        (value,) = self._editor.model.values_in([loop.variable.substitute(variables)])
+        lower, upper = (
+            [e.substitute(variables) for e in side] for side in (loop.lower, loop.upper)
+        )
+        return Loop(loop.op, value, lower, upper, loop.step, loop.outside)
 
-    def _needed(self, plan: list[Planned], counters: dict[str, Expr]) -> list[list[Constraint]]:
-        facts, found = self.frame.facts, list[list[Constraint]]()
-        for span, _ in plan:
-            facts = span.substitute(counters).within(facts)
+    def _needed(self, loops: list[Loop], variables: dict[str, Expr]) -> list[list[Constraint]]:
+        facts, found = self.facts, list[list[Constraint]]()
+        for loop in loops:
+            facts = facts.assuming(loop.condition())
         for guard in self.guards:
-            parts = [part.substitute(counters) for part in guard]
+            parts = [part.substitute(variables) for part in guard]
             parts = [part for part in parts if not facts.implies(part)]
             facts = facts.assuming(conjunction(parts))
             if found and not divides([part.expr for part in parts]):
@@ -152,50 +214,3 @@ class _Band:
             elif parts:
                 found.append(parts)
         return found
-
-
-def tile(frame: Frame, loops: list[Op], names: list[tuple[str, str]], sizes: list[int]) -> None:
-    """A loop's directives pass to its inner part."""
-    band, counters = _Band(frame, loops), dict[str, Expr]()
-    outers: list[Planned] = []
-    inners: list[Planned] = []
-    for loop, box, (outer_name, inner_name), size in zip(
-        loops, band.boxes, names, sizes, strict=True
-    ):
-        outer, inner = frame.new_counter(outer_name), frame.new_counter(inner_name)
-        stride, length = size * box.step, box.upper[0].minus(box.lower[0])
-        if length.atoms or len(box.lower + box.upper) > 2:  # to count tiles would take a division
-            tiles, start = Span(outer, box.lower, box.upper, stride), outer
-        else:
-            tiles = Span(outer, [ZERO], [constant(max(-(-length.constant // stride), 0))], 1)
-            start = box.lower[0].plus(outer, stride)
-        counters[box.key] = start.plus(inner, box.step)
-        outers.append((tiles, {"loop_name": string(outer_name)}))
-        attributes = loop.extra_attributes() | {"loop_name": string(inner_name)}
-        inners.append((Span(inner, [ZERO], [constant(size)], 1), attributes))
-    rest = band.take_inner_loops()
-    counters |= {span.key: band.renewed(span) for span, _ in rest}
-    band.rebuild(outers + inners + rest, counters)
-
-
-def interchange(frame: Frame, loops: list[Op]) -> None:
-    """The first and the last change places."""
-    band, facts = _Band(frame, loops), frame.facts
-    order = [len(loops) - 1, *range(1, len(loops) - 1), 0]
-    limits = [part for loop in loops for part in frame.span(loop).limits()]
-    plan: list[Planned] = []
-    for depth, index in enumerate(order):
-        box, later = band.boxes[index], [band.boxes[each] for each in order[depth + 1 :]]
-        lower, upper = box.lower.copy(), box.upper.copy()
-        for expr in [limit.expr for limit in limits]:
-            if not mentions([expr], later) and not divides([expr]):
-                if expr.coefficient(box.key) == 1 and box.step == 1:
-                    lower.append(box.counter.minus(expr))
-                elif expr.coefficient(box.key) == -1:
-                    upper.append(box.counter.plus(expr).shifted(1))
-        span = Span(box.counter, tightest(lower, 1, facts), tightest(upper, -1, facts), box.step)
-        plan.append((span, loops[index].extra_attributes()))
-        facts = span.within(facts)
-    if len(band.guards) > len(loops) or any(not facts.implies(limit) for limit in limits):
-        plan += band.take_inner_loops()
-    band.rebuild(plan, {span.key: band.renewed(span) for span, _ in plan})

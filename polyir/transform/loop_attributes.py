@@ -1,71 +1,122 @@
-"""What becomes of a loop's attributes when it is restructured."""
+"""The one policy for the attributes and directives of a loop that is restructured.
+
+| Attribute | When the loop is bounded, split or copied | When it is reordered | When it goes |
+|---|---|---|---|
+| A name | A copy gets a fresh one. | It follows its loop. | It goes. |
+| An estimate | It is dropped. | It is dropped. | It goes. |
+| A claim, such as `parallel` | It stays. | It is dropped. | It goes. |
+| A request, such as a pipeline | Each part gets it. | It follows its loop. | There is a warning. |
+| Any other | The rewrite is refused. | The rewrite is refused. | The rewrite is refused. |
+"""
 
 from __future__ import annotations
 
-from polyir.dialects.directives import has_directive
-from polyir.ir import edit
-from polyir.ir.attributes import Attribute
-from polyir.ir.core import Op
+from functools import cached_property
 
-_NAMES = ("loop_name", "op_name", "stage_name", "affine_opt_label")  # each stays unique
-_ESTIMATES = ("timing", "loop_info", "resource", "latency", "trip_count", "no_touch")  # dropped
-# These are true of any part of the loop too.
-_PROPERTIES = ("parallel", "point", "point_loop", "parallelizable", "reduction", "llvm_loop")
-_REQUESTS = (
-    "loop_directive", "pipeline", "pipeline_ii", "pipeline_II", "target_ii", "targetII", "flatten",
-    "rewind", "unroll", "dataflow", "dependence",
-)  # fmt: skip
-
-
-def _kind(name: str) -> str:
-    """`parallel` for `hls.parallel`."""
-    return name.rpartition(".")[2]
+from polyir.analysis.values.loop_view import user_name
+from polyir.dialects.directives.loops import (
+    AttributeRole,
+    FunctionDirectives,
+    attributes_in_role,
+    given_name,
+    name_attribute,
+    warn_unhonoured,
+)
+from polyir.ir.attributes import Attribute, string_attribute
+from polyir.ir.core import Op, describe_op
+from polyir.ir.rewriter import Rewriter
+from polyir.support.names import NameTable
+from polyir.transform.errors import TransformError
 
 
-def unruled_attribute(loop: Op) -> str:
-    """The name of one whose meaning is unknown, or nothing."""
-    ruled = _NAMES + _ESTIMATES + _PROPERTIES + _REQUESTS
-    return next((name for name in loop.extra_attributes() if _kind(name) not in ruled), "")
+class LoopAttributes:
+    """Applies the policy to the loops of one function."""
 
+    def __init__(self, function: Op, rewriter: Rewriter) -> None:
+        self._function, self._rewriter = function, rewriter
 
-def is_pipelined(loop: Op) -> bool:
-    return has_directive(loop, "pipeline") or has_directive(loop, "flatten")
+    @cached_property
+    def directives(self) -> FunctionDirectives:
+        """The directives of the function's loops."""
+        return FunctionDirectives(self._function)
 
+    @cached_property
+    def _names(self) -> NameTable:
+        values = [each.value for op in self._function.walk() for each in op.attributes.values()]
+        return NameTable([value for value in values if isinstance(value, str)])
 
-def may_dissolve(loop: Op) -> bool:
-    """Whether its body may stand in for it. A name or a request may be referred to."""
-    return all(_kind(name) in _PROPERTIES + _ESTIMATES for name in loop.extra_attributes())
+    def objection(self, loop: Op) -> str:
+        """Return what keeps `loop` from being restructured, as the rest of a sentence."""
+        name = next(iter(attributes_in_role(loop, AttributeRole.UNKNOWN)), "")
+        return name and f"has the attribute '{name}', whose meaning is unknown"
 
+    def require_rules(self, loop: Op) -> None:
+        """Raise TransformError if there is an objection to restructuring `loop`."""
+        if self.objection(loop):
+            raise TransformError(f"{describe_op(loop)} {self.objection(loop)}")
 
-def drop_estimates(loop: Op) -> None:
-    kept = {name: value for name, value in loop.attributes.items() if _kind(name) not in _ESTIMATES}
-    if len(kept) < len(loop.attributes):
-        loop.attributes = kept
-        loop.properties = tuple([name for name in loop.properties if name in kept])
-        edit.mark_rewritten(loop)
+    def is_pipelined(self, loop: Op) -> bool:
+        """Return whether `loop` is to be pipelined, or flattened into a pipeline."""
+        directives = self.directives.of(loop)
+        return directives.interval is not None or directives.flatten
 
+    def is_anonymous(self, loop: Op) -> bool:
+        """Return whether `loop` has no name and no request, so that nothing is lost if it goes."""
+        roles = AttributeRole.PROPERTY, AttributeRole.ORDER_CLAIM, AttributeRole.ESTIMATE
+        return len(attributes_in_role(loop, *roles)) == len(loop.extra_attributes())
 
-class LoopNames:
-    def __init__(self, scope: Op) -> None:
-        self._scope = scope
-        self._taken: set[object] | None = None
-        self._suffixes: dict[str, int] = {}
+    def drop(self, loop: Op, *roles: AttributeRole) -> None:
+        """Drop the estimates of a loop that has changed, and its attributes in these roles."""
+        stale = attributes_in_role(loop, AttributeRole.ESTIMATE, *roles)
+        self._rewriter.remove_attributes(loop, list(stale))
 
-    def rename_within(self, copy: Op) -> None:
-        for op in copy.walk():
-            if op.definition.ranges is not None:
-                for name, attribute in op.extra_attributes().items():
-                    if _kind(name) in _NAMES and isinstance(attribute.value, str):
-                        fresh = self.fresh(attribute.value)
-                        edit.set_attribute(op, name, Attribute(f'"{fresh}"', fresh))
+    def drop_claims(self, loop: Op) -> None:
+        """Drop what may be untrue of a loop whose accesses have been reordered or added to."""
+        self.drop(loop, AttributeRole.ORDER_CLAIM, AttributeRole.DISTANCE_CLAIM)
 
-    def fresh(self, stem: str) -> str:
-        if self._taken is None:
-            values = [each.value for op in self._scope.walk() for each in op.attributes.values()]
-            self._taken = {value for value in values if isinstance(value, str)}
-        name = stem
-        while name in self._taken:
-            self._suffixes[stem] = self._suffixes.get(stem, 0) + 1
-            name = f"{stem}_{self._suffixes[stem]}"
-        self._taken.add(name)
-        return name
+    def detach(self, loop: Op) -> None:
+        """Turn the schedule ops that name `loop` into attributes, as it is to lose its name."""
+        self._copy_requests(loop, loop)
+        for op in self.directives.schedule_ops(loop):
+            if not any(result.use_count for result in op.results):
+                self._rewriter.erase(op)
+
+    def retire(self, loop: Op) -> None:
+        """Prepare for `loop` to be unrolled away, and warn of the requests that go with it."""
+        self.detach(loop)
+        directives = self.directives.of(loop)
+        if directives.interval is not None or directives.dataflow:
+            request = "dataflow" if directives.interval is None else "pipeline"
+            warn_unhonoured(
+                loop, f"this loop is unrolled fully, so its {request} directive is lost"
+            )
+
+    def adapt_copy(self, original: Op, copy: Op, names_all: bool) -> None:
+        """Give the loops in a copy fresh names; with `names_all`, also those that had none."""
+        for model, op in zip(original.walk(), copy.walk(), strict=True):
+            roles = op.loop()
+            if roles is None:
+                continue
+            self._copy_requests(model, op)
+            named = attributes_in_role(op, AttributeRole.NAME, AttributeRole.NEST_NAME)
+            for name, attribute in named.items():
+                if isinstance(attribute.value, str):
+                    self._rewriter.set_attribute(
+                        op, name, string_attribute(self._names.fresh(attribute.value))
+                    )
+            if (
+                names_all
+                and not given_name(op)
+                and not roles.is_parallel
+                and len(op.results) == len(roles.inits)
+            ):
+                fresh = self._names.numbered(user_name(roles.variables[0].name) + "_", 1)
+                self.set(op, name_attribute(fresh))
+
+    def set(self, loop: Op, attributes: dict[str, Attribute]) -> None:
+        """Add attributes to a loop."""
+        for name, attribute in attributes.items():
+            self._rewriter.set_attribute(loop, name, attribute)
+
+    def _copy_requests(self, model: Op, loop: Op) -> None:
+        self.set(loop, self.directives.by_handle(model).as_attributes())

@@ -1,246 +1,271 @@
-"""Making a nest perfect. Statements keep their order, so no dependence forbids it.
-
-What stood before an inner loop runs in its first iteration, and what stood after, in its last.
-A loop that may not run at all is lengthened until it does, and its own body is guarded.
-"""
+"""Making a nest perfect. Statements keep their order, so no dependence forbids it."""
 
 from __future__ import annotations
 
-from polyir.affine.conditions import TRUE, Constraint, equal, less_than
+from polyir.affine.conditions import Constraint, equal, less_than
 from polyir.affine.expr import ZERO, Expr, constant
-from polyir.analysis.loops.nest import Loop, Nest
+from polyir.analysis.loops.nest import Nest
 from polyir.analysis.values.affine_rules import feeds_affine_operand, is_top_level
 from polyir.analysis.values.facts import Facts
-from polyir.analysis.values.loop_view import extent
-from polyir.analysis.values.to_affine_map import as_map
-from polyir.dialects.affine import build
-from polyir.dialects.affine.loops import AFFINE_FOR
-from polyir.dialects.known import REGISTRY
-from polyir.dialects.reading import read_source
-from polyir.hls.errors import ScheduleError
-from polyir.ir import edit
-from polyir.ir.attributes import Attribute, identity_map
-from polyir.ir.building import create
-from polyir.ir.core import AFFINE_SCOPE, Block, Op, Value
-from polyir.ir.source import Source
-from polyir.ir.types import INDEX, Type
-from polyir.transform.partitioning import ORDER_CLAIMS, drop
-from polyir.transform.site import (
-    Frame,
-    Span,
-    body_of,
-    extreme,
-    is_pure,
-    move_before,
-    statements,
+from polyir.analysis.values.loop_view import Loop, inits_of, is_affine_for, iter_args_of
+from polyir.dialects.affine import build as affine
+from polyir.dialects.memref import build as memref
+from polyir.ir.attributes import identity_map
+from polyir.ir.builder import OpBuilder
+from polyir.ir.core import (
+    AFFINE_SCOPE,
+    ALLOCATION,
+    LOAD,
+    ON_STACK,
+    STORE,
+    Application,
+    Block,
+    Op,
+    Value,
 )
+from polyir.ir.types import COMPLEX, FLOAT, INDEX_KIND, INTEGER, MEMREF, VECTOR, shaped
+from polyir.text.lexical import base_name
+from polyir.transform.editor import LoopEditor, extreme, is_pure
+from polyir.transform.errors import TransformError
 
 
-def make_perfect(frame: Frame, nest: Nest, top: Loop) -> None:
-    loops = _chain(top.op)
-    while len(loops) > 1 and _holds_only(loops[0], loops[1]):
-        frame.around.append(frame.span(loops.pop(0)))
-        frame.facts = frame.around[-1].within(frame.facts)
-    if len(loops) == 1:
-        return
-    steady = _steady_loads(nest, top)
-    spans = [frame.span(loop) for loop in loops]
-    frame.hoist_operands([bound for span in spans for bound in span.lower + span.upper])
-    loops = [_without_results(frame, loop) for loop in loops]
-    spans = [frame.span(loop) for loop in loops]
-    longer, facts = spans[:1], spans[0].within(frame.facts)
-    for span in spans[1:]:
-        longer.append(_lengthened(frame, span, longer, facts))
-        facts = longer[-1].within(facts)
-    home = body_of(loops[-1])
-    for depth in reversed(range(1, len(loops))):
-        if longer[depth] != spans[depth]:
-            ends = [less_than(spans[depth].counter, end) for end in spans[depth].upper]
-            inside, guard = statements(home), frame.new_guard(ends)
-            edit.move(guard, home, home.terminator())
-            _move_all(inside, body_of(guard), None)
-        build.set_ranges(loops[depth], [frame.range_of(longer[depth])])
-        drop(loops[depth], ORDER_CLAIMS)
-        _sink_around(frame, loops[depth], longer[depth:], home, steady)
-    for loop in _chain(frame.origin)[: -len(loops) + 1]:
-        drop(loop, ORDER_CLAIMS)
+def make_perfect(editor: LoopEditor, top: Op, steady: set[Op]) -> None:
+    """Sink the statements between `top` and the loops within it into the innermost one.
+
+    A loop that may not run at all is lengthened until it does, and its own body is guarded. The
+    `steady` loads may be repeated; other values that outlive an iteration go through memory.
+
+        for i {                       ->    for i { for j = 0 to 8 {
+          first                               if j == 0 { first }
+          for j = 0 to 8 { body }             body
+          last                                if j == 7 { last }
+        }                                   } }
+    """
+    chain = _chain(top)
+    skipped = 0
+    while skipped + 1 < len(chain) and _holds_only(chain[skipped], chain[skipped + 1]):
+        skipped += 1
+    if skipped + 1 < len(chain):
+        _Sinker(editor, chain, steady).run(skipped)
 
 
-def _holds_only(outer: Op, inner: Op) -> bool:
-    return statements(body_of(outer)) == [inner] and not outer.results and not inner.results
-
-
-def _chain(loop: Op) -> list[Op]:
-    """Down to the first loop that has no one loop directly within it."""
-    chain = [loop]
-    while len(inner := [op for op in body_of(chain[-1]).ops() if op.definition is AFFINE_FOR]) == 1:
-        chain += inner
-    if len(chain) == 1 and inner:
-        raise ScheduleError(f"it holds {len(inner)} loops side by side")
-    if len(chain) == 1 and any(op.name.endswith((".for", ".parallel")) for op in loop.walk()[1:]):
-        raise ScheduleError("its inner loop is not an affine.for directly within it")
-    return chain
-
-
-def _steady_loads(nest: Nest, loop: Loop) -> set[Op]:
-    """Those of arrays that nothing in the loop can write."""
-    written = {each.root for each in loop.statements if each.writes}
+def steady_loads(nest: Nest, loop: Loop) -> set[Op]:
+    """Return the loads in `loop` of arrays that nothing in it can write."""
+    accesses = [] if nest.blockers_in(loop) else nest.accesses_in(loop)
+    written = {each.root for each in accesses if each.writes}
     return {
         each.op
-        for each in loop.statements
-        if not loop.blockers and each.op.definition.name in ("affine.load", "memref.load")
-        if all(
-            root is not each.root and nest.aliasing.are_separate(each.root, root)
-            for root in written
-        )
+        for each in accesses
+        if each.op.has(LOAD) and each.op.definition.vector_form is not None
+        if all(nest.aliasing.are_separate(each.root, root) for root in written)
     }
 
 
-def _lengthened(frame: Frame, span: Span, outer: list[Span], facts: Facts) -> Span:
-    """With an end so late that it runs at least once."""
-    lacks = [start.minus(end).shifted(1) for start in span.lower for end in span.upper]
-    lacks = [lack for lack in lacks if not facts.implies(less_than(lack, constant(1)))]
-    if not lacks:
-        return span
-    known = [extent(facts, TRUE, lack)[1] for lack in lacks]
-    if None in known:
-        slack = _largest(frame, [ZERO, *[extreme(e, 1, frame.around + outer) for e in lacks]])
-    else:
-        slack = constant(max([each or 0 for each in known]))
-    return span._replace(upper=[end.plus(slack) for end in span.upper])
+def _holds_only(outer: Op, inner: Op) -> bool:
+    return outer.entry().statements() == [inner] and not outer.results and not inner.results
 
 
-def _largest(frame: Frame, exprs: list[Expr]) -> Expr:
-    """Worked out directly in the function, where its result is a valid symbol."""
-    anchor = frame.origin
-    while (owner := anchor.parent_op()) is not None and not owner.has(AFFINE_SCOPE):
-        anchor = owner
-    if not all(is_top_level(value) for value in frame.values_in(exprs)):
-        raise ScheduleError("an inner loop may not run, and its bounds have no known range")
-    application = as_map(exprs, frame.model)
-    attributes: dict[str, Attribute] = {"map": application.attribute}
-    op = _new("affine.max", anchor, application.operands, (INDEX,), attributes, "%slack")
-    move_before(op, anchor)
-    return frame.model.variable(op.results[0])
+def _chain(op: Op) -> list[Op]:
+    """Return the loops from `op` down to the first that has no single loop directly within it."""
+    chain = [op]
+    while len(inner := [each for each in chain[-1].entry().ops() if is_affine_for(each)]) == 1:
+        chain += inner
+    if len(chain) == 1 and inner:
+        raise TransformError(f"it holds {len(inner)} loops side by side")
+    if len(chain) == 1 and any(each.definition.loop is not None for each in op.walk()[1:]):
+        raise TransformError("its inner loop is not an affine.for directly within it")
+    return chain
 
 
-def _new(
-    kind: str,
-    origin: Op,
-    operands: tuple[Value, ...],
-    types: tuple[Type, ...],
-    attributes: dict[str, Attribute],
-    name: str = "%0",
-) -> Op:
-    definition = REGISTRY.find(kind)
-    assert definition is not None
-    return create(definition, origin, operands, types, attributes, name)
+class _Sinker:
+    def __init__(self, editor: LoopEditor, chain: list[Op], steady: set[Op]) -> None:
+        self._editor, self._rewriter, self._chain, self._steady = (
+            editor,
+            editor.rewriter,
+            chain,
+            steady,
+        )
+
+    def run(self, skipped: int) -> None:
+        """Make the chain perfect. Its first `skipped` loops hold nothing but the next already."""
+        editor, chain = self._editor, self._chain
+        for op in chain:
+            editor.attributes.require_rules(op)
+        bounds = [
+            each for op in chain[skipped:] for each in editor.view(op).lower + editor.view(op).upper
+        ]
+        editor.hoist_operands(bounds, chain[0])
+        for depth in range(skipped, len(chain)):
+            chain[depth] = self._without_iter_args(chain[depth])
+        loops = [editor.view(op) for op in chain[skipped:]]
+        longer, facts = loops[:1], loops[0].inside
+        for loop in loops[1:]:
+            longer.append(self._lengthened(loop, [*loops[0].around[:-1], *longer], facts))
+            facts = facts.assuming(longer[-1].condition())
+        home = chain[-1].entry()
+        for depth, loop in reversed(list(enumerate(loops))[1:]):
+            if longer[depth] is not loop:
+                ends, inside = (
+                    [less_than(loop.variable, end) for end in loop.upper],
+                    home.statements(),
+                )
+                guard = editor.new_guard(self._builder(home, home.terminator()), ends)
+                self._move_all(inside, guard.entry(), None)
+            new = loop.with_bounds(loop.lower, longer[depth].upper, loop.step)
+            editor.set_bounds(loop.op, new, new.lower, new.upper, new.step)
+            self._sink_around(longer[depth:], home)
+        for op in chain:
+            editor.attributes.drop_claims(op)
+
+    def _builder(self, block: Block, anchor: Op | None) -> OpBuilder:
+        return OpBuilder(self._rewriter, block, anchor, self._chain[0])
+
+    def _move_all(self, ops: list[Op], block: Block, before: Op | None) -> None:
+        for op in ops:
+            self._rewriter.move(op, block, before)
+
+    def _lengthened(self, loop: Loop, outer: list[Loop], facts: Facts) -> Loop:
+        """Return the loop with an end so late that it runs at least once."""
+        lacks = [start.minus(end).shifted(1) for start in loop.lower for end in loop.upper]
+        lacks = [lack for lack in lacks if not facts.implies(less_than(lack, constant(1)))]
+        if not lacks:
+            return loop
+        known = [facts.extent(lack)[1] for lack in lacks]
+        if None in known:
+            slack = self._largest([ZERO, *[extreme(lack, 1, outer) for lack in lacks]])
+        else:
+            slack = constant(max([each or 0 for each in known]))
+        return loop.with_bounds(loop.lower, [end.plus(slack) for end in loop.upper], loop.step)
+
+    def _largest(self, exprs: list[Expr]) -> Expr:
+        """Compute a maximum directly in the function, where its result is a valid symbol."""
+        editor, anchor = self._editor, self._chain[0]
+        while (owner := anchor.parent_op()) is not None and not owner.has(AFFINE_SCOPE):
+            anchor = owner
+        if not all(is_top_level(value) for value in editor.model.values_in(exprs)):
+            raise TransformError("an inner loop may not run, and its bounds have no known range")
+        return editor.model.variable(
+            affine.apply(editor.before(anchor), editor.speller.map(exprs), "%slack")
+        )
+
+    def _without_iter_args(self, op: Op) -> Op:
+        """Replace a loop by one that keeps its `iter_args` in memory, and return that."""
+        if not op.results:
+            return op
+        editor, rewriter, body, loop = (
+            self._editor,
+            self._rewriter,
+            op.entry(),
+            self._editor.view(op),
+        )
+        slots = [_Slot(editor.before(self._chain[0]), argument) for argument in iter_args_of(op)]
+        for slot, initial, result in zip(slots, inits_of(op), op.results, strict=True):
+            slot.store(editor.before(op), initial)
+            rewriter.replace_all_uses(result, slot.load(editor.after(op)))
+        for slot, argument in zip(slots, iter_args_of(op), strict=True):
+            rewriter.replace_all_uses(argument, slot.load(self._builder(body, body.first)))
+        for slot, value in zip(slots, body.yielded(), strict=True):
+            slot.store(self._builder(body, body.last), value)
+        variable = editor.new_variable(loop.value.name)
+        plain = editor.new_loop(
+            editor.before(op), Loop(op, variable, loop.lower, loop.upper, loop.step, loop.outside)
+        )
+        editor.attributes.set(plain, op.extra_attributes())
+        rewriter.replace_all_uses(loop.value, variable)
+        rewriter.inline_block(body, plain.entry(), None)
+        rewriter.erase(op)
+        return plain
+
+    def _sink_around(self, loops: list[Loop], home: Block) -> None:
+        """Move the neighbours of the first of `loops` into `home`, the body of the last."""
+        op = loops[0].op
+        assert op.parent is not None
+        ops = op.parent.statements()
+        before, after = ops[: ops.index(op)], ops[ops.index(op) + 1 :]
+        for array in [each for each in before if _is_fixed_array(each)]:
+            self._rewriter.move_before(array, self._chain[0])
+            before.remove(array)
+        repeated, start = _repeated(before, self._steady), home.first
+        once = [each for each in before if each not in repeated]
+        self._move_all([each for each in before if each in repeated], home, start)
+        if once:
+            block = self._at_edge(loops, self._builder(home, start), is_first=True)
+            self._move_all(once, block, None)
+            inside = {inner for each in once for inner in each.walk()}
+            for value in [value for each in once for value in each.results]:
+                users = [user for user in value.users() if user not in inside]
+                if users:
+                    self._carry(
+                        value, users, self._builder(block, None), self._builder(home, start)
+                    )
+        if after:
+            self._move_all(
+                after,
+                self._at_edge(loops, self._builder(home, home.terminator()), is_first=False),
+                None,
+            )
+
+    def _carry(self, value: Value, users: list[Op], writer: OpBuilder, reader: OpBuilder) -> None:
+        if feeds_affine_operand(value, users, False):
+            raise TransformError(f"{value.name} is needed as a subscript or a bound")
+        slot = _Slot(self._editor.before(self._chain[0]), value)
+        slot.store(writer, value)
+        kept = slot.load(reader)
+        for user in users:
+            self._rewriter.replace_use(user, value, kept)
+
+    def _at_edge(self, loops: list[Loop], builder: OpBuilder, *, is_first: bool) -> Block:
+        """Return a new block that runs in the first or the last iteration of all the loops."""
+        tests: list[Constraint] = []
+        for loop in loops:
+            if is_first:
+                elsewhere = [less_than(start, loop.variable) for start in loop.lower]
+            else:
+                elsewhere = [less_than(loop.variable.shifted(loop.step), end) for end in loop.upper]
+            if len(elsewhere) > 1:  # That one of several bounds is reached takes an `else`.
+                builder = builder.at(
+                    self._rewriter.ensure_body(self._editor.new_guard(builder, elsewhere), 1)
+                )
+            elif is_first or loop.step == 1:
+                tests.append(
+                    equal(loop.variable, loop.lower[0] if is_first else loop.upper[0].shifted(-1))
+                )
+            else:
+                tests.append(less_than(loop.upper[0], loop.variable.shifted(loop.step + 1)))
+        return self._editor.new_guard(builder, tests).entry() if tests else builder.block
 
 
 class _Slot:
     """Memory that takes one value from an iteration to later ones."""
 
-    def __init__(self, frame: Frame, value: Value) -> None:
-        if not value.type.key.startswith(("i", "f", "bf", "si", "ui", "vector<", "complex<")):
-            raise ScheduleError(f"{value.name}, a {value.type}, cannot be kept between iterations")
-        self._type, self._origin = value.type, frame.origin
-        self._name = "%" + value.name[1:].partition("#")[0]
-        text = f"%0 = memref.alloca() : memref<{value.type.key}>"
-        model = read_source(Source(text, "<schedule>"))[0].walk()[-1]
+    def __init__(self, builder: OpBuilder, value: Value) -> None:
+        if not value.type.kind & (INDEX_KIND | INTEGER | FLOAT | VECTOR | COMPLEX):
+            raise TransformError(f"{value.name}, a {value.type}, cannot be kept between iterations")
+        self._name = base_name(value.name)
+        # Allo keeps a value's signedness in this attribute of each op that handles it.
+        self._marks = {
+            k: v for k, v in (value.op.attributes if value.op else {}).items() if k == "unsigned"
+        }
         name = self._name + "_slot" if self._name[1:].isidentifier() else "%slot"
-        op = _new("memref.alloca", frame.origin, (), (model.results[0].type,), {}, name)
-        op.attributes = model.attributes
-        self._marks = {k: v for k, v in (value.op or op).attributes.items() if k == "unsigned"}
-        op.attributes = op.attributes | self._marks
-        move_before(op, frame.origin)
-        self._memref = op.results[0]
-        self._marks = self._marks | {"map": identity_map(0)}
+        self._memref = memref.alloca(builder, shaped(MEMREF, (), value.type), self._marks, name)
+        self._subscript = Application(identity_map(0), ())
 
-    def store(self, value: Value, block: Block, before: Op | None) -> None:
-        op = _new("affine.store", self._origin, (value, self._memref), (), self._marks)
-        edit.move(op, block, before)
+    def store(self, builder: OpBuilder, value: Value) -> None:
+        affine.store(builder, value, self._memref, self._subscript, self._marks)
 
-    def load(self, block: Block, before: Op | None) -> Value:
-        operands, types = (self._memref,), (self._type,)
-        op = _new("affine.load", self._origin, operands, types, self._marks, self._name)
-        edit.move(op, block, before)
-        return op.results[0]
-
-
-def _without_results(frame: Frame, loop: Op) -> Op:
-    """The same loop, with its `iter_args` in memory."""
-    if not loop.results:
-        return loop
-    body, block, span = body_of(loop), loop.parent, frame.span(loop)
-    assert block is not None
-    slots = [_Slot(frame, argument) for argument in body.arguments[1:]]
-    for slot, initial, result in zip(
-        slots, build.carried_operands(loop), loop.results, strict=True
-    ):
-        slot.store(initial, block, loop)
-        edit.replace_all_uses(result, slot.load(block, loop.next))
-    for slot, argument in zip(slots, body.arguments[1:], strict=True):
-        edit.replace_all_uses(argument, slot.load(body, body.first))
-    terminator = body.terminator()
-    assert terminator is not None
-    for slot, value in zip(slots, terminator.operands, strict=True):
-        slot.store(value, body, terminator)
-    edit.erase(terminator)
-    plain = frame.new_loop(span._replace(counter=frame.new_counter(body.arguments[0].name)), ())
-    plain.attributes = plain.attributes | loop.extra_attributes()
-    move_before(plain, loop)
-    edit.replace_all_uses(body.arguments[0], body_of(plain).arguments[0])
-    edit.move_contents(body, body_of(plain), None)
-    edit.erase(loop)
-    frame.origin = plain if loop is frame.origin else frame.origin
-    return plain
-
-
-def _move_all(ops: list[Op], block: Block, before: Op | None) -> None:
-    for op in ops:
-        edit.move(op, block, before)
-
-
-def _sink_around(frame: Frame, loop: Op, spans: list[Span], home: Block, steady: set[Op]) -> None:
-    """Move the loop's neighbours into `home`, the innermost body. `spans` are the loops between."""
-    assert loop.parent is not None
-    ops = statements(loop.parent)
-    before, after = ops[: ops.index(loop)], ops[ops.index(loop) + 1 :]
-    for op in [op for op in before if _is_fixed_array(op)]:
-        move_before(op, frame.origin)
-        before.remove(op)
-    repeated, start = _repeated(before, steady), home.first
-    once = [op for op in before if op not in repeated]
-    _move_all([op for op in before if op in repeated], home, start)
-    if once:
-        block = _at_edge(frame, spans, home, start, is_first=True)
-        _move_all(once, block, None)
-        inside = {each for op in once for each in op.walk()}
-        for value in [value for op in once for value in op.results]:
-            users = [user for user in value.users() if user not in inside]
-            if users:
-                if feeds_affine_operand(value, users, False):
-                    raise ScheduleError(f"{value.name} is needed as a subscript or a bound")
-                slot = _Slot(frame, value)
-                slot.store(value, block, None)
-                kept = slot.load(home, start)
-                for user in users:
-                    edit.replace_use(user, value, kept)
-    if after:
-        _move_all(after, _at_edge(frame, spans, home, home.terminator(), is_first=False), None)
+    def load(self, builder: OpBuilder) -> Value:
+        return affine.load(builder, self._memref, self._subscript, self._marks, self._name)
 
 
 def _is_fixed_array(op: Op) -> bool:
-    """Whether one allocation can serve every iteration: its contents start out undefined."""
-    if op.definition.name == "memref.alloca":
-        return not op.operands
-    if op.operands or op.definition.name != "memref.alloc":
+    """Return whether one allocation can serve every iteration: its contents start out undefined."""
+    if not op.has(ALLOCATION) or op.operands:
         return False
-    return all(user.name.endswith((".load", ".store")) for user in op.results[0].users())
+    return op.has(ON_STACK) or all(user.has(LOAD | STORE) for user in op.results[0].users())
 
 
 def _repeated(before: list[Op], steady: set[Op]) -> set[Op]:
-    """Those whose results are wanted later, and are the same if each iteration works them out."""
+    """Return the ops whose results are wanted later, and are the same in each iteration."""
     changing: set[Op] = set()
     for op in before:
         if not (is_pure(op) or op in steady) or any(v.op in changing for v in op.operands):
@@ -250,30 +275,3 @@ def _repeated(before: list[Op], steady: set[Op]) -> set[Op]:
         if op not in changing and any(u not in once for v in op.results for u in v.users()):
             once.remove(op)
     return {op for op in before if op not in once}
-
-
-def _at_edge(
-    frame: Frame, spans: list[Span], block: Block, before: Op | None, *, is_first: bool
-) -> Block:
-    """A new block that runs in the first, or else the last, iteration of all these loops."""
-    tests: list[Constraint] = []
-    for span in spans:
-        if is_first:
-            elsewhere = [less_than(start, span.counter) for start in span.lower]
-        else:
-            elsewhere = [less_than(span.counter.shifted(span.step), end) for end in span.upper]
-        if len(elsewhere) > 1:  # that one of several bounds is reached takes an `else`
-            guard = frame.new_guard(elsewhere)
-            edit.move(guard, block, before)
-            block, before = edit.ensure_body(guard, 1), None
-        elif is_first or span.step == 1:
-            tests.append(
-                equal(span.counter, span.lower[0] if is_first else span.upper[0].shifted(-1))
-            )
-        else:
-            tests.append(less_than(span.upper[0], span.counter.shifted(span.step + 1)))
-    if not tests:
-        return block
-    guard = frame.new_guard(tests)
-    edit.move(guard, block, before)
-    return body_of(guard)

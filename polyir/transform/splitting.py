@@ -1,206 +1,147 @@
-"""Ways to restructure an affine loop that keep its iterations, and their order.
+"""Ways to cut an affine loop into parts. Each keeps the iterations, and their order.
 
-Each takes a loop with one counter, and asks the solver all that it needs before it edits.
+Each takes a loop with one induction variable, and asks the solver all that it needs before it
+edits, so a question that runs out of time leaves the loop whole.
 """
 
 from __future__ import annotations
 
-from polyir.affine.conditions import Constraint, at_least, conjunction, equal, less_than
+from polyir.affine.conditions import Condition, Constraint, conjunction, equal, less_than
 from polyir.affine.expr import Expr
 from polyir.analysis.loops.idle import is_idle
-from polyir.analysis.values.affine_rules import feeds_affine_operand, is_top_level
-from polyir.analysis.values.loop_view import Level, tightest
-from polyir.analysis.values.to_affine_map import as_map, as_set
-from polyir.dialects.affine import build
-from polyir.ir import edit
-from polyir.ir.attributes import AffineAttribute
-from polyir.ir.building import clone
-from polyir.ir.core import Application, Op, Range, Value
+from polyir.analysis.values.affine_rules import must_stay_symbol
+from polyir.analysis.values.loop_view import Loop, inits_of, iter_args_of
+from polyir.dialects.affine import build as affine
+from polyir.dialects.hls.dataflow import is_dataflow_region
+from polyir.ir.core import LoopRoles, Op, Value
 from polyir.ir.syntax import types_of
 from polyir.ir.types import INDEX
-from polyir.transform.loop_attributes import LoopNames, drop_estimates, may_dissolve
+from polyir.transform.editor import LoopEditor
 
 
-def place_after(op: Op, anchor: Op) -> None:
-    assert anchor.parent is not None
-    edit.move(op, anchor.parent, anchor.next)
+def live_sides(loop: Loop, condition: Condition) -> tuple[bool, bool]:
+    """Return whether the iterations that meet `condition`, and the others, do anything."""
+    second = not is_idle(loop.op, loop.inside.assuming(condition.negated()))
+    return not second or not is_idle(loop.op, loop.inside.assuming(condition)), second
 
 
-def hand_over(old: Op, new: Op) -> None:
-    for result, successor in zip(old.results, new.results, strict=True):
-        edit.replace_all_uses(result, successor)
+def split(editor: LoopEditor, loop: Loop, point: Expr) -> list[Op]:
+    """Cut a loop in two, and return the parts. A part that would do nothing is left out.
 
+    `point` is a value that the induction variable would take if the loop had no ends.
 
-def copy_of(loop: Op, names: LoopNames) -> Op:
-    copy = clone(loop, {})
-    copy.lead, copy.notes = copy.start, None
-    names.rename_within(copy)
-    return copy
-
-
-def _styled(application: Application, origin: Op) -> Application:
-    """Files from before 2020 write maps and sets without a keyword."""
-    if origin.source.has_bare_maps:
-        application.attribute.model = AffineAttribute("(", 0, 0)
-    return application
-
-
-def _bound(level: Level, exprs: list[Expr]) -> Application:
-    if exprs == level.lower or exprs == level.upper:
-        return level.bounds.lower if exprs == level.lower else level.bounds.upper
-    return _styled(as_map(exprs, level.outside.model), level.op)
-
-
-def rebound(loop: Op, level: Level, lower: list[Expr], upper: list[Expr], step: int) -> None:
-    counter = loop.regions[0].blocks[0].arguments[0]
-    build.set_ranges(loop, [Range(counter, _bound(level, lower), _bound(level, upper), step)])
-    drop_estimates(loop)
-
-
-def live_parts(level: Level, point: Expr) -> tuple[bool, bool]:
-    """Whether the iterations before `point`, and those from it on, do anything."""
-    before, after = less_than(level.counter, point), at_least(level.counter, point)
-    second = not is_idle(level.op, level.inside.assuming(after))
-    return not second or not is_idle(level.op, level.inside.assuming(before)), second
-
-
-def split(level: Level, point: Expr, names: LoopNames) -> list[Op]:
-    """At a value that the counter would take if the loop had no ends. Returns the parts."""
-    loop, (first_lives, second_lives) = level.op, live_parts(level, point)
-    upper = tightest([*level.upper, point], -1, level.outside)
-    lower = tightest([*level.lower, point], 1, level.outside)
+        for i = 0 to n { body }    ->    for i = 0 to min(n, point) { body }
+                                         for i = max(0, point) to n { body }
+    """
+    op, (first_lives, second_lives) = loop.op, live_sides(loop, less_than(loop.variable, point))
+    upper = loop.outside.deciding([*loop.upper, point], -1)
+    lower = loop.outside.deciding([*loop.lower, point], 1)
     if not (first_lives and second_lives):
-        bounds = (level.lower, upper) if first_lives else (lower, level.upper)
-        rebound(loop, level, *bounds, level.step)
-        return [loop]
-    copy, head, tail = (
-        copy_of(loop, names),
-        point.minus(level.lower[0]),
-        level.upper[0].minus(point),
-    )
+        bounds = (loop.lower, upper) if first_lives else (lower, loop.upper)
+        editor.set_bounds(op, loop, *bounds, loop.step)
+        return [op]
+    head, tail = point.minus(loop.lower[0]), loop.upper[0].minus(point)
     if not tail.atoms and (
         head.atoms or head.constant > tail.constant
-    ):  # the longer keeps its name
-        first, second = loop, copy
-        place_after(copy, loop)
-        hand_over(loop, copy)
+    ):  # The longer keeps its name.
+        first, second = op, editor.copy(editor.after(op), op, {})
+        editor.rewriter.replace_values(first.results, second.results)
     else:
-        first, second = copy, loop
-        assert loop.parent is not None
-        edit.move(copy, loop.parent, loop)
-    build.set_carried(second, first.results)
-    rebound(first, level, level.lower, upper, level.step)
-    rebound(second, level, lower, level.upper, level.step)
+        first, second = editor.copy(editor.before(op), op, {}), op
+    if inits_of(second):
+        editor.rewriter.set_operands(second, second.operands[: -len(first.results)] + first.results)
+    editor.set_bounds(first, loop, loop.lower, upper, loop.step)
+    editor.set_bounds(second, loop, lower, loop.upper, loop.step)
     return [first, second]
 
 
-def live_versions(level: Level, constraints: list[Constraint]) -> tuple[bool, bool]:
-    condition = conjunction(constraints)
-    second = not is_idle(level.op, level.inside.assuming(condition.negated()))
-    return not second or not is_idle(level.op, level.inside.assuming(condition)), second
+def version(editor: LoopEditor, loop: Loop, constraints: list[Constraint]) -> None:
+    """Put a loop in both branches of a guard, or only in the one where it does anything.
 
-
-def version(level: Level, constraints: list[Constraint], names: LoopNames) -> None:
-    """Put the loop in both branches of a guard, or in the one where it does anything."""
-    loop, lives = level.op, live_versions(level, constraints)
+    for i = 0 to n { body }    ->    if constraints { for i = 0 to n { body } }
+                                     else { for i = 0 to n { body } }
+    """
+    op, rewriter, lives = loop.op, editor.rewriter, live_sides(loop, conjunction(constraints))
     opposite = conjunction(constraints).negated()
     if not lives[0] and isinstance(opposite, Constraint):
         constraints, lives = [opposite], (True, False)
-    condition = _styled(as_set(constraints, level.outside.model), loop)
-    guard, initial = (
-        build.new_guard(loop, condition, types_of(loop.results)),
-        build.carried_operands(loop),
-    )
-    place_after(guard, loop)
-    hand_over(loop, guard)
-    drop_estimates(loop)
-    versions = (loop, copy_of(loop, names) if all(lives) else loop)
-    for side, each in enumerate(versions):
-        if lives[side]:
-            edit.move(each, edit.ensure_body(guard, side), None)
-        if lives[side] or loop.results:
-            build.end_with_yield(
-                edit.ensure_body(guard, side), each.results if lives[side] else initial
-            )
+    builder, inits = editor.after(op), inits_of(op)
+    guard = affine.bare_guard(builder, editor.speller.set(constraints), types_of(op.results))
+    rewriter.replace_values(op.results, guard.results)
+    editor.attributes.drop(op)
+    for side, is_live in enumerate(lives):
+        if is_live or op.results:
+            inner, yielded = builder.at(rewriter.ensure_body(guard, side)), inits
+            if is_live:
+                part = editor.copy(inner, op, {}) if side and lives[0] else inner.insert(op)
+                yielded = part.results
+            affine.end_with_yield(rewriter, inner.block, yielded)
 
 
-def strip_mine(level: Level, period: int) -> Op:
-    """The loop takes steps of `period`, and a new one within it those between. Returns that."""
-    loop, body = level.op, level.op.regions[0].blocks[0]
-    outer = Range(level.bounds.counter, level.bounds.lower, level.bounds.upper, period)
-    last = level.counter.shifted(period - level.step)
-    inside = level.outside.assuming(level.outside.within(outer))
-    ends = [end for end in level.upper if not inside.implies(less_than(last, end))]
-    start, stop = (
-        _bound(level, [level.counter]),
-        _bound(level, [level.counter.shifted(period), *ends]),
-    )
-    old = body.arguments.copy()
-    users = [value.users() for value in old]
-    counter = Value(old[0].name, INDEX)
-    inner = build.new_loop(
-        loop.definition, loop, Range(counter, start, stop, level.step), tuple(old[1:])
-    )
-    home = inner.regions[0].blocks[0]
-    for value, successor, its_users in zip(old, home.arguments, users, strict=True):
-        for user in its_users:
-            edit.replace_use(user, value, successor)
-    edit.move_contents(body, home, None)
-    edit.move(inner, body, None)
-    build.end_with_yield(body, inner.results)
-    rebound(loop, level, level.lower, level.upper, period)
-    return inner
+def strip_mine(editor: LoopEditor, loop: Loop, period: int) -> None:
+    """Make a loop take steps of `period`, and a new loop within it take those between.
+
+    for i = 0 to n { body(i) }    ->    for i = 0 to n step period {
+                                          for j = i to min(i + period, n) { body(j) }
+                                        }
+    """
+    op, body, rewriter, roles = loop.op, loop.op.entry(), editor.rewriter, loop.op.loop()
+    assert roles is not None
+    last = loop.variable.shifted(period - loop.step)
+    inside = loop.with_bounds(loop.lower, loop.upper, period).inside
+    ends = [end for end in loop.upper if not inside.implies(less_than(last, end))]
+    old = [(value, value.users()) for value in body.arguments]
+    roles.variables, roles.inits = [Value(loop.value.name, INDEX)], tuple(iter_args_of(op))
+    roles.lower = [editor.bound(loop, [loop.variable])]
+    roles.upper = [editor.bound(loop, [loop.variable.shifted(period), *ends])]
+    inner = affine.loop(editor.after(op), roles)
+    for (value, users), successor in zip(old, inner.entry().arguments, strict=True):
+        for user in users:
+            rewriter.replace_use(user, value, successor)
+    rewriter.move_contents(body, inner.entry(), None)
+    rewriter.move(inner, body, None)
+    affine.end_with_yield(rewriter, body, inner.results)
+    editor.set_bounds(op, loop, loop.lower, loop.upper, period)
 
 
-def separate(loop: Op) -> None:
-    """Turn an `affine.parallel` without results into a nest with a counter for each loop."""
-    assert loop.definition.ranges is not None
-    assert loop.parent is not None
-    block, before = loop.parent, loop.next
-    for bounds in loop.definition.ranges(loop):
-        fresh = Range(Value(bounds.counter.name, INDEX), bounds.lower, bounds.upper, bounds.step)
-        part = build.new_loop(loop.definition, loop, fresh, ())
-        edit.replace_all_uses(bounds.counter, fresh.counter)
-        if block is loop.parent:
-            part.attributes = part.attributes | loop.extra_attributes()
-        edit.move(part, block, before)
-        block, before = part.regions[0].blocks[0], None
-    edit.move_contents(loop.regions[0].blocks[0], block, None)
-    edit.erase(loop)
+def separate(editor: LoopEditor, op: Op) -> None:
+    """Turn an `affine.parallel` without results into a nest with a loop for each variable.
+
+    parallel (i, j) { body }    ->    parallel (i) { parallel (j) { body } }
+    """
+    roles, builder = op.loop(), editor.after(op)
+    assert roles is not None
+    for axis, value in enumerate(roles.variables):
+        fresh, part = Value(value.name, INDEX), slice(axis, axis + 1)
+        own = LoopRoles([fresh], roles.lower[part], roles.upper[part], roles.steps[part], (), True)
+        made = affine.loop(builder, own)
+        editor.rewriter.replace_all_uses(value, fresh)
+        editor.attributes.set(made, {} if axis else op.extra_attributes())
+        builder = builder.at(made.entry())
+    editor.rewriter.move_contents(op.entry(), builder.block, None)
+    editor.rewriter.erase(op)
 
 
-def dissolve_if_single(level: Level) -> bool:
-    """Replace a loop that runs exactly once by its body."""
-    loop, body, start = level.op, level.op.regions[0].blocks[0], level.lower[0]
-    initial = build.carried_operands(loop)
-    if len(initial) != len(loop.results) or not may_dissolve(loop):
-        return False
-    if any(op.regions and op.name.startswith("hls.dataflow.") for op in body.ops()):
-        return False  # ScaleHLS wants these directly in a function or a loop
-    replaced = body.arguments[1:] + [each for each in loop.results if not is_top_level(each)]
-    if any(feeds_affine_operand(value, value.users(), False) for value in replaced):
-        return False
-    if not (
-        level.outside.implies(level.runs()) and level.inside.implies(equal(level.counter, start))
+def dissolve_if_single(editor: LoopEditor, loop: Loop) -> None:
+    """Replace a loop that runs exactly once by its body, unless a name or a directive would go.
+
+    for i = n to n + 1 { body(i) }    ->    body(n)
+    """
+    op, body, rewriter, start = loop.op, loop.op.entry(), editor.rewriter, loop.lower[0]
+    if len(inits_of(op)) != len(op.results) or not editor.attributes.is_anonymous(op):
+        return
+    if any(map(is_dataflow_region, body.ops())) or any(
+        map(must_stay_symbol, [*iter_args_of(op), *op.results])
     ):
-        return False
-    assert loop.parent is not None
-    before, counter, first = loop.next, body.arguments[0], _bound(level, [start])
-    if start.atoms and start == level.outside.model.expr_of(first.operands[0]):
-        edit.replace_all_uses(counter, first.operands[0])
-    elif counter.use_count:
-        value = build.new_apply(
-            loop, _styled(as_map([start], level.outside.model), loop), counter.name
-        )
-        edit.move(value, loop.parent, before)
-        edit.replace_all_uses(counter, value.results[0])
-    for argument, given in zip(body.arguments[1:], initial, strict=True):
-        edit.replace_all_uses(argument, given)
-    for result, yielded in zip(loop.results, body.yielded(), strict=True):
-        edit.replace_all_uses(result, yielded)
-    terminator = body.terminator()
-    if terminator is not None:
-        edit.erase(terminator)
-    edit.move_contents(body, loop.parent, before)
-    edit.erase(loop)
-    return True
+        return
+    if not (loop.outside.implies(loop.runs()) and loop.inside.implies(equal(loop.variable, start))):
+        return
+    builder, first = editor.after(op), editor.bound(loop, [start]).operands
+    if start.atoms and start == editor.model.expr_of(first[0]):
+        rewriter.replace_all_uses(loop.value, first[0])
+    elif loop.value.use_count:
+        rewriter.replace_all_uses(loop.value, editor.value_of(builder, start, loop.value.name))
+    rewriter.replace_values(iter_args_of(op), inits_of(op))
+    rewriter.replace_values(op.results, body.yielded())
+    rewriter.inline_block(body, builder.block, builder.anchor)
+    rewriter.erase(op)

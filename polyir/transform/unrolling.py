@@ -4,116 +4,111 @@ from __future__ import annotations
 
 from polyir.affine.conditions import TRUE, conjunction
 from polyir.affine.expr import Expr
-from polyir.analysis.loops.nest import plain_name
 from polyir.analysis.values.facts import Facts
-from polyir.analysis.values.loop_view import extent
-from polyir.dialects.affine import build
-from polyir.hls.errors import ScheduleError
-from polyir.ir import edit
-from polyir.ir.building import clone, uncopyable_part
-from polyir.ir.core import Block, Op, Value
-from polyir.transform.loop_attributes import LoopNames
-from polyir.transform.partitioning import drop, string
-from polyir.transform.site import Frame, Span, body_of, described, statements
+from polyir.analysis.values.loop_view import Loop, inits_of, iter_args_of
+from polyir.dialects.affine import build as affine
+from polyir.dialects.directives.loops import AttributeRole
+from polyir.ir.builder import OpBuilder
+from polyir.ir.cloning import uncopyable_part
+from polyir.ir.core import Value, describe_op
+from polyir.transform.editor import LoopEditor
+from polyir.transform.errors import TransformError
 
 MAX_COPIES = 4096
+
+
+def unroll_by(editor: LoopEditor, loop: Loop, factor: int) -> None:
+    """Put `factor` copies of the body in each iteration. A copy that may not run gets a guard.
+
+    for i = 0 to n { body(i) }    ->    for i = 0 to n step 2 {
+                                          body(i)
+                                          if i + 1 < n { body(i + 1) }
+                                        }
+    """
+    op, body, copier = loop.op, loop.op.entry(), _Copier(editor, loop)
+    wide, old = loop.with_bounds(loop.lower, loop.upper, loop.step * factor), body.ops()
+    builder = editor.before(op).at(body)
+    yielded = copier.lay_out(builder, loop.variable, factor, wide.inside, tuple(iter_args_of(op)))
+    affine.end_with_yield(editor.rewriter, body, yielded)
+    for inner in reversed(old):
+        editor.rewriter.erase(inner)
+    editor.set_bounds(op, wide, wide.lower, wide.upper, wide.step)
+    if editor.attributes.directives.by_handle(op).unroll is not None:
+        editor.attributes.detach(op)
+    editor.attributes.drop(op, AttributeRole.UNROLL_REQUEST, AttributeRole.DISTANCE_CLAIM)
+
+
+def unroll_fully(editor: LoopEditor, loop: Loop) -> None:
+    """Replace a loop by a copy of its body for each iteration that it can have.
+
+    for i = 0 to min(2, n) { body(i) }    ->    if 0 < n { body(0) }
+                                                if 1 < n { body(1) }
+    """
+    op, (start, count) = loop.op, _most_trips(loop)
+    yielded = _Copier(editor, loop).lay_out(
+        editor.before(op), start, count, loop.outside, inits_of(op)
+    )
+    editor.attributes.retire(op)
+    editor.rewriter.replace_op(op, yielded)
+
+
+def _most_trips(loop: Loop) -> tuple[Expr, int]:
+    """Return a start, and how many steps from it cover every run of the loop."""
+    if loop.inside.excludes(TRUE):
+        return loop.lower[0], 0
+    if loop.step > 1 and len(loop.lower) > 1:
+        raise TransformError("it has both a step and several lower bounds; give a factor")
+    reaches = [(start, loop.inside.extent(loop.variable.minus(start))[1]) for start in loop.lower]
+    counts = [(start, most // loop.step + 1) for start, most in reaches if most is not None]
+    if not counts:
+        raise TransformError("its trip count has no constant bound; give a factor")
+    return min(counts, key=lambda each: each[1])
 
 
 class _Copier:
     """Lays out copies of a loop's body, each under the bounds that may fail for it."""
 
-    def __init__(self, frame: Frame, names: LoopNames) -> None:
-        fixed = uncopyable_part(frame.origin)
+    def __init__(self, editor: LoopEditor, loop: Loop) -> None:
+        fixed = uncopyable_part(loop.op)
         if fixed is not None:
-            raise ScheduleError(f"{described(fixed)} cannot be copied")
-        self._frame, self._names, self._span = frame, names, frame.span(frame.origin)
-        self._body = body_of(frame.origin)
-        self._ops, self._yielded = statements(self._body), self._body.yielded()
-        self._uses_counter = self._body.arguments[0].use_count > 0
+            raise TransformError(f"{describe_op(fixed)} cannot be copied")
+        editor.attributes.require_rules(loop.op)
+        self._editor, self._loop = editor, loop
+        self._ops, self._yielded = loop.op.entry().statements(), loop.op.entry().yielded()
+        self._uses_variable = loop.value.use_count > 0
 
     def lay_out(
-        self, start: Expr, count: int, facts: Facts, carried: tuple[Value, ...], before: Op | None
+        self, builder: OpBuilder, start: Expr, count: int, facts: Facts, carried: tuple[Value, ...]
     ) -> tuple[Value, ...]:
-        """Before an op, or else at the end of the body. Returns what the last one yields."""
+        """Insert the copies for `count` steps from `start`, and return what the last one yields."""
         if count > MAX_COPIES:
-            raise ScheduleError(f"that takes {count} copies, and the limit is {MAX_COPIES}")
-        block = self._body if before is None else before.parent
-        assert block is not None
+            raise TransformError(f"that takes {count} copies, and the limit is {MAX_COPIES}")
         for number in range(count):
-            self._frame.facts.solver.restart_clock()
-            point = start.shifted(number * self._span.step)
-            limits = self._span._replace(counter=point).limits()
+            facts.solver.restart_clock()
+            point = start.shifted(number * self._loop.step)
+            limits = self._loop.limits(point)
             if facts.excludes(conjunction(limits)):
                 continue
             needed = [limit for limit in limits if not facts.implies(limit)]
             if needed:
-                guard = self._frame.new_guard(needed, carried)
-                edit.move(guard, block, before)
-                yielded = self._copy(number, point, carried, body_of(guard), None)
-                build.end_with_yield(body_of(guard), yielded)
+                guard = self._editor.new_guard(builder, needed, carried)
+                yielded = self._copy(builder.at(guard.entry()), number, point, carried)
+                affine.end_with_yield(builder.rewriter, guard.entry(), yielded)
                 carried = guard.results
             else:
-                carried = self._copy(number, point, carried, block, before)
+                carried = self._copy(builder, number, point, carried)
         return carried
 
     def _copy(
-        self, number: int, point: Expr, carried: tuple[Value, ...], block: Block, before: Op | None
+        self, builder: OpBuilder, number: int, point: Expr, carried: tuple[Value, ...]
     ) -> tuple[Value, ...]:
-        counter, *arguments = self._body.arguments
-        values = dict(zip(arguments, carried, strict=True))
-        if self._uses_counter:
-            values[counter] = self._frame.value_of(point, counter.name, block, before)
+        loop = self._loop
+        values = dict(zip(iter_args_of(loop.op), carried, strict=True))
+        if self._uses_variable:
+            values[loop.value] = self._editor.value_of(builder, point, loop.value.name)
         for op in self._ops:
-            copy = clone(op, values)
-            edit.move(copy, block, before)
-            if number:
-                copy.lead, copy.notes = copy.start, None
-                self._rename_loops(copy)
+            if number:  # Its loops all get names, so that later steps can tell the copies apart.
+                self._editor.copy(builder, op, values, names_all=True)
+            else:
+                builder.clone(op, values)
         return tuple([values.get(value, value) for value in self._yielded])
-
-    def _rename_loops(self, copy: Op) -> None:
-        """So that later steps can tell the copies apart."""
-        self._names.rename_within(copy)
-        for op in copy.walk():
-            if op.definition.name in ("affine.for", "scf.for") and "loop_name" not in op.attributes:
-                stem = plain_name(body_of(op).arguments[0].name)
-                name = self._names.fresh(stem)
-                name = self._names.fresh(stem) if name == stem else name
-                edit.set_attribute(op, "loop_name", string(name))
-
-
-def unroll_by(frame: Frame, factor: int, names: LoopNames) -> None:
-    loop, body, copier = frame.origin, body_of(frame.origin), _Copier(frame, names)
-    span, old = frame.span(loop), body.ops()
-    wide = span._replace(step=span.step * factor)
-    carried = tuple(body.arguments[1:])
-    yielded = copier.lay_out(span.counter, factor, wide.within(frame.facts), carried, None)
-    build.end_with_yield(body, yielded)
-    for op in reversed(old):
-        edit.erase(op)
-    build.set_ranges(loop, [frame.range_of(wide)])
-    drop(loop, ("unroll", "dependence"))
-
-
-def unroll_fully(frame: Frame, names: LoopNames) -> None:
-    loop = frame.origin
-    start, count = _most_trips(frame.span(loop), frame.facts)
-    carried = build.carried_operands(loop)
-    yielded = _Copier(frame, names).lay_out(start, count, frame.facts, carried, loop)
-    for result, value in zip(loop.results, yielded, strict=True):
-        edit.replace_all_uses(result, value)
-    edit.erase(loop)
-
-
-def _most_trips(span: Span, facts: Facts) -> tuple[Expr, int]:
-    """A start, and how many steps from it cover every run of the loop."""
-    inside = span.within(facts)
-    if inside.excludes(TRUE):
-        return span.lower[0], 0
-    if span.step > 1 and len(span.lower) > 1:
-        raise ScheduleError("it has both a step and several lower bounds; give a factor")
-    reaches = [(start, extent(inside, TRUE, span.counter.minus(start))[1]) for start in span.lower]
-    counts = [(start, most // span.step + 1) for start, most in reaches if most is not None]
-    if not counts:
-        raise ScheduleError("its trip count has no constant bound; give a factor")
-    return min(counts, key=lambda each: each[1])

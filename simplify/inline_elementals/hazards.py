@@ -4,26 +4,25 @@ from __future__ import annotations
 
 from typing import Final
 
-from polyir.analysis.memory.aliasing import LOCAL, Root
+from polyir.analysis.memory.aliasing import RootKind
 from polyir.analysis.memory.conflicts import ConflictFinder
 from polyir.analysis.memory.footprints import Footprint
 from polyir.analysis.values.facts import Facts
-from polyir.dialects.fir import FIR_ALLOCA, FIR_SAVE_RESULT, FIR_STORE
-from polyir.dialects.hlfir import HLFIR_ELEMENTAL
 from polyir.ir.core import (
     AFFINE_OPERANDS,
     AFFINE_SCOPE,
+    CONDITIONAL,
     ISOLATED,
     MAY_DIVERGE,
     NO_EFFECTS,
     UNKNOWN_OP,
     Op,
+    describe_op,
 )
-from polyir.ir.dominance import Dominance, ancestor_in
+from polyir.ir.types import INDEX
 from polyir.simplify.context import PassContext
-from polyir.simplify.inline_elementals.adapter import Read
-from polyir.simplify.inline_elementals.costs import runs_once
-from polyir.simplify.remark_text import describe_conflict, describe_op
+from polyir.simplify.inline_elementals.adapter import Read, is_scratch
+from polyir.simplify.remark_text import describe_conflict
 
 # These keep the time linear in the size of the function.
 _MAX_OPS_BETWEEN: Final = 2000
@@ -31,8 +30,8 @@ _MAX_ACCESS_PAIRS: Final = 20_000
 
 
 def hazard(array: Op, reads: list[Read], context: PassContext) -> str:
-    """Empty if there is none."""
-    facts, inside = _facts_at(array, context), array.walk()
+    """Return why the body of `array` cannot run at its reads instead, or nothing if it can."""
+    facts, inside = context.facts.at(array), array.walk()
     body = context.footprints.of(array, facts)
     if body.unknown is not None:
         return f"the effects of {describe_op(body.unknown)} are unknown"
@@ -40,10 +39,8 @@ def hazard(array: Op, reads: list[Read], context: PassContext) -> str:
         if op.has(MAY_DIVERGE):
             return f"{describe_op(op)} might never finish"
     _drop_temporaries(body, set(inside), len(reads) == 1)
-    for accesses in body.accesses.values():
-        for access in accesses:
-            if access.writes:
-                return f"{describe_op(access.op)} is a side effect"
+    if (write := body.first_write()) is not None:
+        return f"{describe_op(write.op)} is a side effect"
     for read in reads:
         reason = _barrier(array, read.op)
         if not reason and body.accesses:
@@ -51,13 +48,6 @@ def hazard(array: Op, reads: list[Read], context: PassContext) -> str:
         if reason:
             return reason
     return ""
-
-
-def _facts_at(op: Op, context: PassContext) -> Facts:
-    owner = op.parent_op()
-    if owner is None or op.parent is None or owner.has(ISOLATED):
-        return context.facts
-    return _facts_at(owner, context).inside(owner, owner.regions.index(op.parent.parent))
 
 
 def _barrier(array: Op, read: Op) -> str:
@@ -78,7 +68,7 @@ def _feeds_affine_op(read: Op) -> bool:
     while pending and len(seen) < _MAX_OPS_BETWEEN:
         for value in pending.pop().results:
             for user in value.users():
-                if user.has(AFFINE_OPERANDS) and value.type.text == "index":
+                if user.has(AFFINE_OPERANDS) and value.type == INDEX:
                     return True
                 if user.has(NO_EFFECTS) and user not in seen:
                     seen.add(user)
@@ -100,7 +90,7 @@ def _overwriting(array: Op, body: Footprint, read: Op, facts: Facts, context: Pa
 
 
 def _ops_between(array: Op, read: Op) -> list[Op] | None:
-    """All that may run after `array` and before `read`: a loop around the read counts whole."""
+    """Return all that may run after `array` and before `read`. A loop around that counts whole."""
     found: list[Op] = []
     current: Op | None = read
     while current is not None:
@@ -113,7 +103,9 @@ def _ops_between(array: Op, read: Op) -> list[Op] | None:
         current = current.parent_op()
         if earlier is not None or current is None or current is array.parent_op():
             break
-        if not runs_once(current) or any(len(region.blocks) > 1 for region in current.regions):
+        if not current.has(CONDITIONAL) or any(
+            len(region.blocks) > 1 for region in current.regions
+        ):
             found = [current]
     return None
 
@@ -121,27 +113,6 @@ def _ops_between(array: Op, read: Op) -> list[Op] | None:
 def _drop_temporaries(footprint: Footprint, ops: set[Op], scratch_too: bool) -> None:
     """Forget the arrays whose contents begin within `ops`: nothing before them can see those."""
     for root in list(footprint.accesses):
-        if root.kind == LOCAL and root.value is not None:
-            if root.value.op in ops or (scratch_too and _is_scratch(root, ops)):
+        if root.kind == RootKind.LOCAL and root.value is not None:
+            if root.value.op in ops or (scratch_too and is_scratch(root.value, ops)):
                 del footprint.accesses[root]
-
-
-def _is_scratch(root: Root, ops: set[Op]) -> bool:
-    """Whether only one elemental uses it, and first overwrites it for each element.
-
-    flang allocates the place for a function's result at the top of the procedure.
-    """
-    slot = root.value
-    if slot is None or slot.op is None or slot.op.definition is not FIR_ALLOCA:
-        return False
-    users, dominance = slot.users(), Dominance()
-    for store in users:
-        owner = store.parent_op()
-        if store.definition in (FIR_STORE, FIR_SAVE_RESULT) and store.operands[0] is not slot:
-            if owner is not None and owner in ops and owner.definition is HLFIR_ELEMENTAL:
-                return all(
-                    ancestor_in(owner.regions[0], user) and dominance.runs_before(store, user)
-                    for user in users
-                    if user is not store
-                )
-    return False

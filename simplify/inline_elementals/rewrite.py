@@ -8,46 +8,39 @@ from __future__ import annotations
 
 from typing import Final
 
-from polyir.ir import edit
-from polyir.ir.building import clone
-from polyir.ir.core import Op
+from polyir.ir.builder import OpBuilder
+from polyir.ir.core import Op, describe_op, is_scope
+from polyir.ir.rewriter import Rewriter
 from polyir.ir.syntax import count
-from polyir.simplify.context import PassContext, is_scope
-from polyir.simplify.dead_code import Sweeper
+from polyir.simplify.context import PassContext
 from polyir.simplify.inline_elementals.adapter import Adapter, Read, Uses, adapter_for
 from polyir.simplify.inline_elementals.costs import costs
 from polyir.simplify.inline_elementals.hazards import hazard
-from polyir.simplify.remark_text import describe_op
 
-_MAX_INLINED_OPS: Final = 2000  # for one array, so that chains cannot grow exponentially
+_MAX_INLINED_OPS: Final = 2000  # This limit for one array keeps chains from growing exponentially.
 
 
 def inline_elementals(scope: Op, context: PassContext) -> None:
     """Inline an array into all of its reads or none. An op that takes it whole keeps it."""
-    sweeper = Sweeper(context)
     for array in _ops_with_regions(scope):
         adapter = None if array.erased else adapter_for(array)
         if adapter is None or not array.results[0].use_count:
             continue
-        _answer_queries(array, adapter, context, sweeper)
+        _answer_queries(array, adapter, context)
         uses = adapter.uses(array)
         reason = _reason_to_stay(array, adapter, uses, context)
         if reason:
-            if context.explain:
-                context.note_miss(array, f"not inlined: {reason}")
+            context.missed(array, f"not inlined: {reason}")
             continue
-        context.count_rewrite()
-        if context.explain:
-            context.note_rewrite(array, f"inlined into {count(len(uses.reads), 'read')}")
         for read in uses.reads:
-            _compute_at(read, array, read is uses.reads[-1], sweeper)
+            _compute_at(read, array, read is uses.reads[-1], context.rewriter)
         for op in [*reversed(uses.attendants), array]:
-            sweeper.erase(op)
-    sweeper.sweep()
+            context.rewriter.erase(op)
+        context.rewrote(array, f"inlined into {count(len(uses.reads), 'read')}")
 
 
 def _ops_with_regions(owner: Op) -> list[Op]:
-    """Inner ones first, and otherwise in the order of the text."""
+    """Return the ops with regions: inner ones first, and otherwise in the order of the text."""
     found: list[Op] = []
     for block in owner.blocks():
         for op in block.ops():
@@ -56,15 +49,12 @@ def _ops_with_regions(owner: Op) -> list[Op]:
     return found
 
 
-def _answer_queries(array: Op, adapter: Adapter, context: PassContext, sweeper: Sweeper) -> None:
+def _answer_queries(array: Op, adapter: Adapter, context: PassContext) -> None:
     for query, transposed in adapter.uses(array).queries:
-        answer = adapter.answer(array, query, transposed)
+        answer = adapter.answer(array, OpBuilder.before(context.rewriter, query), transposed)
         if answer is not None:
-            context.count_rewrite()
-            if context.explain:
-                context.note_rewrite(query, f"answered from {describe_op(array)}")
-            edit.replace_all_uses(query.results[0], answer)
-            sweeper.erase(query)
+            context.rewriter.replace_op(query, [answer])
+            context.rewrote(query, f"answered from {describe_op(array)}")
 
 
 def _reason_to_stay(array: Op, adapter: Adapter, uses: Uses, context: PassContext) -> str:
@@ -83,22 +73,18 @@ def _reason_to_stay(array: Op, adapter: Adapter, uses: Uses, context: PassContex
     danger = hazard(array, uses.reads, context)
     if danger:
         return danger
-    inlined, kept = costs(array, extents, uses.reads)
+    inlined, kept = costs(array, extents, uses.reads, context.facts)
     return f"recomputing would cost {inlined}, and the temporary {kept}" if inlined > kept else ""
 
 
-def _compute_at(read: Read, array: Op, is_last: bool, sweeper: Sweeper) -> None:
-    """The last read takes the body itself, and the others copies."""
-    body, block = array.regions[0].blocks[0], read.op.parent
-    assert block is not None
+def _compute_at(read: Read, array: Op, is_last: bool, rewriter: Rewriter) -> None:
+    """The last read takes the body itself, and the others take copies."""
+    body, builder = array.entry(), OpBuilder.before(rewriter, read.op)
     values = dict(zip(body.arguments, read.indices, strict=True))
     if is_last:
-        for argument, index in values.items():
-            edit.replace_all_uses(argument, index)
+        rewriter.replace_values(body.arguments, read.indices)
     for op in body.ops()[:-1]:
-        edit.move(op if is_last else clone(op, values), block, read.op)
-    element = body.yielded()[0]
-    element = values.get(element, element)
-    edit.replace_all_uses(read.op.results[0], element)
-    sweeper.suspect_definitions((element,))
-    sweeper.erase(read.op)
+        builder.insert(op) if is_last else builder.clone(op, values)
+    element = values.get(body.yielded()[0], body.yielded()[0])
+    rewriter.suspect_definitions((element,))
+    rewriter.replace_op(read.op, [element])

@@ -9,19 +9,20 @@ from __future__ import annotations
 import itertools
 from collections.abc import Iterator, Sequence
 
-from polyir.ir.core import NO_EFFECTS, OPAQUE_OP, Block, Op
+from polyir.analysis.values.loop_view import inits_of
+from polyir.ir.core import CONDITIONAL, NO_EFFECTS, OPAQUE_OP, RUNS_ONCE, WHILE_LOOP, Block, Op
 from polyir.ir.dominance import successors_of
 from polyir.ir.symbols import Symbols
-from polyir.simplify.lift_arrays.constants import Values, apply
-from polyir.simplify.lift_arrays.local_array import Constant, LocalArray, Use
+from polyir.simplify.lift_arrays.constant_adapter import KnownValues
+from polyir.simplify.lift_arrays.local_array import Constant, LocalArray, Use, map_values
 
 _STEPS_AN_ELEMENT = 64
 _STEPS = 4096
-_STEPS_FOR_DATA = 512  # a write of an unknown value: so many mean that it is no table
+_STEPS_FOR_DATA = 512  # Writing an unknown value costs so much, as it suggests no table.
 
 
 def exact(constant: Constant) -> object:
-    """Tells -0.0 from 0.0, and one NaN from another."""
+    """Return a key that tells -0.0 from 0.0, and one NaN from another."""
     if isinstance(constant, tuple):
         return tuple([exact(part) for part in constant])
     return getattr(constant, "bits", constant.hex()) if isinstance(constant, float) else constant
@@ -32,8 +33,9 @@ class _TooLongError(Exception):
 
 
 class Filling:
-    """`last` is the last op that writes and leaves every element known; `ops` lead up to it.
+    """One run of the code that fills an array.
 
+    `last` is the last op that writes and leaves every element known; `ops` lead up to it.
     `reads` holds, for each time that a read ran, its position, its value and the number of
     writes so far.
     """
@@ -42,11 +44,11 @@ class Filling:
         self.last: Op | None = None
         self.ops: set[Op] = set()
         self.reads: dict[Op, list[tuple[int | None, Constant, int]]] = {}
-        self.write_count = 0  # up to `last`
-        self.finished: dict[Op, bool] = {}  # whether an op with regions always ran to its end
+        self.write_count = 0  # This counts the writes up to `last`.
+        self.finished: dict[Op, bool] = {}  # Did an op with regions always run to its end?
         self.is_too_long = False
         self._array = array
-        self._values = Values(symbols)
+        self._values = KnownValues(symbols)
         self._cells: dict[int, Constant] = {}
         self._log: list[tuple[int | None, Constant]] = []
         self._steps = _STEPS + _STEPS_AN_ELEMENT * array.size
@@ -56,6 +58,7 @@ class Filling:
         self._follow(block)
 
     def table(self) -> list[Constant]:
+        """Return the elements as they are after `last`."""
         cells = dict(self._log[: self.write_count])
         return [cells[position] for position in range(self._array.size)]
 
@@ -75,7 +78,7 @@ class Filling:
                 continue
             if is_exposed and self._has_other_effects(op):
                 return
-            inside = [inner for inner in op.walk() if inner in self._array.accesses]
+            inside = [inner for inner in op.walk() if inner in self._array.uses]
             try:
                 self._run(op) if surely_runs else self._blur(op)
             except _TooLongError:
@@ -91,12 +94,12 @@ class Filling:
                 pending.clear()
 
     def _has_other_effects(self, op: Op) -> bool:
-        others = [inner for inner in op.walk() if inner not in self._array.accesses]
+        others = [inner for inner in op.walk() if inner not in self._array.uses]
         return not all(inner.has(NO_EFFECTS) for inner in others)
 
     def _run(self, op: Op) -> None:
         self._steps -= 1
-        if op in self._array.accesses:
+        if op in self._array.uses:
             self._access(op, True)
         elif not op.regions:
             self._values.compute(op)
@@ -106,15 +109,15 @@ class Filling:
             self._blur(op)
 
     def _access(self, op: Op, surely_runs: bool) -> None:
-        access = self._array.accesses[op]
+        use, source = self._array.uses[op], self._array.stored_by(op)
         position = self._array.position(op, self._values.of)
-        if access.use is Use.READ:
+        if use is Use.READ:
             found = None if position is None else self._cells.get(position)
             self.reads.setdefault(op, []).append((position, found, len(self._log)))
             self._values.bind(op.results, [found])
-        elif access.use is Use.WRITE:
-            stored = self._values.of(access.source) if access.source and surely_runs else None
-            if access.locate is None and isinstance(stored, list):
+        elif use is Use.WRITE:
+            stored = self._values.of(source) if source and surely_runs else None
+            if not self._array.is_single(op) and isinstance(stored, list):
                 self._steps -= len(stored) // 8
                 for each in enumerate(stored):
                     self._write(*each)
@@ -139,9 +142,9 @@ class Filling:
                 self._values.known.pop(value, None)
             if inner.regions:
                 self.finished[inner] = False
-        for use in (Use.WRITE, Use.READ):  # in a loop, any write may precede any read
+        for use in (Use.WRITE, Use.READ):  # In a loop, any write may precede any read.
             for inner in inside:
-                if inner in self._array.accesses and self._array.accesses[inner].use is use:
+                if self._array.uses.get(inner) is use:
                     self._access(inner, False)
 
     def _block(self, block: Block | None, arguments: Sequence[Constant]) -> list[Constant]:
@@ -156,31 +159,30 @@ class Filling:
         return [self._values.of(value) for value in block.yielded()]
 
     def _run_regions(self, op: Op) -> bool:
-        """False if its course is unknown. An unknown op in it might jump out."""
+        """Run an op with regions; return False if its course is unknown, or an op may jump out."""
         if any(inner.has(OPAQUE_OP) or inner.successors for inner in op.walk()):
             return False
-        name, results = op.definition.name, None
-        operands = [self._values.of(operand) for operand in op.operands]
-        if name in ("affine.if", "scf.if", "cc.if"):
+        results = None
+        if op.has(CONDITIONAL):
             holds = self._holds(op)
             results = None if holds is None else self._block(op.body(0 if holds else 1), [])
-        elif name in ("cc.scope", "scf.execute_region"):
+        elif op.has(RUNS_ONCE):
             results = self._block(op.body(), [])
-        elif name in ("cc.loop", "scf.while"):
-            results = self._while(op, operands)
-        elif (ranges := self._ranges(op, operands)) is not None:
-            results = operands[len(operands) - len(op.results) :]
-            for counters in itertools.product(*ranges):
-                results = self._block(op.body(), [*counters, *results])
+        elif op.has(WHILE_LOOP):
+            results = self._while(op, [self._values.of(value) for value in op.operands])
+        elif (ranges := self._ranges(op)) is not None:
+            results = [self._values.of(value) for value in inits_of(op)]
+            for point in itertools.product(*ranges):
+                results = self._block(op.body(), [*point, *results])
         self._values.bind(op.results, results or [])
         return results is not None
 
     def _holds(self, guard: Op) -> bool | None:
-        if guard.definition.condition is None:
+        condition = guard.condition()
+        if condition is None:
             flag = self._values.of(guard.operands[0])
             return None if flag is None else bool(flag)
-        condition = guard.definition.condition(guard)
-        sides = apply(condition, self._values.of)
+        sides = map_values(condition, self._values.of)
         pairs = zip(sides or (), condition.attribute.constraints, strict=False)
         holds = all(side == 0 if each.is_equality else side >= 0 for side, each in pairs)
         return None if sides is None else holds
@@ -192,24 +194,16 @@ class Filling:
                 return None if flag is None else carried
             carried = self._block(loop.body(2), self._block(loop.body(1), carried))
 
-    def _ranges(self, loop: Op, operands: list[Constant]) -> list[range] | None:
-        found: list[range] = []
-        name = loop.definition.name
-        if name == "scf.for" and "unsignedCmp" not in loop.attributes:
-            if None in operands[:3] or operands[2] <= 0:
-                return None
-            found.append(range(*operands[:3]))
-        elif loop.definition.ranges is None or (loop.results and name != "affine.for"):
+    def _ranges(self, op: Op) -> list[range] | None:
+        loop, found = op.loop(), list[range]()
+        if loop is None or loop.is_unsigned or len(op.results) != len(loop.inits):
             return None
-        else:
-            for each in loop.definition.ranges(loop):
-                lower, upper = (
-                    apply(each.lower, self._values.of),
-                    apply(each.upper, self._values.of),
-                )
-                if not lower or not upper:
-                    return None
-                found.append(range(max(lower), min(upper), each.step))
+        for lower, upper, given in zip(loop.lower, loop.upper, loop.steps, strict=True):
+            starts, ends = map_values(lower, self._values.of), map_values(upper, self._values.of)
+            step = given if isinstance(given, int) else self._values.of(given)
+            if not starts or not ends or step is None or step <= 0:
+                return None
+            found.append(range(max(starts), min(ends), step))
         return None if any(each[max(self._steps, 0) :] for each in found) else found
 
 
@@ -224,7 +218,7 @@ def _with_ancestors(ops: list[Op]) -> set[Op]:
 
 
 def _course(block: Block, op: Op | None) -> Iterator[tuple[Op, bool]]:
-    """The ops from `op` on, as far as branches join without a cycle, and whether each must run.
+    """Yield the ops from `op` on, as far as branches join acyclically, and whether each must run.
 
     A block is entered only after all of its predecessors, so no path enters the course midway.
     """

@@ -4,23 +4,21 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
 from enum import Enum
-from functools import lru_cache
 from typing import Any
 
-from polyir.dialects.arith import ARITH_CONSTANT
-from polyir.dialects.complex import COMPLEX_CONSTANT
-from polyir.ir import edit
-from polyir.ir.attributes import Attribute
-from polyir.ir.building import create
-from polyir.ir.core import Op, OpDefinition, Value
-from polyir.ir.literals import write_number
+from polyir.affine.expr import Expr
+from polyir.analysis.memory.accesses import Access
+from polyir.analysis.values.facts import Facts
+from polyir.analysis.values.integer_model import AffineModel, IntegerModel
+from polyir.execute.errors import ExecutionError
+from polyir.execute.interpreter.formulas import checked_value
+from polyir.ir.core import Application, Effect, EffectKind, Op, Value, line_of
 from polyir.ir.types import Type
+from polyir.simplify.context import PassContext
 
-Constant = Any  # a number, a pair for a complex one, a list for a table, or None if unknown
+Constant = Any  # It is a number, a pair for a complex one, a list for a table, or None.
 Lookup = Callable[[Value], Constant]
-Locator = Callable[[Lookup], list[int] | None]
 
 
 class DeclinedError(Exception):
@@ -28,109 +26,96 @@ class DeclinedError(Exception):
 
 
 class Use(Enum):
+    """What an op does with a local array."""
+
     READ = "read"
     WRITE = "write"
-    ESCAPE = "escape"  # from here on, anything may read or write it
+    ESCAPE = "escape"  # From here on, anything may read or write it.
     FREE = "free"
 
 
-@dataclass
-class Access:
-    """`locate` gives the indices of its one element; without it, it may touch any.
+class LocalArray:
+    """A local array, and what each op does with it through any view or pointer.
 
-    `source` is what a write stores: an element, or else the whole array.
+    An adapter fills in `uses`, and `accesses` for the reads and writes among them. An access has
+    `elements` if it touches a single one. The value of a write's effect is that one or all.
     """
 
-    use: Use
-    locate: Locator | None = None
-    source: Value | None = None
-
-
-class LocalArray:
-    """An adapter fills `accesses` with every op that touches the array, through any pointer."""
-
-    def __init__(self, allocation: Op, shape: tuple[int, ...], element: Type) -> None:
-        self.allocation = allocation
-        self.value = allocation.results[0]
-        self.shape = shape
-        self.size = math.prod(shape)
-        self.element = element
+    def __init__(
+        self, allocation: Op, shape: tuple[int, ...], element: Type, context: PassContext
+    ) -> None:
+        self.allocation, self.value, self.rewriter = (
+            allocation,
+            allocation.results[0],
+            context.rewriter,
+        )
+        self.shape, self.size, self.element = shape, math.prod(shape), element
+        self.uses: dict[Op, Use] = {}
         self.accesses: dict[Op, Access] = {}
+        self._facts = Facts(AffineModel(), context.solver, [], True)
+        self._root = context.footprints.aliasing.root_of(self.value)
+
+    def add_access(self, op: Op, effect: Effect) -> Access:
+        """Record a read or a write, and return it."""
+        writes = effect.kind is EffectKind.WRITE
+        self.uses[op] = Use.WRITE if writes else Use.READ
+        self.accesses[op] = Access(op, writes, self._root, effect, self._facts)
+        return self.accesses[op]
 
     def ops(self, *uses: Use) -> list[Op]:
-        return [op for op, access in self.accesses.items() if access.use in uses]
+        """Return the ops that use the array in one of these ways."""
+        return [op for op, use in self.uses.items() if use in uses]
+
+    def stored_by(self, write: Op) -> Value | None:
+        """Return the element or the whole array that an op stores, if that is known."""
+        effect = self.accesses[write].effect if write in self.accesses else None
+        return None if effect is None else effect.value
+
+    def is_single(self, op: Op) -> bool:
+        """Return whether `op` touches one element, whose indices we can work out."""
+        elements = self.accesses[op].elements if op in self.accesses else None
+        return elements is not None and elements.base is self.value
 
     def position(self, op: Op, lookup: Lookup) -> int | None:
-        locate = self.accesses[op].locate
-        indices = None if locate is None else locate(lookup)
-        if indices is None:
-            return None
+        """Return which element `op` touches, in row-major order, if `lookup` knows enough."""
+        elements = self.accesses[op].elements if self.is_single(op) else None
+        indices = (
+            None if elements is None else values_of(elements.indices, self._facts.model, lookup)
+        )
         position = 0
-        for index, size in zip(indices, self.shape, strict=True):
+        for index, size in zip(indices or (), self.shape, strict=False):
             if not 0 <= index < size:
-                line = op.source.place(op.start)[0]
-                raise DeclinedError(f"the index {index} on line {line} is out of range")
+                raise DeclinedError(f"the index {index} on line {line_of(op)} is out of range")
             position = position * size + index
-        return position
+        return None if indices is None else position
 
     def require_support(self, reads: list[Op], escapes: bool) -> None:
-        """Raises DeclinedError unless the rewrite can be spelled in this file."""
+        """Raise DeclinedError unless the rewrite can be spelled in this file."""
         raise NotImplementedError
 
-    def become_constant(self, table: list[Constant], reads: list[Op], last_write: Op) -> Op:
-        """Make `reads` read the table, and give the op that holds it."""
+    def become_constant(self, table: list[Constant], reads: list[Op], last_write: Op) -> Value:
+        """Make `reads` read the table, and return the value that holds it."""
         raise NotImplementedError
 
-    def initialise(self, table: list[Constant], after: Op, last_write: Op) -> None:
-        """Fill the whole array with one op."""
+    def initialise(self, table: list[Constant], last_write: Op) -> None:
+        """Fill the whole array with one op, after `last_write`."""
         raise NotImplementedError
 
 
-def place(
-    definition: OpDefinition,
-    before: Op,
-    operands: tuple[Value, ...],
-    type_: Type | None,
-    attributes: dict[str, Attribute],
-    name: str = "%table",
-) -> Op:
-    made = create(definition, before, operands, (type_,) if type_ else (), attributes, name)
-    assert before.parent is not None
-    edit.move(made, before.parent, before)
-    return made
+def values_of(exprs: list[Expr], model: IntegerModel, lookup: Lookup) -> list[int] | None:
+    """Return the values of expressions, or None if one is unknown or overflows."""
+    point = {model.variable(value).atoms[0].key: lookup(value) for value in model.values_in(exprs)}
+    return _checked(exprs, point)
 
 
-def place_after(op: Op, *made: Op) -> None:
-    assert op.parent is not None
-    for each in reversed(made):
-        edit.move(each, op.parent, op.next)
+def map_values(application: Application, lookup: Lookup) -> list[int] | None:
+    """Return the results of a map, or the left sides of a set's constraints, if all are known."""
+    point = dict(zip(application.attribute.names, map(lookup, application.operands), strict=True))
+    return _checked(application.attribute.expressions(), point)
 
 
-def attribute_for(constant: Constant, type_: Type) -> Attribute:
-    if type_.element is not None:
-        return array_attribute(constant, type_.element)
-    text = write_number(constant, type_)
-    if type_.key == "i1":
-        return Attribute(text, int(bool(constant)), type_)
-    return Attribute(f"{text} : {type_.key}", constant if type(constant) is int else None, type_)
-
-
-def array_attribute(constants: list[Constant], type_: Type) -> Attribute:
-    entries = [attribute_for(constant, type_) for constant in constants]
-    return Attribute(f"[{', '.join([entry.text for entry in entries])}]", entries)
-
-
-def place_constant(constant: Constant, type_: Type, read: Op) -> Value:
-    """It takes the name of the read that it replaces."""
-    definition = ARITH_CONSTANT if type_.element is None else COMPLEX_CONSTANT
-    attributes = {"value": attribute_for(constant, type_)}
-    made = place(definition, read, (), type_, attributes, read.results[0].name)
-    if definition is ARITH_CONSTANT and predates_arith(read.source.text):
-        made.name = "constant"
-    return made.results[0]
-
-
-@lru_cache(maxsize=1)
-def predates_arith(text: str) -> bool:
-    spellings = ("= constant ", "std.constant")
-    return "arith.constant" not in text and any(spelling in text for spelling in spellings)
+def _checked(exprs: list[Expr], point: dict[str, Constant]) -> list[int] | None:
+    try:
+        return None if None in point.values() else [checked_value(expr, point) for expr in exprs]
+    except ExecutionError:
+        return None

@@ -4,35 +4,28 @@ from __future__ import annotations
 
 from itertools import islice
 
-from polyir.ir import edit
+from polyir.ir.builder import OpBuilder
 from polyir.ir.core import (
+    ALLOCATION,
     FUNCTION_LIKE,
+    LOAD,
     NO_EFFECTS,
     OPAQUE_OP,
-    READ,
     TERMINATOR,
     Block,
+    EffectKind,
     Op,
+    Value,
     line_of,
 )
 from polyir.ir.dominance import Dominance
 from polyir.simplify.context import PassContext
-from polyir.simplify.dead_code import Sweeper
 from polyir.simplify.lift_arrays.cc_adapter import cc_array, close_emptied_blocks
-from polyir.simplify.lift_arrays.constants import MAX_ELEMENTS, Values
+from polyir.simplify.lift_arrays.constant_adapter import MAX_ELEMENTS, KnownValues, build_constant
 from polyir.simplify.lift_arrays.filling import Filling, exact
-from polyir.simplify.lift_arrays.local_array import (
-    Access,
-    Constant,
-    DeclinedError,
-    LocalArray,
-    Use,
-    place_constant,
-)
+from polyir.simplify.lift_arrays.local_array import Constant, DeclinedError, LocalArray, Use
 from polyir.simplify.lift_arrays.memref_adapter import memref_array
 
-_ALLOCATIONS = ("memref.alloca", "memref.alloc", "cc.alloca")
-_LOADS = ("affine.load", "memref.load")
 _MAX_FEEDERS = 100
 
 
@@ -41,21 +34,21 @@ def lift_arrays(scope: Op, context: PassContext) -> None:
 
     An array that escapes keeps its memory, and gets the table by one copy where the stores ended.
     """
-    made: dict[Op, list[Op]] = {}
+    made: dict[Op, list[Value]] = {}
     lifted = scope.has(FUNCTION_LIKE)
-    while lifted:  # one table may be filled from another
-        allocations = [op for op in scope.walk() if op.definition.name in _ALLOCATIONS]
+    while lifted:  # One table may be filled from another.
+        allocations = [op for op in scope.walk() if op.has(ALLOCATION)]
         order = _Order()
         outcomes = [_try(op, context, made, order) for op in allocations if not op.erased]
         lifted = any(outcomes)
         if lifted:
-            close_emptied_blocks(scope)
-    for declaration, users in made.items():
-        if all(user.erased for user in users):
-            assert declaration.parent is not None
-            table = context.symbols.table(declaration.parent)
-            del table[str(declaration.attributes["sym_name"].value)]
-            edit.erase(declaration)
+            with context.rewriter.cleaning_up():
+                close_emptied_blocks(scope, context.rewriter)
+    for declaration, names in made.items():
+        if all(name.op is None or name.op.erased for name in names):
+            with context.rewriter.cleaning_up():
+                context.rewriter.erase(declaration)
+    context.rewriter.spare_dead_ops()
 
 
 class _Order:
@@ -67,13 +60,13 @@ class _Order:
     def runs_before(self, first: Op, second: Op) -> bool:
         try:
             return self._dominance.runs_before(first, second)
-        except KeyError:  # an op is newer than the numbering
+        except KeyError:  # An op is newer than the numbering.
             self._dominance = Dominance()
             return self._dominance.runs_before(first, second)
 
 
-def _try(op: Op, context: PassContext, made: dict[Op, list[Op]], order: _Order) -> bool:
-    array = cc_array(op) if op.name == "cc.alloca" else memref_array(op, context.symbols, made)
+def _try(op: Op, context: PassContext, made: dict[Op, list[Value]], order: _Order) -> bool:
+    array = cc_array(op, context) or memref_array(op, context, made)
     if array is None or not array.size or not array.ops(Use.WRITE):
         return False
     try:
@@ -82,15 +75,14 @@ def _try(op: Op, context: PassContext, made: dict[Op, list[Op]], order: _Order) 
         filling = _find_filling(array, context, order)
         return _lift(array, filling, context)
     except DeclinedError as reason:
-        if context.explain:
-            context.note_miss(op, f"{array.value.name} is not lifted: {reason}")
+        context.missed(op, f"{array.value.name} is not lifted: {reason}")
         return False
 
 
 def _check_uses(array: LocalArray, context: PassContext) -> None:
     if array.size > MAX_ELEMENTS:
         raise DeclinedError(f"it has more than {MAX_ELEMENTS:,} elements")
-    values, home = Values(context.symbols), array.allocation.parent_op()
+    values, home = KnownValues(context.symbols), array.allocation.parent_op()
     for op in [array.allocation, *array.ops(Use.READ, Use.WRITE, Use.FREE)]:
         if op.extra_attributes():
             name = next(iter(op.extra_attributes()))
@@ -99,24 +91,24 @@ def _check_uses(array: LocalArray, context: PassContext) -> None:
         array.position(op, values.of)
         owner = op.parent_op()
         while owner is not None and owner is not home:
-            if owner.has(OPAQUE_OP):  # it may run its regions at any later time
-                array.accesses[op] = Access(Use.ESCAPE)
+            if owner.has(OPAQUE_OP):  # It may run its regions at any later time.
+                array.uses[op] = Use.ESCAPE
             owner = owner.parent_op()
 
 
 def _check_last_write(array: LocalArray) -> None:
     """Most local arrays end up holding data. That is cheaper to see here than by running them."""
-    last = max(array.ops(Use.WRITE), key=lambda op: op.start, default=None)
-    source = None if last is None or array.ops(Use.ESCAPE) else array.accesses[last].source
+    last = _last_in_text(array.ops(Use.WRITE))
+    source = None if last is None or array.ops(Use.ESCAPE) else array.stored_by(last)
     pending = [] if source is None else [source]
-    for value in islice(pending, _MAX_FEEDERS):  # grows as we go
+    for value in islice(pending, _MAX_FEEDERS):  # The list grows as we go.
         op, owner = value.op, value.parent_op()
-        if op is not None and op.definition.name in _LOADS and op not in array.accesses:
+        if op is not None and op.has(LOAD) and op not in array.uses:
             origin = op.operands[0].op
-            if origin is not None and origin.definition.name not in _ALLOCATIONS:
+            if origin is not None and not origin.has(ALLOCATION):
                 continue
         elif op is not None or owner is None or not owner.has(FUNCTION_LIKE):
-            pending += op.operands if op is not None and op not in array.accesses else ()
+            pending += op.operands if op is not None and op not in array.uses else ()
             continue
         elif value.block is not owner.body():
             continue
@@ -124,8 +116,13 @@ def _check_last_write(array: LocalArray) -> None:
         raise DeclinedError(f"its last write, on line {line_of(last)}, stores no constant")
 
 
+def _last_in_text(ops: list[Op]) -> Op | None:
+    """A use list is in the order of the text, unless ops have moved or the array has views."""
+    return max(reversed(ops), key=lambda op: op.start, default=None)
+
+
 def _homes(array: LocalArray) -> list[Block]:
-    """Where the filling may start: at the allocation, or in a block around a write."""
+    """Return where the filling may start: at the allocation, or in a block around a write."""
     top = array.allocation.parent
     found: dict[Block, None] = {}
     assert top is not None
@@ -138,7 +135,7 @@ def _homes(array: LocalArray) -> list[Block]:
 
 
 def _find_filling(array: LocalArray, context: PassContext, order: _Order) -> Filling:
-    """One that holds, or runs before, every use of the array, and that no plain write follows."""
+    """Return a filling that holds or precedes every use, and that no plain write follows."""
     reason, escapes = "not every element is sure to hold a constant", array.ops(Use.ESCAPE)
     if escapes:
         reason += f" before it escapes on line {line_of(escapes[0])}"
@@ -148,7 +145,7 @@ def _find_filling(array: LocalArray, context: PassContext, order: _Order) -> Fil
             reason = "working out its contents takes too long" if filling.is_too_long else reason
             continue
         later = [op for op in array.ops(Use.READ, Use.WRITE, Use.ESCAPE) if op not in filling.ops]
-        writes = [op for op in later if array.accesses[op].use is Use.WRITE]
+        writes = [op for op in later if array.uses[op] is Use.WRITE]
         early = [op for op in later if not order.runs_before(filling.last, op)]
         if writes and not escapes:
             reason = f"it is written again on line {line_of(writes[0])}"
@@ -163,8 +160,8 @@ def _lift(array: LocalArray, filling: Filling, context: PassContext) -> bool:
     table, escapes, last = filling.table(), array.ops(Use.ESCAPE), filling.last
     assert last is not None
     writes = [op for op in array.ops(Use.WRITE) if op in filling.ops]
-    if escapes and writes == [last] and array.accesses[last].locate is None:
-        return False  # one copy fills it already
+    if escapes and writes == [last] and not array.is_single(last):
+        return False  # One copy fills it already.
     folded = {
         read: seen[0][1]
         for read, seen in filling.reads.items()
@@ -177,37 +174,37 @@ def _lift(array: LocalArray, filling: Filling, context: PassContext) -> bool:
             doomed += _feeders(read, set(writes))
     array.require_support(reads, bool(escapes))
 
-    sweeper = Sweeper(context)
+    rewriter = context.rewriter
     for read, constant in folded.items():
-        edit.replace_all_uses(read.results[0], place_constant(constant, array.element, read))
-        assert read.previous is not None
-        sweeper.suspect(read.previous)
-        sweeper.erase(read)
+        value = build_constant(
+            OpBuilder.before(rewriter, read), constant, array.element, read.results[0].name
+        )
+        rewriter.suspect_definitions((value,))
+        rewriter.replace_op(read, [value])
     if escapes:
-        array.initialise(table, last, last)
+        array.initialise(table, last)
         message = f"is filled by one copy, as it escapes on line {line_of(escapes[0])}"
     else:
-        sweeper.suspect(array.become_constant(table, reads, last))
+        rewriter.suspect_definitions((array.become_constant(table, reads, last),))
         writes += array.ops(Use.FREE)
         doomed += [array.allocation, *[read for read in reads if read.results]]
         message = "became a constant"
-    context.count_rewrite()
-    if context.explain:
-        context.note_rewrite(array.allocation, f"{array.value.name} {message}")
     for op in writes:
-        sweeper.erase(op)
+        rewriter.erase(op)
     for op in doomed:
-        sweeper.suspect(op)
-    sweeper.sweep()
+        rewriter.suspect(op)
+    context.rewrote(array.allocation, f"{array.value.name} {message}")
+    context.sweep()
     for op, finished in filling.finished.items():
         if finished and not op.erased and _is_idle(op, filling):
-            sweeper.erase(op)
-            sweeper.sweep()
+            with rewriter.cleaning_up():
+                rewriter.erase(op)
+            context.sweep()
     return True
 
 
 def _finds_table(read: Op, filling: Filling, table: list[Constant]) -> bool:
-    """Whether it finds only final values, although it runs during the filling."""
+    """Return whether a read finds only final values, although it runs during the filling."""
     return all(
         count == filling.write_count
         if position is None
@@ -217,7 +214,7 @@ def _finds_table(read: Op, filling: Filling, table: list[Constant]) -> bool:
 
 
 def _feeders(read: Op, writes: set[Op]) -> list[Op]:
-    """The read and the ops that depend on it, provided that they serve only the filling."""
+    """Return the read and the ops that depend on it, provided that they serve only the filling."""
     found, seen = [read], {read}
     for op in found:
         is_pure = op is read or (op.has(NO_EFFECTS) and not op.has(TERMINATOR) and not op.regions)
@@ -233,8 +230,10 @@ def _feeders(read: Op, writes: set[Op]) -> list[Op]:
 def _is_idle(loop: Op, filling: Filling) -> bool:
     """The sweeper keeps loops that might not end; these were seen to."""
     for op in loop.walk():
-        effects = op.definition.effects
-        only_reads = effects is not None and all(effect.kind == READ for effect in effects(op))
+        effects = op.effects()
+        only_reads = effects is not None and all(
+            effect.kind == EffectKind.READ for effect in effects
+        )
         if not (only_reads or op.has(NO_EFFECTS)) or op.extra_attributes():
             return False
         if op.regions and not filling.finished.get(op):

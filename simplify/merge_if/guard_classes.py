@@ -16,7 +16,7 @@ _WINDOW: Final = 64
 
 
 class GuardClass:
-    """`latest` is its last guard so far; `opposite` says that it has the negated condition."""
+    """Guards with one condition or its opposite. `opposite` says which the `latest` guard has."""
 
     __slots__ = ("condition", "footprint", "inside", "latest", "opposite", "outside")
 
@@ -26,21 +26,24 @@ class GuardClass:
         self.outside = facts.point_where(condition.negated())
         self.latest = guard
         self.opposite = False
-        self.footprint: Footprint | None = None  # of `latest`, once it has been needed
+        self.footprint: Footprint | None = None  # This is that of `latest`, once it is needed.
 
 
 class GuardClasses:
+    """The classes of one block's guards so far."""
+
     def __init__(self, facts: Facts) -> None:
         self._facts = facts
         self._classes: list[GuardClass] = []
         self._by_key: dict[str, tuple[GuardClass, bool]] = {}
 
     def classify(self, guard: Op) -> tuple[GuardClass, bool]:
-        """Its class, which may be new, and whether it negates the class's condition."""
+        """Return a guard's class, which may be new, and whether it negates that condition."""
         facts = self._facts
-        if guard.definition.condition is None:
+        tested = guard.condition()
+        if tested is None:
             return self._classify_by_value(guard)
-        parts = [c.canonical() for c in facts.model.constraints(guard.definition.condition(guard))]
+        parts = [c.canonical() for c in facts.model.constraints(tested)]
         key = "&".join(sorted([part.key() for part in parts]))
         found = self._by_key.get(key)
         if found is None:
@@ -85,5 +88,5 @@ def _points_allow(tested: GuardClass, other: GuardClass, opposite: bool) -> bool
 def _may_be(condition: Condition, point: Point | None, expected: bool) -> bool:
     try:
         return point is None or condition.holds_at(point) == expected
-    except (KeyError, ZeroDivisionError):  # the point says nothing of some variable
+    except (KeyError, ZeroDivisionError):  # The point says nothing of some variable.
         return True

@@ -10,15 +10,19 @@ from __future__ import annotations
 from typing import Final
 
 from polyir.analysis.memory.aliasing import Aliasing
-from polyir.analysis.memory.conflicts import POSSIBLE_ALIAS, Conflict
+from polyir.analysis.memory.conflicts import Cause, Hazard
 from polyir.analysis.memory.footprints import Footprints
-from polyir.analysis.values.affine_rules import feeds_affine_operand, is_top_level, is_valid_symbol
+from polyir.analysis.values.affine_rules import (
+    feeds_affine_operand,
+    is_top_level,
+    is_valid_symbol,
+    must_stay_symbol,
+)
 from polyir.analysis.values.facts import Facts
-from polyir.ir import edit
 from polyir.ir.core import BRANCHING, Block, Op, Value, line_of
 from polyir.ir.dominance import ancestor_in
+from polyir.ir.rewriter import Rewriter
 from polyir.simplify.context import PassContext, inner_blocks
-from polyir.simplify.dead_code import Sweeper
 from polyir.simplify.merge_if.guard_classes import GuardClass, GuardClasses
 from polyir.simplify.merge_if.reordering import Reordering, plan_meeting
 from polyir.simplify.remark_text import describe_conflict
@@ -29,20 +33,19 @@ _ELSE: Final = 1
 
 
 def merge_if(scope: Op, context: PassContext) -> None:
-    sweeper = Sweeper(context)
+    """Merge each guard into the latest one of its block with the same or the opposite condition."""
     pending = [(block, context.facts) for block in scope.blocks()]
     while pending:
         block, facts = pending.pop()
         guards = [op for op in block.ops() if op.has(BRANCHING)]
         if len(guards) > 1:
-            _merge_siblings(guards, facts, context, sweeper)
+            _merge_siblings(guards, facts, context)
         for op in block.ops():
             if op.regions:
                 pending += inner_blocks(op, facts)
-    sweeper.sweep()
 
 
-def _merge_siblings(guards: list[Op], facts: Facts, context: PassContext, sweeper: Sweeper) -> None:
+def _merge_siblings(guards: list[Op], facts: Facts, context: PassContext) -> None:
     classes = GuardClasses(facts)
     for guard in guards:
         if guard in context.undecided:
@@ -54,7 +57,7 @@ def _merge_siblings(guards: list[Op], facts: Facts, context: PassContext, sweepe
             context.give_up(guard, error)
             continue
         if group.latest is not guard:
-            if not _try_merging(group, guard, opposite != group.opposite, facts, context, sweeper):
+            if not _try_merging(group, guard, opposite != group.opposite, facts, context):
                 group.latest, group.opposite, group.footprint = guard, opposite, None
 
 
@@ -64,37 +67,33 @@ def _try_merging(
     crosswise: bool,
     facts: Facts,
     context: PassContext,
-    sweeper: Sweeper,
 ) -> bool:
     first = group.latest
     objection = _objection(first, second, crosswise)
     if not objection:
         plan = plan_meeting(first, group.footprint, second, facts, context.footprints)
         if plan.conflict is None:
-            if context.explain:
-                context.note_rewrite(second, f"merged into {_partner(first, crosswise)}")
-            context.count_rewrite()
             group.footprint = plan.joint_footprint
-            _merge(first, second, crosswise, plan, sweeper)
-            if first.results:
-                facts.model.forget_expressions()
+            _merge(first, second, crosswise, plan, context.rewriter)
+            context.rewrote(
+                second, f"merged into {_partner(first, crosswise)}" if context.explain else ""
+            )
             return True
         if context.explain:
             objection = _explain(plan.conflict, first, second, facts, context)
     if context.explain:
-        context.note_miss(second, f"not merged into {_partner(first, crosswise)}: {objection}")
+        context.missed(second, f"not merged into {_partner(first, crosswise)}: {objection}")
     return False
 
 
 def _objection(first: Op, second: Op, crosswise: bool) -> str:
-    """Why the merged guard would not be valid, or would lose something; empty if nothing."""
-    if _attribute_texts(first) != _attribute_texts(second):
+    """Return why the merged guard would be invalid or would lose something, if it would."""
+    if first.extra_attributes() != second.extra_attributes():
         return "their attributes differ"
     if first.definition is not second.definition and second.results:
         return "it has results, and is of another dialect"
     for result in first.results + second.results:
-        # Below the top level, a result is a symbol only as long as its guard has no effects.
-        if not is_top_level(result) and feeds_affine_operand(result, result.users(), False):
+        if must_stay_symbol(result):
             return f"{result.name} would no longer be a valid affine symbol"
     for result, value, users in _forwarded(first, second, crosswise):
         if not is_valid_symbol(value) and feeds_affine_operand(result, users, is_top_level(result)):
@@ -102,12 +101,8 @@ def _objection(first: Op, second: Op, crosswise: bool) -> str:
     return ""
 
 
-def _attribute_texts(op: Op) -> dict[str, str]:
-    return {name: value.resolved for name, value in op.extra_attributes().items()}
-
-
 def _forwarded(first: Op, second: Op, crosswise: bool) -> list[tuple[Value, Value, list[Op]]]:
-    """Each result of `first` with what it is in a branch of `second`, and its users there."""
+    """Return each result of `first` with its value and its users in a branch of `second`."""
     found: list[tuple[Value, Value, list[Op]]] = []
     used = {value for op in second.walk()[1:] for value in op.operands} if first.results else set()
     for result in [value for value in used if value.op is first]:
@@ -118,33 +113,33 @@ def _forwarded(first: Op, second: Op, crosswise: bool) -> list[tuple[Value, Valu
     return sorted(found, key=lambda entry: first.results.index(entry[0]))
 
 
-def _merge(first: Op, second: Op, crosswise: bool, plan: Reordering, sweeper: Sweeper) -> None:
+def _merge(first: Op, second: Op, crosswise: bool, plan: Reordering, rewriter: Rewriter) -> None:
     for result, value, users in _forwarded(first, second, crosswise):
         for user in users:
-            edit.replace_use(user, result, value)
-    plan.bring_together()
-    edit.take_results(first, second)
+            rewriter.replace_use(user, result, value)
+    plan.bring_together(rewriter)
+    rewriter.take_results(first, second)
     homes: list[Block] = []
     for side in (_THEN, _ELSE):
         branch = second.body(side ^ crosswise)
         if branch is not None and (not branch.is_empty() or branch.yielded()):
-            homes.append(edit.ensure_body(first, side))
-            if len(homes) == 1:  # so that its comments end up just before its ops
-                edit.move(second, homes[0], homes[0].terminator())
+            homes.append(rewriter.ensure_body(first, side))
+            if len(homes) == 1:  # This way, its comments end up just before its ops.
+                rewriter.move(second, homes[0], homes[0].terminator())
             foreign = None if first.definition is second.definition else branch.terminator()
             if foreign is not None:
-                edit.erase(foreign)
-            _append_branch(branch, homes[-1])
-    sweeper.erase(second)
+                rewriter.erase(foreign)
+            _append_branch(branch, homes[-1], rewriter)
+    rewriter.erase(second)
 
 
-def _append_branch(branch: Block, home: Block) -> None:
+def _append_branch(branch: Block, home: Block, rewriter: Rewriter) -> None:
     ours, theirs = home.terminator(), branch.terminator()
     if ours is not None and theirs is not None:
         if theirs.operands:
-            edit.set_operands(ours, ours.operands + theirs.operands)
-        edit.erase(theirs)
-    edit.move_contents(branch, home, ours)
+            rewriter.set_operands(ours, ours.operands + theirs.operands)
+        rewriter.erase(theirs)
+    rewriter.move_contents(branch, home, ours)
 
 
 def _partner(first: Op, crosswise: bool) -> str:
@@ -152,11 +147,11 @@ def _partner(first: Op, crosswise: bool) -> str:
     return f"the guard on line {line_of(first)}, which has {relation} condition"
 
 
-def _explain(conflict: Conflict, first: Op, second: Op, facts: Facts, context: PassContext) -> str:
+def _explain(conflict: Hazard, first: Op, second: Op, facts: Facts, context: PassContext) -> str:
     text = describe_conflict(conflict, facts.model)
     if not context.footprints.aliasing.noalias:
         trusting = Footprints(Aliasing(context.symbols, True))
         if plan_meeting(first, None, second, facts, trusting).conflict is None:
-            blamed = text if conflict.cause == POSSIBLE_ALIAS else "arguments may overlap"
+            blamed = text if conflict.cause == Cause.POSSIBLE_ALIAS else "arguments may overlap"
             return f"{blamed}; if they never do, pass --noalias"
     return text

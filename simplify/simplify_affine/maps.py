@@ -6,43 +6,36 @@ from typing import Final, NamedTuple
 
 from polyir.affine.conditions import Constraint
 from polyir.affine.expr import PRODUCT, Expr, is_semi_affine
-from polyir.affine.notation.mlir import positional
 from polyir.analysis.values.affine_rules import boundary_of, is_valid_symbol
 from polyir.analysis.values.facts import Facts
-from polyir.analysis.values.integer_model import IntegerModel
-from polyir.analysis.values.to_affine_map import atoms_of
-from polyir.dialects.affine.loops import AFFINE_PARALLEL
-from polyir.ir.attributes import affine_map, affine_set
+from polyir.analysis.values.integer_model import IntegerModel, atoms_of
+from polyir.analysis.values.to_affine_map import MapSpeller
 from polyir.ir.core import Application, Op, Value
 from polyir.simplify.simplify_affine.terms import MayOverflowError, Terms, cost
 
-_MAX_ATOMS: Final = 32  # a chain of maps can add to an expression at each step
+_MAX_ATOMS: Final = 32  # A chain of maps can add to an expression at each step.
 
 
-class Use(NamedTuple):
-    """`sign` is 1 if only the least result counts, -1 if only the greatest, or else 0."""
+class MapUse(NamedTuple):
+    """A map or a set of an op. `sign` is 1 if only its least result counts, -1 if the greatest."""
 
     application: Application
     sign: int
 
 
 class MapRewriter:
-    """`absorbable` gives the map of each constant and `affine.apply` that may be composed."""
+    """Rewrites one op's maps. `absorbable` has the map of each value that may be composed."""
 
     def __init__(
-        self, op: Op, uses: list[Use], absorbable: dict[Value, Application], facts: Facts
+        self, op: Op, uses: list[MapUse], absorbable: dict[Value, Application], facts: Facts
     ) -> None:
         self._op, self._uses, self._absorbable = op, uses, absorbable
         self._leaves = IntegerModel()
         self._terms = Terms(op, self._leaves, facts)
-        self._dims: set[Value] = set()
-        self._symbols: set[Value] = set()
-        for application, _ in uses:
-            self._dims.update(application.operands[: application.attribute.dim_count])
-            self._symbols.update(application.operands[application.attribute.dim_count :])
+        self._speller = MapSpeller(self._leaves, [use.application for use in uses])
 
     def rewritten(self) -> list[Application]:
-        """An application that cannot be improved is returned itself."""
+        """Return the new maps. One that cannot be improved is returned itself."""
         old = [self._terms.read(use.application) for use in self._uses]
         new = self._cheapened(old)
         for value in list(self._leaves.values.values()):
@@ -71,12 +64,12 @@ class MapRewriter:
         definition = self._absorbable.get(value)
         if definition is None or value.op is None:
             return False
-        if value in self._symbols and not all(map(is_valid_symbol, definition.operands)):
+        if value in self._speller.symbols and not all(map(is_valid_symbol, definition.operands)):
             return False
         return not definition.operands or boundary_of(value.op) is boundary_of(self._op)
 
     def _absorbing(self, value: Value, groups: list[list[Expr]]) -> list[list[Expr]]:
-        """`groups` with the definition of `value` in its place, unless that costs more."""
+        """Return `groups` with the definition of `value` in its place, unless that costs more."""
         definition, before = self._absorbable[value], _flat(groups)
         key = self._leaves.variable(value).atoms[0].key
         try:
@@ -90,25 +83,25 @@ class MapRewriter:
         for atom in atoms.values():
             if is_semi_affine(atom) and atom.key not in old_atoms:
                 is_invalid = atom.kind != PRODUCT and not atom.operands[1].atoms
-                if meaning.atoms or is_invalid:  # MLIR wants symbols on the right side
+                if meaning.atoms or is_invalid:  # MLIR wants symbols on the right side.
                     return groups
         composed = self._cheapened(composed)
         freed = cost([meaning]) if self._takes_over(value) else 0
         if cost(_flat(composed)) > cost(before) + freed:
             return groups
-        if value in self._symbols:
-            self._symbols.update(definition.operands)
+        if value in self._speller.symbols:
+            self._speller.symbols.update(definition.operands)
         return composed
 
     def _takes_over(self, value: Value) -> bool:
-        """Whether composing it leaves its op unused, and computes it no more often."""
+        """Return whether composing `value` leaves its op unused, and computes it no more often."""
         op, owner = self._op, self._op.parent_op()
         while owner is not None and op.parent is not value.home():
             if owner.definition.condition is None:
                 return False
             op, owner = owner, owner.parent_op()
         mapped = self._op.operands
-        if self._op.definition is not AFFINE_PARALLEL:
+        if not _shares_operands(self._op):
             mapped = tuple(v for use in self._uses for v in use.application.operands)
         return value.use_count == mapped.count(value)
 
@@ -117,31 +110,25 @@ class MapRewriter:
     ) -> bool:
         """In a subscript each mention is an operand, and parallel bounds share their operands."""
         op = self._op
-        if op.definition is AFFINE_PARALLEL or (op.definition.effects and not op.generic):
+        if _shares_operands(op) or (op.definition.effects and not op.generic):
             return not mentioned.issuperset(application.operands)
         return len(self._values_in(exprs)) < len(application.operands)
 
     def _spelled(self, old: Application, exprs: list[Expr]) -> Application:
-        """An operand keeps its role. A new one is a dimension, unless certainly a symbol."""
-        dims: list[Value] = []
-        symbols: list[Value] = []
-        names: dict[str, Expr] = {}
-        for value in self._values_in(exprs):
-            is_symbol = value in self._symbols or (
-                value not in self._dims and is_valid_symbol(value)
-            )
-            name = positional("s", len(symbols)) if is_symbol else positional("d", len(dims))
-            names[self._leaves.variable(value).atoms[0].key] = name
-            (symbols if is_symbol else dims).append(value)
-        results, model = [expr.substitute(names) for expr in exprs], old.attribute
+        order, model = self._values_in(exprs), old.attribute
         if model.is_set:
-            pairs = zip(results, model.constraints, strict=True)
-            constraints = [Constraint(expr, like.is_equality) for expr, like in pairs]
-            attribute = affine_set(len(dims), len(symbols), constraints)
+            pairs = zip(exprs, model.constraints, strict=True)
+            new = self._speller.set([Constraint(e, like.is_equality) for e, like in pairs], order)
         else:
-            attribute = affine_map(len(dims), len(symbols), results)
-        attribute.model = model if model.text else model.model
-        return Application(attribute, tuple(dims + symbols))
+            new = self._speller.map(exprs, order)
+        new.attribute.styled_like(model)
+        return new
+
+
+def _shares_operands(op: Op) -> bool:
+    """Return whether `op` is a parallel loop, whose bounds are slices of two joint maps."""
+    roles = op.loop()
+    return roles is not None and roles.is_parallel
 
 
 def _flat(groups: list[list[Expr]]) -> list[Expr]:

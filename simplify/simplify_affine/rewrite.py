@@ -6,46 +6,38 @@ Every map and set keeps its value wherever it runs, so nothing moves and no guar
 from __future__ import annotations
 
 from polyir.affine.notation.mlir import positional
-from polyir.analysis.values.affine_rules import applications, boundary_of, is_valid_symbol
+from polyir.analysis.values.affine_rules import boundary_of, is_valid_symbol
 from polyir.analysis.values.facts import Facts
-from polyir.analysis.values.to_affine_map import atoms_of
-from polyir.dialects.affine.build import new_apply, set_ranges
-from polyir.ir import edit
+from polyir.analysis.values.integer_model import atoms_of
+from polyir.dialects.affine import build as affine
+from polyir.dialects.affine.build import applications, set_applications
+from polyir.ir.builder import OpBuilder
 from polyir.ir.core import (
     AFFINE_OPERANDS,
     CONSTANT,
-    EXACTLY,
-    ISOLATED,
-    MAXIMUM,
-    MINIMUM,
     Application,
     Block,
+    MapResult,
     Op,
-    Range,
     Value,
 )
 from polyir.ir.syntax import count
-from polyir.ir.verify import affine_attribute_of
-from polyir.simplify.context import PassContext
-from polyir.simplify.dead_code import Sweeper
-from polyir.simplify.simplify_affine.maps import MapRewriter, Use
+from polyir.simplify.context import PassContext, inner_blocks
+from polyir.simplify.simplify_affine.maps import MapRewriter, MapUse
 from polyir.simplify.simplify_affine.terms import cost
 from polyir.support.errors import LimitError, UndecidedError
 
 
 def simplify_affine(scope: Op, context: PassContext) -> None:
-    simplifier, before = _Simplifier(context), context.rewrites[context.pass_name]
+    """Simplify every map and set in a function."""
+    simplifier = _MapSimplifier(context)
     for block in scope.blocks():
         simplifier.visit(block, context.facts)
-    simplifier.sweeper.sweep()
-    if context.rewrites[context.pass_name] != before:
-        context.facts.model.forget_expressions()
 
 
-class _Simplifier:
+class _MapSimplifier:
     def __init__(self, context: PassContext) -> None:
-        self.context = context
-        self.sweeper = Sweeper(context)
+        self.context, self.rewriter = context, context.rewriter
         self._absorbable: dict[Value, Application] = {}
         self._seen: set[Op] = set()
 
@@ -55,10 +47,8 @@ class _Simplifier:
                 self._simplify(op, facts)
             if op.definition.integer is not None and op.has(AFFINE_OPERANDS | CONSTANT):
                 self._define(op)
-            if not op.has(ISOLATED) or op.definition.forwarded is not None:
-                for index, region in enumerate(op.regions):
-                    for inner in region.blocks:
-                        self.visit(inner, facts.inside(op, index))
+            for inner, inner_facts in inner_blocks(op, facts, only_with_guards=False):
+                self.visit(inner, inner_facts)
 
     def _simplify(self, op: Op, facts: Facts) -> None:
         uses = _uses(op)
@@ -68,16 +58,14 @@ class _Simplifier:
         try:
             new = MapRewriter(op, uses, self._absorbable, facts).rewritten()
         except (UndecidedError, LimitError) as error:
-            if self.context.explain:
-                self.context.note_miss(op, f"kept: {error}")
+            self.context.missed(op, f"kept: {error}")
             return
         old = [use.application for use in uses]
         if new != old:
-            self._note(op, _change(old, new))
-            self.sweeper.suspect_definitions(tuple(v for each in old for v in each.operands))
-            _install(op, old, new)
+            set_applications(self.rewriter, op, new)
+            self.context.rewrote(op, _change(old, new) if self.context.explain else "")
 
-    def _may_improve(self, use: Use) -> bool:
+    def _may_improve(self, use: MapUse) -> bool:
         attribute, operands = use.application.attribute, use.application.operands
         if (use.sign and len(attribute.results) > 1) or len(set(operands)) < len(operands):
             return True
@@ -87,8 +75,7 @@ class _Simplifier:
 
     def _define(self, op: Op) -> None:
         """Offer a constant or a map of one result to the ops that follow."""
-        assert op.definition.integer is not None
-        meaning = op.definition.integer(op)
+        meaning = op.integer()
         self._seen.add(op)
         if meaning is None or (op.has(AFFINE_OPERANDS) and op.extra_attributes()):
             return
@@ -97,7 +84,7 @@ class _Simplifier:
             return
         if _is_identity(application) and self._bypass(op):
             return
-        if how == EXACTLY:
+        if how == MapResult.ONLY:
             self._absorbable[op.results[0]] = application
         elif _suits_apply(application):
             self._define(self._as_apply(op, application))
@@ -114,49 +101,24 @@ class _Simplifier:
             return False
         if boundary is not None and (operand.op or operand.parent_op()) is not boundary.parent:
             return False  # an unknown op may make symbols of the values defined directly in it
-        self._note(op, f"removed: it is {operand.name}")
-        edit.replace_all_uses(result, operand)
-        self.sweeper.erase(op)
+        self.rewriter.replace_op(op, [operand])
+        self.context.rewrote(op, f"removed: it is {operand.name}")
         return True
 
     def _as_apply(self, op: Op, application: Application) -> Op:
-        assert op.parent is not None
-        made = new_apply(op, application, op.results[0].name)
-        self._note(op, "replaced by affine.apply: it has one result")
-        edit.move(made, op.parent, op.next)
-        edit.replace_all_uses(op.results[0], made.results[0])
-        edit.erase(op)
-        return made
-
-    def _note(self, op: Op, message: str) -> None:
-        self.context.count_rewrite()
-        if self.context.explain:
-            self.context.note_rewrite(op, message)
+        made = affine.apply(OpBuilder.after(self.rewriter, op), application, op.results[0].name)
+        self.rewriter.replace_op(op, [made])
+        self.context.rewrote(op, "replaced by affine.apply: it has one result")
+        assert made.op is not None
+        return made.op
 
 
-def _uses(op: Op) -> list[Use]:
-    found, definition = applications(op), op.definition
-    if definition.ranges is not None:
-        return [Use(bound, 1 if index % 2 else -1) for index, bound in enumerate(found)]
-    if definition.effects is not None:  # a vector of several axes has no subscript among them
-        subscript = affine_attribute_of(op, "map")
-        found = [Application(subscript, op.operands[len(op.operands) - len(subscript.names) :])]
-    meaning = None if definition.integer is None else definition.integer(op)
-    sign = 0 if meaning is None else {MINIMUM: 1, MAXIMUM: -1}.get(meaning[0], 0)
-    return [Use(application, sign) for application in found]
-
-
-def _install(op: Op, old: list[Application], new: list[Application]) -> None:
-    if op.definition.ranges is not None:
-        loops = enumerate(op.definition.ranges(op))
-        set_ranges(op, [Range(r.counter, new[2 * k], new[2 * k + 1], r.step) for k, r in loops])
-    elif op.definition.condition is not None:
-        edit.set_attribute(op, "condition", new[0].attribute)
-        edit.set_operands(op, new[0].operands + op.operands[len(old[0].operands) :])
-    else:
-        others = op.operands[: len(op.operands) - len(old[0].operands)]
-        edit.set_attribute(op, "map", new[0].attribute)
-        edit.set_operands(op, others + new[0].operands)
+def _uses(op: Op) -> list[MapUse]:
+    found, meaning = applications(op), op.integer()
+    if op.definition.loop is not None:
+        return [MapUse(bound, 1 if index % 2 else -1) for index, bound in enumerate(found)]
+    signs = {MapResult.MINIMUM: 1, MapResult.MAXIMUM: -1}
+    return [MapUse(found[0], 0 if meaning is None else signs.get(meaning[0], 0))]
 
 
 def _is_identity(application: Application) -> bool:
@@ -166,7 +128,7 @@ def _is_identity(application: Application) -> bool:
 
 
 def _suits_apply(application: Application) -> bool:
-    """`affine.min` takes a loop counter for a symbol, but `affine.apply` does not."""
+    """`affine.min` takes an induction variable for a symbol, but `affine.apply` does not."""
     return all(map(is_valid_symbol, application.operands[application.attribute.dim_count :]))
 
 

@@ -25,13 +25,12 @@ from polyir.affine.expr import (
 )
 from polyir.analysis.values.facts import Facts
 from polyir.analysis.values.integer_model import IntegerModel
-from polyir.analysis.values.to_affine_map import atoms_of
+from polyir.analysis.values.to_affine_map import LARGEST_SAFE, subexpressions
 from polyir.ir.core import AFFINE_OPERANDS, Application, Op
 from polyir.support.errors import LimitError
 
-_LARGEST: Final = (1 << 62) - 1
 _PROBE: Final = "probe"
-_MAX_RESULTS: Final = 32  # comparing them takes quadratic time
+_MAX_RESULTS: Final = 32  # Comparing them takes quadratic time.
 
 
 class MayOverflowError(LimitError):
@@ -39,6 +38,7 @@ class MayOverflowError(LimitError):
 
 
 def cost(exprs: list[Expr]) -> int:
+    """Return the number of dividers in the expressions."""
     return sum(1 + cost(list(a.operands)) for expr in exprs for a in expr.atoms if a.operands)
 
 
@@ -56,15 +56,18 @@ class Terms:
         self._facts = facts
 
     def read(self, application: Application) -> list[Expr]:
+        """Return the expressions of a map or a set, with a variable for each operand."""
         attribute = application.attribute
         names = attribute.bind([self._leaves.variable(value) for value in application.operands])
         exprs = [self.substituted(expr, names) for expr in attribute.expressions()]
-        if attribute.distributed:  # the text has `(i - n) * 8`, and we would print `i * 8 - n * 8`
-            for expr in exprs + [e for atom in atoms_of(exprs).values() for e in atom.operands]:
+        if attribute.distributed:  # For `(i - n) * 8`, we would print `i * 8 - n * 8`.
+            for expr in subexpressions(exprs):
                 self._require_room(expr, set())
         return exprs
 
     def substituted(self, expr: Expr, values: dict[str, Expr]) -> Expr:
+        """Return `expr` with `values` put in. Raises MayOverflowError unless that is safe."""
+
         def replace(atom: Atom) -> Expr:
             if not atom.operands:
                 return values.get(atom.key) or from_atom(atom)
@@ -89,20 +92,20 @@ class Terms:
 
     def _require_room(self, expr: Expr, computed_before: set[tuple[str, int]]) -> None:
         """The facts must keep each new product so small that no partial sum overflows."""
-        if any(abs(number) > _LARGEST for number in (expr.constant, *expr.coefficients)):
+        if any(abs(number) > LARGEST_SAFE for number in (expr.constant, *expr.coefficients)):
             raise MayOverflowError("a constant would be too large")
         for term, atom in _scaled_terms(expr).items():
             if term not in computed_before:
-                value, room = self._known(from_atom(atom)), _LARGEST // (term[1] * len(expr.atoms))
+                value, room = (
+                    self._known(from_atom(atom)),
+                    LARGEST_SAFE // (term[1] * len(expr.atoms)),
+                )
                 limits = at_least(value, constant(-room)), at_least(constant(room), value)
                 if not self._facts.implies(all_of([*limits])):
                     raise MayOverflowError("a product could newly overflow")
 
     def _known(self, expr: Expr) -> Expr:
-        """The same value, over the variables of the facts."""
-        model, values = self._facts.model, self._leaves.values
-        keys = [key for key, atom in atoms_of([expr]).items() if not atom.operands]
-        return expr.substitute({key: model.expr_of(values[key]) for key in keys})
+        return self._facts.model.translated(expr, self._leaves)
 
     def _is_natural(self, expr: Expr) -> bool:
         return self._facts.implies(at_least(self._known(expr), ZERO))
@@ -115,17 +118,22 @@ class Terms:
         return value if is_fixed else None
 
     def deciding(self, exprs: list[Expr], sign: int) -> list[Expr]:
-        """Those that matter to their minimum (`sign` 1) or their maximum (-1)."""
+        """Return the expressions that matter to their minimum (`sign` 1) or their maximum (-1)."""
         if not 1 < len(exprs) <= _MAX_RESULTS or self._facts.excludes(TRUE):
             return exprs
-        known, kept = [self._known(expr) for expr in exprs], list(range(len(exprs)))
-        for index in sorted(kept, key=lambda k: (-cost([exprs[k]]), -len(exprs[k].atoms), -k)):
-            gaps = [known[k].minus(known[index]).scaled(sign) for k in kept if k != index]
-            if gaps and self._facts.excludes(all_of([at_least(gap, constant(1)) for gap in gaps])):
-                kept.remove(index)
-        return [exprs[k] for k in kept]
+        # The costliest come first, so that they are the ones to go.
+        order = sorted(
+            range(len(exprs)), key=lambda k: (-cost([exprs[k]]), -len(exprs[k].atoms), -k)
+        )
+        index_of = {self._known(exprs[k]): k for k in order}
+        known = sorted(index_of, key=lambda each: order.index(index_of[each]))
+        return [
+            exprs[k]
+            for k in sorted([index_of[each] for each in self._facts.deciding(known, -sign)])
+        ]
 
     def cheapened(self, expr: Expr) -> Expr:
+        """Return the same value with as few dividers as we can find."""
         if not expr.depth():
             return expr
         try:
@@ -173,7 +181,7 @@ class Terms:
         return None
 
     def _advance(self, dividend: Expr) -> Expr:
-        """How far its counters have run from their starts, as `i - t` within a tile."""
+        """Return how far its induction variables are from their starts, as `i - t` in a tile."""
         total = ZERO
         for atom, factor in zip(dividend.atoms, dividend.coefficients, strict=True):
             start = None if atom.operands or abs(factor) > 1 else self._start_of(atom.key)
@@ -182,18 +190,18 @@ class Terms:
         return total
 
     def _start_of(self, key: str) -> Expr | None:
-        """A counter's lower bound, if it is a plain sum of values that our op may name."""
-        counter, loop = self._leaves.values[key], self._op.parent_op()
-        while loop is not None and loop.has(AFFINE_OPERANDS):
-            for each in loop.definition.ranges(loop) if loop.definition.ranges else ():
-                if each.counter is counter:
-                    starts = self.read(each.lower)
-                    return starts[0] if len(starts) == 1 and not starts[0].depth() else None
-            loop = loop.parent_op()
+        """Return an induction variable's lower bound, if it is a plain sum that our op may name."""
+        value, op = self._leaves.values[key], self._op.parent_op()
+        while op is not None and op.has(AFFINE_OPERANDS):
+            roles = op.loop()
+            if roles is not None and value in roles.variables:
+                starts = self.read(roles.lower[roles.variables.index(value)])
+                return starts[0] if len(starts) == 1 and not starts[0].depth() else None
+            op = op.parent_op()
         return None
 
     def _with_simpler_dividend(self, kind: str, dividend: Expr, divisor: int) -> Expr:
-        """Only with one that is never negative: HLS tools print C's division, which truncates."""
+        """Simplify a dividend only to a non-negative one, as HLS tools print C's division."""
         simpler, by = dividend, divisor
         inner = (
             dividend.atoms[0] if dividend.coefficients == (1,) and not dividend.constant else None
@@ -206,13 +214,13 @@ class Terms:
         elif kind == MOD:
             offset = dividend.constant % divisor if dividend.constant > 0 else dividend.constant
             simpler = _indivisible_part(dividend, divisor).shifted(offset)
-        if simpler != dividend and by <= _LARGEST and self._is_natural(simpler):
+        if simpler != dividend and by <= LARGEST_SAFE and self._is_natural(simpler):
             return combine(kind, simpler, constant(by))
         return combine(kind, dividend, constant(divisor))
 
 
 def _indivisible_part(expr: Expr, divisor: int) -> Expr:
-    """The terms that are no multiples of `divisor`, without the constant."""
+    """Return the terms that are no multiples of `divisor`, without the constant."""
     total = Sum()
     for atom, factor in zip(expr.atoms, expr.coefficients, strict=True):
         if factor % divisor:

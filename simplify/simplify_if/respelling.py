@@ -5,73 +5,50 @@ from __future__ import annotations
 from typing import Final
 
 from polyir.affine.conditions import Constraint, all_of
-from polyir.affine.expr import Atom, Expr, is_semi_affine
-from polyir.affine.notation.mlir import positional
-from polyir.analysis.values.affine_rules import boundary_of, is_valid_symbol
+from polyir.affine.expr import Expr, from_atom
 from polyir.analysis.values.facts import Facts
-from polyir.analysis.values.integer_model import IntegerModel
-from polyir.ir.attributes import AffineAttribute, affine_set
-from polyir.ir.core import AFFINE_OPERANDS, CONSTANT, EXACTLY, Application, Op, Value
+from polyir.analysis.values.integer_model import AffineModel, atoms_of
+from polyir.analysis.values.to_affine_map import (
+    MapSpeller,
+    has_small_numbers,
+    is_spellable,
+    subexpressions,
+)
+from polyir.ir.core import Application, MapResult, Op, Value
 from polyir.support.errors import LimitError
 
 _LARGEST: Final = (1 << 63) - 1
 
 
-class Composer(IntegerModel):
-    """Looks only through what a guard may absorb: constants, and maps on its side of any
-    unknown op's boundary."""
+class Respeller(AffineModel):
+    """An affine model that also notes where composing could make an expression overflow."""
 
     def __init__(self) -> None:
         super().__init__()
         self._rearranged: set[Value] = set()
 
-    def meaning(self, value: Value) -> tuple[int, Application] | None:
-        op, found = value.op, super().meaning(value)
-        if op is None or found is None or found[0] != EXACTLY:
-            return None
-        if not op.has(CONSTANT | AFFINE_OPERANDS) or (op.operands and op.extra_attributes()):
-            return None
+    def define(self, value: Value, how: MapResult, application: Application) -> Expr:
+        """Return the composed expression, and note whether composing rearranged it."""
+        found = super().define(value, how, application)
+        is_leaf = len(found.atoms) == 1 and self.values.get(found.atoms[0].key) is value
+        if not is_leaf and self._rearranges(application, self.arguments(application)):
+            self._rearranged.add(value)
         return found
 
-    def inputs(self, value: Value) -> tuple[Value, ...]:
-        return ()
-
-    def define(self, value: Value, how: int, application: Application) -> Expr:
-        assert value.op is not None
-        if not self._can_absorb(value.op, application.operands):
-            return self.variable(value)
-        if self._rearranges(application, self.arguments(application)):
-            self._rearranged.add(value)
-        return super().define(value, how, application)
-
-    def _can_absorb(self, user: Op, operands: tuple[Value, ...]) -> bool:
-        return all(self._is_within_reach(user, value) for value in operands)
-
-    def _is_within_reach(self, user: Op, value: Value) -> bool:
-        """Whether `user` may name the variables that `value` is made of."""
-        expr, op = self.expr_of(value), value.op
-        if op is None or not expr.atoms or op.parent is user.parent or self._is_leaf(value):
-            return True
-        return boundary_of(op) is boundary_of(user)
-
-    def _is_leaf(self, value: Value) -> bool:
-        atoms = self.expr_of(value).atoms
-        return len(atoms) == 1 and self.values.get(atoms[0].key) is value
-
     def _rearranges(self, application: Application, arguments: dict[str, Expr]) -> bool:
-        """Whether composing multiplies a sum out or adds like terms, here or further up."""
+        """Return whether composing multiplies a sum out or adds like terms, here or further up."""
         attribute = application.attribute
         if attribute.distributed or any(v in self._rearranged for v in application.operands):
             return True
         return any(_rearranges_expr(expr, arguments) for expr in attribute.expressions())
 
     def respell(self, guard: Op, kept: list[int], facts: Facts) -> Application | None:
-        """The guard with only the constraints `kept`, or None if that is no simpler."""
-        assert guard.definition.condition is not None
-        old = guard.definition.condition(guard)
+        """Return the guard's set with only the constraints `kept`, if that is simpler."""
+        old = guard.condition()
+        assert old is not None
         plain = [self.variable(value) for value in old.operands]
         composed = [
-            self.expr_of(value) if self._is_within_reach(guard, value) else self.variable(value)
+            self.expr_of(value) if self.is_within_reach(guard, value) else self.variable(value)
             for value in old.operands
         ]
         absorbs = any(composed[index] is not expr for index, expr in enumerate(plain))
@@ -94,73 +71,39 @@ class Composer(IntegerModel):
             ]
         except LimitError:
             return None
-        atoms: dict[str, Atom] = {}
-        for constraint in constraints:
-            constraint.collect_atoms(atoms)
-        if composed and any(is_semi_affine(atom) for atom in atoms.values()):
-            return None  # MLIR allows that only where the right side is made of symbols
-        parts = [c.expr for c in constraints] + [e for a in atoms.values() for e in a.operands]
-        if not all(_fits_in_64_bits(part) for part in parts):
+        sides = [constraint.expr for constraint in constraints]
+        # MLIR allows a semi-affine term only where its right side is made of symbols.
+        if not (is_spellable(sides, _LARGEST) if composed else has_small_numbers(sides, _LARGEST)):
             return None
-        if self._rearranges(old, arguments) and not self._stays_in_range(parts, facts):
+        if self._rearranges(old, arguments) and not self._stays_in_range(
+            subexpressions(sides), facts
+        ):
             return None
-        return self._over_operands(old, constraints, _leaves_in_order(exprs, atoms))
+        used = self.values_in(sides)
+        new = MapSpeller(self, [old]).set(
+            constraints, [v for v in self.values_in(exprs) if v in used]
+        )
+        new.attribute.styled_like(old.attribute)
+        return new
 
     def _stays_in_range(self, exprs: list[Expr], facts: Facts) -> bool:
-        """Whether the facts keep every scaled term so small that no partial sum overflows."""
+        """Return whether the facts keep each scaled term so small that no sum overflows."""
         for expr in exprs:
             for index, atom in enumerate(expr.atoms):
                 factor = abs(expr.coefficients[index])
                 if factor > 1:
-                    term = Expr((atom,), (1,), 0)
-                    leaves = Constraint(term, False).variables()
-                    term = term.substitute({k: facts.model.expr_of(self.values[k]) for k in leaves})
+                    term = facts.model.translated(from_atom(atom), self)
                     room = (_LARGEST - abs(expr.constant)) // (factor * len(expr.atoms))
                     low, high = term.shifted(room), term.scaled(-1).shifted(room)
                     if not facts.implies(all_of([Constraint(low, False), Constraint(high, False)])):
                         return False
         return True
 
-    def _over_operands(
-        self, old: Application, constraints: list[Constraint], leaves: list[str]
-    ) -> Application:
-        """An operand keeps its role. A new one is a dimension, unless certainly a symbol."""
-        old_dims = set(old.operands[: old.attribute.dim_count])
-        old_symbols = set(old.operands[old.attribute.dim_count :])
-        dims: list[Value] = []
-        symbols: list[Value] = []
-        names: dict[str, Expr] = {}
-        for leaf in leaves:
-            value = self.values[leaf]
-            is_symbol = value in old_symbols or (value not in old_dims and is_valid_symbol(value))
-            names[leaf] = positional("s", len(symbols)) if is_symbol else positional("d", len(dims))
-            (symbols if is_symbol else dims).append(value)
-        attribute = affine_set(len(dims), len(symbols), [c.substitute(names) for c in constraints])
-        attribute.model = _spelled_model(old.attribute)
-        return Application(attribute, tuple(dims + symbols))
-
-
-def _spelled_model(attribute: AffineAttribute) -> AffineAttribute | None:
-    return attribute if attribute.text else attribute.model
-
-
-def _leaves_in_order(exprs: list[Expr], used: dict[str, Atom]) -> list[str]:
-    atoms: dict[str, Atom] = {}
-    for expr in exprs:
-        expr.collect_atoms(atoms)
-    return [key for key, atom in atoms.items() if not atom.operands and key in used]
-
 
 def _has_needless_operands(application: Application) -> bool:
-    atoms: dict[str, Atom] = {}
-    for constraint in application.attribute.constraints:
-        constraint.collect_atoms(atoms)
+    atoms = atoms_of(application.attribute.expressions())
     unused = any(name not in atoms for name in application.attribute.names)
     return unused or len(set(application.operands)) < len(application.operands)
-
-
-def _fits_in_64_bits(expr: Expr) -> bool:
-    return abs(expr.constant) <= _LARGEST and all(abs(c) <= _LARGEST for c in expr.coefficients)
 
 
 def _rearranges_expr(expr: Expr, arguments: dict[str, Expr]) -> bool:

@@ -6,15 +6,18 @@ It does not move code between iterations, so a guard that goes both ways in a lo
 from __future__ import annotations
 
 from polyir.affine.conditions import TRUE, Condition, Constraint, all_of, conjunction
-from polyir.analysis.values.affine_rules import feeds_affine_operand, is_top_level, is_valid_symbol
-from polyir.analysis.values.facts import Facts, is_guard
-from polyir.dialects.arith import neutral_truth
-from polyir.ir import edit
+from polyir.analysis.values.affine_rules import (
+    is_top_level,
+    is_valid_symbol,
+    must_stay_symbol,
+)
+from polyir.analysis.values.facts import Facts, given_by, is_guard
+from polyir.dialects.affine.build import set_applications
+from polyir.dialects.arith.ops import neutral_truth
 from polyir.ir.core import SELECT, Block, Op, Value
 from polyir.simplify.context import PassContext, inner_blocks
-from polyir.simplify.dead_code import Sweeper
 from polyir.simplify.remark_text import describe_condition, describe_proof, describe_sides
-from polyir.simplify.simplify_if.respelling import Composer
+from polyir.simplify.simplify_if.respelling import Respeller
 from polyir.support.errors import LimitError, UndecidedError
 
 _THEN = 0
@@ -22,36 +25,30 @@ _ELSE = 1
 
 
 def simplify_if(scope: Op, context: PassContext) -> None:
-    simplifier = _Simplifier(context)
+    """Replace each guard that its surroundings decide by the branch that runs."""
+    simplifier = GuardSimplifier(context)
     for block in scope.blocks():
         simplifier.visit(block, context.facts)
-    simplifier.sweeper.sweep()
 
 
-def simplify_between(
-    block: Block, after: Op | None, before: Op | None, facts: Facts, context: PassContext
-) -> None:
-    """Only the ops between these two, for a pass that has just made them."""
-    simplifier = _Simplifier(context)
-    simplifier.visit(block, facts, after, before)
-    simplifier.sweeper.sweep()
+class GuardSimplifier:
+    """Simplifies guards for one run of a pass, and leaves the sweeping to its caller."""
 
-
-class _Simplifier:
     def __init__(self, context: PassContext) -> None:
-        self.context = context
-        self.sweeper = Sweeper(context)
-        self.composer = Composer()
+        self.context, self.rewriter = context, context.rewriter
+        self._respeller = Respeller()
+        self.rewriter.observers.append(self._respeller.invalidate)
 
     def visit(
         self, block: Block, facts: Facts, after: Op | None = None, before: Op | None = None
     ) -> None:
+        """Simplify the guards of a block and all within them; or only between two of its ops."""
         op = block.first if after is None else after.next
         while op is not None and op is not before:
             previous = op.previous
             if is_guard(op):
                 self._simplify(op, facts)
-            if op.erased:  # go on with the ops that took its place
+            if op.erased:  # Go on with the ops that took its place.
                 op = block.first if previous is None else previous.next
                 continue
             if op.regions:
@@ -61,7 +58,7 @@ class _Simplifier:
 
     def _simplify(self, guard: Op, facts: Facts) -> None:
         if guard.regions:
-            self.sweeper.suspect(guard)
+            self.rewriter.suspect(guard)
         if guard in self.context.undecided:
             return
         self.context.solver.restart_clock()
@@ -71,10 +68,11 @@ class _Simplifier:
             self.context.give_up(guard, error)
 
     def _decide(self, guard: Op, facts: Facts) -> None:
-        if guard.definition.condition is None:
+        tested = guard.condition()
+        if tested is None:
             self._decide_by_value(guard, facts)
             return
-        constraints = facts.model.constraints(guard.definition.condition(guard))
+        constraints = facts.model.constraints(tested)
         condition = conjunction(constraints)
         kept = [k for k, constraint in enumerate(constraints) if not facts.implies(constraint)]
         if facts.excludes(condition):
@@ -102,59 +100,38 @@ class _Simplifier:
         context, test = self.context, guard.operands[0]
         needed = _needed_part(test, facts)
         if needed is not test:
-            self.sweeper.suspect_definitions((test,))
-            edit.set_operands(guard, (needed, *guard.operands[1:]))
-            context.count_rewrite()
+            self.rewriter.set_operands(guard, (needed, *guard.operands[1:]))
+            context.rewrote(guard, f"simplified to {needed.name}; the rest of it follows")
         if context.explain:
-            if needed is not test:
-                context.note_rewrite(guard, f"simplified to {needed.name}; the rest of it follows")
             reason, witnesses = describe_sides(facts.condition_of(guard), facts)
-            context.note_miss(guard, f"kept: {reason}", witnesses)
+            context.missed(guard, f"kept: {reason}", witnesses)
 
     def _keep_branch(self, guard: Op, side: int, decided: Condition | None, facts: Facts) -> None:
         context, branch = self.context, guard.body(side)
         reason = _reason(side, decided, facts) if context.explain else ""
-        values = _given_by(guard, side)
+        values = given_by(guard, side)
         if not _can_stand_in(guard, values):
-            if context.explain:
-                problem = "the value that it yields would not be a valid affine symbol"
-                context.note_miss(guard, f"kept, although {reason}: {problem}")
+            problem = "the value that it yields would not be a valid affine symbol"
+            context.missed(guard, f"kept, although {reason}: {problem}")
             return
-        context.count_rewrite()
-        if context.explain:
-            context.note_rewrite(guard, f"removed: {reason}")
-        for result, value in zip(guard.results, values, strict=True):
-            edit.replace_all_uses(result, value)
-            facts.model.forget_if_used(result)
-            self.composer.forget_if_used(result)
-        if branch is not None:
-            self._inline(guard, branch)
-        self.sweeper.erase(guard)
-
-    def _inline(self, guard: Op, branch: Block) -> None:
-        """The branch goes after the guard, so that the guard's comments end up before it."""
-        terminator = branch.terminator()
-        if terminator is not None:
-            self.sweeper.erase(terminator)
-        assert guard.parent is not None
-        edit.move_contents(branch, guard.parent, guard.next)
+        self.rewriter.replace_values(guard.results, values)
+        if branch is not None:  # It goes after the guard, whose comments then end up before it.
+            assert guard.parent is not None
+            self.rewriter.inline_block(branch, guard.parent, guard.next)
+        self.rewriter.erase(guard)
+        context.rewrote(guard, f"removed: {reason}")
 
     def _trim(
         self, guard: Op, constraints: list[Constraint], kept: list[int], facts: Facts
     ) -> None:
         context = self.context
-        simpler = self.composer.respell(guard, kept, facts)
+        simpler = self._respeller.respell(guard, kept, facts)
         if simpler is not None:
-            self.sweeper.suspect_definitions(guard.operands)
-            edit.set_attribute(guard, "condition", simpler.attribute)
-            values = guard.operands[-2:] if guard.has(SELECT) else ()
-            edit.set_operands(guard, simpler.operands + values)
-            context.count_rewrite()
+            set_applications(self.rewriter, guard, [simpler])
+            context.rewrote(guard, _trimming(constraints, kept, facts) if context.explain else "")
         if context.explain:
-            if simpler is not None:
-                context.note_rewrite(guard, _trimming(constraints, kept, facts))
             reason, witnesses = describe_sides(conjunction(constraints), facts)
-            context.note_miss(guard, f"kept: {reason}", witnesses)
+            context.missed(guard, f"kept: {reason}", witnesses)
 
 
 def _without_redundant(constraints: list[Constraint], kept: list[int], facts: Facts) -> list[int]:
@@ -183,13 +160,6 @@ def _needed_part(test: Value, facts: Facts) -> Value:
     return test
 
 
-def _given_by(guard: Op, side: int) -> tuple[Value, ...]:
-    if guard.has(SELECT):
-        return (guard.operands[side - 2],)
-    branch = guard.body(side)
-    return () if branch is None else branch.yielded()
-
-
 def _branches_agree(guard: Op) -> bool:
     if guard.has(SELECT):
         return guard.operands[-2] is guard.operands[-1]
@@ -198,11 +168,10 @@ def _branches_agree(guard: Op) -> bool:
 
 
 def _can_stand_in(guard: Op, values: tuple[Value, ...]) -> bool:
-    """Whether the yielded values are valid wherever the guard's results are affine operands."""
+    """Return whether the yielded values are valid wherever the results are affine operands."""
     for result, value in zip(guard.results, values, strict=True):
-        if not is_top_level(result) and not is_valid_symbol(value):
-            if feeds_affine_operand(result, result.users(), False):
-                return False
+        if not is_top_level(result) and not is_valid_symbol(value) and must_stay_symbol(result):
+            return False
     return True
 
 

@@ -3,36 +3,22 @@
 from __future__ import annotations
 
 import re
-from typing import NamedTuple
 
-from polyir.analysis.memory.conflicts import TOO_COSTLY, Conflict, ConflictFinder
+from polyir.analysis.memory.accesses import RowOffset
+from polyir.analysis.memory.conflicts import Cause, ConflictFinder, Hazard
 from polyir.analysis.memory.footprints import Footprint, Footprints
 from polyir.analysis.values.facts import Facts
-from polyir.ir.core import NO_EFFECTS, Block, Op, Value
-from polyir.ir.types import FLOAT, INTEGER, Type
-from polyir.support.errors import LimitError
+from polyir.ir.core import LOAD, NO_EFFECTS, STORE, Block, Op, Value
+from polyir.ir.types import INDEX_KIND, Type, packs_like_a_vector
 
-_SCALAR_ACCESSES = ("affine.load", "affine.store", "memref.load", "memref.store")
 _UNIT_STRIDE = re.compile(r"strided<\s*\[(?:[^\]]*,)?\s*1\s*\]")
 # To keep the time linear, an access moves past more others than this only while a reserve lasts.
 _MAX_CROSSED = 256
 _RESERVE_PER_OP = 8
 
 
-class Cell(NamedTuple):
-    """Cells of one `row` lie `offset` elements from a common point."""
-
-    row: tuple[object, ...]
-    offset: int
-
-
-def is_lane_type(type_: Type) -> bool:
-    """Vectors are bit-packed and memrefs are not, so only these sizes lie alike in both."""
-    return (
-        bool(type_.kind & (INTEGER | FLOAT))
-        and type_.width in (8, 16, 32, 64)
-        and type_.key[0] in "ifb"
-    )
+def _is_lane_type(type_: Type) -> bool:
+    return packs_like_a_vector(type_) and type_.kind != INDEX_KIND and type_.key[0] not in "su"
 
 
 def _has_unit_stride(memref: Type) -> bool:
@@ -48,97 +34,93 @@ def _has_unit_stride(memref: Type) -> bool:
 
 
 class BlockAccesses:
-    """A new op takes the position of the store that it is put before."""
+    """The scalar accesses of a block. A new op takes the position of the store that it precedes."""
 
     def __init__(self, block: Block, facts: Facts, footprints: Footprints) -> None:
         self.block, self.facts, self._footprints = block, facts, footprints
         self.positions = {op: position for position, op in enumerate(block.ops())}
         self.reserve = _RESERVE_PER_OP * len(self.positions)
-        self.cells: dict[Op, Cell] = {}
-        self.loads: dict[Cell, Op] = {}  # the first of each cell
+        # Each scalar load and store has a row, and an offset among its neighbours in that row.
+        self.places: dict[Op, RowOffset] = {}
+        self.loads: dict[RowOffset, Op] = {}  # Only the first load of each element is here.
         self._known: dict[Op, Footprint] = {}
         for op in self.positions:
-            cell = self._cell(op) if op.definition.name in _SCALAR_ACCESSES else None
-            if cell is not None:
-                self.cells[op] = cell
-                if op.results:
-                    self.loads.setdefault(cell, op)
+            place = None if op.definition.vector_form is None else self._place(op)
+            if place is not None:
+                self.places[op] = place
+                if op.has(LOAD):
+                    self.loads.setdefault(place, op)
 
-    def _cell(self, op: Op) -> Cell | None:
-        assert op.definition.effects is not None
-        (effect,) = op.definition.effects(op)
-        type_ = effect.memref.type
-        if not type_.shape or type_.element is None or effect.subscript is None:
+    def _place(self, op: Op) -> RowOffset | None:
+        ((access,),) = self.footprint(op).accesses.values()
+        assert access.effect is not None
+        type_ = access.effect.memref.type
+        if not access.subscripts or type_.element is None:
             return None
-        if not is_lane_type(type_.element) or not _has_unit_stride(type_):
+        if not _is_lane_type(type_.element) or not _has_unit_stride(type_):
             return None
-        try:
-            *leading, last = [
-                index.canonical() for index in self.facts.model.results(effect.subscript)
-            ]
-        except LimitError:
-            return None
-        extras = tuple(sorted([(k, v.resolved) for k, v in op.extra_attributes().items()]))
-        row = (
-            effect.memref,
-            extras,
-            *[index.key() for index in leading],
-            last.shifted(-last.constant).key(),
-        )
-        return Cell(row, last.constant)
+        row, offset = access.row_and_offset()
+        return (row, frozenset(op.extra_attributes().items())), offset
 
-    def cell_of(self, value: Value) -> Cell | None:
-        """Where it was loaded from, if in this block."""
-        return None if value.op is None else self.cells.get(value.op)
+    def place_of(self, value: Value) -> RowOffset | None:
+        """Return where `value` was loaded from, if that was in this block."""
+        return None if value.op is None else self.places.get(value.op)
 
     def position_of(self, op: Op) -> int:
-        """That of the op of this block which is, or holds, it. Another block's ops come last."""
+        """Return the position of the op of this block that is, or holds, `op`. Others come last."""
         current: Op | None = op
         while current is not None and current.parent is not self.block:
             current = current.parent_op()
         return len(self.positions) if current is None else self.positions[current]
 
     def seeds(self) -> list[list[Op]]:
-        """Runs of stores to consecutive cells. A second store to a cell starts new runs."""
+        """Return the runs of stores to consecutive elements. A repeated store starts new runs."""
         rounds: dict[object, list[dict[int, Op]]] = {}
-        for op, cell in self.cells.items():
-            if not op.results:
-                row = rounds.setdefault(cell.row, [{}])
-                row += [{}] * (cell.offset in row[-1])
-                row[-1][cell.offset] = op
+        for op, (row, offset) in self.places.items():
+            if op.has(STORE):
+                sweeps = rounds.setdefault(row, [{}])
+                if offset in sweeps[-1]:
+                    sweeps.append({})
+                sweeps[-1][offset] = op
         runs: list[list[Op]] = []
-        for stores in [each for row in rounds.values() for each in row]:
+        for stores in [each for sweeps in rounds.values() for each in sweeps]:
             for offset in sorted(stores):
-                runs += [[]] * (offset - 1 not in stores)
+                if offset - 1 not in stores:
+                    runs.append([])
                 runs[-1].append(stores[offset])
         return [run for run in runs if len(run) > 1]
 
     def footprint(self, op: Op) -> Footprint:
+        """Return the footprint of an op of this block."""
         if op not in self._known:
             self._known[op] = self._footprints.of(op, self.facts)
         return self._known[op]
 
-    def conflict(self, first: Op, second: Op) -> Conflict | None:
-        one, other = self.cells.get(first), self.cells.get(second)
-        if one and other and one.row == other.row and one.offset != other.offset:
-            return None
+    def conflict(self, first: Op, second: Op) -> Hazard | None:
+        """Return why two ops of this block must keep their order, if they must."""
+        one, other = self.places.get(first), self.places.get(second)
+        if one and other and one[0] == other[0] and one[1] != other[1]:
+            return None  # This is a fast path for the commonest pair.
         self.facts.solver.restart_clock()
         finder = ConflictFinder(self._footprints.aliasing, self.facts, _MAX_CROSSED)
         return finder.between(self.footprint(first), self.footprint(second))
 
 
 class Sinking:
-    """Whether accesses may move down to the last of some stores."""
+    """Tells whether accesses may move down to the last of some stores."""
 
     def __init__(self, accesses: BlockAccesses, stores: list[Op]) -> None:
         self._accesses, self._stores = accesses, set(stores)
         self.last = max(stores, key=accesses.positions.__getitem__)
         self._next: Op | None = self.last.previous
-        self._passed: list[Op] = []  # the ops that touch memory, going up from the last store
+        self._passed: list[Op] = []  # These touch memory, going up from the last store.
         self._writers: list[Op] = []
 
-    def obstacle(self, access: Op) -> Conflict | None:
-        """The stores keep their order among themselves, and come after every vector load."""
+    def obstacle(self, access: Op) -> Hazard | None:
+        """Return what keeps an access from moving down, if anything does.
+
+        The stores keep their order among themselves, and come after every vector load.
+        """
         accesses, position = self._accesses, self._accesses.positions[access]
         while self._next is not None and accesses.positions[self._next] >= position:
             self._pass(self._next)
@@ -148,7 +130,7 @@ class Sinking:
                 break
             accesses.reserve -= count >= _MAX_CROSSED
             if count >= _MAX_CROSSED and accesses.reserve < 0:
-                return Conflict(TOO_COSTLY, access, other)
+                return Hazard(Cause.TOO_COSTLY, access, other)
             conflict = accesses.conflict(access, other)
             if conflict is not None:
                 return conflict
@@ -157,7 +139,7 @@ class Sinking:
     def _pass(self, op: Op) -> None:
         if op in self._stores:
             return
-        if op in self._accesses.cells:
+        if op in self._accesses.places:
             writes = not op.results
         else:
             footprint = (
@@ -165,7 +147,7 @@ class Sinking:
             )
             if footprint is None or not (footprint.accesses or footprint.unknown):
                 return
-            listed = [each for group in footprint.accesses.values() for each in group]
-            writes = footprint.unknown is not None or any(each.writes for each in listed)
+            writes = footprint.unknown is not None or footprint.first_write() is not None
         self._passed.append(op)
-        self._writers += [op] * writes
+        if writes:
+            self._writers.append(op)

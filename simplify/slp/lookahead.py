@@ -6,37 +6,29 @@ ops do, plus as well as their operands do, down to some depth.
 
 from __future__ import annotations
 
-from polyir.dialects.arith import FLOAT_PREDICATES, INTEGER_PREDICATES, predicate_of
-from polyir.ir.core import COMMUTATIVE, CONSTANT, Op, Value
+from itertools import repeat
+
+from polyir.ir.core import CONSTANT, ELEMENTWISE, Value
 from polyir.ir.types import FLOAT, INTEGER
+from polyir.simplify.slp.adapter import fixed_attributes, is_commutative
 from polyir.simplify.slp.block import BlockAccesses
 
 Kind = tuple[object, ...]
 
 _CONSECUTIVE, _IDENTICAL, _ALIKE = 4, 3, 2
-_FEW = 8  # beyond so many operands, those that match exactly are paired without scoring
-
-
-def predicate(op: Op) -> str:
-    if "predicate" not in op.attributes:
-        return ""
-    return predicate_of(
-        op, INTEGER_PREDICATES if op.definition.name == "arith.cmpi" else FLOAT_PREDICATES
-    )
-
-
-def is_commutative(op: Op) -> bool:
-    return op.has(COMMUTATIVE) or predicate(op) in ("eq", "ne", "oeq", "one", "ueq", "une")
+_FEW = 8  # Beyond so many operands, those that match exactly are paired without scoring.
 
 
 class LookAhead:
+    """Scores and orders operands, looking `depth` ops up."""
+
     def __init__(self, accesses: BlockAccesses, depth: int) -> None:
         self._accesses, self._depth = accesses, depth
         self._scores: dict[tuple[Value, Value, int], int] = {}
         self._kinds: dict[Value, Kind] = {}
 
     def kind(self, value: Value) -> Kind:
-        """Equal for the ops that can be lanes of one vector op; empty for any other value."""
+        """Return a key that the lanes of one vector op share; empty if `value` can be no lane."""
         if value not in self._kinds:
             self._kinds[value] = self._kind(value)
         return self._kinds[value]
@@ -51,58 +43,33 @@ class LookAhead:
         ):
             return ()
         types = [each.type for each in (*op.operands, value)]
-        if not op.definition.name.startswith(("arith.", "math.")) or not all(
-            t.kind & (INTEGER | FLOAT) for t in types
-        ):
+        if not op.has(ELEMENTWISE) or not all(each.kind & (INTEGER | FLOAT) for each in types):
             return ()
-        fixed = {
-            k: v
-            for k, v in op.attributes.items()
-            if k not in ("fastmath", "overflowFlags", "isExact", "nonNeg", "predicate")
-        }
-        return (
-            op.definition,
-            predicate(op),
-            *[t.key for t in types],
-            *sorted([(k, v.resolved) for k, v in fixed.items()]),
-        )
+        return (op.definition, fixed_attributes(op), *types)
 
     def score(self, previous: Value, value: Value, depth: int) -> int:
-        """How well `value` follows `previous` in the next lane."""
+        """Return how well `value` follows `previous` in the next lane."""
         if previous is value:
             return _IDENTICAL
-        one, other = self._accesses.cell_of(previous), self._accesses.cell_of(value)
+        one, other = self._accesses.place_of(previous), self._accesses.place_of(value)
         if one is not None and other is not None:
-            return (
-                1
-                if one.row != other.row
-                else _CONSECUTIVE
-                if other.offset == one.offset + 1
-                else _ALIKE
-            )
+            return 1 if one[0] != other[0] else _CONSECUTIVE if other[1] == one[1] + 1 else _ALIKE
         if previous.op is None or value.op is None:
             return 0
         if not self.kind(value) or self.kind(value) != self.kind(previous):
-            return _ALIKE * (previous.op.has(CONSTANT) and value.op.has(CONSTANT))
+            return _ALIKE if previous.op.has(CONSTANT) and value.op.has(CONSTANT) else 0
         if not depth:
             return _ALIKE
         key = (previous, value, depth)
         if key not in self._scores:
-            orders = [value.op.operands] + [value.op.operands[::-1]] * is_commutative(value.op)
-            sums = [
-                sum(
-                    [
-                        self.score(a, b, depth - 1)
-                        for a, b in zip(previous.op.operands, each, strict=True)
-                    ]
-                )
-                for each in orders
-            ]
+            ours, theirs = previous.op.operands, value.op.operands
+            orders = [theirs, theirs[::-1]] if is_commutative(value.op) else [theirs]
+            sums = [sum(map(self.score, ours, each, repeat(depth - 1))) for each in orders]
             self._scores[key] = _ALIKE + max(sums)
         return self._scores[key]
 
     def line_up(self, lanes: list[list[Value]]) -> list[list[Value]]:
-        """Each lane's operands are a multiset: `x * x` has two."""
+        """Return each lane's operands in the best order. They are a multiset: `x * x` has two."""
         ordered = [lanes[0]]
         for operands in lanes[1:]:
             ordered.append(self._following(ordered[-1], operands))
@@ -136,10 +103,10 @@ class LookAhead:
         }
 
     def _shape(self, value: Value, shift: int, depth: int) -> int:
-        """A hash of its tree, with each load moved on by `shift`."""
-        cell, op = self._accesses.cell_of(value), value.op
-        if cell is not None:
-            return hash((cell.row, str(cell.offset + shift)))
+        """Return a hash of the value's tree, with each load moved on by `shift`."""
+        place, op = self._accesses.place_of(value), value.op
+        if place is not None:
+            return hash((place[0], str(place[1] + shift)))
         if op is None or not self.kind(value):
             return 0 if op is not None and op.has(CONSTANT) else hash(value)
         parts = [self._shape(operand, shift, depth - 1) for operand in op.operands] if depth else []
@@ -161,16 +128,8 @@ class LookAhead:
         found: set[tuple[int, object]] = set()
         for number, operands in enumerate(lanes):
             for side, value in enumerate(operands):
-                cell, is_constant = (
-                    self._accesses.cell_of(value),
-                    value.op is not None and value.op.has(CONSTANT),
-                )
-                found.add(
-                    (
-                        side,
-                        (cell.row, cell.offset - number)
-                        if cell
-                        else self.kind(value) or is_constant or value,
-                    )
-                )
+                place = self._accesses.place_of(value)
+                is_constant = value.op is not None and value.op.has(CONSTANT)
+                source = self.kind(value) or is_constant or value
+                found.add((side, (place[0], place[1] - number) if place else source))
         return len(found)

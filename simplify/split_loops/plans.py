@@ -10,8 +10,6 @@ from math import gcd, inf, lcm
 from typing import NamedTuple
 
 from polyir.affine.conditions import (
-    TRUE,
-    Condition,
     Constraint,
     all_of,
     any_of,
@@ -21,13 +19,17 @@ from polyir.affine.conditions import (
 from polyir.affine.expr import CEILDIV, FLOORDIV, MOD, ZERO, Expr, combine, constant
 from polyir.analysis.loops.idle import is_idle
 from polyir.analysis.values.facts import Facts
-from polyir.analysis.values.loop_view import Level, depth_of, extent
-from polyir.analysis.values.to_affine_map import atoms_of, is_spellable
+from polyir.analysis.values.integer_model import atoms_of
+from polyir.analysis.values.loop_view import Loop
+from polyir.analysis.values.to_affine_map import is_spellable
+from polyir.ir.core import Value, is_within
 
 MAX_UNROLLING = 8
 
 
 class Action(Enum):
+    """A way to restructure a loop. Earlier ones are preferred."""
+
     RESTEP = 0  # start at `point`, in steps of `period`
     SPLIT = 1  # at `point`
     STRIP = 2  # into runs that each span `period`
@@ -35,41 +37,43 @@ class Action(Enum):
 
 
 class Plan(NamedTuple):
+    """An action on the loop at `depth` of a nest."""
+
     action: Action
-    depth: int  # which level it restructures
+    depth: int
     point: Expr = ZERO
     period: int = 0
     constraints: tuple[Constraint, ...] = ()
 
 
-def priority(plan: Plan, levels: list[Level]) -> tuple[int, int, float]:
-    """Outer loops go first, so that only their main part is split further; and even splits."""
-    level = levels[plan.depth]
-    gaps = [plan.point.minus(end) for end in level.lower + level.upper]
+def priority(plan: Plan, loops: tuple[Loop, ...]) -> tuple[int, int, float]:
+    """Return a plan's rank. Outer loops go first, so that only their main part is split further."""
+    loop = loops[plan.depth]
+    gaps = [plan.point.minus(end) for end in loop.lower + loop.upper]
     margin = min([abs(gap.constant) for gap in gaps if not gap.atoms], default=inf)
     return plan.depth, plan.action.value, -margin
 
 
-def plans_for(constraints: list[Constraint], facts: Facts, levels: list[Level]) -> list[Plan]:
-    """For the undecided constraints of a guard at which `facts` hold."""
+def plans_for(constraints: list[Constraint], facts: Facts, loops: tuple[Loop, ...]) -> list[Plan]:
+    """Return plans for the undecided constraints of a guard at which `facts` hold."""
     plans: list[Plan] = []
     deepest: list[int] = []
-    counters = {level.name for level in levels}
+    variables = {loop.key for loop in loops}
     for constraint in constraints:
         depths = {
-            name: depth_of(facts.model.values[name], levels) for name in constraint.variables()
+            name: _depth_of(facts.model.values[name], loops) for name in constraint.variables()
         }
         deepest.append(max(depths.values(), default=0))
-        if any(depth == deepest[-1] and name not in counters for name, depth in depths.items()):
+        if any(depth == deepest[-1] and name not in variables for name, depth in depths.items()):
             last = -1  # it depends on a value that is computed in that loop
         else:
             last = deepest[-1] - 1
-        for depth, level in enumerate(levels):
-            if level.name in depths:
-                plans += _Planner(constraint, facts, level, depth).plans(depth == last)
-    for depth, level in enumerate(levels):
+        for depth, loop in enumerate(loops):
+            if loop.key in depths:
+                plans += _Planner(constraint, facts, loop, depth).plans(depth == last)
+    for depth, loop in enumerate(loops):
         invariant = [c for c, needed in zip(constraints, deepest, strict=True) if needed <= depth]
-        if invariant and is_open(all_of([*invariant]), level.inside):
+        if invariant and loop.inside.leaves_open(all_of([*invariant])):
             plans.append(Plan(Action.VERSION, depth, constraints=tuple(invariant)))
     return [
         p
@@ -78,14 +82,18 @@ def plans_for(constraints: list[Constraint], facts: Facts, levels: list[Level]) 
     ]
 
 
-def is_open(condition: Condition, facts: Facts) -> bool:
-    return not facts.excludes(condition) and not facts.implies(condition)
+def _depth_of(value: Value, loops: tuple[Loop, ...]) -> int:
+    """Return how many of the loops must be entered before the value exists."""
+    for index, loop in enumerate(loops):
+        if loop.value is value:
+            return index + 1
+    return len([loop for loop in loops if is_within(value, loop.op)])
 
 
 def _boundaries(constraint: Constraint) -> list[Expr]:
-    """The constraint can change only where one of these becomes non-negative."""
+    """Return expressions whose signs are all that the constraint can change with."""
     found: list[Expr] = []
-    for expr in [constraint.expr] + [constraint.expr.shifted(-1)] * constraint.is_equality:
+    for expr in [constraint.expr.shifted(-k) for k in range(2 if constraint.is_equality else 1)]:
         expr = Constraint(expr, False).tightened().expr
         while len(expr.atoms) == 1 and expr.atoms[0].kind in (FLOORDIV, CEILDIV):
             atom = expr.atoms[0]  # `e floordiv d >= m` is `e >= d*m`
@@ -99,7 +107,7 @@ def _boundaries(constraint: Constraint) -> list[Expr]:
 
 
 def _period(expr: Expr, name: str) -> int:
-    """Adding this to the variable adds a constant to the expression."""
+    """Return the least step of the variable that adds a constant to the expression."""
     period = 1
     for atom in expr.atoms:
         if atom.operands and name in atoms_of([atom.operands[0]]):
@@ -121,71 +129,73 @@ def _is_multiple(expr: Expr, divisor: int) -> Constraint:
 
 
 class _Planner:
-    def __init__(self, constraint: Constraint, facts: Facts, level: Level, depth: int) -> None:
-        self._constraint, self._facts, self._level, self._depth = constraint, facts, level, depth
-        self._start = level.lower[0]
-        self._offset = level.counter.minus(self._start)
+    def __init__(self, constraint: Constraint, facts: Facts, loop: Loop, depth: int) -> None:
+        self._constraint, self._facts, self._loop, self._depth = constraint, facts, loop, depth
+        self._start = loop.lower[0]
+        self._offset = loop.variable.minus(self._start)
 
     def plans(self, is_last: bool) -> list[Plan]:
-        """`is_last` says that the constraint depends on nothing within the loop but its counter."""
-        level, expr = self._level, self._constraint.expr
+        """`is_last` says that the constraint uses nothing in the loop but its variable."""
+        loop, expr = self._loop, self._constraint.expr
         boundaries = _boundaries(self._constraint)
-        if not any(boundary.divides_or_multiplies(level.name) for boundary in boundaries):
+        if not any(boundary.divides_or_multiplies(loop.key) for boundary in boundaries):
             if not is_last:
                 return self._around_narrow_side()
-            opened = [each for each in boundaries if is_open(Constraint(each, False), level.inside)]
+            opened = [
+                each for each in boundaries if loop.inside.leaves_open(Constraint(each, False))
+            ]
             return [plan for boundary in opened for plan in self._at_boundary(boundary)]
-        period = _period(expr, level.name)
-        if len(level.lower) > 1 or _drift(expr, level.name, period):
-            return self._at_first_change() if is_last and len(level.lower) == 1 else []
-        return self._by_period(lcm(period, level.step), is_last)
+        period = _period(expr, loop.key)
+        if len(loop.lower) > 1 or _drift(expr, loop.key, period):
+            return self._at_first_change() if is_last and len(loop.lower) == 1 else []
+        return self._by_period(lcm(period, loop.step), is_last)
 
     def _split(self, point: Expr) -> list[Plan]:
-        is_real = is_open(less_than(self._level.counter, point), self._level.inside)
+        is_real = self._loop.inside.leaves_open(less_than(self._loop.variable, point))
         return [Plan(Action.SPLIT, self._depth, point)] if is_real else []
 
     def _at_boundary(self, boundary: Expr) -> list[Plan]:
-        """Where `a*counter + rest` changes its sign."""
-        level = self._level
-        if boundary.coefficient(level.name) < 0:
+        """Split where `a*variable + rest` changes its sign."""
+        loop = self._loop
+        if boundary.coefficient(loop.key) < 0:
             boundary = boundary.scaled(-1).shifted(-1)
-        if level.step > 1 and len(level.lower) > 1:
-            return []  # which values the counter takes depends on which bound it starts from
-        origin = self._start if level.step > 1 else ZERO
-        divisor = boundary.coefficient(level.name) * level.step
-        shortfall = boundary.substitute({level.name: origin}).scaled(-1)
-        return self._at_quotient(origin, level.step, shortfall.shifted(divisor - 1), divisor)
+        if loop.step > 1 and len(loop.lower) > 1:
+            return []  # which values the variable takes depends on which bound it starts from
+        origin = self._start if loop.step > 1 else ZERO
+        divisor = boundary.coefficient(loop.key) * loop.step
+        shortfall = boundary.substitute({loop.key: origin}).scaled(-1)
+        return self._at_quotient(origin, loop.step, shortfall.shifted(divisor - 1), divisor)
 
     def _at_quotient(self, origin: Expr, factor: int, dividend: Expr, divisor: int) -> list[Plan]:
         """Split at `origin + factor * (dividend floordiv divisor)`, with no negative dividend.
 
         If the facts do not bound it, a version of the loop in which they do comes first.
         """
-        level = self._level
+        loop = self._loop
         if dividend.content() % divisor == 0:
             return self._split(origin.plus(combine(FLOORDIV, dividend, constant(divisor)), factor))
         for sign, each in ((1, dividend), (-1, dividend.scaled(-1).shifted(divisor - 1))):
-            least = extent(level.outside, TRUE, each)[0]
+            least = loop.outside.extent(each)[0]
             if least is not None:
                 lift = max(-(least // divisor), 0)
                 quotient = combine(FLOORDIV, each.shifted(lift * divisor), constant(divisor))
                 return self._split(origin.plus(quotient.shifted(-lift), sign * factor))
-        runs = [part for part in conjuncts(level.runs()) if isinstance(part, Constraint)]
-        if extent(level.outside, level.runs(), dividend) == (None, None):
+        runs = [part for part in conjuncts(loop.runs()) if isinstance(part, Constraint)]
+        if loop.outside.extent(dividend, loop.runs()) == (None, None):
             runs = [Constraint(dividend, False)]
-        undecided = tuple([part for part in runs if is_open(part, level.outside)])
+        undecided = tuple([part for part in runs if loop.outside.leaves_open(part)])
         return [Plan(Action.VERSION, self._depth, constraints=undecided)] if undecided else []
 
     def _sides(self) -> list[tuple[int | None, int | None]]:
         sides = (self._constraint, self._constraint.negated())
-        return [extent(self._facts, side, self._offset) for side in sides]
+        return [self._facts.extent(self._offset, side) for side in sides]
 
     def _around_narrow_side(self) -> list[Plan]:
         """Set apart the few iterations in which it can be true, or those in which it can fail."""
-        level = self._level
-        if len(level.lower) > 1:
+        loop = self._loop
+        if len(loop.lower) > 1:
             return []
-        length = extent(level.inside, TRUE, self._offset)[1]
+        length = loop.inside.extent(self._offset)[1]
         plans: list[Plan] = []
         for low, high in self._sides():
             if (
@@ -194,7 +204,7 @@ class _Planner:
                 and (length is None or 2 * (high - low) < length)
             ):
                 plans += self._split(self._start.shifted(low)) or self._split(
-                    self._start.shifted(high + level.step)
+                    self._start.shifted(high + loop.step)
                 )
         return plans
 
@@ -203,41 +213,41 @@ class _Planner:
         return self._split(self._start.shifted(change)) if change else []
 
     def _by_period(self, period: int, is_last: bool) -> list[Plan]:
-        level, constraint = self._level, self._constraint
-        length, trips = period // level.step, level.fixed_trips()
+        loop, constraint = self._loop, self._constraint
+        length, trips = period // loop.step, loop.fixed_trips()
         if length == 1:
-            first = constraint.substitute({level.name: self._start})
-            is_useful = is_last and is_open(first, level.inside)
+            first = constraint.substitute({loop.key: self._start})
+            is_useful = is_last and loop.inside.leaves_open(first)
             return [Plan(Action.VERSION, self._depth, constraints=(first,))] if is_useful else []
         plans = self._as_step(period) if is_last else []
-        if level.inside.implies(less_than(self._offset, constant(period))):
+        if loop.inside.implies(less_than(self._offset, constant(period))):
             is_short = trips is not None and trips <= MAX_UNROLLING
-            peeled = self._split(self._start.shifted(level.step)) if is_short else []
+            peeled = self._split(self._start.shifted(loop.step)) if is_short else []
             return plans + ((self._at_first_change() if is_last else []) or peeled)
         if length > MAX_UNROLLING and not (is_last and self._at_first_change()):
             return plans
-        last = level.counter.shifted(period - level.step)
-        whole = all_of([less_than(last, end) for end in level.upper])
-        if len(level.upper) == 1 and not level.inside.assuming(
+        last = loop.variable.shifted(period - loop.step)
+        whole = all_of([less_than(last, end) for end in loop.upper])
+        if len(loop.upper) == 1 and not loop.inside.assuming(
             _is_multiple(self._offset, period)
         ).implies(whole):
-            span = level.upper[0].minus(self._start).shifted(level.step - 1)
+            span = loop.upper[0].minus(self._start).shifted(loop.step - 1)
             remainder = self._at_quotient(self._start, period, span, period)
             if remainder:
                 return plans + remainder
         return [*plans, Plan(Action.STRIP, self._depth, period=period)]
 
     def _as_step(self, period: int) -> list[Plan]:
-        """If only the iterations that meet the constraint matter, and they are evenly spaced."""
-        level, constraint = self._level, self._constraint
-        if not is_idle(level.op, level.inside.assuming(constraint.negated())):
+        """Change the step, if only the evenly spaced iterations that meet the constraint matter."""
+        loop, constraint = self._loop, self._constraint
+        if not is_idle(loop.op, loop.inside.assuming(constraint.negated())):
             return []
         starts = [self._start.shifted(self._sides()[0][0] or 0)]
         expr = constraint.expr
-        if len(expr.atoms) == 1 and expr.atoms[0].kind == MOD and level.step == 1:
-            dividend = expr.atoms[0].operands[0].substitute({level.name: self._start})
+        if len(expr.atoms) == 1 and expr.atoms[0].kind == MOD and loop.step == 1:
+            dividend = expr.atoms[0].operands[0].substitute({loop.key: self._start})
             dividend = dividend.shifted(period - 1 + expr.constant * expr.coefficients[0])
-            least = extent(level.outside, TRUE, dividend)[0]
+            least = loop.outside.extent(dividend)[0]
             if least is not None:
                 lifted = dividend.shifted(period * max(-(least // period), 0))
                 starts.append(
@@ -246,11 +256,11 @@ class _Planner:
         for start in starts:
             hit = all_of(
                 [
-                    _is_multiple(level.counter.minus(start), period),
-                    less_than(start, level.counter.shifted(1)),
+                    _is_multiple(loop.variable.minus(start), period),
+                    less_than(start, loop.variable.shifted(1)),
                 ]
             )
-            if level.inside.implies(any_of([constraint.negated(), hit])) and level.inside.assuming(
+            if loop.inside.implies(any_of([constraint.negated(), hit])) and loop.inside.assuming(
                 hit
             ).implies(constraint):
                 return [Plan(Action.RESTEP, self._depth, start, period)]

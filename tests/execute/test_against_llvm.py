@@ -3,7 +3,7 @@
 import pytest
 
 import kernels
-from polyir.dialects.arith import FLOAT_PREDICATES, INTEGER_PREDICATES
+from polyir.dialects.arith.ops import FLOAT_PREDICATES, INTEGER_PREDICATES
 from polyir.dialects.math import C_FUNCTIONS
 from support.cases import traps
 from support.nests import random_nests

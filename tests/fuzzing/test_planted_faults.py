@@ -12,7 +12,7 @@ import polyir
 from support.running import cli
 
 FOOTPRINT = "op.walk(), footprints.of(op, facts)"
-MERGE = "    plan.bring_together()\n"
+MERGE = "    plan.bring_together(rewriter)\n"
 
 
 def crossing(test):
@@ -26,7 +26,7 @@ def after_merging(line):
 
 WRONG_RESULTS = {
     "drops the first else": after_merging(
-        "if first.body(1) and not first.results: edit.drop_body(first, 1)"
+        "if first.body(1) and not first.results: rewriter.drop_body(first, 1)"
     ),
     "crosses loads": crossing("op.name.endswith('.load')"),
     "crosses calls": crossing("op.name == 'func.call'"),
@@ -34,13 +34,13 @@ WRONG_RESULTS = {
     "crosses nested stores": crossing("op.regions"),
     "off-by-one upper bound": (
         "analysis/values/facts.py",
-        "less_than(counter, end) for",
-        "less_than(counter, end.shifted(-1)) for",
+        "less_than(variable, end) for",
+        "less_than(variable, end.shifted(-1)) for",
     ),
     "off-by-one lower bound": (
         "analysis/values/facts.py",
-        "at_least(counter, start) for start in starts",
-        "less_than(start, counter) for start in starts",
+        "at_least(variable, start) for start in starts",
+        "less_than(start, variable) for start in starts",
     ),
 }
 FAULTS = {name: (*fault, "different") for name, fault in WRONG_RESULTS.items()} | {

@@ -3,8 +3,9 @@
 import pytest
 
 import polyir
-from polyir.ir import building, edit
+from polyir.ir.builder import OpBuilder
 from polyir.ir.core import OPAQUE_OP
+from polyir.ir.rewriter import Rewriter
 from support.running import mlir, optimized
 
 DESIGN = mlir("""
@@ -68,7 +69,8 @@ def test_the_records_print_what_they_read():
     module = polyir.parse(DESIGN)
     for op in module._root.walk():
         if op.name.startswith(("hls.", "hcl.")):
-            edit.mark_rewritten(op)
+            op.rewritten = True
+            op.mark_changed()
     assert unknown_ops(DESIGN) == []
     assert str(module) == DESIGN
 
@@ -144,5 +146,5 @@ def test_a_node_hides_no_name_that_moves_in_front_of_it():
     """)
     module = polyir.parse(text)
     schedule, constant = module._root.walk()[2:4]
-    edit.move(building.clone(constant, {}), schedule.parent, schedule)
+    OpBuilder(Rewriter(), schedule.parent, schedule, constant).clone(constant, {})
     assert "%x_0 = arith.constant 1 : i8\n  hls.dataflow.schedule" in str(module)

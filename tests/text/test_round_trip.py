@@ -7,7 +7,6 @@ from pathlib import Path
 import pytest
 
 import polyir
-from polyir.ir.edit import mark_changed, mark_rewritten
 from support.outside import corpus, corpus_text, mlir_opt, need, shared
 
 EVERY_OP = Path(__file__).with_name("every_op.mlir").read_text()
@@ -23,7 +22,7 @@ def assert_returns_unchanged(text):
     module = polyir.parse(text)
     assert str(module) == text
     for op in module._root.walk():
-        mark_changed(op)
+        op.mark_changed()
     assert str(module) == text
     return module
 
@@ -31,7 +30,8 @@ def assert_returns_unchanged(text):
 def printed_anew(module):
     for op in module._root.walk():
         if op.definition.print is not None:
-            mark_rewritten(op)
+            op.rewritten = True
+            op.mark_changed()
     return str(module)
 
 

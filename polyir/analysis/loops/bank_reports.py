@@ -7,12 +7,14 @@ from typing import NamedTuple
 
 from polyir.affine.conditions import Condition, Constraint
 from polyir.analysis.loops.banks import BankProblem, Conflict, smallest_partition
-from polyir.analysis.loops.dependences import shown
+from polyir.analysis.loops.dependences import describe_iteration
 from polyir.analysis.loops.domains import trip_count
-from polyir.analysis.loops.nest import Loop, Nest, Statement, plain_name
+from polyir.analysis.loops.nest import Nest
 from polyir.analysis.loops.parallelism import unknown_effects
-from polyir.dialects import directives
-from polyir.dialects.directives import FULLY, Partition, Split
+from polyir.analysis.memory.accesses import Access
+from polyir.analysis.values.loop_view import Loop, user_name
+from polyir.dialects.directives.loops import FULLY, FunctionDirectives
+from polyir.dialects.directives.partitions import Partition, Split, partition_of, partition_text
 from polyir.ir.core import line_of
 from polyir.support.errors import LimitError, SetError, UndecidedError
 
@@ -37,15 +39,16 @@ class Banks(NamedTuple):
 def bank_reports(
     nest: Nest, unroll: Mapping[str, int], ports: int, partitions: Mapping[str, Partition]
 ) -> list[Banks]:
-    """The key "" stands for every innermost loop, or for every array."""
+    """Return a report for each array in each loop body.
+
+    As a key, the empty name stands for every innermost loop, or for every array.
+    """
     factors = _unroll_factors(nest, unroll)
-    groups: dict[tuple[Loop, object], list[Statement]] = {}
-    for statement in [each for each in nest.statements if each.loops]:
+    groups: dict[tuple[Loop, object], list[Access]] = {}
+    for access in [each for each in nest.accesses if each.loops]:
         # Loops that are unrolled fully have become part of the body of the loop around them.
-        rolled = [loop for loop in statement.loops if factors.get(loop) != FULLY]
-        groups.setdefault(((rolled or statement.loops[:1])[-1], statement.root), []).append(
-            statement
-        )
+        rolled = [loop for loop in access.loops if factors.get(loop) != FULLY]
+        groups.setdefault(((rolled or access.loops[:1])[-1], access.root), []).append(access)
     return [
         _report(nest, loop, group, factors, ports, partitions)
         for (loop, _), group in groups.items()
@@ -53,41 +56,41 @@ def bank_reports(
 
 
 def has_directives(nest: Nest) -> bool:
-    """Whether the file asks for a pipeline, an unrolling or a partition."""
+    """Return whether the file asks for a pipeline, an unrolling or a partition."""
+    directives = FunctionDirectives(nest.function)
     if _unroll_factors(nest, {}) or any(
-        directives.has_directive(e.op, "pipeline") for e in nest.loops
+        directives.of(each.op).interval is not None for each in nest.loops
     ):
         return True
-    return any(split != Split() for each in nest.statements for split in _partition(each, {}))
+    return any(split != Split() for each in nest.accesses for split in _partition(each, {}))
 
 
 def _unroll_factors(nest: Nest, given: Mapping[str, int]) -> dict[Loop, int]:
-    by_ops, factors = directives.unrolls_by_ops(nest.function), dict[Loop, int]()
+    directives, factors = FunctionDirectives(nest.function), dict[Loop, int]()
     outer = {each for loop in nest.loops for each in loop.around[:-1]}
     for loop in nest.loops:
-        stage = loop.around[0].op.attributes.get("op_name")
         is_in_pipeline = any(
-            directives.has_directive(each.op, "pipeline") for each in loop.around[:-1]
+            directives.of(each.op).interval is not None for each in loop.around[:-1]
         )
         choices = (
             given.get(
-                loop.name, given.get(plain_name(loop.value.name), given.get(str(line_of(loop.op))))
+                loop.name, given.get(user_name(loop.value.name), given.get(str(line_of(loop.op))))
             ),
             None if loop in outer else given.get(""),
-            directives.unroll_attribute(loop.op),
-            by_ops.get((str(stage.value) if stage else "", loop.name)),
+            directives.of(loop.op).unroll,
             FULLY if is_in_pipeline else None,
         )
         factor = next((each for each in choices if each is not None), 1)
-        factors.update({loop: factor} if factor != 1 else {})
+        if factor != 1:
+            factors[loop] = factor
     return factors
 
 
-def _partition(statement: Statement, given: Mapping[str, Partition]) -> Partition:
-    base = statement.location.base if statement.location else None
+def _partition(access: Access, given: Mapping[str, Partition]) -> Partition:
+    base = access.elements.base if access.elements else None
     rank, name = (
         len(base.type.shape or ()) if base else 0,
-        plain_name(statement.root.name.lstrip("@")),
+        user_name(access.root.name.lstrip("@")),
     )
     found = given.get(name, given.get(""))
     if found is not None and len(found) != rank:
@@ -99,21 +102,29 @@ def _partition(statement: Statement, given: Mapping[str, Partition]) -> Partitio
             ((Split(),) * rank + found)[-rank:] if found != (Split("complete"),) else found * rank
         )
     if found is None and base is not None:
-        found = directives.partition_of(base)
+        found = partition_of(base)
     return (found or (Split(),) * rank)[:rank]
 
 
 def _report(
     nest: Nest,
     loop: Loop,
-    group: list[Statement],
+    group: list[Access],
     wanted: dict[Loop, int],
     ports: int,
     given: Mapping[str, Partition],
 ) -> Banks:
     partition = _partition(group[0], given)
     report = Banks(
-        group[0].root.name, line_of(loop.op), {}, ports, _text(partition), None, None, None, ""
+        group[0].root.name,
+        line_of(loop.op),
+        {},
+        ports,
+        partition_text(partition),
+        None,
+        None,
+        None,
+        "",
     )
     nest.solver.restart_clock()
     try:
@@ -131,9 +142,9 @@ def _report(
         if witness is not None:
             elements = ", ".join([str(list(element)) for element in witness.elements])
             report = report._replace(
-                reason=f"at {shown(witness.iteration)}, {elements} share a bank"
+                reason=f"at {describe_iteration(witness.iteration)}, {elements} share a bank"
             )
-        return report._replace(smallest=_text(smallest_partition(problem)))
+        return report._replace(smallest=partition_text(smallest_partition(problem)))
     except (UndecidedError, LimitError) as error:
         return report._replace(reason=report.reason or str(error))
 
@@ -147,27 +158,25 @@ def _factor(nest: Nest, loop: Loop, wanted: int) -> int:
     return max(trips, 1)
 
 
-def _require_affine(nest: Nest, loop: Loop, group: list[Statement], partition: Partition) -> None:
+def _require_affine(nest: Nest, loop: Loop, group: list[Access], partition: Partition) -> None:
     passed = [
-        op for op in loop.blockers if any(each.type.shape is not None for each in op.operands)
+        op
+        for op in nest.blockers_in(loop)
+        if any(each.type.shape is not None for each in op.operands)
     ]
     if passed:
         raise UndecidedError(unknown_effects(passed[0]))
     for each in group:
-        location, first = each.location, group[0].location
-        if location is None or first is None or location.base.type.shape != first.base.type.shape:
+        elements, first = each.elements, group[0].elements
+        if elements is None or first is None or elements.base.type.shape != first.base.type.shape:
             raise UndecidedError(f"which elements line {line_of(each.op)} touches is not known")
-        places: list[Condition] = [Constraint(index, False) for index in location.indices]
+        places: list[Condition] = [Constraint(index, False) for index in elements.indices]
         if (
             not nest.is_affine(places)
-            or location.origin != first.origin
+            or elements.origin != first.origin
             or len(places) != len(partition)
         ):
             raise UndecidedError(f"the access on line {line_of(each.op)} is not affine")
-        sizes = zip(partition, location.base.type.shape or (), strict=True)
+        sizes = zip(partition, elements.base.type.shape or (), strict=True)
         if any(split.kind == "block" and size < 0 for split, size in sizes):
             raise UndecidedError("a block partition needs a static size")
-
-
-def _text(partition: Partition) -> str:
-    return ",".join(map(str, partition)) or "none"

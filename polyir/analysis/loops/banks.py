@@ -13,8 +13,10 @@ from typing import NamedTuple
 from polyir.affine.conditions import Condition, Constraint, all_of, any_of, equal
 from polyir.affine.expr import MOD, ZERO, Expr, combine, constant, variable
 from polyir.affine.solve.solver import Point, holds_when_completed
-from polyir.analysis.loops.nest import Loop, Nest, Statement
-from polyir.dialects.directives import Partition, Split
+from polyir.analysis.loops.nest import Nest
+from polyir.analysis.memory.accesses import Access
+from polyir.analysis.values.loop_view import Loop
+from polyir.dialects.directives.partitions import Partition, Split
 from polyir.ir.core import line_of
 from polyir.support.errors import TIMED_OUT, LimitError, UndecidedError
 from polyir.support.runtime import seconds_until
@@ -32,58 +34,58 @@ class Conflict(NamedTuple):
 
 
 class _Copy(NamedTuple):
-    statement: Statement
+    access: Access
     indices: tuple[Expr, ...]
     happens: Condition
 
 
 class BankProblem:
-    """For the statements of one loop's body on one array. `factors` unroll the loops around."""
+    """The accesses of one loop's body to one array, with the loops around unrolled by `factors`."""
 
-    def __init__(
-        self, nest: Nest, statements: list[Statement], factors: dict[Loop, int], ports: int
-    ):
+    def __init__(self, nest: Nest, accesses: list[Access], factors: dict[Loop, int], ports: int):
         self._nest, self._ports = nest, ports
-        assert statements[0].location is not None
-        self.shape = statements[0].location.base.type.shape or ()
+        assert accesses[0].elements is not None
+        self.shape = accesses[0].elements.base.type.shape or ()
         self._start = [c for loop, factor in factors.items() for c in _starts_a_run(loop, factor)]
         self._copies = list(
             {
-                (c.statement.writes, c.indices, c.happens): c
-                for s in statements
+                (c.access.writes, c.indices, c.happens): c
+                for s in accesses
                 for c in self._unrolled(s, factors)
             }.values()
         )
-        self._samples: list[
-            list[tuple[bool, tuple[int, ...]]]
-        ] = []  # what ran at points found so far
+        # These are the accesses that ran at each point found so far.
+        self._samples: list[list[tuple[bool, tuple[int, ...]]]] = []
 
-    def _unrolled(self, statement: Statement, factors: dict[Loop, int]) -> Iterator[_Copy]:
-        location, nest = statement.location, self._nest
-        assert location is not None
-        loops = [loop for loop in statement.loops if loop in factors]
-        if location.lanes * math.prod([factors[loop] for loop in loops]) > _MAX_ACCESSES:
+    def _unrolled(self, access: Access, factors: dict[Loop, int]) -> Iterator[_Copy]:
+        elements, nest = access.elements, self._nest
+        assert elements is not None
+        loops = [loop for loop in access.loops if loop in factors]
+        if elements.lanes * math.prod([factors[loop] for loop in loops]) > _MAX_ACCESSES:
             raise LimitError(f"over {_MAX_ACCESSES:,} accesses would run at once")
-        places: list[Condition] = [Constraint(index, False) for index in location.indices]
-        facts = statement.facts.conditions
+        places: list[Condition] = [Constraint(index, False) for index in elements.indices]
+        facts = access.facts.conditions
         happens = all_of(facts + nest.model.with_axioms(facts + places)[len(facts) + len(places) :])
         derived = [
-            k for k in happens.variables() if not nest.is_counter(k) and not nest.is_parameter(k)
+            k
+            for k in happens.variables()
+            if not nest.is_induction_variable(k) and not nest.is_parameter(k)
         ]
         for offsets in itertools.product(*[range(factors[loop]) for loop in loops]):
             values = {key: variable(f"{key}'{'_'.join(map(str, offsets))}") for key in derived}
             for loop, offset in zip(loops, offsets, strict=True):
                 # An inner loop's run starts where its bounds put it in this copy of the outer.
                 moved = loop.lower[0].substitute(values).minus(loop.lower[0])
-                values[loop.key] = loop.counter.plus(moved).shifted(offset * loop.step)
-            indices = [index.substitute(values) for index in location.indices]
-            for lane in range(location.lanes):
+                values[loop.key] = loop.variable.plus(moved).shifted(offset * loop.step)
+            indices = [index.substitute(values) for index in elements.indices]
+            for lane in range(elements.lanes):
                 last = [index.shifted(lane) for index in indices[-1:]]
-                yield _Copy(statement, (*indices[:-1], *last), happens.substitute(values))
+                yield _Copy(access, (*indices[:-1], *last), happens.substitute(values))
 
     def conflict(self, partition: Partition) -> Conflict | None:
+        """Return accesses that need more ports of one bank than it has, if there are any."""
         if all(split.kind == "complete" for split in partition):
-            return None  # registers have no ports
+            return None  # Registers have no ports.
         banks = [self._banks(partition, copy.indices) for copy in self._copies]
         return self._extend([], list(range(len(banks))), self._start, banks)
 
@@ -111,7 +113,7 @@ class BankProblem:
                 for pair in zip(banks[first], banks[candidate], strict=True)
             ]
             for other in [self._copies[each] for each in chosen]:
-                if other.statement.writes == copy.statement.writes:
+                if other.access.writes == copy.access.writes:
                     joined.append(
                         any_of(
                             [
@@ -142,11 +144,11 @@ class BankProblem:
             return tuple([index.value_at(point) for index in copy.indices])
 
         running = [copy for copy in self._copies if holds_when_completed(copy.happens, point)]
-        self._samples.append(list({(copy.statement.writes, element(copy)) for copy in running}))
+        self._samples.append(list({(copy.access.writes, element(copy)) for copy in running}))
         copies = [self._copies[each] for each in chosen]
-        iteration = self._nest.iteration(copies[0].statement, point)
+        iteration = self._nest.iteration(copies[0].access, point)
         return Conflict(
-            iteration, [line_of(c.statement.op) for c in copies], [element(c) for c in copies]
+            iteration, [line_of(c.access.op) for c in copies], [element(c) for c in copies]
         )
 
     def _fails_a_sample(self, partition: Partition) -> bool:
@@ -162,6 +164,7 @@ class BankProblem:
         return False
 
     def is_free_of_conflicts(self, partition: Partition) -> bool:
+        """Return whether a partition has no conflict. Earlier witnesses are tried first."""
         is_registers = all(split.kind == "complete" for split in partition)
         return is_registers or (
             not self._fails_a_sample(partition) and self.conflict(partition) is None
@@ -169,7 +172,7 @@ class BankProblem:
 
 
 def _starts_a_run(loop: Loop, factor: int) -> list[Condition]:
-    offset = loop.counter.minus(loop.lower[0])
+    offset = loop.variable.minus(loop.lower[0])
     return [
         Constraint(offset, False),
         equal(combine(MOD, offset, constant(factor * loop.step)), ZERO),
@@ -198,12 +201,12 @@ def _plainly_apart(first: list[Expr], second: list[Expr]) -> bool:
 
 def _partitions(shape: tuple[int, ...], banks: int) -> Iterator[Partition]:
     if not shape:
-        yield from [()] * (banks == 1)
+        yield from [()] if banks == 1 else []
         return
     for factor in [
         f for f in range(1, banks + 1) if banks % f == 0 and (shape[0] < 0 or f <= max(shape[0], 1))
     ]:
-        kinds = ["none"] if factor == 1 else ["cyclic"] + ["block"] * (shape[0] > 0)
+        kinds = ["none"] if factor == 1 else ["cyclic", "block"] if shape[0] > 0 else ["cyclic"]
         splits = (
             [Split("complete")] if factor == shape[0] else [Split(kind, factor) for kind in kinds]
         )
@@ -212,7 +215,7 @@ def _partitions(shape: tuple[int, ...], banks: int) -> Iterator[Partition]:
 
 
 def smallest_partition(problem: BankProblem) -> Partition:
-    """The one with the fewest banks that has no conflict."""
+    """Return the partition with the fewest banks that has no conflict."""
     whole = math.prod(problem.shape) if min(problem.shape, default=0) >= 0 else _MAX_BANKS + 1
     for banks in range(1, min(whole, _MAX_BANKS) + 1):
         for partition in _partitions(problem.shape, banks):

@@ -1,4 +1,4 @@
-"""Pairs of statement instances that touch one element, at least one of them writing.
+"""Pairs of instances of accesses that touch one element, at least one of them writing.
 
 Both instances lie within one run of some loop. What varies in that loop is primed in the second.
 """
@@ -12,17 +12,18 @@ from polyir.affine.conditions import Condition, Constraint, all_of, at_least, eq
 from polyir.affine.expr import FLOORDIV, Expr, combine, constant, variable
 from polyir.affine.solve.extent import least_value, value_range
 from polyir.affine.solve.solver import Point
-from polyir.analysis.loops.nest import Loop, Nest, Statement, is_within
-from polyir.analysis.memory.accesses import Location, overlap
-from polyir.analysis.memory.aliasing import ANYTHING, LOCAL, view_of
-from polyir.ir.core import Op, Value, line_of
+from polyir.analysis.loops.nest import Nest
+from polyir.analysis.memory.accesses import Access, overlap
+from polyir.analysis.memory.aliasing import RootKind, view_of
+from polyir.analysis.values.loop_view import Loop, iter_args_of
+from polyir.ir.core import FUNCTION_LIKE, Op, Value, describe_op, is_nested_in, is_within, line_of
 
 PRIME = "'"
 Kind = Literal["flow", "anti", "output", "value"]
 
 
 class Dependence(NamedTuple):
-    """The instance `sink` must run after `source`. Both are given by their counters.
+    """The instance `sink` must run after `source`. Both are given by their induction variables.
 
     `distance` has the least and the greatest number of iterations between them, for each loop
     around both, outermost first; None is unbounded. `carrier` is the line of the outermost loop
@@ -40,20 +41,32 @@ class Dependence(NamedTuple):
 
     def __str__(self) -> str:
         ends = ((self.source_line, self.source), (self.sink_line, self.sink))
-        first, second = (f"line {line}" + (f" at {shown(at)}" if at else "") for line, at in ends)
+        first, second = (
+            f"line {line}" + (f" at {describe_iteration(at)}" if at else "") for line, at in ends
+        )
         if self.kind == "value":
             return f"the loop on line {self.source_line} carries {self.array}"
         return f"{self.kind} dependence on {self.array}, from {first} to {second}"
 
 
-def shown(point: dict[str, int]) -> str:
+def describe_iteration(point: dict[str, int]) -> str:
+    """Return text such as `i=0, j=3`."""
     return ", ".join([f"{name}={value}" for name, value in point.items()])
 
 
-class Pair:
-    """`doubt` says why a point of `conditions` may be no real dependence, if it may not."""
+def irregularity(around: Op) -> str:
+    """Return why an op inside the irregular op `around` runs an unknown number of times."""
+    if around.has(FUNCTION_LIKE):
+        where = f"its function (line {line_of(around)}) branches with cf ops"
+    else:
+        where = f"it is inside {describe_op(around)}"
+    return f"{where}, so how often it runs is unknown"
 
-    def __init__(self, nest: Nest, source: Statement, sink: Statement, within: Loop | None) -> None:
+
+class Pair:
+    """Instances of `source` and `sink`, in one run of the loop `within` or of the function."""
+
+    def __init__(self, nest: Nest, source: Access, sink: Access, within: Loop | None) -> None:
         self.nest, self.source, self.sink = nest, source, sink
         self.common = [a for a, b in zip(source.loops, sink.loops, strict=False) if a is b]
         self.is_by_alias = source.root is not sink.root
@@ -63,7 +76,7 @@ class Pair:
         for each in (source, sink):
             places += [
                 Constraint(index, False)
-                for index in (each.location.indices if each.location else ())
+                for index in (each.elements.indices if each.elements else ())
             ]
         axioms = model.with_axioms(places)[len(places) :]
         keys += all_of(places + axioms).variables()
@@ -72,72 +85,70 @@ class Pair:
             for key in keys
             if not (nest.is_fixed_in(key, within) if within else nest.is_parameter(key))
         }
-        self._meeting = self._overlap(within)
-        self.conditions = model.with_axioms(source.facts.conditions) + axioms + self._meeting
+        meeting = self._overlap(within)
+        self._never_meet = meeting is None
+        self.conditions = model.with_axioms(source.facts.conditions) + axioms + (meeting or [])
         self.conditions += [condition.substitute(self._primed) for condition in theirs + axioms]
         self._evidence = places + source.facts.conditions[known:] + sink.facts.conditions[known:]
         self._within = within
 
-    def _overlap(self, within: Loop | None) -> list[Condition]:
-        first, second = self.source.location, self.sink.location
+    def _overlap(self, within: Loop | None) -> list[Condition] | None:
+        first, second = self.source.elements, self.sink.elements
         self._is_compared = False
         if self.is_by_alias or first is None or second is None:
             return []
-        bases = (first.base, second.base)
-        if within is not None and any(_moves(base, within.op) for base in bases):
+        if within is not None and (_moves(first.base, within.op) or _moves(second.base, within.op)):
             return []
-        moved = Location(
-            second.base, [self.primed(index) for index in second.indices], second.lanes
-        )
-        found = overlap(first, moved)
+        found = overlap(self.source, self.sink, self._primed)
         self._is_compared = bool(found) or (first.base is second.base and not first.indices)
         return found
 
     def primed(self, expr: Expr) -> Expr:
+        """Return `expr` as it is at the sink."""
         return expr.substitute(self._primed)
 
     def gap(self, loop: Loop) -> Expr:
-        return self.primed(loop.counter).minus(loop.counter)
+        """Return how far the induction variable of `loop` advances from the source to the sink."""
+        return self.primed(loop.variable).minus(loop.variable)
 
     def later_in(self, loop: Loop) -> Condition:
+        """Return the condition that the sink is in a later iteration of `loop`."""
         return at_least(self.gap(loop), constant(1))
 
     def same_in(self, loop: Loop) -> Condition:
+        """Return the condition that both are in one iteration of `loop`."""
         return equal(self.gap(loop), constant(0))
 
     def point(self, extra: list[Condition]) -> Point | None:
-        if any(
-            isinstance(c, Constraint) and not c.expr.atoms and not c.holds_at({})
-            for c in self._meeting
-        ):
-            return None
-        return self.nest.solver.find_point(self.conditions + extra)
+        """Return two instances that touch one element and meet `extra`, if there are any."""
+        return None if self._never_meet else self.nest.solver.find_point(self.conditions + extra)
 
     def doubt(self) -> str:
+        """Return why a point may be no real dependence, or nothing if it surely is one."""
         source, sink, within = self.source, self.sink, self._within
         for root in (source.root, sink.root):
-            if self.is_by_alias and root.kind == ANYTHING and root.value is not None:
+            if self.is_by_alias and root.kind == RootKind.ANYTHING and root.value is not None:
                 origin = root.value.op or root.value.parent_op() or source.op
-                return f"where {root.name} points is unknown: see the {_named(origin)}"
+                return f"where {root.name} points is unknown: see {describe_op(origin)}"
         if self.is_by_alias:
             return f"{source.root.name} and {sink.root.name} may overlap"
         for each in (source, sink):
             inner = [
                 op
                 for op in each.irregular
-                if within is None or op is within.op or _holds(within.op, op)
+                if within is None or op is within.op or is_nested_in(op, within.op)
             ]
             if inner:
-                return f"line {line_of(each.op)} is within the {_named(inner[0])}"
-            if each.location is None:
-                return f"the {_named(each.op)} may touch any of {each.root.name}"
+                return f"{describe_op(each.op)} is irregular: {irregularity(inner[0])}"
+            if each.elements is None:
+                return f"{describe_op(each.op)} may touch any of {each.root.name}"
         if not self._is_compared or not self.nest.is_affine(self._evidence):
             lines = " or ".join(dict.fromkeys([str(line_of(source.op)), str(line_of(sink.op))]))
             return f"the access on line {lines}, or a condition around it, is not affine"
         return ""
 
     def nearest(self, loop: Loop, extra: list[Condition], start: Point) -> tuple[int, Point]:
-        """The least distance in a loop that carries it, and a point at that distance."""
+        """Return the least distance in a loop that carries the pair, and a point that has it."""
         gap, solver = self.gap(loop), self.nest.solver
         least = start[loop.key + PRIME] - start[loop.key]
         if least > loop.step:
@@ -146,6 +157,7 @@ class Pair:
         return least // loop.step, start
 
     def described(self, extra: list[Condition], point: Point) -> Dependence:
+        """Return the dependence that `point` is an instance of."""
         nest, source, sink = self.nest, self.source, self.sink
         kind: Kind = "anti" if not source.writes else "output" if sink.writes else "flow"
         distance = []
@@ -169,48 +181,37 @@ class Pair:
         )
 
 
-def _named(op: Op) -> str:
-    return f"{op.name} on line {line_of(op)}"
-
-
-def _holds(outer: Op, op: Op) -> bool:
-    owner = op.parent_op()
-    while owner is not None and owner is not outer:
-        owner = owner.parent_op()
-    return owner is not None
-
-
 def _moves(memref: Value, loop: Op) -> bool:
-    """Whether it may be other memory in each iteration. A global never is."""
+    """Return whether `memref` may be other memory in each iteration. A global never is."""
     view = view_of(memref)
     return is_within(memref, loop) and not (view is not None and view.source is None)
 
 
-def _is_private(statement: Statement, loop: Loop) -> bool:
-    """Whether its array is allocated anew in each iteration."""
-    root = statement.root
-    return root.kind == LOCAL and root.value is not None and is_within(root.value, loop.op)
+def _is_private(access: Access, loop: Loop) -> bool:
+    """Return whether the access's array is allocated anew in each iteration."""
+    root = access.root
+    return root.kind == RootKind.LOCAL and root.value is not None and is_within(root.value, loop.op)
 
 
 def pairs_in(
-    nest: Nest, loop: Loop | None, roles: dict[Statement, object] | None = None
+    nest: Nest, loop: Loop | None, roles: dict[Access, object] | None = None
 ) -> Iterator[Pair]:
-    """Those that may conflict across the iterations of a loop, or anywhere in the function.
+    """Yield the pairs that may conflict across a loop's iterations, or anywhere in the function.
 
-    Given `roles`, statements that differ only in their place in the text count once.
+    Given `roles`, accesses that differ only in their place in the text count once.
     """
-    statements = (
-        nest.statements
+    accesses = (
+        nest.accesses
         if loop is None
-        else [s for s in loop.statements if not _is_private(s, loop)]
+        else [s for s in nest.accesses_in(loop) if not _is_private(s, loop)]
     )
     if roles is not None:
-        statements = list(
-            {(_likeness(each), roles.get(each)): each for each in reversed(statements)}.values()
+        accesses = list(
+            {(_likeness(each), roles.get(each)): each for each in reversed(accesses)}.values()
         )[::-1]
-    by_root: dict[object, list[Statement]] = {}
-    for statement in statements:
-        by_root.setdefault(statement.root, []).append(statement)
+    by_root: dict[object, list[Access]] = {}
+    for access in accesses:
+        by_root.setdefault(access.root, []).append(access)
     groups = list(by_root.values())
     for first, second in [(g, g) for g in groups] + [
         (a, b) for a in groups for b in groups if a is not b
@@ -223,33 +224,33 @@ def pairs_in(
                 yield Pair(nest, source, sink, loop)
 
 
-def _likeness(statement: Statement) -> object:
-    location = statement.location
-    place = None if location is None else (location.base, tuple(location.indices), location.lanes)
-    return statement.root, statement.writes, statement.facts, statement.loops, place
+def _likeness(access: Access) -> object:
+    elements = access.elements
+    place = None if elements is None else (elements.base, tuple(elements.indices), elements.lanes)
+    return access.root, access.writes, access.facts, access.loops, place
 
 
 def is_granted_by_noalias(pair: Pair) -> bool:
-    return pair.is_by_alias and ANYTHING not in (pair.source.root.kind, pair.sink.root.kind)
+    """Return whether `--noalias` would rule the pair out."""
+    return pair.is_by_alias and RootKind.ANYTHING not in (
+        pair.source.root.kind,
+        pair.sink.root.kind,
+    )
 
 
 def carried_value(loop: Loop) -> Dependence | None:
-    """For a loop that is known to run twice."""
-    body = loop.op.regions[0].blocks[0]
-    counters = [each.value for each in loop.around if each.op is loop.op]
-    names = [result.name for result in loop.op.results]
-    if loop.op.definition.name in ("affine.for", "scf.for"):
-        passed = zip(body.arguments[1:], body.yielded(), strict=True)
-        names = [given.name for given, kept in passed if given.use_count > (kept is given)]
-    elif not loop.op.definition.name.endswith(".parallel") or loop.value not in counters:
-        names = []
-    line = line_of(loop.op)
+    """Return the dependence through the `iter_args` or reductions of a loop that runs twice."""
+    roles, line = loop.op.loop(), line_of(loop.op)
+    passed = zip(iter_args_of(loop.op), loop.op.entry().yielded(), strict=False)
+    names = [given.name for given, kept in passed if given.use_count > (kept is given)]
+    if roles is not None and roles.is_parallel:
+        names = [result.name for result in loop.op.results]
     distance = ((0, 0),) * (len(loop.around) - 1) + ((1, 1),)
     return Dependence("value", names[0], line, line, line, distance, {}, {}) if names else None
 
 
 def all_dependences(nest: Nest) -> Iterator[Dependence | str]:
-    """For each pair, one for each loop that carries it and one if none need; or else a doubt."""
+    """Yield each pair's dependences, or doubts: one for each carrying loop, and one for none."""
     for loop in [*nest.loops, None]:
         for pair in pairs_in(nest, loop):
             nest.solver.restart_clock()

@@ -1,4 +1,4 @@
-"""Where statements run and what they touch, as sets; and whether that stays inside the arrays."""
+"""Where accesses run and what they touch, as sets; and whether that stays inside the arrays."""
 
 from __future__ import annotations
 
@@ -22,16 +22,18 @@ from polyir.affine.relation import Relation, make_relation
 from polyir.affine.simplification import simplified
 from polyir.affine.solve.extent import value_range
 from polyir.affine.spaces import BARE, ISL, Space
-from polyir.analysis.loops.dependences import shown
-from polyir.analysis.loops.nest import Loop, Nest, Statement
-from polyir.analysis.values.to_affine_map import atoms_of
-from polyir.ir.core import line_of
+from polyir.analysis.loops.dependences import describe_iteration, irregularity
+from polyir.analysis.loops.nest import Nest
+from polyir.analysis.memory.accesses import Access
+from polyir.analysis.values.integer_model import atoms_of
+from polyir.analysis.values.loop_view import Loop
+from polyir.ir.core import MapResult
 from polyir.support.errors import LimitError, UndecidedError
 from polyir.support.names import NameTable
 
 
 def _linear(conditions: list[Condition]) -> list[Condition]:
-    """Without the semi-affine ones, which a set cannot hold."""
+    """Return the conditions without the semi-affine ones, which a set cannot hold."""
     kept: list[Condition] = []
     for condition in conjuncts(all_of(conditions)):
         atoms = atoms_of([])
@@ -43,75 +45,67 @@ def _linear(conditions: list[Condition]) -> list[Condition]:
 def _named(
     nest: Nest, conditions: list[Condition], loops: tuple[Loop, ...]
 ) -> tuple[Space, Condition]:
-    """Over the counters and the parameters. Variables whose names start with `@` stay."""
-    condition, counters = (
+    """Return a set over the induction variables and the parameters. Names with `@` are kept."""
+    condition, variables = (
         all_of(_linear(nest.model.with_axioms(conditions))),
         [each.key for each in loops],
     )
     keys = [key for key in condition.variables() if key[0] != "@"]
-    names = nest.names(counters + [key for key in keys if nest.is_parameter(key)])
+    names = nest.names(variables + [key for key in keys if nest.is_parameter(key)])
     hidden = exists([key for key in keys if key not in names], condition)
-    symbols = tuple([name for key, name in names.items() if key not in counters])
-    space = Space(tuple([names[key] for key in counters]), symbols, ISL)
+    symbols = tuple([name for key, name in names.items() if key not in variables])
+    space = Space(tuple([names[key] for key in variables]), symbols, ISL)
     return space, hidden.substitute({key: variable(name) for key, name in names.items()})
 
 
 def domain_of(nest: Nest, conditions: list[Condition], loops: tuple[Loop, ...]) -> IntegerSet:
+    """Return the iterations of `loops` that meet the conditions."""
     return make_set(*_named(nest, conditions, loops))
 
 
-def subscripts(nest: Nest, statement: Statement) -> list[Expr] | None:
-    effect = statement.effect
-    try:
-        return (
-            None
-            if effect is None or effect.subscript is None
-            else nest.model.results(effect.subscript)
-        )
-    except LimitError:
-        return None
-
-
-def relation_of(nest: Nest, statement: Statement) -> Relation | None:
-    indices = subscripts(nest, statement)
-    if indices is None or statement.effect is None:
+def relation_of(nest: Nest, access: Access) -> Relation | None:
+    """Return the relation from iterations to the elements that `access` touches, if known."""
+    indices = access.subscripts
+    if indices is None or access.effect is None:
         return None
     touched: list[Condition] = [equal(variable(f"@{k}"), index) for k, index in enumerate(indices)]
-    if statement.effect.lanes > 1:
+    if access.effect.lanes > 1:
         last = variable(f"@{len(indices) - 1}")
         touched[-1:] = [
             at_least(last, indices[-1]),
-            less_than(last, indices[-1].shifted(statement.effect.lanes)),
+            less_than(last, indices[-1].shifted(access.effect.lanes)),
         ]
-    space, condition = _named(nest, statement.facts.conditions + touched, statement.loops)
+    space, condition = _named(nest, access.facts.conditions + touched, access.loops)
     outputs = tuple([NameTable(space.names()).fresh(f"x{k}") for k in range(len(indices))])
     condition = condition.substitute({f"@{k}": variable(name) for k, name in enumerate(outputs)})
     return make_relation(space.dims + outputs, len(space.dims), space.symbols, condition)
 
 
 def trip_count(nest: Nest, loop: Loop) -> Any:
-    """An int, a sympy formula in the outer counters and the parameters, or None."""
-    spans = [end.minus(start).shifted(loop.step - 1) for start in loop.lower for end in loop.upper]
-    conditions: list[Condition] = [Constraint(span, False) for span in spans]
+    """Return an int, a sympy formula in outer induction variables and parameters, or None."""
+    lengths = [
+        end.minus(start).shifted(loop.step - 1) for start in loop.lower for end in loop.upper
+    ]
+    conditions: list[Condition] = [Constraint(length, False) for length in lengths]
     if not loop.step or not nest.is_affine(conditions):
         return None
     given = nest.model.with_axioms(loop.outside.conditions + conditions)
     given = loop.outside.conditions + given[len(loop.outside.conditions) + len(conditions) :]
-    start = nest.solver.find_point(given) if any(span.atoms for span in spans) else {}
+    start = nest.solver.find_point(given) if any(length.atoms for length in lengths) else {}
     if start is None:
         return 0
     ranges = [
         value_range(given, s, start, nest.solver) if s.atoms else (s.constant, s.constant)
-        for s in spans
+        for s in lengths
     ]
     lows = [None if low is None else max(low // loop.step, 0) for low, _ in ranges]
     highs = [max(high // loop.step, 0) for _, high in ranges if high is not None]
     if highs and min([low or 0 for low in lows]) == min(highs):
         return min(highs)
-    return _formula(nest, loop, spans, all(low is not None and low >= 0 for low, _ in ranges))
+    return _formula(nest, loop, lengths, all(low is not None and low >= 0 for low, _ in ranges))
 
 
-def _formula(nest: Nest, loop: Loop, spans: list[Expr], is_never_negative: bool) -> Any:
+def _formula(nest: Nest, loop: Loop, lengths: list[Expr], is_never_negative: bool) -> Any:
     import sympy
 
     from polyir.affine.sympy_bridge import expr_to_sympy
@@ -124,7 +118,7 @@ def _formula(nest: Nest, loop: Loop, spans: list[Expr], is_never_negative: bool)
             meaning = None if key in names or op is None else nest.model.meaning(op.results[0])
             if key not in names and meaning is None:
                 raise LimitError("it depends on arithmetic that may wrap")
-            pick = sympy.Min if op is not None and op.name.endswith("min") else sympy.Max
+            pick = sympy.Min if meaning and meaning[0] is MapResult.MINIMUM else sympy.Max
             values[sympy.Symbol(key, integer=True)] = (
                 sympy.Symbol(names[key], integer=True)
                 if meaning is None
@@ -132,27 +126,30 @@ def _formula(nest: Nest, loop: Loop, spans: list[Expr], is_never_negative: bool)
             )
         return expr_to_sympy(expr).xreplace(values)
 
-    count = sympy.Min(*[sympy.floor(spelled(span) / loop.step) for span in spans])
+    count = sympy.Min(*[sympy.floor(spelled(length) / loop.step) for length in lengths])
     return count if is_never_negative else sympy.Max(0, count)
 
 
 class Bounds(NamedTuple):
+    """Whether an access stays in its array. `in_bounds` is None if unknown or conditional."""
+
     in_bounds: bool | None
     reason: str = ""
     witness: dict[str, int] | None = None
     precondition: IntegerSet | None = None
 
 
-def check_bounds(nest: Nest, statement: Statement) -> Bounds:
+def check_bounds(nest: Nest, access: Access) -> Bounds:
+    """Return whether `access` stays in its array, with a witness or a precondition if not."""
     nest.solver.restart_clock()
     try:
-        return _check_bounds(nest, statement)
+        return _check_bounds(nest, access)
     except (UndecidedError, LimitError) as error:
         return Bounds(None, str(error))
 
 
-def _check_bounds(nest: Nest, statement: Statement) -> Bounds:
-    indices, effect = subscripts(nest, statement), statement.effect
+def _check_bounds(nest: Nest, access: Access) -> Bounds:
+    indices, effect = access.subscripts, access.effect
     if indices is None or effect is None or len(effect.memref.type.shape or ()) != len(indices):
         return Bounds(None, "its subscripts or its array's shape are not known")
     ways: list[Condition] = []
@@ -163,22 +160,21 @@ def _check_bounds(nest: Nest, statement: Statement) -> Bounds:
         ways += [less_than(index, ZERO), at_least(reach, size)]
         known += about_size
     outside = all_of([*known, any_of(ways)])
-    point = statement.facts.point_where(outside)
+    point = access.facts.point_where(outside)
     if point is None:
         return Bounds(True)
-    if statement.irregular:
-        around = statement.irregular[-1]
-        return Bounds(None, f"it is within the {around.name} on line {line_of(around)}")
-    conditions = [*statement.facts.conditions[len(nest.top.conditions) :], outside]
+    if access.irregular:
+        return Bounds(None, irregularity(access.irregular[-1]))
+    conditions = [*access.facts.conditions[len(nest.top.conditions) :], outside]
     if not nest.is_affine(conditions):
         return Bounds(None, "it, or a condition around it, is not affine")
-    witness = nest.iteration(statement, point)
+    witness = nest.iteration(access, point)
     element = [
         index.value_at(dict.fromkeys(Constraint(index, False).variables(), 0) | point)
         for index in indices
     ]
     reason = f"it touches {effect.memref.name}{element}" + (
-        f" at {shown(witness)}" if witness else ""
+        f" at {describe_iteration(witness)}" if witness else ""
     )
     precondition = _precondition(nest, conditions, known)
     if precondition is None:
@@ -189,7 +185,7 @@ def _check_bounds(nest: Nest, statement: Statement) -> Bounds:
 def _precondition(
     nest: Nest, failing: list[Condition], known: list[Condition]
 ) -> IntegerSet | None:
-    """On the parameters. None if no values of them keep the access in bounds."""
+    """Return the parameters that keep the access in bounds, or None if there are none."""
     solver, whole = nest.solver, all_of(nest.model.with_axioms(failing))
     parameters = [key for key in whole.variables() if nest.is_parameter(key)]
     unsafe = exists([key for key in whole.variables() if key not in parameters], whole)

@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 from polyir.affine.conditions import TRUE
-from polyir.analysis.values.facts import Facts
-from polyir.dialects.affine.build import carried_operands
-from polyir.ir.core import MAY_DIVERGE, NO_EFFECTS, READ, SELECT, Block, Op, Value
+from polyir.analysis.values.facts import Facts, given_by
+from polyir.analysis.values.loop_view import inits_of, iter_args_of
+from polyir.ir.core import MAY_DIVERGE, NO_EFFECTS, Block, EffectKind, Op, Value
 
 
 def is_idle(loop: Op, inside: Facts) -> bool:
-    """Whether each iteration that meets `inside` has no effect, and hands on what it was given."""
-    return _Search().loop_is_idle(loop, inside)
+    """Return whether each iteration that meets `inside` only passes its `iter_args` on."""
+    return _IdleSearch().loop_is_idle(loop, inside)
 
 
-class _Search:
+class _IdleSearch:
     def __init__(self) -> None:
         self._same_as: dict[Value, Value] = {}
 
@@ -21,12 +21,14 @@ class _Search:
         return [self._same_as.get(value, value) for value in values]
 
     def loop_is_idle(self, loop: Op, inside: Facts) -> bool:
-        body, carried = loop.regions[0].blocks[0], carried_operands(loop)
+        """Return whether the loop is idle, and if so note what its results are."""
+        body, carried = loop.entry(), inits_of(loop)
         if len(carried) != len(loop.results):
             return False
         if not inside.excludes(TRUE):
-            arguments = body.arguments[len(body.arguments) - len(carried) :]
-            if not self._block_is_idle(body, inside) or self._origins(body.yielded()) != arguments:
+            if not self._block_is_idle(body, inside) or self._origins(
+                body.yielded()
+            ) != iter_args_of(loop):
                 return False
         self._same_as.update(zip(loop.results, self._origins(carried), strict=True))
         return True
@@ -38,12 +40,12 @@ class _Search:
         return op is None
 
     def _op_is_idle(self, op: Op, facts: Facts) -> bool:
-        definition = op.definition
-        if definition.effects is not None:
-            return all(effect.kind == READ for effect in definition.effects(op))
+        definition, effects = op.definition, op.effects()
+        if effects is not None:
+            return all(effect.kind == EffectKind.READ for effect in effects)
         if not op.has(NO_EFFECTS) or op.has(MAY_DIVERGE):
             return False
-        if definition.ranges is not None:
+        if definition.loop is not None:
             return self.loop_is_idle(op, facts.inside(op, 0))
         if definition.condition is None:
             return not op.regions
@@ -56,8 +58,7 @@ class _Search:
             if branch is not None and not self._block_is_idle(branch, facts.inside(op, side)):
                 return False
             if len(sides) == 1 and op.results:
-                given = (
-                    op.operands[side - 2 :][:1] if op.has(SELECT) else op.blocks()[side].yielded()
+                self._same_as.update(
+                    zip(op.results, self._origins(given_by(op, side)), strict=True)
                 )
-                self._same_as.update(zip(op.results, self._origins(given), strict=True))
         return True

@@ -23,9 +23,12 @@ from polyir.analysis.loops.dependences import (
     is_granted_by_noalias,
     pairs_in,
 )
-from polyir.analysis.loops.nest import Loop, Nest, Statement
-from polyir.ir.core import BRANCHING, COMMUTATIVE, Op, Value, line_of
-from polyir.support.errors import LimitError, UndecidedError
+from polyir.analysis.loops.nest import Nest
+from polyir.analysis.memory.accesses import Access
+from polyir.analysis.values.loop_view import Loop, inits_of, iter_args_of
+from polyir.dialects.arith.ops import accumulation_kind
+from polyir.ir.core import BRANCHING, Op, Value, describe_op, line_of
+from polyir.support.errors import LimitError, SetError, UndecidedError
 
 
 class Carried:
@@ -48,13 +51,13 @@ class Carried:
     def _search(self, nest: Nest, loop: Loop) -> None:
         if not runs_twice(loop):
             return
-        if loop.blockers:
-            self.doubt = unknown_effects(loop.blockers[0])
+        if nest.blockers_in(loop):
+            self.doubt = unknown_effects(nest.blockers_in(loop)[0])
         self.nearest = carried_value(loop)
         if self.nearest is not None:
             self.distance, self.only_reductions = 1, _values_are_reduced(loop.op)
         best: tuple[Pair, list[Condition], dict[str, int]] | None = None
-        updates = _updates(loop.statements)
+        updates = _updates(nest.accesses_in(loop))
         for pair in pairs_in(nest, loop, updates):
             is_update = updates.get(pair.source, 0) == updates.get(pair.sink, 1)
             if self.distance == 1 and not self.only_reductions:
@@ -85,22 +88,24 @@ class Carried:
 
 
 def unknown_effects(op: Op) -> str:
-    return f"the effects of the {op.name} on line {line_of(op)} are unknown"
+    """Return the doubt that an op with unknown effects gives."""
+    return f"the effects of {describe_op(op)} are unknown"
 
 
 def runs_twice(loop: Loop) -> bool:
-    following = loop.counter.shifted(loop.step or 1)
+    """Return whether a loop may have a second iteration."""
+    following = loop.variable.shifted(loop.step or 1)
     again = all_of([less_than(following, end) for end in loop.upper] if loop.step else [])
     return not loop.inside.excludes(again)
 
 
 def _reduced_by(start: Value, end: Value) -> str:
-    """The one op by which `end` accumulates onto `start`, if no partial result is seen."""
+    """Return the one op by which `end` accumulates onto `start`, if no partial result is seen."""
     kinds, value = set[str](), start
     while value is not end:
         users = value.users()
         if value.use_count == 2 and end.op is not None and end.op.has(BRANCHING) and value is start:
-            position = end.op.results.index(end)  # only some iterations add to it
+            position = end.op.results.index(end)  # Only some iterations add to it.
             yields = [block.yielded()[position] for block in end.op.blocks()]
             if start not in yields:
                 return ""
@@ -109,18 +114,13 @@ def _reduced_by(start: Value, end: Value) -> str:
             return ""
         if len(users) != 1:
             return ""
-        user, name = users[0], users[0].definition.name
-        if (
-            user.regions
-            and name in ("affine.for", "scf.for")
-            and value in user.operands[-len(user.results) :]
-        ):
-            position = user.operands[-len(user.results) :].index(value)
-            body = user.regions[0].blocks[0]
-            kinds.add(_reduced_by(body.arguments[1 + position], body.yielded()[position]))
+        user, inits = users[0], inits_of(users[0])
+        if value in inits:
+            position = inits.index(value)
+            kinds.add(_reduced_by(iter_args_of(user)[position], user.entry().yielded()[position]))
             value = user.results[position]
-        elif user.has(COMMUTATIVE) or (name.startswith("arith.sub") and user.operands[0] is value):
-            kinds.add(name.replace("sub", "add"))
+        elif accumulation_kind(user, value):
+            kinds.add(accumulation_kind(user, value))
             value = user.results[0]
         else:
             return ""
@@ -128,22 +128,19 @@ def _reduced_by(start: Value, end: Value) -> str:
 
 
 def _values_are_reduced(loop: Op) -> bool:
-    body = loop.regions[0].blocks[0]
-    if loop.definition.name.endswith(".parallel"):
-        return True
-    passed = zip(body.arguments[1:], body.yielded(), strict=True)
+    passed = zip(iter_args_of(loop), loop.entry().yielded(), strict=False)
     return all(
         given is kept or not given.use_count or _reduced_by(given, kept) for given, kept in passed
     )
 
 
-def _updates(statements: list[Statement]) -> dict[Statement, object]:
-    """The loads and stores of the form `a[x] = a[x] op ...`, each with its op."""
-    found: dict[Statement, object] = {}
-    latest: dict[object, Statement] = {}
-    for each in statements:
-        if each.location is not None:
-            place = (each.op.parent, each.location.base, tuple(each.location.indices))
+def _updates(accesses: list[Access]) -> dict[Access, object]:
+    """Return the loads and stores of the form `a[x] = a[x] op ...`, each with its op."""
+    found: dict[Access, object] = {}
+    latest: dict[object, Access] = {}
+    for each in accesses:
+        if each.elements is not None:
+            place = (each.op.parent, each.elements.base, tuple(each.elements.indices))
             load = latest.pop(place, None)
             if not each.writes:
                 latest[place] = each
@@ -154,7 +151,10 @@ def _updates(statements: list[Statement]) -> dict[Statement, object]:
 
 
 class Legality(NamedTuple):
-    """`legal` is None if that is unknown. `dependence` is one that forbids the change."""
+    """Whether a change of order keeps every dependence. `legal` is None if that is unknown.
+
+    `dependence` is one that forbids the change.
+    """
 
     legal: bool | None
     reason: str
@@ -168,7 +168,7 @@ def _legality(
     nest: Nest, band: Sequence[Loop], is_reversed: Callable[[Pair], Condition]
 ) -> Legality:
     """`is_reversed` holds for the instances that the change would put in the other order."""
-    doubts = [unknown_effects(op) for op in band[0].blockers]
+    doubts = [unknown_effects(op) for op in nest.blockers_in(band[0])]
     nest.solver.restart_clock()
     try:
         for loop in band:
@@ -183,7 +183,8 @@ def _legality(
                 return Legality(False, f"it would reverse the {dependence}", dependence)
             if point is not None:
                 doubts.append(
-                    pair.doubt() + "; --noalias rules that out" * is_granted_by_noalias(pair)
+                    pair.doubt()
+                    + ("; --noalias rules that out" if is_granted_by_noalias(pair) else "")
                 )
     except (UndecidedError, LimitError) as error:
         doubts.append(str(error))
@@ -193,7 +194,7 @@ def _legality(
 def _first_difference(
     pair: Pair, loops: Sequence[Loop], sign: int, tie: Condition = FALSE
 ) -> Condition:
-    """The sink is later (sign 1) or earlier in the first of the loops in which they differ."""
+    """Return when the sink is later (sign 1) or earlier in the first loop in which they differ."""
     found = tie
     for loop in reversed(loops):
         differs = at_least(pair.gap(loop).scaled(sign), constant(1))
@@ -201,24 +202,26 @@ def _first_difference(
     return found
 
 
-def _imperfection(band: Sequence[Loop]) -> str:
-    stray = [each.op for each in band[0].statements if band[-1] not in each.loops]
+def _imperfection(nest: Nest, band: Sequence[Loop]) -> str:
+    stray = [each.op for each in nest.accesses_in(band[0]) if band[-1] not in each.loops]
     return (
         f"the nest is not perfect: line {line_of(stray[0])} is between its loops" if stray else ""
     )
 
 
 def band_of(loops: Sequence[Loop]) -> tuple[Loop, ...]:
-    """From the outermost to the innermost, with those between. Empty if they do not nest."""
-    innermost = max(loops, key=lambda loop: len(loop.around))
-    if not all(loop in innermost.around for loop in loops):
-        return ()
-    return innermost.around[min(len(loop.around) for loop in loops) - 1 :]
+    """Return the loops from the outermost given to the innermost, or raise SetError."""
+    around = max([loop.around for loop in loops], key=len, default=())
+    if not loops or len(set(loops)) < len(loops) or not all(loop in around for loop in loops):
+        raise SetError("the loops must be distinct, and lie one within another")
+    return around[min(len(loop.around) for loop in loops) - 1 :]
 
 
-def can_permute(nest: Nest, band: Sequence[Loop], order: Sequence[Loop]) -> Legality:
-    if _imperfection(band):
-        return Legality(None, _imperfection(band))
+def can_interchange(nest: Nest, band: Sequence[Loop]) -> Legality:
+    """Return whether the first and the last loop of a perfect band may change places."""
+    order = (band[-1], *band[1:-1], band[0])
+    if _imperfection(nest, band):
+        return Legality(None, _imperfection(nest, band))
     return _legality(
         nest,
         band,
@@ -227,9 +230,11 @@ def can_permute(nest: Nest, band: Sequence[Loop], order: Sequence[Loop]) -> Lega
 
 
 def can_tile(nest: Nest, band: Sequence[Loop]) -> Legality:
-    """With tiles of any size: no dependence may go backwards in any of the loops."""
-    if len(band) == 1 or _imperfection(band):
-        return Legality(True if len(band) == 1 else None, _imperfection(band) or "the order stays")
+    """Return whether tiles of any size are legal: no dependence may go backwards in any loop."""
+    if len(band) == 1 or _imperfection(nest, band):
+        return Legality(
+            True if len(band) == 1 else None, _imperfection(nest, band) or "the order stays"
+        )
 
     def goes_back(pair: Pair) -> Condition:
         backwards = any_of([less_than(pair.gap(loop), constant(0)) for loop in band])
@@ -239,12 +244,12 @@ def can_tile(nest: Nest, band: Sequence[Loop]) -> Legality:
 
 
 def can_unroll_and_jam(nest: Nest, loop: Loop, factor: int) -> Legality:
-    """Each run of `factor` iterations goes through the loop's body together."""
+    """Return whether each run of `factor` iterations may go through the loop's body together."""
     if len(loop.lower) > 1 or not loop.step:
         return Legality(None, "the loop's start or step is not fixed")
 
     def overtakes(pair: Pair) -> Condition:
-        run = combine(FLOORDIV, loop.counter.minus(loop.lower[0]), constant(factor * loop.step))
+        run = combine(FLOORDIV, loop.variable.minus(loop.lower[0]), constant(factor * loop.step))
         inner = pair.common[len(loop.around) :]
         tie = TRUE if pair.sink.stretch < pair.source.stretch else FALSE
         return all_of(

@@ -1,48 +1,106 @@
-"""Which elements an access touches, in terms that two accesses to one array can share."""
+"""The access: what one op reads or writes of one array, and whether two such can overlap."""
 
 from __future__ import annotations
 
-from typing import Final
+from typing import TYPE_CHECKING, Final
 
-from polyir.affine.conditions import Condition, equal, less_than
+from polyir.affine.conditions import Condition, Constraint, equal, less_than
 from polyir.affine.expr import ZERO, Expr
-from polyir.analysis.memory.aliasing import view_of
+from polyir.analysis.memory.aliasing import Root, view_of
+from polyir.analysis.values.facts import Facts
 from polyir.analysis.values.integer_model import IntegerModel
 from polyir.ir.attributes import identity_map
-from polyir.ir.core import Effect, Value
-from polyir.ir.types import FLOAT, INDEX_KIND, INTEGER, MEMREF, Type
+from polyir.ir.core import Effect, Op, Value
+from polyir.ir.types import MEMREF, packs_like_a_vector
 from polyir.support.errors import LimitError
+
+if TYPE_CHECKING:
+    from polyir.analysis.values.loop_view import Loop
 
 _MAX_VIEWS: Final = 16
 
+RowOffset = tuple[object, int]
 
-class Location:
-    """`lanes` elements from `indices` of `base`, which is as near the root as we can get.
 
-    `origin` is the value from whose base address `base` counts its offset.
+class Elements:
+    """`lanes` adjacent elements from `indices` of `base`, which is as near the root as we can get.
+
+    `origin` is the value or the global from whose base address `base` counts its offset.
     """
 
     __slots__ = ("base", "indices", "lanes", "origin")
 
     def __init__(self, base: Value, indices: list[Expr], lanes: int) -> None:
-        self.base = base
-        self.indices = indices
-        self.lanes = lanes
+        self.base, self.indices, self.lanes = base, indices, lanes
         self.origin: Value | str = _origin(base)
 
 
-def locate(effect: Effect, model: IntegerModel) -> Location | None:
-    """None if any element may be touched."""
-    memref = effect.memref
-    if effect.subscript is None or (effect.lanes > 1 and not _packs_like_a_vector(memref.type)):
-        return None
-    try:
-        return _through_views(memref, model.results(effect.subscript), effect.lanes, model)
-    except LimitError:
-        return None
+class Access:
+    """`op` reads or writes the array `root` whenever `facts` hold.
+
+    `subscripts` index the memref that the op names, and `elements` are those after looking
+    through views. They are None if any element may be touched, as by a call, which has no `effect`.
+    """
+
+    def __init__(
+        self, op: Op, writes: bool, root: Root, effect: Effect | None, facts: Facts
+    ) -> None:
+        self.op, self.writes, self.root, self.effect, self.facts = op, writes, root, effect, facts
+        self.subscripts: list[Expr] | None = None
+        self.elements: Elements | None = None
+        if effect is not None and effect.subscript is not None:
+            try:
+                self._locate(effect, facts.model.results(effect.subscript))
+            except LimitError:
+                self.elements = None
+
+        # A `Nest` fills these in. Accesses of one `stretch` have no loop's start or end between
+        # them, and the `irregular` ops around one run their regions an unknown number of times.
+        self.loops: tuple[Loop, ...] = ()
+        self.irregular: tuple[Op, ...] = ()
+        self.position = self.stretch = 0
+
+    def _locate(self, effect: Effect, subscripts: list[Expr]) -> None:
+        self.subscripts, element = subscripts, effect.memref.type.element
+        if effect.lanes == 1 or (element is not None and packs_like_a_vector(element)):
+            self.elements = _through_views(
+                effect.memref, subscripts, effect.lanes, self.facts.model
+            )
+
+    def row_and_offset(self) -> RowOffset:
+        """Return a key that its neighbours along the last axis share, and its place among them."""
+        assert self.effect is not None
+        assert self.subscripts
+        *leading, last = [index.canonical() for index in self.subscripts]
+        row = [index.key() for index in leading] + [last.shifted(-last.constant).key()]
+        return (self.effect.memref, tuple(row)), last.constant
 
 
-def _through_views(memref: Value, indices: list[Expr], lanes: int, model: IntegerModel) -> Location:
+def overlap(first: Access, second: Access, renaming: dict[str, Expr]) -> list[Condition] | None:
+    """Return conditions that hold if the accesses share an element, or None if they never do.
+
+    `renaming` applies to the variables of `second`. There are no conditions if the two cannot be
+    compared.
+    """
+    one, other = first.elements, second.elements
+    if first.root is not second.root or one is None or other is None:
+        return []
+    if renaming:
+        other = Elements(
+            other.base, [each.substitute(renaming) for each in other.indices], other.lanes
+        )
+    found = _meeting(one, other)
+    for condition in found:
+        if (
+            isinstance(condition, Constraint)
+            and not condition.expr.atoms
+            and not condition.holds_at({})
+        ):
+            return None
+    return found
+
+
+def _through_views(memref: Value, indices: list[Expr], lanes: int, model: IntegerModel) -> Elements:
     for _ in range(_MAX_VIEWS):
         view = view_of(memref)
         if view is None or view.source is None or view.subscript is None:
@@ -51,11 +109,10 @@ def _through_views(memref: Value, indices: list[Expr], lanes: int, model: Intege
         arguments = view.subscript.attribute.bind(indices + symbols)
         indices = [result.substitute(arguments) for result in view.subscript.attribute.results]
         memref = view.source
-    return Location(memref, indices, lanes)
+    return Elements(memref, indices, lanes)
 
 
-def overlap(first: Location, second: Location) -> list[Condition]:
-    """Conditions that hold if they share an element; none if they cannot be compared."""
+def _meeting(first: Elements, second: Elements) -> list[Condition]:
     if first.base is second.base and first.lanes == second.lanes == 1:
         one, other = _position(first), _position(second)
         if one is not None and other is not None:
@@ -81,24 +138,24 @@ def _origin(memref: Value) -> Value | str:
     return memref
 
 
-def _position(location: Location) -> list[Expr] | None:
-    """The indices after the layout, which may send several to one place."""
-    type_ = location.base.type
-    if type_.kind != MEMREF or len(type_.shape or ()) != len(location.indices):
+def _position(elements: Elements) -> list[Expr] | None:
+    """Return the indices after the layout, which may send several to one place."""
+    type_ = elements.base.type
+    if type_.kind != MEMREF or len(type_.shape or ()) != len(elements.indices):
         return None
     if type_.layout is None:
-        return location.indices
+        return elements.indices
     if type_.layout.results is None:
         return None
-    arguments = identity_map(len(location.indices)).bind(location.indices)
+    arguments = identity_map(len(elements.indices)).bind(elements.indices)
     try:
         return [result.substitute(arguments) for result in type_.layout.results]
     except LimitError:
         return None
 
 
-def _address(location: Location) -> Expr | None:
-    position, type_ = _position(location), location.base.type
+def _address(elements: Elements) -> Expr | None:
+    position, type_ = _position(elements), elements.base.type
     if position is None or type_.layout is not None:
         return position[0] if position is not None and len(position) == 1 else None
     address = ZERO
@@ -107,11 +164,3 @@ def _address(location: Location) -> Expr | None:
             return None
         address = address.scaled(size).plus(position[axis])
     return address
-
-
-def _packs_like_a_vector(memref: Type) -> bool:
-    """Vectors are bit-packed and memrefs are not, so they agree only at whole machine sizes."""
-    element = memref.element
-    if element is None or not element.kind & (INTEGER | FLOAT | INDEX_KIND):
-        return False
-    return element.width in (8, 16, 32, 64) and not element.key.startswith("tf")

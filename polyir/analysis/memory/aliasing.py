@@ -2,21 +2,25 @@
 
 from __future__ import annotations
 
+from enum import Enum
 from typing import Final
 
-from polyir.dialects.func import is_noalias
+from polyir.dialects.func.ops import is_noalias
 from polyir.ir.attributes import identity_map
-from polyir.ir.core import ALLOCATE, FUNCTION_LIKE, Application, Op, Value, View
+from polyir.ir.core import ALIASED_RESULTS, FUNCTION_LIKE, Application, EffectKind, Op, Value, View
 from polyir.ir.symbols import Symbols, is_private
-
-# Kinds of root.
-LOCAL: Final = 0
-PARAMETER: Final = 1
-GLOBAL: Final = 2
-ANYTHING: Final = 3
 
 _MAX_VIEWS: Final = 64
 _MAX_CALL_DEPTH: Final = 32
+
+
+class RootKind(Enum):
+    """Where an array comes from."""
+
+    LOCAL = "local"
+    PARAMETER = "parameter"
+    GLOBAL = "global"
+    ANYTHING = "anything"
 
 
 class Root:
@@ -24,16 +28,16 @@ class Root:
 
     __slots__ = ("function", "index", "kind", "name", "value")
 
-    def __init__(self, kind: int, name: str) -> None:
+    def __init__(self, kind: RootKind, name: str) -> None:
         self.kind = kind
         self.name = name
-        self.function: Op | None = None  # of a parameter
+        self.function: Op | None = None  # A parameter belongs to this function.
         self.index = 0
-        self.value: Value | None = None  # of a local array, or of one that may be anything
+        self.value: Value | None = None  # Parameters and globals have none.
 
 
 def view_of(memref: Value) -> View | None:
-    """A forwarded argument is a view of the whole of its operand."""
+    """Return what `memref` is a view of, if anything. A forwarded argument views its operand."""
     op = memref.op
     if op is not None:
         return None if op.definition.view is None else op.definition.view(op)
@@ -47,7 +51,7 @@ def view_of(memref: Value) -> View | None:
 
 
 class Aliasing:
-    """`noalias` promises that callers outside the module pass separate arrays."""
+    """Answers which arrays overlap. `noalias` promises that outside callers pass separate ones."""
 
     def __init__(self, symbols: Symbols, noalias: bool) -> None:
         self.symbols = symbols
@@ -58,24 +62,32 @@ class Aliasing:
         self._call_depth = 0
 
     def root_of(self, memref: Value) -> Root:
+        """Return the array that `memref` is, or is a view of."""
         current = memref
         for _ in range(_MAX_VIEWS):
             view = None if current in self._roots else view_of(current)
             if view is None:
                 break
             if view.source is None:
-                return self._globals.setdefault(view.symbol, Root(GLOBAL, "@" + view.symbol))
+                return self._globals.setdefault(
+                    view.symbol, Root(RootKind.GLOBAL, "@" + view.symbol)
+                )
             current = view.source
-        if current.op is not None and current.op.name == "hlfir.associate":
-            current = current.op.results[0]  # its results are names of one array
+        if current.op is not None and current.op.has(ALIASED_RESULTS):
+            current = current.op.results[0]
         if current not in self._roots:
             self._roots[current] = _new_root(current)
         return self._roots[current]
 
     def are_separate(self, first: Root, second: Root) -> bool:
-        if first is second or first.kind == ANYTHING or second.kind == ANYTHING:
+        """Return whether two arrays are proved to share no memory."""
+        if first is second or first.kind == RootKind.ANYTHING or second.kind == RootKind.ANYTHING:
             return False
-        if first.kind == LOCAL or second.kind == LOCAL or first.kind == second.kind == GLOBAL:
+        if (
+            first.kind == RootKind.LOCAL
+            or second.kind == RootKind.LOCAL
+            or first.kind == second.kind == RootKind.GLOBAL
+        ):
             return True
         if _is_marked(first) or _is_marked(second):
             return True
@@ -83,7 +95,7 @@ class Aliasing:
             return False
         key = (first, second)
         if key not in self._separate:
-            self._separate[key] = False  # what a recursive call will find
+            self._separate[key] = False  # A recursive call will find this.
             self._call_depth += 1
             self._separate[key] = self._callers_separate(first, second)
             self._call_depth -= 1
@@ -103,20 +115,21 @@ class Aliasing:
         return True
 
 
+def is_allocated(memref: Value) -> bool:
+    """Return whether the op that defines `memref` allocates it."""
+    effects = None if memref.op is None else memref.op.effects()
+    return any(e.kind is EffectKind.ALLOCATE and e.memref is memref for e in effects or ())
+
+
 def _new_root(memref: Value) -> Root:
-    op, block = memref.op, memref.block
-    if op is not None and op.definition.effects is not None:
-        if any(e.kind == ALLOCATE and e.memref is memref for e in op.definition.effects(op)):
-            root = Root(LOCAL, memref.name)
-            root.value = memref
-            return root
+    block = memref.block
     if block is not None:
         owner = block.parent.parent
         if owner.has(FUNCTION_LIKE) and block is owner.body():
-            root = Root(PARAMETER, memref.name)
+            root = Root(RootKind.PARAMETER, memref.name)
             root.function, root.index = owner, block.arguments.index(memref)
             return root
-    root = Root(ANYTHING, memref.name)
+    root = Root(RootKind.LOCAL if is_allocated(memref) else RootKind.ANYTHING, memref.name)
     root.value = memref
     return root
 

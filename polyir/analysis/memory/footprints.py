@@ -4,17 +4,17 @@ from __future__ import annotations
 
 from typing import Final
 
-from polyir.analysis.memory.accesses import Location, locate
-from polyir.analysis.memory.aliasing import ANYTHING, GLOBAL, LOCAL, PARAMETER, Aliasing, Root
+from polyir.analysis.memory.accesses import Access
+from polyir.analysis.memory.aliasing import Aliasing, Root, RootKind
 from polyir.analysis.values.facts import Facts
 from polyir.ir.core import (
-    ALLOCATE,
     CALL,
     FUNCTION_LIKE,
     MAY_DIVERGE,
     MAY_TRAP,
     NO_EFFECTS,
-    READ,
+    Effect,
+    EffectKind,
     Op,
 )
 from polyir.ir.symbols import callee_name
@@ -22,21 +22,11 @@ from polyir.ir.symbols import callee_name
 _MAX_CALL_DEPTH: Final = 32
 
 
-class Access:
-    """`op` reads or writes `location` of `root`, or any of it, whenever `facts` hold."""
-
-    __slots__ = ("facts", "location", "op", "root", "writes")
-
-    def __init__(self, op: Op, writes: bool, root: Root, location: Location | None, facts: Facts):
-        self.op = op
-        self.writes = writes
-        self.root = root
-        self.location = location
-        self.facts = facts
-
-
 class Footprint:
-    """`unknown` is an op that may do anything. `bound` is one that must not cross such an op."""
+    """The accesses of some ops, by array.
+
+    `unknown` is an op that may do anything, and `bound` is one that must not cross such an op.
+    """
 
     __slots__ = ("accesses", "bound", "unknown")
 
@@ -46,9 +36,17 @@ class Footprint:
         self.bound: Op | None = None
 
     def add(self, access: Access) -> None:
+        """Add one access."""
         self.accesses.setdefault(access.root, []).append(access)
 
+    def first_write(self) -> Access | None:
+        """Return an access that writes, if there is one."""
+        return next(
+            (each for group in self.accesses.values() for each in group if each.writes), None
+        )
+
     def include(self, other: Footprint) -> None:
+        """Add all of another footprint."""
         for root, accesses in other.accesses.items():
             self.accesses.setdefault(root, []).extend(accesses)
         self.unknown = self.unknown or other.unknown
@@ -56,13 +54,16 @@ class Footprint:
 
 
 class Footprints:
+    """Finds the accesses of ops. It keeps a summary of each function that is called."""
+
     def __init__(self, aliasing: Aliasing) -> None:
         self.aliasing = aliasing
         self._summaries: dict[Op, dict[Root, bool] | None] = {}
         self._call_depth = 0
-        self._anything = Root(ANYTHING, "memory")
+        self._anything = Root(RootKind.ANYTHING, "memory")
 
     def of(self, op: Op, facts: Facts) -> Footprint:
+        """Return the footprint of `op` and of all in it, given the facts at `op`."""
         footprint = Footprint()
         self._collect(op, facts, footprint)
         return footprint
@@ -70,50 +71,55 @@ class Footprints:
     def _collect(self, op: Op, facts: Facts, footprint: Footprint) -> None:
         if not op.has(NO_EFFECTS) or op.has(MAY_TRAP | MAY_DIVERGE):
             footprint.bound = footprint.bound or op
-        if op.definition.effects is not None:
-            for effect in op.definition.effects(op):
-                if effect.kind != ALLOCATE:
-                    root, location = (
-                        self.aliasing.root_of(effect.memref),
-                        locate(effect, facts.model),
-                    )
-                    footprint.add(Access(op, effect.kind != READ, root, location, facts))
-        elif not op.has(NO_EFFECTS):
-            touched = self._touched_by(op)
-            if touched is None:
-                footprint.unknown = footprint.unknown or op
-                return
-            for root, writes in touched:
-                footprint.add(Access(op, writes, root, None, facts))
+        accesses = self.own_accesses(op, facts)
+        if accesses is None:
+            footprint.unknown = footprint.unknown or op
+            return
+        for access in accesses:
+            footprint.add(access)
         for index, region in enumerate(op.regions):
             for block in region.blocks:
                 inner_facts = facts.inside(op, index)
                 for inner in block.ops():
                     self._collect(inner, inner_facts, footprint)
 
-    def _touched_by(self, op: Op) -> list[tuple[Root, bool]] | None:
-        """The arrays that the op itself touches, and whether it writes them; None if unknown."""
-        if op.definition.effects is not None:
-            effects = [effect for effect in op.definition.effects(op) if effect.kind != ALLOCATE]
-            return [(self.aliasing.root_of(e.memref), e.kind != READ) for e in effects]
+    def own_accesses(self, op: Op, facts: Facts) -> list[Access] | None:
+        """Return the accesses of `op` and its callee, but not its regions; None if unknown."""
+        touched = self._touched_by(op)
+        if touched is None:
+            return None
+        return [Access(op, writes, root, effect, facts) for root, writes, effect in touched]
+
+    def forget(self, function: Op) -> None:
+        """Drop the summary of a function that has changed."""
+        self._summaries.pop(function, None)
+
+    def _touched_by(self, op: Op) -> list[tuple[Root, bool, Effect | None]] | None:
+        effects = op.effects()
+        if effects is not None:
+            return [
+                (self.aliasing.root_of(each.memref), each.kind is not EffectKind.READ, each)
+                for each in effects
+                if each.kind is not EffectKind.ALLOCATE
+            ]
         if op.has(NO_EFFECTS):
             return []
         callee = self.aliasing.symbols.find(callee_name(op), op) if op.has(CALL) else None
         summary = None if callee is None else self._summary(callee)
         if summary is None:
             return None
-        return [(self._in_caller(root, op), writes) for root, writes in summary.items()]
+        return [(self._in_caller(root, op), writes, None) for root, writes in summary.items()]
 
     def _in_caller(self, root: Root, call: Op) -> Root:
-        if root.kind == PARAMETER:
+        if root.kind == RootKind.PARAMETER:
             return self.aliasing.root_of(call.operands[root.index])
-        return root if root.kind == GLOBAL else self._anything
+        return root if root.kind == RootKind.GLOBAL else self._anything
 
     def _summary(self, function: Op) -> dict[Root, bool] | None:
         if function not in self._summaries:
             if self._call_depth >= _MAX_CALL_DEPTH:
                 return None
-            self._summaries[function] = None  # what a recursive call will find
+            self._summaries[function] = None  # A recursive call will find this.
             self._call_depth += 1
             self._summaries[function] = self._summarise(function)
             self._call_depth -= 1
@@ -127,7 +133,7 @@ class Footprints:
             touched = self._touched_by(op)
             if touched is None:
                 return None
-            for root, writes in touched:
-                if root.kind != LOCAL:
+            for root, writes, _ in touched:
+                if root.kind != RootKind.LOCAL:
                     summary[root] = writes or summary.get(root, False)
         return summary

@@ -7,14 +7,13 @@ from __future__ import annotations
 
 from typing import Final
 
+from polyir.dialects.affine.build import applications
 from polyir.ir.core import (
     AFFINE_OPERANDS,
     AFFINE_SCOPE,
     CONSTANT,
-    EXACTLY,
     OPAQUE_OP,
-    SIZE_OF,
-    Application,
+    MapResult,
     Op,
     Region,
     Value,
@@ -25,21 +24,23 @@ _MAX_CHAIN: Final = 64
 
 
 def is_top_level(value: Value) -> bool:
+    """Return whether `value` is defined directly in an affine scope, and so is a valid symbol."""
     owner = value.parent_op()
     return owner is not None and owner.has(AFFINE_SCOPE)
 
 
 def is_valid_symbol(value: Value) -> bool:
+    """Return whether `value` may be a symbol of an affine op."""
     pending = [value]
     for _ in range(_MAX_CHAIN):
         current = pending.pop()
         op = current.op
         if not is_top_level(current) and not (op is not None and op.has(CONSTANT)):
-            meaning = None if op is None or not op.definition.integer else op.definition.integer(op)
+            meaning = None if op is None else op.integer()
             if op is None or meaning is None:
                 return False
-            is_apply = meaning[0] == EXACTLY and op.has(AFFINE_OPERANDS)
-            if not is_apply and meaning[0] != SIZE_OF:
+            is_apply = meaning[0] == MapResult.ONLY and op.has(AFFINE_OPERANDS)
+            if not is_apply and meaning[0] != MapResult.AXIS:
                 return False
             pending += op.operands
         if not pending:
@@ -47,24 +48,10 @@ def is_valid_symbol(value: Value) -> bool:
     return False
 
 
-def applications(op: Op) -> list[Application]:
-    """Every map or set that the op applies to its operands."""
-    definition = op.definition
-    found: list[Application] = []
-    if definition.condition is not None:
-        found.append(definition.condition(op))
-    if definition.ranges is not None:
-        found += [bound for loop in definition.ranges(op) for bound in (loop.lower, loop.upper)]
-    if definition.effects is not None:
-        found += [e.subscript for e in definition.effects(op) if e.subscript is not None]
-    meaning = None if definition.integer is None else definition.integer(op)
-    return found if meaning is None else [*found, meaning[1]]
-
-
 def feeds_affine_operand(value: Value, users: list[Op], count_unknown: bool) -> bool:
-    """Whether, through `users`, it or a value computed from it is a dimension or a symbol.
+    """Return whether `value`, or one computed from it, is an affine operand by way of `users`.
 
-    With `count_unknown`, an unknown op is taken to use an index in that way.
+    With `count_unknown`, an opaque op is taken to use an index in that way.
     """
     pending = [(value, user) for user in users]
     seen: set[Op] = set()
@@ -82,8 +69,16 @@ def feeds_affine_operand(value: Value, users: list[Op], count_unknown: bool) -> 
 
 
 def boundary_of(op: Op) -> Region | None:
-    """The nearest unknown op's region around `op`. Nothing may be captured across it."""
+    """Return the nearest opaque op's region around `op`. Nothing may be captured across it."""
     block = op.parent
     while block is not None and not block.parent.parent.has(OPAQUE_OP):
         block = block.parent.parent.parent
     return None if block is None else block.parent
+
+
+def must_stay_symbol(value: Value) -> bool:
+    """Return whether `value` is an affine operand that a rewrite of its op could make invalid.
+
+    Below the top level, a result is a valid symbol only as long as its op has no effects.
+    """
+    return not is_top_level(value) and feeds_affine_operand(value, value.users(), False)

@@ -13,7 +13,7 @@ from polyir.affine.conditions import Condition, all_of, any_of, at_least, equal,
 from polyir.affine.expr import CEILDIV, FLOORDIV, MOD, ZERO, Expr, constant, floor_divide
 from polyir.analysis.values.division_adapter import lowered_division
 from polyir.analysis.values.variables import MAX_WIDTH, Variables, signed_range, width_of
-from polyir.dialects.arith import INTEGER_PREDICATES, predicate_of
+from polyir.dialects.arith.ops import predicate_of
 from polyir.ir.attributes import flags_of
 from polyir.ir.core import Op, Value
 
@@ -28,21 +28,23 @@ _FOLLOWED: Final = {
     for family in (_SUMS, _SIGNED_DIVISIONS, _UNSIGNED_DIVISIONS, _EXTREMA, _BITWISE, _CASTS)
     for name in (*family, "cmpi", "select")
 }
-_SMALL_WIDTH: Final = 8  # a cast to this few bits is a remainder that the solver finds easy
+_SMALL_WIDTH: Final = 8  # A cast to so few bits is a remainder that the solver finds easy.
 
 
 def inputs_of(value: Value) -> tuple[Value, ...]:
-    """The values that it follows from; none if its op is not followed."""
+    """Return the values that `value` follows from; none, if its op is not modelled."""
     op = value.op
     if op is None or op.definition.name not in _FOLLOWED or not width_of(value.type):
         return ()
     if op.extra_attributes() or any(v.type.width > MAX_WIDTH for v in op.operands):
-        return ()  # Allo keeps signedness in attributes
+        return ()  # Allo keeps signedness in attributes.
     division = lowered_division(value) if len(op.operands) == 3 else None
     return op.operands if division is None else (division[1],)
 
 
-class Arithmetic:
+class ArithSemantics:
+    """Translates arith ops, given the signed value and the truth of their operands."""
+
     def __init__(
         self,
         variables: Variables,
@@ -52,12 +54,14 @@ class Arithmetic:
         self._variables = variables
         self._signed = signed
         self._truth = truth
-        self._unsigned: dict[Value, Expr] = {}  # where the op that made it tells
+        self._unsigned: dict[Value, Expr] = {}  # The ops that made these tell.
 
     def forget(self) -> None:
+        """Drop what is cached about values."""
         self._unsigned.clear()
 
     def unsigned(self, value: Value, width: int) -> Expr:
+        """Return the unsigned value of an integer of this width."""
         found = self._unsigned.get(value)
         if found is not None:
             return found
@@ -69,7 +73,7 @@ class Arithmetic:
         return self._variables.chosen(name, at_least(expr, ZERO), expr, lifted, interval)
 
     def condition(self, op: Op) -> Condition | None:
-        """When the op's i1 result is true; None if it is better taken as a number."""
+        """Return when the op's i1 result is true, or None if it is better taken as a number."""
         name = _FOLLOWED[op.definition.name]
         if name == "cmpi":
             return self._comparison(op)
@@ -84,7 +88,7 @@ class Arithmetic:
         return any_of([all_of([parts[0], then]), all_of([parts[0].negated(), parts[-1]])])
 
     def _comparison(self, op: Op) -> Condition | None:
-        predicate = predicate_of(op, INTEGER_PREDICATES)
+        predicate = predicate_of(op)
         if predicate[0] == "u":
             width = max([width_of(value.type) for value in op.operands])
             if not width:
@@ -99,7 +103,7 @@ class Arithmetic:
         return less_than(left, right) if predicate[2] == "t" else at_least(right, left)
 
     def number(self, op: Op) -> Expr | None:
-        """The op's result; None if it is not affine."""
+        """Return the op's result, or None if that is not affine."""
         name, width = _FOLLOWED[op.definition.name], op.results[0].type.width
         if name in _SUMS:
             return self._sum(op, name, width)
@@ -151,7 +155,7 @@ class Arithmetic:
         if right.atoms or not divisor:
             return None
         kind = MOD if name == "remui" else CEILDIV if name == "ceildivui" else FLOORDIV
-        if kind == MOD and divisor & (divisor - 1) == 0:  # the sign changes no low bit
+        if kind == MOD and divisor & (divisor - 1) == 0:  # The sign changes no low bit.
             left = self._signed(op.operands[0])
         else:
             left = self.unsigned(op.operands[0], width)
@@ -172,7 +176,7 @@ class Arithmetic:
         return found if is_signed else self._from_unsigned(op, found, width)
 
     def _masked(self, op: Op, name: str) -> Expr | None:
-        """With a constant whose set bits, or whose clear bits, are adjacent."""
+        """Model a bitwise op with a constant whose set bits, or whose clear bits, are adjacent."""
         expr, other = self._signed(op.operands[0]), self._signed(op.operands[1])
         if other.atoms:
             expr, other = other, expr
@@ -220,7 +224,7 @@ class Arithmetic:
 
 
 def _power(shift: Expr, width: int) -> int:
-    """What a shift multiplies or divides by; 0 if that is unknown, or the result is poison."""
+    """Return what a shift multiplies or divides by; 0 if that is unknown or gives poison."""
     return 1 << shift.constant if not shift.atoms and 0 <= shift.constant < width else 0
 
 
@@ -235,7 +239,7 @@ def _combined(name: str, left: Expr, right: Expr, width: int) -> Expr | None:
 
 
 def _bit_field(expr: Expr, mask: int) -> Expr | None:
-    """`expr & mask`, if the mask is one run of bits."""
+    """Return `expr & mask`, if the mask is one run of bits."""
     if not expr.atoms or not mask:
         return constant(expr.constant & mask)
     lowest = mask & -mask

@@ -16,11 +16,11 @@ from polyir.support.errors import SetError
 
 
 class Assumptions:
-    """Each holds in every function that has integer arguments of all its names."""
+    """Conditions, each of which holds in every function that has integer arguments of its names."""
 
-    def __init__(self, texts: Iterable[str] | str, root: Op) -> None:
+    def __init__(self, texts: Iterable[str], root: Op) -> None:
         self._conditions: list[Condition] = []
-        for text in [texts] if isinstance(texts, str) else texts:
+        for text in texts:
             condition = read_set(str(text), "<assume>")[1]
             self._conditions.append(without_quantifiers(condition, monotonic() + DEFAULT_TIMEOUT))
             names = condition.variables()
@@ -30,6 +30,7 @@ class Assumptions:
             raise SetError("the assumptions contradict each other")
 
     def in_terms_of(self, function: Op, model: IntegerModel) -> list[Condition]:
+        """Return those that apply to `function`, over the variables of `model`."""
         found: list[Condition] = []
         for condition in self._conditions:
             arguments = _arguments(function, condition.variables())

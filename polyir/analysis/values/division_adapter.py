@@ -5,7 +5,10 @@ from __future__ import annotations
 from typing import Any, Final
 
 from polyir.affine.expr import CEILDIV, FLOORDIV, MOD
-from polyir.dialects.arith import ARITH_CONSTANT, INTEGER_PREDICATES, constant_integer, predicate_of
+from polyir.dialects.arith.ops import (
+    constant_value,
+    predicate_of,
+)
 from polyir.ir.core import Value
 
 # A tuple is an op (or a predicate) and its operands. `x` is the dividend, and `c` the divisor.
@@ -22,31 +25,26 @@ _FORMS: Final[dict[str, Any]] = {
 
 
 def lowered_division(value: Value) -> tuple[str, Value, int] | None:
-    """Its kind, its dividend and its positive divisor."""
+    """Return the kind, the dividend and the positive divisor of the division that `value` is."""
     for kind, form in _FORMS.items():
         bound: dict[str, Value] = {}
         if _matches(value, form, bound):
-            divisor = _number(bound["c"])
+            divisor = constant_value(bound["c"])
             if divisor is not None and divisor > 0:
                 return kind, bound["x"], divisor
     return None
-
-
-def _number(value: Value) -> int | None:
-    op = value.op
-    return constant_integer(op) if op is not None and op.definition is ARITH_CONSTANT else None
 
 
 def _matches(value: Value, form: Any, bound: dict[str, Value]) -> bool:
     if isinstance(form, str):
         return bound.setdefault(form, value) is value
     if isinstance(form, int):
-        return _number(value) == form
+        return constant_value(value) == form
     op = value.op
     if op is None:
         return False
     if op.definition.name == "arith.cmpi":
-        if predicate_of(op, INTEGER_PREDICATES) != form[0]:
+        if predicate_of(op) != form[0]:
             return False
     elif op.definition.name != "arith." + form[0]:
         return False

@@ -17,23 +17,31 @@ from polyir.affine.conditions import (
     less_than,
 )
 from polyir.affine.expr import MOD, Expr, combine, constant
+from polyir.affine.solve.extent import value_range
 from polyir.affine.solve.solver import Point, Solver
 from polyir.analysis.values.integer_model import IntegerModel
 from polyir.analysis.values.variables import width_of
-from polyir.dialects.scf.ops import counted_loops
-from polyir.ir.core import BRANCHING, SELECT, Op, Range, Value
+from polyir.ir.core import BRANCHING, SELECT, LoopRoles, Op, Value, enclosing
 from polyir.support.errors import LimitError
 
 
 def is_guard(op: Op) -> bool:
-    """Whether one condition picks its branch or its value. A select by a mask is no guard."""
+    """Return whether one condition picks the op's branch or value, as a mask does not."""
     if not op.has(BRANCHING | SELECT):
         return False
     return op.definition.condition is not None or op.operands[0].type.shape is None
 
 
+def given_by(guard: Op, side: int) -> tuple[Value, ...]:
+    """Return what a guard gives if its condition holds (`side` 0), or if it fails (1)."""
+    if guard.has(SELECT):
+        return (guard.operands[side - 2],)
+    branch = guard.body(side)
+    return () if branch is None else branch.yielded()
+
+
 class Facts:
-    """Immutable, and shared by all the places where the same things hold.
+    """The conditions that hold at some place. One immutable object serves all places like it.
 
     A question that the solver cannot answer raises UndecidedError.
     """
@@ -51,6 +59,7 @@ class Facts:
         self._extensions: dict[str, Facts] = {}
 
     def assuming(self, condition: Condition, exact: bool = True) -> Facts:
+        """Return these facts and `condition`. Unless `exact`, it says less than is true."""
         key = condition.key() if exact else "?" + condition.key()
         found = self._extensions.get(key)
         if found is None:
@@ -60,55 +69,50 @@ class Facts:
         return found
 
     def inside(self, op: Op, region: int) -> Facts:
-        """The facts in a region of `op`, given that these hold at `op`."""
-        definition = op.definition
+        """Return the facts in a region of `op`, given that these hold at `op`."""
         try:
             if op.has(BRANCHING):
                 condition = self.condition_of(op)
                 return self.assuming(condition.negated() if region else condition)
-            if definition.ranges is not None:
-                return self.assuming(all_of([self.within(r) for r in definition.ranges(op)]))
-            if definition.forwarded is not None:
+            loop = op.loop()
+            if loop is not None:
+                return self._in_loop(loop)
+            if op.definition.forwarded is not None:
                 return self
-            facts, unsigned = self, "unsignedCmp" in op.attributes
-            for counter, lower, upper, step in counted_loops(op):
-                facts = facts._counting((counter, lower, upper, step), unsigned)
-            if facts is not self:
-                return facts
         except LimitError:
-            pass  # composed with its operands, it nests too deeply to be modelled
+            pass  # Composed with its operands, it nests too deeply to be modelled.
         return self.assuming(TRUE, False)
 
     def condition_of(self, guard: Op) -> Condition:
-        if guard.definition.condition is None:
+        """Return the condition under which a guard takes its first branch or value."""
+        tested = guard.condition()
+        if tested is None:
             return self.model.truth_of(guard.operands[0])
-        return conjunction(self.model.constraints(guard.definition.condition(guard)))
+        return conjunction(self.model.constraints(tested))
 
-    def _counting(self, loop: tuple[Value, ...], unsigned: bool) -> Facts:
-        """A step must be positive, so even an unknown one keeps the counter within bounds."""
-        if unsigned and not all(width_of(value.type) for value in loop):
-            return self.assuming(TRUE, False)
-        model = self.model
-        counter, start, end, step = [
-            model.unsigned_expr_of(value) if unsigned else model.expr_of(value) for value in loop
-        ]
-        if not step.atoms and step.constant <= 0:
-            return self.assuming(TRUE, False)
-        parts: list[Condition] = [at_least(counter, start), less_than(counter, end)]
-        if not step.atoms and step.constant > 1:
-            parts.append(_steps_from(start, [], counter, step.constant))
-        return self.assuming(all_of(parts), not step.atoms)
-
-    def within(self, loop: Range) -> Condition:
-        counter, starts = self.model.expr_of(loop.counter), self.model.results(loop.lower)
-        parts: list[Condition] = [at_least(counter, start) for start in starts]
-        parts += [less_than(counter, end) for end in self.model.results(loop.upper)]
-        if loop.step > 1:
-            parts.append(any_of([_steps_from(s, starts, counter, loop.step) for s in starts]))
-        return all_of(parts)
+    def _in_loop(self, loop: LoopRoles) -> Facts:
+        """A step must be positive, so even an unknown one keeps its variable within bounds."""
+        model, parts, exact = self.model, list[Condition](), True
+        for axis, value in enumerate(loop.variables):
+            if not loop.is_unsigned:
+                variable = model.expr_of(value)
+                starts, ends = model.results(loop.lower[axis]), model.results(loop.upper[axis])
+                step = model.step_of(loop, axis)
+            elif width_of(value.type):
+                operands = [value, *loop.lower[0].operands, *loop.upper[0].operands, loop.steps[0]]
+                variable, start, end, step = [
+                    model.unsigned_expr_of(v) for v in operands if isinstance(v, Value)
+                ]
+                starts, ends = [start], [end]
+            else:
+                return self.assuming(TRUE, False)
+            if step.atoms or step.constant > 0:
+                parts.append(iterations(variable, starts, ends, 0 if step.atoms else step.constant))
+            exact = exact and not step.atoms and step.constant > 0
+        return self.assuming(all_of(parts), exact)
 
     def point_where(self, condition: Condition) -> Point | None:
-        """A point at which the facts and `condition` hold. Callers must not change it."""
+        """Return a point where the facts and `condition` hold. Callers must not change it."""
         key = condition.key()
         if key in self._answers:
             return self._answers[key]
@@ -117,13 +121,61 @@ class Facts:
         return point
 
     def implies(self, condition: Condition) -> bool:
+        """Return whether `condition` holds wherever the facts do."""
         return self.point_where(condition.negated()) is None
 
     def excludes(self, condition: Condition) -> bool:
+        """Return whether `condition` fails wherever the facts hold."""
         return self.point_where(condition) is None
 
+    def leaves_open(self, condition: Condition) -> bool:
+        """Return whether the facts allow `condition` both to hold and to fail."""
+        return not self.excludes(condition) and not self.implies(condition)
 
-def _steps_from(start: Expr, starts: list[Expr], counter: Expr, step: int) -> Condition:
-    """`start` is the largest of `starts`, and `counter` is a whole number of steps from it."""
+    def extent(self, expr: Expr, condition: Condition = TRUE) -> tuple[int | None, int | None]:
+        """Return the least and the greatest value of `expr` where `condition` holds too.
+
+        An end is None if there is no bound there, or if `condition` never holds.
+        """
+        start = self.point_where(condition)
+        if start is None:
+            return None, None
+        conditions = self.model.with_axioms([*self.conditions, condition])
+        return value_range(conditions, expr, start.copy(), self.solver)
+
+    def deciding(self, bounds: list[Expr], sign: int) -> list[Expr]:
+        """Return the bounds that matter to their maximum (`sign` 1) or their minimum (-1).
+
+        Of bounds that make each other needless, the later ones are kept.
+        """
+        kept = list(dict.fromkeys(bounds))
+        for bound in kept.copy():
+            others = [other for other in kept if other is not bound]
+            wins: list[Condition] = [
+                less_than(each.scaled(sign), bound.scaled(sign)) for each in others
+            ]
+            if others and self.excludes(all_of(wins)):
+                kept = others
+        return kept
+
+    def at(self, op: Op) -> Facts:
+        """Return the facts at `op`, given that these hold at the top of its function."""
+        facts = self
+        for owner, region in enclosing(op):
+            facts = facts.inside(owner, region)
+        return facts
+
+
+def iterations(variable: Expr, starts: list[Expr], ends: list[Expr], step: int) -> Condition:
+    """Return the condition that a loop's variable meets. A `step` of 0 is an unknown one."""
+    parts: list[Condition] = [at_least(variable, start) for start in starts]
+    parts += [less_than(variable, end) for end in ends]
+    if step > 1:
+        parts.append(any_of([_steps_from(start, starts, variable, step) for start in starts]))
+    return all_of(parts)
+
+
+def _steps_from(start: Expr, starts: list[Expr], variable: Expr, step: int) -> Condition:
+    """`start` is the largest of `starts`, and `variable` is a whole number of steps from it."""
     largest: list[Condition] = [at_least(start, other) for other in starts if other is not start]
-    return all_of([*largest, Constraint(combine(MOD, counter.minus(start), constant(step)), True)])
+    return all_of([*largest, Constraint(combine(MOD, variable.minus(start), constant(step)), True)])

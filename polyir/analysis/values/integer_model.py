@@ -14,18 +14,18 @@ from polyir.affine.conditions import (
     at_least,
     less_than,
 )
-from polyir.affine.expr import ZERO, Expr, constant
+from polyir.affine.expr import ZERO, Atom, Expr, constant
 from polyir.affine.intervals import Interval
-from polyir.analysis.values.arith_adapter import Arithmetic, inputs_of
+from polyir.analysis.values.affine_rules import boundary_of
+from polyir.analysis.values.arith_adapter import ArithSemantics, inputs_of
 from polyir.analysis.values.variables import Variables, signed_range, width_of
-from polyir.dialects.scf.ops import counted_loops
-from polyir.ir.core import EXACTLY, MINIMUM, SIZE_OF, Application, Op, Value
+from polyir.ir.core import AFFINE_OPERANDS, CONSTANT, Application, LoopRoles, MapResult, Op, Value
 from polyir.ir.types import INTEGER
 from polyir.support.errors import LimitError
 
-_MAX_KEY_LENGTH: Final = 2000  # a chain of maps can double an expression at each step
+_MAX_KEY_LENGTH: Final = 2000  # A chain of maps can double an expression at each step.
 _MAX_DEPTH: Final = 32
-_MAX_OUTER_LOOPS: Final = 12  # that are consulted for the interval of a counter
+_MAX_OUTER_LOOPS: Final = 12  # So many are consulted to bound an induction variable.
 
 
 class IntegerModel:
@@ -41,26 +41,33 @@ class IntegerModel:
         self._opaque: set[Value] = set()
         self._sizes: dict[tuple[Value, str], Expr] = {}
         self._variables = Variables(self._bounds_of)
-        self._arithmetic = Arithmetic(self._variables, self._operand, self.truth_of)
+        self._arithmetic = ArithSemantics(self._variables, self._operand, self.truth_of)
         self._loops_consulted = 0
-        self.values: dict[str, Value] = self._variables.values  # by the name of their variable
+        self.values: dict[str, Value] = self._variables.values  # The keys are variables' names.
 
-    def forget_expressions(self) -> None:
-        """Call after replacing a value: more may be known of its successor."""
-        self._exprs.clear()
-        self._truths.clear()
-        self._opaque.clear()
-        self._arithmetic.forget()
-
-    def forget_if_used(self, replaced: Value) -> None:
-        if replaced in self._opaque:
-            self.forget_expressions()
+    def invalidate(self, op: Op) -> None:
+        """Forget what followed from an op that has changed. A rewriter calls this."""
+        if op.erased:
+            return
+        is_stale = False
+        for result in op.results:
+            is_stale = is_stale or self._knows(result)
+        if op.definition.loop is not None or op.definition.forwarded is not None:
+            for value in op.entry().arguments:
+                is_stale |= self._variables.forget_interval(value)
+                is_stale |= op.definition.loop is None and self._knows(value)
+        if is_stale:
+            self._exprs.clear()
+            self._truths.clear()
+            self._opaque.clear()
+            self._arithmetic.forget()
 
     def variable(self, value: Value) -> Expr:
+        """Return the variable that stands for `value`, whatever defines it."""
         return self._variables.of(value)
 
     def expr_of(self, value: Value) -> Expr:
-        """Its signed value."""
+        """Return the signed value of an integer."""
         found = self._exprs.get(value)
         if found is None:
             truth = self._compose(value)
@@ -75,10 +82,11 @@ class IntegerModel:
         return found
 
     def unsigned_expr_of(self, value: Value) -> Expr:
+        """Return the unsigned value of an integer."""
         return self._arithmetic.unsigned(value, value.type.width)
 
     def truth_of(self, value: Value) -> Condition:
-        """When an i1 is true."""
+        """Return the condition under which an i1 is true."""
         found = self._compose(value)
         if found is not None:
             return found
@@ -86,22 +94,25 @@ class IntegerModel:
         return less_than(expr, ZERO) if expr.atoms else TRUE if expr.constant else FALSE
 
     def arguments(self, application: Application) -> dict[str, Expr]:
+        """Return what the dimensions and symbols of a map or a set stand for."""
         return application.attribute.bind([self.expr_of(v) for v in application.operands])
 
     def results(self, application: Application) -> list[Expr]:
+        """Return the results of a map at its operands."""
         arguments = self.arguments(application)
         return [result.substitute(arguments) for result in application.attribute.results]
 
     def constraints(self, application: Application) -> list[Constraint]:
+        """Return the constraints of a set at its operands."""
         arguments = self.arguments(application)
         return [part.substitute(arguments) for part in application.attribute.constraints]
 
     def with_axioms(self, conditions: list[Condition]) -> list[Condition]:
-        """The conditions, and the axioms of the variables that they involve."""
+        """Return the conditions, followed by the axioms of the variables that they involve."""
         return self._variables.with_axioms(conditions)
 
     def _compose(self, wanted: Value) -> Condition | None:
-        """Operands first, with a stack of our own: a chain can be as long as the file."""
+        """Model operands first, with a stack of our own: a chain can be as long as the file."""
         stack, started = [wanted], set[Value]()
         while stack:
             value = stack[-1]
@@ -109,7 +120,7 @@ class IntegerModel:
                 meaning = self.meaning(value)
                 inputs = self.inputs(value) if meaning is None else meaning[1].operands
                 missing = [v for v in inputs if not self._knows(v)]
-                if missing and value not in started:  # or else it is in a graph region's cycle
+                if missing and value not in started:  # Or else it is in a cycle.
                     started.add(value)
                     stack += missing
                     continue
@@ -124,7 +135,7 @@ class IntegerModel:
         return value in self._exprs or value in self._truths
 
     def inputs(self, value: Value) -> tuple[Value, ...]:
-        """What a value without a `meaning` follows from, if anything."""
+        """Return what a value without a `meaning` follows from, if anything."""
         if value.op is not None:
             return inputs_of(value)
         owner = value.parent_op()
@@ -135,7 +146,7 @@ class IntegerModel:
         )
 
     def _follow(self, value: Value, inputs: tuple[Value, ...]) -> bool:
-        """Record what it is, unless that is not affine or is too large."""
+        """Record what `value` is, and return True, unless that is not affine or is too large."""
         op = value.op
         try:
             truth = self._arithmetic.condition(op) if op and value.type.width == 1 else None
@@ -155,7 +166,7 @@ class IntegerModel:
     def _unknown(self, value: Value) -> Expr:
         self._opaque.add(value)
         width = width_of(value.type) if value.type.kind == INTEGER else 0
-        if width == 1:  # so that a witness gives true as 1
+        if width == 1:  # This way, a witness gives true as 1.
             return self._variables.bounded(value, (0, 1)).scaled(-1)
         if width and value.block is None:
             return self._variables.bounded(value, signed_range(width))
@@ -172,7 +183,7 @@ class IntegerModel:
         return found
 
     def _bounds_of(self, value: Value) -> Interval:
-        """A counter is named only inside its loop, where it is within the bounds."""
+        """An induction variable is named only inside its loop, where it is within the bounds."""
         low, high = signed_range(width_of(value.type))
         loop = value.parent_op() if value.op is None else None
         if loop is None or self._loops_consulted >= _MAX_OUTER_LOOPS:
@@ -188,27 +199,38 @@ class IntegerModel:
             self._loops_consulted -= 1
         return (least, most) if least <= most else (low, high)
 
-    def _bounds(self, loop: Op, counter: Value) -> tuple[list[Expr], list[Expr]]:
-        if loop.definition.ranges is not None:
-            for each in loop.definition.ranges(loop):
-                if each.counter is counter:
-                    return self.results(each.lower), self.results(each.upper)
-        for own, lower, upper, step in counted_loops(loop):
-            if own is counter and self._variables.interval(self.expr_of(step))[1] > 0:
-                start, end = self.expr_of(lower), self.expr_of(upper)
-                if "unsignedCmp" not in loop.attributes:
-                    return [start], [end]
-                if self._variables.interval(end)[0] >= 0:
-                    return [ZERO], [end]
-        return [], []
+    def _bounds(self, op: Op, variable: Value) -> tuple[list[Expr], list[Expr]]:
+        loop = op.loop()
+        if loop is None or variable not in loop.variables:
+            return [], []
+        axis = loop.variables.index(variable)
+        if self._variables.interval(self.step_of(loop, axis))[1] <= 0:
+            return [], []
+        starts, ends = self.results(loop.lower[axis]), self.results(loop.upper[axis])
+        if not loop.is_unsigned:
+            return starts, ends
+        return ([ZERO], ends) if self._variables.interval(ends[0])[0] >= 0 else ([], [])
 
-    def meaning(self, value: Value) -> tuple[int, Application] | None:
-        op = value.op
-        if op is None or op.definition.integer is None:
-            return None
-        return op.definition.integer(op)
+    def step_of(self, loop: LoopRoles, axis: int) -> Expr:
+        """Return the step of one induction variable of a loop."""
+        step = loop.steps[axis]
+        return constant(step) if isinstance(step, int) else self.expr_of(step)
 
-    def define(self, value: Value, how: int, application: Application) -> Expr:
+    def values_in(self, exprs: list[Expr]) -> list[Value]:
+        """Return the values that the variables of `exprs` stand for."""
+        return [self.values[key] for key, atom in atoms_of(exprs).items() if not atom.operands]
+
+    def translated(self, expr: Expr, other: IntegerModel) -> Expr:
+        """Return the same number as `expr`, which is over the variables of another model."""
+        keys = [key for key, atom in atoms_of([expr]).items() if not atom.operands]
+        return expr.substitute({key: self.expr_of(other.values[key]) for key in keys})
+
+    def meaning(self, value: Value) -> tuple[MapResult, Application] | None:
+        """Return the map that the model composes into `value`, if there is one."""
+        return None if value.op is None else value.op.integer()
+
+    def define(self, value: Value, how: MapResult, application: Application) -> Expr:
+        """Return the expression for a value that follows from a map."""
         try:
             results = self.results(application)
         except LimitError:
@@ -216,12 +238,12 @@ class IntegerModel:
         for result in results:
             if _is_too_large(result):
                 return self.variable(value)
-        if how == SIZE_OF:
+        if how == MapResult.AXIS:
             assert value.op is not None
             return self._size(value.op, results[0])
-        if how == EXACTLY or len(results) == 1:
+        if how == MapResult.ONLY or len(results) == 1:
             return results[0]
-        sign = 1 if how == MINIMUM else -1
+        sign = 1 if how == MapResult.MINIMUM else -1
         found = self.variable(value)
         gaps = [result.minus(found).scaled(sign) for result in results]
         bounded: list[Condition] = [Constraint(gap, False) for gap in gaps]
@@ -239,6 +261,52 @@ class IntegerModel:
             found = self._sizes[memref, axis.key()] = self.variable(op.results[0])
             self._variables.axioms[found.atoms[0].key] = at_least(found, ZERO)
         return found
+
+
+class AffineModel(IntegerModel):
+    """Composes only what an affine op may absorb, so its expressions can be spelled as maps.
+
+    That is constants, and each `affine.apply` on the user's side of any opaque op's boundary.
+    """
+
+    def meaning(self, value: Value) -> tuple[MapResult, Application] | None:
+        """Return the map of a constant or of an `affine.apply`."""
+        return None if value.op is None or not is_composable(value.op) else value.op.integer()
+
+    def inputs(self, value: Value) -> tuple[Value, ...]:
+        """Return nothing, as arith ops stay variables."""
+        return ()
+
+    def define(self, value: Value, how: MapResult, application: Application) -> Expr:
+        """Return the composed expression, unless it would capture a value across a boundary."""
+        assert value.op is not None
+        if all(self.is_within_reach(value.op, each) for each in application.operands):
+            return super().define(value, how, application)
+        return self.variable(value)
+
+    def is_within_reach(self, user: Op, value: Value) -> bool:
+        """Return whether `user` may name the variables that `value` is made of."""
+        atoms, op = self.expr_of(value).atoms, value.op
+        if op is None or not atoms or op.parent is user.parent:
+            return True
+        is_leaf = len(atoms) == 1 and self.values.get(atoms[0].key) is value
+        return is_leaf or boundary_of(op) is boundary_of(user)
+
+
+def is_composable(op: Op) -> bool:
+    """Return whether `op` is a constant or a map of one result, which its users may absorb."""
+    meaning = op.integer() if op.has(CONSTANT | AFFINE_OPERANDS) else None
+    if meaning is None or meaning[0] is not MapResult.ONLY:
+        return False
+    return not (op.operands and op.extra_attributes())
+
+
+def atoms_of(exprs: list[Expr]) -> dict[str, Atom]:
+    """Return every variable and division in `exprs`, by its key."""
+    atoms: dict[str, Atom] = {}
+    for expr in exprs:
+        expr.collect_atoms(atoms)
+    return atoms
 
 
 def _is_too_large(expr: Expr) -> bool:

@@ -1,117 +1,154 @@
-"""The affine loops around an op, one counter at a time."""
+"""The loop view: one induction variable of an `affine` or `scf` loop, with bounds as expressions.
+
+Analyses, passes and schedule steps all see loops in this way. Which model the expressions belong
+to is up to the facts that a view is made from.
+"""
 
 from __future__ import annotations
 
-from polyir.affine.conditions import TRUE, Condition, all_of, at_least, less_than
+import re
+from functools import cached_property
+
+from polyir.affine.conditions import Condition, Constraint, all_of, at_least, less_than
 from polyir.affine.expr import Expr
-from polyir.affine.solve.extent import value_range
-from polyir.analysis.values.facts import Facts
-from polyir.ir.core import AFFINE_OPERANDS, AFFINE_SCOPE, ISOLATED, OPAQUE_OP, Op, Range, Value
-from polyir.simplify.context import is_scope
+from polyir.analysis.values.facts import Facts, iterations
+from polyir.dialects.directives.loops import given_name
+from polyir.ir.core import (
+    AFFINE_OPERANDS,
+    AFFINE_SCOPE,
+    ISOLATED,
+    OPAQUE_OP,
+    Application,
+    Op,
+    Value,
+    enclosing,
+)
 
 _UNKNOWN_TRIPS = 64
 
 
-class Level:
-    """One counter of a loop. `outside` are the facts before it starts, and `inside` within."""
+class Loop:
+    """`variable` runs from the largest of `lower` to below the smallest of `upper`, by `step`.
 
-    def __init__(self, op: Op, bounds: Range, outside: Facts) -> None:
-        model = outside.model
-        self.op, self.bounds, self.outside, self.step = op, bounds, outside, bounds.step
-        self.counter = model.expr_of(bounds.counter)
-        self.name = self.counter.atoms[0].key
-        self.lower, self.upper = model.results(bounds.lower), model.results(bounds.upper)
-        self.inside = outside.assuming(outside.within(bounds))
+    `value` is the induction variable, `variable` its expression and `key` that one's name. `step`
+    is 0 unless it is a positive constant. `outside` are the facts before the loop starts, and
+    `around` are the loops from the outermost to this one. A rewrite may also make a view of a loop
+    that it has yet to build; then `op` is the loop that it comes from.
+    """
+
+    def __init__(
+        self, op: Op, value: Value, lower: list[Expr], upper: list[Expr], step: int, outside: Facts
+    ) -> None:
+        self.op, self.value, self.outside = op, value, outside
+        self.lower, self.upper, self.step = lower, upper, step
+        self.variable = outside.model.expr_of(value)
+        self.key = self.variable.atoms[0].key
+        self.around: tuple[Loop, ...] = (self,)
+        self.maps: list[Application] = []  # A loop that exists spells its two bounds with these.
+
+    @property
+    def name(self) -> str:
+        """Its `loop_name`, or else the name of its induction variable."""
+        return given_name(self.op) or user_name(self.value.name)
+
+    @cached_property
+    def inside(self) -> Facts:
+        """The facts in its body."""
+        return self.outside.assuming(self.condition())
+
+    def condition(self) -> Condition:
+        """Return the condition that the induction variable meets."""
+        return iterations(self.variable, self.lower, self.upper, self.step)
+
+    def limits(self, at: Expr | None = None) -> list[Constraint]:
+        """Return the constraints that the bounds put on the induction variable, or on `at`."""
+        at = at or self.variable
+        return [at_least(at, start) for start in self.lower] + [
+            less_than(at, end) for end in self.upper
+        ]
 
     def runs(self) -> Condition:
+        """Return the condition under which it has an iteration."""
         return all_of([less_than(start, end) for start in self.lower for end in self.upper])
 
+    def with_bounds(self, lower: list[Expr], upper: list[Expr], step: int) -> Loop:
+        """Return a view with the same induction variable, and other bounds."""
+        return Loop(self.op, self.value, lower, upper, step, self.outside)
+
     def fixed_trips(self) -> int | None:
-        span = self.upper[0].minus(self.lower[0])
-        if span.atoms or len(self.lower) + len(self.upper) > 2:
+        """Return its trip count, if its one end lies a constant distance from its one start."""
+        length = self.upper[0].minus(self.lower[0])
+        if length.atoms or len(self.lower) + len(self.upper) > 2 or not self.step:
             return None
-        return max(-(-span.constant // self.step), 0)
+        return max(-(-length.constant // self.step), 0)
 
     def usual_trips(self) -> int:
-        """An estimate."""
-        spans = [end.minus(start) for start in self.lower for end in self.upper]
-        known = [span.constant for span in spans if not span.atoms]
+        """Return an estimate of its trip count, which is at least 1."""
+        lengths = [end.minus(start) for start in self.lower for end in self.upper]
+        known = [length.constant for length in lengths if not length.atoms]
         if not known:
-            low, high = extent(self.inside, TRUE, self.counter.minus(self.lower[0]))
+            low, high = self.inside.extent(self.variable.minus(self.lower[0]))
             known = [_UNKNOWN_TRIPS * self.step if low is None or high is None else high // 2 + 1]
         return max(-(-min(known) // self.step), 1)
 
 
-def extent(facts: Facts, condition: Condition, expr: Expr) -> tuple[int | None, int | None]:
-    """Where the facts and the condition hold. None if it is unbounded, or if they never do."""
-    start = facts.point_where(condition)
-    if start is None:
-        return None, None
-    conditions = facts.model.with_axioms([*facts.conditions, condition])
-    return value_range(conditions, expr, start.copy(), facts.solver)
+def loops_of(op: Op, facts: Facts, around: tuple[Loop, ...] = ()) -> list[Loop]:
+    """Return a view for each induction variable of `op`, which stands under `facts` in `around`."""
+    roles, model, found = op.loop(), facts.model, list[Loop]()
+    for axis, value in enumerate(roles.variables) if roles is not None else ():
+        assert roles is not None
+        model.expr_of(value)  # Variables are numbered from the outside in, which orders terms.
+        lower, upper = model.results(roles.lower[axis]), model.results(roles.upper[axis])
+        step = model.step_of(roles, axis)
+        known = 0 if step.atoms or roles.is_unsigned else max(step.constant, 0)
+        found.append(Loop(op, value, lower, upper, known, found[-1].inside if found else facts))
+        found[-1].maps = [roles.lower[axis], roles.upper[axis]]
+        around = found[-1].around = (*around, found[-1])
+    return found
+
+
+def affine_loops_to(op: Op, top: Facts) -> tuple[Loop, ...]:
+    """Return the views of an affine loop and of those around it, as far out as a boundary."""
+    around, facts = tuple[Loop, ...](), top
+    for owner, region in [*enclosing(op), (op, 0)]:
+        if is_affine_loop(owner):
+            for loop in loops_of(owner, facts, around):
+                around, facts = loop.around, loop.inside
+        else:
+            facts = facts.inside(owner, region)
+            around = () if is_boundary(owner) else around
+    return around
 
 
 def is_affine_loop(op: Op) -> bool:
-    return op.definition.ranges is not None and op.has(AFFINE_OPERANDS)
+    """Return whether `op` is an `affine.for` or an `affine.parallel`."""
+    return op.definition.loop is not None and op.has(AFFINE_OPERANDS)
+
+
+def is_affine_for(op: Op) -> bool:
+    """Return whether `op` is an affine loop whose iterations run in order."""
+    roles = op.loop() if op.has(AFFINE_OPERANDS) else None
+    return roles is not None and not roles.is_parallel
+
+
+def inits_of(op: Op) -> tuple[Value, ...]:
+    """Return what a loop starts its `iter_args` with."""
+    roles = op.loop()
+    return () if roles is None else roles.inits
+
+
+def iter_args_of(op: Op) -> list[Value]:
+    """Return the block arguments that a loop carries from each iteration to the next."""
+    return op.entry().arguments[1:] if inits_of(op) else []
 
 
 def is_boundary(op: Op) -> bool:
-    """No loop outside it is restructured for the sake of a guard within."""
+    """Return whether loops outside `op` must be left alone for the sake of those within."""
     return op.has(ISOLATED | AFFINE_SCOPE | OPAQUE_OP)
 
 
-def enclosing(op: Op) -> list[tuple[Op, int]]:
-    """The ops around it within its function, outermost first, each with the region's number."""
-    path: list[tuple[Op, int]] = []
-    block = op.parent
-    while block is not None and not is_scope(block.parent.parent):
-        owner = block.parent.parent
-        path.append((owner, owner.regions.index(block.parent)))
-        block = owner.parent
-    return path[::-1]
-
-
-def facts_at(op: Op, top: Facts) -> Facts:
-    facts = top
-    for owner, region in enclosing(op):
-        facts = facts.inside(owner, region)
-    return facts
-
-
-def levels_to(loop: Op, top: Facts) -> list[Level]:
-    """Of the loop and of those around it, outermost first."""
-    levels: list[Level] = []
-    facts = top
-    for owner, region in [*enclosing(loop), (loop, 0)]:
-        if owner.definition.ranges is not None and is_affine_loop(owner):
-            for bounds in owner.definition.ranges(owner):
-                levels.append(Level(owner, bounds, facts))
-                facts = levels[-1].inside
-        else:
-            facts = facts.inside(owner, region)
-            levels = [] if is_boundary(owner) else levels
-    return levels
-
-
-def depth_of(value: Value, levels: list[Level]) -> int:
-    """How many of the levels must be entered before the value exists."""
-    owners: set[Op] = set()
-    owner = value.parent_op()
-    while owner is not None:
-        owners.add(owner)
-        owner = owner.parent_op()
-    for index, level in enumerate(levels):
-        if level.bounds.counter is value:
-            return index + 1
-    return len([level for level in levels if level.op in owners])
-
-
-def tightest(bounds: list[Expr], sign: int, facts: Facts) -> list[Expr]:
-    """Without those that the others make needless. `sign` is 1 for a maximum, -1 for a minimum."""
-    kept = list(dict.fromkeys(bounds))
-    for bound in kept.copy():
-        others = [other for other in kept if other is not bound]
-        beaten = [at_least(bound.scaled(sign), other.scaled(sign).shifted(1)) for other in others]
-        if others and facts.excludes(all_of([*beaten])):
-            kept = others
-    return kept
+def user_name(name: str) -> str:
+    """Return `n` for `%n`, as a set would call it. A name such as `%0` stays."""
+    text = re.sub(r"\W", "_", name.removeprefix("%"))
+    is_reserved = text.lower() in ("and", "or", "not", "implies", "exists", "true", "false")
+    return "%" + text if is_reserved or not text[:1].isidentifier() else text

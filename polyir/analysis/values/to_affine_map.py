@@ -2,58 +2,65 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Final
 
 from polyir.affine.conditions import Constraint
-from polyir.affine.expr import Atom, Expr, is_semi_affine
-from polyir.affine.notation.mlir import positional
+from polyir.affine.expr import Expr, is_semi_affine
 from polyir.analysis.values.affine_rules import is_valid_symbol
-from polyir.analysis.values.integer_model import IntegerModel
-from polyir.ir.attributes import affine_map, affine_set
+from polyir.analysis.values.integer_model import IntegerModel, atoms_of
+from polyir.ir.applications import MapOperands
 from polyir.ir.core import Application, Value
 
-_LARGEST: Final = (1 << 62) - 1  # leaves room for the offsets that are added later
+LARGEST_SAFE: Final = (1 << 62) - 1  # This leaves room for the offsets that are added later.
 
 
-def atoms_of(exprs: list[Expr]) -> dict[str, Atom]:
-    atoms: dict[str, Atom] = {}
-    for expr in exprs:
-        expr.collect_atoms(atoms)
-    return atoms
+def is_spellable(exprs: list[Expr], largest: int = LARGEST_SAFE) -> bool:
+    """Return whether the expressions are affine, with numbers that fit an index."""
+    atoms = atoms_of(exprs).values()
+    return has_small_numbers(exprs, largest) and not any(is_semi_affine(atom) for atom in atoms)
 
 
-def is_spellable(exprs: list[Expr]) -> bool:
-    """Whether they are affine, with numbers that fit an index."""
-    atoms = list(atoms_of(exprs).values())
-    for expr in exprs + [operand for atom in atoms for operand in atom.operands]:
-        if abs(expr.constant) > _LARGEST or any(abs(c) > _LARGEST for c in expr.coefficients):
+def has_small_numbers(exprs: list[Expr], largest: int) -> bool:
+    """Return whether no constant or coefficient, at any depth, is beyond `largest`."""
+    for expr in subexpressions(exprs):
+        if abs(expr.constant) > largest or any(abs(c) > largest for c in expr.coefficients):
             return False
-    return not any(is_semi_affine(atom) for atom in atoms)
+    return True
 
 
-def as_map(exprs: list[Expr], model: IntegerModel) -> Application:
-    """The caller knows each variable to be a valid dimension where the map will stand."""
-    dims, symbols, names = _operands(exprs, model)
-    results = [expr.substitute(names) for expr in exprs]
-    return Application(affine_map(len(dims), len(symbols), results), tuple(dims + symbols))
+def subexpressions(exprs: list[Expr]) -> list[Expr]:
+    """Return the expressions, and the operands of every division and product in them."""
+    return exprs + [operand for atom in atoms_of(exprs).values() for operand in atom.operands]
 
 
-def as_set(constraints: list[Constraint], model: IntegerModel) -> Application:
-    dims, symbols, names = _operands([constraint.expr for constraint in constraints], model)
-    renamed = [constraint.substitute(names) for constraint in constraints]
-    return Application(affine_set(len(dims), len(symbols), renamed), tuple(dims + symbols))
+class MapSpeller:
+    """Turns a model's variables into the dimensions and symbols of new maps and sets.
 
+    An operand of an application in `like` keeps its role. Any other value is a dimension, unless
+    it is certainly a symbol; the caller knows it to be a valid one where the map will stand.
+    """
 
-def _operands(
-    exprs: list[Expr], model: IntegerModel
-) -> tuple[list[Value], list[Value], dict[str, Expr]]:
-    dims: list[Value] = []
-    symbols: list[Value] = []
-    names: dict[str, Expr] = {}
-    for key, atom in atoms_of(exprs).items():
-        if not atom.operands:
-            value = model.values[key]
-            is_symbol = is_valid_symbol(value)
-            names[key] = positional("s", len(symbols)) if is_symbol else positional("d", len(dims))
-            (symbols if is_symbol else dims).append(value)
-    return dims, symbols, names
+    def __init__(self, model: IntegerModel, like: Sequence[Application] = ()) -> None:
+        self._model = model
+        self.dims = {v for each in like for v in each.operands[: each.attribute.dim_count]}
+        self.symbols = {v for each in like for v in each.operands[each.attribute.dim_count :]}
+
+    def map(self, exprs: list[Expr], order: list[Value] | None = None) -> Application:
+        """Return the map of `exprs`. `order` lists its operands; by default, as they occur."""
+        operands, names = self._operands(exprs, order)
+        return operands.map([expr.substitute(names) for expr in exprs])
+
+    def set(self, constraints: list[Constraint], order: list[Value] | None = None) -> Application:
+        """Return the set of `constraints`. `order` is as for `map`."""
+        operands, names = self._operands([each.expr for each in constraints], order)
+        return operands.set([each.substitute(names) for each in constraints])
+
+    def _operands(
+        self, exprs: list[Expr], order: list[Value] | None
+    ) -> tuple[MapOperands, dict[str, Expr]]:
+        operands, names = MapOperands(), dict[str, Expr]()
+        for value in self._model.values_in(exprs) if order is None else order:
+            is_symbol = value in self.symbols or (value not in self.dims and is_valid_symbol(value))
+            names[self._model.variable(value).atoms[0].key] = operands.add(value, is_symbol)
+        return operands, names

@@ -29,35 +29,38 @@ from polyir.support.errors import LimitError
 
 MAX_WIDTH: Final = 128
 _ANY: Final = (-(1 << 2 * MAX_WIDTH), 1 << 2 * MAX_WIDTH)
-_MAX_CASES: Final = 10  # definitions by cases behind one variable; each can double a search
+_MAX_CASES: Final = 10  # Each definition by cases behind a variable can double a search.
 
 
 def width_of(type_: Type) -> int:
-    """0 unless it is a scalar integer that the model follows."""
+    """Return the width of a scalar integer that the model follows, and 0 for any other type."""
     return type_.width if type_.kind & (INTEGER | INDEX_KIND) and type_.width <= MAX_WIDTH else 0
 
 
 def signed_range(width: int) -> Interval:
+    """Return the least and the greatest signed integer of this width; of any, for width 0."""
     return (-(1 << width - 1), (1 << width - 1) - 1) if width else _ANY
 
 
 def between(expr: Expr, interval: Interval) -> Condition:
+    """Return the condition that `expr` lies in an interval."""
     return all_of([at_least(expr, constant(interval[0])), at_least(constant(interval[1]), expr)])
 
 
 class Variables:
-    """`bounds_of` bounds a variable that was given no interval, when that is first needed."""
+    """A table of variables. `bounds_of` bounds one that was given no interval, on first need."""
 
     def __init__(self, bounds_of: Callable[[Value], Interval]) -> None:
-        self.values: dict[str, Value] = {}  # by the name of their variable
+        self.values: dict[str, Value] = {}  # The keys are the names of variables.
         self.axioms: dict[str, Condition] = {}
         self._bounds_of = bounds_of
         self._variables: dict[Value, Expr] = {}
         self._intervals: dict[str, Interval] = {}
-        self._defined: dict[str, Expr] = {}  # by their definition, so that copies are one
+        self._defined: dict[str, Expr] = {}  # Equal definitions share a variable.
         self._cases: dict[str, set[str]] = {}
 
     def of(self, value: Value) -> Expr:
+        """Return the variable that stands for `value`."""
         found = self._variables.get(value)
         if found is None:
             found = self._variables[value] = positional("v", len(self._variables))
@@ -65,16 +68,25 @@ class Variables:
         return found
 
     def bounded(self, value: Value, interval: Interval) -> Expr:
+        """Return the variable that stands for `value`, and give it an interval as its axiom."""
         found = self.of(value)
         self._intervals[found.atoms[0].key] = interval
         self.axioms[found.atoms[0].key] = between(found, interval)
         return found
 
+    def forget_interval(self, value: Value) -> bool:
+        """Forget what `bounds_of` said of `value`, and return whether it had said anything."""
+        found = self._variables.get(value)
+        if found is None or found.atoms[0].key in self.axioms:
+            return False
+        return self._intervals.pop(found.atoms[0].key, None) is not None
+
     def with_axioms(self, conditions: list[Condition]) -> list[Condition]:
+        """Return the conditions, followed by the axioms of the variables that they involve."""
         if not self.axioms:
             return conditions
         found, used = conditions.copy(), set[str]()
-        for condition in found:  # grows as we go
+        for condition in found:  # The list grows as we go.
             for key in condition.variables():
                 if key in self.axioms and key not in used:
                     used.add(key)
@@ -91,7 +103,7 @@ class Variables:
         return self._intervals[key]
 
     def plainly_holds(self, condition: Condition) -> bool:
-        """Whether the intervals alone prove it."""
+        """Return whether intervals alone prove `condition`."""
         if isinstance(condition, Constraint):
             low, high = self.interval(condition.expr)
             return low == high == 0 if condition.is_equality else low >= 0
@@ -107,7 +119,7 @@ class Variables:
         second: Expr,
         interval: Interval | None = None,
     ) -> Expr:
-        """`first` where `test` holds, and `second` elsewhere."""
+        """Return an expression that is `first` where `test` holds, and `second` elsewhere."""
         if first == second or self.plainly_holds(test):
             return first
         opposite = test.negated()
@@ -123,7 +135,7 @@ class Variables:
         return found
 
     def wrapped(self, name: str, expr: Expr, width: int) -> Expr:
-        """The signed integer with the low bits of `expr`; any, if that takes over one turn."""
+        """Return the signed integer with the low bits of `expr`; any, if it wraps twice or more."""
         (least, most), (low, high), turn = signed_range(width), self.interval(expr), 1 << width
         if (low - least) // turn == (high - least) // turn:
             return expr.shifted(-((low - least) // turn) * turn)

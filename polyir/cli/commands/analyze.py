@@ -6,7 +6,7 @@ import argparse
 import sys
 from typing import Any
 
-from polyir.analysis.loops.nest import plain_name
+from polyir.analysis.values.loop_view import user_name
 from polyir.api.analysis import AccessAnalysis, FunctionAnalysis, LoopAnalysis
 from polyir.api.module import analyze
 from polyir.cli.common import (
@@ -89,11 +89,11 @@ def _settings(
     loops, arrays = set[str](), set[str]()
     for function in functions:
         for loop in function.loops:
-            loops |= {loop.name, plain_name(loop._loop.value.name), str(loop.line)}
-        arrays |= {plain_name(each.root.name.lstrip("@")) for each in function._nest.statements}
+            loops |= {loop.name, user_name(loop._loop.value.name), str(loop.line)}
+        arrays |= {user_name(each.root.name.lstrip("@")) for each in function._nest.accesses}
     for given, known, noun in ((unroll, loops, "loop"), (partition, arrays, "array")):
         for name in given:
-            if name and name not in known and plain_name(name.lstrip("@")) not in known:
+            if name and name not in known and user_name(name.lstrip("@")) not in known:
                 raise UsageError(f"no {noun} is called '{name}'")
     return {name: int(factor) for name, factor in unroll.items()}, partition
 

@@ -8,7 +8,7 @@ from polyir.analysis.values.assumptions import Assumptions
 from polyir.compare.check.comparison import Comparison
 from polyir.compare.check.inputs import Inputs, Trial
 from polyir.compare.check.units import Unit, units_of
-from polyir.dialects.func import signature_of
+from polyir.dialects.func.ops import signature_of
 from polyir.dialects.memref.ops import MEMREF_GLOBAL
 from polyir.execute.errors import ExecutionError, StepLimitError, UndefinedBehaviorError
 from polyir.execute.interpreter.formulas import OVERFLOW

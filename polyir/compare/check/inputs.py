@@ -14,7 +14,7 @@ from polyir.affine.solve.solver import Solver
 from polyir.analysis.values.assumptions import Assumptions
 from polyir.analysis.values.facts import Facts, is_guard
 from polyir.analysis.values.integer_model import IntegerModel
-from polyir.dialects.func import is_noalias, signature_of
+from polyir.dialects.func.ops import is_noalias, signature_of
 from polyir.execute.errors import ExecutionError
 from polyir.execute.interpreter import memory
 from polyir.ir.core import CONSTANT, Op

@@ -6,7 +6,7 @@ import math
 import re
 from typing import Final
 
-from polyir.ir.attributes import AffineAttribute, Attribute, flags_of
+from polyir.ir.attributes import AffineAttribute, Attribute, flags_of, unquoted
 from polyir.ir.core import ALIAS, Block
 from polyir.ir.literals import number_of, numbers_of, to_bits
 from polyir.ir.types import F64, FLOAT, I64, Type
@@ -23,7 +23,7 @@ _SYMBOL_PART: Final = re.compile(_NAME)
 
 def symbol_path(text: str) -> str:
     """`a::b` for `@a::@"b"`."""
-    return "::".join([part[1:].strip('"') for part in _SYMBOL_PART.findall(text)])
+    return "::".join([unquoted(part[1:]) for part in _SYMBOL_PART.findall(text)])
 
 
 def tokens_of(text: str) -> list[str]:
@@ -110,6 +110,4 @@ class Spellings:
 
 def flags_text(attribute: Attribute) -> str:
     """The same in custom and in generic syntax."""
-    flags = flags_of(attribute)
-    everything = {"reassoc", "nnan", "ninf", "nsz", "arcp", "contract", "afn"}
-    return ",".join(sorted(everything if "fast" in flags else flags))
+    return ",".join(sorted(flags_of(attribute)))

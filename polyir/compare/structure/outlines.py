@@ -12,7 +12,7 @@ from typing import Final
 from polyir.affine.notation.mlir import positional
 from polyir.compare.structure.affine_classes import Meanings
 from polyir.compare.structure.outline_text import Spellings, flags_text, symbol_path, tokens_of
-from polyir.dialects.arith import FLOAT_PREDICATES, INTEGER_PREDICATES, predicate_of
+from polyir.dialects.arith.ops import predicate_of
 from polyir.ir.attributes import AffineAttribute, Attribute
 from polyir.ir.core import (
     AFFINE_OPERANDS,
@@ -206,8 +206,7 @@ class Outliner:
         return self._spellings.of_attribute(attribute, symbols, is_typed) or "''"
 
     def _comparison(self, op: Op, numbers: list[int]) -> str:
-        is_integer = op.definition.name == "arith.cmpi"
-        predicate = predicate_of(op, INTEGER_PREDICATES if is_integer else FLOAT_PREDICATES)
+        predicate = predicate_of(op)
         mirrored = predicate[:-2] + _MIRRORED.get(predicate[-2:], predicate[-2:])
         if self._meanings is not None and (numbers[1], mirrored) < (numbers[0], predicate):
             numbers.reverse()
@@ -217,12 +216,10 @@ class Outliner:
     def _affine_parts(self, op: Op, numbers: list[int]) -> str:
         """Takes the operands of its maps and sets out of `numbers`."""
         definition, subscript = op.definition, op.attributes.get("map")
-        if definition.ranges is not None:
-            del numbers[
-                : len(numbers) - (len(op.results) if definition.name == "affine.for" else 0)
-            ]
-            bounds = [bound for loop in definition.ranges(op) for bound in (loop.lower, loop.upper)]
-            return "".join([self._meaning(bound, False) for bound in bounds])
+        roles = op.loop()
+        if roles is not None:
+            del numbers[: len(numbers) - len(roles.inits)]
+            return "".join([self._meaning(bound, False) for bound in roles.bounds()])
         if definition.condition is not None:
             condition = definition.condition(op)
             del numbers[: len(condition.operands)]
@@ -257,8 +254,8 @@ class Outliner:
         return " (" + ", ".join(parts if is_ordered else sorted(set(parts))) + ")"
 
     def _text_line(self, op: Op) -> str:
-        spelled = op.operands if op.spelled_operands is None else op.spelled_operands
-        values = {plain_name(old.spelling): op.operands[k] for k, old in enumerate(spelled)}
+        spelled = op.spelled_operands()
+        values = {plain_name(old): op.operands[k] for k, old in enumerate(spelled)}
         for value in [
             each for block in op.blocks() if not block.label_end for each in block.arguments
         ][::-1]:

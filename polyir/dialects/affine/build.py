@@ -1,108 +1,153 @@
-"""Making affine ops, and changing the bounds of loops."""
+"""Typed constructors for the affine ops, and ways to change their maps."""
 
 from __future__ import annotations
 
-from polyir.affine.expr import Expr
-from polyir.affine.notation.mlir import positional
-from polyir.dialects.affine.loops import AFFINE_FOR, AFFINE_YIELD, SYMBOL_BOUND
-from polyir.dialects.affine.ops import AFFINE_IF
-from polyir.dialects.known import REGISTRY
-from polyir.ir import edit
-from polyir.ir.attributes import AffineAttribute, Attribute, affine_map, integer_array
-from polyir.ir.building import add_region, create
-from polyir.ir.core import Application, Block, Op, OpDefinition, Range, Value
+from polyir.dialects.affine.loops import AFFINE_FOR, AFFINE_PARALLEL, AFFINE_YIELD
+from polyir.dialects.affine.ops import (
+    AFFINE_APPLY,
+    AFFINE_IF,
+    AFFINE_LOAD,
+    AFFINE_MAX,
+    AFFINE_STORE,
+)
+from polyir.ir.applications import MapOperands
+from polyir.ir.attributes import (
+    SYMBOL_MAP,
+    AffineAttribute,
+    Attribute,
+    array_attribute,
+    integer_array,
+    integer_attribute,
+)
+from polyir.ir.builder import OpBuilder
+from polyir.ir.core import Application, Block, LoopRoles, Op, Value
+from polyir.ir.rewriter import Rewriter
 from polyir.ir.syntax import types_of
 from polyir.ir.types import INDEX, Type
+from polyir.ir.verify import affine_attribute_of
 
 
-def carried_operands(loop: Op) -> tuple[Value, ...]:
-    """What an `affine.for` starts its `iter_args` with."""
-    return (
-        loop.operands[len(loop.operands) - len(loop.results) :]
-        if loop.definition is AFFINE_FOR
-        else ()
+def loop(builder: OpBuilder, roles: LoopRoles) -> Op:
+    """Insert an `affine.for` or, if `roles` say so, an `affine.parallel`, with an empty body."""
+    definition = AFFINE_PARALLEL if roles.is_parallel else AFFINE_FOR
+    attributes = {"reductions": array_attribute([])} if roles.is_parallel else {}
+    arguments = roles.variables + [Value("%carried", value.type) for value in roles.inits]
+    made = builder.create(definition, (), types_of(roles.inits), attributes, regions=(arguments,))
+    set_loop_roles(builder.rewriter, made, roles)
+    return made
+
+
+def bare_guard(builder: OpBuilder, condition: Application, types: tuple[Type, ...]) -> Op:
+    """Insert an `affine.if` with an empty first branch, and no second."""
+    attributes: dict[str, Attribute] = {"condition": condition.attribute}
+    return builder.create(AFFINE_IF, condition.operands, types, attributes, regions=([], None))
+
+
+def guard(builder: OpBuilder, condition: Application, otherwise: tuple[Value, ...] = ()) -> Op:
+    """Insert an `affine.if` whose first branch is empty, and whose second yields `otherwise`."""
+    made = bare_guard(builder, condition, types_of(otherwise))
+    if otherwise:
+        end_with_yield(builder.rewriter, builder.rewriter.ensure_body(made, 1), otherwise)
+    return made
+
+
+def end_with_yield(rewriter: Rewriter, block: Block, values: tuple[Value, ...]) -> None:
+    """Append an `affine.yield`, unless it would have no operands and so is implicit."""
+    if values:
+        OpBuilder(rewriter, block, None, block.parent.parent).create(AFFINE_YIELD, values)
+
+
+def apply(builder: OpBuilder, application: Application, name: str) -> Value:
+    """Insert an `affine.apply`, or an `affine.max` if the map has several results."""
+    definition = AFFINE_APPLY if len(application.attribute.results) == 1 else AFFINE_MAX
+    return builder.value(
+        definition, application.operands, INDEX, {"map": application.attribute}, name
     )
 
 
-def set_carried(loop: Op, values: tuple[Value, ...]) -> None:
-    if values:
-        edit.set_operands(loop, loop.operands[: -len(values)] + values)
+def load(
+    builder: OpBuilder,
+    memref: Value,
+    subscript: Application,
+    extra: dict[str, Attribute],
+    name: str,
+) -> Value:
+    """Insert an `affine.load` with the `extra` attributes."""
+    assert memref.type.element is not None
+    operands, attributes = (memref, *subscript.operands), extra | {"map": subscript.attribute}
+    return builder.value(AFFINE_LOAD, operands, memref.type.element, attributes, name)
 
 
-def set_ranges(op: Op, ranges: list[Range]) -> None:
-    """Of an `affine.for` or an `affine.parallel`."""
-    carried = carried_operands(op)
-    if op.definition is AFFINE_FOR:
-        lower, upper, step = ranges[0].lower, ranges[0].upper, ranges[0].step
-        is_old = "lower_bound" in op.attributes
+def store(
+    builder: OpBuilder,
+    value: Value,
+    memref: Value,
+    subscript: Application,
+    extra: dict[str, Attribute],
+) -> Op:
+    """Insert an `affine.store` with the `extra` attributes."""
+    operands = (value, memref, *subscript.operands)
+    return builder.create(AFFINE_STORE, operands, (), extra | {"map": subscript.attribute})
+
+
+def applications(op: Op) -> list[Application]:
+    """Return every map or set that an op with AFFINE_OPERANDS applies to its operands."""
+    roles, condition = op.loop(), op.condition()
+    if roles is not None:
+        return roles.bounds()
+    if condition is not None:
+        return [condition]
+    attribute = affine_attribute_of(op, "map")
+    return [Application(attribute, op.operands[len(op.operands) - len(attribute.names) :])]
+
+
+def set_applications(rewriter: Rewriter, op: Op, new: list[Application]) -> None:
+    """Replace what `applications` returns."""
+    roles, old_count = op.loop(), len(applications(op)[0].operands)
+    if roles is not None:
+        roles.lower, roles.upper = new[::2], new[1::2]
+        set_loop_roles(rewriter, op, roles)
+    elif op.definition.condition is not None:
+        rewriter.set_attribute(op, "condition", new[0].attribute)
+        rewriter.set_operands(op, new[0].operands + op.operands[old_count:])
+    else:
+        rewriter.set_attribute(op, "map", new[0].attribute)
+        rewriter.set_operands(op, op.operands[: len(op.operands) - old_count] + new[0].operands)
+
+
+def set_loop_roles(rewriter: Rewriter, op: Op, roles: LoopRoles) -> None:
+    """Give an `affine.for` or an `affine.parallel` these bounds, steps and inits."""
+    steps = [step for step in roles.steps if isinstance(step, int)]
+    if roles.is_parallel:
+        lower, upper = _set_groups(op, "lower", roles.lower), _set_groups(op, "upper", roles.upper)
+        op.set_attribute("steps", integer_array(steps))
+    else:
+        (lower, upper), is_old = roles.bounds(), "lower_bound" in op.attributes
         _set_bound(op, "lower_bound" if is_old else "lowerBoundMap", lower.attribute)
         _set_bound(op, "upper_bound" if is_old else "upperBoundMap", upper.attribute)
-        op.set_attribute("step", Attribute(f"{step} : index", step))
+        op.set_attribute("step", integer_attribute(steps[0], INDEX))
         if "operandSegmentSizes" in op.attributes:
-            sizes = [len(lower.operands), len(upper.operands), len(carried)]
+            sizes = [len(lower.operands), len(upper.operands), len(roles.inits)]
             text = f"array<i32: {str(sizes)[1:-1]}>"
             op.set_attribute("operandSegmentSizes", Attribute(text, integer_array(sizes).value))
-    else:
-        lower = _set_groups(op, "lower", [each.lower for each in ranges])
-        upper = _set_groups(op, "upper", [each.upper for each in ranges])
-        op.set_attribute("steps", integer_array([each.step for each in ranges]))
-    edit.set_operands(op, lower.operands + upper.operands + carried)
+    rewriter.set_operands(op, lower.operands + upper.operands + roles.inits)
 
 
 def _set_bound(op: Op, name: str, bound: AffineAttribute) -> None:
     old = op.attributes.get(name)
-    if not bound.text and bound.names == ["s0"] and bound.results == SYMBOL_BOUND.results:
-        bound = SYMBOL_BOUND
+    if not bound.text and bound == SYMBOL_MAP:
+        bound = SYMBOL_MAP
     elif not bound.text and bound.model is None and isinstance(old, AffineAttribute):
-        bound.model = old if old.text else old.model
+        bound.styled_like(old)
     op.set_attribute(name, bound)
 
 
 def _set_groups(op: Op, side: str, groups: list[Application]) -> Application:
     """One map holds all the bounds of a side."""
-    dims: list[Value] = []
-    symbols: list[Value] = []
-    results: list[Expr] = []
-    for group in groups:
-        arguments: list[Expr] = []
-        for index, value in enumerate(group.operands):
-            is_dim = index < group.attribute.dim_count
-            known = dims if is_dim else symbols
-            known += [value] * (value not in known)
-            arguments.append(positional("d" if is_dim else "s", known.index(value)))
-        results += [r.substitute(group.attribute.bind(arguments)) for r in group.attribute.results]
+    operands = MapOperands()
+    joint = operands.map([result for group in groups for result in operands.absorb(group)])
     sizes = [len(group.attribute.results) for group in groups]
     text = f"dense<{sizes}> : tensor<{len(sizes)}xi32>"
-    joint = affine_map(len(dims), len(symbols), results)
-    op.set_attribute(side + "BoundsMap", joint)
+    op.set_attribute(side + "BoundsMap", joint.attribute)
     op.set_attribute(side + "BoundsGroups", Attribute(text, integer_array(sizes).value))
-    return Application(joint, tuple(dims + symbols))
-
-
-def new_loop(definition: OpDefinition, origin: Op, bounds: Range, carried: tuple[Value, ...]) -> Op:
-    """Its counter is that of `bounds`, and its body is empty."""
-    attributes = {} if definition is AFFINE_FOR else {"reductions": Attribute("[]", [])}
-    loop = create(definition, origin, carried, types_of(carried), attributes)
-    add_region(loop, [bounds.counter, *[Value("%carried", value.type) for value in carried]])
-    set_ranges(loop, [bounds])
-    return loop
-
-
-def new_guard(origin: Op, condition: Application, types: tuple[Type, ...]) -> Op:
-    """With an empty first branch, and no second."""
-    guard = create(AFFINE_IF, origin, condition.operands, types, {"condition": condition.attribute})
-    add_region(guard, [])
-    add_region(guard, None)
-    return guard
-
-
-def new_apply(origin: Op, application: Application, name: str) -> Op:
-    definition = REGISTRY.find("affine.apply")
-    assert definition is not None
-    attributes: dict[str, Attribute] = {"map": application.attribute}
-    return create(definition, origin, application.operands, (INDEX,), attributes, name)
-
-
-def end_with_yield(block: Block, values: tuple[Value, ...]) -> None:
-    if values:
-        edit.move(create(AFFINE_YIELD, block.parent.parent, values, (), {}), block, None)
+    return joint

@@ -6,8 +6,7 @@ from contextlib import ExitStack
 from typing import Final
 
 from polyir.affine.expr import Expr
-from polyir.affine.notation.mlir import positional
-from polyir.dialects.arith import neutral_element, reduction_kind
+from polyir.dialects.arith.ops import neutral_element, reduction_kind
 from polyir.dialects.syntax.structured import (
     define_terminator,
     evaluate_loop,
@@ -23,14 +22,24 @@ from polyir.dialects.syntax.subscripts import (
     write_application,
 )
 from polyir.ir.attributes import (
+    SYMBOL_MAP,
     AffineAttribute,
     Attribute,
     affine_map,
+    array_attribute,
     constant_map,
     integer_array,
     integer_attribute,
 )
-from polyir.ir.core import AFFINE_OPERANDS, NO_EFFECTS, Application, Op, OpDefinition, Range
+from polyir.ir.core import (
+    AFFINE_OPERANDS,
+    NO_EFFECTS,
+    Application,
+    LoopRoles,
+    Op,
+    OpDefinition,
+    Value,
+)
 from polyir.ir.evaluation import Evaluator
 from polyir.ir.syntax import Name, OpParser, OpPrinter, name_list, types_of
 from polyir.ir.types import INDEX, Type
@@ -48,14 +57,13 @@ from polyir.ir.verify import (
 )
 
 AFFINE_YIELD: Final = define_terminator("affine.yield", ("affine.terminator",))
-SYMBOL_BOUND: Final = affine_map(0, 1, [positional("s", 0)])
 
 
 def _parse_bound(parser: OpParser, op: Op, keyword: str) -> AffineAttribute:
     start, has_keyword = parser.position, parser.accept_word(keyword)
     if parser.sees("%"):
         parser.add_operand(op, parser.name(), INDEX)
-        return SYMBOL_BOUND
+        return SYMBOL_MAP
     if parser.sees("-") or parser.next_character().isdigit():
         return constant_map(parser.integer())
     if not (parser.sees("#") or parser.sees("(") or parser.sees("affine_map")):
@@ -88,18 +96,14 @@ def _parse_for(parser: OpParser, op: Op) -> list[Type]:
     return types
 
 
-def _for_ranges(op: Op) -> list[Range]:
+def _for_roles(op: Op) -> LoopRoles:
     lower = affine_attribute_of(op, "lowerBoundMap", "lower_bound")
     upper = affine_attribute_of(op, "upperBoundMap", "upper_bound")
-    middle = len(lower.names)
-    return [
-        Range(
-            op.regions[0].blocks[0].arguments[0],
-            Application(lower, op.operands[:middle]),
-            Application(upper, op.operands[middle : middle + len(upper.names)]),
-            integer_of(op, "step"),
-        )
-    ]
+    middle, end = len(lower.names), len(lower.names) + len(upper.names)
+    starts = [Application(lower, op.operands[:middle])]
+    ends = [Application(upper, op.operands[middle:end])]
+    steps: list[int | Value] = [integer_of(op, "step")]
+    return LoopRoles(op.entry().arguments[:1], starts, ends, steps, op.operands[end:])
 
 
 def _write_bound(printer: OpPrinter, bound: Application, keyword: str) -> str:
@@ -108,17 +112,15 @@ def _write_bound(printer: OpPrinter, bound: Application, keyword: str) -> str:
         return f"{keyword} {write_application(printer, bound)}"
     if not attribute.names and not attribute.text:
         return str(attribute.results[0].constant)
-    return (
-        bound.operands[0].name if attribute is SYMBOL_BOUND else write_application(printer, bound)
-    )
+    return bound.operands[0].name if attribute is SYMBOL_MAP else write_application(printer, bound)
 
 
 def _print_for(printer: OpPrinter, op: Op) -> None:
-    (loop,) = _for_ranges(op)
-    printer.write(f" {loop.counter.name} = {_write_bound(printer, loop.lower, 'max')}")
-    printer.write(f" to {_write_bound(printer, loop.upper, 'min')}")
-    if loop.step != 1:
-        printer.write(f" step {loop.step}")
+    loop = _for_roles(op)
+    printer.write(f" {loop.variables[0].name} = {_write_bound(printer, loop.lower[0], 'max')}")
+    printer.write(f" to {_write_bound(printer, loop.upper[0], 'min')}")
+    if loop.steps != [1]:
+        printer.write(f" step {loop.steps[0]}")
     print_iter_args(printer, op)
     print_body(printer, op)
 
@@ -127,14 +129,13 @@ def _verify_for(op: Op) -> None:
     require_parts(op, regions=1)
     results = types_of(op.results)
     verify_body(op, 0, (INDEX, *results), results)
-    (loop,) = _for_ranges(op)
-    lower, upper = loop.lower.attribute, loop.upper.attribute
+    lower, upper = [bound.attribute for bound in _for_roles(op).bounds()]
     bounds = len(lower.names) + len(upper.names)
     require_count(op, len(op.operands), bounds + len(results), "operand")
     require_indices(op, op.operands[:bounds])
     require_types(op, types_of(op.operands[bounds:]), results, "starts with")
     require(op, bool(lower.results and upper.results), "needs bounds with a result")
-    require(op, loop.step > 0, "needs a positive step")
+    require(op, integer_of(op, "step") > 0, "needs a positive step")
 
 
 def _parse_bound_groups(parser: OpParser, op: Op, side: str, keyword: str) -> None:
@@ -173,7 +174,7 @@ def _parse_parallel(parser: OpParser, op: Op) -> list[Type]:
         parser.expect("(")
         while parser.more(")", not reductions):
             reductions.append(parser.attribute(False))
-    op.set_attribute("reductions", Attribute(str(reductions), reductions))
+    op.set_attribute("reductions", array_attribute(reductions))
     types = parser.arrow_types()
     parser.add_region(op, counters, [INDEX] * len(counters))
     parser.add_attributes(op)
@@ -198,13 +199,13 @@ def _bound_groups(op: Op, side: str) -> list[Application]:
     return groups
 
 
-def _parallel_ranges(op: Op) -> list[Range]:
+def _parallel_roles(op: Op) -> LoopRoles:
     counters, steps = only_block(op, 0).arguments, integers_of(op, "steps")
     lower, upper = _bound_groups(op, "lower"), _bound_groups(op, "upper")
     require_count(op, len(lower), len(counters), "lower bound")
     require_count(op, len(upper), len(counters), "upper bound")
     require_count(op, len(steps), len(counters), "step")
-    return [Range(counter, lower[k], upper[k], steps[k]) for k, counter in enumerate(counters)]
+    return LoopRoles(counters.copy(), lower, upper, [*steps], is_parallel=True)
 
 
 def _write_bound_groups(groups: list[Application], keyword: str) -> str:
@@ -213,12 +214,12 @@ def _write_bound_groups(groups: list[Application], keyword: str) -> str:
 
 
 def _print_parallel(printer: OpPrinter, op: Op) -> None:
-    loops = _parallel_ranges(op)
-    printer.write(f" ({name_list(tuple([loop.counter for loop in loops]))})")
-    printer.write(f" = ({_write_bound_groups([loop.lower for loop in loops], 'max')})")
-    printer.write(f" to ({_write_bound_groups([loop.upper for loop in loops], 'min')})")
-    if any(loop.step != 1 for loop in loops):
-        printer.write(f" step ({', '.join([str(loop.step) for loop in loops])})")
+    loop = _parallel_roles(op)
+    printer.write(f" ({name_list(tuple(loop.variables))})")
+    printer.write(f" = ({_write_bound_groups(loop.lower, 'max')})")
+    printer.write(f" to ({_write_bound_groups(loop.upper, 'min')})")
+    if any(step != 1 for step in loop.steps):
+        printer.write(f" step ({', '.join([str(step) for step in loop.steps])})")
     if op.results:
         printer.write(f" reduce ({op.attributes['reductions'].text[1:-1]})")
     print_arrow_types(printer, op)
@@ -230,22 +231,26 @@ def _verify_parallel(op: Op) -> None:
     inputs = [len(affine_attribute_of(op, side + "BoundsMap").names) for side in ("lower", "upper")]
     require_count(op, len(op.operands), sum(inputs), "operand")
     require_indices(op, op.operands)
-    loops = _parallel_ranges(op)
-    require(op, all(loop.step > 0 for loop in loops), "needs positive steps")
-    verify_body(op, 0, (INDEX,) * len(loops), types_of(op.results))
+    rank = len(_parallel_roles(op).variables)
+    require(op, all(step > 0 for step in integers_of(op, "steps")), "needs positive steps")
+    verify_body(op, 0, (INDEX,) * rank, types_of(op.results))
     reductions = op.attributes.get("reductions")
     kinds = [] if reductions is None or not isinstance(reductions.value, list) else reductions.value
     require_count(op, len(kinds), len(op.results), "reduction")
 
 
-def _bound_codes(evaluator: Evaluator, loop: Range) -> list[str]:
-    start = evaluator.extreme("max", evaluator.affine(loop.lower))
-    return [start, evaluator.extreme("min", evaluator.affine(loop.upper)), str(loop.step)]
+def _bound_codes(evaluator: Evaluator, loop: LoopRoles, axis: int) -> list[str]:
+    start = evaluator.extreme("max", evaluator.affine(loop.lower[axis]))
+    return [
+        start,
+        evaluator.extreme("min", evaluator.affine(loop.upper[axis])),
+        str(loop.steps[axis]),
+    ]
 
 
 def _evaluate_for(evaluator: Evaluator, op: Op) -> None:
-    (loop,) = _for_ranges(op)
-    evaluate_loop(evaluator, op, loop.counter, _bound_codes(evaluator, loop), "")
+    loop = _for_roles(op)
+    evaluate_loop(evaluator, op, loop.variables[0], _bound_codes(evaluator, loop, 0), "")
 
 
 def _evaluate_parallel(evaluator: Evaluator, op: Op) -> None:
@@ -257,9 +262,10 @@ def _evaluate_parallel(evaluator: Evaluator, op: Op) -> None:
     if None in starts:
         evaluator.decline("polyir does not know this reduction")
     evaluator.assign(op.results, [evaluator.constant(start) for start in starts])
+    loop = _parallel_roles(op)
     with ExitStack() as nest:
-        for loop in _parallel_ranges(op):
-            nest.enter_context(evaluator.loop(loop.counter, *_bound_codes(evaluator, loop)))
+        for axis, variable in enumerate(loop.variables):
+            nest.enter_context(evaluator.loop(variable, *_bound_codes(evaluator, loop, axis)))
         for k, code in enumerate(evaluator.block(op.regions[0].blocks[0])):
             total = op.results[k]
             evaluator.assign(
@@ -277,7 +283,7 @@ AFFINE_FOR: Final = OpDefinition(
         "lowerBoundMap", "upperBoundMap", "step", "lower_bound", "upper_bound",
         "operandSegmentSizes",
     ),
-    ranges=_for_ranges,
+    loop=_for_roles,
     evaluate=_evaluate_for,
     terminator=AFFINE_YIELD,
 )  # fmt: skip
@@ -291,7 +297,7 @@ AFFINE_PARALLEL: Final = OpDefinition(
         "lowerBoundsMap", "lowerBoundsGroups", "upperBoundsMap", "upperBoundsGroups", "steps",
         "reductions",
     ),
-    ranges=_parallel_ranges,
+    loop=_parallel_roles,
     evaluate=_evaluate_parallel,
     terminator=AFFINE_YIELD,
 )  # fmt: skip

@@ -5,7 +5,11 @@ from __future__ import annotations
 from typing import Final
 
 from polyir.dialects.affine.loops import AFFINE_YIELD, LOOPS
-from polyir.dialects.memref.ops import access_effects, evaluate_access, require_subscript_count
+from polyir.dialects.memref.ops import (
+    define_access,
+    require_subscript_count,
+    subscript_of,
+)
 from polyir.dialects.syntax.forms import Form, define
 from polyir.dialects.syntax.structured import (
     evaluate_branches,
@@ -17,21 +21,21 @@ from polyir.dialects.syntax.subscripts import parse_application, write_applicati
 from polyir.ir.core import (
     AFFINE_OPERANDS,
     BRANCHING,
-    EXACTLY,
-    MAXIMUM,
-    MINIMUM,
+    CONDITIONAL,
+    LOAD,
     NO_EFFECTS,
-    READ,
+    STORE,
     VARIED_SYNTAX,
-    WRITE,
     Application,
     Effect,
+    EffectKind,
+    MapResult,
     Op,
     OpDefinition,
 )
 from polyir.ir.evaluation import Evaluator
 from polyir.ir.syntax import OpParser, OpPrinter
-from polyir.ir.types import INDEX, MEMREF, VECTOR, Type
+from polyir.ir.types import INDEX, MEMREF, Type
 from polyir.ir.verify import (
     affine_attribute_of,
     require,
@@ -77,7 +81,7 @@ def _evaluate_if(evaluator: Evaluator, op: Op) -> None:
 
 AFFINE_IF: Final = OpDefinition(
     "affine.if",
-    NO_EFFECTS | AFFINE_OPERANDS | BRANCHING,
+    NO_EFFECTS | AFFINE_OPERANDS | CONDITIONAL | BRANCHING,
     parse=_parse_if,
     print=_print_if,
     verify=_verify_if,
@@ -100,7 +104,7 @@ def _print_map_op(printer: OpPrinter, op: Op) -> None:
     printer.attributes(op, ("map",))
 
 
-def _define_map_op(name: str, how: int) -> OpDefinition:
+def _define_map_op(name: str, how: MapResult) -> OpDefinition:
     def verify(op: Op) -> None:
         require_parts(op)
         _verify_operands(op, "map")
@@ -108,15 +112,15 @@ def _define_map_op(name: str, how: int) -> OpDefinition:
         require_indices(op, op.results)
         size = len(affine_attribute_of(op, "map").results)
         require(op, size >= 1, "needs a map with a result")
-        require(op, size == 1 or how != EXACTLY, "needs a map with one result")
+        require(op, size == 1 or how != MapResult.ONLY, "needs a map with one result")
 
-    def integer(op: Op) -> tuple[int, Application] | None:
+    def integer(op: Op) -> tuple[MapResult, Application] | None:
         return how, Application(affine_attribute_of(op, "map"), op.operands)
 
     def evaluate(evaluator: Evaluator, op: Op) -> None:
         results = evaluator.affine(Application(affine_attribute_of(op, "map"), op.operands))
         evaluator.assign(
-            op.results, [evaluator.extreme("min" if how == MINIMUM else "max", results)]
+            op.results, [evaluator.extreme("min" if how == MapResult.MINIMUM else "max", results)]
         )
 
     return OpDefinition(
@@ -131,46 +135,34 @@ def _define_map_op(name: str, how: int) -> OpDefinition:
     )
 
 
-def _define_access(name: str, items: str, results: str, kind: int, traits: int = 0) -> OpDefinition:
-    position = 1 if kind == WRITE else 0
-    is_hint = kind == READ and not results
+def _check_prefetch(op: Op) -> None:
+    require_subscript_count(op, op.operands[0], len(affine_attribute_of(op, "map").results))
 
-    def check(op: Op) -> None:
-        size = len(affine_attribute_of(op, "map").results)
-        require_subscript_count(op, op.operands[position], size)
 
-    def effects(op: Op) -> list[Effect]:
-        subscript = Application(affine_attribute_of(op, "map"), op.operands[position + 1 :])
-        return (
-            [Effect(READ, op.operands[0], subscript)]
-            if is_hint
-            else access_effects(op, kind, subscript)
-        )
-
-    def evaluate(evaluator: Evaluator, op: Op) -> None:
-        if not is_hint:
-            evaluate_access(evaluator, op)
-
-    form = Form(items, results, {"T": MEMREF, "V": VECTOR})
-    return define(name, form, AFFINE_OPERANDS | traits, check, effects=effects, evaluate=evaluate)
-
+AFFINE_APPLY: Final = _define_map_op("affine.apply", MapResult.ONLY)
+AFFINE_MIN: Final = _define_map_op("affine.min", MapResult.MINIMUM)
+AFFINE_MAX: Final = _define_map_op("affine.max", MapResult.MAXIMUM)
+_LOADS: Final = LOAD | AFFINE_OPERANDS
+_STORES: Final = STORE | AFFINE_OPERANDS
+_VECTOR_LOAD: Final = define_access("affine.vector_load", "%T &map {} : T , V", _LOADS)
+_VECTOR_STORE: Final = define_access("affine.vector_store", "%V , %T &map {} : T , V", _STORES)
+AFFINE_LOAD: Final = define_access(
+    "affine.load", "%T &map {} : T", _LOADS, vector_form=_VECTOR_LOAD
+)
+AFFINE_STORE: Final = define_access(
+    "affine.store", "%elem(T) , %T &map {} : T", _STORES, vector_form=_VECTOR_STORE
+)
+_PREFETCH: Final = "%T &map , ?isWrite , locality < $localityHint > , ?isDataCache {} : T"
 
 DEFINITIONS: Final[list[OpDefinition]] = [
-    *LOOPS,
-    AFFINE_YIELD,
-    AFFINE_IF,
-    _define_map_op("affine.apply", EXACTLY),
-    _define_map_op("affine.min", MINIMUM),
-    _define_map_op("affine.max", MAXIMUM),
-    _define_access("affine.load", "%T &map {} : T", "elem(T)", READ),
-    _define_access("affine.store", "%elem(T) , %T &map {} : T", "", WRITE),
-    _define_access("affine.vector_load", "%T &map {} : T , V", "V", READ),
-    _define_access("affine.vector_store", "%V , %T &map {} : T , V", "", WRITE),
-    _define_access(
+    *[*LOOPS, AFFINE_YIELD, AFFINE_IF, AFFINE_APPLY, AFFINE_MIN, AFFINE_MAX],
+    *[AFFINE_LOAD, AFFINE_STORE, _VECTOR_LOAD, _VECTOR_STORE],
+    define(
         "affine.prefetch",
-        "%T &map , ?isWrite , locality < $localityHint > , ?isDataCache {} : T",
-        "",
-        READ,
-        VARIED_SYNTAX,
+        Form(_PREFETCH, "", {"T": MEMREF}),
+        AFFINE_OPERANDS | VARIED_SYNTAX,
+        _check_prefetch,
+        effects=lambda op: [Effect(EffectKind.READ, op.operands[0], subscript_of(op, 0))],
+        evaluate=lambda evaluator, op: None,
     ),
 ]

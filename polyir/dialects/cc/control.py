@@ -6,10 +6,13 @@ from typing import Final
 
 from polyir.dialects.syntax.structured import evaluate_branches
 from polyir.ir.core import (
+    CONDITIONAL,
     MAY_DIVERGE,
     NO_EFFECTS,
+    RUNS_ONCE,
     TERMINATOR,
     VARIED_SYNTAX,
+    WHILE_LOOP,
     Op,
     OpDefinition,
     Region,
@@ -125,21 +128,21 @@ CONTROL: Final[list[OpDefinition]] = [
     CC_CONTINUE,
     OpDefinition(
         "cc.scope",
-        _TRAITS | MAY_DIVERGE,
+        _TRAITS | MAY_DIVERGE | RUNS_ONCE,
         parse=_parse_scope,
         verify=_verify_scope,
         evaluate=lambda evaluator, op: evaluator.region(op.regions[0], op.results),
     ),
     OpDefinition(
         "cc.if",
-        _TRAITS | MAY_DIVERGE,
+        _TRAITS | MAY_DIVERGE | CONDITIONAL,
         parse=_parse_if,
         verify=_verify_if,
         evaluate=lambda run, op: evaluate_branches(run, op, run.name(op.operands[0])),
     ),
     OpDefinition(
         "cc.loop",
-        _TRAITS | MAY_DIVERGE,
+        _TRAITS | MAY_DIVERGE | WHILE_LOOP,
         parse=_parse_loop,
         verify=_verify_loop,
         attribute_names=("post_condition",),

@@ -7,17 +7,18 @@ from typing import Any, Final
 
 from polyir.dialects.cc.control import CONTROL
 from polyir.dialects.complex import element_of
+from polyir.dialects.memref.ops import allocates
 from polyir.dialects.syntax.forms import Form, define
 from polyir.dialects.syntax.subscripts import parse_mixed_list, print_mixed_list
 from polyir.ir.attributes import RUNTIME
 from polyir.ir.core import (
-    ALLOCATE,
+    ALLOCATION,
     MAY_TRAP,
     NO_EFFECTS,
-    READ,
+    ON_STACK,
     VARIED_SYNTAX,
-    WRITE,
     Effect,
+    EffectKind,
     Op,
     OpDefinition,
     Value,
@@ -215,11 +216,11 @@ def _define_indexing(name: str, traits: int) -> OpDefinition:
 
 CC_ALLOCA: Final = OpDefinition(
     "cc.alloca",
-    VARIED_SYNTAX,
+    ALLOCATION | ON_STACK | VARIED_SYNTAX,
     parse=_parse_alloca,
     verify=_verify_alloca,
     attribute_names=("elementType",),
-    effects=lambda op: [Effect(ALLOCATE, op.results[0])],
+    effects=allocates,
     evaluate=_evaluate_alloca,
 )
 CC_LOAD: Final = OpDefinition(
@@ -227,7 +228,7 @@ CC_LOAD: Final = OpDefinition(
     VARIED_SYNTAX,
     parse=_parse_load,
     verify=_verify_load,
-    effects=lambda op: [Effect(READ, op.operands[0])],
+    effects=lambda op: [Effect(EffectKind.READ, op.operands[0])],
     evaluate=_evaluate_load,
 )
 CC_STORE: Final = OpDefinition(
@@ -236,7 +237,7 @@ CC_STORE: Final = OpDefinition(
     parse=_parse_store,
     print=_print_store,
     verify=_verify_store,
-    effects=lambda op: [Effect(WRITE, op.operands[1])],
+    effects=lambda op: [Effect(EffectKind.WRITE, op.operands[1])],
     evaluate=_evaluate_store,
 )
 CC_CAST: Final = define(

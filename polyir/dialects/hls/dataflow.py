@@ -155,6 +155,11 @@ def _define_isolated(
     )
 
 
+def is_dataflow_region(op: Op) -> bool:
+    """Return whether `op`, in any syntax, must stand directly in a function or a loop."""
+    return bool(op.regions) and op.name.startswith("hls.dataflow.")
+
+
 DATAFLOW: Final = [
     _YIELD,
     _define_stage("hls.dataflow.dispatch"),

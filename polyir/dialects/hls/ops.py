@@ -9,16 +9,15 @@ from typing import Final
 
 from polyir.dialects.affine.ops import condition_code
 from polyir.dialects.hls.dataflow import DATAFLOW
+from polyir.dialects.memref.ops import allocates
 from polyir.dialects.syntax.forms import Form, define
 from polyir.dialects.syntax.subscripts import parse_application, write_application
 from polyir.ir.core import (
     AFFINE_OPERANDS,
-    ALLOCATE,
     NO_EFFECTS,
     SELECT,
     VARIED_SYNTAX,
     Application,
-    Effect,
     Op,
     OpDefinition,
 )
@@ -84,10 +83,6 @@ AFFINE_SELECT: Final = OpDefinition(
 )
 
 
-def _allocates(op: Op) -> list[Effect]:
-    return [Effect(ALLOCATE, op.results[0])]
-
-
 def _define_buffer(name: str, contents: str, is_constant: bool) -> OpDefinition:
     def check(op: Op) -> None:
         type_ = op.results[0].type
@@ -103,7 +98,7 @@ def _define_buffer(name: str, contents: str, is_constant: bool) -> OpDefinition:
         evaluator.assign(op.results, [f"machine.charged({made}, 64)"])
 
     form = Form("{} : T", "T")
-    return define(name, form, VARIED_SYNTAX, check, effects=_allocates, evaluate=evaluate)
+    return define(name, form, VARIED_SYNTAX, check, effects=allocates, evaluate=evaluate)
 
 
 def _parse_read(parser: OpParser, op: Op) -> list[Type]:
@@ -141,7 +136,7 @@ _STREAMS: Final = [
         Form("{} : S=!hls.stream", "S"),
         VARIED_SYNTAX,
         _check_stream,
-        effects=_allocates,
+        effects=allocates,
         evaluate=expression("Stream()"),
     ),
     OpDefinition(

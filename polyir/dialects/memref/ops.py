@@ -2,26 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import Final
+from typing import Any, Final
 
-from polyir.affine.notation.mlir import positional
-from polyir.dialects.arith import reduction_kind
+from polyir.dialects.arith.ops import reduction_kind
 from polyir.dialects.memref.views import VIEWS
 from polyir.dialects.syntax.forms import Form, define
-from polyir.ir.attributes import UNIT, AffineAttribute, Attribute, affine_map, identity_map
+from polyir.ir.attributes import (
+    SYMBOL_MAP,
+    UNIT,
+    identity_map,
+    type_attribute,
+)
 from polyir.ir.core import (
     AFFINE_OPERANDS,
-    ALLOCATE,
-    FREE,
+    ALLOCATION,
+    LOAD,
     MAY_TRAP,
     NO_EFFECTS,
-    READ,
-    SIZE_OF,
+    ON_STACK,
+    STORE,
     VARIED_SYNTAX,
-    WRITE,
     Application,
     Effect,
+    EffectKind,
+    MapResult,
     Op,
     OpDefinition,
     Value,
@@ -31,10 +35,16 @@ from polyir.ir.errors import InvalidOpError
 from polyir.ir.evaluation import Evaluator, expression
 from polyir.ir.syntax import OpParser, OpPrinter, count, name_list
 from polyir.ir.types import DYNAMIC, INDEX, MEMREF, OPAQUE, TENSOR, VECTOR, Type
-from polyir.ir.verify import require, require_count, require_indices, require_parts, text_of
+from polyir.ir.verify import (
+    affine_attribute_of,
+    require,
+    require_count,
+    require_indices,
+    require_parts,
+    text_of,
+)
 
 _ON_MEMREFS: Final = {"T": MEMREF, "U": MEMREF}
-_AXIS: Final = affine_map(0, 1, [positional("s", 0)])
 
 
 def require_subscript_count(op: Op, memref: Value, given: int) -> None:
@@ -49,23 +59,51 @@ def require_subscripts_after(op: Op, position: int) -> None:
     require_subscript_count(op, op.operands[position], len(op.operands) - position - 1)
 
 
-def access_effects(op: Op, kind: int, subscript: Application) -> list[Effect]:
-    """Of a load or a store, of an element or of a vector."""
-    memref = op.operands[1 if kind == WRITE else 0]
-    type_, element = (op.operands if kind == WRITE else op.results)[0].type, memref.type.element
-    if type_.kind != VECTOR or (element is not None and element.kind == VECTOR):
-        return [Effect(kind, memref, subscript)]
-    if type_.shape is not None and len(type_.shape) == 1 and type_.shape[0] > 0:
-        return [Effect(kind, memref, subscript, type_.shape[0])]
-    return [Effect(kind, memref)]
+def access_effects(op: Op) -> list[Effect]:
+    """Return the effect of a load or a store: affine or not, of an element or of a vector."""
+    kind, position = (EffectKind.WRITE, 1) if op.has(STORE) else (EffectKind.READ, 0)
+    memref, value = op.operands[position], (op.operands if position else op.results)[0]
+    subscript, element, shape = subscript_of(op, position), memref.type.element, value.type.shape
+    if value.type.kind != VECTOR or (element is not None and element.kind == VECTOR):
+        return [Effect(kind, memref, subscript, value)]
+    if shape is not None and len(shape) == 1 and shape[0] > 0:
+        return [Effect(kind, memref, subscript, value, shape[0])]
+    return [Effect(kind, memref, None, value)]
 
 
-def evaluate_access(evaluator: Evaluator, op: Op) -> None:
-    position, subscript = 0 if op.results else 1, op.attributes.get("map")
-    memref, operands = op.operands[position], op.operands[position + 1 :]
-    indices = evaluator.names(operands)
-    if isinstance(subscript, AffineAttribute) and op.has(AFFINE_OPERANDS):
-        indices = evaluator.affine(Application(subscript, operands))
+def subscript_of(op: Op, position: int) -> Application:
+    """Return the subscript that follows the memref at `position` among the operands."""
+    indices = op.operands[position + 1 :]
+    if op.has(AFFINE_OPERANDS):
+        return Application(affine_attribute_of(op, "map"), indices)
+    return Application(identity_map(len(indices)), indices)
+
+
+def define_access(name: str, items: str, traits: int, **rest: Any) -> OpDefinition:
+    """Return the record of a load or a store, as `traits` say, whose syntax `items` gives."""
+    position = 1 if traits & STORE else 0
+
+    def check(op: Op) -> None:
+        size = len(subscript_of(op, position).attribute.results)
+        require_subscript_count(op, op.operands[position], size)
+
+    results = "" if position else "V" if items.endswith("V") else "elem(T)"
+    form = Form(items, results, {"T": MEMREF, "V": VECTOR})
+    return define(
+        name, form, traits, check, effects=access_effects, evaluate=_evaluate_access, **rest
+    )
+
+
+def allocates(op: Op) -> list[Effect]:
+    """Return the effect of an op whose result is new memory."""
+    return [Effect(EffectKind.ALLOCATE, op.results[0])]
+
+
+def _evaluate_access(evaluator: Evaluator, op: Op) -> None:
+    position = 1 if op.has(STORE) else 0
+    memref, subscript = op.operands[position], subscript_of(op, position)
+    is_affine = op.has(AFFINE_OPERANDS)
+    indices = evaluator.affine(subscript) if is_affine else evaluator.names(subscript.operands)
     if op.results:
         evaluator.load(op, memref, indices, op.results[0])
     else:
@@ -88,23 +126,14 @@ def _evaluate_get_global(evaluator: Evaluator, op: Op) -> None:
     evaluator.assign(op.results, [f"machine.find_global({evaluator.constant(op)}, {name})"])
 
 
-def _define_access(name: str, items: str, results: str, kind: int, traits: int = 0) -> OpDefinition:
-    position, is_update = 1 if kind == WRITE else 0, kind == WRITE and bool(results)
-    evaluate = _evaluate_update if is_update else evaluate_access
+def _update_effects(op: Op) -> list[Effect]:
+    subscript = subscript_of(op, 1)
+    return [Effect(kind, op.operands[1], subscript) for kind in (EffectKind.READ, EffectKind.WRITE)]
 
-    def check(op: Op) -> None:
-        require_subscripts_after(op, position)
 
-    def effects(op: Op) -> list[Effect]:
-        indices = op.operands[position + 1 :]
-        subscript = Application(identity_map(len(indices)), indices)
-        found = [Effect(kind, op.operands[position], subscript)]
-        return [Effect(READ, op.operands[1], subscript), *found] if is_update else found
-
-    form = Form(items, results, _ON_MEMREFS)
-    return define(
-        "memref." + name, form, traits, check, effects=effects, old_names=(name,), evaluate=evaluate
-    )
+def _copy_effects(op: Op) -> list[Effect]:
+    source, target = op.operands
+    return [Effect(EffectKind.READ, source), Effect(EffectKind.WRITE, target, None, source)]
 
 
 def _parse_allocation(parser: OpParser, op: Op) -> list[Type]:
@@ -141,15 +170,16 @@ def _verify_allocation(op: Op) -> None:
     require(op, enough, "needs an operand for each dynamic size")
 
 
-def _define_allocation(name: str) -> OpDefinition:
+def _define_allocation(name: str, traits: int) -> OpDefinition:
     return OpDefinition(
         "memref." + name,
+        ALLOCATION | traits,
         parse=_parse_allocation,
         print=_print_allocation,
         verify=_verify_allocation,
         old_names=(name,),
         attribute_names=("alignment", "operandSegmentSizes", "operand_segment_sizes"),
-        effects=lambda op: [Effect(ALLOCATE, op.results[0])],
+        effects=allocates,
         evaluate=expression("machine.charged(allocate({T}, {all}), 64)"),
     )
 
@@ -164,7 +194,7 @@ def _parse_global(parser: OpParser, op: Op) -> list[Type]:
     op.set_attribute("sym_name", parser.attribute(False))
     parser.expect(":")
     type_ = parser.read_type()
-    op.set_attribute("type", Attribute(type_.text, type_))
+    op.set_attribute("type", type_attribute(type_))
     if parser.accept("="):
         uninitialized = parser.accept_word("uninitialized")
         op.set_attribute("initial_value", UNIT if uninitialized else parser.attribute())
@@ -203,12 +233,8 @@ def _check_global_name(op: Op) -> None:
     text_of(op, "name")
 
 
-def size_meaning(op: Op) -> tuple[int, Application] | None:
-    return SIZE_OF, Application(_AXIS, op.operands[1:])
-
-
-def _on_operands(*kinds: int) -> Callable[[Op], list[Effect]]:
-    return lambda op: [Effect(kind, op.operands[index]) for index, kind in enumerate(kinds)]
+def size_meaning(op: Op) -> tuple[MapResult, Application] | None:
+    return MapResult.AXIS, Application(SYMBOL_MAP, op.operands[1:])
 
 
 MEMREF_GLOBAL: Final = OpDefinition(
@@ -220,28 +246,57 @@ MEMREF_GLOBAL: Final = OpDefinition(
     attribute_names=("sym_visibility", "constant", "sym_name", "type", "initial_value"),
 )
 
+MEMREF_ALLOC: Final = _define_allocation("alloc", 0)
+MEMREF_ALLOCA: Final = _define_allocation("alloca", ON_STACK)
+VECTOR_LOAD: Final = define_access("vector.load", "%T [ %index* ] {} : T , V", LOAD | VARIED_SYNTAX)
+VECTOR_STORE: Final = define_access(
+    "vector.store", "%V , %T [ %index* ] {} : T , V", STORE | VARIED_SYNTAX
+)
+MEMREF_LOAD: Final = define_access(
+    "memref.load", "%T [ %index* ] {} : T", LOAD, old_names=("load",), vector_form=VECTOR_LOAD
+)
+MEMREF_STORE: Final = define_access(
+    "memref.store",
+    "%elem(T) , %T [ %index* ] {} : T",
+    STORE,
+    old_names=("store",),
+    vector_form=VECTOR_STORE,
+)
+MEMREF_COPY: Final = define(
+    "memref.copy",
+    Form("%T , %U {} : T to U", "", _ON_MEMREFS),
+    effects=_copy_effects,
+    evaluate=expression("copy(machine.charged({0}, 2), {1})"),
+)
+MEMREF_GET_GLOBAL: Final = define(
+    "memref.get_global",
+    Form("$name : T {}", "T", _ON_MEMREFS),
+    NO_EFFECTS,
+    _check_global_name,
+    view=_global_view,
+    evaluate=_evaluate_get_global,
+    old_names=("get_global_memref",),
+)
+
 DEFINITIONS: Final[list[OpDefinition]] = [
     *VIEWS,
-    MEMREF_GLOBAL,
-    _define_allocation("alloc"),
-    _define_allocation("alloca"),
-    _define_access("load", "%T [ %index* ] {} : T", "elem(T)", READ),
-    _define_access("store", "%elem(T) , %T [ %index* ] {} : T", "", WRITE),
-    _define_access(
-        "atomic_rmw", "?kind %V , %T [ %index* ] {} : ( V , T ) -> V", "V", WRITE, VARIED_SYNTAX
+    *[MEMREF_GLOBAL, MEMREF_GET_GLOBAL, MEMREF_ALLOC, MEMREF_ALLOCA, MEMREF_COPY],
+    *[MEMREF_LOAD, MEMREF_STORE, VECTOR_LOAD, VECTOR_STORE],
+    define(
+        "memref.atomic_rmw",
+        Form("?kind %V , %T [ %index* ] {} : ( V , T ) -> V", "V", _ON_MEMREFS),
+        VARIED_SYNTAX,
+        lambda op: require_subscripts_after(op, 1),
+        effects=_update_effects,
+        evaluate=_evaluate_update,
+        old_names=("atomic_rmw",),
     ),
     define(
         "memref.dealloc",
         Form("%T {} : T", "", _ON_MEMREFS),
-        effects=_on_operands(FREE),
+        effects=lambda op: [Effect(EffectKind.FREE, op.operands[0])],
         evaluate=expression("free({0})"),
         old_names=("dealloc",),
-    ),
-    define(
-        "memref.copy",
-        Form("%T , %U {} : T to U", "", _ON_MEMREFS),
-        effects=_on_operands(READ, WRITE),
-        evaluate=expression("copy(machine.charged({0}, 2), {1})"),
     ),
     define(
         "memref.dim",
@@ -257,14 +312,5 @@ DEFINITIONS: Final[list[OpDefinition]] = [
         NO_EFFECTS,
         old_names=("rank",),
         evaluate=expression("len({0}.sizes)"),
-    ),
-    define(
-        "memref.get_global",
-        Form("$name : T {}", "T", _ON_MEMREFS),
-        NO_EFFECTS,
-        _check_global_name,
-        view=_global_view,
-        evaluate=_evaluate_get_global,
-        old_names=("get_global_memref",),
     ),
 ]

@@ -9,7 +9,7 @@ from polyir.affine.notation.mlir import positional
 from polyir.dialects.syntax.forms import Form, define
 from polyir.dialects.syntax.subscripts import mixed_codes
 from polyir.ir.attributes import RUNTIME, affine_map, identity_map
-from polyir.ir.core import NO_EFFECTS, READ, VARIED_SYNTAX, Application, Effect, Op, View
+from polyir.ir.core import NO_EFFECTS, VARIED_SYNTAX, Application, Effect, EffectKind, Op, View
 from polyir.ir.evaluation import Evaluator, expression, listed
 from polyir.ir.types import DYNAMIC, MEMREF
 from polyir.ir.verify import affine_attribute_of, integers_of, require
@@ -82,7 +82,7 @@ def _check_subview(op: Op) -> None:
 
 
 def _reads_shape(op: Op) -> list[Effect]:
-    return [Effect(READ, op.operands[1])]
+    return [Effect(EffectKind.READ, op.operands[1])]
 
 
 def _evaluate_slice(evaluator: Evaluator, op: Op) -> None:

@@ -18,8 +18,22 @@ from polyir.dialects.syntax.structured import (
     write_assignments,
     write_typed_operands,
 )
-from polyir.ir.attributes import UNIT, integer_array
-from polyir.ir.core import BRANCHING, MAY_DIVERGE, NO_EFFECTS, TERMINATOR, Op, OpDefinition, Value
+from polyir.ir.attributes import SYMBOL_MAP, UNIT, integer_array
+from polyir.ir.core import (
+    BRANCHING,
+    CONDITIONAL,
+    MAY_DIVERGE,
+    NO_EFFECTS,
+    PINNED,
+    RUNS_ONCE,
+    TERMINATOR,
+    WHILE_LOOP,
+    Application,
+    LoopRoles,
+    Op,
+    OpDefinition,
+    Value,
+)
 from polyir.ir.syntax import Name, OpParser, OpPrinter, argument_types, name_list, types_of
 from polyir.ir.types import FUNCTION, I1, INDEX, INDEX_KIND, Type, function_type
 from polyir.ir.verify import (
@@ -273,13 +287,21 @@ def _verify_reduce(op: Op) -> None:
         verify_body(op, index, (value.type, value.type), (value.type,))
 
 
-def counted_loops(op: Op) -> list[tuple[Value, Value, Value, Value]]:
-    """Each counter of an `scf.for` or `scf.parallel`, with its start, its end and its step."""
-    if op.definition is not SCF_FOR and op.definition.name != "scf.parallel":
-        return []
-    arguments, bounds = op.regions[0].blocks[0].arguments, op.operands
-    rank = 1 if op.definition is SCF_FOR else len(arguments)
-    return [(arguments[k], bounds[k], bounds[rank + k], bounds[2 * rank + k]) for k in range(rank)]
+def _bounds(values: tuple[Value, ...]) -> list[Application]:
+    return [Application(SYMBOL_MAP, (value,)) for value in values]
+
+
+def _for_roles(op: Op) -> LoopRoles:
+    lower, upper = _bounds(op.operands[:1]), _bounds(op.operands[1:2])
+    roles = LoopRoles(op.entry().arguments[:1], lower, upper, [op.operands[2]], op.operands[3:])
+    roles.is_unsigned = "unsignedCmp" in op.attributes
+    return roles
+
+
+def _parallel_roles(op: Op) -> LoopRoles:
+    variables, rank = op.entry().arguments.copy(), len(op.entry().arguments)
+    lower, upper = _bounds(op.operands[:rank]), _bounds(op.operands[rank : 2 * rank])
+    return LoopRoles(variables, lower, upper, [*op.operands[2 * rank : 3 * rank]], is_parallel=True)
 
 
 SCF_CONDITION: Final = OpDefinition(
@@ -292,7 +314,7 @@ SCF_CONDITION: Final = OpDefinition(
 _REDUCE_RETURN: Final = define_terminator("scf.reduce.return", ("loop.reduce.return",))
 SCF_IF: Final = OpDefinition(
     "scf.if",
-    NO_EFFECTS | BRANCHING,
+    NO_EFFECTS | CONDITIONAL | BRANCHING,
     parse=_parse_if,
     print=_print_if,
     verify=_verify_if,
@@ -306,6 +328,7 @@ SCF_FOR: Final = OpDefinition(
     parse=_parse_for,
     print=_print_for,
     verify=_verify_for,
+    loop=_for_roles,
     evaluate=scf_meanings.evaluate_for,
     old_names=("loop.for",),
     attribute_names=("unsignedCmp",),
@@ -320,7 +343,7 @@ DEFINITIONS: Final[list[OpDefinition]] = [
     _REDUCE_RETURN,
     OpDefinition(
         "scf.while",
-        NO_EFFECTS | MAY_DIVERGE,
+        NO_EFFECTS | MAY_DIVERGE | WHILE_LOOP,
         parse=_parse_while,
         print=_print_while,
         verify=_verify_while,
@@ -329,7 +352,7 @@ DEFINITIONS: Final[list[OpDefinition]] = [
     ),
     OpDefinition(
         "scf.execute_region",
-        NO_EFFECTS | MAY_DIVERGE,
+        NO_EFFECTS | MAY_DIVERGE | RUNS_ONCE,
         parse=_parse_execute_region,
         print=_print_execute_region,
         verify=_verify_execute_region,
@@ -352,13 +375,14 @@ DEFINITIONS: Final[list[OpDefinition]] = [
         parse=_parse_parallel,
         print=_print_parallel,
         verify=_verify_parallel,
+        loop=_parallel_roles,
         evaluate=scf_meanings.evaluate_parallel,
         old_names=("loop.parallel",),
         attribute_names=("operandSegmentSizes", "operand_segment_sizes"),
     ),
-    # It has no effects on record, so that it neither moves nor goes: it may be a terminator.
     OpDefinition(
         "scf.reduce",
+        PINNED,  # It may be a terminator.
         parse=_parse_reduce,
         print=_print_reduce,
         verify=_verify_reduce,

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from polyir.compare.check.units import units_of
-from polyir.dialects.func import signature_of
+from polyir.dialects.func.ops import signature_of
 from polyir.execute.errors import ExecutionError
 from polyir.execute.interpreter.arrays import Arguments, to_numpy
 from polyir.execute.interpreter.machine import Machine

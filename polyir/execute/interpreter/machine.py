@@ -18,7 +18,6 @@ from polyir.ir.floats import FloatFormat
 from polyir.ir.literals import numbers_of
 from polyir.ir.symbols import Symbols
 from polyir.ir.types import Type
-from polyir.support.errors import error_at
 
 _RELAXED = re.compile(r"fastmath\s*<\s*(?!none)")
 
@@ -51,8 +50,7 @@ class Machine:
         except (ExecutionError, ArithmeticError, LookupError, TypeError, RecursionError) as error:
             op = _origin(error) or function
             explained = _explained(error, op)
-            source = op.source
-            explained._place(error_at(source.text, op.start, explained.message, source.filename))
+            explained._place(op.location().error(explained.message))
             raise explained from None
 
     def _enter(self, function: Op, arguments: Sequence[Any]) -> list[Any]:

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NoReturn
 
-from polyir.dialects.arith import REDUCTIONS
-from polyir.dialects.func import signature_of
+from polyir.dialects.arith.ops import REDUCTIONS
+from polyir.dialects.func.ops import signature_of
 from polyir.execute.errors import ExecutionError
 from polyir.execute.interpreter import channels, memory, pointers, scalars
 from polyir.execute.interpreter.formulas import (

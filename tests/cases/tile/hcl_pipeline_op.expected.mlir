@@ -10,8 +10,7 @@ func.func @f(%a: memref<32xi32>, %x: i32) {
       %v = affine.load %a[%i] : memref<32xi32>
       %w = arith.addi %v, %x : i32  // the sum
       affine.store %w, %a[%i] : memref<32xi32>
-    } {loop_name = "rows_inner"}
+    } {loop_name = "rows_inner", pipeline_ii = 1 : i32}
   } {loop_name = "rows_outer", op_name = "stage"}
-  hcl.pipeline(%rows, 1)
   return
 }

@@ -14,6 +14,5 @@ func.func @f(%a: memref<32xi32>, %x: i32) {
   affine.store %w_0, %a[%i_0] : memref<32xi32>
   // Add x to each element.
   // the sum
-  hcl.pipeline(%rows, 1)
   return
 }

@@ -1,4 +1,4 @@
-"""Works out the values that follow from constants, with the interpreter's arithmetic."""
+"""Works out the values that follow from constants, and spells constants, in each dialect."""
 
 from __future__ import annotations
 
@@ -6,37 +6,29 @@ import math
 from collections.abc import Callable, Sequence
 from typing import NoReturn
 
+from polyir.dialects.arith import build as arith
 from polyir.dialects.cc.ops import constant_elements, only_index
-from polyir.dialects.complex import element_of
+from polyir.dialects.complex import COMPLEX_CONSTANT, element_of
 from polyir.execute.errors import ExecutionError
 from polyir.execute.interpreter import scalars
-from polyir.execute.interpreter.formulas import FormulaWriter, checked_value
-from polyir.ir.core import EXACTLY, MINIMUM, NO_EFFECTS, Application, Op, Value
+from polyir.execute.interpreter.formulas import FormulaWriter
+from polyir.ir.attributes import Attribute, array_attribute
+from polyir.ir.builder import OpBuilder
+from polyir.ir.core import AFFINE_OPERANDS, NO_EFFECTS, MapResult, Op, Value
 from polyir.ir.evaluation import Evaluator, Formula
 from polyir.ir.floats import StoredNaN
-from polyir.ir.literals import is_number_type, numbers_of
+from polyir.ir.literals import is_number_type, number_attribute, numbers_of
 from polyir.ir.symbols import Symbols
 from polyir.ir.types import Type
 from polyir.ir.verify import text_of
-from polyir.simplify.lift_arrays.local_array import Constant, Lookup
+from polyir.simplify.lift_arrays.local_array import Constant, map_values
 
 MAX_ELEMENTS = 1 << 16
 _MAX_DEPTH = 60
 
 
-def apply(application: Application, lookup: Lookup) -> list[int] | None:
-    """The results of a map, or the left sides of a set's constraints."""
-    numbers = [lookup(operand) for operand in application.operands]
-    if None in numbers:
-        return None
-    point = dict(zip(application.attribute.names, numbers, strict=True))
-    try:
-        return [checked_value(expr, point) for expr in application.attribute.expressions()]
-    except ExecutionError:
-        return None
-
-
 def constant_global(memref: Value, symbols: Symbols) -> Op | None:
+    """Return the constant global with known contents that `memref` is, if it is one."""
     op = memref.op
     if op is None or op.definition.name != "memref.get_global":
         return None
@@ -45,7 +37,7 @@ def constant_global(memref: Value, symbols: Symbols) -> Op | None:
     return found if known else None
 
 
-class _Arithmetic(Evaluator):
+class _FormulaTaker(Evaluator):
     """Takes an op's formula from its record."""
 
     def __init__(self) -> None:
@@ -66,8 +58,8 @@ class _Arithmetic(Evaluator):
         self.function = eval(f"lambda {', '.join(names)}: {code}", self._namespace)
 
 
-class Values:
-    """`known` holds what each value was when last worked out.
+class KnownValues:
+    """Constants of values. `known` holds what each value was when it was last worked out.
 
     Poison, a computed NaN and the math dialect's results are unknown: targets differ on them.
     """
@@ -80,6 +72,7 @@ class Values:
         self._depth = 0
 
     def of(self, value: Value) -> Constant:
+        """Return the constant of `value`, or None if it is unknown."""
         if value not in self.known:
             if value.op is None or self._depth > _MAX_DEPTH:
                 return None
@@ -89,11 +82,13 @@ class Values:
         return self.known[value]
 
     def bind(self, values: Sequence[Value], constants: Sequence[Constant]) -> None:
+        """Record the constants of some values; unknown ones, if the numbers of each differ."""
         if len(values) != len(constants):
             constants = [None] * len(values)
         self.known.update(zip(values, constants, strict=True))
 
     def compute(self, op: Op) -> None:
+        """Work out the result of `op` anew."""
         is_simple = len(op.results) == 1 and not op.regions
         self.bind(op.results, [self._result(op, op.results[0].type)] if is_simple else [])
 
@@ -105,17 +100,15 @@ class Values:
             if op not in self._tables:
                 self._tables[op] = self._table(op, type_)
             return self._tables[op]
-        if name in ("affine.load", "memref.load", "cc.extract_value"):
+        if op.definition.vector_form is not None or name == "cc.extract_value":
             return self._element(op)
         if name == "complex.create":
             parts = tuple([self.of(operand) for operand in op.operands])
             return None if None in parts or type(parts[0]) is int else parts
-        if name.startswith("affine.") and op.definition.integer is not None:
-            meaning = op.definition.integer(op)
-            results = None if meaning is None else apply(meaning[1], self.of)
-            if meaning is None or results is None:
-                return None
-            return min(results) if meaning[0] in (EXACTLY, MINIMUM) else max(results)
+        meaning = op.integer() if op.has(AFFINE_OPERANDS) else None
+        if meaning is not None:
+            results = map_values(meaning[1], self.of)
+            return results and (max(results) if meaning[0] is MapResult.MAXIMUM else min(results))
         is_plain = op.has(NO_EFFECTS) and "roundingmode" not in op.attributes
         return self._arithmetic(op) if name.startswith("arith.") and is_plain else None
 
@@ -133,12 +126,13 @@ class Values:
         table, position = self.of(op.operands[0]), 0
         if not isinstance(table, list):
             return None
-        if op.definition.effects is None:
+        effects = op.effects()
+        if effects is None:
             index = only_index(op)
             number = self.of(index) if isinstance(index, Value) else index
             return table[number] if number is not None and 0 <= number < len(table) else None
-        subscript = op.definition.effects(op)[0].subscript
-        indices = None if subscript is None else apply(subscript, self.of)
+        subscript = effects[0].subscript
+        indices = None if subscript is None else map_values(subscript, self.of)
         for index, size in zip(indices or (), op.operands[0].type.shape or (), strict=False):
             if not 0 <= index < size:
                 return None
@@ -153,7 +147,7 @@ class Values:
             return None
         try:
             if op not in self._functions:
-                self._functions[op], arithmetic = None, _Arithmetic()
+                self._functions[op], arithmetic = None, _FormulaTaker()
                 op.definition.evaluate(arithmetic, op)
                 self._functions[op] = arithmetic.function
             function = self._functions[op]
@@ -163,3 +157,18 @@ class Values:
         if isinstance(result, float):
             return None if math.isnan(result) and not isinstance(result, StoredNaN) else result
         return int(result) if isinstance(result, int) else None
+
+
+def constant_attribute(constant: Constant, type_: Type) -> Attribute:
+    """Return the attribute of a number, or the pair of a complex one."""
+    if type_.element is None:
+        return number_attribute(constant, type_)
+    return array_attribute([number_attribute(part, type_.element) for part in constant])
+
+
+def build_constant(builder: OpBuilder, constant: Constant, type_: Type, name: str) -> Value:
+    """Insert the op that gives a number, real or complex."""
+    attribute = constant_attribute(constant, type_)
+    if type_.element is None:
+        return arith.constant(builder, attribute, name)
+    return builder.value(COMPLEX_CONSTANT, (), type_, {"value": attribute}, name)

@@ -1,46 +1,26 @@
-"""The vector ops that load, store and rearrange lanes."""
+"""The vector ops that rearrange lanes. The memref dialect's file has its loads and stores."""
 
 from __future__ import annotations
 
 from typing import Final
 
-from polyir.dialects.memref.ops import access_effects, evaluate_access, require_subscripts_after
 from polyir.dialects.syntax.forms import Form, define
 from polyir.dialects.syntax.subscripts import mixed_codes, parse_mixed_list
 from polyir.dialects.tensor import check_element_count
-from polyir.ir.attributes import identity_map
 from polyir.ir.core import (
     MAY_TRAP,
     NO_EFFECTS,
-    READ,
     VARIED_SYNTAX,
-    WRITE,
-    Application,
-    Effect,
     Op,
     OpDefinition,
 )
 from polyir.ir.evaluation import Evaluator, Formula, expression, listed
 from polyir.ir.syntax import OpParser, OpPrinter, name_list
-from polyir.ir.types import MEMREF, VECTOR, Type, shaped
+from polyir.ir.types import VECTOR, Type, shaped
 from polyir.ir.verify import integers_of, require, require_count, require_parts
 
 _PURE: Final = NO_EFFECTS | VARIED_SYNTAX
 _ON_VECTORS: Final = {"V": VECTOR}
-
-
-def _define_access(name: str, items: str, results: str, kind: int) -> OpDefinition:
-    position = 1 if kind == WRITE else 0
-
-    def check(op: Op) -> None:
-        require_subscripts_after(op, position)
-
-    def effects(op: Op) -> list[Effect]:
-        indices = op.operands[position + 1 :]
-        return access_effects(op, kind, Application(identity_map(len(indices)), indices))
-
-    form = Form(items, results, {"T": MEMREF, "V": VECTOR})
-    return define(name, form, VARIED_SYNTAX, check, effects=effects, evaluate=evaluate_access)
 
 
 def _evaluate_extract(evaluator: Evaluator, op: Op) -> None:
@@ -90,33 +70,42 @@ def _evaluate_shuffle(evaluator: Evaluator, op: Op) -> None:
     )
 
 
+VECTOR_BROADCAST: Final = define(
+    "vector.broadcast",
+    Form("%T {} : T to V", "V", _ON_VECTORS),
+    _PURE,
+    evaluate=expression("broadcast({0}, {T})"),
+)
+VECTOR_FROM_ELEMENTS: Final = define(
+    "vector.from_elements",
+    Form("%elem(V)* {} : V", "V", _ON_VECTORS),
+    _PURE,
+    check_element_count,
+    evaluate=expression("Tensor({T}.shape, {all})"),
+)
+VECTOR_EXTRACT: Final = define(
+    "vector.extract",
+    Form("%V ~static_position {} : T from V", "T", _ON_VECTORS),
+    _PURE | MAY_TRAP,
+    evaluate=_evaluate_extract,
+)
+VECTOR_SHUFFLE: Final = OpDefinition(
+    "vector.shuffle",
+    _PURE,
+    parse=_parse_shuffle,
+    print=_print_shuffle,
+    verify=_verify_shuffle,
+    attribute_names=("mask",),
+    evaluate=_evaluate_shuffle,
+)
+
 DEFINITIONS: Final[list[OpDefinition]] = [
-    _define_access("vector.load", "%T [ %index* ] {} : T , V", "V", READ),
-    _define_access("vector.store", "%V , %T [ %index* ] {} : T , V", "", WRITE),
-    define(
-        "vector.broadcast",
-        Form("%T {} : T to V", "V", _ON_VECTORS),
-        _PURE,
-        evaluate=expression("broadcast({0}, {T})"),
-    ),
+    *[VECTOR_BROADCAST, VECTOR_FROM_ELEMENTS, VECTOR_EXTRACT, VECTOR_SHUFFLE],
     define(
         "vector.splat",
         Form("%elem(V) {} : V", "V", _ON_VECTORS),
         _PURE,
         evaluate=expression("broadcast({0}, {T})"),
-    ),
-    define(
-        "vector.from_elements",
-        Form("%elem(V)* {} : V", "V", _ON_VECTORS),
-        _PURE,
-        check_element_count,
-        evaluate=expression("Tensor({T}.shape, {all})"),
-    ),
-    define(
-        "vector.extract",
-        Form("%V ~static_position {} : T from V", "T", _ON_VECTORS),
-        _PURE | MAY_TRAP,
-        evaluate=_evaluate_extract,
     ),
     define(
         "vector.insert",
@@ -129,14 +118,5 @@ DEFINITIONS: Final[list[OpDefinition]] = [
         Form("%V , %V , %V {} : V", "V", _ON_VECTORS),
         _PURE,
         evaluate=Formula("libm('fma', {F}, {0}, {1}, {2})"),
-    ),
-    OpDefinition(
-        "vector.shuffle",
-        _PURE,
-        parse=_parse_shuffle,
-        print=_print_shuffle,
-        verify=_verify_shuffle,
-        attribute_names=("mask",),
-        evaluate=_evaluate_shuffle,
     ),
 ]

@@ -11,13 +11,15 @@ from polyir.ir.attributes import Attribute, constant_map
 from polyir.ir.core import (
     COMMUTATIVE,
     CONSTANT,
-    EXACTLY,
+    ELEMENTWISE,
     MAY_TRAP,
     NO_EFFECTS,
     SELECT,
     Application,
+    MapResult,
     Op,
     OpDefinition,
+    Value,
 )
 from polyir.ir.evaluation import Evaluator, Formula
 from polyir.ir.syntax import OpParser, OpPrinter, name_list
@@ -37,6 +39,7 @@ from polyir.ir.types import (
 from polyir.ir.verify import attribute_of, require, require_count, require_parts, require_type
 
 INTEGERS: Final = INTEGER | INDEX_KIND
+_LANEWISE: Final = NO_EFFECTS | ELEMENTWISE
 INTEGER_PREDICATES: Final = ("eq", "ne", "slt", "sle", "sgt", "sge", "ult", "ule", "ugt", "uge")
 RELATIONS: Final = {"eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">="}
 FLOAT_PREDICATES: Final = (
@@ -90,9 +93,9 @@ def constant_integer(op: Op) -> int | None:
     )
 
 
-def _constant_meaning(op: Op) -> tuple[int, Application] | None:
+def _constant_meaning(op: Op) -> tuple[MapResult, Application] | None:
     number = constant_integer(op)
-    return None if number is None else (EXACTLY, Application(constant_map(number), ()))
+    return None if number is None else (MapResult.ONLY, Application(constant_map(number), ()))
 
 
 def _evaluate_constant(evaluator: Evaluator, op: Op) -> None:
@@ -124,6 +127,7 @@ ARITH_CONSTANT: Final = OpDefinition(
     verify=_verify_constant,
     old_names=("constant",),
     attribute_names=("value",),
+    referenced_symbol="value",  # The old `constant @function` names one.
     integer=_constant_meaning,
     evaluate=_evaluate_constant,
 )
@@ -160,7 +164,7 @@ def _verify_select(op: Op) -> None:
 
 ARITH_SELECT: Final = OpDefinition(
     "arith.select",
-    NO_EFFECTS | SELECT,
+    NO_EFFECTS | ELEMENTWISE | SELECT,
     parse=_parse_select,
     print=_print_select,
     verify=_verify_select,
@@ -169,14 +173,34 @@ ARITH_SELECT: Final = OpDefinition(
 )
 
 
-def predicate_of(op: Op, predicates: tuple[str, ...]) -> str:
-    """The generic syntax numbers the predicates, and the custom syntax names them."""
+def predicate_of(op: Op) -> str:
+    """Return the name of a comparison's predicate, and nothing for any other op.
+
+    The generic syntax numbers the predicates, and the custom syntax names them.
+    """
+    if op.definition is not ARITH_CMPI and op.definition is not ARITH_CMPF:
+        return ""
+    predicates = INTEGER_PREDICATES if op.definition is ARITH_CMPI else FLOAT_PREDICATES
     predicate = attribute_of(op, "predicate").value
     if isinstance(predicate, int) and 0 <= predicate < len(predicates):
         return predicates[predicate]
     known = isinstance(predicate, str) and predicate in predicates
     require(op, known, f"needs one of the predicates {', '.join(predicates)}")
     return str(predicate)
+
+
+def constant_value(value: Value) -> int | None:
+    """Return the signed number that `value` is, if an integer constant defines it."""
+    op = value.op
+    return constant_integer(op) if op is not None and op.definition is ARITH_CONSTANT else None
+
+
+def accumulation_kind(op: Op, total: Value) -> str:
+    """Return the commutative op by which `op` folds something into `total`, or nothing."""
+    name = op.definition.name
+    if name in ("arith.subi", "arith.subf") and op.operands[0] is total:
+        return name.replace("sub", "add")
+    return name if op.has(COMMUTATIVE) else ""
 
 
 def neutral_truth(op: Op) -> bool | None:
@@ -187,11 +211,11 @@ def neutral_truth(op: Op) -> bool | None:
 
 def _evaluate_comparison(evaluator: Evaluator, op: Op) -> None:
     if op.definition is ARITH_CMPI:
-        predicate = predicate_of(op, INTEGER_PREDICATES)
+        predicate = predicate_of(op)
         left, right = ("{u0}", "{u1}") if predicate[0] == "u" else ("{0}", "{1}")
         code = f"{left} {RELATIONS[predicate[-2:]]} {right}"
     else:
-        predicate = predicate_of(op, FLOAT_PREDICATES)
+        predicate = predicate_of(op)
         ordered = "{0} == {0} and {1} == {1}"
         code = {"false": "0", "true": "1", "ord": ordered, "uno": f"not ({ordered})"}.get(
             predicate, ""
@@ -202,13 +226,13 @@ def _evaluate_comparison(evaluator: Evaluator, op: Op) -> None:
     evaluator.elementwise(op, Formula(code))
 
 
-def _comparison(name: str, kinds: int, predicates: tuple[str, ...]) -> OpDefinition:
+def _comparison(name: str, kinds: int) -> OpDefinition:
     def check(op: Op) -> None:
-        predicate_of(op, predicates)
+        predicate_of(op)
 
     form = Form("?predicate , %T , %T flags {} : T", "bool(T)", {"T": kinds})
     return define(
-        "arith." + name, form, NO_EFFECTS, check, old_names=(name,), evaluate=_evaluate_comparison
+        "arith." + name, form, _LANEWISE, check, old_names=(name,), evaluate=_evaluate_comparison
     )
 
 
@@ -246,7 +270,7 @@ def _family(form: Form, traits: int, meanings: dict[str, Any]) -> list[OpDefinit
         evaluate = Formula(meaning) if isinstance(meaning, str) else meaning
         found.append(
             define(
-                "arith." + names[0], form, NO_EFFECTS | traits, old_names=names, evaluate=evaluate
+                "arith." + names[0], form, _LANEWISE | traits, old_names=names, evaluate=evaluate
             )
         )
     return found
@@ -260,13 +284,14 @@ _ON_INTEGERS: Final = Form("%T , %T flags {} : T", "T", {"T": INTEGERS})
 _ON_FLOATS: Final = Form("%T , %T flags {} : T", "T", {"T": FLOAT})
 _BITS: Final = INTEGERS | FLOAT | MEMREF
 
-ARITH_CMPI: Final = _comparison("cmpi", INTEGERS, INTEGER_PREDICATES)
+ARITH_CMPI: Final = _comparison("cmpi", INTEGERS)
+ARITH_CMPF: Final = _comparison("cmpf", FLOAT)
 
 DEFINITIONS: Final[list[OpDefinition]] = [
     ARITH_CONSTANT,
     ARITH_SELECT,
     ARITH_CMPI,
-    _comparison("cmpf", FLOAT, FLOAT_PREDICATES),
+    ARITH_CMPF,
     *_family(_ON_INTEGERS, COMMUTATIVE, {
         "addi": "{0} + {1}",
         "muli": "{0} * {1}",

@@ -6,7 +6,7 @@ from typing import Final
 
 from polyir.dialects.syntax.forms import Form, define
 from polyir.dialects.syntax.structured import define_terminator
-from polyir.ir.attributes import Attribute
+from polyir.ir.attributes import Attribute, array_attribute, type_attribute
 from polyir.ir.core import (
     AFFINE_SCOPE,
     CALL,
@@ -71,7 +71,7 @@ def _parse_typed_list(parser: OpParser, op: Op, side: str, names: list[Name]) ->
         dictionaries.append(parser.attribute(False) if parser.sees("{") else Attribute("{}", {}))
         parser.skip_location()
     if any(entry.value for entry in dictionaries):
-        op.set_attribute(side + "_attrs", Attribute(str(dictionaries), dictionaries))
+        op.set_attribute(side + "_attrs", array_attribute(dictionaries))
     return types
 
 
@@ -89,7 +89,7 @@ def _parse_function(parser: OpParser, op: Op) -> list[Type]:
             _parse_typed_list(parser, op, "res", []) if parser.sees("(") else [parser.read_type()]
         )
     signature = function_type(tuple(inputs), tuple(outputs))
-    op.set_attribute("function_type", Attribute(signature.text, signature))
+    op.set_attribute("function_type", type_attribute(signature))
     if parser.accept_word("attributes"):
         op.attributes = op.attributes | parser.dictionary()
     if parser.sees("{") and not parser.sees("{-#"):
@@ -220,6 +220,7 @@ FUNC_CALL: Final = OpDefinition(
     verify=_verify_call,
     old_names=("call",),
     attribute_names=("callee",),
+    referenced_symbol="callee",
     evaluate=_evaluate_call,
 )
 
@@ -235,5 +236,11 @@ DEFINITIONS: Final[list[OpDefinition]] = [
         old_names=("call_indirect",),
         evaluate=_evaluate_call,
     ),
-    define("func.constant", Form("{} $value : T", "T"), NO_EFFECTS, evaluate=_evaluate_reference),
+    define(
+        "func.constant",
+        Form("{} $value : T", "T"),
+        NO_EFFECTS,
+        referenced_symbol="value",
+        evaluate=_evaluate_reference,
+    ),
 ]

@@ -1,22 +1,32 @@
-"""Partitions and unroll factors, where ScaleHLS and Allo put them."""
+"""Array partitions, in every dialect's spelling.
+
+A partition is polyir's own `hls.partition` attribute, a layout in ScaleHLS's types, or one of
+Allo's `partition` ops.
+"""
 
 from __future__ import annotations
 
 import re
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
 from polyir.affine.expr import FLOORDIV, MOD, ZERO, Expr, combine, constant
-from polyir.dialects.func import argument_attributes
-from polyir.ir.core import FUNCTION_LIKE, Op, Value
+from polyir.dialects.directives.loops import warn_unhonoured
+from polyir.dialects.func.build import set_argument_attribute
+from polyir.dialects.func.ops import argument_attributes
+from polyir.dialects.hcl import directive_kind
+from polyir.ir.attributes import string_attribute
+from polyir.ir.core import FUNCTION_LIKE, OPAQUE_OP, Op, Value
+from polyir.ir.rewriter import Rewriter
 from polyir.ir.types import Type
 from polyir.support.errors import SetError
 
-FULLY = 0  # as an unroll factor
-PARTITION = "hls.partition"  # on an argument, or on the op that makes an array
-
-_SWITCHED_ON = r"\b{}\s*=\s*(?:true|1)\b"
+_PARTITION = "hls.partition"  # It stands on an argument, or on the op that makes an array.
 _SCALEHLS = re.compile(r"partition<\s*\[([^\]]*)\]\s*,\s*\[([^\]]*)\]")
-_ALLO = re.compile(r'(Complete|Block|Cyclic)Partition"?\s*,\s*(\d+)(?:\s*,\s*(\d+))?')
+_ALLO_KINDS: Final = {
+    key: kind
+    for number, kind in enumerate(("complete", "block", "cyclic"))
+    for key in (str(number), kind.title() + "Partition")
+}
 _AXIS = re.compile(r"(none|complete)|(cyclic|block)[:=(]?(\d+)\)?")
 
 
@@ -30,6 +40,7 @@ class Split(NamedTuple):
         return self.kind if self.kind in ("none", "complete") else f"{self.kind}:{self.factor}"
 
     def bank(self, index: Expr, size: int) -> Expr:
+        """Return the bank that holds `index` on an axis of this size."""
         if self.kind == "cyclic":
             return combine(MOD, index, constant(self.factor))
         if self.kind == "block":
@@ -41,7 +52,7 @@ Partition = tuple[Split, ...]
 
 
 def read_partition(text: str) -> Partition:
-    """`cyclic:4`, or one such for each axis: `none,block:2`."""
+    """Read `cyclic:4`, or one such entry for each axis: `none,block:2`."""
     splits: list[Split] = []
     for entry in text.replace(" ", "").lower().split(","):
         found = _AXIS.fullmatch(entry)
@@ -52,7 +63,7 @@ def read_partition(text: str) -> Partition:
 
 
 def fitted(partition: Partition, rank: int) -> Partition:
-    """A lone entry is for the last axis; but a lone `complete` is for all."""
+    """Return an entry for each axis. A lone one is for the last; a lone `complete` is for all."""
     if len(partition) not in (1, rank):
         raise SetError(f"the partition has {len(partition)} axes, but the array has {rank}")
     if len(partition) == rank:
@@ -62,25 +73,25 @@ def fitted(partition: Partition, rank: int) -> Partition:
 
 
 def partition_of(value: Value) -> Partition | None:
-    """A memref's, by `hls.partition`, its type or Allo's ops. Raises SetError if malformed."""
+    """Return a memref's partition, if it has one. Raises SetError if that is malformed."""
     rank, owner = len(value.type.shape or ()), value.op or value.parent_op()
-    given = None if value.op is None else value.op.attributes.get(PARTITION)
+    given = None if value.op is None else value.op.attributes.get(_PARTITION)
     if owner is not None and value.block is not None and value.block is owner.body():
         if owner.has(FUNCTION_LIKE):
-            given = argument_attributes(owner, value.block.arguments.index(value)).get(PARTITION)
+            given = argument_attributes(owner, value.block.arguments.index(value)).get(_PARTITION)
         for inner, outer in owner.definition.forwarded(owner) if owner.definition.forwarded else ():
             if inner is value and (found := partition_of(outer)):
                 return found
     if given is None or owner is None:
-        return partition_in_type(value.type) or partition_by_ops(value.users(), rank)
+        return _partition_in_type(value.type) or _partition_by_ops(value.users(), rank)
     try:
         return fitted(read_partition(str(given.value or given.text)), rank)
     except SetError as error:
-        place = f"{owner.source.filename}:{owner.source.place(owner.start)[0]}"
-        raise SetError(f"{place}: in the {PARTITION} of {value.name}, {error}") from None
+        place = "{}:{}".format(*owner.location().place())
+        raise SetError(f"{place}: in the {_PARTITION} of {value.name}, {error}") from None
 
 
-def partition_in_type(type_: Type) -> Partition | None:
+def _partition_in_type(type_: Type) -> Partition | None:
     """A layout with two results for each axis gives the banks first, and then the addresses."""
     layout, shape = type_.layout, type_.shape or ()
     found = _SCALEHLS.search(type_.key)
@@ -108,53 +119,40 @@ def _split_of(bank: Expr, size: int) -> Split:
     )
 
 
-def _text(op: Op) -> str:
-    return op.source.text[op.start : op.body_end]
-
-
-def partition_by_ops(users: list[Op], rank: int) -> Partition | None:
-    """Allo's axes count from 1, and 0 stands for all."""
+def _partition_by_ops(users: list[Op], rank: int) -> Partition | None:
+    """Allo's axes count from 1, and 0 stands for all. The generic syntax numbers the kinds."""
     splits = [Split()] * rank
-    for op in sorted(users, key=lambda op: op.start):
-        found = _ALLO.search(_text(op)) if op.name in ("hcl.partition", "allo.partition") else None
-        for axis in range(rank) if found else ():
-            if found and int(found[2]) in (0, axis + 1):
-                splits[axis] = Split(found[1].lower(), max(int(found[3] or 1), 1))
+    ops = [op for op in users if directive_kind(op) == "partition"]
+    for op in sorted(ops, key=lambda op: op.start):
+        given = {name: attribute.value for name, attribute in op.attributes.items()}
+        kind = _ALLO_KINDS.get(str(given.get("partition_kind", 0)))
+        dim, factor = given.get("dim", 0), given.get("factor", 1)
+        if (
+            op.has(OPAQUE_OP)
+            or kind is None
+            or dim not in range(rank + 1)
+            or not isinstance(factor, int)
+        ):
+            warn_unhonoured(
+                op, f"this {op.name} is ignored: polyir cannot tell its kind, axis or factor"
+            )
+            continue
+        splits = [
+            Split(kind, max(factor, 1)) if dim in (0, k + 1) else s for k, s in enumerate(splits)
+        ]
     return tuple(splits) if any(split != Split() for split in splits) else None
 
 
-def has_directive(loop: Op, word: str) -> bool:
-    """`word` is "pipeline" or "flatten"."""
-    for name, attribute in loop.extra_attributes().items():
-        kind = name.rpartition(".")[2]
-        if kind == "loop_directive" and re.search(_SWITCHED_ON.format(word), attribute.resolved):
-            return True
-        if kind.startswith(word) and attribute.value != 0:
-            return True
-    return False
+def set_partition(rewriter: Rewriter, array: Value, partition: Partition) -> None:
+    """Write the partition of a function's argument, or of the result of an op."""
+    attribute, owner = string_attribute(partition_text(partition)), array.parent_op()
+    if array.op is not None:
+        rewriter.set_attribute(array.op, _PARTITION, attribute)
+    elif owner is not None:
+        index = owner.entry().arguments.index(array)
+        set_argument_attribute(rewriter, owner, index, _PARTITION, attribute)
 
 
-def unroll_attribute(loop: Op) -> int | None:
-    for name, attribute in loop.extra_attributes().items():
-        if name.rpartition(".")[2] == "unroll" and attribute.text != "false":
-            is_number = isinstance(attribute.value, int) and attribute.text != "true"
-            return max(int(str(attribute.value)), FULLY) if is_number else FULLY
-    return None
-
-
-def unrolls_by_ops(function: Op) -> dict[tuple[str, str], int]:
-    """By the names of a stage and of a loop in it, for `hcl.unroll(%handle, 4)`."""
-    found: dict[tuple[str, str], int] = {}
-    for op in function.walk():
-        handle = (
-            op.operands[-1].op if op.name in ("hcl.unroll", "allo.unroll") and op.operands else None
-        )
-        if handle is not None and handle.name.endswith("create_loop_handle"):
-            stage = handle.operands[0].op if handle.operands else None
-            names = [
-                re.findall(r'"([^"]*)"', _text(each))[-1:] if each else []
-                for each in (stage, handle)
-            ]
-            factor = re.search(r",\s*(\d+)\s*\)", _text(op))
-            found["".join(names[0]), "".join(names[1])] = int(factor[1]) if factor else FULLY
-    return found
+def partition_text(partition: Partition) -> str:
+    """Return the text that `read_partition` reads back."""
+    return ",".join(map(str, partition)) or "none"

@@ -1,0 +1,1 @@
+"""HLS directives, read from and written in the spelling of every dialect."""

@@ -1,0 +1,162 @@
+"""The directives and other attributes of loops and functions, in every dialect's spelling.
+
+| Spelling | From |
+|---|---|
+| `pipeline_ii = 2`, `unroll = 4`, `dataflow`, `loop_name = "i"` | Allo, and what polyir writes |
+| `pipeline`, `flatten`, with any dialect's prefix | HeteroCL, early ScaleHLS |
+| `loop_directive = #hls.loop<pipeline=true, targetII=2>`, `func_directive` | ScaleHLS |
+| `hcl.pipeline(%handle, 2)`, `hcl.unroll(%handle, 4)` | HeteroCL's and Allo's schedule ops |
+"""
+
+from __future__ import annotations
+
+import re
+import warnings
+from enum import Enum
+from typing import Final, NamedTuple
+
+from polyir.dialects.hcl import directive_kind, handle_names
+from polyir.ir.attributes import UNIT, Attribute, integer_attribute, string_attribute
+from polyir.ir.core import OPAQUE_OP, Op, enclosing
+from polyir.ir.types import I1, I32
+from polyir.support.errors import DirectiveWarning
+
+FULLY: Final = 0  # This unroll factor asks for every iteration.
+ANY_INTERVAL: Final = 0  # This initiation interval leaves the choice to the HLS tool.
+_SETTING: Final = re.compile(r"(\w+)\s*=\s*(\w+)")
+
+
+class AttributeRole(Enum):
+    """What an attribute of a loop says, which decides its fate when the loop is restructured."""
+
+    NAME = ("loop_name", "affine_opt_label")
+    NEST_NAME = ("op_name", "stage_name")
+    ESTIMATE = ("timing", "loop_info", "resource", "latency", "trip_count", "no_touch")
+    PROPERTY = ("point", "point_loop", "llvm_loop")
+    ORDER_CLAIM = ("parallel", "parallelizable", "reduction")
+    DISTANCE_CLAIM = ("dependence",)
+    UNROLL_REQUEST = ("unroll",)
+    REQUEST = (
+        "loop_directive", "pipeline", "pipeline_ii", "pipeline_II", "target_ii", "targetII",
+        "flatten", "rewind", "dataflow",
+    )  # fmt: skip
+    UNKNOWN = ()
+
+
+_ROLES: Final = {word: role for role in AttributeRole for word in role.value}
+
+
+def attributes_in_role(loop: Op, *roles: AttributeRole) -> dict[str, Attribute]:
+    """Return the loop's attributes that have one of these roles, whatever their dialect."""
+    given = loop.extra_attributes().items()
+    return {k: v for k, v in given if _ROLES.get(_word(k), AttributeRole.UNKNOWN) in roles}
+
+
+def _word(name: str) -> str:
+    """Return `parallel` for `hls.parallel`."""
+    return name.rpartition(".")[2]
+
+
+def given_name(loop: Op) -> str:
+    """Return the loop's `loop_name`, or nothing."""
+    given = loop.attributes.get("loop_name")
+    return given.value if given is not None and isinstance(given.value, str) else ""
+
+
+def name_attribute(name: str) -> dict[str, Attribute]:
+    """Return the attribute that gives a loop this name."""
+    return {"loop_name": string_attribute(name)}
+
+
+class Directives(NamedTuple):
+    """What a loop or a function asks of the HLS tool. None means that it does not ask."""
+
+    interval: int | None = None  # It is to be pipelined at this initiation interval.
+    unroll: int | None = None
+    flatten: bool = False
+    dataflow: bool = False
+
+    def as_attributes(self) -> dict[str, Attribute]:
+        """Return the interval and the unroll factor in polyir's own spelling."""
+        numbers = {"pipeline_ii": self.interval or None, "unroll": self.unroll}
+        found = {name: integer_attribute(n, I32) for name, n in numbers.items() if n is not None}
+        return found | ({"pipeline": UNIT} if self.interval == ANY_INTERVAL else {})
+
+
+def _from_attributes(op: Op) -> Directives:
+    settings: dict[str, object] = {}
+    for name, attribute in op.extra_attributes().items():
+        if name.endswith("_directive"):
+            for key, text in _SETTING.findall(attribute.resolved):
+                setting = int(text) if text.isdigit() else int(text == "true")
+                settings.setdefault(key.lower().replace("_", ""), setting)
+        else:
+            is_switch = attribute.type == I1 and attribute.text in ("true", "false")
+            key = _word(name).lower().replace("_", "")
+            settings[key] = bool(attribute.value) if is_switch else attribute.value
+
+    def is_on(word: str) -> bool:
+        return any(key.startswith(word) and value != 0 for key, value in settings.items())
+
+    def number(*keys: str) -> int:
+        return next((max(n, 0) for key in keys if type(n := settings.get(key)) is int), 0)
+
+    interval = number("pipelineii", "targetii", "targetinterval") if is_on("pipeline") else None
+    unroll = None if settings.get("unroll", False) is False else number("unroll")
+    return Directives(interval, unroll, is_on("flatten"), is_on("dataflow") or is_on("islegal"))
+
+
+class FunctionDirectives:
+    """The directives of one function, of its loops and of its dataflow regions."""
+
+    def __init__(self, function: Op) -> None:
+        self._function = function
+        self._ops = [op for op in function.walk() if directive_kind(op) in ("pipeline", "unroll")]
+        self._by_loop: dict[tuple[str, str] | None, list[Op]] = {}
+        for op in self._ops:
+            names = None if op.has(OPAQUE_OP) else handle_names(op.operands[-1])
+            self._by_loop.setdefault(names, []).append(op)
+
+    def schedule_ops(self, loop: Op) -> list[Op]:
+        """Return the ops that give this loop a directive through a handle."""
+        if not self._ops or not given_name(loop):
+            return []
+        nests = [op.attributes.get("op_name") for op, _ in [*enclosing(loop), (loop, 0)]]
+        nest = next((str(name.value) for name in nests if name is not None), "")
+        return [op for op in self._by_loop.get((nest, given_name(loop)), []) if not op.erased]
+
+    def by_handle(self, loop: Op) -> Directives:
+        """Return the directives that the loop has from schedule ops, and not as attributes."""
+        found, own = Directives(), _from_attributes(loop)
+        for op in self.schedule_ops(loop):
+            given = op.attributes.get("ii") or op.attributes.get("factor")
+            number = given.value if given is not None and isinstance(given.value, int) else 0
+            if directive_kind(op) == "pipeline" and own.interval is None:
+                found = found._replace(interval=number)
+            elif directive_kind(op) == "unroll" and own.unroll is None:
+                found = found._replace(unroll=number)
+        return found
+
+    def of(self, op: Op) -> Directives:
+        """Return all the directives of a loop, of a dataflow region or of the function."""
+        own, others = _from_attributes(op), self.by_handle(op)
+        interval = own.interval if others.interval is None else others.interval
+        return own._replace(
+            interval=interval, unroll=others.unroll if own.unroll is None else own.unroll
+        )
+
+    def warn_of_strays(self) -> None:
+        """Warn of each schedule op that reaches no loop."""
+        loops = self._function.walk() if self._ops else []
+        honoured = {op for loop in loops if loop.regions for op in self.schedule_ops(loop)}
+        for op in self._ops:
+            if op not in honoured:
+                warn_unhonoured(
+                    op, f"this {op.name} is ignored: polyir finds no loop that it names"
+                )
+
+
+def warn_unhonoured(op: Op, message: str) -> None:
+    """Warn, at the line of `op`, that a directive cannot be honoured."""
+    filename, line, _ = op.location().place()
+    warnings.warn_explicit(message, DirectiveWarning, filename, line)

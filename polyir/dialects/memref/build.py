@@ -1,0 +1,47 @@
+"""Typed constructors for the memref ops, under the names that the file's MLIR has for them."""
+
+from __future__ import annotations
+
+from polyir.dialects.memref.ops import MEMREF_ALLOCA, MEMREF_COPY, MEMREF_GET_GLOBAL, MEMREF_GLOBAL
+from polyir.ir.attributes import UNIT, Attribute, string_attribute, symbol_attribute
+from polyir.ir.builder import OpBuilder
+from polyir.ir.core import Op, Value
+from polyir.ir.types import Type
+
+
+def _named_for_version(op: Op) -> Op:
+    if not op.source.version.has_memref():
+        op.name = op.definition.old_names[0]
+    return op
+
+
+def alloca(builder: OpBuilder, type_: Type, extra: dict[str, Attribute], name: str) -> Value:
+    """Insert a `memref.alloca` of a static shape."""
+    return _named_for_version(builder.create(MEMREF_ALLOCA, (), (type_,), extra, name)).results[0]
+
+
+def copy(builder: OpBuilder, source: Value, target: Value) -> Op:
+    """Insert a `memref.copy`."""
+    return builder.create(MEMREF_COPY, (source, target))
+
+
+def table_attributes(type_: Type, contents: Attribute) -> dict[str, Attribute]:
+    """Return the attributes of a private constant global, apart from its name."""
+    return {
+        "sym_visibility": string_attribute("private"),
+        "constant": UNIT,
+        "type": Attribute(type_.key, type_),
+        "initial_value": contents,
+    }
+
+
+def global_(builder: OpBuilder, symbol: str, attributes: dict[str, Attribute]) -> Op:
+    """Insert a `memref.global`."""
+    named = attributes | {"sym_name": symbol_attribute(symbol)}
+    return _named_for_version(builder.create(MEMREF_GLOBAL, (), (), named))
+
+
+def get_global(builder: OpBuilder, symbol: str, type_: Type, name: str) -> Value:
+    """Insert a `memref.get_global`."""
+    made = builder.create(MEMREF_GET_GLOBAL, (), (type_,), {"name": symbol_attribute(symbol)}, name)
+    return _named_for_version(made).results[0]

@@ -1,0 +1,162 @@
+"""What every loop rewrite works with: loop views, and ways to turn expressions back into ops."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from polyir.affine.conditions import Constraint
+from polyir.affine.expr import MOD, ZERO, Expr, combine, constant, from_atom
+from polyir.analysis.values.facts import Facts
+from polyir.analysis.values.integer_model import atoms_of
+from polyir.analysis.values.loop_view import Loop, affine_loops_to
+from polyir.analysis.values.to_affine_map import MapSpeller
+from polyir.dialects.affine import build as affine
+from polyir.ir.builder import OpBuilder
+from polyir.ir.core import (
+    MAY_DIVERGE,
+    MAY_TRAP,
+    NO_EFFECTS,
+    Application,
+    LoopRoles,
+    MapResult,
+    Op,
+    Value,
+    is_within,
+)
+from polyir.ir.rewriter import Rewriter
+from polyir.ir.types import INDEX
+from polyir.transform.errors import TransformError
+from polyir.transform.loop_attributes import LoopAttributes
+
+
+class LoopEditor:
+    """Serves the rewrites of one function's affine loops.
+
+    `top` are the facts at the top of the function. Their model must be an AffineModel that follows
+    the rewriter's changes, so that each variable is a value that an affine op may take.
+    """
+
+    def __init__(self, function: Op, rewriter: Rewriter, top: Facts) -> None:
+        self.rewriter, self.top, self.model = rewriter, top, top.model
+        self.attributes = LoopAttributes(function, rewriter)
+        self.speller = MapSpeller(top.model)
+
+    def view(self, op: Op) -> Loop:
+        """Return the view of an affine loop; of its last induction variable, if it has several."""
+        return affine_loops_to(op, self.top)[-1]
+
+    def before(self, op: Op) -> OpBuilder:
+        """Return a builder that inserts just before `op`."""
+        return OpBuilder.before(self.rewriter, op)
+
+    def after(self, op: Op) -> OpBuilder:
+        """Return a builder that inserts just after `op`."""
+        return OpBuilder.after(self.rewriter, op)
+
+    def new_variable(self, name: str) -> Value:
+        """Return the induction variable for a loop that is yet to be built."""
+        spelled = re.sub(r"\W", "_", name.removeprefix("%"), flags=re.ASCII)
+        value = Value(
+            ("%" if spelled.isdigit() or spelled.isidentifier() else "%_") + spelled, INDEX
+        )
+        self.model.expr_of(value)  # Variables are numbered as they come, which orders terms.
+        return value
+
+    def new_loop(self, builder: OpBuilder, loop: Loop, inits: tuple[Value, ...] = ()) -> Op:
+        """Insert an empty `affine.for` that has the variable and the bounds of `loop`."""
+        lower, upper = self.speller.map(loop.lower), self.speller.map(loop.upper)
+        return affine.loop(builder, LoopRoles([loop.value], [lower], [upper], [loop.step], inits))
+
+    def new_guard(
+        self, builder: OpBuilder, constraints: list[Constraint], otherwise: tuple[Value, ...] = ()
+    ) -> Op:
+        """Insert an `affine.if` with an empty first branch. If it fails, it gives `otherwise`."""
+        return affine.guard(builder, self.speller.set(constraints), otherwise)
+
+    def value_of(self, builder: OpBuilder, expr: Expr, name: str) -> Value:
+        """Return a value that equals `expr`: one that exists, or else a new `affine.apply`."""
+        application = self.speller.map([expr])
+        if application.operands and expr == self.model.variable(application.operands[0]):
+            return application.operands[0]
+        return affine.apply(builder, application, name)
+
+    def bound(self, loop: Loop, exprs: list[Expr]) -> Application:
+        """Return a map of `exprs`: the loop's own bound if that fits, to keep its text."""
+        if loop.maps and exprs in (loop.lower, loop.upper):
+            return loop.maps[0 if exprs == loop.lower else 1]
+        return self.speller.map(exprs)
+
+    def set_bounds(
+        self, op: Op, loop: Loop, lower: list[Expr], upper: list[Expr], step: int
+    ) -> None:
+        """Give other bounds to `op`, which is the one-variable `loop` or a copy of it."""
+        roles = op.loop()
+        assert roles is not None
+        roles.lower, roles.upper = [self.bound(loop, lower)], [self.bound(loop, upper)]
+        roles.steps = [step]
+        affine.set_loop_roles(self.rewriter, op, roles)
+        self.attributes.drop(op)
+
+    def copy(
+        self, builder: OpBuilder, op: Op, values: dict[Value, Value], names_all: bool = False
+    ) -> Op:
+        """Insert a further copy of `op`, without its comments, and with fresh loop names."""
+        made = builder.clone(op, values, keeps_comments=False)
+        self.attributes.adapt_copy(op, made, names_all)
+        return made
+
+    def hoist_operands(self, exprs: list[Expr], loop: Op) -> None:
+        """Move what `exprs` use, induction variables apart, to before `loop`."""
+        for value in self.model.values_in(exprs):
+            if value.op is not None:
+                self._hoist(value, loop)
+
+    def _hoist(self, value: Value, loop: Op) -> None:
+        if not is_within(value, loop):
+            return
+        op, meaning = value.op, None if value.op is None else value.op.integer()
+        is_size = meaning is not None and meaning[0] is MapResult.AXIS
+        if op is None or not is_pure(op) or (op.has(MAY_TRAP) and not is_size):
+            raise TransformError(f"a bound depends on {value.name}, which changes within the nest")
+        for operand in op.operands:
+            self._hoist(operand, loop)
+        self.rewriter.move_before(op, loop)
+
+
+def is_pure(op: Op) -> bool:
+    """Return whether `op` only computes its results from its operands."""
+    return op.has(NO_EFFECTS) and not op.has(MAY_DIVERGE) and not op.regions
+
+
+def mentions(exprs: list[Expr], loops: Sequence[Loop]) -> bool:
+    """Return whether any of the expressions uses the induction variable of one of the loops."""
+    return not atoms_of(exprs).keys().isdisjoint([loop.key for loop in loops])
+
+
+def divides(exprs: list[Expr]) -> bool:
+    """Return whether any of the expressions has a division, a remainder or a product."""
+    return any(expr.depth() for expr in exprs)
+
+
+def extreme(expr: Expr, sign: int, loops: Sequence[Loop]) -> Expr:
+    """Return a bound above (`sign` 1) or below `expr` in all of a nest, without its variables."""
+    by_key, found = {loop.key: loop for loop in loops}, constant(expr.constant)
+    for atom, factor in zip(expr.atoms, expr.coefficients, strict=True):
+        side, part = sign if factor > 0 else -sign, from_atom(atom)
+        if atom.key in by_key:
+            loop = by_key[atom.key]
+            ends = [end.shifted(-1) for end in loop.upper] if side > 0 else loop.lower
+            part = min([extreme(end, side, loops) for end in ends], key=lambda e: len(e.atoms))
+        elif mentions([part], loops):
+            dividend = extreme(atom.operands[0], side, loops)
+            if atom.divisor and atom.kind == MOD:
+                part = constant(atom.divisor - 1) if side > 0 else ZERO
+            elif atom.divisor and not dividend.atoms:
+                part = combine(atom.kind, dividend, atom.operands[1])
+            else:
+                raise TransformError(
+                    "a bound divides or multiplies an induction variable of unknown range"
+                )
+        found = found.plus(part, factor)
+    return found

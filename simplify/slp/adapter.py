@@ -1,0 +1,96 @@
+"""What `slp` needs to know of the arith, math and vector dialects."""
+
+from __future__ import annotations
+
+from polyir.dialects.arith import build as arith
+from polyir.dialects.arith.ops import predicate_of
+from polyir.dialects.vector.ops import VECTOR_EXTRACT
+from polyir.ir.attributes import FAST_MATH, Attribute, flags_of
+from polyir.ir.builder import OpBuilder
+from polyir.ir.core import COMMUTATIVE, CONSTANT, MAY_TRAP, Op, Value
+from polyir.ir.literals import Number, dense_text, number_of, write_number
+from polyir.ir.types import FLOAT, Type
+
+_ONE_INSTRUCTION = (
+    "absf",
+    "absi",
+    "ceil",
+    "copysign",
+    "floor",
+    "fma",
+    "roundeven",
+    "sqrt",
+    "trunc",
+)
+_FLAG_SETS = {"fastmath": "fastmath", "overflowFlags": "overflow"}
+_SWITCHES = {"isExact": "exact", "nonNeg": "nneg"}
+
+
+def is_commutative(op: Op) -> bool:
+    """Return whether the two operands of `op` may change places."""
+    return op.has(COMMUTATIVE) or predicate_of(op) in ("eq", "ne", "oeq", "one", "ueq", "une")
+
+
+def may_regroup(op: Op) -> bool:
+    """Return whether a chain of ops like `op` may be bracketed in another way."""
+    if op.results[0].type.kind == FLOAT:
+        return "reassoc" in flags_of(op.attributes.get("fastmath"))
+    return op.has(COMMUTATIVE)
+
+
+def is_done_by_lane(op: Op) -> bool:
+    """Return whether targets have no vector instruction for `op`."""
+    dialect, _, name = op.definition.name.partition(".")
+    return (
+        op.has(MAY_TRAP) or name == "remf" or (dialect == "math" and name not in _ONE_INSTRUCTION)
+    )
+
+
+def fixed_attributes(op: Op) -> frozenset[tuple[str, object]]:
+    """Return the attributes that all lanes of one vector op must share."""
+    free = (*_FLAG_SETS, *_SWITCHES, "predicate")
+    fixed = [(name, value) for name, value in op.attributes.items() if name not in free]
+    return frozenset([*fixed, ("predicate", predicate_of(op))])
+
+
+def shared_attributes(ops: list[Op], is_regrouped: bool) -> dict[str, Attribute]:
+    """Return the vector op's attributes, with only the flags that every lane has.
+
+    Regrouping integers can make a new sum overflow, so then the overflow flags go.
+    """
+    shared, predicate = ops[0].extra_attributes(), predicate_of(ops[0])
+    if predicate:
+        shared["predicate"] = Attribute(predicate, predicate)
+    for name, word in _FLAG_SETS.items():
+        flags = set.intersection(*[flags_of(op.attributes.get(name)) for op in ops])
+        if flags and not (is_regrouped and word == "overflow"):
+            shared[name] = Attribute(
+                f"{word}<{'fast' if flags == FAST_MATH else ','.join(sorted(flags))}>"
+            )
+    for name, word in _SWITCHES.items():
+        if all(name in op.attributes for op in ops):
+            shared[name] = Attribute(word)
+    return shared
+
+
+def lane_number(value: Value) -> Number | None:
+    """Return the number that a constant is."""
+    op = value.op
+    return number_of(op.attributes["value"], value.type) if op and op.has(CONSTANT) else None
+
+
+def build_constants(builder: OpBuilder, lanes: tuple[Value, ...], type_: Type) -> Value:
+    """Insert one vector constant that holds the constants `lanes`."""
+    items = [write_number(n, type_.scalar()) for n in map(lane_number, lanes) if n is not None]
+    return arith.constant(
+        builder, Attribute(f"{dense_text(items, (len(items),))} : {type_}", None, type_), "%v"
+    )
+
+
+def extracted_lane(value: Value, width: int) -> tuple[Value, int] | None:
+    """Return the vector of this width that `value` was taken out of, and the lane."""
+    op = value.op
+    if op is None or op.definition is not VECTOR_EXTRACT or op.operands[0].type.shape != (width,):
+        return None
+    position = op.attributes["static_position"].integers() or [-1]
+    return (op.operands[0], position[0]) if 0 <= position[0] < width else None
