@@ -13,26 +13,15 @@ from polyir.dialects.hls import ops as hls
 from polyir.dialects.memref import ops as memref
 from polyir.dialects.scf import ops as scf
 from polyir.dialects.vector import ops as vector
+from polyir.ir.core import OpDefinition
 from polyir.ir.registry import Registry
 
-REGISTRY: Final = Registry(
-    [
-        *builtin.DEFINITIONS,
-        *func.DEFINITIONS,
-        *arith.DEFINITIONS,
-        *math.DEFINITIONS,
-        *memref.DEFINITIONS,
-        *affine.DEFINITIONS,
-        *scf.DEFINITIONS,
-        *cf.DEFINITIONS,
-        *tensor.DEFINITIONS,
-        *vector.DEFINITIONS,
-        *hls.DEFINITIONS,
-        *hcl.DEFINITIONS,
-        *cc.DEFINITIONS,
-        *complex.DEFINITIONS,
-        *flow.DEFINITIONS,
-        *fir.DEFINITIONS,
-        *hlfir.DEFINITIONS,
-    ]
-)
+_DIALECTS: Final = (
+    builtin, func, arith, math, memref, affine, scf, cf, tensor, vector, hls, hcl, cc, complex,
+    flow, fir, hlfir,
+)  # fmt: skip
+
+DEFINITIONS: Final[list[OpDefinition]] = [
+    each for dialect in _DIALECTS for each in dialect.DEFINITIONS
+]
+REGISTRY: Final = Registry(DEFINITIONS)
