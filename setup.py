@@ -74,6 +74,7 @@ COMPILED = [
     "analysis/memory/aliasing.py",
     "analysis/values/arith_adapter.py",
     "analysis/memory/conflicts.py",
+    "analysis/values/corners.py",
     "analysis/values/facts.py",
     "analysis/memory/footprints.py",
     "analysis/values/integer_model.py",

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from polyir.api.handles import Operation, ValueHandle
-from polyir.ir.core import STORE
+from polyir.ir.core import STORE, root_of
 from polyir.simplify.context import PassContext
 from polyir.simplify.options import Options
 from polyir.simplify.slp.block import BlockAccesses
@@ -47,10 +47,7 @@ def bundle_graph(
     ops = [store._target for store in stores]
     if len(ops) < 2 or any(op.parent is None or op.parent is not ops[0].parent for op in ops):
         raise ArgumentValueError("bundle_graph() takes two or more stores of one block")
-    root = ops[0]
-    while (owner := root.parent_op()) is not None:
-        root = owner
-    context = PassContext(root, Options(noalias=bool(noalias)))
+    context = PassContext(root_of(ops[0]), Options(noalias=bool(noalias)))
     assert ops[0].parent is not None
     accesses = BlockAccesses(ops[0].parent, context.facts.at(ops[0]), context.footprints)
     stored = {accesses.places[op]: op for op in ops if op in accesses.places and op.has(STORE)}

@@ -60,7 +60,7 @@ class Module:
 
     def verify(self) -> None:
         """Raise ParseError if edits have made the module invalid."""
-        verify_in_memory(self._root, self._root)
+        verify_in_memory(self._root)
 
     def clone(self) -> Module:
         """Return an independent copy, whose lines are those of its own text."""

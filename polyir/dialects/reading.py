@@ -8,7 +8,7 @@ from polyir.dialects.builtin import verify_symbols_unique
 from polyir.dialects.cf import verify_successors
 from polyir.dialects.func.ops import verify_call_against
 from polyir.dialects.known import REGISTRY
-from polyir.ir.core import CALL, OPAQUE_OP, Op
+from polyir.ir.core import CALL, OPAQUE_OP, Op, root_of
 from polyir.ir.errors import InvalidOpError
 from polyir.ir.source import Source
 from polyir.ir.symbols import Symbols, callee_name
@@ -56,10 +56,10 @@ def verify_references(root: Op, referrers: list[Op]) -> None:
             verify_successors(op)
 
 
-def verify_in_memory(op: Op, root: Op) -> None:
-    """Raise ParseError unless `op`, a part of the module `root`, meets all the reader's checks."""
+def verify_in_memory(op: Op) -> None:
+    """Raise ParseError unless `op`, with all in it, meets all the reader's checks."""
     try:
         verify_tree(op)
-        verify_references(root, op.walk())
+        verify_references(root_of(op), op.walk())
     except InvalidOpError as error:
         raise error.op.location().error(str(error)) from None

@@ -22,7 +22,7 @@ from polyir.dialects.directives.loops import FULLY, Directives
 from polyir.dialects.directives.partitions import read_partition
 from polyir.dialects.reading import verify_in_memory
 from polyir.hls.errors import ScheduleError
-from polyir.ir.core import FUNCTION_LIKE, Op, describe_op
+from polyir.ir.core import FUNCTION_LIKE, Op, describe_op, root_of
 from polyir.ir.rewriter import Rewriter
 from polyir.ir.symbols import Symbols, defined_functions, is_private, symbol_name
 from polyir.support.errors import (
@@ -50,13 +50,14 @@ class Schedule:
 
     def __init__(self, source: Any, function: str | None = None, *, noalias: bool = False) -> None:
         if not isinstance(source, api.Module | str):
-            if not (hasattr(source, "module") and hasattr(source, "name")):
+            module = getattr(source, "module", None)
+            if module is None or not hasattr(source, "name"):
                 kind = type(source).__name__
                 raise ArgumentTypeError(
                     f"Schedule() takes a kernel, a Module or MLIR text, not {kind}"
                 )
             noalias = noalias or (isinstance(source, Schedule) and source._noalias)
-            source, function = source.module, function or source.name
+            source, function = module, function or source.name
         self._module = api.parse(source) if isinstance(source, str) else source._copy()[0]
         self._noalias: bool = bool(noalias)
         self.name = (function or _main_function(self._module._root)).removeprefix("@")
@@ -78,7 +79,8 @@ class Schedule:
 
         for i in range(8): body(i)    ->    for i in range(0, 8, 2): body(i); body(i + 1)
         """
-        with self._step(f"unroll {loop}") as (nest, editor):
+        with self._step(f"unroll {loop}") as editor:
+            nest = self._nest(editor.function)
             count = FULLY if factor is None else _positive("factor", factor)
             chosen = nest.find_loop(loop)
             if pragma:
@@ -98,7 +100,8 @@ class Schedule:
         """
         names = list(loops) if isinstance(loops, list | tuple) else [loops]
         given = list(sizes) if isinstance(sizes, list | tuple) else [sizes] * len(names)
-        with self._step(f"tile {', '.join(map(str, names))}") as (nest, editor):
+        with self._step(f"tile {', '.join(map(str, names))}") as editor:
+            nest = self._nest(editor.function)
             if len(given) != len(names):
                 raise ScheduleError(f"there are {len(names)} loops, but {len(given)} sizes")
             chosen = [nest.find_loop(name) for name in names]
@@ -112,6 +115,7 @@ class Schedule:
                 if any(each.name in pair for pair in parts):
                     raise ScheduleError(f"a loop is called {each.name} already")
             self._require(parallelism.can_tile, nest, band)
+            editor.top.solver.restart_clock()
             bands.tile(editor, ops, parts, lengths)
         return self
 
@@ -121,10 +125,12 @@ class Schedule:
         for i in range(8):             ->    for j in range(4):
             for j in range(4): body              for i in range(8): body
         """
-        with self._step(f"interchange {a} and {b}") as (nest, editor):
+        with self._step(f"interchange {a} and {b}") as editor:
+            nest = self._nest(editor.function)
             band = parallelism.band_of([nest.find_loop(a), nest.find_loop(b)])
             ops = _affine_ops(band)
             self._require(parallelism.can_interchange, nest, band)
+            editor.top.solver.restart_clock()
             bands.interchange(editor, ops)
         return self
 
@@ -136,7 +142,8 @@ class Schedule:
             for j in range(4): body                  if j == 0: first
                                                      body
         """
-        with self._step(f"make {loop} perfect") as (nest, editor):
+        with self._step(f"make {loop} perfect") as editor:
+            nest = self._nest(editor.function)
             chosen = nest.find_loop(loop)
             perfecting.make_perfect(
                 editor, _affine_ops([chosen])[0], perfecting.steady_loads(nest, chosen)
@@ -148,16 +155,17 @@ class Schedule:
 
         affine.for %i = 0 to 8 { ... }    ->    affine.for %i = 0 to 8 { ... } {pipeline_ii = 1}
         """
-        with self._step(f"pipeline {loop}") as (nest, editor):
+        with self._step(f"pipeline {loop}") as editor:
+            nest = self._nest(editor.function)
             op = nest.find_loop(loop).op
             editor.attributes.set(op, Directives(interval=_positive("ii", ii)).as_attributes())
         return self
 
     def partition(self, array: str, text: str) -> Schedule:
         """Ask for banks: "cyclic:4" for the last axis, "block:2,none" by axis, or "complete"."""
-        with self._step(f"partition {array}") as (nest, editor):
+        with self._step(f"partition {array}") as editor:
             partitioning.partition(
-                editor.rewriter, nest.function, str(array), read_partition(str(text))
+                editor.rewriter, editor.function, str(array), read_partition(str(text))
             )
         return self
 
@@ -169,14 +177,16 @@ class Schedule:
         return self
 
     @contextmanager
-    def _step(self, wish: str) -> Iterator[tuple[Nest, LoopEditor]]:
+    def _step(self, wish: str) -> Iterator[LoopEditor]:
         """Work on a structural copy, and keep it only if it is valid."""
         draft, rewriter, model = self._module._copy()[0], Rewriter(), AffineModel()
         rewriter.observers.append(model.invalidate)
         try:
-            nest = self._nest(draft._root)
-            yield nest, LoopEditor(nest.function, rewriter, Facts(model, nest.solver, [], True))
-            verify_in_memory(nest.function, draft._root)
+            function = self._function(draft._root)
+            yield LoopEditor(
+                function, rewriter, Facts(model, new_solver(DEFAULT_TIMEOUT), [], True)
+            )
+            verify_in_memory(function)
         except (ScheduleError, TransformError, SetError, UndecidedError, LimitError) as error:
             raise ScheduleError(
                 f"cannot {wish}: {error}", getattr(error, "dependence", None)
@@ -185,9 +195,9 @@ class Schedule:
             raise ScheduleError(f"cannot {wish}: in the result, {error.message}") from error
         self._module = draft
 
-    def _nest(self, root: Op) -> Nest:
-        aliasing = Aliasing(Symbols(root), self._noalias)
-        return Nest(self._function(root), aliasing, new_solver(DEFAULT_TIMEOUT))
+    def _nest(self, function: Op) -> Nest:
+        aliasing = Aliasing(Symbols(root_of(function)), self._noalias)
+        return Nest(function, aliasing, new_solver(DEFAULT_TIMEOUT))
 
     def _require(
         self, test: Callable[[Nest, Sequence[Loop]], Legality], nest: Nest, band: Sequence[Loop]
@@ -199,7 +209,10 @@ class Schedule:
         """
         legality = test(nest, band)
         if legality.dependence is not None:
-            printed, own = self._nest(self._module._printed_root()), legality.dependence
+            printed, own = (
+                self._nest(self._function(self._module._printed_root())),
+                legality.dependence,
+            )
             found = test(printed, [printed.loops[nest.loops.index(each)] for each in band])
             lines = f"line {own.source_line} and line {own.sink_line}"
             origin = f", in the schedule's text; they come from {lines} of your source"
@@ -210,7 +223,6 @@ class Schedule:
             reason = legality.reason.replace("--noalias", "noalias=True")
             hint = "; try make_perfect" if reason.startswith("the nest is not perfect") else ""
             raise ScheduleError(reason + hint)
-        nest.solver.restart_clock()
 
     def _function(self, root: Op) -> Op:
         try:

@@ -506,6 +506,13 @@ def is_scope(op: Op) -> bool:
     return op.has(ISOLATED) and op.definition.forwarded is None
 
 
+def root_of(op: Op) -> Op:
+    """Return the op that stands for the whole file that holds `op`."""
+    while (owner := op.parent_op()) is not None:
+        op = owner
+    return op
+
+
 def enclosing(op: Op) -> list[tuple[Op, int]]:
     """Return the ops around `op` within its function, outermost first, with the region's index."""
     path: list[tuple[Op, int]] = []

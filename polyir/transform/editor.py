@@ -38,7 +38,7 @@ class LoopEditor:
     """
 
     def __init__(self, function: Op, rewriter: Rewriter, top: Facts) -> None:
-        self.rewriter, self.top, self.model = rewriter, top, top.model
+        self.function, self.rewriter, self.top, self.model = function, rewriter, top, top.model
         self.attributes = LoopAttributes(function, rewriter)
         self.speller = MapSpeller(top.model)
 

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import heapq
 import math
+from collections.abc import Iterator
 
 from polyir.affine.conditions import Constraint, conjunction, less_than
 from polyir.affine.notation.mlir import write_expr
@@ -106,10 +107,9 @@ class _Splitter:
                     context.missed(guard, "kept: no split of the loops around it decides it")
         context.solver.restart_clock()
         plans = sorted(wanted, key=lambda plan: priority(plan, loops))[:_MAX_PLANS]
-        copies = {plan: _copies(plan, loops[plan.depth]) for plan in plans}
-        for plan in sorted(plans, key=lambda plan: copies[plan] > 0):
+        for plan, copies in _without_copies_first(plans, loops):
             loop = loops[plan.depth]
-            objection = self._objection(plan, loop, copies[plan])
+            objection = self._objection(plan, loop, copies)
             if not objection:
                 self._carry_out(plan, loop)
                 return
@@ -215,6 +215,18 @@ def _guards_directly_in(loop: Op) -> list[tuple[Op, Application]]:
         if op.regions and not is_affine_loop(op) and not is_boundary(op):
             pending += [inner for block in op.blocks() for inner in block.ops()][::-1]
     return guards
+
+
+def _without_copies_first(plans: list[Plan], loops: tuple[Loop, ...]) -> Iterator[tuple[Plan, int]]:
+    """Yield each plan with its copies, which are worked out only as far as the caller reads."""
+    later: list[tuple[Plan, int]] = []
+    for plan in plans:
+        copies = _copies(plan, loops[plan.depth])
+        if copies:
+            later.append((plan, copies))
+        else:
+            yield plan, 0
+    yield from later
 
 
 def _copies(plan: Plan, loop: Loop) -> int:

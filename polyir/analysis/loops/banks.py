@@ -18,8 +18,8 @@ from polyir.analysis.memory.accesses import Access
 from polyir.analysis.values.loop_view import Loop
 from polyir.dialects.directives.partitions import Partition, Split
 from polyir.ir.core import line_of
-from polyir.support.errors import TIMED_OUT, LimitError, UndecidedError
-from polyir.support.runtime import seconds_until
+from polyir.support.errors import LimitError
+from polyir.support.runtime import check_deadline
 
 _MAX_ACCESSES = 1024
 _MAX_BANKS = 1024
@@ -103,8 +103,7 @@ class BankProblem:
         for position, candidate in enumerate(rest):
             if len(chosen) + len(rest) - position <= self._ports:
                 break
-            if seconds_until(self._nest.solver.deadline) <= 0:
-                raise UndecidedError(TIMED_OUT)
+            check_deadline(self._nest.solver.deadline)
             copy = self._copies[candidate]
             joined = [*conditions, copy.happens]
             joined += [

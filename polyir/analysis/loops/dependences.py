@@ -86,7 +86,7 @@ class Pair:
             if not (nest.is_fixed_in(key, within) if within else nest.is_parameter(key))
         }
         meeting = self._overlap(within)
-        self._never_meet = meeting is None
+        self.never_meets = meeting is None
         self.conditions = model.with_axioms(source.facts.conditions) + axioms + (meeting or [])
         self.conditions += [condition.substitute(self._primed) for condition in theirs + axioms]
         self._evidence = places + source.facts.conditions[known:] + sink.facts.conditions[known:]
@@ -121,7 +121,7 @@ class Pair:
 
     def point(self, extra: list[Condition]) -> Point | None:
         """Return two instances that touch one element and meet `extra`, if there are any."""
-        return None if self._never_meet else self.nest.solver.find_point(self.conditions + extra)
+        return None if self.never_meets else self.nest.solver.find_point(self.conditions + extra)
 
     def doubt(self) -> str:
         """Return why a point may be no real dependence, or nothing if it surely is one."""

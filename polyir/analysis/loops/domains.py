@@ -34,12 +34,8 @@ from polyir.support.names import NameTable
 
 def _linear(conditions: list[Condition]) -> list[Condition]:
     """Return the conditions without the semi-affine ones, which a set cannot hold."""
-    kept: list[Condition] = []
-    for condition in conjuncts(all_of(conditions)):
-        atoms = atoms_of([])
-        condition.collect_atoms(atoms)
-        kept += [] if any(is_semi_affine(atom) for atom in atoms.values()) else [condition]
-    return kept
+    parts = conjuncts(all_of(conditions))
+    return [part for part in parts if not any(map(is_semi_affine, part.all_atoms().values()))]
 
 
 def _named(

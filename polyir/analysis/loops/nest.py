@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from polyir.affine.conditions import Condition, all_of, at_least
-from polyir.affine.expr import ZERO, Atom, Expr, constant, is_semi_affine
+from polyir.affine.expr import ZERO, Expr, constant, is_semi_affine
 from polyir.affine.solve.solver import Point, Solver
 from polyir.analysis.memory.accesses import Access
 from polyir.analysis.memory.aliasing import Aliasing, view_of
@@ -185,8 +185,7 @@ class Nest:
 
     def is_affine(self, conditions: list[Condition]) -> bool:
         """Return whether the conditions depend on induction variables and parameters alone."""
-        atoms: dict[str, Atom] = {}
-        all_of(self.model.with_axioms(conditions)).collect_atoms(atoms)
+        atoms = all_of(self.model.with_axioms(conditions)).all_atoms()
         return not any(
             is_semi_affine(atom)
             or not (

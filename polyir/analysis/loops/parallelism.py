@@ -168,6 +168,7 @@ def _legality(
     nest: Nest, band: Sequence[Loop], is_reversed: Callable[[Pair], Condition]
 ) -> Legality:
     """`is_reversed` holds for the instances that the change would put in the other order."""
+    refuted: set[object] = set()  # The pairs of one element's load and store all ask the same.
     doubts = [unknown_effects(op) for op in nest.blockers_in(band[0])]
     nest.solver.restart_clock()
     try:
@@ -177,7 +178,10 @@ def _legality(
                 return Legality(False, str(value), value)
         for pair in pairs_in(nest, band[0]):
             extra = [is_reversed(pair)]
-            point = pair.point(extra)
+            question = tuple(pair.conditions + extra)
+            point = None if question in refuted else pair.point(extra)
+            if point is None and not pair.never_meets:
+                refuted.add(question)
             if point is not None and not pair.doubt():
                 dependence = pair.described(extra, point)
                 return Legality(False, f"it would reverse the {dependence}", dependence)

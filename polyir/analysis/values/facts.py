@@ -6,6 +6,8 @@ then inexact: a point that meets them might never occur.
 
 from __future__ import annotations
 
+from typing import Final
+
 from polyir.affine.conditions import (
     TRUE,
     Condition,
@@ -16,13 +18,16 @@ from polyir.affine.conditions import (
     conjunction,
     less_than,
 )
-from polyir.affine.expr import MOD, Expr, combine, constant
-from polyir.affine.solve.extent import value_range
+from polyir.affine.expr import MOD, ZERO, Expr, combine, constant
+from polyir.affine.solve.extent import least_value
 from polyir.affine.solve.solver import Point, Solver
+from polyir.analysis.values.corners import Corners
 from polyir.analysis.values.integer_model import IntegerModel
 from polyir.analysis.values.variables import width_of
 from polyir.ir.core import BRANCHING, SELECT, LoopRoles, Op, Value, enclosing
 from polyir.support.errors import LimitError
+
+_ALWAYS: Final = Constraint(ZERO, False)
 
 
 def is_guard(op: Op) -> bool:
@@ -46,7 +51,15 @@ class Facts:
     A question that the solver cannot answer raises UndecidedError.
     """
 
-    __slots__ = ("_answers", "_extensions", "conditions", "exact", "model", "solver")
+    __slots__ = (
+        "_answers",
+        "_corners",
+        "_extensions",
+        "conditions",
+        "exact",
+        "model",
+        "solver",
+    )
 
     def __init__(
         self, model: IntegerModel, solver: Solver, conditions: list[Condition], exact: bool
@@ -57,6 +70,7 @@ class Facts:
         self.exact = exact
         self._answers: dict[str, Point | None] = {}
         self._extensions: dict[str, Facts] = {}
+        self._corners: Corners | None = None
 
     def assuming(self, condition: Condition, exact: bool = True) -> Facts:
         """Return these facts and `condition`. Unless `exact`, it says less than is true."""
@@ -122,11 +136,21 @@ class Facts:
 
     def implies(self, condition: Condition) -> bool:
         """Return whether `condition` holds wherever the facts do."""
-        return self.point_where(condition.negated()) is None
+        return self.excludes(condition.negated())
 
     def excludes(self, condition: Condition) -> bool:
         """Return whether `condition` fails wherever the facts hold."""
+        tested = _ALWAYS if condition is TRUE else condition
+        if isinstance(tested, Constraint):
+            answer = self._box().excludes(tested, not self.model.has_axioms())
+            if answer is not None:
+                return answer
         return self.point_where(condition) is None
+
+    def _box(self) -> Corners:
+        if self._corners is None:
+            self._corners = Corners(self.conditions)
+        return self._corners
 
     def leaves_open(self, condition: Condition) -> bool:
         """Return whether the facts allow `condition` both to hold and to fail."""
@@ -137,11 +161,19 @@ class Facts:
 
         An end is None if there is no bound there, or if `condition` never holds.
         """
-        start = self.point_where(condition)
-        if start is None:
-            return None, None
-        conditions = self.model.with_axioms([*self.conditions, condition])
-        return value_range(conditions, expr, start.copy(), self.solver)
+        ends: list[int | None] = []
+        for sign in (-1, 1):
+            most = (
+                None
+                if self.model.has_axioms()
+                else self.assuming(condition)._box().maximum(expr.scaled(sign))
+            )
+            if most is None and (start := self.point_where(condition)) is not None:
+                conditions = self.model.with_axioms([*self.conditions, condition])
+                least = least_value(conditions, expr.scaled(-sign), start.copy(), self.solver)
+                most = None if least is None else -least
+            ends.append(None if most is None else sign * most)
+        return ends[0], ends[1]
 
     def deciding(self, bounds: list[Expr], sign: int) -> list[Expr]:
         """Return the bounds that matter to their maximum (`sign` 1) or their minimum (-1).

@@ -98,7 +98,9 @@ class IntegerModel:
         return application.attribute.bind([self.expr_of(v) for v in application.operands])
 
     def results(self, application: Application) -> list[Expr]:
-        """Return the results of a map at its operands."""
+        """Return the results of a map at its operands. Callers must not change the list."""
+        if not application.operands:
+            return application.attribute.results
         arguments = self.arguments(application)
         return [result.substitute(arguments) for result in application.attribute.results]
 
@@ -110,6 +112,10 @@ class IntegerModel:
     def with_axioms(self, conditions: list[Condition]) -> list[Condition]:
         """Return the conditions, followed by the axioms of the variables that they involve."""
         return self._variables.with_axioms(conditions)
+
+    def has_axioms(self) -> bool:
+        """Return whether any variable has an axiom."""
+        return bool(self._variables.axioms)
 
     def _compose(self, wanted: Value) -> Condition | None:
         """Model operands first, with a stack of our own: a chain can be as long as the file."""

@@ -95,8 +95,9 @@ class Loop:
 def loops_of(op: Op, facts: Facts, around: tuple[Loop, ...] = ()) -> list[Loop]:
     """Return a view for each induction variable of `op`, which stands under `facts` in `around`."""
     roles, model, found = op.loop(), facts.model, list[Loop]()
-    for axis, value in enumerate(roles.variables) if roles is not None else ():
-        assert roles is not None
+    if roles is None:
+        return []
+    for axis, value in enumerate(roles.variables):
         model.expr_of(value)  # Variables are numbered from the outside in, which orders terms.
         lower, upper = model.results(roles.lower[axis]), model.results(roles.upper[axis])
         step = model.step_of(roles, axis)
