@@ -79,6 +79,7 @@ COMPILED = [
     "analysis/memory/footprints.py",
     "analysis/values/integer_model.py",
     "analysis/memory/accesses.py",
+    "compare/structure/adapter.py",
     "compare/structure/classes.py",
     "analysis/values/division_adapter.py",
     "compare/structure/outline_text.py",

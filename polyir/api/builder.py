@@ -9,6 +9,7 @@ from polyir.api.module import Module
 from polyir.ir import core
 from polyir.ir.builder import OpBuilder
 from polyir.ir.rewriter import Rewriter
+from polyir.ir.symbols import contents_of
 from polyir.support.errors import ArgumentTypeError, ArgumentValueError, ParseError
 from polyir.text.lexical import STRING_TEXT
 
@@ -55,12 +56,7 @@ class Builder:
         place, rewriter = self._place, Rewriter()
         if isinstance(place, Operation):
             return OpBuilder(rewriter, place._home(), place._target, place._target)
-        if isinstance(place, Module):
-            from polyir.compare.structure.classes import contents_of
-
-            region = contents_of(place._root)[1][0]
-        else:
-            region = place._target
+        region = contents_of(place._root)[1][0] if isinstance(place, Module) else place._target
         owner = region.parent
         block = (
             region.blocks[-1]

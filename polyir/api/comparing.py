@@ -7,14 +7,9 @@ from typing import NamedTuple
 
 from polyir.api.handles import Operation, RegionHandle, ValueHandle
 from polyir.api.module import Module
-from polyir.compare.structure.classes import (
-    Classes,
-    Node,
-    contents_of,
-    fingerprint_of,
-    first_difference,
-)
+from polyir.compare.structure.classes import Classes, Node, fingerprint_of, first_difference
 from polyir.ir import core
+from polyir.ir.symbols import contents_of
 from polyir.support.errors import ArgumentTypeError, ArgumentValueError
 from polyir.support.runtime import bulk_work
 

@@ -12,6 +12,7 @@ from polyir.dialects.reading import read_source, verify_in_memory
 from polyir.ir.cloning import clone
 from polyir.ir.core import Op
 from polyir.ir.source import Location, Source
+from polyir.ir.symbols import find_symbol
 from polyir.simplify.options import Options
 from polyir.simplify.pipeline import DEFAULT_PASSES, expand, run_passes
 from polyir.simplify.remarks import Remark, Report
@@ -54,8 +55,6 @@ class Module:
 
     def lookup(self, symbol: str) -> Operation:
         """Return the op that defines `@name`, or `@outer::@name`. Raises UnknownNameError."""
-        from polyir.compare.structure.classes import find_symbol
-
         return Operation(find_symbol(self._root, str(symbol)))
 
     def verify(self) -> None:

@@ -17,14 +17,13 @@ from polyir.analysis.values.facts import Facts
 from polyir.analysis.values.integer_model import AffineModel
 from polyir.analysis.values.loop_view import Loop, is_affine_for
 from polyir.api import module as api
-from polyir.compare.structure.classes import find_symbol
 from polyir.dialects.directives.loops import FULLY, Directives
 from polyir.dialects.directives.partitions import read_partition
 from polyir.dialects.reading import verify_in_memory
 from polyir.hls.errors import ScheduleError
 from polyir.ir.core import FUNCTION_LIKE, Op, describe_op, root_of
 from polyir.ir.rewriter import Rewriter
-from polyir.ir.symbols import Symbols, defined_functions, is_private, symbol_name
+from polyir.ir.symbols import Symbols, defined_functions, find_symbol, is_private, symbol_name
 from polyir.support.errors import (
     ArgumentTypeError,
     LimitError,

@@ -6,7 +6,18 @@ import re
 from typing import Final
 
 from polyir.ir.attributes import unquoted
-from polyir.ir.core import CALL, FUNCTION_LIKE, OPAQUE_OP, SYMBOL_TABLE, Block, Op
+from polyir.ir.core import (
+    ALIAS,
+    CALL,
+    FILE,
+    FUNCTION_LIKE,
+    OPAQUE_OP,
+    SYMBOL_TABLE,
+    Block,
+    Op,
+    Region,
+)
+from polyir.support.errors import UnknownNameError
 
 _REFERENCE: Final = re.compile(
     r'@(?:([\w$.-]+)|("(?:[^"\\\n]|\\.)*+"))|"(?:[^"\\\n]++|\\.)*+"|//[^\n]*'
@@ -17,6 +28,24 @@ def symbol_name(op: Op) -> str:
     """Return the name of the symbol that `op` defines, or nothing if we can see none."""
     attribute = op.attributes.get("sym_name")
     return attribute.value if attribute is not None and isinstance(attribute.value, str) else ""
+
+
+def defined_name(op: Op) -> str:
+    """Return `symbol_name(op)`, or the name in the header of an opaque function."""
+    if not is_opaque_function(op) or op.generic or not op.regions:
+        return symbol_name(op)
+    names = _symbols_in(op.source.text[op.start : op.regions[0].start])
+    return names[0] if names else ""
+
+
+def is_opaque_function(op: Op) -> bool:
+    """Return whether an opaque op is named like a function, as `llvm.func` is."""
+    return op.has(OPAQUE_OP) and op.name.endswith(".func")
+
+
+def is_defined_function(op: Op) -> bool:
+    """Return whether `op` is a function with a body."""
+    return op.has(FUNCTION_LIKE) and op.body() is not None
 
 
 def is_private(op: Op) -> bool:
@@ -37,8 +66,13 @@ def mentioned_symbols(op: Op) -> list[str]:
     texts = [attribute.resolved for name, attribute in op.attributes.items() if name != "sym_name"]
     if op.has(OPAQUE_OP) and not op.generic:
         texts += [op.source.text[start:end] for start, end in op.own_spans()]
-    matches = [found for text in texts if "@" in text for found in _REFERENCE.findall(text)]
-    return [bare or unquoted(text) for bare, text in matches if bare or text]
+    return [name for text in texts if "@" in text for name in _symbols_in(text)]
+
+
+def _symbols_in(text: str) -> list[str]:
+    return [
+        bare or unquoted(literal) for bare, literal in _REFERENCE.findall(text) if bare or literal
+    ]
 
 
 class Symbols:
@@ -101,4 +135,71 @@ class Symbols:
 
 def defined_functions(root: Op) -> list[Op]:
     """Return every function with a body, in the order of the text."""
-    return [op for op in root.walk() if op.has(FUNCTION_LIKE) and op.body() is not None]
+    return [op for op in root.walk() if is_defined_function(op)]
+
+
+def contents_of(root: Op) -> tuple[Op, tuple[Region, ...]]:
+    """Return the op that holds a file's contents, and its regions.
+
+    That op is a plain `module` if the file has nothing else, and otherwise the file itself.
+    """
+    ops = [op for block in root.blocks() for op in block.ops() if op.definition is not ALIAS]
+    is_wrapper = len(ops) == 1 and _is_module(ops[0]) and not ops[0].extra_attributes()
+    return (ops[0], ops[0].regions) if is_wrapper else (root, root.regions)
+
+
+def _is_module(op: Op) -> bool:
+    return op.definition.name == "builtin.module"
+
+
+def top_level_ops(root: Op) -> dict[str, Op]:
+    """Return the ops that stand directly in a file or its modules, each under a unique name.
+
+    A name is `@f`, or `@outer::@f` in a nested module. An op that defines no symbol goes by the
+    first that it mentions, or by its own name. A name that repeats gets a number: `@f (2)`.
+    """
+    found: dict[str, Op] = {}
+    _list_members(root, "", found, {})
+    return found
+
+
+def _list_members(table: Op, prefix: str, found: dict[str, Op], counts: dict[str, int]) -> None:
+    for op in [op for block in table.blocks() for op in block.ops() if op.definition is not ALIAS]:
+        name = symbol_name(op)
+        if op.has(SYMBOL_TABLE):
+            is_nested = bool(name) and table.definition is not FILE
+            _list_members(op, f"{prefix}@{name}::" if is_nested else prefix, found, counts)
+        else:
+            symbols = [name] if name else mentioned_symbols(op)
+            key = prefix + ("@" + symbols[0] if symbols else op.name)
+            counts[key] = counts.get(key, 0) + 1
+            found[key if counts[key] == 1 else f"{key} ({counts[key]})"] = op
+
+
+def find_symbol(root: Op, text: str) -> Op:
+    """Return the op that a user means by `f`, `@outer::@f` or a name from `top_level_ops`.
+
+    The first part of a path may lie in any module. The first chunk of the file that has it wins,
+    and within that the outermost module. Raises UnknownNameError.
+    """
+    path = [part.strip().lstrip("@").strip('"') for part in text.split("::")]
+    for chunk in root.blocks():
+        found = _find_member([chunk], path[0], True)
+        for name in path[1:]:
+            found = None if found is None else _find_member(found.blocks(), name, False)
+        if found is not None:
+            return found
+    listed = top_level_ops(root).get("@" + text.removeprefix("@"))
+    if listed is None or not symbol_name(listed):
+        raise UnknownNameError(f"{root.source.filename} defines no symbol '@{text.lstrip('@')}'")
+    return listed
+
+
+def _find_member(blocks: list[Block], name: str, enters_named_modules: bool) -> Op | None:
+    for block in blocks:  # The list grows, so that the search is breadth-first.
+        for op in block.ops():
+            if name and defined_name(op) == name:
+                return op
+            if _is_module(op) and (enters_named_modules or not symbol_name(op)):
+                blocks += op.blocks()
+    return None

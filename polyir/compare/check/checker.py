@@ -56,9 +56,7 @@ class _Program:
         self.covered: set[Op] = set()
         self._by_symbol: dict[str, list[str]] = {}
         for name in self.units:
-            self._by_symbol.setdefault(
-                name.rpartition("@")[2].split(" (")[0].strip('"'), []
-            ).append(name)
+            self._by_symbol.setdefault(name.rpartition("@")[2].split(" (")[0], []).append(name)
 
     def reachable(self, names: list[str]) -> list[str]:
         found, seen = list(names), set(names)
@@ -83,7 +81,7 @@ class Checker:
         public = [name for name, unit in first.items() if _is_exported(unit, top)]
         if top is not None and not any(first[name].is_function for name in public):
             raise UnknownNameError(f"no function with a body is called '{top}'")
-        changed = {name for name in first | second if _text(first, name) != _text(second, name)}
+        changed = {name for name in first | second if _form(first, name) != _form(second, name)}
         for name in [name for name in public if first[name].is_function]:
             difference = self._compare(
                 name, bool(changed.intersection(self._first.reachable([name])))
@@ -260,8 +258,8 @@ def _is_inert(unit: Unit) -> bool:
     return op.definition is MEMREF_GLOBAL or op.has(FUNCTION_LIKE) or op.definition is METADATA
 
 
-def _text(units: dict[str, Unit], name: str) -> str | None:
-    return units[name].text if name in units else None
+def _form(units: dict[str, Unit], name: str) -> object:
+    return units[name].form if name in units else None
 
 
 def _brief(error: ExecutionError) -> str:

@@ -13,10 +13,10 @@ import re
 from typing import Final
 
 from polyir.compare.structure.affine_classes import Meanings
-from polyir.compare.structure.outlines import Outline, Outliner, defined_name
+from polyir.compare.structure.outlines import Outline, Outliner
 from polyir.dialects.flow import EXPORT
-from polyir.ir.core import ALIAS, FILE, FUNCTION_LIKE, SYMBOL_TABLE, Block, Op, Region, Value
-from polyir.support.errors import UnknownNameError
+from polyir.ir.core import FILE, FUNCTION_LIKE, SYMBOL_TABLE, Block, Op, Region, Value
+from polyir.ir.symbols import contents_of, defined_name, is_opaque_function
 
 _MEANING_NUMBER: Final = re.compile(r"\]/\d+/")
 
@@ -43,39 +43,6 @@ def chunk_of(op: Op) -> Block:
     while block.parent.parent.parent is not None:
         block = block.parent.parent.parent
     return block
-
-
-def contents_of(root: Op) -> tuple[Op, tuple[Region, ...]]:
-    """A file's ops, with or without one plain `module` around them."""
-    ops = [op for block in root.blocks() for op in block.ops() if op.definition is not ALIAS]
-    is_wrapper = (
-        len(ops) == 1
-        and ops[0].definition.name == "builtin.module"
-        and not ops[0].extra_attributes()
-    )
-    return (ops[0], ops[0].regions) if is_wrapper else (root, root.regions)
-
-
-def find_symbol(root: Op, text: str) -> Op:
-    """The first part of the path may lie in any module; the outermost, and then the first, wins."""
-    found = [root]
-    for number, name in enumerate(
-        [part.strip().lstrip("@").strip('"') for part in text.split("::")]
-    ):
-        tables, found = found[:1], []
-        for table in tables:  # grows as we go
-            members = [op for block in table.blocks() for op in block.ops()]
-            found += [op for op in members if name and defined_name(op) == name]
-            tables += [
-                op
-                for op in members
-                if op.definition.name == "builtin.module" and (not number or not defined_name(op))
-            ]
-        if not found:
-            raise UnknownNameError(
-                f"{root.source.filename} defines no symbol '@{text.lstrip('@')}'"
-            )
-    return found[0]
 
 
 class Classes:
@@ -192,7 +159,7 @@ def _identity(op: Op) -> str:
     name = defined_name(op)
     if not name or op.has(SYMBOL_TABLE) or op.definition is EXPORT:
         return ""
-    if op.has(FUNCTION_LIKE) or op.name.endswith(".func"):
+    if op.has(FUNCTION_LIKE) or is_opaque_function(op):
         return "" if op.body() is not None else "@" + name
     initial = op.attributes.get("initial_value")
     if "constant" in op.attributes and initial is not None and initial.text != "unit":

@@ -13,12 +13,20 @@ from polyir.ir.types import F64, FLOAT, I64, Type
 from polyir.text.lexical import STRING_TEXT, SUFFIX, VALUE_TEXT
 
 SYMBOL_HOLE: Final = "@?"
+_MAX_ALIAS_LENGTH: Final = 1 << 16  # Aliases of aliases grow exponentially, so we hash longer ones.
 
 _NAME: Final = rf"@(?:{SUFFIX}|{STRING_TEXT})"
 _TOKEN: Final = re.compile(
     rf"//[^\n]*|{STRING_TEXT}|{VALUE_TEXT}|{_NAME}(?:\s*::\s*{_NAME})*|[#!^]{SUFFIX}|[\w$.]+|\S"
 )
 _SYMBOL_PART: Final = re.compile(_NAME)
+
+
+def digest(text: str) -> str:
+    """Return a hash of `text` that is the same in every run."""
+    import hashlib
+
+    return hashlib.sha256(text.encode("utf-8", "surrogateescape")).hexdigest()
 
 
 def symbol_path(text: str) -> str:
@@ -44,11 +52,9 @@ class Spellings:
     """For one chunk of a file. Each symbol becomes SYMBOL_HOLE, and is added to `symbols`."""
 
     def __init__(self, chunk: Block) -> None:
-        self._aliases = {
-            op.name: op.attributes["value"] for op in chunk.ops() if op.definition is ALIAS
-        }
+        self._chunk = chunk
+        self._aliases: dict[str, tuple[str, list[str]]] | None = None
         self._types: dict[Type, str] = {}
-        self._depth = 0
 
     def of_type(self, type_: Type) -> str:
         found = self._types.get(type_)
@@ -64,13 +70,25 @@ class Spellings:
         if token[0] == "@" and len(token) > 1:
             symbols.append(symbol_path(token))
             return SYMBOL_HOLE
-        meaning = self._aliases.get(token)
-        if meaning is None or self._depth > 50:
+        meaning = self._expanded_aliases().get(token) if token[0] in "#!" else None
+        if meaning is None:
             return token
-        self._depth += 1
-        found = self.of_text(meaning.resolved, symbols)
-        self._depth -= 1
-        return found
+        symbols += meaning[1]
+        return meaning[0]
+
+    def _expanded_aliases(self) -> dict[str, tuple[str, list[str]]]:
+        """Return the canonical form and the symbols of each alias, which uses only earlier ones."""
+        if self._aliases is None:
+            self._aliases = {}
+            for op in [op for op in self._chunk.ops() if op.definition is ALIAS]:
+                symbols: list[str] = []
+                text = self.of_text(op.attributes["value"].resolved, symbols)
+                if len(text) > _MAX_ALIAS_LENGTH:
+                    distinct = list(dict.fromkeys(symbols))
+                    positions = {name: index for index, name in enumerate(distinct)}
+                    text, symbols = digest(text + str([positions[s] for s in symbols])), distinct
+                self._aliases[op.name] = text, symbols
+        return self._aliases
 
     def of_attribute(self, attribute: Attribute, symbols: list[str], is_typed: bool) -> str:
         value, type_, text = attribute.value, attribute.type, attribute.resolved

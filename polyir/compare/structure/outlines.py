@@ -9,9 +9,11 @@ from __future__ import annotations
 
 from typing import Final
 
-from polyir.affine.notation.mlir import positional
+from polyir.affine.notation.mlir import positional, write_expr
+from polyir.compare.structure.adapter import is_told_by_operands
 from polyir.compare.structure.affine_classes import Meanings
-from polyir.compare.structure.outline_text import Spellings, flags_text, symbol_path, tokens_of
+from polyir.compare.structure.outline_text import Spellings, flags_text, tokens_of
+from polyir.dialects.affine.build import applications
 from polyir.dialects.arith.ops import predicate_of
 from polyir.ir.attributes import AffineAttribute, Attribute
 from polyir.ir.core import (
@@ -29,10 +31,10 @@ from polyir.ir.core import (
     Value,
 )
 from polyir.ir.dominance import reverse_post_order
-from polyir.ir.symbols import symbol_name
+from polyir.ir.symbols import defined_name
 from polyir.text.lexical import plain_name
 
-_NEVER_COUNT: Final = ("sym_name", "sym_visibility")
+_SYMBOL_ATTRIBUTES: Final = ("sym_name", "sym_visibility")
 _IMPLIED: Final = ("operandSegmentSizes", "operand_segment_sizes", "case_operand_segments")
 _RESPELLED: Final = {
     "lower_bound": "lowerBoundMap",
@@ -54,27 +56,31 @@ class Outline:
         self.references: list[tuple[Op, str]] = []
 
 
-def is_kept_as_text(op: Op) -> bool:
-    return op.definition.parse is None and not op.generic and op.definition is not FILE
-
-
-def defined_name(op: Op) -> str:
-    """Also that of a function in a syntax that we do not know."""
-    if not is_kept_as_text(op) or not op.name.endswith(".func") or not op.regions:
-        return symbol_name(op)
-    names = [t for t in tokens_of(op.source.text[op.start : op.regions[0].start]) if t[0] == "@"]
-    return symbol_path(names[0]) if names else ""
+def _is_kept_as_text(op: Op) -> bool:
+    """Return whether the op's source text is its only representation."""
+    if op.definition.parse is not None or op.generic or op.rewritten:
+        return False
+    return op.definition is not FILE and not is_told_by_operands(op)
 
 
 class Outliner:
-    """For one chunk of a file. `outer` numbers the values from outside; if None, all are one."""
+    """Makes the outlines of ops in one chunk of a file.
+
+    `outer` numbers the values from outside; if it is None, they are all one. With `keeps_names`,
+    the names and visibilities of the symbols that ops define count too.
+    """
 
     def __init__(
-        self, chunk: Block, meanings: Meanings | None, outer: dict[Value, int] | None
+        self,
+        chunk: Block,
+        meanings: Meanings | None,
+        outer: dict[Value, int] | None,
+        keeps_names: bool = False,
     ) -> None:
         self._spellings = Spellings(chunk)
         self._meanings = meanings  # None if only the spelling counts
         self._outer = outer
+        self._keeps_names = keeps_names
         self.paired: dict[Value, Value] = {}  # values from outside that stand for others
         self._numbers: dict[Value, int] = {}
         self._labels: dict[Block, int] = {}
@@ -93,6 +99,10 @@ class Outliner:
             self._add_region(region)
         return self._made
 
+    def _is_member(self, op: Op, owner: Op) -> bool:
+        """Return whether `op` is a symbol of `owner` that is outlined apart, without its name."""
+        return owner.has(SYMBOL_TABLE) and not self._keeps_names and bool(defined_name(op))
+
     def _number_op(self, op: Op) -> None:
         for value in op.results:
             self._numbers[value] = len(self._numbers)
@@ -100,14 +110,13 @@ class Outliner:
             self._number_region(region)
 
     def _number_region(self, region: Region) -> None:
-        is_table = region.parent.has(SYMBOL_TABLE)
         for block in _in_order(region):
             self._labels[block] = len(self._labels)
             for value in block.arguments:
                 self._numbers[value] = len(self._numbers)
             op = block.first
             while op is not None:
-                if not (is_table and defined_name(op)):
+                if not self._is_member(op, region.parent):
                     self._number_op(op)
                 op = op.next
 
@@ -132,11 +141,11 @@ class Outliner:
         for block in _in_order(region):
             if owner.has(BRANCHING) and block.is_empty() and not owner.results:
                 break  # as if there were none
-            known = [] if is_kept_as_text(owner) and not block.label_end else block.arguments
+            known = [] if _is_kept_as_text(owner) and not block.label_end else block.arguments
             self._add(owner, "block " + " ".join([self._spellings.of_type(v.type) for v in known]))
             op = block.first
             while op is not None:
-                if owner.has(SYMBOL_TABLE) and defined_name(op):
+                if self._is_member(op, owner):
                     self._add(op, "member")
                     self._made.references.append((op, ""))
                 elif op.definition is not ALIAS and not _is_implicit(op, owner):
@@ -145,7 +154,7 @@ class Outliner:
         self._add(owner, "end")
 
     def _add_op(self, op: Op) -> None:
-        self._add(op, self._text_line(op) if is_kept_as_text(op) else self._line(op))
+        self._add(op, self._text_line(op) if _is_kept_as_text(op) else self._line(op))
         regions = op.regions
         if op.generic and op.definition.name == "scf.index_switch":
             regions = regions[1:] + regions[:1]
@@ -153,7 +162,7 @@ class Outliner:
             self._add_region(region)
 
     def _line(self, op: Op) -> str:
-        is_affine = self._meanings is not None and op.has(AFFINE_OPERANDS)
+        is_affine = op.has(AFFINE_OPERANDS) and (self._meanings is not None or _has_inline_maps(op))
         entry = self._heads.get(id(op.attributes))
         if entry is None or entry[1] != op.name:
             symbols: list[str] = []
@@ -170,6 +179,8 @@ class Outliner:
             numbers.sort()
         for number in numbers:
             line += " %" + str(number)
+        if op.definition.parse is None and is_told_by_operands(op):
+            return line
         for value in op.results:
             line += " : " + self._spellings.of_type(value.type)
         for block in op.successors:
@@ -185,7 +196,11 @@ class Outliner:
         for name in sorted(renamed):
             attribute = renamed[name]
             is_known = name in known or name == "function_type"
-            if name in _NEVER_COUNT or (is_known and (name in _IMPLIED or name == "predicate")):
+            if name in _SYMBOL_ATTRIBUTES and self._keeps_names:
+                parts.append(f"{name}={attribute.value!r}")
+            if name in _SYMBOL_ATTRIBUTES or (
+                is_known and (name in _IMPLIED or name == "predicate")
+            ):
                 continue
             if (
                 is_affine
@@ -214,21 +229,27 @@ class Outliner:
         return " " + predicate
 
     def _affine_parts(self, op: Op, numbers: list[int]) -> str:
-        """Takes the operands of its maps and sets out of `numbers`."""
-        definition, subscript = op.definition, op.attributes.get("map")
-        roles = op.loop()
+        """Return the text for an op's maps and sets, and take their operands out of `numbers`."""
+        applied, roles = applications(op), op.loop()
         if roles is not None:
             del numbers[: len(numbers) - len(roles.inits)]
-            return "".join([self._meaning(bound, False) for bound in roles.bounds()])
-        if definition.condition is not None:
-            condition = definition.condition(op)
-            del numbers[: len(condition.operands)]
-            return self._meaning(condition, True)
-        assert isinstance(subscript, AffineAttribute)
-        del numbers[len(numbers) - len(subscript.names) :]
-        return self._meaning(
-            Application(subscript, op.operands[len(numbers) :]), definition.integer is None
-        )
+        elif applied[0].attribute.is_set:
+            del numbers[: len(applied[0].operands)]
+        else:
+            del numbers[len(numbers) - len(applied[0].operands) :]
+        if self._meanings is None:
+            return "".join([self._inline_map(each) for each in applied])
+        is_ordered = roles is None and op.definition.integer is None
+        return "".join([self._meaning(each, is_ordered) for each in applied])
+
+    def _inline_map(self, application: Application) -> str:
+        """Return a map's results over its operands, however its inputs are numbered."""
+        attribute = application.attribute
+        names = {
+            name: f"{name[0]} %{self._number(application.operands[index])}"
+            for index, name in enumerate(attribute.names)
+        }
+        return f" ({', '.join([write_expr(result, names) for result in attribute.results])})"
 
     def _meaning(self, application: Application, is_ordered: bool) -> str:
         assert self._meanings is not None
@@ -266,7 +287,7 @@ class Outliner:
         tokens = (
             tokens[tokens.index("=") + 1 :] if tokens[0][0] == "%" and "=" in tokens else tokens
         )
-        if op.parent is not None and op.parent.parent.parent.has(SYMBOL_TABLE) and defined_name(op):
+        if op.parent is not None and self._is_member(op, op.parent.parent.parent):
             own = [token[0] for token in tokens].index("@")
             tokens = [t for t in tokens[:own] if t not in _VISIBILITIES] + tokens[own + 1 :]
         symbols: list[str] = []
@@ -282,6 +303,12 @@ class Outliner:
                 )
         self._made.references += [(op, name) for name in symbols]
         return " ".join(parts)
+
+
+def _has_inline_maps(op: Op) -> bool:
+    """Return whether an affine op's syntax writes values into its maps, as in `%A[%i + 1]`."""
+    roles = op.loop()
+    return op.definition.effects is not None if roles is None else roles.is_parallel
 
 
 def _in_order(region: Region) -> list[Block]:

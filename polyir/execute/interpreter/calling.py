@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
-from polyir.compare.check.units import units_of
 from polyir.dialects.func.ops import signature_of
 from polyir.execute.errors import ExecutionError
 from polyir.execute.interpreter.arrays import Arguments, to_numpy
 from polyir.execute.interpreter.machine import Machine
 from polyir.ir.core import Op
+from polyir.ir.symbols import find_symbol, is_defined_function, top_level_ops
+from polyir.support.errors import UnknownNameError
 
 
 class Runner:
@@ -20,16 +22,13 @@ class Runner:
     def __init__(self, root: Op) -> None:
         self.root = root
         self._machine = Machine(root)
-        self._functions = {name: u.op for name, u in units_of(root).items() if u.is_function}
+        self._functions: dict[str, Op] = {}
         self._lock = threading.Lock()
 
     def call(self, name: str, given: Sequence[Any], max_steps: int) -> Any:
-        function = self._functions.get("@" + name.removeprefix("@"))
-        if function is None:
-            known = ", ".join(list(self._functions)[:20]) or "none"
-            raise ExecutionError(
-                f"no function with a body is called '{name}'; the file has {known}"
-            )
+        if name not in self._functions:
+            self._functions[name] = _find_function(self.root, name)
+        function = self._functions[name]
         signature = signature_of(function)
         arguments = Arguments(given, signature.inputs)
         with self._lock:
@@ -38,3 +37,13 @@ class Runner:
         results = [to_numpy(*pair) for pair in zip(values, signature.outputs, strict=True)]
         arguments.write_back()
         return tuple(results) if len(results) > 1 else results[0] if results else None
+
+
+def _find_function(root: Op, name: str) -> Op:
+    with suppress(UnknownNameError):
+        found = find_symbol(root, name)
+        if is_defined_function(found):
+            return found
+    names = [each for each, op in top_level_ops(root).items() if is_defined_function(op)]
+    known = ", ".join(names[:20]) or "none"
+    raise ExecutionError(f"no function with a body is called '{name}'; the file has {known}")

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import re
 from collections.abc import Sequence
 from traceback import walk_tb
 from typing import Any
@@ -12,14 +11,12 @@ from polyir.execute.errors import ExecutionError, StepLimitError, UndefinedBehav
 from polyir.execute.interpreter import memory
 from polyir.execute.interpreter.scalars import Approximate, is_close, undefined, unsupported
 from polyir.execute.interpreter.translator import FILENAME, Translator
-from polyir.ir.attributes import UNIT
+from polyir.ir.attributes import UNIT, flags_of
 from polyir.ir.core import FUNCTION_LIKE, Op
 from polyir.ir.floats import FloatFormat
 from polyir.ir.literals import numbers_of
 from polyir.ir.symbols import Symbols
 from polyir.ir.types import Type
-
-_RELAXED = re.compile(r"fastmath\s*<\s*(?!none)")
 
 # The op, the list that it touches, the position there, its indices, and the counters around it.
 Event = tuple[Op, Any, int, list[int], list[int]]
@@ -32,7 +29,7 @@ class Machine:
         self.symbols = Symbols(root)
         self.trace: list[Event] = []
         self.entered: set[Op] = set()
-        self._tracks_error = _RELAXED.search(root.source.text) is not None
+        self._tracks_error = any(flags_of(op.attributes.get("fastmath")) for op in root.walk())
         self._traces = traces
         self._translations: dict[Op, Any] = {}
         self._tables: dict[Op, memory.Memref] = {}

@@ -1,0 +1,81 @@
+"""A module in memory and its printed text must be the same program to every consumer."""
+
+import pytest
+
+import polyir
+from polyir import hls
+from polyir.testing.generator import numbered_program
+from support import cases
+
+RECORDED = [path for path in cases.all_cases() if path.suffix == ".mlir"]
+FUNCTION = """func.func @f(%a: i32, %b: i32) -> i32 {
+  %c = arith.constant 3 : i32
+  %d = arith.subi %a, %c : i32
+  return %d : i32
+}
+"""
+
+
+def emitted(module):
+    try:
+        return hls.emit(module)
+    except polyir.ParseError as error:
+        return str(error)
+
+
+def assert_agrees_with_its_text(text):
+    module = polyir.parse(text)
+    polyir.optimize(module, "all")
+    reread = polyir.parse(str(module))
+    assert polyir.equivalent(module, reread, strict=True)
+    report = polyir.check(module, reread)
+    assert (report.verdict, report) == ("same", polyir.check(reread, reread))
+    assert list(map(str, polyir.analyze(module))) == list(map(str, polyir.analyze(reread)))
+    assert emitted(module) == emitted(reread)
+
+
+@pytest.mark.parametrize("number", range(36))
+def test_optimised_random_programs_agree_with_their_text(number):
+    assert_agrees_with_its_text(numbered_program(14, number))
+
+
+@pytest.mark.parametrize("case", RECORDED, ids=lambda path: f"{path.parent.name}/{path.stem}")
+def test_optimised_cases_agree_with_their_text(case):
+    assert_agrees_with_its_text(case.read_text())
+
+
+@pytest.mark.parametrize(
+    ("edit", "result"),
+    [
+        (lambda m: m.walk("arith.constant")[0].set_attribute("value", "4 : i32"), 6),
+        (
+            lambda m: m.walk("arith.subi")[0].set_operand(1, m.lookup("f").regions[0].arguments[1]),
+            9,
+        ),
+        (
+            lambda m: (op := m.walk("arith.subi")[0]).results[0].replace_uses_with(op.operands[0]),
+            10,
+        ),
+    ],
+)
+@pytest.mark.parametrize("is_private", [False, True])
+def test_check_and_run_see_edits(edit, result, is_private):
+    text = FUNCTION.replace("@f", "private @f") if is_private else FUNCTION
+    module = polyir.parse(text)
+    assert polyir.run(module, "f", 10, 1) == 7
+    edit(module)
+    assert polyir.run(module, "f", 10, 1) == result
+    assert polyir.check(text, module).verdict == ("unknown" if is_private else "different")
+
+
+def test_check_sees_fastmath_flags_that_an_edit_set():
+    template = """func.func @f(%a: f32, %b: f32, %c: f32) -> f32 {{
+      %t = arith.addf {}, %b : f32
+      %s = arith.addf %t, {} : f32
+      return %s : f32
+    }}"""
+    module, other = polyir.parse(template.format("%a", "%c")), template.format("%c", "%a")
+    assert polyir.check(module, other).verdict == "different"
+    for op in module.walk("arith.addf"):
+        op.set_attribute("fastmath", "#arith.fastmath<reassoc>")
+    assert polyir.check(module, other).verdict == "same"
