@@ -76,7 +76,7 @@ def _read(text: str, values: tuple[ValueHandle, ...]) -> core.Op:
 
     types = [value._target.type.key for value in values]
     if not all(types):
-        raise ArgumentValueError("a value's type is not known, as an unknown op defines it")
+        raise ArgumentValueError("a value's type is not known, as an opaque op defines it")
     arguments = ", ".join([f"%.{index}: {type_}" for index, type_ in enumerate(types)])
     try:
         wrapper = Module(

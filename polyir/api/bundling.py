@@ -26,9 +26,10 @@ class Bundle(NamedTuple):
 
 
 class BundleGraph(NamedTuple):
-    """`root` is what is stored. It is None if the stores cannot become one, and `text` says why.
+    """The bundles that some stores need, which `text` draws.
 
-    The graph is `complete` if no bundle is gathered from scalars. `text` draws it.
+    `root` is what is stored. It is None if the stores cannot become one, and then `text` says why.
+    The graph is `complete` if no bundle is gathered from scalars.
     """
 
     root: Bundle | None

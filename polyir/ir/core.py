@@ -469,9 +469,10 @@ class OpDefinition:
 
 
 UNKNOWN_OP: Final = OpDefinition("unknown", OPAQUE_OP)
-ALIAS: Final = OpDefinition("alias", NO_EFFECTS)  # `#map = ...` and `!type = ...`
-METADATA: Final = OpDefinition("metadata", NO_EFFECTS)  # `{-# ... #-}`
-FILE: Final = OpDefinition("file", ISOLATED | AFFINE_SCOPE | SYMBOL_TABLE)  # a block a chunk
+ALIAS: Final = OpDefinition("alias", NO_EFFECTS)  # This is `#map = ...` or `!type = ...`.
+METADATA: Final = OpDefinition("metadata", NO_EFFECTS)  # This is `{-# ... #-}`.
+# The root op has a block for each `// -----` chunk of the file.
+FILE: Final = OpDefinition("file", ISOLATED | AFFINE_SCOPE | SYMBOL_TABLE)
 
 
 def line_of(op: Op) -> int:

@@ -6,11 +6,12 @@ from polyir.ir.core import Block, Op, Region, Value
 
 
 def successors_of(block: Block) -> tuple[Block, ...]:
+    """Return the blocks that a block's terminator may branch to."""
     return () if block.last is None else block.last.successors
 
 
 def reverse_post_order(region: Region) -> list[Block]:
-    """The reachable blocks, each before its successors, loops aside."""
+    """Return the reachable blocks, each before its successors, loops aside."""
     order: list[Block] = []
     seen = set(region.blocks[:1])
     stack = [(block, 0) for block in region.blocks[:1]]
@@ -29,7 +30,7 @@ def reverse_post_order(region: Region) -> list[Block]:
 
 
 class DominatorTree:
-    """By the iterative method of Cooper, Harvey and Kennedy."""
+    """The dominators of a region's blocks, by the method of Cooper, Harvey and Kennedy."""
 
     def __init__(self, region: Region) -> None:
         order = reverse_post_order(region)
@@ -59,7 +60,7 @@ class DominatorTree:
         return ancestor
 
     def dominates(self, first: Block, second: Block) -> bool:
-        """Whether every path to `second` passes `first`; true if there is no such path."""
+        """Return whether every path to `second` passes `first`; true if there is no such path."""
         if second not in self._number:
             return True
         wanted, current = self._number.get(first, -1), self._number[second]
@@ -69,14 +70,14 @@ class DominatorTree:
 
 
 class Dominance:
-    """Answers for IR that does not change meanwhile."""
+    """Answers dominance questions about IR that does not change meanwhile."""
 
     def __init__(self) -> None:
         self._trees: dict[Region, DominatorTree] = {}
         self._positions: dict[Op, int] = {}
 
     def reaches(self, value: Value, user: Op) -> bool:
-        """Whether `value` is defined whenever `user` runs."""
+        """Return whether `value` is defined whenever `user` runs."""
         if value.op is not None:
             return self.runs_before(value.op, user)
         assert value.block is not None
@@ -84,7 +85,7 @@ class Dominance:
         return ancestor is not None and self._block_dominates(value.block, ancestor)
 
     def runs_before(self, first: Op, second: Op) -> bool:
-        """Whether `first` has finished whenever `second` starts."""
+        """Return whether `first` has finished whenever `second` starts."""
         home = first.parent
         ancestor = None if home is None else ancestor_in(home.parent, second)
         if home is None or ancestor is None:
@@ -105,7 +106,7 @@ class Dominance:
 
 
 def ancestor_in(region: Region, op: Op) -> Op | None:
-    """`op`, or the op around it, that stands directly in `region`."""
+    """Return `op`, or the op around it, that stands directly in `region`."""
     current: Op | None = op
     while current is not None and current.parent is not None:
         if current.parent.parent is region:

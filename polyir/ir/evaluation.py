@@ -15,69 +15,80 @@ from polyir.ir.core import Application, Block, Op, Region, Value
 
 
 class Evaluator:
+    """What a record's `evaluate` may ask of the interpreter, which writes one function's code."""
+
     def name(self, value: Value) -> str:
+        """Return the variable that holds `value`."""
         raise NotImplementedError
 
     def names(self, values: Sequence[Value]) -> list[str]:
+        """Return the variable of each value."""
         return [self.name(value) for value in values]
 
     def constant(self, value: object) -> str:
+        """Return a name under which the code sees a Python object."""
         raise NotImplementedError
 
     def do(self, statement: str) -> None:
+        """Write one statement."""
         raise NotImplementedError
 
     def assign(self, values: Sequence[Value], codes: Sequence[str]) -> None:
-        """All at once. A single code for several values must give a tuple."""
+        """Assign all the values at once. A single code for several must give a tuple."""
         raise NotImplementedError
 
     def temporary(self, code: str) -> str:
+        """Evaluate `code` once, and return the variable that holds its value."""
         raise NotImplementedError
 
     def decline(self, reason: str) -> NoReturn:
-        """The op cannot be run. That is an error only if it is reached."""
+        """Say that the op cannot be run, which is an error only if it is reached."""
         raise NotImplementedError
 
     def affine(self, application: Application) -> list[str]:
-        """The results of a map, or the left sides of a set's constraints."""
+        """Return code for the results of a map, or the left sides of a set's constraints."""
         raise NotImplementedError
 
     def extreme(self, function: str, codes: list[str]) -> str:
-        """`min` or `max`."""
+        """Return code for the `min` or the `max`, as `function` says, of several numbers."""
         raise NotImplementedError
 
     def elementwise(self, op: Op, formula: Formula, result: int = 0) -> None:
+        """Assign one result of `op`, by applying a formula to each element."""
         raise NotImplementedError
 
     def combined(self, kind: str, like: Value, left: str, right: str) -> str:
-        """A step of a reduction such as "addf", on scalars of the type of `like`."""
+        """Return code for a step of a reduction such as "addf", on scalars typed like `like`."""
         raise NotImplementedError
 
     def load(self, op: Op, memref: Value, indices: list[str], result: Value) -> None:
-        """Of an element, or of a vector of them."""
+        """Load an element, or a vector of them, into `result`."""
         raise NotImplementedError
 
     def store(self, op: Op, memref: Value, indices: list[str], value: Value) -> None:
+        """Store an element, or a vector of them."""
         raise NotImplementedError
 
     def under(self, header: str) -> AbstractContextManager[None]:
-        """What is written meanwhile goes under `if ...`, `else` or `while ...`."""
+        """Put what is written meanwhile under `if ...`, `else` or `while ...`."""
         raise NotImplementedError
 
     def loop(
-        self, counter: Value, start: str, stop: str, step: str
+        self, variable: Value, start: str, stop: str, step: str
     ) -> AbstractContextManager[None]:
+        """Put what is written meanwhile in a counted loop."""
         raise NotImplementedError
 
     def block(self, block: Block) -> list[str]:
-        """Run its ops, and give the operands of its terminator."""
+        """Run a block's ops, and return code for the operands of its terminator."""
         raise NotImplementedError
 
     def region(self, region: Region, results: Sequence[Value]) -> None:
-        """Run its blocks, and assign what it yields."""
+        """Run a region's blocks, and assign what it yields."""
         raise NotImplementedError
 
     def jump(self, target: Block, arguments: Sequence[Value]) -> None:
+        """Go to another block of the region."""
         raise NotImplementedError
 
 
@@ -92,14 +103,18 @@ class Formula:
     def __init__(self, code: str, is_exact: bool = False, is_sum: bool = False) -> None:
         self.code = code
         self.is_exact = is_exact
-        self.is_sum = is_sum  # so its error under fastmath is relative to its operands
+        self.is_sum = is_sum  # Under fastmath, a sum's error is relative to its operands.
 
     def __call__(self, evaluator: Evaluator, op: Op) -> None:
         evaluator.elementwise(op, self)
 
 
 def expression(code: str) -> Callable[[Evaluator, Op], None]:
-    """`{0}` is an operand, `{all}` a list of them, `{rest}` that but the first, `{T}` a type."""
+    """Return the meaning that one expression gives.
+
+    In it, `{0}` is an operand, `{all}` a list of them, `{rest}` that list without the first, and
+    `{T}` the type of the result.
+    """
 
     def evaluate(evaluator: Evaluator, op: Op) -> None:
         names = evaluator.names(op.operands)
@@ -111,4 +126,5 @@ def expression(code: str) -> Callable[[Evaluator, Op], None]:
 
 
 def listed(codes: Sequence[str]) -> str:
+    """Return code for a list."""
     return f"[{', '.join(codes)}]"

@@ -23,6 +23,8 @@ class StoredNaN(float):
 
 
 class FloatFormat:
+    """An IEEE-like format of floats, whose values are held as Python floats."""
+
     def __init__(self, name: str) -> None:
         self.name = name
         self.exponent_bits, self.fraction_bits = _LAYOUTS[name]
@@ -33,7 +35,7 @@ class FloatFormat:
         self.round: Callable[[float], float] = _round_single if name == "f32" else self._round
 
     def _round(self, value: float) -> float:
-        """To the nearest, and ties to even."""
+        """Round to the nearest, and ties to even."""
         if self.width == 64 or not value or not math.isfinite(value):
             return value + 0.0 if value else value
         unit = max(math.frexp(value)[1] - 1, 1 - self._bias) - self.fraction_bits
@@ -42,7 +44,7 @@ class FloatFormat:
         return math.copysign(math.inf if too_large else size, value)
 
     def from_integer(self, value: int) -> float:
-        """Rounds once: going through a double would round twice."""
+        """Return the nearest float. Going through a double would round twice."""
         excess = max(abs(value).bit_length() - self.fraction_bits - 1, 0)
         whole, rest = divmod(abs(value), 1 << excess)
         whole += 2 * rest + (whole & 1) > 1 << excess
@@ -50,6 +52,7 @@ class FloatFormat:
         return self.round(-size if value < 0 else size)
 
     def from_bits(self, bits: int) -> float:
+        """Return the float that has these bits."""
         bits &= (1 << self.width) - 1
         negative, size = divmod(bits, 1 << (self.width - 1))
         if size > self._infinity:
@@ -63,6 +66,7 @@ class FloatFormat:
         return -value if negative else value
 
     def to_bits(self, value: float) -> int:
+        """Return the bits of a float of this format."""
         if isinstance(value, StoredNaN):
             return value.bits
         if math.isnan(value):
@@ -75,6 +79,7 @@ class FloatFormat:
         return sign | ((exponent + self._bias - 1) << self.fraction_bits) + fraction
 
     def with_sign(self, value: float, negative: bool) -> float:
+        """Return a float with another sign bit, and all other bits kept."""
         if isinstance(value, StoredNaN):
             sign = 1 << (self.width - 1)
             return self.from_bits(value.bits & ~sign | sign * negative)
@@ -93,7 +98,7 @@ _formats: dict[str, FloatFormat] = {}
 
 
 def format_of(type_: Type) -> FloatFormat | None:
-    """None for other types, and for floats that are wider than 64 bits or not like IEEE's."""
+    """Return the format of a float type, unless it is wider than 64 bits or unlike IEEE's."""
     if type_.key in _LAYOUTS and type_.key not in _formats:
         _formats[type_.key] = FloatFormat(type_.key)
     return _formats.get(type_.key)

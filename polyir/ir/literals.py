@@ -53,7 +53,7 @@ def numbers_of(attribute: Attribute, element: Type, count: int) -> list[Number] 
         body = re.sub(r"//.*", "", found.group(2))
         values = [_read(text, element) for text in _NUMBER.findall(body)]
     elif element.width == 1 or len(found.group(1)) % 2:
-        return None  # whether i1 is packed depends on MLIR's version
+        return None  # Whether i1 is packed depends on MLIR's version.
     else:
         data, size = bytes.fromhex(found.group(1)), (element.width + 7) // 8
         words = [data[start : start + size] for start in range(0, len(data), size)]

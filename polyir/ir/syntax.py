@@ -19,11 +19,14 @@ class Name:
 
 
 class OpParser(Scanner):
+    """What a record's `parse` may ask of the reader."""
+
     def name(self) -> Name:
+        """Read the name of a value."""
         raise NotImplementedError
 
     def argument(self) -> Name:
-        """A name that an op's header gives to an argument of its region, and its location."""
+        """Read a name that an op's header gives to an argument of its region, and its location."""
         raise NotImplementedError
 
     def add_operand(self, op: Op, name: Name, type_: Type) -> None:
@@ -31,6 +34,7 @@ class OpParser(Scanner):
         raise NotImplementedError
 
     def add_successor(self, op: Op) -> None:
+        """Read a block's label, and append that block to the successors."""
         raise NotImplementedError
 
     def add_region(self, op: Op, names: list[Name], types: list[Type]) -> Region:
@@ -38,23 +42,27 @@ class OpParser(Scanner):
         raise NotImplementedError
 
     def read_type(self) -> Type:
+        """Read a type."""
         raise NotImplementedError
 
     def attribute(self, typed: bool = True) -> Attribute:
-        """Unless `typed`, a colon after it is left for the caller."""
+        """Read an attribute. Unless `typed`, a colon after it is left for the caller."""
         raise NotImplementedError
 
     def dictionary(self) -> dict[str, Attribute]:
+        """Read `{name = value, ...}`."""
         raise NotImplementedError
 
     def affine_attribute(self, is_set: bool) -> AffineAttribute:
+        """Read a map or a set, inline or by its alias."""
         raise NotImplementedError
 
     def skip_location(self) -> None:
+        """Skip `loc(...)`, if it is there."""
         raise NotImplementedError
 
     def names(self) -> list[Name]:
-        """`%a, %b`, or nothing."""
+        """Read `%a, %b`, or nothing."""
         found: list[Name] = []
         if self.sees("%"):
             found.append(self.name())
@@ -63,13 +71,14 @@ class OpParser(Scanner):
         return found
 
     def names_in(self, opener: str, closer: str) -> list[Name]:
+        """Read names between two brackets."""
         self.expect(opener)
         found = self.names()
         self.expect(closer)
         return found
 
     def arguments(self) -> list[Name]:
-        """`(%i, %j)`"""
+        """Read `(%i, %j)`."""
         found: list[Name] = []
         self.expect("(")
         while self.more(")", not found):
@@ -77,13 +86,14 @@ class OpParser(Scanner):
         return found
 
     def types(self) -> list[Type]:
+        """Read `i32, f32`."""
         found = [self.read_type()]
         while self.accept(","):
             found.append(self.read_type())
         return found
 
     def result_types(self) -> list[Type]:
-        """`i32`, or `(i32, f32)`."""
+        """Read `i32`, or `(i32, f32)`."""
         if not self.accept("("):
             return [self.read_type()]
         found: list[Type] = []
@@ -92,9 +102,11 @@ class OpParser(Scanner):
         return found
 
     def arrow_types(self) -> list[Type]:
+        """Read `->` and result types, if they are there."""
         return self.result_types() if self.accept("->") else []
 
     def add_operands(self, op: Op, names: list[Name], types: list[Type]) -> None:
+        """Append an operand for each name, which must have the type in its position."""
         if len(names) != len(types):
             place = names[0].offset if names else op.start
             raise self.error(
@@ -110,16 +122,22 @@ class OpParser(Scanner):
 
 
 class OpPrinter:
+    """What a record's `print` may ask of the printer."""
+
     def write(self, text: str) -> None:
+        """Write text on the current line."""
         raise NotImplementedError
 
     def new_line(self) -> None:
+        """Start a line, indented as the op is."""
         raise NotImplementedError
 
     def region(self, region: Region) -> None:
+        """Write a region, with its braces."""
         raise NotImplementedError
 
     def spelling(self, attribute: Attribute) -> str:
+        """Return the text of an attribute, in the style of the file."""
         raise NotImplementedError
 
     def attributes(self, op: Op, hidden: tuple[str, ...], keyword: str = "") -> None:
@@ -129,6 +147,7 @@ class OpPrinter:
             self.write(f"{keyword} {self.dictionary(shown)}")
 
     def dictionary(self, attributes: dict[str, Attribute]) -> str:
+        """Return the text `{name = value, ...}`."""
         entries: list[str] = []
         for name, value in attributes.items():
             key = bare_or_quoted(name)
@@ -137,16 +156,20 @@ class OpPrinter:
 
 
 def count(number: int, noun: str) -> str:
+    """Return words such as "1 operand" or "2 operands"."""
     return f"{number} {noun}" + ("" if number == 1 else "s")
 
 
 def name_list(values: tuple[Value, ...]) -> str:
+    """Return the values' names, with commas."""
     return ", ".join([value.name for value in values])
 
 
 def types_of(values: tuple[Value, ...]) -> tuple[Type, ...]:
+    """Return the type of each value."""
     return tuple([value.type for value in values])
 
 
 def argument_types(block: Block) -> tuple[Type, ...]:
+    """Return the types of a block's arguments."""
     return tuple([value.type for value in block.arguments])

@@ -100,7 +100,7 @@ class _MapSimplifier:
         if not result.use_count or (is_valid_symbol(result) and not is_valid_symbol(operand)):
             return False
         if boundary is not None and (operand.op or operand.parent_op()) is not boundary.parent:
-            return False  # an unknown op may make symbols of the values defined directly in it
+            return False  # An opaque op may make symbols of the values defined directly in it.
         self.rewriter.replace_op(op, [operand])
         self.context.rewrote(op, f"removed: it is {operand.name}")
         return True

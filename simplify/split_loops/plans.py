@@ -30,10 +30,10 @@ MAX_UNROLLING = 8
 class Action(Enum):
     """A way to restructure a loop. Earlier ones are preferred."""
 
-    RESTEP = 0  # start at `point`, in steps of `period`
-    SPLIT = 1  # at `point`
-    STRIP = 2  # into runs that each span `period`
-    VERSION = 3  # on `constraints`
+    RESTEP = 0  # The loop starts at `point`, and takes steps of `period`.
+    SPLIT = 1  # The loop is cut at `point`.
+    STRIP = 2  # The loop is cut into runs that each span `period`.
+    VERSION = 3  # The loop goes in both branches of a guard on `constraints`.
 
 
 class Plan(NamedTuple):
@@ -65,7 +65,7 @@ def plans_for(constraints: list[Constraint], facts: Facts, loops: tuple[Loop, ..
         }
         deepest.append(max(depths.values(), default=0))
         if any(depth == deepest[-1] and name not in variables for name, depth in depths.items()):
-            last = -1  # it depends on a value that is computed in that loop
+            last = -1  # It depends on a value that is computed in that loop.
         else:
             last = deepest[-1] - 1
         for depth, loop in enumerate(loops):
@@ -96,7 +96,7 @@ def _boundaries(constraint: Constraint) -> list[Expr]:
     for expr in [constraint.expr.shifted(-k) for k in range(2 if constraint.is_equality else 1)]:
         expr = Constraint(expr, False).tightened().expr
         while len(expr.atoms) == 1 and expr.atoms[0].kind in (FLOORDIV, CEILDIV):
-            atom = expr.atoms[0]  # `e floordiv d >= m` is `e >= d*m`
+            atom = expr.atoms[0]  # Now `e floordiv d >= m` becomes `e >= d*m`.
             least = -expr.constant if expr.coefficients[0] > 0 else expr.constant + 1
             start = (
                 atom.divisor * least if atom.kind == FLOORDIV else atom.divisor * (least - 1) + 1
@@ -135,7 +135,7 @@ class _Planner:
         self._offset = loop.variable.minus(self._start)
 
     def plans(self, is_last: bool) -> list[Plan]:
-        """`is_last` says that the constraint uses nothing in the loop but its variable."""
+        """Return the plans. With `is_last`, the constraint uses only the loop's own variable."""
         loop, expr = self._loop, self._constraint.expr
         boundaries = _boundaries(self._constraint)
         if not any(boundary.divides_or_multiplies(loop.key) for boundary in boundaries):
@@ -160,7 +160,7 @@ class _Planner:
         if boundary.coefficient(loop.key) < 0:
             boundary = boundary.scaled(-1).shifted(-1)
         if loop.step > 1 and len(loop.lower) > 1:
-            return []  # which values the variable takes depends on which bound it starts from
+            return []  # Which values the variable takes depends on which bound it starts from.
         origin = self._start if loop.step > 1 else ZERO
         divisor = boundary.coefficient(loop.key) * loop.step
         shortfall = boundary.substitute({loop.key: origin}).scaled(-1)

@@ -23,9 +23,10 @@ RowOffset = tuple[object, int]
 
 
 class Elements:
-    """`lanes` adjacent elements from `indices` of `base`, which is as near the root as we can get.
+    """Some adjacent elements: `lanes` of them, from `indices` of `base`.
 
-    `origin` is the value or the global from whose base address `base` counts its offset.
+    `base` is as near the root as views let us get. `origin` is the value or the global from whose
+    base address it counts its offset.
     """
 
     __slots__ = ("base", "indices", "lanes", "origin")
@@ -36,7 +37,7 @@ class Elements:
 
 
 class Access:
-    """`op` reads or writes the array `root` whenever `facts` hold.
+    """A read or a write of the array `root`, which `op` makes whenever `facts` hold.
 
     `subscripts` index the memref that the op names, and `elements` are those after looking
     through views. They are None if any element may be touched, as by a call, which has no `effect`.

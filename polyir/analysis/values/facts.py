@@ -208,6 +208,6 @@ def iterations(variable: Expr, starts: list[Expr], ends: list[Expr], step: int) 
 
 
 def _steps_from(start: Expr, starts: list[Expr], variable: Expr, step: int) -> Condition:
-    """`start` is the largest of `starts`, and `variable` is a whole number of steps from it."""
+    """Return that `start` is the largest start, and `variable` a whole number of steps from it."""
     largest: list[Condition] = [at_least(start, other) for other in starts if other is not start]
     return all_of([*largest, Constraint(combine(MOD, variable.minus(start), constant(step)), True)])

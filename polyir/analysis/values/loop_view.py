@@ -28,7 +28,7 @@ _UNKNOWN_TRIPS = 64
 
 
 class Loop:
-    """`variable` runs from the largest of `lower` to below the smallest of `upper`, by `step`.
+    """A variable that runs from the largest of `lower` to below the smallest of `upper`.
 
     `value` is the induction variable, `variable` its expression and `key` that one's name. `step`
     is 0 unless it is a positive constant. `outside` are the facts before the loop starts, and

@@ -1,0 +1,42 @@
+"""The fast path of facts, against enumeration."""
+
+import itertools
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from polyir.affine.conditions import TRUE, Constraint, at_least
+from polyir.affine.expr import MOD, combine, constant, variable
+from polyir.affine.solve.solver import Solver
+from polyir.analysis.values.facts import Facts
+from polyir.analysis.values.integer_model import IntegerModel
+
+NAMES, REACH = ("x", "y", "z"), 3
+POINTS = [
+    dict(zip(NAMES, p, strict=True)) for p in itertools.product(range(-REACH, REACH + 1), repeat=3)
+]
+BOX = [at_least(constant(REACH), variable(name).scaled(sign)) for name in NAMES for sign in (1, -1)]
+
+
+@st.composite
+def expressions(draw):
+    expr = constant(draw(st.integers(-6, 6)))
+    for name in draw(st.lists(st.sampled_from(NAMES), max_size=2)):
+        expr = expr.plus(variable(name), draw(st.integers(-3, 3)))
+    return combine(MOD, expr, constant(3)).shifted(-1) if draw(st.integers(0, 7)) == 7 else expr
+
+
+constraints = st.builds(Constraint, expressions(), st.sampled_from([False] * 5 + [True]))
+
+
+@settings(max_examples=500)
+@given(st.lists(constraints, max_size=4), constraints, expressions())
+def test_facts_agree_with_enumeration(known, tested, objective):
+    facts = Facts(IntegerModel(), Solver(), BOX + known, True)
+    points = [point for point in POINTS if all(each.holds_at(point) for each in known)]
+    meeting = [point for point in points if tested.holds_at(point)]
+    values = [objective.value_at(point) for point in meeting]
+    assert facts.excludes(TRUE) == (not points)
+    assert facts.excludes(tested) == (not meeting)
+    assert facts.implies(tested) == (meeting == points)
+    assert facts.extent(objective, tested) == (min(values, default=None), max(values, default=None))
