@@ -84,6 +84,7 @@ COMPILED = [
     "analysis/values/division_adapter.py",
     "compare/structure/outline_text.py",
     "compare/structure/outlines.py",
+    "analysis/values/to_affine_map.py",
     "analysis/values/variables.py",
     "simplify/simplify_if/respelling.py",
     "simplify/context.py",

@@ -10,7 +10,6 @@ from typing import Final
 
 from polyir.affine.conditions import Condition, Constraint, all_of, at_least
 from polyir.affine.expr import Expr, constant, variable
-from polyir.affine.isl import algebra as isl_algebra
 from polyir.affine.solve.solver import Point, Solver, complete_point
 from polyir.support.errors import UnboundedError
 
@@ -26,7 +25,9 @@ def least_value(
     if _value_at_most(conditions, objective, best - 1, solver) is None:
         return best
     if _value_at_most(conditions, objective, best - _FAR, solver) is not None:
-        return isl_algebra.minimum(all_of(conditions), objective, solver.deadline)
+        from polyir.affine.isl.algebra import minimum  # Most runs never need isl's reader.
+
+        return minimum(all_of(conditions), objective, solver.deadline)
     stride, growing = 1, True
     while stride:  # Gallop down, and then bisect.
         found = _value_at_most(conditions, objective, best - stride, solver)

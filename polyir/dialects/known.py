@@ -2,26 +2,47 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from importlib import import_module
 from typing import Final
 
-from polyir.dialects import builtin, cf, complex, fir, flow, hcl, hlfir, math, tensor
-from polyir.dialects.affine import ops as affine
-from polyir.dialects.arith import ops as arith
-from polyir.dialects.cc import ops as cc
-from polyir.dialects.func import ops as func
-from polyir.dialects.hls import ops as hls
-from polyir.dialects.memref import ops as memref
-from polyir.dialects.scf import ops as scf
-from polyir.dialects.vector import ops as vector
 from polyir.ir.core import OpDefinition
 from polyir.ir.registry import Registry
 
-_DIALECTS: Final = (
-    builtin, func, arith, math, memref, affine, scf, cf, tensor, vector, hls, hcl, cc, complex,
-    flow, fir, hlfir,
-)  # fmt: skip
+# For each prefix of an op's name, these modules hold the records. Each is imported when a file
+# first uses its prefix, which keeps the start of a command short.
+DIALECTS: Final = {
+    "affine": "affine.ops",
+    "allo": "hcl",
+    "arith": "arith.ops",
+    "builtin": "builtin func.ops",
+    "cc": "cc.ops",
+    "cf": "cf",
+    "complex": "complex",
+    "fir": "fir",
+    "flow": "flow",
+    "func": "func.ops",
+    "hcl": "hcl",
+    "hlfir": "hlfir",
+    "hls": "hls.ops",
+    "loop": "scf.ops",
+    "math": "math",
+    "memref": "memref.ops",
+    "scf": "scf.ops",
+    "std": "builtin func.ops arith.ops memref.ops cf math tensor",
+    "tensor": "tensor",
+    "vector": "memref.ops vector.ops",
+}
 
-DEFINITIONS: Final[list[OpDefinition]] = [
-    each for dialect in _DIALECTS for each in dialect.DEFINITIONS
-]
-REGISTRY: Final = Registry(DEFINITIONS)
+
+def _records(prefix: str) -> Iterator[list[OpDefinition]]:
+    for module in DIALECTS.get(prefix, "").split():
+        yield import_module(f"polyir.dialects.{module}").DEFINITIONS
+
+
+def all_definitions() -> list[OpDefinition]:
+    """Return the record of every known op."""
+    return list({each: None for prefix in DIALECTS for group in _records(prefix) for each in group})
+
+
+REGISTRY: Final = Registry(_records)
