@@ -11,6 +11,7 @@ from functools import reduce
 from polyir.affine.expr import PRODUCT, ZERO, Expr, combine, constant
 from polyir.codegen.indices import Indices
 from polyir.codegen.numbers import Number, UnsupportedError, number_of_type
+from polyir.dialects.directives.partitions import is_partition_layout
 from polyir.ir.types import DYNAMIC, FLOAT, INDEX, INTEGER, MEMREF, OPAQUE, Type, shaped
 
 ONE = constant(1)
@@ -119,7 +120,7 @@ def laid_out(name: str, element: Number, type_: Type, unknown: Callable[[str], E
 
 def has_open_layout(type_: Type) -> bool:
     layout = type_.layout
-    return layout is not None and layout.results is None and "partition" not in layout.text
+    return layout is not None and layout.results is None and not is_partition_layout(layout)
 
 
 def passed(array: Array, type_: Type, indices: Indices) -> list[str]:

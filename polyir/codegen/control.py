@@ -22,6 +22,7 @@ from polyir.codegen.numbers import (
 )
 from polyir.codegen.writer import Rule, Variable, Writer
 from polyir.dialects.arith.ops import neutral_element, reduction_kind
+from polyir.dialects.directives.loops import given_name
 from polyir.ir.core import MapResult, Op, Value
 from polyir.ir.types import INDEX_KIND
 from polyir.ir.verify import integers_of
@@ -46,18 +47,14 @@ def _counts_in_int(w: Writer, lower: list[Expr], upper: list[Expr], step: int) -
     )
 
 
-def _counter_name(op: Op, counter: Value, names: Names) -> str:
-    given = op.attributes.get("loop_name")
-    return names.fresh(given.value if given and isinstance(given.value, str) else counter.name)
-
-
 @contextmanager
 def _counting(
     w: Writer, op: Op, counter: Value, lower: list[Expr], upper: list[Expr], step: Expr
 ) -> Iterator[None]:
     (start, starts), (end, ends) = w.indices.extreme("max", lower), w.indices.extreme("min", upper)
     names, longest = Names(w.code.names), w.indices.span(step)[1]
-    name, is_narrow = _counter_name(op, counter, names), _counts_in_int(w, lower, upper, longest)
+    name = names.fresh(given_name(op) or counter.name)
+    is_narrow = _counts_in_int(w, lower, upper, longest)
     limits = INT_SPAN if is_narrow else LONG_SPAN
     low = min(max(starts[0], limits[0]), limits[1])
     span: Span = low, max(min(ends[1] - 1, limits[1]), low)

@@ -13,6 +13,7 @@ from typing import Any
 from polyir.api.module import Module, parse
 from polyir.codegen.functions import write_function
 from polyir.codegen.unit import Unit, refusal
+from polyir.dialects.directives.loops import is_marked_top
 from polyir.ir.core import ALIAS, FUNCTION_LIKE, METADATA, SYMBOL_TABLE, TERMINATOR, Op
 from polyir.ir.symbols import is_private, symbol_name
 from polyir.support.errors import ArgumentTypeError, PolyirError, UnknownNameError
@@ -91,7 +92,7 @@ class _Design:
         else:
             _require_only_symbols(self._root)
             public = [each for each in defined if not is_private(each)] or defined
-            marked = [each for each in defined if {"top_func", "top"} & each.attributes.keys()]
+            marked = [each for each in defined if is_marked_top(each)]
             self.entries = marked or [each for each in public if each not in unit.called] or public
             self._functions = unit.functions
         self.top = self.entries[0] if len(self.entries) == 1 else None

@@ -63,6 +63,11 @@ def given_name(loop: Op) -> str:
     return given.value if given is not None and isinstance(given.value, str) else ""
 
 
+def is_marked_top(function: Op) -> bool:
+    """Return whether a function is marked as the top of its design."""
+    return "top_func" in function.attributes or "top" in function.attributes
+
+
 def name_attribute(name: str) -> dict[str, Attribute]:
     """Return the attribute that gives a loop this name."""
     return {"loop_name": string_attribute(name)}

@@ -17,7 +17,7 @@ from polyir.dialects.hcl import directive_kind
 from polyir.ir.attributes import string_attribute
 from polyir.ir.core import FUNCTION_LIKE, OPAQUE_OP, Op, Value
 from polyir.ir.rewriter import Rewriter
-from polyir.ir.types import Type
+from polyir.ir.types import Layout, Type
 from polyir.support.errors import SetError
 
 _PARTITION = "hls.partition"  # It stands on an argument, or on the op that makes an array.
@@ -104,6 +104,11 @@ def _partition_in_type(type_: Type) -> Partition | None:
     if layout is None or layout.results is None or len(layout.results) != 2 * len(shape):
         return None
     return tuple([_split_of(bank, size) for bank, size in zip(layout.results, shape, strict=False)])
+
+
+def is_partition_layout(layout: Layout) -> bool:
+    """Return whether a layout is one of ScaleHLS's partition attributes, which move no element."""
+    return "partition" in layout.text
 
 
 def _split_of(bank: Expr, size: int) -> Split:
