@@ -6,12 +6,15 @@ import argparse
 import os
 import signal
 import sys
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import polyir
 from polyir.cli.common import BAD_INPUT
-from polyir.support.errors import PolyirError
+from polyir.support.errors import DirectiveWarning, PolyirError
 
 # Only the module of the command that was named is imported.
 _COMMANDS = {
@@ -69,13 +72,32 @@ def _escape_condition(argument: str) -> str:
     return " " + argument if is_condition and not argument.startswith("-o=") else argument
 
 
+@contextmanager
+def _directive_warnings_printed() -> Iterator[None]:
+    """Print each DirectiveWarning once, as a compiler would. Python shows any other warning."""
+    printed, show_other = set[str](), warnings.showwarning
+
+    def show(message: Any, category: type[Warning], filename: str, line: int, *rest: Any) -> None:
+        text = f"{filename}:{line}: warning: {message}"
+        if category is not DirectiveWarning:
+            show_other(message, category, filename, line, *rest)
+        elif text not in printed:
+            printed.add(text)
+            print(text, file=sys.stderr)
+
+    with warnings.catch_warnings(action="always", category=DirectiveWarning):
+        warnings.showwarning = show  # type: ignore[assignment]
+        yield
+
+
 def main(arguments: list[str]) -> int:
     """Run the command that `arguments` name, and return its exit status."""
     options = build_parser(arguments[:1]).parse_args(
         [_escape_condition(each) for each in arguments]
     )
     try:
-        status: int = options.run(options)
+        with _directive_warnings_printed():
+            status: int = options.run(options)
     except PolyirError as error:
         print(error if getattr(error, "line", 0) else f"polyir: error: {error}", file=sys.stderr)
         return BAD_INPUT
