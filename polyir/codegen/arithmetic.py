@@ -1,31 +1,28 @@
-"""The arith and math ops. Each gives some value, and no undefined behaviour, where it is poison."""
+"""The rules for arith and math. Where an op is poison, its C++ has some value and is defined."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
-from polyir.codegen.arrays import Array
+from polyir.codegen.arrays import CArray
 from polyir.codegen.numbers import (
     BOOL,
     DOUBLE,
     INT,
     LONG,
     SINGLE,
+    CannotEmitError,
     Number,
     Scalar,
-    UnsupportedError,
     cast,
     converted,
     literal,
 )
-from polyir.codegen.writer import Rule, Writer
-from polyir.dialects.arith.ops import (
-    RELATIONS,
-    predicate_of,
-)
+from polyir.codegen.writer import CWriter, Rule
+from polyir.dialects.arith.ops import RELATIONS, predicate_of, rounds_to_nearest_even
 from polyir.dialects.math import C_FUNCTIONS
 from polyir.ir.core import Op
-from polyir.ir.types import INDEX_KIND, MEMREF, VECTOR
+from polyir.ir.types import INDEX, MEMREF, VECTOR
 
 _WRAPPING = {"addi": "+", "subi": "-", "muli": "*"}
 _BITWISE = {"andi": "&", "ori": "|", "xori": "^"}
@@ -55,20 +52,22 @@ _ON_FLOATS = {
 _EXACT_FUNCTIONS = ("ceil", "floor", "fma", "round", "roundeven", "sqrt", "trunc")
 
 
-class Operation:
-    """One op on scalars, or on one lane. Each method gives an expression of the type `result`."""
+class ScalarOp:
+    """One op on scalars, or on one lane. The methods in `_METHODS` return C++ of type `result`.
+
+    `width` is the first operand's in the IR. An induction variable's `int` is narrower than that.
+    """
 
     def __init__(
-        self, w: Writer, name: str, operands: Sequence[Scalar], width: int, result: Number
+        self, w: CWriter, name: str, operands: Sequence[Scalar], width: int, result: Number
     ) -> None:
-        """`width` is the first operand's in the IR: a counter's `int` is narrower."""
         self.w, self.name, self.operands, self.result = w, name, operands, result
         self.width = width
         self.predicate = ""
-        self.is_natural = False  # the dividend is proved non-negative, and the divisor positive
+        self.is_natural = False  # The dividend is proved non-negative, and the divisor positive.
 
     def integer(self, position: int, unsigned: bool) -> Scalar:
-        """An operand's signed or unsigned value. That of an i1 is held in a byte."""
+        """Return an operand's signed or unsigned value. That of an i1 is held in a byte."""
         value = self.operands[position]
         if self.width > 1:
             return cast(value, Number(self.width, unsigned))
@@ -78,31 +77,34 @@ class Operation:
         return self.w.let("bit", byte, f"{value.code} ? {1 if unsigned else -1} : 0")
 
     def real(self, position: int) -> str:
+        """Return a float operand, with a `half` widened to a `float`."""
         value = self.operands[position]
         return cast(value, SINGLE if value.number.width == 16 else value.number).code
 
     def finish(self, code: str, number: Number) -> str:
-        """From an expression that computes in `number`, or in something wider."""
-        if number == self.result and not number.is_odd and number.width >= 32:
+        """Convert an expression that computes in `number`, or wider, to the result's type."""
+        if number == self.result and not number.is_ap_int and number.width >= 32:
             return code
         if self.result.width == 1:
             return f"(({code}) & 1) != 0"
         return converted(code, self.result)
 
     def _modular(self) -> Number:
-        """A type in which results wrap: C++ would promote a narrow one to a signed `int`."""
-        return self.result if self.result.is_odd else Number(max(self.width, 32), True)
+        """Return a type in which results wrap: C++ promotes a narrow one to a signed `int`."""
+        return self.result if self.result.is_ap_int else Number(max(self.width, 32), True)
 
     def wrapping(self) -> str:
+        """Return a sum, a difference or a product that wraps."""
         number = self._modular()
         left, right = [cast(operand, number).code for operand in self.operands]
-        if all(operand.known is not None for operand in self.operands) and not number.is_odd:
+        if all(operand.known is not None for operand in self.operands) and not number.is_ap_int:
             left = converted(left, number)
         elif self.width == 1:
             left, right = self.integer(0, True).code, self.integer(1, True).code
         return self.finish(f"{left} {_WRAPPING[self.name]} {right}", number)
 
     def bitwise(self) -> str:
+        """Return a bitwise and, or or xor."""
         left, right = [cast(operand, self.result).code for operand in self.operands]
         if self.width == 1 and self.name == "xori":
             return "false" if left == right else f"{left} != {right}"
@@ -111,11 +113,13 @@ class Operation:
         return self.finish(f"{left} {_BITWISE[self.name]} {right}", self.result)
 
     def extreme(self) -> str:
+        """Return the minimum or the maximum of two integers."""
         left, right = [self.integer(k, self.name.endswith("ui")) for k in (0, 1)]
         code = f"polyir::{self.name[:3]}<{left.number}>({left.code}, {right.code})"
         return cast(Scalar(code, left.number), self.result).code
 
     def shift(self) -> str:
+        """Return a shift, with its amount masked so that C++ defines it."""
         if self.width == 1:
             return self.operands[0].code
         value, amount = self.integer(0, self.name != "shrsi"), self.integer(1, True)
@@ -125,13 +129,14 @@ class Operation:
         count = f"({cast(amount, INT).code} & {mask})"
         if amount.known is not None:
             count = str(int(amount.known) & mask)
-        is_bare = value.known is not None and not value.number.is_odd
+        is_bare = value.known is not None and not value.number.is_ap_int
         code = converted(value.code, value.number) if is_bare else value.code
         return self.finish(f"{code} {'<<' if self.name == 'shli' else '>>'} {count}", value.number)
 
     def division(self) -> str:
+        """Return an integer quotient or remainder."""
         left, right = [self.integer(k, self.name.endswith("ui")) for k in (0, 1)]
-        if right.known == 0:  # undefined if it runs, and a warning even if it does not
+        if right.known == 0:  # It is undefined if it runs, and draws a warning even if it does not.
             return literal(0, self.result).code
         if left.known is not None:
             left = self.w.let("dividend", left.number, left.code)
@@ -139,6 +144,7 @@ class Operation:
         return self.finish(form.format(left.code, right.code, T=left.number), left.number)
 
     def compare_integers(self) -> str:
+        """Return the test of an `arith.cmpi`."""
         relation, first = RELATIONS[self.predicate[-2:]], self.operands[0]
         is_equality = len(self.predicate) == 2
         unsigned = first.number.unsigned if is_equality else self.predicate[0] == "u"
@@ -148,6 +154,7 @@ class Operation:
         return f"{left} {relation} {right}"
 
     def compare_floats(self) -> str:
+        """Return the test of an `arith.cmpf`."""
         left, right, predicate = self.real(0), self.real(1), self.predicate
         unordered = f"std::isnan({left}) || std::isnan({right})"
         special = {
@@ -164,58 +171,64 @@ class Operation:
         return test if predicate[0] == "o" else f"{unordered} || {test}"
 
     def resize(self) -> str:
+        """Return an integer, extended or truncated."""
         if self.result.width <= self.width or (self.width == 1 and self.name.endswith("ui")):
             return cast(self.operands[0], self.result).code
         return cast(self.integer(0, self.name.endswith("ui")), self.result).code
 
     def _rounded(self, code: str) -> str:
-        """A `half` is computed as a `float`, which is wide enough to round only once."""
+        """Round to the result's type. A `half` is computed as a `float`, and so rounded once."""
         return converted(code, self.result) if self.result.width == 16 else code
 
     def on_floats(self) -> str:
-        return self._rounded(_ON_FLOATS[self.name].format(*map(self.real, range(self._arity()))))
+        """Return the basic float arithmetic that `_ON_FLOATS` spells."""
+        return self._rounded(_ON_FLOATS[self.name].format(*self._reals()))
 
-    def _arity(self) -> int:
-        return len(self.operands)
+    def _reals(self) -> list[str]:
+        return [self.real(position) for position in range(len(self.operands))]
 
     def library(self) -> str:
-        operands = [self.real(k) for k in range(self._arity())]
+        """Return a call to the C library, which the compiler may fold only if it is exact."""
+        operands = self._reals()
         if self.name not in _EXACT_FUNCTIONS:
             operands = [f"polyir::at_run_time({code})" for code in operands]
         return self._rounded(f"std::{C_FUNCTIONS[self.name]}({', '.join(operands)})")
 
     def reciprocal_root(self) -> str:
+        """Return one over the rounded square root."""
         root = Scalar(self._rounded(f"std::sqrt({self.real(0)})"), self.result)
         return self._rounded(f"1 / {cast(root, SINGLE).code if self.width == 16 else root.code}")
 
     def classify(self) -> str:
+        """Return a test of a float's class, such as `isnan`."""
         if self.name == "isnormal" and self.width == 16:
             return f"std::isfinite({self.real(0)}) && std::fabs({self.real(0)}) >= 6.103515625e-5f"
         return f"std::{self.name}({self.real(0)})"
 
     def change_precision(self) -> str:
+        """Return a float, extended or truncated."""
         return cast(self.operands[0], self.result).code
 
     def to_float(self) -> str:
-        unsigned = self.name == "uitofp"
-        value, through = (
-            self.integer(0, unsigned),
-            DOUBLE if self.result.width == 16 else self.result,
-        )
+        """Return an integer converted to a float."""
+        value = self.integer(0, self.name == "uitofp")
+        through = DOUBLE if self.result.width == 16 else self.result
         if self.width > 64:
             types = f"{through}, {Number(self.width, True)}"
             return self._rounded(f"polyir::wide_to_float<{types}>({value.code})")
-        if value.number.is_odd:
+        if value.number.is_ap_int:
             value = cast(value, LONG)
         return self._rounded(cast(value, through).code)
 
     def to_integer(self) -> str:
+        """Return a float truncated to an integer."""
         code = cast(self.operands[0], DOUBLE).code
         if self.result.width > 64:
             return f"{self.result}(std::isfinite({code}) ? std::trunc({code}) : 0.0)"
         return cast(Scalar(f"polyir::truncated({code})", Number(64, True)), self.result).code
 
     def bitcast(self) -> str:
+        """Return the operand's bits as the result's type."""
         value, bits = self.operands[0], Number(self.width, True)
         if value.number.is_float == self.result.is_float:
             return cast(value, self.result).code
@@ -224,6 +237,7 @@ class Operation:
         return cast(Scalar(f"polyir::bit_cast<{bits}>({value.code})", bits), self.result).code
 
     def absolute(self) -> str:
+        """Return the absolute value of an integer, which wraps at the least one."""
         if self.width == 1:
             return self.operands[0].code
         value, number = self.integer(0, False), self._modular()
@@ -232,29 +246,33 @@ class Operation:
         return f"{test} ? {converted(negated, self.result)} : {cast(value, self.result).code}"
 
     def count_bits(self) -> str:
+        """Return the number of leading zeros, trailing zeros or set bits."""
         value = self.integer(0, True)
         code = f"polyir::{self.name}<{value.number}>({value.code}, {self.width})"
         return cast(Scalar(code, INT), self.result).code
 
     def float_power(self) -> str:
+        """Return a float raised to an integer power."""
         exponent = self.operands[1]
         if exponent.number.width > 64:
-            raise UnsupportedError("the exponent is wider than 64 bits")
-        signed = Operation(self.w, "", [exponent], exponent.number.width, LONG).integer(0, False)
+            raise CannotEmitError("the exponent is wider than 64 bits")
+        signed = ScalarOp(self.w, "", [exponent], exponent.number.width, LONG).integer(0, False)
         return f"polyir::float_power({self.operands[0].code}, {cast(signed, LONG).code})"
 
     def integer_power(self) -> str:
+        """Return an integer raised to an integer power."""
         if self.width > 64:
-            raise UnsupportedError("the operands are wider than 64 bits")
+            raise CannotEmitError("the operands are wider than 64 bits")
         base, exponent = [cast(self.integer(k, False), LONG).code for k in (0, 1)]
         return cast(Scalar(f"polyir::power({base}, {exponent})", LONG), self.result).code
 
     def select(self) -> str:
+        """Return the second operand if the first holds, and else the third."""
         first, second = [cast(operand, self.result).code for operand in self.operands[1:]]
         return f"{self.operands[0].code} ? {first} : {second}"
 
     def upper_half(self) -> str:
-        """The second result of an extended sum or product."""
+        """Return the second result of an extended sum or product."""
         wide = Number(2 * max(self.width, 16), True)
         left, right = [cast(self.integer(k, "ui_" in self.name), wide) for k in (0, 1)]
         sign = "+" if self.name.startswith("add") else "*"
@@ -262,58 +280,57 @@ class Operation:
         return cast(Scalar(converted(f"{whole} >> {self.width}", wide), wide), self.result).code
 
 
-_METHODS: dict[str, Callable[[Operation], str]] = {
+_METHODS: dict[str, Callable[[ScalarOp], str]] = {
     name: method
     for names, method in (
-        (_WRAPPING, Operation.wrapping),
-        (_BITWISE, Operation.bitwise),
-        (_DIVISIONS, Operation.division),
-        (_ON_FLOATS, Operation.on_floats),
-        (C_FUNCTIONS, Operation.library),
-        (("maxsi", "minsi", "maxui", "minui"), Operation.extreme),
-        (("shli", "shrsi", "shrui"), Operation.shift),
-        (("cmpi",), Operation.compare_integers),
-        (("cmpf",), Operation.compare_floats),
-        (("extsi", "extui", "trunci", "index_cast", "index_castui"), Operation.resize),
-        (("extf", "truncf"), Operation.change_precision),
-        (("sitofp", "uitofp"), Operation.to_float),
-        (("fptosi", "fptoui"), Operation.to_integer),
-        (("isfinite", "isinf", "isnan", "isnormal"), Operation.classify),
-        (("ctlz", "cttz", "ctpop"), Operation.count_bits),
-        (("mulsi_extended", "mului_extended", "addui_extended"), Operation.upper_half),
-        (("bitcast",), Operation.bitcast),
-        (("rsqrt",), Operation.reciprocal_root),
-        (("absi",), Operation.absolute),
-        (("fpowi",), Operation.float_power),
-        (("ipowi",), Operation.integer_power),
-        (("select",), Operation.select),
+        (_WRAPPING, ScalarOp.wrapping),
+        (_BITWISE, ScalarOp.bitwise),
+        (_DIVISIONS, ScalarOp.division),
+        (_ON_FLOATS, ScalarOp.on_floats),
+        (C_FUNCTIONS, ScalarOp.library),
+        (("maxsi", "minsi", "maxui", "minui"), ScalarOp.extreme),
+        (("shli", "shrsi", "shrui"), ScalarOp.shift),
+        (("cmpi",), ScalarOp.compare_integers),
+        (("cmpf",), ScalarOp.compare_floats),
+        (("extsi", "extui", "trunci", "index_cast", "index_castui"), ScalarOp.resize),
+        (("extf", "truncf"), ScalarOp.change_precision),
+        (("sitofp", "uitofp"), ScalarOp.to_float),
+        (("fptosi", "fptoui"), ScalarOp.to_integer),
+        (("isfinite", "isinf", "isnan", "isnormal"), ScalarOp.classify),
+        (("ctlz", "cttz", "ctpop"), ScalarOp.count_bits),
+        (("mulsi_extended", "mului_extended", "addui_extended"), ScalarOp.upper_half),
+        (("bitcast",), ScalarOp.bitcast),
+        (("rsqrt",), ScalarOp.reciprocal_root),
+        (("absi",), ScalarOp.absolute),
+        (("fpowi",), ScalarOp.float_power),
+        (("ipowi",), ScalarOp.integer_power),
+        (("select",), ScalarOp.select),
     )
     for name in names
 }
 
 
-def combined(w: Writer, kind: str, total: Scalar, value: Scalar) -> str:
-    """One step of a reduction."""
+def combined(w: CWriter, kind: str, total: Scalar, value: Scalar) -> str:
+    """Return the C++ for one step of a reduction, which folds `value` into `total`."""
     name = kind if kind in _METHODS else kind + "i"
     if kind == "assign":
         return cast(value, total.number).code
     if name not in _METHODS:
-        raise UnsupportedError("polyir does not know this reduction")
-    return _METHODS[name](Operation(w, name, [total, value], total.number.width, total.number))
+        raise CannotEmitError("polyir does not know this reduction")
+    return _METHODS[name](ScalarOp(w, name, [total, value], total.number.width, total.number))
 
 
-def _expression(w: Writer, op: Op, position: int, operands: list[Scalar]) -> str:
+def _expression(w: CWriter, op: Op, position: int, operands: list[Scalar]) -> str:
     name = op.definition.name.partition(".")[2]
     if name.endswith("_extended") and not position:
         name = name[:3] + "i"
     width, result = op.operands[0].type.scalar().width, w.number(op.results[position])
-    operation = Operation(w, name, operands, width, result)
-    if name in ("cmpi", "cmpf"):
-        operation.predicate = predicate_of(op)
-    elif name == "floordivsi" and op.results[0].type.shape is None and 1 < width <= 64:
+    operation = ScalarOp(w, name, operands, width, result)
+    operation.predicate = predicate_of(op)
+    if name == "floordivsi" and op.results[0].type.shape is None and 1 < width <= 64:
         left, right = [
             w.indices.of(operation.integer(k, False), op.operands[k], (-(1 << 63), 1 << 63))
-            if op.operands[k].type.kind != INDEX_KIND
+            if op.operands[k].type != INDEX
             else w.index(op.operands[k])
             for k in (0, 1)
         ]
@@ -321,36 +338,33 @@ def _expression(w: Writer, op: Op, position: int, operands: list[Scalar]) -> str
     return _METHODS[name](operation)
 
 
-def elementwise(w: Writer, op: Op) -> None:
-    mode = op.attributes.get("roundingmode")
-    if mode is not None and mode.text != "to_nearest_even" and mode.value != 0:
-        raise UnsupportedError("C++ rounds only to the nearest even")
+def _elementwise(w: CWriter, op: Op) -> None:
+    if not rounds_to_nearest_even(op):
+        raise CannotEmitError("C++ rounds only to the nearest even")
     if op.results[0].type.kind == MEMREF:
-        raise UnsupportedError("the elements of a memref cannot change their type")
+        raise CannotEmitError("the elements of a memref cannot change their type")
     held = [w.get(operand) for operand in op.operands]
-    arrays = [each for each in held if isinstance(each, Array)]
+    arrays = [each for each in held if isinstance(each, CArray)]
     for position, result in enumerate(op.results):
         if not arrays:
-            code = _expression(w, op, position, [w.scalar(each) for each in op.operands])
-            w.held[result] = w.let(result.name, w.number(result), code)
+            w.define(result, _expression(w, op, position, [w.scalar(v) for v in op.operands]))
             continue
         target = w.new_array(result, arrays[0].sizes)
         with w.each(target.sizes, result.type.kind == VECTOR) as at:
             lanes = [
-                w.element(each, at) if isinstance(each, Array) else w.scalar(value)
+                w.element(each, at) if isinstance(each, CArray) else w.scalar(value)
                 for each, value in zip(held, op.operands, strict=True)
             ]
             w.store(target, at, Scalar(_expression(w, op, position, lanes), target.element))
 
 
-def _select(w: Writer, op: Op) -> None:
+def _select(w: CWriter, op: Op) -> None:
     result, choices = op.results[0], op.operands[-2:]
-    if op.definition.condition is None and op.operands[0].type.shape is not None:
-        elementwise(w, op)
+    if op.condition() is None and op.operands[0].type.shape is not None:
+        _elementwise(w, op)
     elif result.type.element is None:
         operands = [Scalar(w.condition(op), BOOL), *map(w.scalar, choices)]
-        code = Operation(w, "select", operands, 1, w.number(result)).select()
-        w.held[result] = w.let(result.name, w.number(result), code)
+        w.define(result, ScalarOp(w, "select", operands, 1, w.number(result)).select())
     else:
         variable = w.variable(result)
         for header, choice in zip((f"if ({w.condition(op)})", "else"), choices, strict=True):
@@ -360,8 +374,8 @@ def _select(w: Writer, op: Op) -> None:
 
 
 RULES: dict[str, Rule] = {
-    **{f"{dialect}.{name}": elementwise for name in _METHODS for dialect in ("arith", "math")},
-    "vector.fma": elementwise,
+    **{f"{dialect}.{name}": _elementwise for name in _METHODS for dialect in ("arith", "math")},
+    "vector.fma": _elementwise,
     "arith.select": _select,
     "hls.affine.select": _select,
 }

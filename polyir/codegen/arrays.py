@@ -10,7 +10,7 @@ from functools import reduce
 
 from polyir.affine.expr import PRODUCT, ZERO, Expr, combine, constant
 from polyir.codegen.indices import Indices
-from polyir.codegen.numbers import Number, UnsupportedError, number_of_type
+from polyir.codegen.numbers import CannotEmitError, Number, Scalar, number_of_type
 from polyir.dialects.directives.partitions import is_partition_layout
 from polyir.ir.types import DYNAMIC, FLOAT, INDEX, INTEGER, MEMREF, OPAQUE, Type, shaped
 
@@ -21,17 +21,20 @@ _STREAM = re.compile(r"(?:!hls\.stream|!allo\.stream|(?=<))<\s*(\w+)\s*,\s*(\d+)
 
 
 @dataclass(frozen=True)
-class Stream:
+class CStream:
+    """A variable of type `hls::stream`."""
+
     name: str
     element: Number
 
 
 @dataclass(frozen=True)
-class Array:
-    """`dims` are the variable's in C++; a pointer has none. `depth` is that of its block.
+class CArray:
+    """A C++ array or pointer, or a view of one.
 
-    An element lies at `offset + indices . strides`. Where the view keeps the variable's axes
-    apart, `axes` gives the variable's subscripts directly.
+    `dims` are those that the variable is declared with; a pointer has none. `depth` is that of its
+    block. An element lies at `offset + indices . strides`. Where the view keeps the variable's
+    axes apart, `axes` gives the variable's subscripts directly.
     """
 
     name: str
@@ -44,10 +47,12 @@ class Array:
     depth: int = 0
 
     def address(self, subscripts: Sequence[Expr]) -> Expr:
+        """Return how many elements from the variable's start an element lies."""
         terms = [times(*pair) for pair in zip(subscripts, self.strides, strict=False)]
         return reduce(Expr.plus, terms, self.offset)
 
     def at(self, subscripts: Sequence[Expr], indices: Indices) -> str:
+        """Return the C++ for an element."""
         if self.axes is not None:
             parts = [indices.code(each) for each in self.axes(subscripts)]
         elif len(self.dims) < 2:
@@ -57,15 +62,16 @@ class Array:
         return self.name + "".join([f"[{part}]" for part in parts])
 
     def _split(self, address: str) -> list[str]:
-        """An address within the array is not negative."""
+        """Return a subscript for each axis. `/` and `%` will do, as no address is negative."""
         parts: list[str] = []
         for axis, size in enumerate(self.dims):
             stride = math.prod(self.dims[axis + 1 :])
-            parts.append(address + f" / {stride}" * (stride > 1) + f" % {size}" * (axis > 0))
+            quotient = f"{address} / {stride}" if stride > 1 else address
+            parts.append(f"{quotient} % {size}" if axis else quotient)
         return parts
 
     def pointer(self, dims: tuple[int, ...], shift: Expr, indices: Indices) -> str:
-        """What to pass for a parameter with these `dims`."""
+        """Return the argument for a parameter with these `dims`, moved by `shift` elements."""
         if shift == ZERO and self.dims[1:] == dims[1:]:
             return self.name
         flat = f"({self.element} *){self.name}" if len(self.dims) > 1 else self.name
@@ -74,30 +80,43 @@ class Array:
         return f"({self.element} (*){brackets(dims[1:])}){flat}" if len(dims) > 1 else flat
 
 
+Held = Scalar | CArray | CStream  # This stands for a value of the IR in C++.
+
+
 def times(left: Expr, right: Expr) -> Expr:
+    """Return the product of two expressions."""
     return combine(PRODUCT, left, right)
 
 
 def product(sizes: Sequence[Expr]) -> Expr:
-    return reduce(times, sizes, constant(1))
+    """Return the product of any number of expressions."""
+    return reduce(times, sizes, ONE)
 
 
 def row_major(sizes: Sequence[Expr]) -> list[Expr]:
+    """Return the strides of a contiguous array of these sizes."""
     return [product(sizes[axis + 1 :]) for axis in range(len(sizes))]
 
 
 def brackets(dims: Sequence[int]) -> str:
+    """Return a declarator's suffix, such as `[4][8]`."""
     return "".join([f"[{size}]" for size in dims])
 
 
 def shape_of(type_: Type) -> tuple[int, ...]:
+    """Return the shape of a type that must be ranked."""
     if type_.shape is None:
-        raise UnsupportedError(f"{type_} has no rank")
+        raise CannotEmitError(f"{type_} has no rank")
     return type_.shape
 
 
-def laid_out(name: str, element: Number, type_: Type, unknown: Callable[[str], Expr]) -> Array:
-    """An array of this type. `unknown` supplies each size, offset and stride that it leaves open.
+def dynamic_sizes(sizes: Sequence[Expr], type_: Type) -> list[Expr]:
+    """Return those of `sizes` that `type_` leaves open."""
+    return [size for size, n in zip(sizes, type_.shape or (), strict=False) if n == DYNAMIC]
+
+
+def laid_out(name: str, element: Number, type_: Type, unknown: Callable[[str], Expr]) -> CArray:
+    """Return an array of a type. `unknown` supplies each dynamic size, offset and stride.
 
     A layout that is not strided, such as a partition, only relabels the elements.
     """
@@ -106,25 +125,26 @@ def laid_out(name: str, element: Number, type_: Type, unknown: Callable[[str], E
     if has_open_layout(type_):
         offset = unknown("offset")
         strides = [unknown(f"stride{axis}") for axis in range(len(shape))]
-        return Array(name, element, (), sizes, offset, strides)
+        return CArray(name, element, (), sizes, offset, strides)
     results = None if layout is None else layout.results
     if results is not None and len(results) == 1 and not results[0].depth():
         strides = [constant(results[0].coefficient(f"d{k}")) for k in range(len(shape))]
         if results[0].constant or strides != row_major(sizes):
-            return Array(name, element, (), sizes, constant(results[0].constant), strides)
+            return CArray(name, element, (), sizes, constant(results[0].constant), strides)
     if DYNAMIC in shape:
-        return Array(name, element, (), sizes, ZERO, row_major(sizes))
+        return CArray(name, element, (), sizes, ZERO, row_major(sizes))
     dims = tuple([max(size, 1) for size in shape]) or (1,)
-    return Array(name, element, dims, sizes, ZERO, row_major(sizes), list if shape else None)
+    return CArray(name, element, dims, sizes, ZERO, row_major(sizes), list if shape else None)
 
 
 def has_open_layout(type_: Type) -> bool:
+    """Return whether the type's offset and strides are known only at run time."""
     layout = type_.layout
     return layout is not None and layout.results is None and not is_partition_layout(layout)
 
 
-def passed(array: Array, type_: Type, indices: Indices) -> list[str]:
-    """The pointer, and what `laid_out` asks for, with which it is seen as a `type_`."""
+def passed(array: CArray, type_: Type, indices: Indices) -> list[str]:
+    """Return the arguments that pass `array` as a `type_`: a pointer, then the dynamic parts."""
     known = {"offset": array.offset}
     known |= {f"size{axis}": size for axis, size in enumerate(array.sizes)}
     known |= {f"stride{axis}": stride for axis, stride in enumerate(array.strides)}
@@ -146,7 +166,7 @@ def _named_type(text: str) -> Type:
 
 
 def unwrapped(type_: Type) -> Type:
-    """What an AXI port carries; any other type as it is."""
+    """Return the type that an AXI port carries, or any other type as it is."""
     found = _WRAPPED.match(type_.key)
     if found is None or found[1] is None:
         return type_ if found is None else _named_type(found[2])
@@ -155,6 +175,6 @@ def unwrapped(type_: Type) -> Type:
 
 
 def stream_of(type_: Type) -> tuple[Number, int] | None:
-    """Its element and its depth."""
+    """Return the element type and the depth of a stream type, or None for any other type."""
     found = _STREAM.match(type_.key)
     return None if found is None else (number_of_type(_named_type(found[1])), int(found[2]))

@@ -1,4 +1,4 @@
-"""Loops and branches."""
+"""The rules that write loops and branches."""
 
 from __future__ import annotations
 
@@ -6,41 +6,35 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 
 from polyir.affine.expr import Expr, constant
+from polyir.affine.intervals import Interval
 from polyir.codegen.arithmetic import combined
-from polyir.codegen.indices import INT_SPAN, LONG_SPAN, Span
+from polyir.codegen.indices import INT_RANGE, LONG_RANGE, index_type
 from polyir.codegen.memory import sizes_given
 from polyir.codegen.names import Names
-from polyir.codegen.numbers import (
-    INT,
-    LONG,
-    Number,
-    Scalar,
-    UnsupportedError,
-    cast,
-    digits,
-    literal,
-)
-from polyir.codegen.writer import Rule, Variable, Writer
-from polyir.dialects.arith.ops import neutral_element, reduction_kind
+from polyir.codegen.numbers import INT, LONG, CannotEmitError, Number, Scalar, cast, digits, literal
+from polyir.codegen.writer import CVariable, CWriter, Rule
+from polyir.dialects.affine.loops import reduction_kinds
+from polyir.dialects.arith.ops import neutral_element
 from polyir.dialects.directives.loops import given_name
-from polyir.ir.core import MapResult, Op, Value
-from polyir.ir.types import INDEX_KIND
+from polyir.dialects.scf.evaluation import switch_regions
+from polyir.ir.core import LoopRoles, MapResult, Op, Value
+from polyir.ir.types import INDEX
 from polyir.ir.verify import integers_of
 
 
-def _apply(w: Writer, op: Op) -> None:
-    meaning = op.definition.integer(op) if op.definition.integer else None
+def _apply(w: CWriter, op: Op) -> None:
+    meaning = op.integer()
     assert meaning is not None
     which = "min" if meaning[0] == MapResult.MINIMUM else "max"
     w.let_index(op.results[0], *w.indices.extreme(which, w.affine(meaning[1])))
 
 
-def _counts_in_int(w: Writer, lower: list[Expr], upper: list[Expr], step: int) -> bool:
-    """Whether its start fits, even if it never runs, and so does the step past its end."""
-    least, most = constant(INT_SPAN[0]), constant(INT_SPAN[1])
+def _counts_in_int(w: CWriter, lower: list[Expr], upper: list[Expr], step: int) -> bool:
+    """Return whether an `int` holds a loop's start, even if unrun, and the step past its end."""
+    least, most = constant(INT_RANGE[0]), constant(INT_RANGE[1])
     holds = w.indices.is_non_negative
     return (
-        step <= INT_SPAN[1]
+        step <= INT_RANGE[1]
         and any(holds(most.minus(end).shifted(1 - step)) for end in upper)
         and any(holds(start.minus(least)) for start in lower)
         and all(holds(most.minus(start)) for start in lower)
@@ -48,103 +42,98 @@ def _counts_in_int(w: Writer, lower: list[Expr], upper: list[Expr], step: int) -
 
 
 @contextmanager
-def _counting(
-    w: Writer, op: Op, counter: Value, lower: list[Expr], upper: list[Expr], step: Expr
+def _index_loop(
+    w: CWriter, op: Op, variable: Value, lower: list[Expr], upper: list[Expr], step: Expr
 ) -> Iterator[None]:
+    """Write a loop on an index, from the largest of `lower` to below the smallest of `upper`."""
     (start, starts), (end, ends) = w.indices.extreme("max", lower), w.indices.extreme("min", upper)
     names, longest = Names(w.code.names), w.indices.span(step)[1]
-    name = names.fresh(given_name(op) or counter.name)
+    name = names.fresh(given_name(op) or variable.name)
     is_narrow = _counts_in_int(w, lower, upper, longest)
-    limits = INT_SPAN if is_narrow else LONG_SPAN
+    limits = INT_RANGE if is_narrow else LONG_RANGE
     low = min(max(starts[0], limits[0]), limits[1])
-    span: Span = low, max(min(ends[1] - 1, limits[1]), low)
+    span: Interval = low, max(min(ends[1] - 1, limits[1]), low)
     advance = f"++{name}" if step == constant(1) else f"{name} += {w.indices.code(step)}"
-    if not is_narrow and min(ends[1], LONG_SPAN[1]) - 1 + longest > LONG_SPAN[1]:
+    if not is_narrow and min(ends[1], LONG_RANGE[1]) - 1 + longest > LONG_RANGE[1]:
         advance = f"{name} = polyir::next({name}, {w.indices.code(step)})"
-    scalar = w.held[counter] = Scalar(name, INT if is_narrow else LONG)
-    w.indices.of(scalar, counter, span)
-    header = f"for ({'int' if is_narrow else LONG} {name} = {start}; {name} < {end}; {advance})"
+    scalar = w.held[variable] = Scalar(name, INT if is_narrow else LONG)
+    w.indices.of(scalar, variable, span)
+    header = f"for ({index_type(is_narrow)} {name} = {start}; {name} < {end}; {advance})"
     with w.code.block(header, names):
         yield
 
 
 @contextmanager
-def _counting_integers(w: Writer, op: Op, counter: Value, *bounds: Value) -> Iterator[None]:
-    """An `scf.for` on a type of its own, or unsigned. It counts in a type that cannot wrap."""
-    own = Number(counter.type.width, "unsignedCmp" in op.attributes)
+def _wide_loop(w: CWriter, variable: Value, unsigned: bool, *bounds: Value) -> Iterator[None]:
+    """Write an `scf.for` that is unsigned or not on `index`, in a type that cannot wrap."""
+    own = Number(variable.type.width, unsigned)
     wide = LONG if own.width < 63 else Number(own.width + 2)
     start, end, step = [cast(cast(w.scalar(bound), own), wide).code for bound in bounds]
     names = Names(w.code.names)
     name = names.fresh("count")
     header = f"for ({wide} {name} = {start}; {name} < {end}; {name} = {name} + {step})"
     with w.code.block(header, names):
-        number = w.number(counter)
-        w.held[counter] = w.let(counter.name, number, cast(Scalar(name, wide), number).code)
+        w.define(variable, cast(Scalar(name, wide), w.number(variable)).code)
         yield
 
 
+def _roles(op: Op) -> LoopRoles:
+    roles = op.loop()
+    assert roles is not None
+    return roles
+
+
 @contextmanager
-def _loops(w: Writer, op: Op) -> Iterator[None]:
+def _loops(w: CWriter, op: Op) -> Iterator[None]:
     with ExitStack() as nest:
-        roles = op.loop()
-        assert roles is not None
-        for variable, lower, upper, step in zip(
-            roles.variables, roles.lower, roles.upper, roles.steps, strict=True
-        ):
-            if isinstance(step, int):
-                nest.enter_context(
-                    _counting(w, op, variable, w.affine(lower), w.affine(upper), constant(step))
-                )
-            elif variable.type.kind == INDEX_KIND and not roles.is_unsigned:
-                start, end, stride = map(w.index, (*lower.operands, *upper.operands, step))
-                nest.enter_context(_counting(w, op, variable, [start], [end], stride))
+        roles = _roles(op)
+        for axis, variable in enumerate(roles.variables):
+            lower, upper, step = roles.lower[axis], roles.upper[axis], roles.steps[axis]
+            if isinstance(step, int) or (variable.type == INDEX and not roles.is_unsigned):
+                starts, ends = w.affine(lower), w.affine(upper)
+                stride = constant(step) if isinstance(step, int) else w.index(step)
+                nest.enter_context(_index_loop(w, op, variable, starts, ends, stride))
             else:
-                nest.enter_context(
-                    _counting_integers(w, op, variable, *lower.operands, *upper.operands, step)
-                )
-        for text in w.pragmas.of_loop(op, w.held):
-            w.code.pragma(text)
-        with w.inside(op):
-            yield
+                bounds = (*lower.operands, *upper.operands, step)
+                nest.enter_context(_wide_loop(w, variable, roles.is_unsigned, *bounds))
+        w.code.pragmas(w.pragmas.of_loop(op, w.held))
+        yield
 
 
-def _variables(w: Writer, values: Sequence[Value]) -> list[Variable]:
+def _variables(w: CWriter, values: Sequence[Value]) -> list[CVariable]:
     return [w.variable(value) for value in values]
 
 
-def _bind(variables: Sequence[Variable], values: Sequence[Value]) -> None:
+def _bind(variables: Sequence[CVariable], values: Sequence[Value]) -> None:
     for variable, value in zip(variables, values, strict=True):
         variable.bind(value)
 
 
-def _for(w: Writer, op: Op) -> None:
-    body = op.regions[0].blocks[0]
-    carried = _variables(w, op.results)
-    w.assign(carried, op.operands[len(op.operands) - len(carried) :])
+def _for(w: CWriter, op: Op) -> None:
+    body, carried = op.entry(), _variables(w, op.results)
+    w.assign(carried, _roles(op).inits)
     _bind(carried, body.arguments[1:])
     with _loops(w, op):
         w.assign(carried, w.block(body))
     _bind(carried, op.results)
 
 
-def _affine_parallel(w: Writer, op: Op) -> None:
-    listing = op.attributes["reductions"].value if op.results else []
-    assert isinstance(listing, list)
-    kinds = [reduction_kind(entry) for entry in listing]
+def _affine_parallel(w: CWriter, op: Op) -> None:
+    kinds = reduction_kinds(op)
     for kind, result in zip(kinds, op.results, strict=True):
         start, number = neutral_element(kind, result.type), w.number(result)
         if start is None or result.type.element is not None:
-            raise UnsupportedError("polyir does not know this reduction")
-        w.held[result] = w.let(result.name, number, literal(start, number).code, False)
+            raise CannotEmitError("polyir does not know this reduction")
+        w.define(result, literal(start, number).code, is_pure=False)
     with _loops(w, op):
-        values = w.block(op.regions[0].blocks[0])
+        values = w.block(op.entry())
         for kind, result, value in zip(kinds, op.results, values, strict=True):
             total = w.scalar(result)
             w.code.assign(total.code, combined(w, kind, total, w.scalar(value)))
 
 
-def _scf_parallel(w: Writer, op: Op) -> None:
-    body, totals = op.regions[0].blocks[0], _variables(w, op.results)
+def _scf_parallel(w: CWriter, op: Op) -> None:
+    body, totals = op.entry(), _variables(w, op.results)
     w.assign(totals, op.operands[3 * len(body.arguments) :])
     _bind(totals, op.results)
     with _loops(w, op):
@@ -157,56 +146,49 @@ def _scf_parallel(w: Writer, op: Op) -> None:
             w.assign([total], w.block(block))
 
 
-def _reduce(_w: Writer, _op: Op) -> None:
-    """Its loop writes it."""
-
-
-def _generate(w: Writer, op: Op) -> None:
-    target, body = w.new_array(op.results[0], sizes_given(w, op)), op.regions[0].blocks[0]
+def _generate(w: CWriter, op: Op) -> None:
+    target, body = w.new_array(op.results[0], sizes_given(w, op)), op.entry()
     with _loops(w, op):
         (value,) = w.block(body)
-        w.store(target, [w.index(counter) for counter in body.arguments], w.scalar(value))
+        w.store(target, [w.index(variable) for variable in body.arguments], w.scalar(value))
 
 
-def _branches(w: Writer, op: Op, headers: Sequence[tuple[str, int]]) -> None:
-    """Each header comes with the number of its region."""
+def _branches(w: CWriter, op: Op, headers: Sequence[tuple[str, int]]) -> None:
+    """Write a chain of branches. Each header comes with the index of its region."""
     results = _variables(w, op.results)
     for header, region in headers:
         body = op.body(region)
         if body is None or (header == "else" and body.is_empty() and not results):
             continue
-        with w.code.block(header), w.inside(op, region):
+        with w.code.block(header):
             w.assign(results, w.block(body))
     _bind(results, op.results)
 
 
-def _if(w: Writer, op: Op) -> None:
+def _if(w: CWriter, op: Op) -> None:
     _branches(w, op, [(f"if ({w.condition(op)})", 0), ("else", 1)])
 
 
-def _switch(w: Writer, op: Op) -> None:
-    flag, regions = cast(w.scalar(op.operands[0]), LONG).code, list(range(len(op.regions)))
-    default = regions.pop(0 if op.generic else -1)
+def _switch(w: CWriter, op: Op) -> None:
+    flag = cast(w.scalar(op.operands[0]), LONG).code
     tests = [f"if ({flag} == {digits(case)})" for case in integers_of(op, "cases")]
     headers = [*tests[:1], *["else " + test for test in tests[1:]], "else" if tests else ""]
-    _branches(w, op, list(zip(headers, [*regions, default], strict=True)))
+    _branches(w, op, list(zip(headers, switch_regions(op), strict=True)))
 
 
-def _once(w: Writer, op: Op) -> None:
-    body = op.regions[0].blocks[0]
-    # No braces: an array that it yields must outlive it.
-    for result, value in zip(op.results, w.block(body), strict=True):
+def _once(w: CWriter, op: Op) -> None:
+    # It gets no braces, since an array that it yields must outlive it.
+    for result, value in zip(op.results, w.block(op.entry()), strict=True):
         w.held[result] = w.get(value)
 
 
-def _while(w: Writer, op: Op) -> None:
+def _while(w: CWriter, op: Op) -> None:
     before, after = op.blocks()
     carried, results = _variables(w, before.arguments), _variables(w, op.results)
     w.assign(carried, op.operands)
     _bind(carried, before.arguments)
     with w.code.block("while (true)"):
-        for text in w.pragmas.of_loop(op, w.held):
-            w.code.pragma(text)
+        w.code.pragmas(w.pragmas.of_loop(op, w.held))
         condition, *forwarded = w.block(before)
         w.assign(results, forwarded)
         w.code.say(f"if (!{w.scalar(condition).code}) break;")
@@ -215,7 +197,7 @@ def _while(w: Writer, op: Op) -> None:
     _bind(results, op.results)
 
 
-def _assert(w: Writer, op: Op) -> None:
+def _assert(w: CWriter, op: Op) -> None:
     w.code.say(f"assert({w.scalar(op.operands[0]).code});")
 
 
@@ -227,7 +209,7 @@ RULES: dict[str, Rule] = {
     "scf.for": _for,
     "affine.parallel": _affine_parallel,
     "scf.parallel": _scf_parallel,
-    "scf.reduce": _reduce,
+    "scf.reduce": lambda w, op: None,  # Its loop writes it.
     "tensor.generate": _generate,
     "affine.if": _if,
     "scf.if": _if,

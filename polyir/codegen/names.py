@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import re
 
+from polyir.support.names import NameTable
+
 
 def _any_of(words: str) -> re.Pattern[str]:
     return re.compile("|".join(words.split()))
@@ -44,31 +46,23 @@ _LIBRARY = _any_of(r"""
 
 
 class Names:
-    """A scope, in which no name hides one of the scopes around it."""
+    """A scope of C++ identifiers, none of which hides one of the scopes around it."""
 
     def __init__(self, outer: Names | None = None) -> None:
-        self._outer = outer
-        self._taken: set[str] = set()
-        self._tried: dict[str, int] = {}
-
-    def __contains__(self, name: str) -> bool:
-        scope: Names | None = self
-        while scope is not None and name not in scope._taken:
-            scope = scope._outer
-        return scope is not None
+        self._table: NameTable = NameTable(outer=outer._table if outer else None)
 
     def spelled(self, wish: str) -> str:
+        """Return the legal, unreserved identifier that is nearest to `wish`."""
         name = re.sub(r"[^A-Za-z0-9]+", "_", wish.lstrip("%"))
         name = name if name[:1].isalpha() else "v" + name
-        if _RESERVED.fullmatch(name) or (self._outer is None and _LIBRARY.fullmatch(name)):
+        if _RESERVED.fullmatch(name) or (self._table.outer is None and _LIBRARY.fullmatch(name)):
             return "v_" + name if _RESERVED.fullmatch(name + "_") else name + "_"
         return name
 
     def fresh(self, wish: str, seen_from: Names | None = None) -> str:
-        """`seen_from` is a scope within this one, whose names it must avoid too."""
-        name = stem = self.spelled(wish)
-        while name in (seen_from or self):
-            self._tried[stem] = self._tried.get(stem, 0) + 1
-            name = self.spelled(f"{stem}_{self._tried[stem]}")
-        self._taken.add(name)
+        """Take an identifier like `wish` that is free here and in the inner scope `seen_from`."""
+        name, visible = self.spelled(wish), (seen_from or self)._table
+        if name in visible:
+            name = visible.numbered(name + "_", 1, self.spelled)
+        self._table.taken.add(name)
         return name

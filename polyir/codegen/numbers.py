@@ -19,11 +19,13 @@ MAX_WIDTH = 1024  # ap_int's own limit
 _FLOATS = {16: "half", 32: "float", 64: "double"}
 
 
-class UnsupportedError(Exception):
-    """Says why; whoever knows the op adds the place."""
+class CannotEmitError(Exception):
+    """An op has no C++. `placed_at` turns this into a ParseError at the op's place."""
 
 
 class Number(NamedTuple):
+    """A C++ number type. `str()` spells it."""
+
     width: int
     unsigned: bool = False
     is_float: bool = False
@@ -33,14 +35,16 @@ class Number(NamedTuple):
             return _FLOATS[self.width]
         if self.width == 1:
             return "bool"
-        sign = "u" * self.unsigned
-        return f"ap_{sign}int<{self.width}>" if self.is_odd else f"{sign}int{self.width}_t"
+        sign = "u" if self.unsigned else ""
+        return f"ap_{sign}int<{self.width}>" if self.is_ap_int else f"{sign}int{self.width}_t"
 
     @property
-    def is_odd(self) -> bool:
+    def is_ap_int(self) -> bool:
+        """Whether it is an integer of a width for which C++ has no type of its own."""
         return not self.is_float and self.width not in (1, 8, 16, 32, 64)
 
     def ir_type(self) -> Type:
+        """Return the signless MLIR type of the same kind and width."""
         kind, letter = (FLOAT, "f") if self.is_float else (INTEGER, "i")
         return Type(kind, f"{letter}{self.width}", self.width)
 
@@ -51,7 +55,7 @@ SINGLE, DOUBLE = Number(32, is_float=True), Number(64, is_float=True)
 
 @dataclass(frozen=True, eq=False)
 class Scalar:
-    """`code` needs no parentheses as an operand. `known` is the value of a literal."""
+    """A C++ expression that needs no parentheses as an operand. `known` is a literal's value."""
 
     code: str
     number: Number
@@ -59,14 +63,16 @@ class Scalar:
 
 
 def number_of_type(type_: Type, unsigned: bool = False) -> Number:
+    """Return the C++ type for a scalar MLIR type."""
     if type_.key in ("f16", "f32", "f64"):
         return Number(type_.width, is_float=True)
     if not type_.kind & (INTEGER | INDEX_KIND) or not 0 < type_.width <= MAX_WIDTH:
-        raise UnsupportedError(f"HLS C++ has no type for {type_}")
+        raise CannotEmitError(f"HLS C++ has no type for {type_}")
     return Number(type_.width, unsigned or type_.key.startswith("u") or type_.width == 1)
 
 
 def literal(value: int | float, number: Number) -> Scalar:
+    """Return the literal for `value`. An integer is wrapped to the type's width."""
     if number.is_float:
         return Scalar(_float_code(value, number), number, value)
     bits = int(value) % (1 << number.width)
@@ -75,14 +81,14 @@ def literal(value: int | float, number: Number) -> Scalar:
 
 
 def digits(value: int) -> str:
-    """Any integer of 64 bits."""
-    return "INT64_MIN" if value == -(1 << 63) else f"{value}{'u' * (value >= 1 << 63)}"
+    """Return the C++ spelling of a signed or unsigned integer of 64 bits."""
+    return "INT64_MIN" if value == -(1 << 63) else f"{value}{'u' if value >= 1 << 63 else ''}"
 
 
 def _integer_code(value: int, number: Number) -> str:
     if number.width == 1:
         return "true" if value else "false"
-    if not number.is_odd:
+    if not number.is_ap_int:
         is_plain = number.width < 32 or not number.unsigned
         return digits(value) if is_plain else f"{value}u"
     if -(1 << 63) <= value < 1 << 64:
@@ -97,7 +103,7 @@ def _float_code(value: float, number: Number) -> str:
         bits = to_bits(value, type_)
         return f"polyir::bit_cast<{number}>((uint{number.width}_t){bits:#x}u)"
     if math.isinf(value):
-        return f"({number}){'-' * (value < 0)}INFINITY"
+        return f"({number}){'-' if value < 0 else ''}INFINITY"
     if number.width == 16:
         return f"(half){_float_code(value, SINGLE)}"
     text, floats = write_number(value, type_), format_of(type_)
@@ -110,21 +116,21 @@ def _float_code(value: float, number: Number) -> str:
 
 
 def converted(code: str, number: Number) -> str:
-    """C++'s own conversion of any expression."""
-    if number.is_odd:
+    """Return any expression under C++'s own conversion to `number`."""
+    if number.is_ap_int:
         return f"{number}({code})"
     return f"({number}){code}" if re.fullmatch(r"[\w.]+", code) else f"({number})({code})"
 
 
 def cast(value: Scalar, number: Number) -> Scalar:
-    """Between floats; or between integers, keeping the value's low bits."""
+    """Convert a float to a float, or an integer to an integer with the same low bits."""
     if value.number == number:
         return value
     if value.known is not None and not number.is_float:
         return literal(value.known, number)
     code = value.code
-    if value.number.is_odd and not number.is_odd:
+    if value.number.is_ap_int and not number.is_ap_int:
         code += ".to_int64()"
     if number.width == 1:
         return Scalar(f"(({code} & 1) != 0)", number)
-    return Scalar(f"{number}({code})" if number.is_odd else f"({number}){code}", number)
+    return Scalar(f"{number}({code})" if number.is_ap_int else f"({number}){code}", number)

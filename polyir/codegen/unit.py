@@ -1,4 +1,4 @@
-"""What the functions of one C++ file share: their names, the globals, and signedness."""
+"""The translation unit: what the functions of one C++ file share."""
 
 from __future__ import annotations
 
@@ -8,10 +8,11 @@ from contextlib import contextmanager
 
 from polyir.affine.expr import ZERO
 from polyir.analysis.memory.aliasing import Aliasing
-from polyir.codegen.arrays import Array, brackets, laid_out, shape_of, unwrapped
+from polyir.codegen.arrays import CArray, brackets, laid_out, shape_of, unwrapped
 from polyir.codegen.names import Names
-from polyir.codegen.numbers import Number, UnsupportedError, literal, number_of_type
+from polyir.codegen.numbers import CannotEmitError, Number, literal, number_of_type
 from polyir.dialects.func.ops import signature_of
+from polyir.dialects.memref.ops import MEMREF_GET_GLOBAL, MEMREF_GLOBAL
 from polyir.ir.attributes import UNIT, Attribute
 from polyir.ir.core import CALL, FUNCTION_LIKE, SELECT, Op, Value
 from polyir.ir.literals import number_of, numbers_of
@@ -22,35 +23,38 @@ from polyir.support.errors import LimitError, ParseError
 
 
 def refusal(op: Op, reason: str) -> ParseError:
-    message = f"cannot emit '{op.name}': {reason}"
-    return op.location().error(message)
+    """Return the error that says why `op` cannot be emitted, at its place."""
+    return op.location().error(f"cannot emit '{op.name}': {reason}")
 
 
 @contextmanager
 def placed_at(op: Op) -> Iterator[None]:
+    """Report a refusal or an exceeded limit within the block as an error at `op`."""
     try:
         yield
-    except (UnsupportedError, LimitError) as error:
+    except (CannotEmitError, LimitError) as error:
         raise refusal(op, str(error)) from None
 
 
 def is_marked_unsigned(function: Op, side: str, position: int) -> bool:
-    """`side` is "itypes" or "otypes"."""
+    """Return whether Allo's "itypes" or "otypes", as `side` says, marks a position unsigned."""
     marks = function.attributes.get(side)
     return marks is not None and str(marks.value)[position : position + 1] == "u"
 
 
 def contents_of(attribute: Attribute, type_: Type) -> list[int | float]:
+    """Return the elements of a constant of a shaped type, in row-major order."""
     assert type_.element is not None
     size = math.prod(shape_of(type_))
     scalar = number_of(attribute, type_.element)
     values = numbers_of(attribute, type_.element, size) if scalar is None else [scalar] * size
     if values is None:
-        raise UnsupportedError(f"polyir cannot read this constant of type {type_}")
+        raise CannotEmitError(f"polyir cannot read this constant of type {type_}")
     return values
 
 
 def initialiser(values: Sequence[int | float], element: Number, dims: Sequence[int]) -> str:
+    """Return the nested braces that initialise an array of these `dims`."""
     if not any(value or math.copysign(1, value) < 0 for value in values):
         return "{}"
     parts = [literal(value, element).code for value in values]
@@ -66,7 +70,13 @@ def _wrapped(items: list[str]) -> str:
     return lines[0] if len(lines) == 1 else "\n    " + ",\n    ".join(lines)
 
 
-class Unit:
+class TranslationUnit:
+    """One C++ file: its functions and their names, its globals, and the signedness of its arrays.
+
+    A holder is what has a type: a value, a global, or a function's parameter or result, given as
+    `(function, "itypes" or "otypes", position)`.
+    """
+
     def __init__(self, root: Op, noalias: bool) -> None:
         self.symbols = Symbols(root)
         self.noalias = noalias
@@ -75,25 +85,23 @@ class Unit:
         self.functions = [op for op in root.walk() if op.has(FUNCTION_LIKE)]
         self.callees = {function: self._callees(function) for function in self.functions}
         self.called = {callee for callees in self.callees.values() for callee in callees}
-        # Those that need no respelling choose first.
-        order = sorted(
-            self.functions, key=lambda op: self.names.spelled(symbol_name(op)) != symbol_name(op)
-        )
+        # The functions whose names need no respelling choose first.
+        respelled = {op: self.names.spelled(symbol_name(op)) for op in self.functions}
+        order = sorted(self.functions, key=lambda op: respelled[op] != symbol_name(op))
         self.function_names = {op: self.names.fresh(symbol_name(op)) for op in order}
-        self._global_names = {
-            op: self.names.fresh("g_" + symbol_name(op))
-            for op in root.walk()
-            if op.definition.name == "memref.global"
-        }
-        self.globals: dict[Op, Array] = {}
+        globals_ = [op for op in root.walk() if op.definition is MEMREF_GLOBAL]
+        self._global_names = {op: self.names.fresh("g_" + symbol_name(op)) for op in globals_}
+        self.globals: dict[Op, CArray] = {}
         self.global_lines: list[str] = []
+        self.definitions: list[str] = []  # These are the functions that have been written.
         self._leaders: dict[Hashable, Hashable] = {}
         self._unsigned: set[Hashable] = set()
         self._passed: set[Hashable] = set()
         self._group_memrefs(root)
 
     def callee(self, call: Op) -> Op | None:
-        found = self.symbols.find(callee_name(call), call) if "callee" in call.attributes else None
+        """Return the function that a call names, or None if the file does not declare it."""
+        found = self.symbols.find(callee_name(call), call)
         return found if found is not None and found.has(FUNCTION_LIKE) else None
 
     def _callees(self, function: Op) -> list[Op]:
@@ -101,7 +109,7 @@ class Unit:
         return [callee for callee in dict.fromkeys(found) if callee is not None]
 
     def reached_from(self, function: Op) -> set[Op]:
-        """It is among them only if it is recursive."""
+        """Return the functions that `function` calls at any depth, itself only if it recurses."""
         found, pending = set[Op](), list(self.callees[function])
         while pending:
             callee = pending.pop()
@@ -118,7 +126,7 @@ class Unit:
         return member
 
     def _group_memrefs(self, root: Op) -> None:
-        """The names of one array must agree on its element's type, and on whether it is const."""
+        """Group the holders of each array, which must agree on its signedness and constness."""
         marked: list[Hashable] = []
         passed: list[Hashable] = []
         for op in root.walk():
@@ -126,7 +134,7 @@ class Unit:
                 if unwrapped(first.type).kind == MEMREF:
                     if self._leader(first) != self._leader(second):
                         self._leaders[self._leader(first)] = self._leader(second)
-                    if op.definition.view is None and op.definition.name != "memref.get_global":
+                    if op.definition.view is None:
                         passed.append(first)
             if op.has(FUNCTION_LIKE):
                 signature = signature_of(op)
@@ -139,6 +147,7 @@ class Unit:
         self._passed = {self._leader(member) for member in passed}
 
     def _same_memory(self, op: Op) -> Sequence[tuple[Value, Hashable]]:
+        """Return the pairs of holders that `op` makes names of the same data."""
         name, body = op.definition.name, op.body()
         if op.has(FUNCTION_LIKE):
             return [(v, (op, "itypes", k)) for k, v in enumerate(body.arguments if body else [])]
@@ -146,7 +155,7 @@ class Unit:
             sides = (("itypes", op.operands), ("otypes", op.results))
             callee = self.callee(op)
             return [(v, (callee, side, k)) for side, values in sides for k, v in enumerate(values)]
-        if name == "memref.get_global":
+        if op.definition is MEMREF_GET_GLOBAL:
             return [(op.results[0], self.symbols.find(text_of(op, "name"), op))]
         if op.definition.view is not None:
             return [(op.results[0], op.operands[0])]
@@ -160,28 +169,30 @@ class Unit:
         return [(value, memrefs[0]) for value in memrefs] if op.regions else []
 
     def number(self, type_: Type, holder: Hashable) -> Number:
-        """Of a scalar, or of an array's elements. `holder` is a value, a global or a parameter."""
+        """Return the C++ type of a holder's scalar, or of its array's elements."""
         return number_of_type(type_.element or type_, self._leader(holder) in self._unsigned)
 
     def is_passed(self, holder: Hashable) -> bool:
+        """Return whether the holder's array is passed on as a pointer, and so cannot be const."""
         return self._leader(holder) in self._passed
 
-    def global_array(self, user: Op) -> Array:
+    def global_array(self, user: Op) -> CArray:
+        """Return the global that a `memref.get_global` names, and define it at its first use."""
         declaration = self.symbols.find(text_of(user, "name"), user)
         if declaration is None or declaration not in self._global_names:
-            raise UnsupportedError("the file does not declare this global")
+            raise CannotEmitError("the file does not declare this global")
         if declaration not in self.globals:
             with placed_at(declaration):
                 self.globals[declaration] = self._define(declaration)
         return self.globals[declaration]
 
-    def _define(self, declaration: Op) -> Array:
+    def _define(self, declaration: Op) -> CArray:
         type_ = declaration.attributes["type"].value
         assert isinstance(type_, Type)
         name, element = self._global_names[declaration], self.number(type_, declaration)
         array = laid_out(name, element, type_, lambda _: ZERO)
         if not array.dims:
-            raise UnsupportedError("a global needs a static shape, and no strides")
+            raise CannotEmitError("a global needs a static shape, and no strides")
         text = f"{element} {name}{brackets(array.dims)}"
         initial = declaration.attributes.get("initial_value")
         if initial is None:
@@ -189,6 +200,6 @@ class Unit:
         elif initial is not UNIT:
             is_const = "constant" in declaration.attributes and not self.is_passed(declaration)
             contents = initialiser(contents_of(initial, type_), element, array.dims)
-            text = f"{'const ' * is_const}{text} = {contents}"
+            text = f"{'const ' if is_const else ''}{text} = {contents}"
         self.global_lines.append(text + ";\n")
         return array

@@ -8,149 +8,150 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 
 from polyir.affine.expr import Expr
+from polyir.affine.intervals import Interval
+from polyir.affine.solve.solver import Solver
 from polyir.analysis.values.facts import Facts
-from polyir.codegen.arrays import (
-    Array,
-    Stream,
-    brackets,
-    has_open_layout,
-    laid_out,
-    passed,
-    product,
-    stream_of,
-    unwrapped,
-)
+from polyir.analysis.values.integer_model import IntegerModel
+from polyir.codegen import arrays
+from polyir.codegen.arrays import CArray, CStream, Held, brackets, laid_out, passed, product
 from polyir.codegen.code import WORD, Code
-from polyir.codegen.indices import LONG_SPAN, Indices, Span, fits_int
+from polyir.codegen.indices import LONG_RANGE, Indices, fits_int, index_type
 from polyir.codegen.names import Names
-from polyir.codegen.numbers import INT, LONG, Number, Scalar, UnsupportedError, cast, literal
-from polyir.codegen.unit import Unit, placed_at
-from polyir.hls.pragmas import Pragmas
+from polyir.codegen.numbers import INT, LONG, CannotEmitError, Number, Scalar, cast, literal
+from polyir.codegen.pragma_hook import PragmaHook
+from polyir.codegen.unit import TranslationUnit, placed_at
+from polyir.dialects.hcl import directive_kind
 from polyir.ir.core import Application, Block, Op, Value
 from polyir.ir.types import DYNAMIC, MEMREF, VECTOR, Type
 
-Held = Scalar | Array | Stream
-Rule = Callable[["Writer", Op], None]
+Rule = Callable[["CWriter", Op], None]
 
-_MAX_STACK_BITS = 1 << 19  # a larger local array is static
+SOLVER_SECONDS = 2.0
+_MAX_STACK_BITS = 1 << 19  # A larger local array is static.
 
 
-class Writer:
-    """`finished` gathers the file's functions, each as its declaration and its definition."""
+class CWriter:
+    """Writes one C++ function. `rules` write the ops, and `held` has the C++ for each value."""
 
     def __init__(
-        self,
-        unit: Unit,
-        pragmas: Pragmas,
-        rules: Mapping[str, Rule],
-        facts: Facts,
-        finished: list[tuple[str, str]],
+        self, unit: TranslationUnit, function: Op, pragmas: PragmaHook, rules: Mapping[str, Rule]
     ) -> None:
-        self.unit, self.pragmas, self.rules, self.finished = unit, pragmas, rules, finished
-        self.code = Code(unit.names)
-        self.indices = Indices(facts)
+        self.unit, self.function, self.pragmas, self.rules = unit, function, pragmas, rules
+        self.code = Code(unit.names, pragmas.prefix)
+        self.indices = Indices(Facts(IntegerModel(), Solver(SOLVER_SECONDS), [], True), function)
         self.held: dict[Value, Held] = {}
 
     def block(self, block: Block) -> tuple[Value, ...]:
-        """Writes its ops, and returns what it yields."""
+        """Write the ops of a block, and return the values that it yields."""
         for op in block.ops():
+            self.indices.place = op
             with placed_at(op):
                 if op is block.terminator() and not op.regions and not op.successors:
                     return op.operands
                 if op.successors:
-                    raise UnsupportedError("only structured control flow is written as C++")
-                rule = self.rules.get(op.definition.name) or self.rules.get(op.name + "?")
-                if rule is None:
-                    raise UnsupportedError("polyir has no C++ for this op")
-                rule(self, op)
+                    raise CannotEmitError("only structured control flow is written as C++")
+                if op.definition.name in self.rules:
+                    self.rules[op.definition.name](self, op)
+                elif not directive_kind(op):  # The hook turns a directive into a pragma.
+                    raise CannotEmitError("polyir has no C++ for this op")
+            self.indices.place = op  # The ops in its regions have moved the place.
         return ()
 
-    @contextmanager
-    def inside(self, op: Op, region: int = 0) -> Iterator[None]:
-        outer = self.indices.facts
-        self.indices.facts = outer.inside(op, region)
-        yield
-        self.indices.facts = outer
-
     def get(self, value: Value) -> Held:
+        """Return what stands for a value in C++."""
         if value not in self.held:
-            raise UnsupportedError(f"{value.name} has no value in C++")
+            raise CannotEmitError(f"{value.name} has no value in C++")
         return self.held[value]
 
     def scalar(self, value: Value) -> Scalar:
+        """Return what stands for a value that must be a number."""
         found = self.get(value)
         if not isinstance(found, Scalar):
-            raise UnsupportedError(f"{value.name} is not a number")
+            raise CannotEmitError(f"{value.name} is not a number")
         return found
 
-    def array(self, value: Value) -> Array:
+    def array(self, value: Value) -> CArray:
+        """Return what stands for a value that must be a memref, a tensor or a vector."""
         found = self.get(value)
-        if not isinstance(found, Array):
-            raise UnsupportedError(f"{value.name} is not an array")
+        if not isinstance(found, CArray):
+            raise CannotEmitError(f"{value.name} is not an array")
         return found
 
     def index(self, value: Value) -> Expr:
+        """Return an integer value as an affine expression over C++ variables."""
         return self.indices.of(self.scalar(value), value)
 
     def affine(self, application: Application) -> list[Expr]:
+        """Return the results of an applied map, or the left sides of a set's constraints."""
         arguments = application.attribute.bind([self.index(v) for v in application.operands])
         return [each.substitute(arguments) for each in application.attribute.expressions()]
 
     def condition(self, op: Op) -> str:
-        if op.definition.condition is None:
+        """Return the C++ for the condition of a guard or a select."""
+        application = op.condition()
+        if application is None:
             return self.scalar(op.operands[0]).code
-        application = op.definition.condition(op)
         pairs = zip(self.affine(application), application.attribute.constraints, strict=True)
         return " && ".join([self.indices.test(e, c.is_equality) for e, c in pairs]) or "true"
 
     def number(self, value: Value) -> Number:
+        """Return the C++ type of a value, or of its elements."""
         return self.unit.number(value.type, value)
 
     def let(self, wish: str, number: Number, code: str, is_pure: bool = True) -> Scalar:
+        """Declare a variable, and return it. If `code` is pure and nothing reads it, it goes."""
         name = self.code.names.fresh(wish)
         self.code.declare(name, f"{number} {name} = {code}", is_pure)
         return Scalar(name, number)
 
-    def let_index(self, value: Value, code: str, span: Span) -> None:
+    def define(self, value: Value, code: str, is_pure: bool = True) -> None:
+        """Declare the variable that stands for a scalar value, with `code` as its initialiser."""
+        self.held[value] = self.let(value.name, self.number(value), code, is_pure)
+
+    def let_index(self, value: Value, code: str, span: Interval) -> None:
+        """Declare the variable for an index within `span`, as an `int` if that holds it."""
         name, is_narrow = self.code.names.fresh(value.name), fits_int(span)
-        self.code.declare(name, f"{'int' if is_narrow else LONG} {name} = {code}", True)
+        self.code.declare(name, f"{index_type(is_narrow)} {name} = {code}", True)
         scalar = self.held[value] = Scalar(name, INT if is_narrow else LONG)
         self.indices.of(scalar, value, span)
 
-    def element(self, array: Array, subscripts: Sequence[Expr]) -> Scalar:
+    def element(self, array: CArray, subscripts: Sequence[Expr]) -> Scalar:
+        """Return an element of an array."""
         return Scalar(array.at(subscripts, self.indices), array.element)
 
-    def store(self, array: Array, subscripts: Sequence[Expr], value: Scalar) -> None:
+    def store(self, array: CArray, subscripts: Sequence[Expr], value: Scalar) -> None:
+        """Write an assignment to an element of an array."""
         self.code.assign(array.at(subscripts, self.indices), cast(value, array.element).code)
 
     @contextmanager
-    def each(self, sizes: Sequence[Expr], unrolled: bool = False) -> Iterator[list[Expr]]:
-        """Loops over the elements of a shape."""
-        counters: list[Expr] = []
+    def each(self, sizes: Sequence[Expr], is_vector: bool = False) -> Iterator[list[Expr]]:
+        """Write a loop nest over a shape, and yield its induction variables."""
+        variables: list[Expr] = []
         with ExitStack() as nest:
             for size in sizes:
                 names, most = Names(self.code.names), self.indices.span(size)[1]
-                name, is_narrow = names.fresh("lane" if unrolled else "e"), fits_int((0, most))
+                name, is_narrow = names.fresh("lane" if is_vector else "e"), fits_int((0, most))
                 test = f"{name} < {self.indices.code(size)}"
-                header = f"for ({'int' if is_narrow else LONG} {name} = 0; {test}; ++{name})"
+                header = f"for ({index_type(is_narrow)} {name} = 0; {test}; ++{name})"
                 nest.enter_context(self.code.block(header, names))
-                if unrolled:
-                    self.code.pragma("unroll")
-                counter = Scalar(name, INT if is_narrow else LONG)
-                counters.append(self.indices.of(counter, None, (0, max(most - 1, 0))))
-            yield counters
+                if is_vector:
+                    self.code.pragmas(self.pragmas.of_lane_loop())
+                variable = Scalar(name, INT if is_narrow else LONG)
+                variables.append(self.indices.of(variable, None, (0, max(most - 1, 0))))
+            yield variables
 
-    def copy(self, source: Array, target: Array, unrolled: bool = False) -> None:
-        with self.each(target.sizes, unrolled) as at:
+    def copy(self, source: CArray, target: CArray, is_vector: bool = False) -> None:
+        """Write loops that copy every element of `source` to `target`."""
+        with self.each(target.sizes, is_vector) as at:
             self.store(target, at, self.element(source, at))
 
     def allocate(
-        self, wish: str, type_: Type, element: Number, sizes: Sequence[Expr] = (), rest: str = ""
-    ) -> Array:
-        """`sizes` are the dynamic ones. `rest` follows the declarator."""
-        if has_open_layout(type_):
-            raise UnsupportedError(f"the layout of {type_} is not static")
-        name, given = self.code.names.fresh(wish), iter(sizes)
+        self, wish: str, type_: Type, element: Number, sizes: Sequence[Expr] = ()
+    ) -> CArray:
+        """Declare a local array. If any axis is dynamic, `sizes` are those of all the axes."""
+        if arrays.has_open_layout(type_):
+            raise CannotEmitError(f"the layout of {type_} is not static")
+        name, given = self.code.names.fresh(wish), iter(arrays.dynamic_sizes(sizes, type_))
         array = laid_out(name, element, type_, lambda _: next(given))
         array = replace(array, depth=self.code.depth)
         if not array.dims:
@@ -162,34 +163,32 @@ class Writer:
             array = replace(array, dims=(max(extent.constant, 1),))
         text = f"{element} {name}{brackets(array.dims)}"
         is_large = math.prod(array.dims) * element.width > _MAX_STACK_BITS
-        if is_large and not rest and not self.pragmas.is_recursive:
+        if is_large and self.function not in self.unit.reached_from(self.function):
             self.code.declare(name, "static " + text)
         else:
-            self.code.declare(name, text + (rest or " POLYIR_CLEARED"))
+            self.code.declare(name, text + " POLYIR_CLEARED")
         if type_.kind == VECTOR:
-            self.code.pragma(f"array_partition variable={name} type=complete dim=0")
+            self.code.pragmas(self.pragmas.of_vector(name))
         return array
 
-    def _extent(self, array: Array, type_: Type) -> Expr:
+    def _extent(self, array: CArray, type_: Type) -> Expr:
         if type_.layout is None or any(stride.atoms for stride in array.strides):
             return product(array.sizes)
         if min([array.offset.constant, *[stride.constant for stride in array.strides]]) < 0:
-            raise UnsupportedError(f"{type_} has a negative offset or stride")
+            raise CannotEmitError(f"{type_} has a negative offset or stride")
         return array.address([size.shifted(-1) for size in array.sizes]).shifted(1)
 
-    def new_array(self, value: Value, sizes: Sequence[Expr] = (), rest: str = "") -> Array:
-        """`sizes` are those of all the axes, if any is dynamic."""
-        dynamic = [n for n, k in zip(sizes, value.type.shape or (), strict=False) if k == DYNAMIC]
-        array = self.allocate(value.name, value.type, self.number(value), dynamic, rest)
-        self.held[value] = array
+    def new_array(self, value: Value, sizes: Sequence[Expr] = ()) -> CArray:
+        """Declare the local array that stands for `value`, as `allocate` does."""
+        array = self.held[value] = self.allocate(value.name, value.type, self.number(value), sizes)
         return array
 
     def parameter(self, wish: str, type_: Type, holder: Hashable) -> tuple[Held, list[str]]:
-        """With its declarations: one, and then one for each dynamic size, offset and stride."""
-        name, stream = self.code.names.fresh(wish), stream_of(type_)
+        """Return a parameter and its declarations: its own, then one for each dynamic part."""
+        name, stream = self.code.names.fresh(wish), arrays.stream_of(type_)
         if stream is not None:
-            return Stream(name, stream[0]), [f"hls::stream<{stream[0]}> &{name}"]
-        type_ = unwrapped(type_)
+            return CStream(name, stream[0]), [f"hls::stream<{stream[0]}> &{name}"]
+        type_ = arrays.unwrapped(type_)
         number, extras = self.unit.number(type_, holder), list[str]()
         if type_.element is None:
             return Scalar(name, number), [f"{number} {name}"]
@@ -197,35 +196,33 @@ class Writer:
         def unknown(part: str) -> Expr:
             scalar = Scalar(self.code.names.fresh(f"{name}_{part}"), LONG)
             extras.append(f"{LONG} {scalar.code}")
-            return self.indices.of(scalar, None, (0, LONG_SPAN[1]) if "size" in part else None)
+            return self.indices.of(scalar, None, (0, LONG_RANGE[1]) if "size" in part else None)
 
         array = laid_out(name, number, type_, unknown)
         declarator = name + brackets(array.dims) if array.dims else "*" + name
         return array, [f"{number} {declarator}", *extras]
 
     def arguments(self, held: Held, type_: Type, holder: Hashable) -> list[str]:
-        """What to pass for such a parameter."""
-        if isinstance(held, Stream):
+        """Return the C++ arguments that pass `held` for a parameter of this type."""
+        if isinstance(held, CStream):
             return [held.name]
-        type_ = unwrapped(type_)
+        type_ = arrays.unwrapped(type_)
         number = self.unit.number(type_, holder)
         if isinstance(held, Scalar):
             return [cast(held, number).code]
-        if type_.kind != MEMREF:  # it may be const, or of the other signedness
-            shape = type_.shape or ()
-            dynamic = [n for n, k in zip(held.sizes, shape, strict=True) if k == DYNAMIC]
-            source, held = held, self.allocate(held.name, type_, number, dynamic)
+        if type_.kind != MEMREF:  # A vector or a tensor may be const, or of the other signedness.
+            source, held = held, self.allocate(held.name, type_, number, held.sizes)
             self.copy(source, held)
         return passed(held, type_, self.indices)
 
-    def variable(self, value: Value) -> Variable:
-        """One for a value that branches or iterations assign."""
+    def variable(self, value: Value) -> CVariable:
+        """Declare a variable for a value that branches or iterations assign."""
         type_, number = value.type, self.number(value)
         if type_.element is None:
             held = self.let(value.name, number, literal(0, number).code, False)
-            return Variable(self, held, type_, [])
+            return CVariable(self, held, type_, [])
         if type_.kind != MEMREF and DYNAMIC not in (type_.shape or ()):
-            return Variable(self, self.allocate(value.name, type_, number), type_, [])
+            return CVariable(self, self.allocate(value.name, type_, number), type_, [])
         name, parts = self.code.names.fresh(value.name), list[str]()
 
         def unknown(part: str) -> Expr:
@@ -239,10 +236,10 @@ class Writer:
         else:
             declarator = f"(*{name}){brackets(array.dims[1:])}" if array.dims[1:] else "*" + name
             self.code.declare(name, f"{number} {declarator} = nullptr")
-        return Variable(self, array, type_, parts)
+        return CVariable(self, array, type_, parts)
 
-    def assign(self, variables: Sequence[Variable], values: Sequence[Value]) -> None:
-        """All at once: a value may be one of the variables."""
+    def assign(self, variables: Sequence[CVariable], values: Sequence[Value]) -> None:
+        """Assign the values simultaneously, since a value may be one of the variables."""
         sources, written = [self.get(value) for value in values], set[str]()
         for position, variable in enumerate(variables):
             if written & self._words(sources[position]):
@@ -254,32 +251,34 @@ class Writer:
             variable.set(source)
 
     def _words(self, held: Held) -> set[str]:
-        if not isinstance(held, Array):
+        if not isinstance(held, CArray):
             return {held.code if isinstance(held, Scalar) else held.name}
         parts = [self.indices.code(each) for each in (held.offset, *held.sizes, *held.strides)]
         return {held.name, *WORD.findall(" ".join(parts))}
 
 
-class Variable:
-    """A memref's is a pointer; a tensor's or a vector's holds a copy of the elements."""
+class CVariable:
+    """An assignable variable. A memref's is a pointer; a tensor's or a vector's holds a copy."""
 
-    def __init__(self, writer: Writer, held: Scalar | Array, type_: Type, parts: list[str]):
+    def __init__(self, writer: CWriter, held: Scalar | CArray, type_: Type, parts: list[str]):
         self._writer, self.held, self._type, self._parts = writer, held, type_, parts
 
     def bind(self, value: Value) -> None:
-        # A new object, since what is known of one value does not hold of the next.
+        # It is a new object, since what is known of one value does not hold of the next.
+        """Let the variable's present contents stand for `value`."""
         self._writer.held[value] = replace(self.held)
 
     def set(self, source: Held) -> None:
+        """Write an assignment of `source` to the variable."""
         w, target = self._writer, self.held
         if isinstance(target, Scalar):
             assert isinstance(source, Scalar)
             if source.code != target.code:
                 w.code.assign(target.code, cast(source, target.number).code)
             return
-        assert isinstance(source, Array)
+        assert isinstance(source, CArray)
         if self._type.kind == MEMREF and source.depth > target.depth:
-            raise UnsupportedError("an array would outlive the block that allocates it")
+            raise CannotEmitError("an array would outlive the block that allocates it")
         if self._type.kind != MEMREF and source.name == target.name:
             return
         pointer, *extras = passed(source, self._type, w.indices)

@@ -5,30 +5,29 @@ from __future__ import annotations
 import math
 import os
 import re
-from functools import cache
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 from polyir.api.module import Module, parse
 from polyir.codegen.functions import write_function
-from polyir.codegen.unit import Unit, refusal
+from polyir.codegen.source_file import source_file
+from polyir.codegen.unit import TranslationUnit, refusal
 from polyir.dialects.directives.loops import is_marked_top
+from polyir.dialects.memref.ops import MEMREF_GLOBAL
+from polyir.hls.pragmas import VitisPragmas
 from polyir.ir.core import ALIAS, FUNCTION_LIKE, METADATA, SYMBOL_TABLE, TERMINATOR, Op
-from polyir.ir.symbols import is_private, symbol_name
+from polyir.ir.symbols import defined_functions, is_private, symbol_name
 from polyir.support.errors import ArgumentTypeError, PolyirError, UnknownNameError
 
 DEFAULT_PART = "xc7z020clg400-1"
 DEFAULT_CLOCK = 10.0
 
-_BANNER = "// Written by polyir.\n"
-_INCLUDES = {"cassert": r"\bassert\(", "cmath": r"std::(?!p[ru])|INFINITY", "cstdio": r"std::puts"}
-
 
 def emit(
     source: Any, *, top: str | None = None, noalias: bool = False, testbench: bool = False
 ) -> str:
-    """One C++ file that compiles by itself. `source` is a module, text, a kernel or a schedule.
+    """Return one self-contained C++ file. `source` is a module, text, a kernel or a schedule.
 
     With `top`, it holds only that function and those that it calls. `noalias` promises that the
     arrays passed from outside do not overlap. `testbench` adds a `main` that compares the
@@ -71,6 +70,8 @@ def write_project(
 
 
 class _Design:
+    """The functions to emit. `entries` are those that a testbench calls; a lone one is `top`."""
+
     def __init__(self, source: Any, top: str | None, noalias: bool) -> None:
         if not isinstance(source, Module | str | bytes):
             if not hasattr(source, "module"):
@@ -79,8 +80,8 @@ class _Design:
                 )
             source, top = source.module, top or source.name
         self._root = (source if isinstance(source, Module) else parse(source))._printed_root()
-        unit = self.unit = Unit(self._root, bool(noalias))
-        defined = [each for each in unit.functions if each.body() is not None]
+        unit = self.unit = TranslationUnit(self._root, bool(noalias))
+        defined = defined_functions(self._root)
         self.headers: dict[Op, str] = {}
         if top is not None:
             self.entries = [each for each in defined if symbol_name(each) == top.lstrip("@")]
@@ -98,21 +99,19 @@ class _Design:
         self.top = self.entries[0] if len(self.entries) == 1 else None
 
     def code(self) -> str:
-        finished: list[tuple[str, str]] = []
-        early: set[Op] = set()  # called before they are defined
+        """Return the globals, the declarations that are needed, and the definitions."""
+        unit, early = self.unit, set[Op]()  # The early ones are called before they are defined.
         for function in self._functions:
-            early.update([each for each in self.unit.callees[function] if each not in self.headers])
-            write_function(self.unit, function, function is self.top, finished)
-            self.headers[function] = finished[-1][0]
+            early.update([each for each in unit.callees[function] if each not in self.headers])
+            pragmas = VitisPragmas(unit, function)
+            self.headers[function] = write_function(unit, function, pragmas, function is self.top)
         declared = [each for each in self._functions if each in early or each.body() is None]
-        parts = [
-            "".join(self.unit.global_lines),
-            "".join([self.headers[each] + ";\n" for each in declared]),
-            *[definition for _, definition in finished],
-        ]
+        declarations = "".join([self.headers[each] + ";\n" for each in declared])
+        parts = ["".join(unit.global_lines), declarations, *unit.definitions]
         return "\n".join([part for part in parts if part])
 
     def testbench(self, is_apart: bool) -> str:
+        """Return a testbench for the entries. `is_apart` says that it has a file of its own."""
         from polyir.hls.testbench import write_testbench
 
         if not self.entries:
@@ -125,28 +124,12 @@ def _require_only_symbols(table: Op) -> None:
         if op.has(SYMBOL_TABLE):
             _require_only_symbols(op)
         elif not op.has(FUNCTION_LIKE | TERMINATOR) and op.definition not in (ALIAS, METADATA):
-            if op.definition.name != "memref.global":
+            if op.definition is not MEMREF_GLOBAL:
                 raise refusal(op, "it is no function or global that polyir can read")
 
 
-@cache
-def _parts(header: str) -> list[tuple[str, str]]:
-    """Each part of one of our headers, after the pattern of the code that needs it."""
-    pieces = re.split(r"\n// part: (.*)\n", files("polyir.hls").joinpath(header).read_text())
-    return list(zip(pieces[1::2], pieces[2::2], strict=True))
-
-
-def _needed(header: str, code: str) -> list[str]:
-    return [text for pattern, text in _parts(header) if re.search(pattern, code)]
-
-
 def _file(code: str) -> str:
-    helpers = _needed("helpers.h", code)
-    if helpers:
-        code = "\n".join(["namespace polyir {", *helpers, "}  // namespace polyir\n", code])
-    headers = [name for name, pattern in _INCLUDES.items() if re.search(pattern, code)]
-    includes = "".join([f"#include <{name}>\n" for name in (*headers, "stdint.h")])
-    return "\n".join([_BANNER + includes, *_needed("stand_in.h", code), code])
+    return source_file(code, files("polyir.hls") / "stand_in.h")
 
 
 def _script(top: str, part: str, clock: float) -> str:

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 
 class ScheduleError(PolyirError):
-    """A step was refused. `dependence` is the one that forbids it, if one is proved to."""
+    """A schedule step was refused. `dependence` is the one that forbids it, if one is proved to."""
 
     def __init__(self, message: str, dependence: Dependence | None = None) -> None:
         super().__init__(message)

@@ -9,31 +9,34 @@ from typing import Any, NamedTuple
 
 from polyir.affine.expr import constant
 from polyir.analysis.values.assumptions import Assumptions
-from polyir.codegen.arrays import Array
-from polyir.codegen.functions import call, new_writer
+from polyir.codegen.arrays import CArray, Held
+from polyir.codegen.functions import call
 from polyir.codegen.numbers import DOUBLE, LONG, Number, Scalar, literal
-from polyir.codegen.unit import Unit, initialiser, placed_at
-from polyir.codegen.writer import Held, Writer
+from polyir.codegen.unit import TranslationUnit, initialiser, placed_at
+from polyir.codegen.writer import CWriter
 from polyir.compare.check.inputs import Inputs
 from polyir.dialects.func.ops import signature_of
 from polyir.execute.errors import ExecutionError, StepLimitError
 from polyir.execute.interpreter.machine import Machine
 from polyir.execute.interpreter.memory import Memref, Tensor, row_major
 from polyir.execute.interpreter.scalars import POISON
+from polyir.hls.pragmas import VitisPragmas
 from polyir.ir.core import Op
 from polyir.ir.symbols import symbol_name
 
-_MAX_RUNS = 8  # of one function
+_MAX_RUNS = 8  # This many runs test one function.
 _MAX_TRIALS = 120
-_MAX_STEPS = 500_000_000  # of one run
+_MAX_STEPS = 500_000_000  # One run may take this many.
 _ENOUGH_STEPS = 200_000
 _ENOUGH_ELEMENTS = 4_000
-_TILE = 4099  # the period of a large input
+_TILE = 4099  # A large input repeats with this period.
 
 
 class _Run(NamedTuple):
-    arguments: list[Any]  # as the call left them
-    initial: dict[int, list[Any]]  # what was in each of their lists, by its identity
+    """One call in the interpreter, which the testbench repeats."""
+
+    arguments: list[Any]  # These are as the call left them.
+    initial: dict[int, list[Any]]  # This is what each storage list held before, by its id.
     results: list[Any]
     globals: dict[Op, list[Any]]
 
@@ -42,8 +45,10 @@ def _storage(value: Any) -> Any:
     return value.data if isinstance(value, Memref) else value.items
 
 
-def _runs(unit: Unit, machine: Machine, root: Op, function: Op, noalias: bool) -> Iterator[_Run]:
-    """On inputs for which it is defined. As in C++, globals last from one run to the next."""
+def _runs(
+    unit: TranslationUnit, machine: Machine, root: Op, function: Op, noalias: bool
+) -> Iterator[_Run]:
+    """Yield runs on inputs for which the function is defined. As in C++, globals persist."""
     inputs = Inputs((function, function), [function, *unit.reached_from(function)], noalias, 0)
     failure, count, steps = None, 0, 0
     for trial in inputs.trials(_MAX_TRIALS, Assumptions((), root)):
@@ -80,17 +85,17 @@ def _copied(memrefs: dict[Op, Memref]) -> dict[Op, Memref]:
     return copies
 
 
-class _Checker:
-    """Writes one run. Its tables are of the plainest type that holds the values."""
+class _RunWriter:
+    """Writes the inputs and the checks of one run, as tables of the plainest type that fits."""
 
-    def __init__(self, w: Writer, label: str) -> None:
+    def __init__(self, w: CWriter, label: str) -> None:
         self._w, self._label = w, label
         self._tables: dict[str, str] = {}
 
     def _table(self, items: Sequence[Any], element: Number, is_input: bool) -> str:
-        number = LONG if element.is_odd and element.width < 64 else element
+        number = LONG if element.is_ap_int and element.width < 64 else element
         number = DOUBLE if element.is_float and not is_input else number
-        values = [0 if _is_open(item) else item for item in items] or [0]
+        values = [0 if _is_undefined(item) else item for item in items] or [0]
         if not element.is_float:
             values = [literal(value, element).known for value in values]
         if all(repr(values[k]) == repr(values[k - _TILE]) for k in range(_TILE, len(values))):
@@ -105,6 +110,7 @@ class _Checker:
         return self._tables[f"{number}{text}"]
 
     def filled(self, wish: str, items: Sequence[Any], element: Number) -> str:
+        """Declare an array that holds `items`, and return its name."""
         code, table = self._w.code, self._table(items, element, True)
         name = code.names.fresh(wish)
         code.say(f"static {element} {name}[{max(len(items), 1)}];")
@@ -112,7 +118,8 @@ class _Checker:
         return name
 
     def expect(self, what: str, pointer: str, items: Sequence[Any], element: Number) -> None:
-        marks = "".join(["0" if _is_open(item) else "1" for item in items])
+        """Write a check that the elements at `pointer` are `items`, wherever those are defined."""
+        marks = "".join(["0" if _is_undefined(item) else "1" for item in items])
         if "1" in marks:
             table, defined = self._table(items, element, False), f'"{marks}"'
             rest = f"{len(items)}, {table}, {defined if '0' in marks else 'nullptr'}"
@@ -120,16 +127,16 @@ class _Checker:
             self._w.code.say(f"polyir_failures += {test};")
 
 
-def _is_open(item: Any) -> bool:
+def _is_undefined(item: Any) -> bool:
     return item is None or item is POISON
 
 
-def _flat(array: Array) -> str:
+def _flat(array: CArray) -> str:
     return f"({array.element} *){array.name}"
 
 
-def _write_run(w: Writer, function: Op, run: _Run, label: str, sees_globals: bool) -> None:
-    checker, arguments, signature = _Checker(w, label), list[Held](), signature_of(function)
+def _write_run(w: CWriter, function: Op, run: _Run, label: str, sees_globals: bool) -> None:
+    run_writer, arguments, signature = _RunWriter(w, label), list[Held](), signature_of(function)
     stores: dict[int, tuple[str, Any, Number]] = {}
     for position, value in enumerate(run.arguments):
         number = w.unit.number(signature.inputs[position], (function, "itypes", position))
@@ -139,42 +146,46 @@ def _write_run(w: Writer, function: Op, run: _Run, label: str, sees_globals: boo
         data = _storage(value)
         if id(data) not in stores:
             wish = function.regions[0].blocks[0].arguments[position].name
-            stores[id(data)] = checker.filled(wish, run.initial[id(data)], number), data, number
-        offset, strides = (
-            (value.offset, value.strides)
-            if isinstance(value, Memref)
-            else (0, row_major(value.sizes))
-        )
+            stores[id(data)] = run_writer.filled(wish, run.initial[id(data)], number), data, number
+        offset = value.offset if isinstance(value, Memref) else 0
+        strides = value.strides if isinstance(value, Memref) else row_major(value.sizes)
         sizes, steps = [constant(n) for n in value.sizes], [constant(n) for n in strides]
-        arguments.append(Array(stores[id(data)][0], number, (), sizes, constant(offset), steps))
+        arguments.append(CArray(stores[id(data)][0], number, (), sizes, constant(offset), steps))
     results = call(w, function, arguments, [f"result{k}" for k in range(len(run.results))])
     for name, data, number in stores.values():
-        checker.expect(name, name, data, number)
+        run_writer.expect(name, name, data, number)
     for held, value in zip(results, run.results, strict=True):
         if isinstance(held, Scalar):
-            checker.expect(held.code, "&" + held.code, [value], held.number)
-        elif isinstance(held, Array):
+            run_writer.expect(held.code, "&" + held.code, [value], held.number)
+        elif isinstance(held, CArray):
             items = value.items() if isinstance(value, Memref) else value.items
-            if len(held.dims) == 1 and held.axes is None and held.sizes:  # strided
+            if len(held.dims) == 1 and held.axes is None and held.sizes:  # It is strided.
                 items = _spread(held, items)
-            checker.expect(held.name, _flat(held), items, held.element)
+            run_writer.expect(held.name, _flat(held), items, held.element)
     for declaration, items in run.globals.items() if sees_globals else ():
         array = w.unit.globals[declaration]
-        checker.expect(array.name, _flat(array), items, array.element)
+        run_writer.expect(array.name, _flat(array), items, array.element)
 
 
-def _spread(array: Array, items: list[Any]) -> list[Any]:
+def _spread(array: CArray, items: list[Any]) -> list[Any]:
     sizes, strides = [n.constant for n in array.sizes], [n.constant for n in array.strides]
     addresses = Memref(None, 0, array.offset.constant, sizes, strides).addresses()
     found = dict(zip(addresses, items, strict=True))
     return [found.get(address) for address in range(array.dims[0])]
 
 
-def write_testbench(unit: Unit, root: Op, functions: Sequence[Op], is_apart: bool) -> str:
-    """One in a file apart is for co-simulation too, which has no overlaps and hides globals."""
+def write_testbench(
+    unit: TranslationUnit, root: Op, functions: Sequence[Op], is_apart: bool
+) -> str:
+    """Return a `main` that tests the functions.
+
+    One that `is_apart`, in a file of its own, also serves co-simulation, which allows no
+    overlapping arrays and hides globals.
+    """
     machine, texts, names = Machine(root), list[str](), list[str]()
     for function in functions:
-        w, kernel = new_writer(unit, function, []), unit.function_names[function]
+        w = CWriter(unit, function, VitisPragmas(unit, function), {})
+        kernel = unit.function_names[function]
         names.append(unit.names.fresh("check_" + kernel))
         with placed_at(function), w.code.block(f"static int {names[-1]}()"):
             w.code.say("int polyir_failures = 0;")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 
 class NameTable:
@@ -23,13 +23,13 @@ class NameTable:
         """Take `wish` if it is free, or else the first free one of `wish_1`, `wish_2`, ..."""
         return self.numbered(wish + "_", 1) if wish in self else self._take(wish)
 
-    def numbered(self, prefix: str, first: int) -> str:
-        """Take `prefix` followed by the first free number, from `first` on."""
+    def numbered(self, prefix: str, first: int, spell: Callable[[str], str] = str) -> str:
+        """Take `prefix` followed by the first free number from `first` on, as `spell` writes it."""
         number = self._next_number.get(prefix, first)
-        while prefix + str(number) in self:
+        while spell(prefix + str(number)) in self:
             number += 1
         self._next_number[prefix] = number + 1
-        return self._take(prefix + str(number))
+        return self._take(spell(prefix + str(number)))
 
     def padded(self, wish: str, mark: str) -> str:
         """Take `wish`, followed by as many copies of `mark` as make it free."""

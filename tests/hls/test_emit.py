@@ -8,6 +8,9 @@ import pytest
 import kernels
 import polyir
 from polyir.cli.main import main
+from polyir.codegen.functions import write_function
+from polyir.codegen.pragma_hook import PragmaHook
+from polyir.codegen.unit import TranslationUnit
 from polyir.hls.emitting import emit, write_project
 from polyir.testing.generator import numbered_program
 from support.cases import traps
@@ -249,7 +252,7 @@ def test_names_are_kept_or_made_safe_and_distinct():
     assert not {*names} & {"main", "int", "exp", "y1", "NAN", "_X", "polyir"}
 
 
-def test_division_is_plain_and_counters_are_int_only_where_proved():
+def test_division_is_plain_and_induction_variables_are_int_only_where_proved():
     text = emit(DIVISIONS)
     for plain in ("i / 2", "i % 3", "(i + 4) / 5", "- n) % 7", "for (int i", "for (int64_t j"):
         assert plain in text
@@ -316,6 +319,32 @@ def test_directives_become_pragmas():
         "unroll factor=4",
     ]
     assert pragmas(DATAFLOW)[:2] == ["dataflow", "stream variable=s depth=4"]
+
+
+def test_the_default_hook_gives_the_same_code_without_pragmas():
+    for text in (VECTORS, DATAFLOW, pipelined("%a[%i, %j]", "%b[0, 0]")):
+        unit = TranslationUnit(polyir.parse(text)._root, False)
+        for function in unit.functions:
+            write_function(unit, function, PragmaHook(), True)
+        assert "#pragma HLS" in emit(text)
+        assert "\n".join(unit.definitions) in re.sub(r" *#pragma HLS .*\n", "", emit(text))
+
+
+def test_a_directive_that_names_no_loop_is_warned_of_once(tmp_path, capsys):
+    path = tmp_path / "stray.mlir"
+    path.write_text("""func.func @f() {
+      %nest = hcl.create_op_handle "S"
+      %loop = hcl.create_loop_handle %nest, "missing"
+      hcl.pipeline(%loop, 2)
+      return
+    }""")
+    assert main(["emit", str(path)]) == 0
+    out, err = capsys.readouterr()
+    message = "this hcl.pipeline is ignored: polyir finds no loop that it names"
+    assert err == f"{path}:4: warning: {message}\n"
+    assert "pipeline" not in out
+    main(["emit", str(path), "--testbench"])  # The testbench reads the directives again.
+    assert capsys.readouterr().err.count(message) == 1
 
 
 def test_a_project_builds_from_its_two_files(tmp_path):

@@ -23,6 +23,7 @@ from polyir.dialects.syntax.subscripts import (
 )
 from polyir.ir.attributes import (
     SYMBOL_MAP,
+    UNIT,
     AffineAttribute,
     Attribute,
     affine_map,
@@ -234,9 +235,13 @@ def _verify_parallel(op: Op) -> None:
     rank = len(_parallel_roles(op).variables)
     require(op, all(step > 0 for step in integers_of(op, "steps")), "needs positive steps")
     verify_body(op, 0, (INDEX,) * rank, types_of(op.results))
-    reductions = op.attributes.get("reductions")
-    kinds = [] if reductions is None or not isinstance(reductions.value, list) else reductions.value
-    require_count(op, len(kinds), len(op.results), "reduction")
+    require_count(op, len(reduction_kinds(op)), len(op.results), "reduction")
+
+
+def reduction_kinds(loop: Op) -> list[str]:
+    """Return the kind of each reduction of an `affine.parallel`."""
+    listing = loop.attributes.get("reductions", UNIT).value
+    return [reduction_kind(entry) for entry in listing] if isinstance(listing, list) else []
 
 
 def _bound_codes(evaluator: Evaluator, loop: LoopRoles, axis: int) -> list[str]:
@@ -255,9 +260,7 @@ def _evaluate_for(evaluator: Evaluator, op: Op) -> None:
 
 def _evaluate_parallel(evaluator: Evaluator, op: Op) -> None:
     """In the order of a nest of plain loops."""
-    listing = op.attributes["reductions"].value if op.results else []
-    assert isinstance(listing, list)
-    kinds = [reduction_kind(entry) for entry in listing]
+    kinds = reduction_kinds(op)
     starts = [neutral_element(kinds[k], result.type) for k, result in enumerate(op.results)]
     if None in starts:
         evaluator.decline("polyir does not know this reduction")

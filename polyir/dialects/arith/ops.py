@@ -247,9 +247,14 @@ def _evaluate_bitcast(evaluator: Evaluator, op: Op) -> None:
     )
 
 
-def _evaluate_truncf(evaluator: Evaluator, op: Op) -> None:
+def rounds_to_nearest_even(op: Op) -> bool:
+    """Return whether an op rounds in the default way, which generic syntax numbers 0."""
     mode = op.attributes.get("roundingmode")
-    if mode is not None and mode.text != "to_nearest_even" and mode.value != 0:
+    return mode is None or mode.key() == "to_nearest_even" or mode.value == 0
+
+
+def _evaluate_truncf(evaluator: Evaluator, op: Op) -> None:
+    if not rounds_to_nearest_even(op):
         evaluator.decline("polyir rounds only to the nearest even")
     evaluator.elementwise(op, Formula("{0} * 1.0"))
 

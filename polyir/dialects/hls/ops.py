@@ -12,6 +12,7 @@ from polyir.dialects.hls.dataflow import DATAFLOW
 from polyir.dialects.memref.ops import allocates
 from polyir.dialects.syntax.forms import Form, define
 from polyir.dialects.syntax.subscripts import parse_application, write_application
+from polyir.ir.attributes import Attribute
 from polyir.ir.core import (
     AFFINE_OPERANDS,
     NO_EFFECTS,
@@ -83,6 +84,11 @@ AFFINE_SELECT: Final = OpDefinition(
 )
 
 
+def initial_contents(buffer: Op, name: str = "init_value") -> Attribute | None:
+    """Return what a buffer starts with: the attribute `name`, or else the older `initValue`."""
+    return buffer.attributes.get(name) or buffer.attributes.get("initValue")
+
+
 def _define_buffer(name: str, contents: str, is_constant: bool) -> OpDefinition:
     def check(op: Op) -> None:
         type_ = op.results[0].type
@@ -92,7 +98,7 @@ def _define_buffer(name: str, contents: str, is_constant: bool) -> OpDefinition:
             attribute_of(op, contents)
 
     def evaluate(evaluator: Evaluator, op: Op) -> None:
-        initial = op.attributes.get(contents) or op.attributes.get("initValue")
+        initial = initial_contents(op, contents)
         arguments = f"{evaluator.constant(op.results[0].type)}, {evaluator.constant(initial)}"
         made = f"new_buffer({arguments}, {is_constant})"
         evaluator.assign(op.results, [f"machine.charged({made}, 64)"])

@@ -96,10 +96,15 @@ def _evaluate_slice(evaluator: Evaluator, op: Op) -> None:
         evaluator.assign(op.results, [f"subview({source}, {parts}, {kept_axes(op)})"])
 
 
-def _evaluate_collapse(evaluator: Evaluator, op: Op) -> None:
+def axis_groups(op: Op) -> list[list[int]] | None:
+    """Return the groups of axes that an op collapses or expands, or None if they are unreadable."""
     listing = op.attributes["reassociation"].value
-    groups = [group.integers() for group in listing] if isinstance(listing, list) else None
-    evaluator.assign(op.results, [f"collapsed({evaluator.name(op.operands[0])}, {groups})"])
+    return [group.integers() or [] for group in listing] if isinstance(listing, list) else None
+
+
+def _evaluate_collapse(evaluator: Evaluator, op: Op) -> None:
+    source = evaluator.name(op.operands[0])
+    evaluator.assign(op.results, [f"collapsed({source}, {axis_groups(op)})"])
 
 
 def _evaluate_expand(evaluator: Evaluator, op: Op) -> None:
@@ -110,16 +115,15 @@ def _evaluate_expand(evaluator: Evaluator, op: Op) -> None:
     evaluator.assign(op.results, [f"reshaped({source}, {sizes})"])
 
 
-def _evaluate_transpose(evaluator: Evaluator, op: Op) -> None:
+def permuted_axes(op: Op) -> list[int]:
+    """Return the source's axis for each axis of a `memref.transpose`."""
     results = affine_attribute_of(op, "permutation").results
-    axes = [
-        int(result.atoms[0].key[1:]) for result in results if result.atoms and not result.depth()
-    ]
-    evaluator.assign(op.results, [f"permuted({evaluator.name(op.operands[0])}, {axes})"])
+    return [int(each.atoms[0].key[1:]) for each in results if each.atoms and not each.depth()]
 
 
-def _check_permutation(op: Op) -> None:
-    affine_attribute_of(op, "permutation")
+def _evaluate_transpose(evaluator: Evaluator, op: Op) -> None:
+    source = evaluator.name(op.operands[0])
+    evaluator.assign(op.results, [f"permuted({source}, {permuted_axes(op)})"])
 
 
 _AS_CAST: Final = expression("cast({0}, {T})")
@@ -175,7 +179,7 @@ VIEWS: Final = [
         "memref.transpose",
         Form("%T $permutation {} : T to U", "U", _ON_MEMREFS),
         _TRAITS,
-        _check_permutation,
+        permuted_axes,
         view=_same_base,
         evaluate=_evaluate_transpose,
     ),

@@ -41,13 +41,15 @@ def evaluate_region(evaluator: Evaluator, op: Op) -> None:
     evaluator.region(op.regions[0], op.results)
 
 
+def switch_regions(switch: Op) -> list[int]:
+    """Return the region index of each case, then the default's, which generic syntax puts first."""
+    indices = list(range(len(switch.regions)))
+    return indices[1:] + indices[:1] if switch.generic else indices
+
+
 def evaluate_switch(evaluator: Evaluator, op: Op) -> None:
-    cases, regions, flag = (
-        integers_of(op, "cases"),
-        list(op.regions),
-        evaluator.name(op.operands[0]),
-    )
-    default = regions.pop(0 if op.generic else -1)
+    cases, flag = integers_of(op, "cases"), evaluator.name(op.operands[0])
+    *regions, default = [op.regions[index] for index in switch_regions(op)]
     for case, region in zip(cases, regions, strict=True):
         with evaluator.under(f"if {flag} == {case}"):
             evaluator.region(region, op.results)

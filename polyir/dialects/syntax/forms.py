@@ -248,7 +248,7 @@ def _resolve(pattern: str, types: dict[str, Type]) -> Type:
 
 
 def define(
-    name: str, form: Form, traits: int = 0, check: Callable[[Op], None] | None = None, **rest: Any
+    name: str, form: Form, traits: int = 0, check: Callable[[Op], object] | None = None, **rest: Any
 ) -> OpDefinition:
     """The record of an op with this form. `check` adds to what the form verifies."""
 

@@ -1,0 +1,27 @@
+"""Completes generated code into a file, with the includes and the helpers that it needs."""
+
+from __future__ import annotations
+
+import re
+from importlib.resources import files
+from importlib.resources.abc import Traversable
+
+_BANNER = "// Written by polyir.\n"
+_INCLUDES = {"cassert": r"\bassert\(", "cmath": r"std::(?!p[ru])|INFINITY", "cstdio": r"std::puts"}
+
+
+def source_file(code: str, target_header: Traversable) -> str:
+    """Return a file that compiles by itself. `target_header` defines the target's own types."""
+    helpers = _needed_parts(files("polyir.codegen") / "helpers.h", code)
+    if helpers:
+        code = "\n".join(["namespace polyir {", *helpers, "}  // namespace polyir\n", code])
+    headers = [name for name, pattern in _INCLUDES.items() if re.search(pattern, code)]
+    includes = "".join([f"#include <{name}>\n" for name in (*headers, "stdint.h")])
+    return "\n".join([_BANNER + includes, *_needed_parts(target_header, code), code])
+
+
+def _needed_parts(header: Traversable, code: str) -> list[str]:
+    """Return the parts of a header whose `// part:` pattern occurs in `code`."""
+    pieces = re.split(r"\n// part: (.*)\n", header.read_text())
+    parts = zip(pieces[1::2], pieces[2::2], strict=True)
+    return [text for pattern, text in parts if re.search(pattern, code)]
