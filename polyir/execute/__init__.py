@@ -1,1 +1,1 @@
-"""The reference interpreter, and the check that two programs agree."""
+"""Runs programs with the reference interpreter."""

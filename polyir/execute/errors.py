@@ -1,4 +1,4 @@
-"""Why a function did not run to its end."""
+"""The errors that stop a function before its end."""
 
 from __future__ import annotations
 

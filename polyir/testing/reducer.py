@@ -20,7 +20,7 @@ _MAX_SECONDS = 120
 
 
 def reduce(text: str, still_fails: Callable[[str], bool]) -> str:
-    """The smallest failing program that was found within the time limit."""
+    """Return the smallest failing program that can be found within the time limit."""
     deadline, tried, previous = time.monotonic() + _MAX_SECONDS, {text}, ""
 
     def is_better(candidate: str) -> bool:
@@ -51,6 +51,7 @@ def _ops(text: str) -> list[Op]:
 
 
 def _deletions(text: str, op: Op, _position: int) -> Iterator[str]:
+    """Yield the program without `op`, with constants in its place, or without its else."""
     if op.has(TERMINATOR) or _is_referenced(text, op):
         return
     if not any(result.use_count for result in op.results):
@@ -64,7 +65,7 @@ def _deletions(text: str, op: Op, _position: int) -> Iterator[str]:
 
 
 def _is_referenced(text: str, op: Op) -> bool:
-    """A program that lacks a callee or a global still reads, but cannot be run."""
+    """Return whether `op` is a callee or a global in use, without which nothing could run."""
     name = symbol_name(op)
     if not name:
         return False
@@ -78,41 +79,40 @@ def _constant(value: Value) -> str:
 
 
 def _unwrappings(text: str, op: Op, position: int) -> Iterator[str]:
-    """A guard or a loop gives way to one of its bodies."""
+    """Yield the program with one of its bodies in place of a guard or a loop."""
     for side in range(0 if op.has(ISOLATED) else len(op.regions)):
         module = parse(text)
         op = module._root.walk()[position]
         body = op.body(side)
         if body is None or op.parent is None:
             continue
-        stand_ins = [_stand_ins(argument, op) for argument in body.arguments]
-        if not all(stand_ins) or len(body.yielded()) != len(op.results):
+        replacements = [_replacements(argument, op) for argument in body.arguments]
+        if not all(replacements) or len(body.yielded()) != len(op.results):
             continue
-        for argument, values in zip(body.arguments, stand_ins, strict=True):
+        for argument, values in zip(body.arguments, replacements, strict=True):
             Rewriter().replace_all_uses(argument, values[-1])
         for result, value in zip(op.results, body.yielded(), strict=True):
             Rewriter().replace_all_uses(result, value)
-        for inner in body.ops():
-            if not inner.has(TERMINATOR):
-                Rewriter().move(inner, op.parent, op)
+        for inner in body.statements():
+            Rewriter().move(inner, op.parent, op)
         Rewriter().erase(op)
         yield str(module)
 
 
 def _bypasses(text: str, op: Op, position: int) -> Iterator[str]:
-    """An op's users take an earlier value instead."""
+    """Yield the program in which an op's users take an earlier value instead."""
     if len(op.results) != 1:
         return
-    for choice in range(min(3, len(_stand_ins(op.results[0], op)))):
+    for choice in range(min(3, len(_replacements(op.results[0], op)))):
         module = parse(text)
         op = module._root.walk()[position]
-        Rewriter().replace_all_uses(op.results[0], _stand_ins(op.results[0], op)[choice])
+        Rewriter().replace_all_uses(op.results[0], _replacements(op.results[0], op)[choice])
         Rewriter().erase(op)
         yield str(module)
 
 
-def _stand_ins(value: Value, op: Op) -> list[Value]:
-    """The values of its type that `op` can see: its operands first, then the nearest."""
+def _replacements(value: Value, op: Op) -> list[Value]:
+    """Return the values of one type that `op` can see: its operands, and then the nearest."""
     seen = list(op.operands)
     current: Op | None = op
     while current is not None and current.parent is not None and not current.has(ISOLATED):
@@ -122,4 +122,4 @@ def _stand_ins(value: Value, op: Op) -> list[Value]:
             earlier = earlier.previous
         seen += current.parent.arguments
         current = current.parent_op()
-    return [each for each in dict.fromkeys(seen) if str(each.type) == str(value.type)]
+    return [each for each in dict.fromkeys(seen) if each.type == value.type]

@@ -89,6 +89,28 @@ def test_what_differs_and_was_not_run_is_unknown(template, reason):
     assert verdict(template, "1", "1").verdict == "same"
 
 
+@pytest.mark.parametrize(
+    ("template", "first", "second"),
+    [
+        ("my.func HOLE @f() { my.op\n }", "private", ""),
+        ('"my.table"() ({ "my.op"() {sym_name = "HOLE"} : () -> () }) : () -> ()', "a", "b"),
+        ("%a = my.one\n%b = my.two\nmy.use HOLE", "%a", "%b"),
+        ('"my.op"() {a = dense<HOLE> : tensor<4096x4096xi8>} : () -> ()', "1", "2"),
+        (
+            "#a0 = [HOLE]\n"
+            + "".join(f"#a{k + 1} = #my.pair<#a{k}, #a{k}>\n" for k in range(60))
+            + "my.op #a60",
+            "1",
+            "2",
+        ),
+    ],
+    ids=["visibility", "inner name", "outer value", "large constant", "deep alias"],
+)
+def test_differences_outside_functions_are_not_overlooked(template, first, second):
+    assert verdict(template, first, second).verdict == "unknown"
+    assert verdict(template, first, first).verdict == "same"
+
+
 def test_exit_statuses():
     case, wrong = CASES / "merge-if/if_merge_else.mlir", CASES / "wrong/if_merge_else.1.mlir"
     assert cli("check", case, case).returncode == 0

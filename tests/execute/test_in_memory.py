@@ -1,11 +1,15 @@
 """A module in memory and its printed text must be the same program to every consumer."""
 
+import subprocess
+from pathlib import Path
+
 import pytest
 
 import polyir
 from polyir import hls
 from polyir.testing.generator import numbered_program
 from support import cases
+from support.outside import need
 
 RECORDED = [path for path in cases.all_cases() if path.suffix == ".mlir"]
 FUNCTION = """func.func @f(%a: i32, %b: i32) -> i32 {
@@ -44,6 +48,16 @@ def test_optimised_cases_agree_with_their_text(case):
     assert_agrees_with_its_text(case.read_text())
 
 
+def test_a_shape_that_a_pass_made_agrees_with_its_text(tmp_path):
+    need("flang-22")
+    source = Path(__file__).parents[1] / "fortran/transpose.f90"
+    command = ["flang-22", "-fc1", "-emit-hlfir", source, "-o", "-"]
+    module = polyir.parse(subprocess.check_output(command, cwd=tmp_path, text=True))
+    polyir.optimize(module, "all")
+    assert polyir.equivalent(module, polyir.parse(str(module)), strict=True)
+    assert polyir.check(module, str(module)).verdict == "same"
+
+
 @pytest.mark.parametrize(
     ("edit", "result"),
     [
@@ -66,6 +80,15 @@ def test_check_and_run_see_edits(edit, result, is_private):
     edit(module)
     assert polyir.run(module, "f", 10, 1) == result
     assert polyir.check(text, module).verdict == ("unknown" if is_private else "different")
+
+
+@pytest.mark.parametrize("name", ["f", "@f", "inner::f", "@inner::@f", "@f (2)"])
+def test_run_and_lookup_take_the_same_names(name):
+    text = f"module @inner {{ {FUNCTION} }}\nmodule {{ {FUNCTION.replace('3 :', '4 :')} }}"
+    module = polyir.parse(text)
+    constant = module.lookup(name).walk("arith.constant")[0].attributes["value"]
+    assert constant == ("4 : i32" if "(2)" in name else "3 : i32")
+    assert polyir.run(module, name, 10, 1) == 10 - int(constant[0])
 
 
 def test_check_sees_fastmath_flags_that_an_edit_set():

@@ -1,4 +1,4 @@
-"""Whether what a second run produced is allowed by what the first did."""
+"""Decides whether what program A produced allows what program B did."""
 
 from __future__ import annotations
 
@@ -14,13 +14,13 @@ from polyir.ir.types import Type
 
 
 class Comparison:
-    """`tolerances` collects those that had to be used, by the name of the type."""
+    """Compares values. `tolerances` collects those that it had to use, by the type's name."""
 
     def __init__(self) -> None:
         self.tolerances: dict[str, float] = {}
 
     def difference(self, name: str, expected: Any, actual: Any, type_: Type) -> str:
-        """Empty if there is none."""
+        """Return a message on the first element that differs, or nothing if none does."""
         if not isinstance(expected, Memref | Tensor):
             if self._allows(expected, actual, type_):
                 return ""
@@ -32,12 +32,8 @@ class Comparison:
         if all(map(operator.is_, ours, theirs)):
             return ""
         for position, (one, other) in enumerate(zip(ours, theirs, strict=True)):
-            plainly_equal = type(one) is float is type(other) and one and one == other
-            if (
-                one is not other
-                and not plainly_equal
-                and not self._allows(one, other, type_.element)
-            ):
+            is_same = one is other or (type(one) is float is type(other) and one and one == other)
+            if not is_same and not self._allows(one, other, type_.element):
                 strides = row_major(expected.sizes)
                 indices = [position // s % n for s, n in zip(strides, expected.sizes, strict=True)]
                 return self.difference(f"{name}{indices}", one, other, type_.element)

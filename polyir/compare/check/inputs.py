@@ -1,4 +1,4 @@
-"""The inputs that a function is tried on."""
+"""Chooses the inputs that a function is tried on."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from polyir.affine.conditions import TRUE, Condition, Constraint, Junction, equal
-from polyir.affine.expr import Atom, constant
+from polyir.affine.expr import constant
 from polyir.affine.solve.solver import Solver
 from polyir.analysis.values.assumptions import Assumptions
 from polyir.analysis.values.facts import Facts, is_guard
@@ -20,68 +20,63 @@ from polyir.execute.interpreter import memory
 from polyir.ir.core import CONSTANT, Op
 from polyir.ir.floats import format_of
 from polyir.ir.literals import is_number_type, signed, write_number
-from polyir.ir.types import DYNAMIC, INDEX_KIND, INTEGER, MEMREF, TENSOR, VECTOR, Type
+from polyir.ir.types import DYNAMIC, INDEX_KIND, INTEGER, MEMREF, Type
 from polyir.support.errors import LimitError, UndecidedError
+
+_Integers = dict[int, int]  # These are the values of integer arguments, by position.
 
 _SWEEP = (*range(13), -1, -2, -3)
 _SPECIAL_FLOATS = (0.0, -0.0, 1.0, -1.0, math.inf, -math.inf, math.nan, 1e30, -1e30, 1e-40)
-_TILE = 4099  # distinct elements of an array; a prime, so that no two rows are alike
+_TILE = 4099  # An array repeats after so many elements: a prime, so that no two rows are alike.
 _MAX_QUESTIONS = 400
-_MAX_EDGES = 32  # of one guard
+_MAX_EDGES = 32  # This bounds the questions about one guard.
 
 
 class Trial(NamedTuple):
     """All that decides one input. `overlaps` puts an argument at a distance into another."""
 
     seed: int
-    integers: dict[int, int]
+    integers: _Integers
     overlaps: dict[int, tuple[int, int]]
-    is_wild: bool  # with extreme elements and odd dynamic sizes
+    is_extreme: bool  # It has extreme elements and odd dynamic sizes.
 
 
 class Inputs:
-    """For a function and its rewritten twin. `related` are all the functions that they reach."""
+    """The inputs for a function and its rewritten twin. `related` are the ops that they reach."""
 
     def __init__(self, twins: tuple[Op, Op], related: list[Op], noalias: bool, seed: int) -> None:
         self.types = signature_of(twins[0]).inputs
-        self._names = [value.name for value in twins[0].regions[0].blocks[0].arguments]
+        self._names = [value.name for value in twins[0].entry().arguments]
         for type_ in self.types:
-            element = type_.element if type_.kind & (MEMREF | TENSOR | VECTOR) else type_
-            if element is None or not is_number_type(element):
+            if not is_number_type(memory.element_type(type_)):
                 raise ExecutionError(f"polyir cannot make up a {type_}")
         self._rng = random.Random(seed)
-        self.size = sum(
-            [math.prod([n if n >= 0 else 32 for n in t.shape or ()]) for t in self.types]
-        )
+        self.size = sum(math.prod(n if n >= 0 else 32 for n in t.shape or ()) for t in self.types)
         self._integers = [k for k, t in enumerate(self.types) if t.kind & (INDEX_KIND | INTEGER)]
         self._twins, self._related = twins, related
         arrays = [k for k, type_ in enumerate(self.types) if type_.kind == MEMREF and not noalias]
         shared = [k for k in arrays if not is_noalias(twins[0], k)]
-        self._pairs = [(a, b) for a, b in itertools.combinations(shared, 2) if self._alike(a, b)]
-
-    def _alike(self, first: int, second: int) -> bool:
-        return str(self.types[first].element) == str(self.types[second].element)
+        pairs = itertools.combinations(shared, 2)
+        self._pairs = [(a, b) for a, b in pairs if self.types[a].element == self.types[b].element]
 
     def trials(self, count: int, assumptions: Assumptions) -> Iterator[Trial]:
-        """The most telling come first, as the step limit may cut the rest off."""
+        """Yield up to about `count` trials, the most telling first, as steps may run out."""
         rng, dynamic = self._rng, any(DYNAMIC in (t.shape or ()) for t in self.types)
-        planned: list[dict[int, int]] = [{}] * (8 if dynamic else 4) if self.types else [{}]
+        planned: list[_Integers] = [{}] * (8 if dynamic else 4) if self.types else [{}]
         if self._integers:
             swept = [dict.fromkeys(self._integers, value) for value in _SWEEP]
             several = len(self._integers) > 1
             mixed = [{k: value} for value in _SWEEP for k in self._integers] * 2 if several else []
             edges = [point for twin in self._twins for point in _boundary_points(twin)]
-            near = [{k: v} for v in _landmarks(self._related) for k in self._integers]
+            near = [{k: v} for v in _values_near_constants(self._related) for k in self._integers]
             rng.shuffle(mixed)
             rng.shuffle(near)
             merged = itertools.chain(*itertools.zip_longest(edges, swept, near, mixed))
             keys = [tuple(sorted(each.items())) for each in merged if each is not None]
             planned = [dict(key) for key in (keys if several else dict.fromkeys(keys))] + planned
-        for number, fixed in enumerate(
-            planned[: count // 2 or 1] if self._pairs else planned[:count]
-        ):
+        for number, fixed in enumerate(planned[: (count // 2 or 1) if self._pairs else count]):
             integers = {k: fixed.get(k, rng.choice(_SWEEP)) for k in self._integers}
-            integers = _made_to_meet(assumptions, self._twins[0], integers)
+            integers = _within_assumptions(assumptions, self._twins[0], integers)
             yield Trial(rng.getrandbits(32), integers, {}, number % 4 == 3)
             for turn in range((1 if self._integers else 3) if self._pairs and count > 1 else 0):
                 yield Trial(rng.getrandbits(32), integers, self._overlaps(number + turn), False)
@@ -90,34 +85,32 @@ class Inputs:
         rng, overlaps = self._rng, dict[int, tuple[int, int]]()
         for first, second in self._pairs if number % 2 == 0 else [rng.choice(self._pairs)]:
             if first not in overlaps and second not in overlaps:
-                overlaps[second] = (
-                    first,
-                    rng.choice((-3, -2, -1, 0, 1, 2, 3)) if number % 4 else 0,
-                )
+                overlaps[second] = first, rng.randint(-3, 3) if number % 4 else 0
         return overlaps
 
     def values(self, trial: Trial) -> list[Any]:
+        """Return the interpreter's arguments for a trial, in fresh arrays."""
         rng, values = random.Random(trial.seed), list[Any]()
         usual = 32 if all(len(type_.shape or ()) < 4 for type_ in self.types) else 8
-        size = rng.choice((0, 1, 2, 3, 5, 8, 13)) if trial.is_wild else usual
+        size = rng.choice((0, 1, 2, 3, 5, 8, 13)) if trial.is_extreme else usual
         for position, type_ in enumerate(self.types):
             if position in trial.integers:
                 values.append(signed(trial.integers[position], type_.width))
             elif type_.element is None:
-                values.append(_samples(type_, 1, trial.is_wild, rng)[0])
+                values.append(_samples(type_, 1, trial.is_extreme, rng)[0])
             else:
                 if type_.shape is None:
                     raise ExecutionError(f"polyir cannot make up a {type_}")
                 array = memory.allocate(type_, [size] * len(type_.shape))
-                array.data = _samples(type_.element, len(array.data), trial.is_wild, rng)
-                values.append(
-                    array if type_.kind == MEMREF else memory.Tensor(array.sizes, array.data)
-                )
+                array.data = _samples(type_.element, len(array.data), trial.is_extreme, rng)
+                is_memref = type_.kind == MEMREF
+                values.append(array if is_memref else memory.Tensor(array.sizes, array.data))
         for position, (other, distance) in trial.overlaps.items():
             _overlap(values, position, other, distance)
         return values
 
     def describe(self, trial: Trial) -> str:
+        """Return a trial's arguments as text for a message."""
         parts: list[str] = []
         for position, value in enumerate(self.values(trial)):
             name, type_ = self._names[position], self.types[position]
@@ -129,19 +122,17 @@ class Inputs:
             else:
                 items = value.items() if type_.kind == MEMREF else value.items
                 shown = [write_number(item, type_.element) for item in items[:8]]
-                parts.append(f"{name} = [{', '.join(shown + ['...'] * (len(items) > 8))}]")
+                parts.append(f"{name} = [{', '.join(shown)}{', ...' if len(items) > 8 else ''}]")
         return ", ".join(parts) or "no arguments"
 
 
-def _made_to_meet(
-    assumptions: Assumptions, function: Op, integers: dict[int, int]
-) -> dict[int, int]:
-    """Keeps as many of the values as the assumptions allow."""
+def _within_assumptions(assumptions: Assumptions, function: Op, integers: _Integers) -> _Integers:
+    """Return integers that meet the assumptions, keeping as many of the given ones as can be."""
     model, solver = IntegerModel(), Solver()
     conditions = assumptions.in_terms_of(function, model)
     if not conditions:
         return integers
-    exprs = {k: model.expr_of(function.regions[0].blocks[0].arguments[k]) for k in integers}
+    exprs = {k: model.expr_of(function.entry().arguments[k]) for k in integers}
     for position, value in integers.items():
         for wish in (equal(exprs[position], constant(value)), TRUE):
             if solver.find_point([*conditions, wish]) is not None:
@@ -151,22 +142,23 @@ def _made_to_meet(
     return {position: expr.value_at(point) for position, expr in exprs.items()}
 
 
-def _samples(type_: Type, count: int, is_wild: bool, rng: random.Random) -> list[Any]:
+def _samples(type_: Type, count: int, is_extreme: bool, rng: random.Random) -> list[Any]:
     floats, tile = format_of(type_), list[Any]()
     for _ in range(min(count, _TILE)):
-        is_extreme = is_wild and type_.kind != INDEX_KIND and rng.random() < 0.25
+        is_special = is_extreme and type_.kind != INDEX_KIND and rng.random() < 0.25
         if floats is not None:
-            value = rng.choice(_SPECIAL_FLOATS) if is_extreme else 8 * rng.random() - 4
+            value = rng.choice(_SPECIAL_FLOATS) if is_special else 8 * rng.random() - 4
             tile.append(floats.round(value) if value == value else floats.from_bits(-2))
         elif type_.kind == INDEX_KIND:
             tile.append(rng.randrange(4))
         else:
-            bits = rng.getrandbits(type_.width) if is_extreme else int(19 * rng.random()) - 9
+            bits = rng.getrandbits(type_.width) if is_special else int(19 * rng.random()) - 9
             tile.append(signed(bits, type_.width))
     return (tile * (count // _TILE + 1))[:count]
 
 
 def _overlap(values: list[Any], position: int, other: int, distance: int) -> None:
+    """Move the array at `position` into the memory of `other`, `distance` elements on."""
     moved, host = values[position], values[other]
     data, start = host.data, host.base + distance
     if start < 0:
@@ -179,24 +171,22 @@ def _overlap(values: list[Any], position: int, other: int, distance: int) -> Non
     moved.data, moved.base, moved.offset = data, moved.base + start, moved.offset + start
 
 
-def _landmarks(functions: list[Op]) -> list[int]:
-    """The numbers next to those that the functions mention, and some large ones."""
+def _values_near_constants(functions: list[Op]) -> list[int]:
+    """Return the numbers next to those that the functions mention, and some large ones."""
     found = {1 << 31, 1 << 15, 1 << 7, 1 << 62, (1 << 63) - 2}
     for op in [op for function in functions for op in function.walk()]:
         if op.has(CONSTANT) and isinstance(number := op.attributes["value"].value, int):
             found.add(abs(number))
-        if op.definition.condition is not None:
-            found.update(
-                [abs(e.constant) for e in op.definition.condition(op).attribute.expressions()]
-            )
+        if condition := op.condition():
+            found.update([abs(expr.constant) for expr in condition.attribute.expressions()])
     near = {sign * number + step for number in found for sign in (1, -1) for step in (-1, 0, 1)}
     return sorted(near - set(_SWEEP))
 
 
-def _boundary_points(function: Op) -> list[dict[int, int]]:
-    """Arguments that reach each guard, and put it just on either side of each constraint."""
+def _boundary_points(function: Op) -> list[_Integers]:
+    """Return arguments that reach each guard, and lie just on either side of each constraint."""
     model, solver = IntegerModel(), Solver(0.05)
-    entry, points = function.regions[0].blocks[0], list[dict[int, int]]()
+    entry, points = function.entry(), list[_Integers]()
     positions = {model.variable(v).atoms[0].key: k for k, v in enumerate(entry.arguments)}
     pending = [(block, Facts(model, solver, [], True)) for block in function.blocks()]
     questions: list[tuple[Facts, Condition]] = []
@@ -213,22 +203,20 @@ def _boundary_points(function: Op) -> list[dict[int, int]]:
         except UndecidedError:
             continue
         points.append({positions[key]: value for key, value in point.items() if key in positions})
-    return [
-        dict(each) for each in dict.fromkeys([tuple(sorted(p.items())) for p in points]) if each
-    ]
+    distinct = dict.fromkeys([tuple(sorted(point.items())) for point in points if point])
+    return [dict(each) for each in distinct]
 
 
 def _edges(op: Op, facts: Facts, positions: dict[str, int]) -> list[Condition]:
+    """Return the conditions to try for a guard that depends on the function's arguments."""
     if not is_guard(op):
         return []
     try:
         condition = facts.condition_of(op)
     except LimitError:
         return []
-    atoms: dict[str, Atom] = {}
-    for each in facts.model.with_axioms([condition, *facts.conditions]):
-        each.collect_atoms(atoms)
-    if not any(key in positions for key in atoms):
+    known = facts.model.with_axioms([condition, *facts.conditions])
+    if not any(key in positions for each in known for key in each.all_atoms()):
         return []
     parts = [part for each in facts.model.with_axioms([condition]) for part in _leaves(each)]
     shifted = [Constraint(part.expr.shifted(k), True) for part in parts for k in (0, 1)]

@@ -28,5 +28,5 @@ def units_of(root: Op) -> dict[str, Unit]:
     ops = top_level_ops(root)
     results = [value for op in ops.values() for value in op.results]
     outer = {value: number for number, value in enumerate(results)}
-    outliners = {chunk: Outliner(chunk, None, outer, keeps_names=True) for chunk in root.blocks()}
+    outliners = {chunk: Outliner(chunk, None, outer, is_literal=True) for chunk in root.blocks()}
     return {name: Unit(op, outliners[chunk_of(op)]) for name, op in ops.items()}

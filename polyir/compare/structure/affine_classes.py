@@ -1,4 +1,4 @@
-"""Names for affine results and sets, shared by exactly those that mean the same.
+"""Names affine results and sets, so that exactly those that mean the same share a name.
 
 A name is `signature/number`. Equal meanings have equal signatures in any run; within a signature,
 the solver tells them apart. A question that it cannot answer keeps two things apart.
@@ -8,30 +8,22 @@ from __future__ import annotations
 
 from typing import Final
 
-from polyir.affine.conditions import (
-    FALSE,
-    Condition,
-    Constraint,
-    all_of,
-    any_of,
-    at_least,
-    equal,
-)
-from polyir.affine.expr import Atom, Expr, constant, is_semi_affine, variable
+from polyir.affine.conditions import FALSE, Condition, Constraint, all_of, any_of, at_least, equal
+from polyir.affine.expr import Expr, constant, is_semi_affine, variable
 from polyir.affine.notation.mlir import positional
 from polyir.affine.solve.extent import value_range
 from polyir.affine.solve.solver import Solver
 from polyir.support.errors import UndecidedError
 
-_REACH: Final = 1 << 12  # signatures look this far from the origin
+_REACH: Final = 1 << 12  # Signatures look this far from the origin.
 
 
 def _variables(condition: Condition) -> list[str]:
     return sorted(condition.variables(), key=lambda name: int(name[1:]))
 
 
-class Meanings:
-    """The variables are `x0`, `x1` and so on."""
+class AffineClasses:
+    """The names that were given so far, to results and sets over `x0`, `x1` and so on."""
 
     def __init__(self) -> None:
         self._solver = Solver()
@@ -39,24 +31,27 @@ class Meanings:
         self._by_signature: dict[str, list[Condition]] = {}
 
     def of_result(self, expr: Expr) -> tuple[str, list[str]]:
-        """With the variables that it depends on."""
+        """Return the name of a map's result, and the variables that it depends on."""
         expr = expr.canonical()
         names = _variables(Constraint(expr, False))
         expr = expr.substitute(_numbering(names))
         key = "map " + expr.key()
         if key not in self._by_key:
             graph = equal(variable("x-1"), expr)
-            self._by_key[key] = (
-                key if _is_semi_affine(graph) else self._name(_samples(expr, len(names)), graph)
-            )
+            if _is_semi_affine(graph):
+                return key, names
+            self._by_key[key] = self._name(_samples(expr, len(names)), graph)
         return self._by_key[key], names
 
     def of_set(self, constraints: list[Constraint]) -> tuple[str, list[str]]:
+        """Return the name of a set, and the variables that it depends on."""
         parts: list[Condition] = list(dict.fromkeys([each.canonical() for each in constraints]))
         parts.sort(key=lambda part: part.key())
         self._solver.restart_clock()
         try:
-            condition = all_of(parts) if _is_semi_affine(all_of(parts)) else self._essential(parts)
+            condition = (
+                all_of(parts) if _is_semi_affine(all_of(parts)) else self._without_redundant(parts)
+            )
             names = _variables(condition)
             condition = condition.substitute(_numbering(names))
             key = "set " + condition.key()
@@ -67,7 +62,7 @@ class Meanings:
             key = "set " + all_of(parts).substitute(_numbering(names)).key()
         return self._by_key.get(key, key), names
 
-    def _essential(self, parts: list[Condition]) -> Condition:
+    def _without_redundant(self, parts: list[Condition]) -> Condition:
         if self._solver.find_point(parts) is None:
             return FALSE
         for part in parts.copy():
@@ -78,27 +73,22 @@ class Meanings:
 
     def _extents(self, condition: Condition, rank: int) -> str:
         axes = [positional("x", k) for k in range(rank)]
-        box: list[Condition] = [
-            at_least(constant(_REACH), axis.scaled(s)) for axis in axes for s in (1, -1)
-        ]
-        start = self._solver.find_point([condition, *box])
+        box = [at_least(constant(_REACH), axis.scaled(sign)) for axis in axes for sign in (1, -1)]
+        bounded = [condition, *box]
+        start = self._solver.find_point(bounded)
+        if start is None:
+            return f"set {rank} []"
         directions = axes[:2] + [axes[0].minus(axis) for axis in axes[1:2]]
-        ranges = (
-            []
-            if start is None
-            else [value_range([condition, *box], d, start, self._solver) for d in directions]
-        )
+        ranges = [value_range(bounded, each, start, self._solver) for each in directions]
         return f"set {rank} {ranges}"
 
     def _name(self, signature: str, condition: Condition) -> str:
         known = self._by_signature.setdefault(signature, [])
         for number, other in enumerate(known):
-            apart = any_of(
-                [all_of([condition, other.negated()]), all_of([other, condition.negated()])]
-            )
+            sides = [all_of([condition, other.negated()]), all_of([other, condition.negated()])]
             self._solver.restart_clock()
             try:
-                if self._solver.find_point([apart]) is None:
+                if self._solver.find_point([any_of(sides)]) is None:
                     return f"{signature}/{number}/"
             except UndecidedError:
                 continue
@@ -111,9 +101,7 @@ def _numbering(names: list[str]) -> dict[str, Expr]:
 
 
 def _is_semi_affine(condition: Condition) -> bool:
-    atoms: dict[str, Atom] = {}
-    condition.collect_atoms(atoms)
-    return any(is_semi_affine(atom) for atom in atoms.values())
+    return any(is_semi_affine(atom) for atom in condition.all_atoms().values())
 
 
 def _samples(expr: Expr, rank: int) -> str:

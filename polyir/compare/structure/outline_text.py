@@ -1,4 +1,4 @@
-"""One spelling for each type, attribute and stretch of unknown syntax, whatever the file wrote."""
+"""Canonical text for types, attributes and opaque syntax, whatever the file wrote."""
 
 from __future__ import annotations
 
@@ -6,13 +6,13 @@ import math
 import re
 from typing import Final
 
-from polyir.ir.attributes import AffineAttribute, Attribute, flags_of, unquoted
+from polyir.ir.attributes import AffineAttribute, Attribute, unquoted
 from polyir.ir.core import ALIAS, Block
 from polyir.ir.literals import number_of, numbers_of, to_bits
 from polyir.ir.types import F64, FLOAT, I64, Type
 from polyir.text.lexical import STRING_TEXT, SUFFIX, VALUE_TEXT
 
-SYMBOL_HOLE: Final = "@?"
+_SYMBOL_HOLE: Final = "@?"
 _MAX_ALIAS_LENGTH: Final = 1 << 16  # Aliases of aliases grow exponentially, so we hash longer ones.
 
 _NAME: Final = rf"@(?:{SUFFIX}|{STRING_TEXT})"
@@ -29,13 +29,8 @@ def digest(text: str) -> str:
     return hashlib.sha256(text.encode("utf-8", "surrogateescape")).hexdigest()
 
 
-def symbol_path(text: str) -> str:
-    """`a::b` for `@a::@"b"`."""
-    return "::".join([unquoted(part[1:]) for part in _SYMBOL_PART.findall(text)])
-
-
 def tokens_of(text: str) -> list[str]:
-    """Without comments and locations."""
+    """Return the tokens of MLIR text, without comments and locations."""
     kept: list[str] = []
     depth = 0
     for token in _TOKEN.findall(text):
@@ -48,15 +43,20 @@ def tokens_of(text: str) -> list[str]:
     return kept
 
 
-class Spellings:
-    """For one chunk of a file. Each symbol becomes SYMBOL_HOLE, and is added to `symbols`."""
+class CanonicalText:
+    """Writes canonical text for one chunk of a file, with its aliases expanded.
 
-    def __init__(self, chunk: Block) -> None:
+    Unlike `Attribute.key`, the text has a hole for each symbol, which is added to `symbols`.
+    """
+
+    def __init__(self, chunk: Block, max_elements: int) -> None:
+        self._max_elements = max_elements  # Larger dense attributes compare by their spelling.
         self._chunk = chunk
         self._aliases: dict[str, tuple[str, list[str]]] | None = None
         self._types: dict[Type, str] = {}
 
     def of_type(self, type_: Type) -> str:
+        """Return the canonical text of a type, in which symbols keep their names."""
         found = self._types.get(type_)
         if found is None:
             symbols: list[str] = []
@@ -64,12 +64,14 @@ class Spellings:
         return found
 
     def of_text(self, text: str, symbols: list[str]) -> str:
+        """Return the canonical text of any stretch of MLIR."""
         return " ".join([self.of_token(token, symbols) for token in tokens_of(text)])
 
     def of_token(self, token: str, symbols: list[str]) -> str:
+        """Return a hole for a symbol, the meaning of an alias, or else the token itself."""
         if token[0] == "@" and len(token) > 1:
-            symbols.append(symbol_path(token))
-            return SYMBOL_HOLE
+            symbols.append("::".join([unquoted(part[1:]) for part in _SYMBOL_PART.findall(token)]))
+            return _SYMBOL_HOLE
         meaning = self._expanded_aliases().get(token) if token[0] in "#!" else None
         if meaning is None:
             return token
@@ -91,24 +93,20 @@ class Spellings:
         return self._aliases
 
     def of_attribute(self, attribute: Attribute, symbols: list[str], is_typed: bool) -> str:
+        """Return the canonical text of an attribute. Its type counts only if it `is_typed`."""
         value, type_, text = attribute.value, attribute.type, attribute.resolved
         if isinstance(attribute, AffineAttribute):
             return attribute.body()
         if isinstance(value, Type):
             return self.of_type(value)
         if isinstance(value, dict):
-            entries = [
-                f"{key}={self.of_attribute(value[key], symbols, True)}" for key in sorted(value)
-            ]
+            entries = [f"{k}={self.of_attribute(value[k], symbols, True)}" for k in sorted(value)]
             return "{" + ",".join(entries) + "}"
-        if (
-            text.startswith("dense")
-            and type_ is not None
-            and type_.element is not None
-            and is_typed
-        ):
+        if is_typed and text.startswith("dense") and type_ is not None and type_.element:
             size = math.prod(type_.shape or ())
-            numbers = numbers_of(attribute, type_.element, size) if 0 <= size <= 1 << 20 else None
+            if not 0 <= size <= self._max_elements:
+                return f"{attribute.key()}:{self.of_type(type_)}"
+            numbers = numbers_of(attribute, type_.element, size)
             if numbers is not None:
                 return f"{[hex(to_bits(n, type_.element)) for n in numbers]}:{self.of_type(type_)}"
         elif isinstance(value, list):
@@ -124,8 +122,3 @@ class Spellings:
         elif isinstance(value, str) and not is_typed and text[0] != "@":
             return value
         return self.of_text(text, symbols)
-
-
-def flags_text(attribute: Attribute) -> str:
-    """The same in custom and in generic syntax."""
-    return ",".join(sorted(flags_of(attribute)))

@@ -9,13 +9,14 @@ from __future__ import annotations
 
 from typing import Final
 
+from polyir.affine.conditions import Constraint
 from polyir.affine.notation.mlir import positional, write_expr
-from polyir.compare.structure.adapter import is_told_by_operands
-from polyir.compare.structure.affine_classes import Meanings
-from polyir.compare.structure.outline_text import Spellings, flags_text, tokens_of
+from polyir.compare.structure.adapter import is_told_by_operands, op_kind, regions_in_order
+from polyir.compare.structure.affine_classes import AffineClasses
+from polyir.compare.structure.outline_text import CanonicalText, tokens_of
 from polyir.dialects.affine.build import applications
 from polyir.dialects.arith.ops import predicate_of
-from polyir.ir.attributes import AffineAttribute, Attribute
+from polyir.ir.attributes import AffineAttribute, Attribute, flags_of
 from polyir.ir.core import (
     AFFINE_OPERANDS,
     ALIAS,
@@ -35,7 +36,13 @@ from polyir.ir.symbols import defined_name
 from polyir.text.lexical import plain_name
 
 _SYMBOL_ATTRIBUTES: Final = ("sym_name", "sym_visibility")
-_IMPLIED: Final = ("operandSegmentSizes", "operand_segment_sizes", "case_operand_segments")
+# Other parts of an op's line tell these.
+_IMPLIED: Final = (
+    "predicate",
+    "operandSegmentSizes",
+    "operand_segment_sizes",
+    "case_operand_segments",
+)
 _RESPELLED: Final = {
     "lower_bound": "lowerBoundMap",
     "upper_bound": "upperBoundMap",
@@ -46,7 +53,10 @@ _VISIBILITIES: Final = ("private", "public", "nested")
 
 
 class Outline:
-    """`ops` has the op of each line. A reference is an op in it and a name, or a member."""
+    """The lines of an op, with the op behind each line in `ops`.
+
+    A reference is an op and a symbol that it names, or a member of a symbol table and no name.
+    """
 
     __slots__ = ("lines", "ops", "references")
 
@@ -66,22 +76,23 @@ def _is_kept_as_text(op: Op) -> bool:
 class Outliner:
     """Makes the outlines of ops in one chunk of a file.
 
-    `outer` numbers the values from outside; if it is None, they are all one. With `keeps_names`,
-    the names and visibilities of the symbols that ops define count too.
+    `outer` numbers the values from outside; if it is None, they are all one. If it `is_literal`,
+    the names and visibilities of definitions count too, and so does the spelling of large dense
+    attributes, which are slow to decode.
     """
 
     def __init__(
         self,
         chunk: Block,
-        meanings: Meanings | None,
+        affine: AffineClasses | None,
         outer: dict[Value, int] | None,
-        keeps_names: bool = False,
+        is_literal: bool = False,
     ) -> None:
-        self._spellings = Spellings(chunk)
-        self._meanings = meanings  # None if only the spelling counts
+        self._text = CanonicalText(chunk, 1 << 10 if is_literal else 1 << 20)
+        self._affine = affine  # This is None in a strict comparison.
         self._outer = outer
-        self._keeps_names = keeps_names
-        self.paired: dict[Value, Value] = {}  # values from outside that stand for others
+        self._is_literal = is_literal
+        self.paired: dict[Value, Value] = {}  # These outer values stand for others.
         self._numbers: dict[Value, int] = {}
         self._labels: dict[Block, int] = {}
         self._heads: dict[int, tuple[object, str, str, list[str]]] = {}
@@ -89,7 +100,7 @@ class Outliner:
         self._made = Outline()
 
     def outline(self, op: Op, regions: tuple[Region, ...] | None) -> Outline:
-        """Of the op, or of some of its regions alone."""
+        """Return the outline of an op, or of some of its regions alone."""
         self._numbers, self._labels, self._made = {}, {}, Outline()
         if regions is None:
             self._number_op(op)
@@ -101,7 +112,7 @@ class Outliner:
 
     def _is_member(self, op: Op, owner: Op) -> bool:
         """Return whether `op` is a symbol of `owner` that is outlined apart, without its name."""
-        return owner.has(SYMBOL_TABLE) and not self._keeps_names and bool(defined_name(op))
+        return owner.has(SYMBOL_TABLE) and not self._is_literal and bool(defined_name(op))
 
     def _number_op(self, op: Op) -> None:
         for value in op.results:
@@ -114,23 +125,18 @@ class Outliner:
             self._labels[block] = len(self._labels)
             for value in block.arguments:
                 self._numbers[value] = len(self._numbers)
-            op = block.first
-            while op is not None:
+            for op in block.ops():
                 if not self._is_member(op, region.parent):
                     self._number_op(op)
-                op = op.next
 
     def _number(self, value: Value) -> int:
-        """Negative for a value from outside."""
+        """Return a value's number, which is negative if the value comes from outside."""
         number = self._numbers.get(value)
-        if number is None:
-            outer = self._outer
-            return (
-                -1
-                if outer is None
-                else -1 - outer.setdefault(self.paired.get(value, value), len(outer))
-            )
-        return number
+        if number is not None:
+            return number
+        if self._outer is None:
+            return -1
+        return -1 - self._outer.setdefault(self.paired.get(value, value), len(self._outer))
 
     def _add(self, op: Op, line: str) -> None:
         self._made.lines.append(line)
@@ -140,29 +146,24 @@ class Outliner:
         owner = region.parent
         for block in _in_order(region):
             if owner.has(BRANCHING) and block.is_empty() and not owner.results:
-                break  # as if there were none
+                break  # An empty branch is the same as none.
             known = [] if _is_kept_as_text(owner) and not block.label_end else block.arguments
-            self._add(owner, "block " + " ".join([self._spellings.of_type(v.type) for v in known]))
-            op = block.first
-            while op is not None:
+            self._add(owner, "block " + " ".join([self._text.of_type(v.type) for v in known]))
+            for op in block.ops():
                 if self._is_member(op, owner):
                     self._add(op, "member")
                     self._made.references.append((op, ""))
                 elif op.definition is not ALIAS and not _is_implicit(op, owner):
                     self._add_op(op)
-                op = op.next
         self._add(owner, "end")
 
     def _add_op(self, op: Op) -> None:
         self._add(op, self._text_line(op) if _is_kept_as_text(op) else self._line(op))
-        regions = op.regions
-        if op.generic and op.definition.name == "scf.index_switch":
-            regions = regions[1:] + regions[:1]
-        for region in regions:
+        for region in regions_in_order(op):
             self._add_region(region)
 
     def _line(self, op: Op) -> str:
-        is_affine = op.has(AFFINE_OPERANDS) and (self._meanings is not None or _has_inline_maps(op))
+        is_affine = op.has(AFFINE_OPERANDS) and (self._affine is not None or _has_inline_maps(op))
         entry = self._heads.get(id(op.attributes))
         if entry is None or entry[1] != op.name:
             symbols: list[str] = []
@@ -173,57 +174,47 @@ class Outliner:
         line, numbers = entry[2], [self._number(value) for value in op.operands]
         if is_affine:
             line += self._affine_parts(op, numbers)
-        elif op.definition.name in ("arith.cmpi", "arith.cmpf"):
-            line += self._comparison(op, numbers)
-        elif self._meanings is not None and op.has(COMMUTATIVE):
+        elif predicate := predicate_of(op):
+            line += self._comparison(predicate, numbers)
+        elif self._affine is not None and op.has(COMMUTATIVE):
             numbers.sort()
         for number in numbers:
             line += " %" + str(number)
         if op.definition.parse is None and is_told_by_operands(op):
             return line
         for value in op.results:
-            line += " : " + self._spellings.of_type(value.type)
+            line += " : " + self._text.of_type(value.type)
         for block in op.successors:
             line += " ^" + str(self._labels.get(block, -1))
         return line
 
     def _head(self, op: Op, symbols: list[str], is_affine: bool) -> str:
-        known, parts = op.definition.attribute_names, list[str]()
-        renamed = {
-            (_RESPELLED.get(k, k) if not op.has(OPAQUE_OP) else k): v
-            for k, v in op.attributes.items()
-        }
-        for name in sorted(renamed):
-            attribute = renamed[name]
-            is_known = name in known or name == "function_type"
-            if name in _SYMBOL_ATTRIBUTES and self._keeps_names:
-                parts.append(f"{name}={attribute.value!r}")
-            if name in _SYMBOL_ATTRIBUTES or (
-                is_known and (name in _IMPLIED or name == "predicate")
-            ):
-                continue
-            if (
-                is_affine
-                and is_known
-                and (isinstance(attribute, AffineAttribute) or name.endswith("Groups"))
-            ):
-                continue
-            text = self._attribute(name, attribute, symbols, is_known)
-            parts += [f"{name}={text}"] if text else []
-        return " ".join([op.name if op.has(OPAQUE_OP) else op.definition.name, *parts])
+        """Return the text for an op's name and attributes."""
+        attributes = op.attributes
+        if not op.has(OPAQUE_OP):
+            attributes = {_RESPELLED.get(name, name): each for name, each in attributes.items()}
+        parts = [op_kind(op)]
+        for name in sorted(attributes):
+            is_known = name in op.definition.attribute_names or name == "function_type"
+            is_map = isinstance(attributes[name], AffineAttribute) or name.endswith("Groups")
+            if not (is_known and (name in _IMPLIED or (is_affine and is_map))):
+                text = self._attribute(name, attributes[name], symbols, is_known)
+                parts += [f"{name}={text}"] if text else []
+        return " ".join(parts)
 
     def _attribute(
         self, name: str, attribute: Attribute, symbols: list[str], is_known: bool
     ) -> str:
+        if name in _SYMBOL_ATTRIBUTES:
+            return repr(attribute.value) if self._is_literal else ""
         if is_known and name in ("fastmath", "overflowFlags"):
-            return flags_text(attribute)
+            return ",".join(sorted(flags_of(attribute)))
         is_typed = not is_known or name.endswith(("value", "_attrs"))
-        return self._spellings.of_attribute(attribute, symbols, is_typed) or "''"
+        return self._text.of_attribute(attribute, symbols, is_typed) or "''"
 
-    def _comparison(self, op: Op, numbers: list[int]) -> str:
-        predicate = predicate_of(op)
+    def _comparison(self, predicate: str, numbers: list[int]) -> str:
         mirrored = predicate[:-2] + _MIRRORED.get(predicate[-2:], predicate[-2:])
-        if self._meanings is not None and (numbers[1], mirrored) < (numbers[0], predicate):
+        if self._affine is not None and (numbers[1], mirrored) < (numbers[0], predicate):
             numbers.reverse()
             return " " + mirrored
         return " " + predicate
@@ -237,22 +228,32 @@ class Outliner:
             del numbers[: len(applied[0].operands)]
         else:
             del numbers[len(numbers) - len(applied[0].operands) :]
-        if self._meanings is None:
-            return "".join([self._inline_map(each) for each in applied])
+        if self._affine is None:
+            return "".join(
+                [self._inline_map(each, roles is None and not op.rewritten) for each in applied]
+            )
         is_ordered = roles is None and op.definition.integer is None
         return "".join([self._meaning(each, is_ordered) for each in applied])
 
-    def _inline_map(self, application: Application) -> str:
-        """Return a map's results over its operands, however its inputs are numbered."""
+    def _inline_map(self, application: Application, counts_unused: bool) -> str:
+        """Return a map's results over its operands, however its inputs are numbered.
+
+        An unused operand, as in `%i * 0`, is lost when an op is printed anew.
+        """
         attribute = application.attribute
         names = {
             name: f"{name[0]} %{self._number(application.operands[index])}"
             for index, name in enumerate(attribute.names)
         }
-        return f" ({', '.join([write_expr(result, names) for result in attribute.results])})"
+        parts = [write_expr(result, names) for result in attribute.results]
+        if counts_unused:
+            used = {v for each in attribute.results for v in Constraint(each, False).variables()}
+            parts += ["unused " + names[name] for name in names if name not in used]
+        return f" ({', '.join(parts)})"
 
     def _meaning(self, application: Application, is_ordered: bool) -> str:
-        assert self._meanings is not None
+        """Return the class of a map or set, with the operands that it depends on."""
+        assert self._affine is not None
         attribute, numbers = application.attribute, [self._number(v) for v in application.operands]
         distinct = sorted(set(numbers))
         pattern = [distinct.index(number) for number in numbers]
@@ -261,32 +262,25 @@ class Outliner:
         if found is None:
             arguments = attribute.bind([positional("x", position) for position in pattern])
             if attribute.is_set:
-                named = [
-                    self._meanings.of_set([c.substitute(arguments) for c in attribute.constraints])
-                ]
+                constraints = [each.substitute(arguments) for each in attribute.constraints]
+                named = [self._affine.of_set(constraints)]
             else:
-                named = [
-                    self._meanings.of_result(r.substitute(arguments)) for r in attribute.results
-                ]
-            found = self._applied[key] = [
-                (name, [int(x[1:]) for x in used]) for name, used in named
-            ]
+                named = [self._affine.of_result(r.substitute(arguments)) for r in attribute.results]
+            found = [(name, [int(x[1:]) for x in used]) for name, used in named]
+            self._applied[key] = found
         parts = [name + str([distinct[position] for position in used]) for name, used in found]
         return " (" + ", ".join(parts if is_ordered else sorted(set(parts))) + ")"
 
     def _text_line(self, op: Op) -> str:
-        spelled = op.spelled_operands()
-        values = {plain_name(old): op.operands[k] for k, old in enumerate(spelled)}
-        for value in [
-            each for block in op.blocks() if not block.label_end for each in block.arguments
-        ][::-1]:
-            values.setdefault(value.spelling, value)
+        """Return the line of an op in opaque syntax, from its text."""
+        values = {plain_name(old): op.operands[k] for k, old in enumerate(op.spelled_operands())}
+        bound = [value for block in op.blocks() if not block.label_end for value in block.arguments]
+        values = {value.spelling: value for value in bound} | values
         labels = {block.label: self._labels.get(block, -1) for block in op.successors}
         spans = op.own_spans()
         tokens = tokens_of(" {} ".join([op.source.text[start:end] for start, end in spans]))
-        tokens = (
-            tokens[tokens.index("=") + 1 :] if tokens[0][0] == "%" and "=" in tokens else tokens
-        )
+        if tokens[0][0] == "%" and "=" in tokens:
+            tokens = tokens[tokens.index("=") + 1 :]
         if op.parent is not None and self._is_member(op, op.parent.parent.parent):
             own = [token[0] for token in tokens].index("@")
             tokens = [t for t in tokens[:own] if t not in _VISIBILITIES] + tokens[own + 1 :]
@@ -295,12 +289,10 @@ class Outliner:
         for token in tokens:
             if plain_name(token) in values:
                 parts.append("%" + str(self._number(values[plain_name(token)])))
+            elif token in labels:
+                parts.append(f"^{labels[token]}")
             else:
-                parts.append(
-                    f"^{labels[token]}"
-                    if token in labels
-                    else self._spellings.of_token(token, symbols)
-                )
+                parts.append(self._text.of_token(token, symbols))
         self._made.references += [(op, name) for name in symbols]
         return " ".join(parts)
 
@@ -312,7 +304,7 @@ def _has_inline_maps(op: Op) -> bool:
 
 
 def _in_order(region: Region) -> list[Block]:
-    """In reverse post-order, with the unreachable ones last."""
+    """Return a region's blocks in reverse post-order, with the unreachable ones last."""
     if len(region.blocks) < 2 or region.parent.definition is FILE:
         return region.blocks
     reachable = reverse_post_order(region)

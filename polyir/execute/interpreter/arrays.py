@@ -1,4 +1,4 @@
-"""Between NumPy's arrays and numbers, and the interpreter's values."""
+"""Converts between NumPy's arrays and numbers and the interpreter's values."""
 
 from __future__ import annotations
 
@@ -16,11 +16,14 @@ from polyir.ir.floats import format_of
 from polyir.ir.literals import is_number_type, signed, to_bits
 from polyir.ir.types import DYNAMIC, MEMREF, TENSOR, VECTOR, Type
 
+# A passed array has NumPy's form, ours, its element type, and the elements that it came with.
+_Passed = tuple[Any, Memref, Type, list[Any]]
+
 _NATIVE_FLOATS = {"f16": np.float16, "f32": np.float32, "f64": np.float64}
 
 
 def dtype_of(element: Type) -> Any:
-    """The smallest that holds every value."""
+    """Return the smallest NumPy type that holds every value of an element type."""
     if format_of(element) is not None:
         return np.dtype(_NATIVE_FLOATS.get(element.key, np.float32))
     size = next((size for size in (1, 2, 4, 8) if element.width <= 8 * size), 0)
@@ -29,12 +32,12 @@ def dtype_of(element: Type) -> Any:
 
 
 class Arguments:
-    """`values` are for the interpreter. Arrays that overlap in NumPy overlap there too."""
+    """The interpreter's `values` for one call. Arrays that overlap in NumPy overlap there too."""
 
     def __init__(self, given: Sequence[Any], types: Sequence[Type]) -> None:
         if len(given) != len(types):
             raise ExecutionError(f"the function takes {len(types)} arguments, not {len(given)}")
-        self._arrays: list[tuple[Any, Memref, Type, list[Any]]] = []
+        self._arrays: list[_Passed] = []
         self.values: list[Any] = []
         for position, (value, type_) in enumerate(zip(given, types, strict=True)):
             try:
@@ -45,44 +48,38 @@ class Arguments:
 
     def _converted(self, value: Any, type_: Type) -> Any:
         if not type_.kind & (MEMREF | TENSOR | VECTOR):
-            return _number(
-                value.item() if isinstance(value, np.ndarray) and not value.ndim else value, type_
-            )
+            is_boxed = isinstance(value, np.ndarray) and not value.ndim
+            return _number(value.item() if is_boxed else value, type_)
         assert type_.element is not None
         if type_.kind == MEMREF and not isinstance(value, np.ndarray):
             raise ExecutionError(f"expected a NumPy array, not {type(value).__name__}")
         array = np.asarray(value)
-        shape = array.shape if type_.shape is None else type_.shape
-        if len(shape) != array.ndim or any(
-            n not in (DYNAMIC, m) for n, m in zip(shape, array.shape, strict=True)
-        ):
+        if not memory.fits(array.shape, type_):
             raise ExecutionError(f"the array has the shape {array.shape}")
         if type_.kind != MEMREF:
             return Tensor(array.shape, _items(array, type_.element))
         wanted = dtype_of(type_.element)
-        holds_all = (
-            array.dtype.kind in "iuO" and wanted.kind in "iub" and array.itemsize >= wanted.itemsize
-        )
-        if array.dtype != wanted and not holds_all:
+        are_integers = array.dtype.kind in "iuO" and wanted.kind in "iub"
+        if array.dtype != wanted and not (are_integers and array.itemsize >= wanted.itemsize):
             raise ExecutionError(f"the array holds {array.dtype}, not {wanted}")
         items = _items(array, type_.element)
         made = Memref(items.copy(), 0, 0, array.shape, memory.row_major(array.shape))
         if type_.layout is not None and type_.shape is not None:
-            dynamic = [m for n, m in zip(shape, array.shape, strict=True) if n == DYNAMIC]
+            dynamic = [m for n, m in zip(type_.shape, array.shape, strict=True) if n == DYNAMIC]
             memory.fill(made := memory.allocate(type_, dynamic), items)
         self._arrays.append((array, made, type_.element, items))
         return made
 
     def _share_memory(self) -> None:
         """Give the arrays that overlap one list, in which they lie as they do in NumPy."""
-        groups: list[list[tuple[Any, Memref, Type, list[Any]]]] = []
+        groups: list[list[_Passed]] = []
         for entry in self._arrays:
             touching = [g for g in groups if any(np.shares_memory(entry[0], each[0]) for each in g)]
             groups = [g for g in groups if all(g is not t for t in touching)]
             groups.append([each for group in touching for each in group] + [entry])
         for group in [group for group in groups if len(group) > 1]:
             arrays = [entry[0] for entry in group]
-            kinds = {(entry[0].dtype, entry[2].key) for entry in group}
+            kinds = {(entry[0].dtype, entry[2]) for entry in group}
             plain = all(m.strides == memory.row_major(m.sizes) for _, m, _, _ in group)
             if len(kinds) > 1 or not plain or not all(each.flags.c_contiguous for each in arrays):
                 raise ExecutionError("arrays that overlap must be contiguous, and of one type")
@@ -95,7 +92,7 @@ class Arguments:
                 memory.fill(memref, items)
 
     def write_back(self) -> None:
-        """All or nothing."""
+        """Copy the memrefs that changed to their NumPy arrays: all of them, or none on an error."""
         updates = []
         for array, memref, element, before in self._arrays:
             after = memref.items() if memref.data else before
@@ -116,9 +113,8 @@ def _number(value: Any, type_: Type) -> Any:
     if floats is not None and isinstance(value, numbers.Real):
         return floats.round(float(value))
     if not isinstance(value, numbers.Integral | np.bool_):
-        raise ExecutionError(
-            f"expected {'a number' if floats else 'an integer'}, not {value!r:.40}"
-        )
+        wanted = "a number" if floats else "an integer"
+        raise ExecutionError(f"expected {wanted}, not {value!r:.40}")
     if not -(1 << type_.width >> 1) <= int(value) < 1 << type_.width:
         raise ExecutionError(f"{value} does not fit in {type_}")
     return signed(int(value), type_.width)
@@ -139,12 +135,8 @@ def _array(items: list[Any], element: Type, dtype: Any) -> Any:
     if any(item is None or item is POISON for item in items):
         raise UndefinedBehaviorError("a result is poison, or uninitialised")
     if dtype.kind in "ub" or element.key.startswith("u") or element.key == "i1":
-        mask = (1 << element.width) - 1
-        return (
-            np.array([item & mask for item in items], dtype=object)
-            .astype(f"u{dtype.itemsize}" if dtype.kind == "i" else dtype)
-            .view(dtype)
-        )
+        bits = np.array([to_bits(item, element) for item in items], dtype=object)
+        return bits.astype(f"u{dtype.itemsize}" if dtype.kind == "i" else dtype).view(dtype)
     array = np.array(items, dtype=dtype)
     if element.key in _NATIVE_FLOATS:
         for index in np.flatnonzero(np.isnan(array)):
@@ -153,9 +145,9 @@ def _array(items: list[Any], element: Type, dtype: Any) -> Any:
 
 
 def to_numpy(value: Any, type_: Type) -> Any:
-    """An array, a NumPy float, a bool or an int."""
-    element = type_.element if type_.kind & (MEMREF | TENSOR | VECTOR) else type_
-    if element is None or not is_number_type(element):
+    """Return a result as an array, a NumPy float, a bool or an int."""
+    element = memory.element_type(type_)
+    if not is_number_type(element):
         raise ExecutionError(f"polyir cannot return a {type_}")
     if element is type_:
         scalar = _array([value], element, dtype_of(element))[0]

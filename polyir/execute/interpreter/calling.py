@@ -17,7 +17,7 @@ from polyir.support.errors import UnknownNameError
 
 
 class Runner:
-    """Keeps the translations between calls. Each call starts with fresh globals."""
+    """Calls the functions of one module, and keeps their translations between calls."""
 
     def __init__(self, root: Op) -> None:
         self.root = root
@@ -26,6 +26,7 @@ class Runner:
         self._lock = threading.Lock()
 
     def call(self, name: str, given: Sequence[Any], max_steps: int) -> Any:
+        """Run a function with fresh globals, and return None, its result or a tuple."""
         if name not in self._functions:
             self._functions[name] = _find_function(self.root, name)
         function = self._functions[name]

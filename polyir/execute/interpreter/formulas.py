@@ -1,4 +1,4 @@
-"""Python code for affine expressions and for the formulas of elementwise ops."""
+"""Writes Python code for affine expressions and for the formulas of elementwise ops."""
 
 from __future__ import annotations
 
@@ -16,10 +16,11 @@ from polyir.ir.types import Type
 
 INDEX_LIMIT = 1 << 63
 OVERFLOW = "this affine expression overflows 64 bits"
-_LONGEST_INLINE = 2000  # Python's compiler recurses on a long expression
+_LONGEST_INLINE = 2000  # Python's compiler recurses on a long expression.
 
 
 def affine_code(expr: Expr, names: dict[str, str]) -> str:
+    """Return code that computes an expression without checking for overflow."""
     parts = [str(expr.constant)] if expr.constant or not expr.atoms else []
     for atom, coefficient in zip(expr.atoms, expr.coefficients, strict=True):
         if atom.operands:
@@ -33,24 +34,23 @@ def affine_code(expr: Expr, names: dict[str, str]) -> str:
 
 
 def magnitude(expr: Expr, sizes: dict[str, int]) -> int:
-    """A bound on it and on all its parts; INDEX_LIMIT if it must not be computed unchecked."""
+    """Return a bound on an expression and all its parts, given bounds on its variables.
+
+    The bound is at least INDEX_LIMIT if the expression must not be computed unchecked.
+    """
     if len(expr.key()) > _LONGEST_INLINE or expr.depth() > 20:
         return INDEX_LIMIT
     total = abs(expr.constant)
     for atom, coefficient in zip(expr.atoms, expr.coefficients, strict=True):
         if is_semi_affine(atom):
             return INDEX_LIMIT
-        size = (
-            max(magnitude(atom.operands[0], sizes), atom.divisor)
-            if atom.operands
-            else sizes[atom.key]
-        )
-        total += abs(coefficient) * size
+        inner = magnitude(atom.operands[0], sizes) if atom.operands else sizes[atom.key]
+        total += abs(coefficient) * (max(inner, atom.divisor) if atom.operands else inner)
     return total
 
 
 def checked_value(expr: Expr, point: dict[str, int]) -> int:
-    """The general path: no term and no sum may leave the range of `index`."""
+    """Return an expression's value. No term and no sum may leave the range of `index`."""
     total = expr.constant
     for atom, coefficient in zip(expr.atoms, expr.coefficients, strict=True):
         operands = [checked_value(operand, point) for operand in atom.operands]
@@ -67,7 +67,7 @@ def _in_range(value: int) -> int:
 
 
 class FormulaWriter:
-    """`tracks_error` is for programs with fastmath flags: their floats carry a tolerance."""
+    """Writes code for formulas. With `tracks_error`, floats carry the tolerance of fastmath."""
 
     def __init__(self, constant: Callable[[object], str], tracks_error: bool) -> None:
         self._constant = constant
@@ -76,12 +76,11 @@ class FormulaWriter:
     def code(
         self, formula: Formula, op: Op, operands: list[str], types: list[Type], result: Type
     ) -> str:
+        """Return code that applies a formula to scalars, and wraps or rounds the result."""
         for type_ in (*types, result):
             if not is_number_type(type_) and not formula.code.startswith("choose"):
                 raise ExecutionError(f"polyir cannot compute with {type_}")
-        unsigned = [
-            f"({name} & {(1 << t.width) - 1:#x})" for name, t in zip(operands, types, strict=True)
-        ]
+        unsigned = [f"({operands[k]} & {(1 << t.width) - 1:#x})" for k, t in enumerate(types)]
         fields: dict[str, object] = {f"u{k}": text for k, text in enumerate(unsigned)}
         floats, source = format_of(result), format_of(types[0])
         fields |= {"W": result.width, "w": types[0].width}
@@ -92,18 +91,19 @@ class FormulaWriter:
                 text = f"{self._constant(floats.round)}({text})"
             if self._tracks_error and not formula.code.startswith("choose"):
                 is_relaxed = bool(flags_of(op.attributes.get("fastmath")))
-                text = f"blurred({text}, {is_relaxed}, {formula.is_sum}, {', '.join(operands)})"
+                text = (
+                    f"with_tolerance({text}, {is_relaxed}, {formula.is_sum}, {', '.join(operands)})"
+                )
             return text
         if formula.is_exact:
             return text
         half = 1 << result.width >> 1
         flags = flags_of(op.attributes.get("overflowFlags"))
-        checks = [f"within({text}, {-half:#x}, {half - 1:#x})"] * ("nsw" in flags)
+        checks = [f"within({text}, {-half:#x}, {half - 1:#x})"] if "nsw" in flags else []
         if "nuw" in flags:
-            checks.append(
-                f"within({formula.code.format(*unsigned, **fields)}, 0, {2 * half - 1:#x})"
-            )
-        text = " + 0 * ".join([f"({text})", *checks])  # poison spreads through a product with 0
+            on_unsigned = formula.code.format(*unsigned, **fields)
+            checks.append(f"within({on_unsigned}, 0, {2 * half - 1:#x})")
+        text = " + 0 * ".join([f"({text})", *checks])  # Poison spreads through a product with 0.
         if self._tracks_error and source is not None:
             text = f"machine.decided({text}, {fields['f']}, {', '.join(operands)})"
         return f"({text} + {half:#x} & {max(2 * half - 1, 0):#x}) - {half:#x}"

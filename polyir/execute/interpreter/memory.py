@@ -1,4 +1,4 @@
-"""What the interpreted code holds memrefs, tensors and vectors in.
+"""Memrefs, tensors and vectors, as translated code holds them.
 
 Memory is a list of Python numbers, with None where it is uninitialised. That is quicker to index
 than a NumPy array, and holds integers of any width.
@@ -6,25 +6,28 @@ than a NumPy array, and holds integers of any width.
 
 from __future__ import annotations
 
-import itertools
 import math
 from collections.abc import Callable, Sequence
+from itertools import repeat
 from typing import Any, NoReturn
 
 from polyir.execute.errors import StepLimitError
 from polyir.execute.interpreter.scalars import undefined, unsupported
-from polyir.ir.literals import from_bits, to_bits
-from polyir.ir.types import DYNAMIC, Type
+from polyir.ir.attributes import UNIT, Attribute
+from polyir.ir.literals import from_bits, number_of, numbers_of, to_bits
+from polyir.ir.types import DYNAMIC, MEMREF, Type
+
+PerAxis = Sequence[int]  # This has a size or a stride for each axis.
 
 _MAX_ELEMENTS = 1 << 26
 
 
 class Tensor:
-    """A tensor or a vector. Never changed once made."""
+    """An immutable tensor or vector, with its elements in row-major order."""
 
     __slots__ = ("items", "sizes")
 
-    def __init__(self, sizes: Sequence[int], items: list[Any]) -> None:
+    def __init__(self, sizes: PerAxis, items: list[Any]) -> None:
         self.sizes = list(sizes)
         self.items = items
 
@@ -33,13 +36,14 @@ class Tensor:
         return sum(map(int.__mul__, row_major(self.sizes), indices))
 
     def at(self, indices: Sequence[int]) -> Any:
+        """Return the element at `indices`, or the slice there if they are too few."""
         start, rest = self._position(indices), self.sizes[len(indices) :]
-        found = (
-            Tensor(rest, self.items[start : start + math.prod(rest)]) if rest else self.items[start]
-        )
-        return uninitialised() if found is None else found
+        if rest:
+            return Tensor(rest, self.items[start : start + math.prod(rest)])
+        return uninitialised() if self.items[start] is None else self.items[start]
 
     def replaced(self, indices: Sequence[int], value: Any) -> Tensor:
+        """Return a copy that has another element or slice at `indices`."""
         start, items = self._position(indices), self.items.copy()
         part = value.items if isinstance(value, Tensor) else [value]
         items[start : start + len(part)] = part
@@ -47,18 +51,19 @@ class Tensor:
 
 
 class Memref:
-    """Element `indices` is `data[offset + indices . strides]`. Its offset counts from `base`."""
+    """A strided view of a list: element `indices` is `data[offset + indices . strides]`.
+
+    The offset that MLIR sees counts from `base`.
+    """
 
     __slots__ = ("base", "data", "offset", "sizes", "strides")
 
-    def __init__(
-        self, data: Any, base: int, offset: int, sizes: Sequence[int], strides: Sequence[int]
-    ):
+    def __init__(self, data: Any, base: int, offset: int, sizes: PerAxis, strides: PerAxis) -> None:
         self.data, self.base, self.offset = data, base, offset
         self.sizes, self.strides = list(sizes), list(strides)
 
     def addresses(self) -> Sequence[int]:
-        """In row-major order."""
+        """Return the positions of its elements in `data`, in row-major order."""
         if self.strides == row_major(self.sizes):
             return range(self.offset, self.offset + math.prod(self.sizes))
         found = [self.offset]
@@ -67,12 +72,14 @@ class Memref:
         return found
 
     def items(self) -> list[Any]:
+        """Return its elements, in row-major order."""
         addresses = self.addresses()
         if isinstance(addresses, range) and type(self.data) is list and self.data:
             return self.data[addresses.start : addresses.stop]
         return [self.data[address] for address in addresses]
 
-    def viewed(self, offset: int, sizes: Sequence[int], strides: Sequence[int]) -> Memref:
+    def viewed(self, offset: int, sizes: PerAxis, strides: PerAxis) -> Memref:
+        """Return another view of the same memory, which must lie inside that."""
         low, high = reach(sizes, strides)
         if min(sizes, default=1) < 0:
             undefined("a size is negative")
@@ -81,36 +88,42 @@ class Memref:
         return Memref(self.data, self.base, offset, sizes, strides)
 
 
-def row_major(sizes: Sequence[int]) -> list[int]:
+def row_major(sizes: PerAxis) -> list[int]:
+    """Return the strides of a contiguous array."""
     return [math.prod(sizes[axis + 1 :]) for axis in range(len(sizes))]
 
 
-def reach(sizes: Sequence[int], strides: Sequence[int]) -> tuple[int, int]:
-    """The least and the greatest distance of an element from the first."""
+def reach(sizes: PerAxis, strides: PerAxis) -> tuple[int, int]:
+    """Return the least and the greatest distance of an element from the first."""
     spans = [max(size - 1, 0) * stride for size, stride in zip(sizes, strides, strict=True)]
     return sum([min(span, 0) for span in spans]), sum([max(span, 0) for span in spans])
 
 
 def outside(array: Memref | Tensor, *indices: int) -> NoReturn:
+    """Raise the error for an index that is out of bounds."""
     undefined(f"index {list(indices)} is out of bounds: the sizes are {array.sizes}")
 
 
 def uninitialised() -> NoReturn:
+    """Raise the error for a read of memory that was never written."""
     undefined("this reads memory that is uninitialised")
 
 
 def require_inside(array: Memref | Tensor, indices: Sequence[int]) -> None:
+    """Raise an error unless the indices are in bounds."""
     if not all(0 <= index < size for index, size in zip(indices, array.sizes, strict=False)):
         outside(array, *indices)
 
 
 def size_of(array: Memref | Tensor, axis: int) -> int:
-    return (
-        array.sizes[axis] if 0 <= axis < len(array.sizes) else undefined(f"there is no axis {axis}")
-    )
+    """Return the size of one axis."""
+    if not 0 <= axis < len(array.sizes):
+        undefined(f"there is no axis {axis}")
+    return array.sizes[axis]
 
 
 def sizes_of(type_: Type, dynamic: Sequence[int]) -> list[int]:
+    """Return the sizes of a type, given those of its dynamic axes."""
     given = iter(dynamic)
     sizes = [int(next(given)) if size == DYNAMIC else size for size in type_.shape or ()]
     if min(sizes, default=0) < 0:
@@ -124,8 +137,8 @@ def _require_room(count: int) -> None:
         raise StepLimitError(f"an array is beyond the limit of {_MAX_ELEMENTS:,} elements")
 
 
-def placement(type_: Type, sizes: Sequence[int]) -> tuple[int, list[int]]:
-    """The offset and the strides. Any layout but a strided one only relabels the elements."""
+def placement(type_: Type, sizes: PerAxis) -> tuple[int, list[int]]:
+    """Return a type's offset and strides. A layout that is not strided only relabels elements."""
     results = None if type_.layout is None else type_.layout.results
     if results is None or len(results) != 1 or results[0].depth():
         return 0, row_major(sizes)
@@ -133,6 +146,7 @@ def placement(type_: Type, sizes: Sequence[int]) -> tuple[int, list[int]]:
 
 
 def allocate(type_: Type, dynamic: Sequence[int]) -> Memref:
+    """Return a new, uninitialised memref."""
     sizes = sizes_of(type_, dynamic)
     offset, strides = placement(type_, sizes)
     low, high = reach(sizes, strides)
@@ -143,17 +157,34 @@ def allocate(type_: Type, dynamic: Sequence[int]) -> Memref:
 
 
 def free(memref: Memref) -> None:
+    """Free a memref's memory, so that any later access fails."""
     if not isinstance(memref.data, list) or (not memref.data and all(memref.sizes)):
         undefined("this memory cannot be freed, or was freed already")
     memref.data.clear()
 
 
 def fill(memref: Memref, items: Sequence[Any]) -> None:
+    """Write all the elements of a memref, in row-major order."""
     for address, item in zip(memref.addresses(), items, strict=True):
         memref.data[address] = item
 
 
+def from_literal(type_: Type, initial: Attribute, is_constant: bool, noun: str) -> Memref:
+    """Return a new array that holds a `dense<...>` literal, or one number throughout."""
+    made, element = allocate(type_, ()), element_type(type_)
+    size, scalar = math.prod(made.sizes), number_of(initial, element)
+    values = numbers_of(initial, element, size) if scalar is None else [scalar] * size
+    if values is not None:
+        fill(made, values)
+    elif initial != UNIT:
+        unsupported(f"polyir cannot read the {noun}'s initial value")
+    if is_constant:
+        made.data = tuple(made.data)
+    return made
+
+
 def copy(source: Memref, target: Memref) -> None:
+    """Copy between memrefs of equal sizes, which must not partly overlap."""
     if source.sizes != target.sizes:
         undefined(f"the sizes {source.sizes} and {target.sizes} differ")
     reads, writes = source.addresses(), target.addresses()
@@ -162,37 +193,49 @@ def copy(source: Memref, target: Memref) -> None:
     fill(target, source.items())
 
 
+def element_type(type_: Type) -> Type:
+    """Return the element type of a memref, a tensor or a vector, and any other type itself."""
+    return type_.element if type_.element and type_.kind == MEMREF else type_.scalar()
+
+
+def fits(sizes: PerAxis, type_: Type) -> bool:
+    """Return whether an array of these sizes can have this type."""
+    shape = sizes if type_.shape is None else type_.shape
+    pairs = zip(shape, sizes, strict=False)
+    return len(shape) == len(sizes) and all(wanted in (DYNAMIC, size) for wanted, size in pairs)
+
+
 def cast(array: Any, type_: Type) -> Any:
-    shape = array.sizes if type_.shape is None else type_.shape
-    fits = all(want in (DYNAMIC, size) for want, size in zip(shape, array.sizes, strict=False))
-    if not fits or len(shape) != len(array.sizes):
+    """Return the array itself, which must fit the type."""
+    if not fits(array.sizes, type_):
         undefined(f"an array of sizes {array.sizes} is no {type_}")
     return array
 
 
 def subview(source: Memref, parts: list[list[int]], kept: list[int]) -> Memref:
+    """Return the view at `parts` (offsets, sizes and steps) that has only the `kept` axes."""
     offsets, sizes, steps = parts
     if all(sizes):
         require_inside(source, offsets)
         require_inside(source, [o + (n - 1) * s for o, n, s in zip(*parts, strict=True)])
     offset = source.offset + sum(map(int.__mul__, source.strides, offsets))
-    return source.viewed(
-        offset, [sizes[k] for k in kept], [source.strides[k] * steps[k] for k in kept]
-    )
+    strides = [source.strides[k] * steps[k] for k in kept]
+    return source.viewed(offset, [sizes[k] for k in kept], strides)
 
 
 def reinterpreted(source: Memref, parts: list[list[int]]) -> Memref:
+    """Return the view at `parts` (an offset, sizes and strides) from the source's base."""
     return source.viewed(source.base + parts[0][0], parts[1], parts[2])
 
 
 def permuted(source: Memref, axes: list[int]) -> Memref:
-    return source.viewed(
-        source.offset, [source.sizes[k] for k in axes], [source.strides[k] for k in axes]
-    )
+    """Return the view whose axes are these axes of the source."""
+    sizes, strides = [source.sizes[k] for k in axes], [source.strides[k] for k in axes]
+    return source.viewed(source.offset, sizes, strides)
 
 
 def reshaped(source: Memref, sizes: list[int]) -> Memref:
-    """The same elements in the same order. One size may be DYNAMIC, and takes what is left."""
+    """Return the same elements in other sizes. A DYNAMIC size takes what is left."""
     addresses, known = source.addresses(), math.prod([size for size in sizes if size != DYNAMIC])
     sizes = [len(addresses) // max(known, 1) if size == DYNAMIC else size for size in sizes]
     if math.prod(sizes) != len(addresses):
@@ -205,6 +248,7 @@ def reshaped(source: Memref, sizes: list[int]) -> Memref:
 
 
 def collapsed(source: Memref, groups: list[list[int]]) -> Memref:
+    """Return the view that has one axis for each group of axes."""
     return reshaped(source, [math.prod([source.sizes[axis] for axis in group]) for group in groups])
 
 
@@ -222,9 +266,8 @@ class _Words:
         parts = [self._data[self._start + index * self._size + k] for k in range(self._size)]
         if any(part is None for part in parts):
             return None
-        return from_bits(
-            int.from_bytes(bytes([int(p) & 255 for p in parts]), "little"), self._element
-        )
+        bits = int.from_bytes([int(part) & 255 for part in parts], "little")
+        return from_bits(bits, self._element)
 
     def __setitem__(self, index: int, value: Any) -> None:
         for k in range(self._size):
@@ -233,6 +276,7 @@ class _Words:
 
 
 def byte_view(source: Memref, type_: Type, operands: list[int]) -> Memref:
+    """Return a memref of bytes, seen as `type_`. The operands are a byte offset and sizes."""
     if type_.element is None or type_.element.width not in (8, 16, 32, 64):
         unsupported(f"bytes cannot be seen as {type_}")
     if operands[0] < 0:
@@ -243,7 +287,7 @@ def byte_view(source: Memref, type_: Type, operands: list[int]) -> Memref:
 
 
 def window(memref: Memref, indices: list[int], lanes: list[int]) -> Memref:
-    """The elements that a vector access touches."""
+    """Return the view of the elements that a vector access touches."""
     rank = len(indices)
     sizes = [1] * (rank - len(lanes)) + lanes
     if rank < len(lanes):
@@ -251,36 +295,42 @@ def window(memref: Memref, indices: list[int], lanes: list[int]) -> Memref:
     return subview(memref, [indices, sizes, [1] * rank], list(range(rank - len(lanes), rank)))
 
 
+def initialised(items: list[Any]) -> list[Any]:
+    """Return elements that were read from memory, which must all have been written."""
+    return uninitialised() if any(item is None for item in items) else items
+
+
 def read_vector(memref: Memref) -> Tensor:
-    items = memref.items()
-    return uninitialised() if any(item is None for item in items) else Tensor(memref.sizes, items)
+    """Return the elements of a view as a vector."""
+    return Tensor(memref.sizes, initialised(memref.items()))
 
 
 def mapped(function: Callable[..., Any], *operands: Any) -> Tensor:
-    """Apply it to each element. A scalar operand serves every element."""
+    """Apply `function` to each element. A scalar operand serves every element."""
     shapes = [operand.sizes for operand in operands if isinstance(operand, Tensor)]
     if any(shape != shapes[0] for shape in shapes):
         undefined("the operands' sizes differ")
-    columns = [
-        each.items if isinstance(each, Tensor) else itertools.repeat(each) for each in operands
-    ]
+    columns = [each.items if isinstance(each, Tensor) else repeat(each) for each in operands]
     return Tensor(shapes[0], list(map(function, *columns)))
 
 
 def broadcast(value: Any, type_: Type) -> Tensor:
+    """Return a scalar or a vector, repeated to fill `type_`."""
     sizes = sizes_of(type_, ())
     if not isinstance(value, Tensor):
         return Tensor(sizes, [value] * math.prod(sizes))
     strides = [0] * (len(sizes) - len(value.sizes))
-    strides += [s * (n > 1) for s, n in zip(row_major(value.sizes), value.sizes, strict=True)]
+    strides += [s if n > 1 else 0 for s, n in zip(row_major(value.sizes), value.sizes, strict=True)]
     return Tensor(sizes, Memref(value.items, 0, 0, sizes, strides).items())
 
 
 def shuffled(first: Tensor, second: Tensor, mask: list[int], poison: object) -> Tensor:
+    """Return the lanes of two vectors that `mask` picks. A negative one picks poison."""
     items = first.items + second.items
     return Tensor([len(mask)], [poison if lane < 0 else items[lane] for lane in mask])
 
 
 def blank(type_: Type, dynamic: Sequence[int]) -> Tensor:
+    """Return a tensor whose elements are uninitialised."""
     sizes = sizes_of(type_, dynamic)
     return Tensor(sizes, [None] * math.prod(sizes))

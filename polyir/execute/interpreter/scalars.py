@@ -1,4 +1,4 @@
-"""What the interpreted code computes integers and floats with."""
+"""The integer and float arithmetic that translated code calls."""
 
 from __future__ import annotations
 
@@ -12,10 +12,12 @@ from polyir.ir.floats import FloatFormat
 
 
 def undefined(message: str) -> NoReturn:
+    """Raise the error for undefined behaviour."""
     raise UndefinedBehaviorError(message)
 
 
 def unsupported(message: str) -> NoReturn:
+    """Raise the error for what polyir cannot run."""
     raise ExecutionError(message)
 
 
@@ -50,69 +52,82 @@ POISON: Any = _Poison()
 
 
 def within(value: int, low: int, high: int) -> Any:
+    """Return `value` if it lies from `low` to `high`, and otherwise poison."""
     return value if value is POISON or low <= value <= high else POISON
 
 
 def shift_left(value: int, amount: int, width: int) -> Any:
+    """Return the shifted value, or poison if the amount is not below the width."""
     return POISON if within(amount, 0, width - 1) is POISON else value << amount
 
 
 def shift_right(value: int, amount: int, width: int) -> Any:
+    """Return the shifted value, or poison if the amount is not below the width."""
     return POISON if within(amount, 0, width - 1) is POISON else value >> amount
 
 
 def choose(condition: int, first: object, second: object) -> object:
+    """Return `first` if the condition holds, else `second`; a poison condition gives poison."""
     return POISON if condition is POISON else first if condition else second
 
 
 def least(first: int, second: int) -> object:
+    """Return the smaller integer, or poison if either is poison."""
     return choose(first < second, first, second)
 
 
 def greatest(first: int, second: int) -> object:
+    """Return the larger integer, or poison if either is poison."""
     return choose(first > second, first, second)
 
 
 def floor_quotient(dividend: int, divisor: int, width: int) -> int:
+    """Divide signed integers, rounding down. An overflow is undefined."""
     if divisor == -1 and dividend == -(1 << (width - 1)):
         undefined("the quotient overflows")
     return dividend // divisor
 
 
 def ceil_quotient(dividend: int, divisor: int, width: int) -> int:
+    """Divide signed integers, rounding up."""
     return floor_quotient(dividend, divisor, width) + (dividend % divisor != 0)
 
 
 def quotient(dividend: int, divisor: int, width: int) -> int:
-    """Rounds towards zero."""
+    """Divide signed integers, rounding towards zero."""
     rounded = floor_quotient if (dividend < 0) == (divisor < 0) else ceil_quotient
     return rounded(dividend, divisor, width)
 
 
 def power(base: int, exponent: int, width: int) -> int:
+    """Return an integer power, modulo 2 to the `width`."""
     if exponent >= 0:
         return pow(int(base), exponent, 1 << width)
     return (1 // base) ** (exponent & 1) if abs(base) <= 1 else 0
 
 
 def trailing_zeros(bits: int, width: int) -> int:
+    """Return the number of zero bits below the lowest set bit."""
     return (bits & -bits).bit_length() - 1 if bits else width
 
 
 def truncated(value: float, low: int, high: int) -> Any:
+    """Return the integer part of a float, or poison if that is out of range."""
     return within(int(value), low, high) if math.isfinite(value) else POISON
 
 
 def is_negative(value: float) -> bool:
+    """Return whether the sign bit of a float is set."""
     return math.copysign(1, value) < 0
 
 
 def divide(dividend: float, divisor: float) -> float:
+    """Divide floats as IEEE 754 does, so that a zero divisor gives an infinity or a NaN."""
     return dividend / divisor if divisor else dividend * math.copysign(math.inf, divisor)
 
 
 def extremum(sign: int, first: float, second: float, skips_nan: bool) -> float:
-    """The maximum if `sign` is 1, and the minimum if it is -1. -0.0 is less than 0.0."""
+    """Return the maximum if `sign` is 1, and the minimum if it is -1. -0.0 is less than 0.0."""
     if math.isnan(first) or math.isnan(second):
         return (second if math.isnan(first) else first) * 1.0 if skips_nan else math.nan
     pick = max if sign > 0 else min
@@ -120,7 +135,7 @@ def extremum(sign: int, first: float, second: float, skips_nan: bool) -> float:
 
 
 def float_power(floats: FloatFormat, base: float, exponent: int) -> float:
-    """By repeated squaring, as compilers' run-time libraries do."""
+    """Return a power by repeated squaring, as compilers' run-time libraries do."""
     result, remaining = 1.0, abs(exponent)
     while remaining:
         result = floats.round(result * base) if remaining & 1 else result
@@ -129,11 +144,12 @@ def float_power(floats: FloatFormat, base: float, exponent: int) -> float:
 
 
 def is_normal(floats: FloatFormat, value: float) -> bool:
+    """Return whether a float is finite, and neither zero nor subnormal."""
     return math.isfinite(value) and abs(value) >= floats.from_bits(1 << floats.fraction_bits)
 
 
 def libm(name: str, floats: FloatFormat, *operands: float) -> float:
-    """The C library's function: NumPy's give other bits."""
+    """Call a function of the C library, as NumPy's give other bits."""
     return _c_function(name, floats.width > 32, len(operands))(*map(float, operands))
 
 
@@ -157,7 +173,8 @@ class Approximate(float):
     scale: float
 
 
-def blurred(result: float, is_relaxed: bool, is_sum: bool, *operands: object) -> float:
+def with_tolerance(result: float, is_relaxed: bool, is_sum: bool, *operands: object) -> float:
+    """Return `result`, as an Approximate if its op has fastmath flags or an operand is one."""
     vague = [operand for operand in operands if isinstance(operand, Approximate)]
     if result is POISON or not (is_relaxed or vague):
         return result
@@ -171,11 +188,14 @@ def blurred(result: float, is_relaxed: bool, is_sum: bool, *operands: object) ->
 
 
 def tolerance(floats: FloatFormat) -> float:
-    """Half of the format's digits."""
+    """Return the relative error that fastmath flags allow: half of the format's digits."""
     return math.ldexp(1, -(floats.fraction_bits + 1) // 2)
 
 
 def is_close(floats: FloatFormat, expected: Approximate, actual: float) -> bool:
-    """Flags such as `nnan` and `reassoc` leave an overflow or a NaN open."""
+    """Return whether `actual` is within the tolerance of `expected`.
+
+    Flags such as `nnan` and `reassoc` leave an overflow or a NaN open.
+    """
     is_open = not (math.isfinite(expected) and math.isfinite(expected.scale))
     return is_open or abs(expected - actual) <= tolerance(floats) * expected.scale
