@@ -65,6 +65,8 @@ COMPILED = [
     "dialects/affine/loops.py",
     "dialects/affine/build.py",
     "dialects/arith/ops.py",
+    "dialects/effects.py",
+    "dialects/syntax/clauses.py",
     "dialects/syntax/forms.py",
     "dialects/func/ops.py",
     "dialects/memref/ops.py",

@@ -24,7 +24,7 @@ from polyir.dialects.hcl import directive_kind
 from polyir.ir.core import Application, Block, Op, Value
 from polyir.ir.types import DYNAMIC, MEMREF, VECTOR, Type
 
-Rule = Callable[["CWriter", Op], None]
+Rule = Callable[["CWriter", Op], None]  # It writes one kind of op. Rules call the writer `w`.
 
 SOLVER_SECONDS = 2.0
 _MAX_STACK_BITS = 1 << 19  # A larger local array is static.

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Final
 
+from polyir.dialects.syntax.clauses import parse_attributes_clause
 from polyir.ir.core import AFFINE_SCOPE, ISOLATED, SYMBOL_TABLE, Op, OpDefinition
 from polyir.ir.errors import InvalidOpError
 from polyir.ir.symbols import symbol_name
@@ -15,8 +16,7 @@ from polyir.ir.verify import require, require_count, require_parts
 def _parse_module(parser: OpParser, op: Op) -> list[Type]:
     if parser.sees("@"):
         op.set_attribute("sym_name", parser.attribute(False))
-    if parser.accept_word("attributes"):
-        op.attributes = op.attributes | parser.dictionary()
+    parse_attributes_clause(parser, op)
     parser.add_region(op, [], [])
     return []
 
@@ -39,6 +39,7 @@ def _verify_module(op: Op) -> None:
 
 
 def verify_symbols_unique(table: Op) -> None:
+    """Require that no block of a symbol table defines a name twice."""
     for block in table.blocks():
         seen: set[str] = set()
         for op in block.ops():

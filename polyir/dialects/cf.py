@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Final
+from typing import Any, Final
 
+from polyir.dialects.syntax.clauses import SEGMENT_SIZES, require_condition
 from polyir.dialects.syntax.forms import Form, define
 from polyir.dialects.syntax.structured import parse_typed_operands, write_typed_operands
 from polyir.ir.attributes import integer_array
@@ -11,21 +12,13 @@ from polyir.ir.core import MAY_DIVERGE, NO_EFFECTS, PINNED, TERMINATOR, Op, OpDe
 from polyir.ir.evaluation import Evaluator, expression
 from polyir.ir.syntax import OpParser, OpPrinter, argument_types, types_of
 from polyir.ir.types import I1, Type
-from polyir.ir.verify import (
-    integers_of,
-    require,
-    require_count,
-    require_parts,
-    require_type,
-    require_types,
-)
+from polyir.ir.verify import integers_of, require, require_count, require_parts, require_types
 
-_BRANCH: Final = TERMINATOR | NO_EFFECTS | MAY_DIVERGE
-_SEGMENTS: Final = ("operandSegmentSizes", "operand_segment_sizes", "case_operand_segments")
+_SEGMENTS: Final = (*SEGMENT_SIZES, "case_operand_segments")
 
 
 def passed_values(branch: Op) -> list[tuple[Value, ...]]:
-    """What a branch hands to each of its successors."""
+    """Return the operands that a branch passes to each of its successors."""
     taken = 0 if branch.definition is CF_BRANCH else 1
     passed: list[tuple[Value, ...]] = []
     for block in branch.successors:
@@ -36,7 +29,7 @@ def passed_values(branch: Op) -> list[tuple[Value, ...]]:
 
 
 def verify_successors(branch: Op) -> None:
-    """Runs once the whole region is read: a successor may stand later in the text."""
+    """Check what a branch passes. This waits for the whole region: a successor may come later."""
     for block, values in zip(branch.successors, passed_values(branch), strict=True):
         require_types(branch, types_of(values), argument_types(block), f"passes {block.label}")
 
@@ -86,12 +79,6 @@ def _print_conditional(printer: OpPrinter, op: Op) -> None:
     printer.attributes(op, ("branch_weights",))
 
 
-def _verify_conditional(op: Op) -> None:
-    require_parts(op, successors=2)
-    require(op, bool(op.operands), "needs a condition")
-    require_type(op, op.operands[0], I1)
-
-
 def _parse_switch(parser: OpParser, op: Op) -> list[Type]:
     flag = parser.name()
     parser.expect(":")
@@ -136,36 +123,29 @@ def _evaluate_branch(evaluator: Evaluator, op: Op) -> None:
     evaluator.jump(op.successors[0], passed[0])
 
 
-CF_BRANCH: Final = OpDefinition(
-    "cf.br",
-    _BRANCH,
-    parse=_parse_branch,
-    print=_print_branch,
-    verify=lambda op: require_parts(op, successors=1),
-    old_names=("br",),
-    evaluate=_evaluate_branch,
+def _define_branch(name: str, **rest: Any) -> OpDefinition:
+    traits = TERMINATOR | NO_EFFECTS | MAY_DIVERGE
+    return OpDefinition("cf." + name, traits, old_names=(name,), evaluate=_evaluate_branch, **rest)
+
+
+CF_BRANCH: Final = _define_branch(
+    "br", parse=_parse_branch, print=_print_branch, verify=lambda op: require_parts(op, 0, 1)
 )
 
 DEFINITIONS: Final[list[OpDefinition]] = [
     CF_BRANCH,
-    OpDefinition(
-        "cf.cond_br",
-        _BRANCH,
+    _define_branch(
+        "cond_br",
         parse=_parse_conditional,
         print=_print_conditional,
-        verify=_verify_conditional,
-        old_names=("cond_br",),
-        evaluate=_evaluate_branch,
+        verify=lambda op: require_condition(op, successors=2),
         attribute_names=_SEGMENTS,
     ),
-    OpDefinition(
-        "cf.switch",
-        _BRANCH,
+    _define_branch(
+        "switch",
         parse=_parse_switch,
         print=_print_switch,
         verify=_verify_switch,
-        old_names=("switch",),
-        evaluate=_evaluate_branch,
         attribute_names=("case_values", *_SEGMENTS),
     ),
     define(

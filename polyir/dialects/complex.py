@@ -12,7 +12,7 @@ from polyir.ir.types import COMPLEX, Type
 
 
 def element_of(attribute: Attribute, type_: Type) -> Any:
-    """The number in `1.5 : f32`, or the pair in `[1.5, 0.0]`. None for anything else."""
+    """Return the number in `1.5 : f32`, the pair in `[1.5, 0.0]`, or None for anything else."""
     from polyir.ir.literals import number_of
 
     if type_.kind != COMPLEX:
@@ -31,18 +31,15 @@ def _evaluate_constant(evaluator: Evaluator, op: Op) -> None:
     evaluator.assign(op.results, [evaluator.constant(pair)])
 
 
-_PURE: Final = NO_EFFECTS | VARIED_SYNTAX
-COMPLEX_CONSTANT: Final = define(
-    "complex.constant", Form("$value {} : T", "T"), _PURE, evaluate=_evaluate_constant
-)
+def _define(name: str, items: str, result: str, evaluate: Any) -> OpDefinition:
+    form = Form(items, result)
+    return define("complex." + name, form, NO_EFFECTS | VARIED_SYNTAX, evaluate=evaluate)
+
+
+COMPLEX_CONSTANT: Final = _define("constant", "$value {} : T", "T", _evaluate_constant)
 DEFINITIONS: Final[list[OpDefinition]] = [
     COMPLEX_CONSTANT,
-    define(
-        "complex.create",
-        Form("%elem(T) , %elem(T) {} : T", "T"),
-        _PURE,
-        evaluate=expression("({0}, {1})"),
-    ),
-    define("complex.re", Form("%T {} : T", "elem(T)"), _PURE, evaluate=expression("{0}[0]")),
-    define("complex.im", Form("%T {} : T", "elem(T)"), _PURE, evaluate=expression("{0}[1]")),
+    _define("create", "%elem(T) , %elem(T) {} : T", "T", expression("({0}, {1})")),
+    _define("re", "%T {} : T", "elem(T)", expression("{0}[0]")),
+    _define("im", "%T {} : T", "elem(T)", expression("{0}[1]")),
 ]

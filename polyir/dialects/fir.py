@@ -1,7 +1,7 @@
-"""What flang's FIR ops do to memory. Their text is read and kept as an unknown op's is.
+"""What flang's FIR ops do to memory. Their text is read and kept as an opaque op's is.
 
 A record covers only the plain uses of its op. Any other use, such as a volatile one, fails
-`verify`, and the reader then takes that op as unknown.
+`verify`, and the reader then takes that op as opaque.
 """
 
 from __future__ import annotations
@@ -9,7 +9,8 @@ from __future__ import annotations
 import re
 from typing import Any, Final
 
-from polyir.dialects.memref.ops import allocates
+from polyir.dialects.effects import allocates, frees, reads_first, writes_second
+from polyir.dialects.memref.views import other_base
 from polyir.ir.core import (
     CONDITIONAL,
     MAY_TRAP,
@@ -29,32 +30,36 @@ from polyir.ir.syntax import OpPrinter, name_list
 from polyir.ir.types import UNKNOWN
 from polyir.ir.verify import require
 
-ANY_MEMORY: Final = Value("memory", UNKNOWN)  # nothing defines it, so it may alias anything
+ANY_MEMORY: Final = Value("memory", UNKNOWN)  # Nothing defines it, so it may alias anything.
 
-_SPECIAL: Final = r"\b(?:volatile|asynchronous)\b|![\w$]++(?![.<])"  # an alias may hide either
-_DESCRIPTOR_IN_MEMORY: Final = r"\(!fir\.ref<!fir\.(?:box|class)<"  # loaded implicitly
-_UNREAD_REGION: Final = r"\{\s*+(?!\}|[\w.]+:)"  # neither empty nor a derived type's fields
+_SPECIAL: Final = r"\b(?:volatile|asynchronous)\b|![\w$]++(?![.<])"  # An alias may hide either.
+_DESCRIPTOR_IN_MEMORY: Final = r"\(!fir\.ref<!fir\.(?:box|class)<"  # It is loaded implicitly.
+_UNREAD_REGION: Final = r"\{\s*+(?!\}|[\w.]+:)"  # This is neither empty nor a type's fields.
 # A subroutine writes its arguments, and a character function its first. `index` is the result
 # of a subroutine with alternate returns.
 _NOT_A_PURE_FUNCTION: Final = r"\A(?![\s\S]*proc_attrs\s*<[^>]*\bpure\b)|-> (?:index|!fir\.boxchar)"
 
 
 def own_text(op: Op) -> str:
-    """Its text outside its regions, without strings and comments."""
+    """Return an opaque op's text outside its regions, without strings and comments."""
     text = " ".join([op.source.text[start:end] for start, end in op.own_spans()])
     return re.sub(r'"(?:[^"\\\n]|\\.)*"|//.*', "", text)
 
 
 def last_type(op: Op) -> str:
-    """The type that ends its custom syntax, without blanks."""
+    """Return the type that ends an opaque op's custom syntax, without blanks."""
     text = re.split(r"\bloc\(", own_text(op))[0]
     return "".join(text.rpartition("->" if "->" in text else " : ")[2].split())
 
 
-def carried(
+def opaque(
     name: str, traits: int, operands: int, results: int, unless: str = "", **rest: Any
 ) -> OpDefinition:
-    """For ops with at least so many operands and results, whose text does not match `unless`."""
+    """Return the record of an op that is kept as text.
+
+    It covers the uses with at least so many operands and results whose text
+    does not match `unless`.
+    """
     excluded = f"{_SPECIAL}|{unless}" if unless else _SPECIAL
 
     def verify(op: Op) -> None:
@@ -67,24 +72,13 @@ def carried(
 def structured(
     name: str, operands: int, results: int, traits: int = 0, **rest: Any
 ) -> OpDefinition:
-    """For an op that only runs its regions."""
+    """Return the record of an opaque op that only runs its regions."""
     traits |= MAY_TRAP if "effects" in rest else NO_EFFECTS | MAY_TRAP
-    return carried(name, traits, operands, results, _UNREAD_REGION, **rest)
+    return opaque(name, traits, operands, results, _UNREAD_REGION, **rest)
 
 
-def first_operand(op: Op) -> View:
-    return View(op.operands[0], None, False)
-
-
-def frees(op: Op) -> list[Effect]:
-    return [Effect(EffectKind.FREE, op.operands[0])]
-
-
-def _stores(op: Op) -> list[Effect]:
-    return [Effect(EffectKind.WRITE, op.operands[1])]
-
-
-def _reads_anything(op: Op) -> list[Effect]:
+def reads_anything(op: Op) -> list[Effect]:
+    """Return the effect of an op that may read any memory."""
     return [Effect(EffectKind.READ, ANY_MEMORY)]
 
 
@@ -107,37 +101,33 @@ _VALUES: Final = """
 _QUERIES: Final = "box_dims box_elesize box_rank boxchar_len"
 _VIEWS: Final = "array_coor box_addr coordinate_of embox emboxchar rebox unboxchar"
 
-FIR_SHAPE: Final = carried("fir.shape", NO_EFFECTS, 1, 1, print=_print_shape)
-FIR_ALLOCA: Final = carried("fir.alloca", 0, 0, 1, effects=allocates)
-FIR_STORE: Final = carried("fir.store", MAY_TRAP, 2, 0, effects=_stores)
-FIR_SAVE_RESULT: Final = carried("fir.save_result", MAY_TRAP, 2, 0, effects=_stores)
+FIR_SHAPE: Final = opaque("fir.shape", NO_EFFECTS, 1, 1, print=_print_shape)
+FIR_ALLOCA: Final = opaque("fir.alloca", 0, 0, 1, effects=allocates)
+FIR_STORE: Final = opaque("fir.store", MAY_TRAP, 2, 0, effects=writes_second)
+FIR_SAVE_RESULT: Final = opaque("fir.save_result", MAY_TRAP, 2, 0, effects=writes_second)
 
 DEFINITIONS: Final[list[OpDefinition]] = [
     FIR_SHAPE,
     FIR_ALLOCA,
     FIR_STORE,
     FIR_SAVE_RESULT,
-    *[carried(f"fir.{name}", NO_EFFECTS, 0, 1) for name in _VALUES.split()],
+    *[opaque(f"fir.{name}", NO_EFFECTS, 0, 1) for name in _VALUES.split()],
     *[
-        carried(f"fir.{name}", NO_EFFECTS | MAY_TRAP, 1, 1, _DESCRIPTOR_IN_MEMORY)
+        opaque(f"fir.{name}", NO_EFFECTS | MAY_TRAP, 1, 1, _DESCRIPTOR_IN_MEMORY)
         for name in _QUERIES.split()
     ],
     *[
-        carried(
-            f"fir.{name}", NO_EFFECTS | MAY_TRAP, 1, 1, _DESCRIPTOR_IN_MEMORY, view=first_operand
-        )
+        opaque(f"fir.{name}", NO_EFFECTS | MAY_TRAP, 1, 1, _DESCRIPTOR_IN_MEMORY, view=other_base)
         for name in _VIEWS.split()
     ],
-    carried("fir.convert", NO_EFFECTS, 1, 1, view=first_operand),
-    carried("fir.address_of", NO_EFFECTS, 0, 1, view=_global),
-    carried(
-        "fir.load", MAY_TRAP, 1, 1, effects=lambda op: [Effect(EffectKind.READ, op.operands[0])]
-    ),
-    carried("fir.allocmem", 0, 0, 1, effects=allocates),
-    carried("fir.freemem", MAY_TRAP, 1, 0, effects=frees),
-    carried("fir.call", MAY_TRAP, 0, 1, _NOT_A_PURE_FUNCTION, effects=_reads_anything),
-    carried("fir.dispatch", MAY_TRAP, 1, 1, _NOT_A_PURE_FUNCTION, effects=_reads_anything),
-    carried("fir.result", NO_EFFECTS | TERMINATOR, 0, 0),
+    opaque("fir.convert", NO_EFFECTS, 1, 1, view=other_base),
+    opaque("fir.address_of", NO_EFFECTS, 0, 1, view=_global),
+    opaque("fir.load", MAY_TRAP, 1, 1, effects=reads_first),
+    opaque("fir.allocmem", 0, 0, 1, effects=allocates),
+    opaque("fir.freemem", MAY_TRAP, 1, 0, effects=frees),
+    opaque("fir.call", MAY_TRAP, 0, 1, _NOT_A_PURE_FUNCTION, effects=reads_anything),
+    opaque("fir.dispatch", MAY_TRAP, 1, 1, _NOT_A_PURE_FUNCTION, effects=reads_anything),
+    opaque("fir.result", NO_EFFECTS | TERMINATOR, 0, 0),
     structured("fir.if", 1, 0, CONDITIONAL),
     structured("fir.do_loop", 3, 0),
     structured("fir.iterate_while", 4, 0),

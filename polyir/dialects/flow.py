@@ -4,25 +4,12 @@ from __future__ import annotations
 
 from typing import Final
 
+from polyir.dialects.syntax.clauses import parse_attributes_clause, parse_visible_symbol
 from polyir.ir.attributes import Attribute, string_attribute
 from polyir.ir.core import ISOLATED, SYMBOL_TABLE, VARIED_SYNTAX, Op, OpDefinition
 from polyir.ir.syntax import Name, OpParser, OpPrinter
 from polyir.ir.types import Type, type_list
 from polyir.ir.verify import require_parts, text_of
-
-
-def _parse_symbol(parser: OpParser, op: Op, name: str) -> None:
-    if parser.peek_word() in ("private", "public", "nested"):
-        visibility = parser.word()
-        op.set_attribute("sym_visibility", Attribute(visibility, visibility))
-    if not parser.sees("@"):
-        raise parser.expected("a symbol, such as '@main'")
-    op.set_attribute(name, parser.attribute(False))
-
-
-def _parse_attributes(parser: OpParser, op: Op) -> None:
-    if parser.accept_word("attributes"):
-        op.attributes = op.attributes | parser.dictionary()
 
 
 def _write_symbol(op: Op, name: str) -> str:
@@ -31,8 +18,8 @@ def _write_symbol(op: Op, name: str) -> str:
 
 
 def _parse_executable(parser: OpParser, op: Op) -> list[Type]:
-    _parse_symbol(parser, op, "sym_name")
-    _parse_attributes(parser, op)
+    parse_visible_symbol(parser, op, "sym_name")
+    parse_attributes_clause(parser, op)
     parser.add_region(op, [], [])
     return []
 
@@ -45,8 +32,8 @@ def _print_executable(printer: OpPrinter, op: Op) -> None:
 
 
 def _parse_export(parser: OpParser, op: Op) -> list[Type]:
-    """`@function as("name") workgroups(%x: index) -> (index, ...) {...}`"""
-    _parse_symbol(parser, op, "function_ref")
+    """Read `@function as("name") workgroups(%x: index) -> (index, ...) {...}`."""
+    parse_visible_symbol(parser, op, "function_ref")
     name = text_of(op, "function_ref")
     op.set_attribute("sym_name", string_attribute(name))
     if parser.accept_word("as"):
@@ -61,11 +48,10 @@ def _parse_export(parser: OpParser, op: Op) -> list[Type]:
             parser.expect(":")
             types.append(parser.read_type())
             parser.skip_location()
-        op.set_attribute(
-            "workgroup_types", Attribute(f"({type_list(tuple(parser.arrow_types()))})")
-        )
+        results = type_list(tuple(parser.arrow_types()))
+        op.set_attribute("workgroup_types", Attribute(f"({results})"))
         parser.add_region(op, names, types)
-    _parse_attributes(parser, op)
+    parse_attributes_clause(parser, op)
     return []
 
 

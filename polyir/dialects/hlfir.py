@@ -10,15 +10,9 @@ from __future__ import annotations
 import re
 from typing import Final
 
-from polyir.dialects.fir import (
-    ANY_MEMORY,
-    carried,
-    first_operand,
-    frees,
-    last_type,
-    own_text,
-    structured,
-)
+from polyir.dialects.effects import allocates, frees, reads_first, writes_second
+from polyir.dialects.fir import last_type, opaque, own_text, reads_anything, structured
+from polyir.dialects.memref.views import other_base
 from polyir.ir.core import (
     ALIASED_RESULTS,
     MAY_TRAP,
@@ -41,32 +35,34 @@ _TRANSFORMATIONS: Final = """
 def _reads(op: Op) -> list[Effect]:
     """A copy of a derived type also reads its allocatable components."""
     if re.search(_DERIVED, own_text(op)):
-        return [Effect(EffectKind.READ, ANY_MEMORY)]
+        return reads_anything(op)
     return [Effect(EffectKind.READ, value) for value in op.operands if value.type.kind == OPAQUE]
 
 
 def _fills(op: Op) -> list[Effect]:
-    return [Effect(EffectKind.ALLOCATE, op.results[0]), Effect(EffectKind.WRITE, op.results[0])]
+    return [*allocates(op), Effect(EffectKind.WRITE, op.results[0])]
 
 
 def _transforms(op: Op) -> list[Effect]:
     return _reads(op) + (_fills(op) if last_type(op).startswith("!hlfir.expr<") else [])
 
 
+def _associates(op: Op) -> list[Effect]:
+    return _reads(op) + _fills(op)
+
+
 def _assigns(op: Op) -> list[Effect]:
-    return [Effect(EffectKind.READ, op.operands[0]), Effect(EffectKind.WRITE, op.operands[1])]
+    return reads_first(op) + writes_second(op)
 
 
 HLFIR_ELEMENTAL: Final = structured("hlfir.elemental", 1, 1, effects=_fills)
-HLFIR_YIELD_ELEMENT: Final = carried("hlfir.yield_element", NO_EFFECTS | TERMINATOR, 1, 0)
-HLFIR_APPLY: Final = carried(
-    "hlfir.apply", MAY_TRAP, 1, 1, effects=lambda op: [Effect(EffectKind.READ, op.operands[0])]
-)
-HLFIR_DESTROY: Final = carried("hlfir.destroy", 0, 1, 0, r"\bfinalize\b", effects=frees)
-HLFIR_SHAPE_OF: Final = carried("hlfir.shape_of", NO_EFFECTS, 1, 1)
-HLFIR_TRANSPOSE: Final = carried("hlfir.transpose", MAY_TRAP, 1, 1, effects=_transforms)
+HLFIR_YIELD_ELEMENT: Final = opaque("hlfir.yield_element", NO_EFFECTS | TERMINATOR, 1, 0)
+HLFIR_APPLY: Final = opaque("hlfir.apply", MAY_TRAP, 1, 1, effects=reads_first)
+HLFIR_DESTROY: Final = opaque("hlfir.destroy", 0, 1, 0, r"\bfinalize\b", effects=frees)
+HLFIR_SHAPE_OF: Final = opaque("hlfir.shape_of", NO_EFFECTS, 1, 1)
+HLFIR_TRANSPOSE: Final = opaque("hlfir.transpose", MAY_TRAP, 1, 1, effects=_transforms)
 # With `move`, the expression lives in the variable's memory.
-HLFIR_AS_EXPR: Final = carried("hlfir.as_expr", MAY_TRAP, 1, 1, effects=_reads, view=first_operand)
+HLFIR_AS_EXPR: Final = opaque("hlfir.as_expr", MAY_TRAP, 1, 1, effects=_reads, view=other_base)
 
 DEFINITIONS: Final[list[OpDefinition]] = [
     HLFIR_ELEMENTAL,
@@ -77,22 +73,16 @@ DEFINITIONS: Final[list[OpDefinition]] = [
     HLFIR_TRANSPOSE,
     HLFIR_AS_EXPR,
     *[
-        carried(f"hlfir.{name}", MAY_TRAP, 1, 1, effects=_transforms)
+        opaque(f"hlfir.{name}", MAY_TRAP, 1, 1, effects=_transforms)
         for name in _TRANSFORMATIONS.split()
     ],
     *[
-        carried(f"hlfir.{name}", NO_EFFECTS | MAY_TRAP, 1, 1, view=first_operand)
+        opaque(f"hlfir.{name}", NO_EFFECTS | MAY_TRAP, 1, 1, view=other_base)
         for name in ("declare", "designate", "no_reassoc", "parent_comp")
     ],
-    carried("hlfir.get_extent", NO_EFFECTS, 1, 1),
-    carried(
-        "hlfir.associate",
-        MAY_TRAP | ALIASED_RESULTS,
-        1,
-        3,
-        effects=lambda op: _reads(op) + _fills(op),
-    ),
-    carried("hlfir.end_associate", 0, 2, 0, effects=frees),
+    opaque("hlfir.get_extent", NO_EFFECTS, 1, 1),
+    opaque("hlfir.associate", MAY_TRAP | ALIASED_RESULTS, 1, 3, effects=_associates),
+    opaque("hlfir.end_associate", 0, 2, 0, effects=frees),
     # Reallocation frees memory that no operand names, and a derived type may run user code.
-    carried("hlfir.assign", MAY_TRAP, 2, 0, rf"\brealloc\b|{_DERIVED}", effects=_assigns),
+    opaque("hlfir.assign", MAY_TRAP, 2, 0, rf"\brealloc\b|{_DERIVED}", effects=_assigns),
 ]

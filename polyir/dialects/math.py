@@ -16,7 +16,7 @@ _OLD_NAMES: Final = {
     "floor": ("floorf",),
     "fma": ("fmaf",),
 }
-# The ops that are a function of the C library, and its name.
+# These ops are functions of the C library, by the names given.
 C_FUNCTIONS: Final = {
     name: {"powf": "pow", "roundeven": "nearbyint"}.get(name, name)
     for name in (

@@ -30,7 +30,7 @@ def read_source(source: Source) -> tuple[Op, list[tuple[int, str]]]:
         advice = f"mlir-opt --allow-unregistered-dialect {filename} -o text.mlir"
         raise error_at("", 0, f"this is MLIR bytecode; turn it into text with: {advice}", filename)
     lone = _LONE_RETURN.search(text) if "\r" in text else None
-    if lone is not None:  # a comment would swallow the lines after it
+    if lone is not None:  # A comment would swallow the lines after it.
         message = "this line ends with a lone carriage return; save the file with LF or CRLF"
         raise error_at(text, lone.start(), message, filename)
     reader = Reader(source, REGISTRY)

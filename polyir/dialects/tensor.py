@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from contextlib import ExitStack
-from typing import Final
+from math import prod
+from typing import Any, Final
 
-from polyir.dialects.memref.ops import require_subscripts_after, size_meaning
+from polyir.dialects.memref.ops import SIZE_OF, require_subscripts_after, size_as_map
+from polyir.dialects.syntax.clauses import parse_trailing_type
 from polyir.dialects.syntax.forms import Form, define
 from polyir.dialects.syntax.structured import define_terminator, print_body
 from polyir.ir.attributes import SYMBOL_MAP, constant_map
@@ -17,13 +20,14 @@ from polyir.ir.core import (
     LoopRoles,
     Op,
     OpDefinition,
+    Value,
 )
 from polyir.ir.evaluation import Evaluator, expression, listed
 from polyir.ir.syntax import OpParser, OpPrinter, name_list
 from polyir.ir.types import DYNAMIC, INDEX, TENSOR, Type
 from polyir.ir.verify import require, require_count, require_indices, require_parts, verify_body
 
-_ON_TENSORS: Final = {"T": TENSOR, "U": TENSOR}
+FROM_ELEMENTS: Final = expression("Tensor({T}.shape, {all})")
 TENSOR_YIELD: Final = define_terminator("tensor.yield")
 
 
@@ -31,9 +35,7 @@ def _parse_generate(parser: OpParser, op: Op) -> list[Type]:
     sizes = parser.names()
     parser.add_operands(op, sizes, [INDEX] * len(sizes))
     parser.add_region(op, [], [])
-    parser.add_attributes(op)
-    parser.expect(":")
-    return [parser.read_type()]
+    return [parse_trailing_type(parser, op)]
 
 
 def _print_generate(printer: OpPrinter, op: Op) -> None:
@@ -57,32 +59,28 @@ def _verify_generate(op: Op) -> None:
     verify_body(op, 0, (INDEX,) * len(type_.shape or ()), (type_.scalar(),))
 
 
+def _extent(size: int, operands: Iterator[Value]) -> Application:
+    if size == DYNAMIC:
+        return Application(SYMBOL_MAP, (next(operands),))
+    return Application(constant_map(size), ())
+
+
 def _generate_roles(op: Op) -> LoopRoles:
     shape, operands = op.results[0].type.shape or (), iter(op.operands)
-    upper = [
-        Application(SYMBOL_MAP, (next(operands),))
-        if size < 0
-        else Application(constant_map(size), ())
-        for size in shape
-    ]
+    upper = [_extent(size, operands) for size in shape]
     lower = [Application(constant_map(0), ()) for _ in shape]
     return LoopRoles(op.entry().arguments.copy(), lower, upper, [1 for _ in shape])
 
 
 def _evaluate_generate(evaluator: Evaluator, op: Op) -> None:
-    body, type_ = op.regions[0].blocks[0], evaluator.constant(op.results[0].type)
-    made = evaluator.temporary(
-        f"Tensor(sizes_of({type_}, {listed(evaluator.names(op.operands))}), [])"
-    )
+    body, type_ = op.entry(), evaluator.constant(op.results[0].type)
+    sizes = listed(evaluator.names(op.operands))
+    made = evaluator.temporary(f"Tensor(sizes_of({type_}, {sizes}), [])")
     with ExitStack() as nest:
-        for axis, counter in enumerate(body.arguments):
-            nest.enter_context(evaluator.loop(counter, "0", f"{made}.sizes[{axis}]", "1"))
+        for axis, variable in enumerate(body.arguments):
+            nest.enter_context(evaluator.loop(variable, "0", f"{made}.sizes[{axis}]", "1"))
         evaluator.do(f"{made}.items.append({evaluator.block(body)[0]})")
     evaluator.assign(op.results, [made])
-
-
-def _check_extract(op: Op) -> None:
-    require_subscripts_after(op, 0)
 
 
 def _evaluate_insert(evaluator: Evaluator, op: Op) -> None:
@@ -91,10 +89,14 @@ def _evaluate_insert(evaluator: Evaluator, op: Op) -> None:
 
 
 def check_element_count(op: Op) -> None:
-    size = 1
-    for extent in op.results[0].type.shape or ():
-        size *= extent
-    require_count(op, len(op.operands), size, "element")
+    """Require one operand for each element of the result."""
+    require_count(op, len(op.operands), prod(op.results[0].type.shape or ()), "element")
+
+
+def _define(name: str, items: str, result: str, traits: int, **rest: Any) -> OpDefinition:
+    """Return the record of an op without effects, in whose syntax `T` and `U` are tensor types."""
+    form = Form(items, result, {"T": TENSOR, "U": TENSOR})
+    return define("tensor." + name, form, NO_EFFECTS | traits, **rest)
 
 
 TENSOR_GENERATE: Final = OpDefinition(
@@ -107,20 +109,17 @@ TENSOR_GENERATE: Final = OpDefinition(
     terminator=TENSOR_YIELD,
     evaluate=_evaluate_generate,
 )
-TENSOR_EXTRACT: Final = define(
-    "tensor.extract",
-    Form("%T [ %index* ] {} : T", "elem(T)", _ON_TENSORS),
-    NO_EFFECTS | MAY_TRAP,
-    _check_extract,
+TENSOR_EXTRACT: Final = _define(
+    "extract",
+    "%T [ %index* ] {} : T",
+    "elem(T)",
+    MAY_TRAP,
+    check=lambda op: require_subscripts_after(op, 0),
     old_names=("extract_element",),
     evaluate=expression("{0}.at({rest})"),
 )
-TENSOR_DIM: Final = define(
-    "tensor.dim",
-    Form("{} %T , %index {} : T", "index", _ON_TENSORS),
-    NO_EFFECTS | MAY_TRAP,
-    integer=size_meaning,
-    evaluate=expression("size_of({0}, {1})"),
+TENSOR_DIM: Final = _define(
+    "dim", "{} %T , %index {} : T", "index", MAY_TRAP, integer=size_as_map, evaluate=SIZE_OF
 )
 
 DEFINITIONS: Final[list[OpDefinition]] = [
@@ -128,31 +127,29 @@ DEFINITIONS: Final[list[OpDefinition]] = [
     TENSOR_GENERATE,
     TENSOR_EXTRACT,
     TENSOR_DIM,
-    define(
-        "tensor.insert",
-        Form("%elem(T) into %T [ %index* ] {} : T", "T", _ON_TENSORS),
-        NO_EFFECTS | MAY_TRAP,
-        lambda op: require_subscripts_after(op, 1),
+    _define(
+        "insert",
+        "%elem(T) into %T [ %index* ] {} : T",
+        "T",
+        MAY_TRAP,
+        check=lambda op: require_subscripts_after(op, 1),
         evaluate=_evaluate_insert,
     ),
-    define(
-        "tensor.empty",
-        Form("( %index* ) {} : T", "T", _ON_TENSORS),
-        NO_EFFECTS | MAY_TRAP,
-        _verify_sizes,
+    _define(
+        "empty",
+        "( %index* ) {} : T",
+        "T",
+        MAY_TRAP,
+        check=_verify_sizes,
         evaluate=expression("blank({T}, {all})"),
     ),
-    define(
-        "tensor.from_elements",
-        Form("%elem(T)* {} : T", "T", _ON_TENSORS),
-        NO_EFFECTS | VARIED_SYNTAX,
-        check_element_count,
-        evaluate=expression("Tensor({T}.shape, {all})"),
+    _define(
+        "from_elements",
+        "%elem(T)* {} : T",
+        "T",
+        VARIED_SYNTAX,
+        check=check_element_count,
+        evaluate=FROM_ELEMENTS,
     ),
-    define(
-        "tensor.cast",
-        Form("%T {} : T to U", "U", _ON_TENSORS),
-        NO_EFFECTS | MAY_TRAP,
-        evaluate=expression("cast({0}, {T})"),
-    ),
+    _define("cast", "%T {} : T to U", "U", MAY_TRAP, evaluate=expression("cast({0}, {T})")),
 ]

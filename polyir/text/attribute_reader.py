@@ -48,7 +48,7 @@ _NUMBER: Final = re.compile(r"-?\s*(?:0x[0-9a-fA-F]+|[0-9]+(?:\.[0-9]*(?:[eE][-+
 _SHORT_DENSE: Final = re.compile(
     r"dense<\[?((?:-?[0-9]{1,19}+,? ?){1,64}+)\]?> : \w+<([0-9]{1,2})xi"
 )
-_OLD_AFFINE: Final = re.compile(r"\([\w\s,]*\)\s*(?:\[[\w\s,]*\]\s*)?(?::|->\s*\()")
+_BARE_AFFINE: Final = re.compile(r"\([\w\s,]*\)\s*(?:\[[\w\s,]*\]\s*)?(?::|->\s*\()")
 _STARTS_WITH_TYPE: Final = re.compile(r"\(\s*(?:\)|[su]?i[0-9]|[bt]?f[0-9]|index\b|none\b)")
 _SHAPED: Final = {"memref": MEMREF, "tensor": TENSOR, "vector": VECTOR}
 _CARRIED: Final = ("dense", "dense_resource", "sparse", "opaque", "strided", "distinct", "loc")
@@ -57,6 +57,8 @@ _TYPE_BRACKET: Final = re.compile(r"->|[<>]=|[<>()]")
 
 
 class AttributeReader(OpParser):
+    """The part of the reader that reads types and attributes. It caches them by their spelling."""
+
     def __init__(self, text: str, filename: str) -> None:
         super().__init__(text, filename)
         self._type_aliases: dict[str, Type] = {}
@@ -84,7 +86,7 @@ class AttributeReader(OpParser):
                 raise self.error(TOO_DEEP, start)
             self._type_aliases[name] = meaning.spelled(name)
             return Attribute(meaning.text, meaning)
-        attribute = self._old_affine() if self.peek(_OLD_AFFINE) else self.attribute()
+        attribute = self._bare_affine() if self.peek(_BARE_AFFINE) else self.attribute()
         self._check_expansion(attribute.resolved, start)
         self._aliases[name] = attribute.spelled(name)
         return attribute
@@ -99,6 +101,7 @@ class AttributeReader(OpParser):
         return self.text[start : self.token_end]
 
     def read_type(self) -> Type:
+        """Read a type. Equal spellings give one object."""
         spelling = self.peek(_SIMPLE_TYPE)
         known = self._types.get(spelling)
         if known is not None:
@@ -152,7 +155,7 @@ class AttributeReader(OpParser):
         return Type(FLOAT, word, int(found.group(1) or found.group(2)))
 
     def _dialect_body(self, name: str) -> bool:
-        """Consume the `<...>` of a dialect's type or attribute. False if `name` is an alias."""
+        """Skip the `<...>` of a dialect's type or attribute. Return False for an alias."""
         if self.position == self.token_end and self.sees("<"):
             skip_brackets(self)
             return True
@@ -187,7 +190,7 @@ class AttributeReader(OpParser):
             results = self._strided_layout()
             text = self._since(start)
         else:
-            attribute = self._old_affine() if self.peek(_OLD_AFFINE) else self.attribute()
+            attribute = self._bare_affine() if self.peek(_BARE_AFFINE) else self.attribute()
             text = attribute.resolved
             if isinstance(attribute, AffineAttribute):
                 if attribute.results == identity_map(rank).results:
@@ -201,7 +204,7 @@ class AttributeReader(OpParser):
         return text
 
     def _strided_layout(self) -> tuple[Expr, ...] | None:
-        """`strided<[8, 1], offset: 2>`, or the older `offset: 2, strides: [8, 1]`."""
+        """Read `strided<[8, 1], offset: 2>`, or the older `offset: 2, strides: [8, 1]`."""
         offset = 0
         modern = self.accept_word("strided")
         if modern:
@@ -231,6 +234,7 @@ class AttributeReader(OpParser):
         return RUNTIME if self.accept("?") else self.integer()
 
     def attribute(self, typed: bool = True) -> Attribute:
+        """Read an attribute. Unless `typed`, a colon after it is left for the caller."""
         start = self.position
         first = self.next_character()
         value: object = None
@@ -270,7 +274,7 @@ class AttributeReader(OpParser):
         return made
 
     def _number(self) -> int | None:
-        """None for a decimal fraction."""
+        """Read a number, and return it if it is an integer."""
         start, literal = self.position, self.peek(_NUMBER)
         if "." not in literal:
             return self.integer()
@@ -287,7 +291,7 @@ class AttributeReader(OpParser):
         return entries
 
     def _carried_body(self) -> list[Attribute] | None:
-        """Skip it. Old files keep short lists of sizes in `dense<...>`, so those are read."""
+        """Skip a body such as `dense<...>`, but return the short lists of sizes in old files."""
         short = _SHORT_DENSE.match(self.text, self.position)
         word = self.word()
         for opener in "[<" if word == "distinct" else "(" if word == "loc" else "<":
@@ -317,27 +321,26 @@ class AttributeReader(OpParser):
             return Attribute(self._since(start), entries)
         if not word and not self.sees("(") and not self.sees("!"):
             raise self.expected("an attribute")
-        if self.peek(_OLD_AFFINE) and not self.peek(_STARTS_WITH_TYPE):
-            return self._old_affine()
+        if self.peek(_BARE_AFFINE) and not self.peek(_STARTS_WITH_TYPE):
+            return self._bare_affine()
         return type_attribute(self.read_type())
 
     def dictionary(self) -> dict[str, Attribute]:
+        """Read `{name = value, ...}`."""
         self.expect("{")
         entries: dict[str, Attribute] = {}
         while self.more("}", not entries):
             start = self.position
             is_quoted = self.sees('"')
-            name = (
-                unquoted(self.take(STRING, "a name"))
-                if is_quoted
-                else self.word("an attribute's name")
-            )
+            name = self.take(STRING, "a name") if is_quoted else self.word("an attribute's name")
+            name = unquoted(name)
             if name in entries:
                 raise self.error(f"the attribute '{name}' is given twice", start)
             entries[name] = self.attribute() if self.accept("=") else UNIT
         return entries
 
     def affine_attribute(self, is_set: bool) -> AffineAttribute:
+        """Read an affine map or set, inline or by its alias."""
         start, spelling = self.position, self.peek(_SIMPLE_AFFINE)
         found: Attribute | None = self._affine.get(spelling)
         if found is not None:
@@ -345,10 +348,10 @@ class AttributeReader(OpParser):
         elif self.sees("#"):
             found = self.attribute(False)
         elif self.sees("("):
-            found = self._old_affine()
+            found = self._bare_affine()
         elif self.accept_word("affine_set") or self.accept_word("affine_map"):
             self.expect("<")
-            found = self._old_affine()
+            found = self._bare_affine()
             self.expect(">")
             found.text = found.resolved = self._since(start)
         if not isinstance(found, AffineAttribute) or found.is_set != is_set:
@@ -357,8 +360,8 @@ class AttributeReader(OpParser):
         self.has_bare_maps = found.resolved.startswith("(")
         return found
 
-    def _old_affine(self) -> AffineAttribute:
-        """A map or set without `affine_map<>` around it, as MLIR wrote them before 2020."""
+    def _bare_affine(self) -> AffineAttribute:
+        """Read a map or a set without `affine_map<>` around it, as MLIR wrote before 2020."""
         start, reader = self.position, ExprReader(self, True)
         reader.header()
         made = AffineAttribute("", len(reader.dims), len(reader.symbols))
@@ -374,6 +377,7 @@ class AttributeReader(OpParser):
         return made
 
     def skip_location(self) -> None:
+        """Skip `loc(...)`, if it is there."""
         if self.accept_word("loc"):
             if not self.sees("("):
                 raise self.expected("'('")

@@ -43,7 +43,7 @@ def skip_brackets(scanner: Scanner) -> None:
             opened.append(start)
             if scanner.depth + len(opened) > MAX_NESTING:
                 raise scanner.error(TOO_DEEP, start)
-        elif bracket != ">" or text[opened[-1]] == "<":  # any other `>` compares
+        elif bracket != ">" or text[opened[-1]] == "<":  # Any other `>` is a comparison.
             while bracket != ">" and len(opened) > 1 and text[opened[-1]] == "<":
                 opened.pop()
             expected = CLOSERS[text[opened.pop()]]
@@ -55,10 +55,10 @@ def skip_brackets(scanner: Scanner) -> None:
 
 
 def base_name(name: str) -> str:
-    """`%x` for `%x#1`."""
+    """Return `%x` for `%x#1`."""
     return name.partition("#")[0]
 
 
 def plain_name(name: str) -> str:
-    """One spelling for `%x` and `%x#0`, which are the same value."""
+    """Return `%x` for both `%x` and `%x#0`, which are the same value."""
     return name.removesuffix("#0")

@@ -19,6 +19,8 @@ def resolve_collisions(scope: Op) -> None:
 
 
 class _Namer:
+    """Walks one scope in the order of the text, and renames a value wherever two collide."""
+
     def __init__(self, scope: Op) -> None:
         self._scope = scope
         self._visible: dict[str, Value] = {}
@@ -26,6 +28,7 @@ class _Namer:
         self._names: NameTable | None = None
 
     def visit(self, region: Region, moved: bool) -> None:
+        """Resolve the collisions in a region. `moved` says that an op around it has moved."""
         defined: list[Value] = []
         for block in region.blocks:
             if region.parent.parent is None:
@@ -105,5 +108,5 @@ def _needs_name(value: Value) -> bool:
 
 
 def _is_pinned(value: Value) -> bool:
-    """An unknown op's header may spell its arguments in ways that we cannot follow."""
+    """An opaque op's header may spell its arguments in ways that we cannot follow."""
     return value.block is not None and value.block.parent.parent.definition is UNKNOWN_OP

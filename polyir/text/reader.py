@@ -33,13 +33,13 @@ from polyir.support.errors import ParseError
 from polyir.text.attribute_reader import AttributeReader
 from polyir.text.lexical import ALIAS_NAME, LABEL, NEW_VALUE, STRING, TRAILING_COMMENT, VALUE
 from polyir.text.scope import Checkpoint, Labels, Scope
-from polyir.text.templates import Line, Templates
-from polyir.text.unknown_ops import UnknownOpReader
+from polyir.text.templates import SplitLine, Templates
+from polyir.text.unknown_ops import OpaqueOpReader
 
 _SPLIT_MARKER: Final = re.compile(r"// -----(?!-)")
-_CONTINUATION: Final = re.compile(r"[-:,(\[<=]|\{(?!-#)")  # no op starts like this
+_CONTINUATION: Final = re.compile(r"[-:,(\[<=]|\{(?!-#)")  # No op starts like this.
 _MAX_RESULTS: Final = 1_000_000
-# The ops of `builtin` and the old `std` that are only carried.
+# These ops of `builtin` and the old `std` have no dot in their names, and stay opaque.
 _BARE_TEXT: Final = """
     addcf assume_alignment atomic_yield create_complex dma_start dma_wait
     dynamic_tensor_from_elements extract_element generic_atomic_rmw im module_terminator mulcf
@@ -50,29 +50,32 @@ _BARE_NAMES: Final = frozenset(_BARE_TEXT.split())
 
 
 class Reader(AttributeReader):
+    """Reads one file. The ops' records call back into it, as the `OpParser` that it is."""
+
     def __init__(self, source: Source, registry: Registry) -> None:
         self._templates = Templates()
         super().__init__(source.text, source.filename)
         self.source = source
         self.warnings: list[tuple[int, str]] = []
-        self.referrers: list[Op] = []  # calls and branches
+        self.referrers: list[Op] = []  # These are the calls and the branches.
         self._registry = registry
         self._root = Op(FILE, "file")
         self._root.source = source
         self._root.regions = (Region(self._root),)
         self._scope = Scope(self)
         self._labels = Labels(self, self._root.regions[0])
-        self._branching: list[Region] = []  # regions whose uses need a dominance check
-        self._unreadable: set[int] = set()  # starts of ops to carry, so that none is tried twice
+        self._branching: list[Region] = []  # The uses in these regions need a dominance check.
+        self._unreadable: set[int] = set()  # The ops at these offsets are opaque: none is retried.
         self._uses: list[Name] = []
-        self._item_end = 0  # of the last op, label or brace, with its trailing comment
+        self._item_end = 0  # The last op, label or brace ends here, with its trailing comment.
 
     def forget_spellings(self) -> None:
+        """Empty the caches and the line templates, for an alias has changed its meaning."""
         super().forget_spellings()
         self._templates.known.clear()
 
     def read_file(self) -> Op:
-        """The root op has a block for each `// -----` chunk."""
+        """Read the whole text, and return the root op, with a block for each `// -----` chunk."""
         region = self._root.regions[0]
         block = region.add_block()
         while self.next_character():
@@ -122,9 +125,8 @@ class Reader(AttributeReader):
 
     def _read_op(self, block: Block) -> None:
         if block.last is not None and block.last.has(TERMINATOR):
-            raise self.error(
-                f"'{block.last.name}' must be the last op in its block", block.last.start
-            )
+            message = f"'{block.last.name}' must be the last op in its block"
+            raise self.error(message, block.last.start)
         line = self._templates.line_at(self.text, self.position)
         op = None if line is None else self._repeat_earlier_line(line, block)
         if op is None:
@@ -137,7 +139,7 @@ class Reader(AttributeReader):
         if op.has(CALL) or op.successors:
             self.referrers.append(op)
 
-    def _repeat_earlier_line(self, line: Line, block: Block) -> Op | None:
+    def _repeat_earlier_line(self, line: SplitLine, block: Block) -> Op | None:
         if line.key not in self._templates.known:
             return None
         token_end = self.token_end
@@ -178,7 +180,7 @@ class Reader(AttributeReader):
             self.warnings.append((doubt.offset, f"{doubt}, so this '{op.name}' is left as it is"))
             self.advance_to(op.start)
             names = self._read_head(op)
-            self._define_results(op, names, self._read_unknown(op, names, True))
+            self._define_results(op, names, self._read_opaque(op, names, True))
             op.body_end = op.stop = self.token_end
 
     def _read_new(self, op: Op) -> None:
@@ -210,7 +212,7 @@ class Reader(AttributeReader):
         if op.generic:
             types = self._read_generic(op)
         elif parse is None:
-            types = self._read_unknown(op, names, False)
+            types = self._read_opaque(op, names, False)
         else:
             types = parse(self, op)
             if op.has(VARIED_SYNTAX) and self.peek(_CONTINUATION):
@@ -241,7 +243,7 @@ class Reader(AttributeReader):
         return names
 
     def _check_bare_name(self, op: Op) -> None:
-        """Only old files, and the regions of unknown ops, have ops without a dot."""
+        """Only old files, and the regions of opaque ops, have ops without a dot."""
         owner = op.parent_op()
         while owner is not None and not owner.has(OPAQUE_OP):
             owner = owner.parent_op()
@@ -254,7 +256,7 @@ class Reader(AttributeReader):
             message = f"'{op.name}' has {count(len(types), 'result')}, but {len(names)} named"
             raise self.error(message, op.start)
         if op.definition.verify is not None:
-            op.stop = self.token_end  # a record without a parser looks at the text
+            op.stop = self.token_end  # A record without a parser looks at the text.
             op.results = tuple([Value("its result", type_) for type_ in types])
             try:
                 op.definition.verify(op)
@@ -273,13 +275,13 @@ class Reader(AttributeReader):
             results.append(value)
         op.results = tuple(results)
 
-    def _read_unknown(self, op: Op, names: list[Name], whole: bool) -> list[Type]:
-        """A record without a parser is kept if the operands are in the order of the text."""
+    def _read_opaque(self, op: Op, names: list[Name], whole: bool) -> list[Type]:
+        """Read an op as text. It keeps a record without a parser if its operands are in order."""
         if whole or not op.has(OPAQUE_OP):
             op.definition = UNKNOWN_OP
         op.generic, op.attributes = False, {}
         op.operands, op.regions, op.successors = (), (), ()
-        if not UnknownOpReader(self, self._scope, self._registry, whole).read(op, bool(names)):
+        if not OpaqueOpReader(self, self._scope, self._registry, whole).read(op, bool(names)):
             op.definition = UNKNOWN_OP
         return [UNKNOWN] * len(names)
 
@@ -307,24 +309,29 @@ class Reader(AttributeReader):
         return self.dictionary() if self.sees("{") else {"properties": self.attribute()}
 
     def name(self) -> Name:
+        """Read the name of a value that is used."""
         start = self.position
         return Name(self.take(VALUE, "a value, such as '%x'"), start)
 
     def argument(self) -> Name:
+        """Read the name that an op's header gives to a block argument, and skip its location."""
         start = self.position
         name = Name(self.take(NEW_VALUE, "an argument, such as '%x'"), start)
         self.skip_location()
         return name
 
     def add_operand(self, op: Op, name: Name, type_: Type) -> None:
+        """Look a value up, check its type, and append it to the op's operands."""
         op.operands += (self._scope.lookup(name, type_),)
         self._uses.append(name)
 
     def add_successor(self, op: Op) -> None:
+        """Read a block's label, and append the block to the op's successors."""
         start = self.position
         op.successors += (self._labels.lookup(self.take(LABEL, "a block, such as '^bb1'"), start),)
 
     def add_region(self, op: Op, names: list[Name], types: list[Type]) -> Region:
+        """Read `{...}` as a new region of `op`. The names and types are its entry block's."""
         region = Region(op)
         op.regions += (region,)
         outer_scope, outer_labels = self._scope, self._labels
@@ -400,11 +407,10 @@ class Reader(AttributeReader):
 
 
 def _may_be_another_op(op: Op) -> bool:
-    """Whether text that fails as a known op could be valid all the same.
+    """Return whether text that fails as a known op could be valid all the same.
 
-    Inside an unknown op, a bare name such as `return` may belong to that op's dialect.
+    Inside an opaque op, a bare name such as `return` may belong to that op's dialect.
     """
     owner = op.parent_op()
-    return (
-        not op.has(OPAQUE_OP) and "." not in op.name and owner is not None and owner.has(OPAQUE_OP)
-    )
+    is_inside_opaque = owner is not None and owner.has(OPAQUE_OP)
+    return is_inside_opaque and not op.has(OPAQUE_OP) and "." not in op.name

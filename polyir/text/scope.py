@@ -16,13 +16,14 @@ class Scope:
     def __init__(self, scanner: Scanner) -> None:
         self._scanner = scanner
         self.visible: dict[str, Value] = {}
-        self.defined: list[str] = []  # a stack: a region pops what it defined
+        self.defined: list[str] = []  # This is a stack: a region pops what it defined.
         self.awaited: dict[str, Value] = {}
         self._first_use: dict[str, int] = {}
         self.used_early: list[Value] = []
-        self.guessed: dict[str, Op] = {}  # names that we took an unknown op to bind
+        self.guessed: dict[str, Op] = {}  # We took an opaque op to bind each of these names.
 
     def lookup(self, name: Name, type_: Type) -> Value:
+        """Return the value that a name stands for, or a placeholder until it is defined."""
         key = plain_name(name.text)
         value = self.visible.get(key)
         if value is None:
@@ -31,16 +32,17 @@ class Scope:
             value = self.awaited.setdefault(key, Value(name.text, type_))
             self._first_use.setdefault(key, name.offset)
         if value.type is UNKNOWN:
-            value.type = type_  # a use can tell what an unknown op's syntax did not
+            value.type = type_  # A use can tell what an opaque op's syntax did not.
         elif not may_match(value.type, type_):
             message = f"'{name.text}' is used as {type_}, but it is {value.type}"
             raise self._scanner.error(message, name.offset)
         return value
 
     def define(self, name: str, offset: int, type_: Type, block: Block) -> Value:
+        """Return a new value of this name, or the placeholder that its earlier uses have."""
         key = plain_name(name)
         if key in self.visible:
-            if _has_unknown_op_below(self.visible[key], block):
+            if _has_opaque_op_below(self.visible[key], block):
                 raise UncertainError(offset, f"'{key}' hides an outer value")
             raise self._scanner.error(f"'{base_name(key)}' is defined twice", offset)
         if self.guessed and _could_have_used(self.guessed.get(key), block):
@@ -60,18 +62,20 @@ class Scope:
         return value
 
     def leave_region(self, height: int) -> None:
+        """Forget the names that were defined since the stack had this height."""
         while len(self.defined) > height:
             del self.visible[self.defined.pop()]
 
     def close(self) -> None:
+        """Raise ParseError if a name was used but never defined."""
         for key, value in self.awaited.items():
             raise self._scanner.error(f"'{value.name}' is not defined", self._first_use[key])
 
 
-def _has_unknown_op_below(outer: Value, block: Block) -> bool:
-    """Whether an op that might be isolated stands between `outer`'s region and `block`."""
+def _has_opaque_op_below(outer: Value, block: Block) -> bool:
+    """Return whether an op that may be isolated stands between `outer`'s region and `block`."""
     if outer.block and outer.block.parent.parent.has(OPAQUE_OP) and not outer.block.label:
-        return True  # we only guessed that this region has that argument
+        return True  # We only guessed that this region has that argument.
     home = outer.home()
     current: Block | None = block
     while current is not None and (home is None or current.parent is not home.parent):
@@ -82,7 +86,7 @@ def _has_unknown_op_below(outer: Value, block: Block) -> bool:
 
 
 def _could_have_used(op: Op | None, block: Block) -> bool:
-    """Whether `op` stands in an earlier block of the same region, which `block` may dominate."""
+    """Return whether `op` is in an earlier block of the region, which `block` may dominate."""
     while op is not None and op.parent is not None:
         if op.parent.parent is block.parent:
             return op.parent is not block
@@ -100,13 +104,14 @@ class Labels:
         self._awaited: dict[str, int] = {}
 
     def lookup(self, label: str, offset: int) -> Block:
+        """Return the block with this label, which may be defined later."""
         if label not in self._blocks:
             self._blocks[label] = Block(self._region)
             self._awaited[label] = offset
         return self._blocks[label]
 
     def define(self, label: str, offset: int, entry: Block | None) -> Block:
-        """`entry` is the entry block, if it exists already and this is its label."""
+        """Return the block that a label starts. `entry` is that block, if it exists already."""
         if label in self._blocks and self._awaited.pop(label, -1) < 0:
             raise self._scanner.error(f"the block '{label}' is defined twice", offset)
         block = self._blocks.setdefault(label, entry or Block(self._region))
@@ -116,6 +121,7 @@ class Labels:
         return block
 
     def close(self) -> None:
+        """Raise ParseError if a label was used but never defined."""
         for label, offset in self._awaited.items():
             raise self._scanner.error(f"the block '{label}' is not defined", offset)
 
@@ -127,10 +133,11 @@ class Checkpoint:
         self.scope = scope
         self.labels = labels
         self.depth = depth
-        self.counts = counts  # the lengths of the reader's own lists
+        self.counts = counts  # These are the lengths of the reader's own lists.
         self._height = len(scope.defined)
         self._awaited = scope.awaited.copy()
 
     def restore_scope(self) -> None:
+        """Forget the names that were defined or awaited since the checkpoint."""
         self.scope.awaited = self._awaited
         self.scope.leave_region(self._height)

@@ -21,16 +21,18 @@ _MAX_TEMPLATES: Final = 50_000
 
 
 class Template:
+    """An op that was read from one line, and the places of its operands in that line."""
+
     __slots__ = ("holes", "model", "operand_types")
 
     def __init__(self, model: Op, holes: list[int]) -> None:
         self.model = model
-        self.holes = holes  # for each operand, its index among the line's pieces
+        self.holes = holes  # These are the operands' indices among the line's pieces.
         self.operand_types: list[Type] = [value.type for value in model.operands]
 
 
-class Line:
-    """A line's pieces alternate between plain text and names."""
+class SplitLine:
+    """A line of the source, split into pieces that alternate between plain text and names."""
 
     __slots__ = ("end", "key", "pieces", "start")
 
@@ -42,20 +44,22 @@ class Line:
 
 
 class Templates:
+    """The templates of one file, by the text of their lines without the names."""
+
     def __init__(self) -> None:
         self.known: dict[str, Template] = {}
 
-    def line_at(self, text: str, start: int) -> Line | None:
-        """None if the line cannot be a whole op without regions."""
+    def line_at(self, text: str, start: int) -> SplitLine | None:
+        """Return the line from `start` on, or None if it cannot be a whole op without regions."""
         end = text.find("\n", start, start + _MAX_LINE)
-        if end > 0 and ord(text[end - 1]) == 13:
+        if end > 0 and ord(text[end - 1]) == 13:  # This is a carriage return.
             end -= 1
         if end <= start or text[end - 1] == "{":
             return None
-        return Line(text, start, end)
+        return SplitLine(text, start, end)
 
-    def learn(self, line: Line, op: Op, uses: list[Name]) -> None:
-        """`uses` are the names of the op's operands, in order."""
+    def learn(self, line: SplitLine, op: Op, uses: list[Name]) -> None:
+        """Keep `op` as a template if it fills the line. `uses` name its operands, in order."""
         whole_line = op.stop == op.body_end == line.end and "//" not in line.key
         simple = not (op.regions or op.successors or op.has(OPAQUE_OP | TERMINATOR))
         names = len(op.results) + len(op.operands)
@@ -69,8 +73,8 @@ class Templates:
             self.known.clear()
         self.known[line.key] = Template(op, holes)
 
-    def instantiate(self, line: Line, scope: Scope, block: Block) -> Op | None:
-        """None if the general reader must look at the line, if only to report an error."""
+    def instantiate(self, line: SplitLine, scope: Scope, block: Block) -> Op | None:
+        """Return the line's op, or None if the general reader must read it or report an error."""
         template = self.known.get(line.key)
         if template is None:
             return None

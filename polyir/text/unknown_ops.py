@@ -41,12 +41,12 @@ _REGION_START: Final = re.compile(
 )
 _NO_VALUES: Final = re.compile(r"\{(?:[^{}%^@\n]|\{[^{}%^@\n]*\})*+\}")
 _BARE_BRACES: Final = re.compile(rf"\{{{_BLANK}(?:[\w$.]+{_BLANK})?\}}")
-_LABELLED: Final = re.compile(rf"\{{{_BLANK}\^{SUFFIX}\s*\(")  # names its own arguments
+_LABELLED: Final = re.compile(rf"\{{{_BLANK}\^{SUFFIX}\s*\(")  # It names its own arguments.
 _ASSIGNED: Final = re.compile(r"\s*=(?!=)")
 
 
-class UnknownOpReader:
-    """With `whole`, regions are not read either: the op is one stretch of text."""
+class OpaqueOpReader:
+    """Reads one opaque op. With `whole`, even its regions are left as one stretch of text."""
 
     def __init__(self, parser: OpParser, scope: Scope, registry: Registry, whole: bool) -> None:
         self._parser = parser
@@ -54,12 +54,12 @@ class UnknownOpReader:
         self._registry = registry
         self._whole = whole
         self._opened: list[int] = []
-        self._unbound: list[Name] = []  # undefined names since the last region
+        self._unbound: list[Name] = []  # These names since the last region are undefined.
         self._bound: dict[str, Name] = {}
         self._rebound: Name | None = None
 
     def read(self, op: Op, has_results: bool) -> bool:
-        """False if an operand is defined later, and so may be out of order."""
+        """Read the op, and return whether its operands are surely in the order of the text."""
         parser = self._parser
         while self._opened or not self._at_end():
             first = parser.next_character()
@@ -82,9 +82,7 @@ class UnknownOpReader:
         parser = self._parser
         if parser.next_character() in ("", "}") or parser.peek(_OTHER_OP):
             return True
-        if parser.text[parser.token_end - 1] in ",=:(" or parser.text.endswith(
-            "->", 0, parser.token_end
-        ):
+        if parser.text.endswith((",", "=", ":", "(", "->"), 0, parser.token_end):
             return False
         word = parser.peek_word()
         record = self._registry.find(word)
@@ -105,7 +103,7 @@ class UnknownOpReader:
     def _opens_region(self) -> bool:
         parser = self._parser
         if parser.peek(_BARE_BRACES):
-            self._unbound.clear()  # perhaps a region, but one that uses nothing
+            self._unbound.clear()  # It may be a region, but one that uses nothing.
         return bool(parser.peek(_REGION_START)) and not parser.peek(_NO_VALUES)
 
     def _region(self, op: Op) -> None:
@@ -141,4 +139,4 @@ class UnknownOpReader:
                 raise parser.error(f"expected '{expected}', found '{token}'", start)
         parser.advance_to(start + len(token))
         if token == "dense" and parser.sees("<"):
-            skip_brackets(parser)  # much quicker, and weights can run to megabytes
+            skip_brackets(parser)  # This is much quicker, and weights can run to megabytes.

@@ -11,6 +11,7 @@ from polyir.dialects.syntax.structured import (
     define_terminator,
     evaluate_loop,
     parse_assignments,
+    parse_body,
     print_arrow_types,
     print_body,
     print_iter_args,
@@ -92,8 +93,7 @@ def _parse_for(parser: OpParser, op: Op) -> list[Type]:
         initial = parse_assignments(parser, arguments)
         types = parser.arrow_types()
         parser.add_operands(op, initial, types)
-    parser.add_region(op, arguments, [INDEX, *types])
-    parser.add_attributes(op)
+    parse_body(parser, op, arguments, [INDEX, *types])
     return types
 
 
@@ -140,7 +140,7 @@ def _verify_for(op: Op) -> None:
 
 
 def _parse_bound_groups(parser: OpParser, op: Op, side: str, keyword: str) -> None:
-    """`(0, max(%i, 2))`"""
+    """Read one side's bounds, such as `(0, max(%i, 2))`."""
     reader, results, sizes = InlineReader(parser), list[Expr](), list[int]()
     parser.expect("(")
     while parser.more(")", not sizes):
@@ -158,12 +158,12 @@ def _parse_bound_groups(parser: OpParser, op: Op, side: str, keyword: str) -> No
 
 
 def _parse_parallel(parser: OpParser, op: Op) -> list[Type]:
-    counters = parser.arguments()
+    variables = parser.arguments()
     parser.expect("=")
     _parse_bound_groups(parser, op, "lower", "max")
     parser.expect_word("to")
     _parse_bound_groups(parser, op, "upper", "min")
-    steps = [1] * len(counters)
+    steps = [1] * len(variables)
     if parser.accept_word("step"):
         parser.expect("(")
         steps = []
@@ -177,8 +177,7 @@ def _parse_parallel(parser: OpParser, op: Op) -> list[Type]:
             reductions.append(parser.attribute(False))
     op.set_attribute("reductions", array_attribute(reductions))
     types = parser.arrow_types()
-    parser.add_region(op, counters, [INDEX] * len(counters))
-    parser.add_attributes(op)
+    parse_body(parser, op, variables, [INDEX] * len(variables))
     return types
 
 
@@ -189,7 +188,7 @@ def _bound_groups(op: Op, side: str) -> list[Application]:
     has_groups = side + "BoundsGroups" in op.attributes
     sizes = integers_of(op, side + "BoundsGroups") if has_groups else [1] * len(bounds.results)
     fits = sum(sizes) == len(bounds.results) and min(sizes, default=1) > 0
-    require(op, fits, f"needs at least one {side} bound for each counter")
+    require(op, fits, f"needs at least one {side} bound for each induction variable")
     groups: list[Application] = []
     taken = 0
     for length in sizes:
@@ -201,12 +200,12 @@ def _bound_groups(op: Op, side: str) -> list[Application]:
 
 
 def _parallel_roles(op: Op) -> LoopRoles:
-    counters, steps = only_block(op, 0).arguments, integers_of(op, "steps")
+    variables, steps = only_block(op, 0).arguments, integers_of(op, "steps")
     lower, upper = _bound_groups(op, "lower"), _bound_groups(op, "upper")
-    require_count(op, len(lower), len(counters), "lower bound")
-    require_count(op, len(upper), len(counters), "upper bound")
-    require_count(op, len(steps), len(counters), "step")
-    return LoopRoles(counters.copy(), lower, upper, [*steps], is_parallel=True)
+    require_count(op, len(lower), len(variables), "lower bound")
+    require_count(op, len(upper), len(variables), "upper bound")
+    require_count(op, len(steps), len(variables), "step")
+    return LoopRoles(variables.copy(), lower, upper, [*steps], is_parallel=True)
 
 
 def _write_bound_groups(groups: list[Application], keyword: str) -> str:
@@ -246,11 +245,8 @@ def reduction_kinds(loop: Op) -> list[str]:
 
 def _bound_codes(evaluator: Evaluator, loop: LoopRoles, axis: int) -> list[str]:
     start = evaluator.extreme("max", evaluator.affine(loop.lower[axis]))
-    return [
-        start,
-        evaluator.extreme("min", evaluator.affine(loop.upper[axis])),
-        str(loop.steps[axis]),
-    ]
+    end = evaluator.extreme("min", evaluator.affine(loop.upper[axis]))
+    return [start, end, str(loop.steps[axis])]
 
 
 def _evaluate_for(evaluator: Evaluator, op: Op) -> None:
@@ -259,7 +255,7 @@ def _evaluate_for(evaluator: Evaluator, op: Op) -> None:
 
 
 def _evaluate_parallel(evaluator: Evaluator, op: Op) -> None:
-    """In the order of a nest of plain loops."""
+    """Run the iterations in the order of a nest of sequential loops."""
     kinds = reduction_kinds(op)
     starts = [neutral_element(kinds[k], result.type) for k, result in enumerate(op.results)]
     if None in starts:
@@ -269,11 +265,10 @@ def _evaluate_parallel(evaluator: Evaluator, op: Op) -> None:
     with ExitStack() as nest:
         for axis, variable in enumerate(loop.variables):
             nest.enter_context(evaluator.loop(variable, *_bound_codes(evaluator, loop, axis)))
-        for k, code in enumerate(evaluator.block(op.regions[0].blocks[0])):
+        for k, code in enumerate(evaluator.block(op.entry())):
             total = op.results[k]
-            evaluator.assign(
-                [total], [evaluator.combined(kinds[k], total, evaluator.name(total), code)]
-            )
+            updated = evaluator.combined(kinds[k], total, evaluator.name(total), code)
+            evaluator.assign([total], [updated])
 
 
 AFFINE_FOR: Final = OpDefinition(
@@ -304,4 +299,3 @@ AFFINE_PARALLEL: Final = OpDefinition(
     evaluate=_evaluate_parallel,
     terminator=AFFINE_YIELD,
 )  # fmt: skip
-LOOPS: Final = [AFFINE_FOR, AFFINE_PARALLEL]

@@ -4,12 +4,8 @@ from __future__ import annotations
 
 from typing import Final
 
-from polyir.dialects.affine.loops import AFFINE_YIELD, LOOPS
-from polyir.dialects.memref.ops import (
-    define_access,
-    require_subscript_count,
-    subscript_of,
-)
+from polyir.dialects.affine.loops import AFFINE_FOR, AFFINE_PARALLEL, AFFINE_YIELD
+from polyir.dialects.memref.ops import define_access, require_subscript_count, subscript_of
 from polyir.dialects.syntax.forms import Form, define
 from polyir.dialects.syntax.structured import (
     evaluate_branches,
@@ -70,6 +66,7 @@ def _verify_if(op: Op) -> None:
 
 
 def condition_code(evaluator: Evaluator, condition: Application) -> str:
+    """Return the interpreter's code that tests an applied integer set."""
     sides, constraints = evaluator.affine(condition), condition.attribute.constraints
     tests = [f"{sides[k]} {'==' if c.is_equality else '>='} 0" for k, c in enumerate(constraints)]
     return " and ".join(tests) or "True"
@@ -92,6 +89,10 @@ AFFINE_IF: Final = OpDefinition(
 )
 
 
+def _applied_map(op: Op) -> Application:
+    return Application(affine_attribute_of(op, "map"), op.operands)
+
+
 def _parse_map_op(parser: OpParser, op: Op) -> list[Type]:
     op.attributes = {"map": parse_application(parser, op, False)}
     parser.add_attributes(op)
@@ -99,8 +100,7 @@ def _parse_map_op(parser: OpParser, op: Op) -> list[Type]:
 
 
 def _print_map_op(printer: OpPrinter, op: Op) -> None:
-    application = Application(affine_attribute_of(op, "map"), op.operands)
-    printer.write(" " + write_application(printer, application))
+    printer.write(" " + write_application(printer, _applied_map(op)))
     printer.attributes(op, ("map",))
 
 
@@ -114,14 +114,9 @@ def _define_map_op(name: str, how: MapResult) -> OpDefinition:
         require(op, size >= 1, "needs a map with a result")
         require(op, size == 1 or how != MapResult.ONLY, "needs a map with one result")
 
-    def integer(op: Op) -> tuple[MapResult, Application] | None:
-        return how, Application(affine_attribute_of(op, "map"), op.operands)
-
     def evaluate(evaluator: Evaluator, op: Op) -> None:
-        results = evaluator.affine(Application(affine_attribute_of(op, "map"), op.operands))
-        evaluator.assign(
-            op.results, [evaluator.extreme("min" if how == MapResult.MINIMUM else "max", results)]
-        )
+        which = "min" if how == MapResult.MINIMUM else "max"
+        evaluator.assign(op.results, [evaluator.extreme(which, evaluator.affine(_applied_map(op)))])
 
     return OpDefinition(
         name,
@@ -130,7 +125,7 @@ def _define_map_op(name: str, how: MapResult) -> OpDefinition:
         print=_print_map_op,
         verify=verify,
         attribute_names=("map",),
-        integer=integer,
+        integer=lambda op: (how, _applied_map(op)),
         evaluate=evaluate,
     )
 
@@ -155,7 +150,7 @@ AFFINE_STORE: Final = define_access(
 _PREFETCH: Final = "%T &map , ?isWrite , locality < $localityHint > , ?isDataCache {} : T"
 
 DEFINITIONS: Final[list[OpDefinition]] = [
-    *[*LOOPS, AFFINE_YIELD, AFFINE_IF, AFFINE_APPLY, AFFINE_MIN, AFFINE_MAX],
+    *[AFFINE_FOR, AFFINE_PARALLEL, AFFINE_YIELD, AFFINE_IF, AFFINE_APPLY, AFFINE_MIN, AFFINE_MAX],
     *[AFFINE_LOAD, AFFINE_STORE, _VECTOR_LOAD, _VECTOR_STORE],
     define(
         "affine.prefetch",

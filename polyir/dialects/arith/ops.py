@@ -6,6 +6,7 @@ from collections.abc import Callable
 from math import prod
 from typing import Any, Final
 
+from polyir.dialects.syntax.clauses import require_arity
 from polyir.dialects.syntax.forms import Form, define
 from polyir.ir.attributes import Attribute, constant_map
 from polyir.ir.core import (
@@ -36,10 +37,9 @@ from polyir.ir.types import (
     booleans_like,
     may_match,
 )
-from polyir.ir.verify import attribute_of, require, require_count, require_parts, require_type
+from polyir.ir.verify import attribute_of, require, require_type
 
 INTEGERS: Final = INTEGER | INDEX_KIND
-_LANEWISE: Final = NO_EFFECTS | ELEMENTWISE
 INTEGER_PREDICATES: Final = ("eq", "ne", "slt", "sle", "sgt", "sge", "ult", "ule", "ugt", "uge")
 RELATIONS: Final = {"eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">="}
 FLOAT_PREDICATES: Final = (
@@ -54,7 +54,7 @@ def _parse_constant(parser: OpParser, op: Op) -> list[Type]:
     op.set_attribute("value", value)
     if value.type is not None:
         return [value.type]
-    if parser.accept(":"):  # the old `constant @function : () -> ()`
+    if parser.accept(":"):  # This is the old `constant @function : () -> ()`.
         return [parser.read_type()]
     if not value.resolved.lstrip("- ")[:1].isdigit():
         raise parser.expected("':' and a type")
@@ -69,9 +69,7 @@ def _print_constant(printer: OpPrinter, op: Op) -> None:
 
 
 def _verify_constant(op: Op) -> None:
-    require_parts(op)
-    require_count(op, len(op.operands), 0, "operand")
-    require_count(op, len(op.results), 1, "result")
+    require_arity(op, 0, 1)
     value, type_ = attribute_of(op, "value"), op.results[0].type
     if value.type is not None:
         require_type(op, op.results[0], value.type)
@@ -84,16 +82,15 @@ def _verify_constant(op: Op) -> None:
 
 
 def constant_integer(op: Op) -> int | None:
-    """The signed value of an integer constant."""
+    """Return the signed value of a constant op, or None unless it is an integer."""
     number, type_ = op.attributes["value"].value, op.results[0].type
     if not isinstance(number, int) or not type_.kind & INTEGERS:
         return None
-    return (
-        number - (1 << type_.width) if number > 0 and number.bit_length() == type_.width else number
-    )
+    has_sign_bit = number > 0 and number.bit_length() == type_.width
+    return number - (1 << type_.width) if has_sign_bit else number
 
 
-def _constant_meaning(op: Op) -> tuple[MapResult, Application] | None:
+def _constant_as_map(op: Op) -> tuple[MapResult, Application] | None:
     number = constant_integer(op)
     return None if number is None else (MapResult.ONLY, Application(constant_map(number), ()))
 
@@ -114,9 +111,8 @@ def _evaluate_constant(evaluator: Evaluator, op: Op) -> None:
     if found is None:
         evaluator.decline(f"polyir cannot read this constant of type {type_}")
     code = evaluator.constant(found)
-    evaluator.assign(
-        op.results, [code if type_.shape is None else f"Tensor({type_.shape}, {code})"]
-    )
+    held = code if type_.shape is None else f"Tensor({type_.shape}, {code})"
+    evaluator.assign(op.results, [held])
 
 
 ARITH_CONSTANT: Final = OpDefinition(
@@ -128,7 +124,7 @@ ARITH_CONSTANT: Final = OpDefinition(
     old_names=("constant",),
     attribute_names=("value",),
     referenced_symbol="value",  # The old `constant @function` names one.
-    integer=_constant_meaning,
+    integer=_constant_as_map,
     evaluate=_evaluate_constant,
 )
 
@@ -152,9 +148,7 @@ def _print_select(printer: OpPrinter, op: Op) -> None:
 
 
 def _verify_select(op: Op) -> None:
-    require_parts(op)
-    require_count(op, len(op.operands), 3, "operand")
-    require_count(op, len(op.results), 1, "result")
+    require_arity(op, 3, 1)
     result = op.results[0].type
     if not may_match(op.operands[0].type, I1) and result.kind != OPAQUE:
         require_type(op, op.operands[0], booleans_like(result))
@@ -204,36 +198,36 @@ def accumulation_kind(op: Op, total: Value) -> str:
 
 
 def neutral_truth(op: Op) -> bool | None:
-    """For `andi` and `ori` on i1, the operand that leaves the other as it is."""
+    """Return the neutral operand of an `andi` or an `ori` on i1, or None for any other op."""
     name = op.definition.name
     return name == "arith.andi" if name in ("arith.andi", "arith.ori") else None
 
 
 def _evaluate_comparison(evaluator: Evaluator, op: Op) -> None:
+    predicate, ordered = predicate_of(op), "{0} == {0} and {1} == {1}"
+    special = {"false": "0", "true": "1", "ord": ordered, "uno": f"not ({ordered})"}
     if op.definition is ARITH_CMPI:
-        predicate = predicate_of(op)
         left, right = ("{u0}", "{u1}") if predicate[0] == "u" else ("{0}", "{1}")
         code = f"{left} {RELATIONS[predicate[-2:]]} {right}"
+    elif predicate in special:
+        code = special[predicate]
     else:
-        predicate = predicate_of(op)
-        ordered = "{0} == {0} and {1} == {1}"
-        code = {"false": "0", "true": "1", "ord": ordered, "uno": f"not ({ordered})"}.get(
-            predicate, ""
-        )
-        if not code:
-            test = f"{{0}} {RELATIONS[predicate[1:]]} {{1}}"
-            code = f"{ordered} and {test}" if predicate[0] == "o" else f"not ({ordered}) or {test}"
+        test = f"{{0}} {RELATIONS[predicate[1:]]} {{1}}"
+        code = f"{ordered} and {test}" if predicate[0] == "o" else f"not ({ordered}) or {test}"
     evaluator.elementwise(op, Formula(code))
 
 
-def _comparison(name: str, kinds: int) -> OpDefinition:
-    def check(op: Op) -> None:
-        predicate_of(op)
+def _define(spellings: str, form: Form, traits: int, meaning: Any, **rest: Any) -> OpDefinition:
+    """Return an op's record. Its older names follow its name; `meaning` may be a formula's code."""
+    names = tuple(spellings.split())
+    evaluate = Formula(meaning) if isinstance(meaning, str) else meaning
+    traits |= NO_EFFECTS | ELEMENTWISE
+    return define("arith." + names[0], form, traits, old_names=names, evaluate=evaluate, **rest)
 
+
+def _comparison(name: str, kinds: int) -> OpDefinition:
     form = Form("?predicate , %T , %T flags {} : T", "bool(T)", {"T": kinds})
-    return define(
-        "arith." + name, form, _LANEWISE, check, old_names=(name,), evaluate=_evaluate_comparison
-    )
+    return _define(name, form, 0, _evaluate_comparison, check=predicate_of)
 
 
 def _evaluate_bitcast(evaluator: Evaluator, op: Op) -> None:
@@ -242,9 +236,8 @@ def _evaluate_bitcast(evaluator: Evaluator, op: Op) -> None:
     is_float = result.kind == FLOAT
     if source.kind == MEMREF:
         evaluator.decline("polyir cannot run a bitcast of a memref")
-    evaluator.elementwise(
-        op, Formula(f"{{F}}.from_bits(int({bits}))" if is_float else bits, is_float)
-    )
+    code = f"{{F}}.from_bits(int({bits}))" if is_float else bits
+    evaluator.elementwise(op, Formula(code, is_float))
 
 
 def rounds_to_nearest_even(op: Op) -> bool:
@@ -268,17 +261,7 @@ def _pair(low: str, high: str) -> Callable[[Evaluator, Op], None]:
 
 
 def _family(form: Form, traits: int, meanings: dict[str, Any]) -> list[OpDefinition]:
-    """Each name may be followed by its older names. A meaning may be a formula's code."""
-    found: list[OpDefinition] = []
-    for spellings, meaning in meanings.items():
-        names = tuple(spellings.split())
-        evaluate = Formula(meaning) if isinstance(meaning, str) else meaning
-        found.append(
-            define(
-                "arith." + names[0], form, _LANEWISE | traits, old_names=names, evaluate=evaluate
-            )
-        )
-    return found
+    return [_define(spellings, form, traits, meaning) for spellings, meaning in meanings.items()]
 
 
 def _casts(source: int, result: int, meanings: dict[str, Any]) -> list[OpDefinition]:
@@ -376,19 +359,17 @@ REDUCTIONS: Final = _reductions()
 
 
 def reduction_kind(attribute: Attribute) -> str:
-    """Empty for a number, whose meaning has changed between versions of MLIR."""
+    """Return a reduction's name, or nothing for a number, whose meaning varies with the version."""
     kind = attribute.value if isinstance(attribute.value, str) else ""
     return {"maxf": "maximumf", "minf": "minimumf"}.get(kind, kind)
 
 
 def neutral_element(kind: str, type_: Type) -> Any:
-    half = 1 << type_.width >> 1
-    integers = {"addi": 0, "ori": 0, "xori": 0, "maxu": 0, "muli": 1, "andi": -1, "minu": -1}
-    floats = {"addf": 0.0, "mulf": 1.0, "maximumf": float("-inf"), "minimumf": float("inf")}
+    """Return the value that a reduction starts from, or None if its kind is unknown."""
+    half, inf, nan = 1 << type_.width >> 1, float("inf"), float("nan")
     neutral: dict[str, Any] = {
-        "maxs": -half,
-        "mins": half - 1,
-        "maxnumf": float("nan"),
-        "minnumf": float("nan"),
-    }
-    return {**integers, **floats, **neutral}.get(kind)
+        "addi": 0, "ori": 0, "xori": 0, "muli": 1, "andi": -1,
+        "maxu": 0, "minu": -1, "maxs": -half, "mins": half - 1,
+        "addf": 0.0, "mulf": 1.0, "maximumf": -inf, "minimumf": inf, "maxnumf": nan, "minnumf": nan,
+    }  # fmt: skip
+    return neutral.get(kind)

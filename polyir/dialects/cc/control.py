@@ -1,10 +1,11 @@
-"""The structured control flow of CUDA-Q's cc dialect. Its early exits stay unknown ops."""
+"""The structured control flow of CUDA-Q's cc dialect. Its early exits stay opaque."""
 
 from __future__ import annotations
 
 from typing import Final
 
-from polyir.dialects.syntax.structured import evaluate_branches
+from polyir.dialects.scf.evaluation import evaluate_if, evaluate_region, evaluate_while
+from polyir.dialects.syntax import structured
 from polyir.ir.core import (
     CONDITIONAL,
     MAY_DIVERGE,
@@ -15,9 +16,7 @@ from polyir.ir.core import (
     WHILE_LOOP,
     Op,
     OpDefinition,
-    Region,
 )
-from polyir.ir.evaluation import Evaluator
 from polyir.ir.syntax import Name, OpParser
 from polyir.ir.types import I1, Type
 from polyir.ir.verify import require
@@ -26,42 +25,27 @@ _TRAITS: Final = NO_EFFECTS | VARIED_SYNTAX
 
 
 def _parse_continue(parser: OpParser, op: Op) -> list[Type]:
-    names = parser.names()
-    if names:
-        parser.expect(":")
-        parser.add_operands(op, names, parser.types())
+    structured.parse_typed_operands(parser, op)
     return []
 
 
 def _parse_condition(parser: OpParser, op: Op) -> list[Type]:
     parser.add_operand(op, parser.name(), I1)
     if parser.accept("("):
-        _parse_continue(parser, op)
+        structured.parse_typed_operands(parser, op)
         parser.expect(")")
     return []
 
 
 def _parse_scope(parser: OpParser, op: Op) -> list[Type]:
     types = parser.arrow_types()
-    parser.add_region(op, [], [])
-    parser.add_attributes(op)
+    structured.parse_body(parser, op, [], [])
     return types
-
-
-def _parse_optional_region(parser: OpParser, op: Op, word: str) -> None:
-    if parser.accept_word(word):
-        parser.add_region(op, [], [])
-    else:
-        op.regions += (Region(op),)
 
 
 def _parse_if(parser: OpParser, op: Op) -> list[Type]:
     parser.add_operands(op, parser.names_in("(", ")"), [I1])
-    types = parser.arrow_types()
-    parser.add_region(op, [], [])
-    _parse_optional_region(parser, op, "else")
-    parser.add_attributes(op)
-    return types
+    return structured.parse_branches(parser, op)
 
 
 def _parse_loop(parser: OpParser, op: Op) -> list[Type]:
@@ -70,19 +54,15 @@ def _parse_loop(parser: OpParser, op: Op) -> list[Type]:
     types: list[Type] = []
     parser.expect_word("while")
     if parser.accept("("):
-        parser.expect("(")
-        while parser.more(")", not arguments):
-            arguments.append(parser.argument())
-            parser.expect("=")
-            starts.append(parser.name())
+        starts = structured.parse_assignments(parser, arguments)
         types = parser.arrow_types()
         parser.expect(")")
     parser.add_operands(op, starts, types)
     parser.add_region(op, arguments, types)
     parser.expect_word("do")
     parser.add_region(op, [], [])
-    _parse_optional_region(parser, op, "step")
-    _parse_optional_region(parser, op, "else")
+    structured.parse_optional_region(parser, op, "step")
+    structured.parse_optional_region(parser, op, "else")
     parser.add_attributes(op)
     return types
 
@@ -108,19 +88,6 @@ def _verify_loop(op: Op) -> None:
     require(op, counts == {carried}, "must carry the same values through each region")
 
 
-def _evaluate_loop(evaluator: Evaluator, op: Op) -> None:
-    test, body, step = op.regions[0].blocks[0], op.regions[1].blocks[0], op.body(2)
-    evaluator.assign(test.arguments, evaluator.names(op.operands))
-    with evaluator.under("while True"):
-        evaluator.do(f"machine.spend({len(test.ops()) + len(body.ops())})")
-        condition, *forwarded = evaluator.block(test)
-        evaluator.assign(body.arguments, forwarded)
-        evaluator.do(f"if not {condition}: break")
-        evaluator.region(op.regions[1], (step or test).arguments)
-        evaluator.region(op.regions[2], test.arguments)
-    evaluator.assign(op.results, evaluator.names(body.arguments))
-
-
 CC_CONDITION: Final = OpDefinition("cc.condition", _TRAITS | TERMINATOR, parse=_parse_condition)
 CC_CONTINUE: Final = OpDefinition("cc.continue", _TRAITS | TERMINATOR, parse=_parse_continue)
 CONTROL: Final[list[OpDefinition]] = [
@@ -131,14 +98,14 @@ CONTROL: Final[list[OpDefinition]] = [
         _TRAITS | MAY_DIVERGE | RUNS_ONCE,
         parse=_parse_scope,
         verify=_verify_scope,
-        evaluate=lambda evaluator, op: evaluator.region(op.regions[0], op.results),
+        evaluate=evaluate_region,
     ),
     OpDefinition(
         "cc.if",
         _TRAITS | MAY_DIVERGE | CONDITIONAL,
         parse=_parse_if,
         verify=_verify_if,
-        evaluate=lambda run, op: evaluate_branches(run, op, run.name(op.operands[0])),
+        evaluate=evaluate_if,
     ),
     OpDefinition(
         "cc.loop",
@@ -146,6 +113,6 @@ CONTROL: Final[list[OpDefinition]] = [
         parse=_parse_loop,
         verify=_verify_loop,
         attribute_names=("post_condition",),
-        evaluate=_evaluate_loop,
+        evaluate=evaluate_while,
     ),
 ]

@@ -1,4 +1,4 @@
-"""CUDA-Q's cc dialect: local arrays and pointers. Any other spelling is carried as unknown."""
+"""CUDA-Q's cc dialect: local arrays and pointers. Any other spelling is an opaque op."""
 
 from __future__ import annotations
 
@@ -7,7 +7,8 @@ from typing import Any, Final
 
 from polyir.dialects.cc.control import CONTROL
 from polyir.dialects.complex import element_of
-from polyir.dialects.memref.ops import allocates
+from polyir.dialects.effects import allocates, reads_first, writes_second
+from polyir.dialects.syntax.clauses import parse_signature, parse_trailing_type, require_arity
 from polyir.dialects.syntax.forms import Form, define
 from polyir.dialects.syntax.subscripts import parse_mixed_list, print_mixed_list
 from polyir.ir.attributes import RUNTIME
@@ -17,8 +18,6 @@ from polyir.ir.core import (
     NO_EFFECTS,
     ON_STACK,
     VARIED_SYNTAX,
-    Effect,
-    EffectKind,
     Op,
     OpDefinition,
     Value,
@@ -26,20 +25,20 @@ from polyir.ir.core import (
 from polyir.ir.evaluation import Evaluator
 from polyir.ir.syntax import Name, OpParser, OpPrinter, types_of
 from polyir.ir.types import COMPLEX, FLOAT, INTEGER, OPAQUE, UNKNOWN, Type, function_type
-from polyir.ir.verify import integers_of, require, require_count, require_parts
+from polyir.ir.verify import integers_of, require
 
 _NUMBERS: Final = r"i[1-9]\d{0,3}|f16|f32|f64|complex<(?:f32|f64)>"
 _CONTENTS: Final = rf"(!cc\.ptr<)?(?:({_NUMBERS})|!cc\.array<({_NUMBERS})x(\d{{1,18}}|\?)>)(?(1)>)"
 _INDICES: Final = "rawConstantIndices"
-_RUNTIME_INDEX: Final = -(1 << 31)  # as the generic form spells it
+_RUNTIME_INDEX: Final = -(1 << 31)  # The generic syntax spells it so.
 SCALAR: Final = -2
 UNSIZED: Final = -1
 
 
 def contents_of(type_: Type) -> tuple[str, int]:
-    """The element and the length of a number, an array of numbers, or what a pointer points to.
+    """Return the element and the length of a number, an array, or what a pointer points to.
 
-    For any other type the element is empty.
+    The length may be SCALAR or UNSIZED. For any other type, the element is empty.
     """
     found = re.fullmatch(_CONTENTS, "".join(type_.key.split()))
     if found is None or found[2]:
@@ -48,10 +47,12 @@ def contents_of(type_: Type) -> tuple[str, int]:
 
 
 def is_pointer(type_: Type) -> bool:
+    """Return whether a type is a `!cc.ptr`."""
     return type_.key.startswith("!cc.ptr")
 
 
 def number_type(name: str) -> Type:
+    """Return the type for an element that `contents_of` names."""
     if not name.startswith("complex"):
         return Type(INTEGER if name[0] == "i" else FLOAT, name, int(name[1:]))
     made = Type(COMPLEX, name)
@@ -60,7 +61,7 @@ def number_type(name: str) -> Type:
 
 
 def constant_elements(op: Op) -> list[Any] | None:
-    """Those of a `cc.const_array`."""
+    """Return the elements of a `cc.const_array`, or None if they cannot be read."""
     (element, length), entries = contents_of(op.results[0].type), op.attributes["constantValues"]
     if not element or not isinstance(entries.value, list):
         return None
@@ -70,7 +71,7 @@ def constant_elements(op: Op) -> list[Any] | None:
 
 
 def only_index(op: Op) -> int | Value | None:
-    """That of a `cc.compute_ptr` or a `cc.extract_value`, unless it has several."""
+    """Return the index of a `cc.compute_ptr` or a `cc.extract_value`, or None if it has several."""
     indices = integers_of(op, _INDICES)
     if len(indices) != 1:
         return None
@@ -87,17 +88,9 @@ def _parse_alloca(parser: OpParser, op: Op) -> list[Type]:
     return [pointer]
 
 
-def _verify_alloca(op: Op) -> None:
-    require_parts(op)
-    require_count(op, len(op.results), 1, "result")
-    require_count(op, len(op.operands), 0, "operand")
-
-
 def _parse_load(parser: OpParser, op: Op) -> list[Type]:
     name = parser.name()
-    parser.add_attributes(op)
-    parser.expect(":")
-    pointer = parser.read_type()
+    pointer = parse_trailing_type(parser, op)
     parser.add_operand(op, name, pointer)
     element, length = contents_of(pointer)
     if not element:
@@ -106,17 +99,9 @@ def _parse_load(parser: OpParser, op: Op) -> list[Type]:
     return [number_type(element) if length == SCALAR else whole]
 
 
-def _verify_load(op: Op) -> None:
-    require_parts(op)
-    require_count(op, len(op.results), 1, "result")
-    require_count(op, len(op.operands), 1, "operand")
-
-
 def _parse_store(parser: OpParser, op: Op) -> list[Type]:
     names = parser.names()
-    parser.add_attributes(op)
-    parser.expect(":")
-    parser.add_operands(op, names, [UNKNOWN, parser.read_type()])
+    parser.add_operands(op, names, [UNKNOWN, parse_trailing_type(parser, op)])
     return []
 
 
@@ -124,17 +109,10 @@ def _print_store(printer: OpPrinter, op: Op) -> None:
     printer.write(f" {op.operands[0].name}, {op.operands[1].name} : {op.operands[1].type}")
 
 
-def _verify_store(op: Op) -> None:
-    require_parts(op)
-    require_count(op, len(op.results), 0, "result")
-    require_count(op, len(op.operands), 2, "operand")
-
-
 def _parse_indexing(parser: OpParser, op: Op) -> list[Type]:
     names: list[Name] = [parser.name()]
     op.set_attribute(_INDICES, parse_mixed_list(parser, names))
-    parser.expect(":")
-    signature = parser.read_type()
+    signature = parse_signature(parser)
     parser.add_operands(op, names, list(signature.inputs))
     parser.add_attributes(op)
     return list(signature.outputs)
@@ -147,8 +125,7 @@ def _print_indexing(printer: OpPrinter, op: Op) -> None:
 
 
 def _verify_indexing(op: Op) -> None:
-    require_parts(op)
-    require_count(op, len(op.results), 1, "result")
+    require_arity(op, len(op.operands), 1)
     needed = sum([index in (RUNTIME, _RUNTIME_INDEX) for index in integers_of(op, _INDICES)])
     require(op, len(op.operands) == needed + 1, "needs an operand for each run-time index")
 
@@ -218,7 +195,7 @@ CC_ALLOCA: Final = OpDefinition(
     "cc.alloca",
     ALLOCATION | ON_STACK | VARIED_SYNTAX,
     parse=_parse_alloca,
-    verify=_verify_alloca,
+    verify=lambda op: require_arity(op, 0, 1),
     attribute_names=("elementType",),
     effects=allocates,
     evaluate=_evaluate_alloca,
@@ -227,8 +204,8 @@ CC_LOAD: Final = OpDefinition(
     "cc.load",
     VARIED_SYNTAX,
     parse=_parse_load,
-    verify=_verify_load,
-    effects=lambda op: [Effect(EffectKind.READ, op.operands[0])],
+    verify=lambda op: require_arity(op, 1, 1),
+    effects=reads_first,
     evaluate=_evaluate_load,
 )
 CC_STORE: Final = OpDefinition(
@@ -236,8 +213,8 @@ CC_STORE: Final = OpDefinition(
     VARIED_SYNTAX,
     parse=_parse_store,
     print=_print_store,
-    verify=_verify_store,
-    effects=lambda op: [Effect(EffectKind.WRITE, op.operands[1])],
+    verify=lambda op: require_arity(op, 2, 0),
+    effects=writes_second,
     evaluate=_evaluate_store,
 )
 CC_CAST: Final = define(

@@ -4,6 +4,12 @@ from __future__ import annotations
 
 from typing import Final
 
+from polyir.dialects.syntax.clauses import (
+    parse_attributes_clause,
+    parse_signature,
+    parse_symbol,
+    parse_visible_symbol,
+)
 from polyir.dialects.syntax.forms import Form, define
 from polyir.dialects.syntax.structured import define_terminator
 from polyir.ir.attributes import Attribute, array_attribute, type_attribute
@@ -33,10 +39,10 @@ from polyir.ir.verify import (
 )
 
 FUNC_RETURN: Final = define_terminator("func.return", ("return",))
-_VISIBILITIES: Final = ("private", "public", "nested")
 
 
 def signature_of(function: Op) -> Type:
+    """Return a function's type."""
     signature = attribute_of(function, "function_type", "type").value
     if not isinstance(signature, Type) or signature.kind != FUNCTION:
         raise InvalidOpError(function, "needs a function type")
@@ -44,7 +50,7 @@ def signature_of(function: Op) -> Type:
 
 
 def argument_attributes(function: Op, index: int, side: str = "arg") -> dict[str, Attribute]:
-    """Those of an argument, or with `side="res"` of a result."""
+    """Return the attributes of an argument, or with `side="res"` those of a result."""
     listed = function.attributes.get(side + "_attrs")
     if listed is not None and isinstance(listed.value, list) and index < len(listed.value):
         found = listed.value[index].value
@@ -54,12 +60,13 @@ def argument_attributes(function: Op, index: int, side: str = "arg") -> dict[str
 
 
 def is_noalias(function: Op, index: int) -> bool:
+    """Return whether an argument is marked `llvm.noalias`."""
     mark = argument_attributes(function, index).get("llvm.noalias")
     return mark is not None and mark.value != 0
 
 
 def _parse_typed_list(parser: OpParser, op: Op, side: str, names: list[Name]) -> list[Type]:
-    """`(%a: i32 {attributes} loc(...), ...)`, with or without the names."""
+    """Read `(%a: i32 {attributes} loc(...), ...)`, with or without the names."""
     types: list[Type] = []
     dictionaries: list[Attribute] = []
     parser.expect("(")
@@ -76,22 +83,15 @@ def _parse_typed_list(parser: OpParser, op: Op, side: str, names: list[Name]) ->
 
 
 def _parse_function(parser: OpParser, op: Op) -> list[Type]:
-    if parser.peek_word() in _VISIBILITIES:
-        visibility = parser.word()
-        op.set_attribute("sym_visibility", Attribute(visibility, visibility))
-    if not parser.sees("@"):
-        raise parser.expected("a symbol, such as '@main'")
-    op.set_attribute("sym_name", parser.attribute(False))
+    parse_visible_symbol(parser, op, "sym_name")
     names: list[Name] = []
     inputs, outputs = _parse_typed_list(parser, op, "arg", names), list[Type]()
     if parser.accept("->"):
-        outputs = (
-            _parse_typed_list(parser, op, "res", []) if parser.sees("(") else [parser.read_type()]
-        )
+        is_list = parser.sees("(")
+        outputs = _parse_typed_list(parser, op, "res", []) if is_list else [parser.read_type()]
     signature = function_type(tuple(inputs), tuple(outputs))
     op.set_attribute("function_type", type_attribute(signature))
-    if parser.accept_word("attributes"):
-        op.attributes = op.attributes | parser.dictionary()
+    parse_attributes_clause(parser, op)
     if parser.sees("{") and not parser.sees("{-#"):
         parser.add_region(op, names, inputs)
     else:
@@ -144,19 +144,14 @@ def _verify_function(op: Op) -> None:
 def _parse_call_rest(parser: OpParser, op: Op, callee: list[Name]) -> list[Type]:
     arguments = parser.names_in("(", ")")
     parser.add_attributes(op)
-    parser.expect(":")
-    start, signature = parser.position, parser.read_type()
-    if signature.kind != FUNCTION:
-        raise parser.error("expected a function type, such as '(i32) -> i32'", start)
+    signature = parse_signature(parser)
     parser.add_operands(op, callee, [signature] * len(callee))
     parser.add_operands(op, arguments, list(signature.inputs))
     return list(signature.outputs)
 
 
 def _parse_call(parser: OpParser, op: Op) -> list[Type]:
-    if not parser.sees("@"):
-        raise parser.expected("a symbol, such as '@main'")
-    op.set_attribute("callee", parser.attribute(False))
+    parse_symbol(parser, op, "callee")
     return _parse_call_rest(parser, op, [])
 
 
@@ -184,6 +179,7 @@ def _verify_indirect_call(op: Op) -> None:
 
 
 def verify_call_against(call: Op, callee: Op) -> None:
+    """Require a call's operands and results to match the callee's signature."""
     require(call, callee.has(FUNCTION_LIKE), "calls something that is not a function")
     signature = signature_of(callee)
     require_types(call, types_of(call.operands), signature.inputs, "passes")
@@ -193,9 +189,8 @@ def verify_call_against(call: Op, callee: Op) -> None:
 def _evaluate_call(evaluator: Evaluator, op: Op) -> None:
     names = evaluator.names(op.operands)
     callee = evaluator.constant(text_of(op, "callee")) if op.has(CALL) else names.pop(0)
-    results = evaluator.temporary(
-        f"machine.call({evaluator.constant(op)}, {callee}, {listed(names)})"
-    )
+    call = f"machine.call({evaluator.constant(op)}, {callee}, {listed(names)})"
+    results = evaluator.temporary(call)
     evaluator.assign(op.results, [f"{results}[{index}]" for index in range(len(op.results))])
 
 

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Final
 
+from polyir.dialects.scf.evaluation import evaluate_region
+from polyir.dialects.syntax.clauses import SEGMENT_SIZES, parse_signature
 from polyir.dialects.syntax.structured import define_terminator
 from polyir.ir.attributes import UNIT, integer_array
 from polyir.ir.core import (
@@ -18,7 +20,7 @@ from polyir.ir.core import (
 )
 from polyir.ir.evaluation import Evaluator
 from polyir.ir.syntax import OpParser, OpPrinter, argument_types, name_list, types_of
-from polyir.ir.types import FUNCTION, Type, function_type, type_list
+from polyir.ir.types import Type, function_type, type_list
 from polyir.ir.verify import (
     integers_of,
     only_block,
@@ -29,7 +31,6 @@ from polyir.ir.verify import (
     verify_body,
 )
 
-_SEGMENTS: Final = ("operandSegmentSizes", "operand_segment_sizes")
 _YIELD: Final = define_terminator("hls.dataflow.yield")
 _YIELD.traits |= VARIED_SYNTAX
 
@@ -59,16 +60,16 @@ def _verify_stage(op: Op) -> None:
 
 
 def _define_stage(name: str) -> OpDefinition:
-    """One whose region sees the values around it."""
+    """Return the record of a dataflow op whose region sees the values around it."""
     return OpDefinition(
         name,
         NO_EFFECTS | VARIED_SYNTAX,
         parse=_parse_stage,
         print=lambda printer, op: _print_rest(printer, op, op.results),
         verify=_verify_stage,
-        forwarded=lambda op: [],  # its region runs once, so the facts stay exact
+        forwarded=lambda op: [],  # Its region runs once, so the facts stay exact.
         terminator=_YIELD,
-        evaluate=lambda evaluator, op: evaluator.region(op.regions[0], op.results),
+        evaluate=evaluate_region,
     )
 
 
@@ -93,28 +94,25 @@ def _parse_node(parser: OpParser, op: Op) -> list[Type]:
     outputs = parser.names_in("(", ")")
     parameters = parser.names_in("[", "]") if parser.sees("[") else []
     parser.add_attributes(op)
-    parser.expect(":")
-    signature = parser.read_type()
-    if signature.kind != FUNCTION:
-        raise parser.expected("a function type")
+    signature = parse_signature(parser)
     parser.add_operands(op, inputs, list(signature.inputs))
     parser.add_operands(op, outputs, list(signature.outputs))
     if parameters:
         parser.expect("[")
         parser.add_operands(op, parameters, parser.types())
         parser.expect("]")
-    op.set_attribute(_SEGMENTS[0], integer_array([len(inputs), len(outputs), len(parameters)]))
+    op.set_attribute(SEGMENT_SIZES[0], integer_array([len(inputs), len(outputs), len(parameters)]))
     parser.add_region(op, [], [])
     return []
 
 
 def _print_node(printer: OpPrinter, op: Op) -> None:
-    sizes = integers_of(op, *_SEGMENTS)
+    sizes = integers_of(op, *SEGMENT_SIZES)
     middle, end = sizes[0], sizes[0] + sizes[1]
     inputs, outputs, parameters = op.operands[:middle], op.operands[middle:end], op.operands[end:]
     printer.write(f"({name_list(inputs)}) -> ({name_list(outputs)})")
     printer.write(f" [{name_list(parameters)}]" if parameters else "")
-    printer.attributes(op, _SEGMENTS)
+    printer.attributes(op, SEGMENT_SIZES)
     printer.write(f" : {function_type(types_of(inputs), types_of(outputs))}")
     printer.write(f"[{type_list(types_of(parameters))}] " if parameters else " ")
     printer.region(op.regions[0])
@@ -129,7 +127,7 @@ def _verify_isolated(op: Op) -> None:
 
 
 def _forwarded(op: Op) -> list[tuple[Value, Value]]:
-    return list(zip(op.regions[0].blocks[0].arguments, op.operands, strict=True))
+    return list(zip(op.entry().arguments, op.operands, strict=True))
 
 
 def _evaluate_isolated(evaluator: Evaluator, op: Op) -> None:
@@ -149,7 +147,7 @@ def _define_isolated(
         parse=parse,
         print=print_,
         verify=_verify_isolated,
-        attribute_names=_SEGMENTS,
+        attribute_names=SEGMENT_SIZES,
         forwarded=_forwarded,
         evaluate=_evaluate_isolated,
     )

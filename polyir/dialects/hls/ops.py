@@ -1,15 +1,16 @@
 """ScaleHLS's dialect: its select, its buffers, its streams and its AXI ports.
 
-Its syntax changed often, so a spelling that does not fit is carried as an unknown op.
+Its syntax changed often, so a spelling that does not fit is carried as an opaque op.
 """
 
 from __future__ import annotations
 
-from typing import Final
+from typing import Any, Final
 
 from polyir.dialects.affine.ops import condition_code
+from polyir.dialects.effects import allocates
 from polyir.dialects.hls.dataflow import DATAFLOW
-from polyir.dialects.memref.ops import allocates
+from polyir.dialects.syntax.clauses import parse_signature, parse_trailing_type, require_arity
 from polyir.dialects.syntax.forms import Form, define
 from polyir.dialects.syntax.subscripts import parse_application, write_application
 from polyir.ir.attributes import Attribute
@@ -24,14 +25,12 @@ from polyir.ir.core import (
 )
 from polyir.ir.evaluation import Evaluator, expression
 from polyir.ir.syntax import OpParser, OpPrinter, name_list, types_of
-from polyir.ir.types import DYNAMIC, FUNCTION, MEMREF, OPAQUE, Type, function_type
+from polyir.ir.types import DYNAMIC, MEMREF, OPAQUE, Type, function_type
 from polyir.ir.verify import (
     affine_attribute_of,
     attribute_of,
     require,
-    require_count,
     require_indices,
-    require_parts,
     require_type,
 )
 
@@ -43,9 +42,7 @@ def _condition(op: Op) -> Application:
 def _parse_select(parser: OpParser, op: Op) -> list[Type]:
     op.attributes = {"condition": parse_application(parser, op, True)}
     choices = parser.names()
-    parser.add_attributes(op)
-    parser.expect(":")
-    type_ = parser.read_type()
+    type_ = parse_trailing_type(parser, op)
     parser.add_operands(op, choices, [type_, type_])
     parser.add_attributes(op)
     return [type_]
@@ -58,9 +55,7 @@ def _print_select(printer: OpPrinter, op: Op) -> None:
 
 
 def _verify_select(op: Op) -> None:
-    require_parts(op)
-    require_count(op, len(op.results), 1, "result")
-    require_count(op, len(op.operands), len(_condition(op).attribute.names) + 2, "operand")
+    require_arity(op, len(_condition(op).attribute.names) + 2, 1)
     require_indices(op, op.operands[:-2])
     for choice in op.operands[-2:]:
         require_type(op, choice, op.results[0].type)
@@ -110,10 +105,7 @@ def _define_buffer(name: str, contents: str, is_constant: bool) -> OpDefinition:
 def _parse_read(parser: OpParser, op: Op) -> list[Type]:
     stream = parser.name()
     parser.add_attributes(op)
-    parser.expect(":")
-    signature = parser.read_type()
-    if signature.kind != FUNCTION:
-        raise parser.expected("a function type")
+    signature = parse_signature(parser)
     parser.add_operands(op, [stream], list(signature.inputs))
     return list(signature.outputs)
 
@@ -129,21 +121,24 @@ def _check_stream(op: Op) -> None:
 
 
 def _verify_read(op: Op) -> None:
-    require_parts(op)
-    require_count(op, len(op.operands), 1, "operand")
+    require_arity(op, 1, len(op.results))
     require(op, len(op.results) <= 1, "reads one value at most")
     _check_stream(op)
 
 
+def _define(name: str, items: str, results: str, code: str, **rest: Any) -> OpDefinition:
+    return define(name, Form(items, results), VARIED_SYNTAX, evaluate=expression(code), **rest)
+
+
 # A read or a write may do anything: it can block, and a token orders the accesses around it.
 _STREAMS: Final = [
-    define(
+    _define(
         "hls.dataflow.stream",
-        Form("{} : S=!hls.stream", "S"),
-        VARIED_SYNTAX,
-        _check_stream,
+        "{} : S=!hls.stream",
+        "S",
+        "Stream()",
+        check=_check_stream,
         effects=allocates,
-        evaluate=expression("Stream()"),
     ),
     OpDefinition(
         "hls.dataflow.stream_read",
@@ -153,32 +148,20 @@ _STREAMS: Final = [
         verify=_verify_read,
         evaluate=expression("{0}.read()"),
     ),
-    define(
+    _define(
         "hls.dataflow.stream_write",
-        Form("%S , %V {} : S=!hls.stream , V", ""),
-        VARIED_SYNTAX,
-        _check_stream,
-        evaluate=expression("{0}.write({1})"),
+        "%S , %V {} : S=!hls.stream , V",
+        "",
+        "{0}.write({1})",
+        check=_check_stream,
     ),
 ]
 
 # These declare the design's interface, so they claim no purity and are never swept.
 _PORTS: Final = [
-    define(
-        "hls.axi.bundle",
-        Form("$name {} : B=!hls.bundle", "B"),
-        VARIED_SYNTAX,
-        evaluate=expression("None"),
-    ),
-    define(
-        "hls.axi.port",
-        Form("%B , %A {} : B=!hls.bundle , ( A ) -> T", "T"),
-        VARIED_SYNTAX,
-        evaluate=expression("{1}"),
-    ),
-    define(
-        "hls.axi.pack", Form("%T {} : ( T ) -> A", "A"), VARIED_SYNTAX, evaluate=expression("{0}")
-    ),
+    _define("hls.axi.bundle", "$name {} : B=!hls.bundle", "B", "None"),
+    _define("hls.axi.port", "%B , %A {} : B=!hls.bundle , ( A ) -> T", "T", "{1}"),
+    _define("hls.axi.pack", "%T {} : ( T ) -> A", "A", "{0}"),
 ]
 
 DEFINITIONS: Final[list[OpDefinition]] = [

@@ -5,14 +5,16 @@ from __future__ import annotations
 from typing import Any, Final
 
 from polyir.dialects.arith.ops import reduction_kind
+from polyir.dialects.effects import allocates, frees
 from polyir.dialects.memref.views import VIEWS
-from polyir.dialects.syntax.forms import Form, define
-from polyir.ir.attributes import (
-    SYMBOL_MAP,
-    UNIT,
-    identity_map,
-    type_attribute,
+from polyir.dialects.syntax.clauses import (
+    SEGMENT_SIZES,
+    parse_symbol,
+    parse_trailing_type,
+    require_arity,
 )
+from polyir.dialects.syntax.forms import Form, define
+from polyir.ir.attributes import SYMBOL_MAP, UNIT, identity_map, type_attribute
 from polyir.ir.core import (
     AFFINE_OPERANDS,
     ALLOCATION,
@@ -44,10 +46,12 @@ from polyir.ir.verify import (
     text_of,
 )
 
+SIZE_OF: Final = expression("size_of({0}, {1})")
 _ON_MEMREFS: Final = {"T": MEMREF, "U": MEMREF}
 
 
 def require_subscript_count(op: Op, memref: Value, given: int) -> None:
+    """Require the number of subscripts `given` to be the rank of `memref`."""
     shape = memref.type.shape
     if memref.type.kind != OPAQUE and (shape is None or len(shape) != given):
         rank = "no rank" if shape is None else f"rank {len(shape)}"
@@ -55,7 +59,7 @@ def require_subscript_count(op: Op, memref: Value, given: int) -> None:
 
 
 def require_subscripts_after(op: Op, position: int) -> None:
-    """The operands that follow the array at `position` are its subscripts."""
+    """Require one operand for each axis after the array at `position`."""
     require_subscript_count(op, op.operands[position], len(op.operands) - position - 1)
 
 
@@ -94,11 +98,6 @@ def define_access(name: str, items: str, traits: int, **rest: Any) -> OpDefiniti
     )
 
 
-def allocates(op: Op) -> list[Effect]:
-    """Return the effect of an op whose result is new memory."""
-    return [Effect(EffectKind.ALLOCATE, op.results[0])]
-
-
 def _evaluate_access(evaluator: Evaluator, op: Op) -> None:
     position = 1 if op.has(STORE) else 0
     memref, subscript = op.operands[position], subscript_of(op, position)
@@ -115,9 +114,8 @@ def _evaluate_update(evaluator: Evaluator, op: Op) -> None:
     indices, new = evaluator.names(op.operands[2:]), Value("", old.type)
     evaluator.load(op, memref, indices, old)
     kind = reduction_kind(op.attributes["kind"])
-    evaluator.assign(
-        [new], [evaluator.combined(kind, old, evaluator.name(old), evaluator.name(value))]
-    )
+    updated = evaluator.combined(kind, old, evaluator.name(old), evaluator.name(value))
+    evaluator.assign([new], [updated])
     evaluator.store(op, memref, indices, new)
 
 
@@ -139,9 +137,7 @@ def _copy_effects(op: Op) -> list[Effect]:
 def _parse_allocation(parser: OpParser, op: Op) -> list[Type]:
     sizes = parser.names_in("(", ")")
     symbols = parser.names_in("[", "]") if parser.sees("[") else []
-    parser.add_attributes(op)
-    parser.expect(":")
-    type_ = parser.read_type()
+    type_ = parse_trailing_type(parser, op)
     needed = (type_.shape or ()).count(DYNAMIC)
     if len(sizes) != needed:
         message = f"{type_} needs {count(needed, 'size')}, but is given {len(sizes)}"
@@ -161,8 +157,7 @@ def _print_allocation(printer: OpPrinter, op: Op) -> None:
 
 
 def _verify_allocation(op: Op) -> None:
-    require_parts(op)
-    require_count(op, len(op.results), 1, "result")
+    require_arity(op, len(op.operands), 1)
     require_indices(op, op.operands)
     type_ = op.results[0].type
     require(op, type_.kind == MEMREF and type_.shape is not None, "must give a ranked memref")
@@ -178,7 +173,7 @@ def _define_allocation(name: str, traits: int) -> OpDefinition:
         print=_print_allocation,
         verify=_verify_allocation,
         old_names=(name,),
-        attribute_names=("alignment", "operandSegmentSizes", "operand_segment_sizes"),
+        attribute_names=("alignment", *SEGMENT_SIZES),
         effects=allocates,
         evaluate=expression("machine.charged(allocate({T}, {all}), 64)"),
     )
@@ -189,12 +184,9 @@ def _parse_global(parser: OpParser, op: Op) -> list[Type]:
         op.set_attribute("sym_visibility", parser.attribute(False))
     if parser.accept_word("constant"):
         op.set_attribute("constant", UNIT)
-    if not parser.sees("@"):
-        raise parser.expected("a symbol, such as '@table'")
-    op.set_attribute("sym_name", parser.attribute(False))
+    parse_symbol(parser, op, "sym_name", "@table")
     parser.expect(":")
-    type_ = parser.read_type()
-    op.set_attribute("type", type_attribute(type_))
+    op.set_attribute("type", type_attribute(parser.read_type()))
     if parser.accept("="):
         uninitialized = parser.accept_word("uninitialized")
         op.set_attribute("initial_value", UNIT if uninitialized else parser.attribute())
@@ -229,11 +221,8 @@ def _global_view(op: Op) -> View:
     return view
 
 
-def _check_global_name(op: Op) -> None:
-    text_of(op, "name")
-
-
-def size_meaning(op: Op) -> tuple[MapResult, Application] | None:
+def size_as_map(op: Op) -> tuple[MapResult, Application] | None:
+    """Return the `integer` interface of a `dim` op: its second operand picks an axis."""
     return MapResult.AXIS, Application(SYMBOL_MAP, op.operands[1:])
 
 
@@ -272,7 +261,7 @@ MEMREF_GET_GLOBAL: Final = define(
     "memref.get_global",
     Form("$name : T {}", "T", _ON_MEMREFS),
     NO_EFFECTS,
-    _check_global_name,
+    lambda op: text_of(op, "name"),
     view=_global_view,
     evaluate=_evaluate_get_global,
     old_names=("get_global_memref",),
@@ -294,7 +283,7 @@ DEFINITIONS: Final[list[OpDefinition]] = [
     define(
         "memref.dealloc",
         Form("%T {} : T", "", _ON_MEMREFS),
-        effects=lambda op: [Effect(EffectKind.FREE, op.operands[0])],
+        effects=frees,
         evaluate=expression("free({0})"),
         old_names=("dealloc",),
     ),
@@ -302,8 +291,8 @@ DEFINITIONS: Final[list[OpDefinition]] = [
         "memref.dim",
         Form("{} %T , %index {} : T", "index", {"T": MEMREF | TENSOR}),
         NO_EFFECTS | MAY_TRAP | VARIED_SYNTAX,
-        integer=size_meaning,
-        evaluate=expression("size_of({0}, {1})"),
+        integer=size_as_map,
+        evaluate=SIZE_OF,
         old_names=("dim",),
     ),
     define(

@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
-from typing import Final
+from collections.abc import Callable
+from typing import Any, Final
 
 from polyir.affine.expr import PRODUCT, ZERO, Expr, combine, constant
 from polyir.affine.notation.mlir import positional
+from polyir.dialects.effects import reads_second
 from polyir.dialects.syntax.forms import Form, define
 from polyir.dialects.syntax.subscripts import mixed_codes
 from polyir.ir.attributes import RUNTIME, affine_map, identity_map
-from polyir.ir.core import NO_EFFECTS, VARIED_SYNTAX, Application, Effect, EffectKind, Op, View
+from polyir.ir.core import NO_EFFECTS, VARIED_SYNTAX, Application, Op, OpDefinition, View
 from polyir.ir.evaluation import Evaluator, expression, listed
 from polyir.ir.types import DYNAMIC, MEMREF
 from polyir.ir.verify import affine_attribute_of, integers_of, require
 
-_ON_MEMREFS: Final = {"T": MEMREF, "U": MEMREF}
-_TRAITS: Final = NO_EFFECTS | VARIED_SYNTAX
+_VARIED: Final = NO_EFFECTS | VARIED_SYNTAX
 _SLICE_PARTS: Final = ("static_offsets", "static_sizes", "static_strides")
 
 
@@ -23,7 +24,8 @@ def _same_base(op: Op) -> View:
     return View(op.operands[0], None, True)
 
 
-def _other_base(op: Op) -> View:
+def other_base(op: Op) -> View:
+    """Return a view of the first operand whose subscripts and base address are unknown."""
     return View(op.operands[0], None, False)
 
 
@@ -35,7 +37,7 @@ def _cast_view(op: Op) -> View:
 
 
 def slice_parts(op: Op) -> list[list[Expr]]:
-    """The offsets, sizes and strides, over symbols that stand for the operands after the first."""
+    """Return the offsets, sizes and strides, over symbols for the operands after the first."""
     parts: list[list[Expr]] = []
     taken = 0
     for name in _SLICE_PARTS:
@@ -47,7 +49,7 @@ def slice_parts(op: Op) -> list[list[Expr]]:
 
 
 def kept_axes(op: Op) -> list[int] | None:
-    """The source's axes that a subview keeps, or None if its types do not tell.
+    """Return the source's axes that a subview keeps, or None if its types do not tell.
 
     Which axis of size 1 is kept makes no difference: its only index is 0.
     """
@@ -79,10 +81,6 @@ def _check_subview(op: Op) -> None:
     sizes = {len(integers_of(op, name)) for name in _SLICE_PARTS}
     fits = len(sizes) == 1 and (shape is None or len(shape) in sizes)
     require(op, fits, "needs an offset, a size and a stride for each axis")
-
-
-def _reads_shape(op: Op) -> list[Effect]:
-    return [Effect(EffectKind.READ, op.operands[1])]
 
 
 def _evaluate_slice(evaluator: Evaluator, op: Op) -> None:
@@ -126,77 +124,61 @@ def _evaluate_transpose(evaluator: Evaluator, op: Op) -> None:
     evaluator.assign(op.results, [f"permuted({source}, {permuted_axes(op)})"])
 
 
-_AS_CAST: Final = expression("cast({0}, {T})")
-_CAST: Final = Form("%T {} : T to U", "U", _ON_MEMREFS)
-_SUBVIEW: Final = "%T ~static_offsets ~static_sizes ~static_strides {} : T to U"
-_REINTERPRET: Final = (
-    "%T to offset : ~static_offsets , sizes : ~static_sizes , strides : ~static_strides {} : T to U"
-)
-_RESHAPE: Final = "%T $reassociation << output_shape ~static_output_shape >> {} : T into U"
+def _define_view(
+    name: str, items: str, view: Callable[[Op], View], traits: int = _VARIED, **rest: Any
+) -> OpDefinition:
+    """Return the record of an op that gives a view, of type `U`, of a memref of type `T`."""
+    form = Form(items, "U", {"T": MEMREF, "U": MEMREF})
+    return define("memref." + name, form, traits, view=view, **rest)
+
+
+_CAST: Final = "%T {} : T to U"
+_RUN_CAST: Final = expression("cast({0}, {T})")
+_REGROUP: Final = "%T $reassociation << output_shape ~static_output_shape >> {} : T into U"
 
 VIEWS: Final = [
-    define(
-        "memref.cast",
-        _CAST,
-        NO_EFFECTS,
-        view=_cast_view,
-        old_names=("memref_cast",),
-        evaluate=_AS_CAST,
+    _define_view(
+        "cast", _CAST, _cast_view, NO_EFFECTS, old_names=("memref_cast",), evaluate=_RUN_CAST
     ),
-    define("memref.memory_space_cast", _CAST, NO_EFFECTS, view=_cast_view, evaluate=_AS_CAST),
-    define(
-        "memref.subview",
-        Form(_SUBVIEW, "U", _ON_MEMREFS),
-        _TRAITS,
-        _check_subview,
-        view=_subview,
+    _define_view("memory_space_cast", _CAST, _cast_view, NO_EFFECTS, evaluate=_RUN_CAST),
+    _define_view(
+        "subview",
+        "%T ~static_offsets ~static_sizes ~static_strides {} : T to U",
+        _subview,
+        check=_check_subview,
         old_names=("subview",),
         evaluate=_evaluate_slice,
     ),
-    define(
-        "memref.reinterpret_cast",
-        Form(_REINTERPRET, "U", _ON_MEMREFS),
-        _TRAITS,
-        view=_same_base,
+    _define_view(
+        "reinterpret_cast",
+        "%T to offset : ~static_offsets , sizes : ~static_sizes , strides : ~static_strides"
+        " {} : T to U",
+        _same_base,
         old_names=("memref_reinterpret_cast",),
         evaluate=_evaluate_slice,
     ),
-    define(
-        "memref.collapse_shape",
-        Form(_RESHAPE, "U", _ON_MEMREFS),
-        _TRAITS,
-        view=_same_base,
-        evaluate=_evaluate_collapse,
-    ),
-    define(
-        "memref.expand_shape",
-        Form(_RESHAPE, "U", _ON_MEMREFS),
-        _TRAITS,
-        view=_same_base,
-        evaluate=_evaluate_expand,
-    ),
-    define(
-        "memref.transpose",
-        Form("%T $permutation {} : T to U", "U", _ON_MEMREFS),
-        _TRAITS,
-        permuted_axes,
-        view=_same_base,
+    _define_view("collapse_shape", _REGROUP, _same_base, evaluate=_evaluate_collapse),
+    _define_view("expand_shape", _REGROUP, _same_base, evaluate=_evaluate_expand),
+    _define_view(
+        "transpose",
+        "%T $permutation {} : T to U",
+        _same_base,
+        check=permuted_axes,
         evaluate=_evaluate_transpose,
     ),
-    define(
-        "memref.view",
-        Form("%T [ %index ] [ %index* ] {} : T to U", "U", _ON_MEMREFS),
-        _TRAITS,
-        view=_other_base,
+    _define_view(
+        "view",
+        "%T [ %index ] [ %index* ] {} : T to U",
+        other_base,
         old_names=("view",),
         evaluate=expression("byte_view({0}, {T}, {rest})"),
     ),
-    define(
-        "memref.reshape",
-        Form("%T ( %V ) {} : ( T , V ) -> U", "U", _ON_MEMREFS),
+    _define_view(
+        "reshape",
+        "%T ( %V ) {} : ( T , V ) -> U",
+        other_base,
         VARIED_SYNTAX,
-        view=_other_base,
-        effects=_reads_shape,
+        effects=reads_second,
         old_names=("memref_reshape",),
         evaluate=expression("reshaped({0}, read_vector({1}).items)"),
     ),

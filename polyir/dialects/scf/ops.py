@@ -1,13 +1,20 @@
-"""The scf dialect, which was called `loop` until 2020."""
+"""The syntax and the records of the scf ops."""
 
 from __future__ import annotations
 
 from typing import Final
 
-from polyir.dialects.scf import evaluation as scf_meanings
+from polyir.dialects.scf import evaluation
+from polyir.dialects.syntax.clauses import (
+    SEGMENT_SIZES,
+    parse_attributes_clause,
+    parse_signature,
+    require_condition,
+)
 from polyir.dialects.syntax.structured import (
     define_terminator,
     parse_assignments,
+    parse_body,
     parse_branches,
     parse_typed_operands,
     print_arrow_types,
@@ -35,7 +42,7 @@ from polyir.ir.core import (
     Value,
 )
 from polyir.ir.syntax import Name, OpParser, OpPrinter, argument_types, name_list, types_of
-from polyir.ir.types import FUNCTION, I1, INDEX, INDEX_KIND, Type, function_type
+from polyir.ir.types import I1, INDEX, INDEX_KIND, Type, function_type
 from polyir.ir.verify import (
     integers_of,
     only_block,
@@ -78,20 +85,19 @@ def _parse_for(parser: OpParser, op: Op) -> list[Type]:
         operands.append(parser.name())
     initial = parse_assignments(parser, arguments) if parser.accept_word("iter_args") else []
     types = parser.arrow_types()
-    counter = parser.read_type() if parser.accept(":") else INDEX
-    parser.add_operands(op, operands, [counter] * 3)
+    type_ = parser.read_type() if parser.accept(":") else INDEX
+    parser.add_operands(op, operands, [type_] * 3)
     parser.add_operands(op, initial, types)
-    parser.add_region(op, arguments, [counter, *types])
-    parser.add_attributes(op)
+    parse_body(parser, op, arguments, [type_, *types])
     return types
 
 
 def _print_for(printer: OpPrinter, op: Op) -> None:
-    counter, operands = op.regions[0].blocks[0].arguments[0], op.operands
+    variable, operands = op.entry().arguments[0], op.operands
     printer.write(" unsigned" if "unsignedCmp" in op.attributes else "")
-    printer.write(f" {counter} = {operands[0]} to {operands[1]} step {operands[2]}")
+    printer.write(f" {variable} = {operands[0]} to {operands[1]} step {operands[2]}")
     print_iter_args(printer, op)
-    printer.write("" if counter.type.kind == INDEX_KIND else f" : {counter.type}")
+    printer.write("" if variable.type.kind == INDEX_KIND else f" : {variable.type}")
     print_body(printer, op)
 
 
@@ -99,30 +105,26 @@ def _verify_for(op: Op) -> None:
     require_parts(op, regions=1)
     results = types_of(op.results)
     require_count(op, len(op.operands), 3 + len(results), "operand")
-    counter = op.operands[0].type
-    require_types(op, types_of(op.operands), (counter, counter, counter, *results), "has operands")
-    verify_body(op, 0, (counter, *results), results)
+    type_ = op.operands[0].type
+    require_types(op, types_of(op.operands), (type_, type_, type_, *results), "has operands")
+    verify_body(op, 0, (type_, *results), results)
 
 
 def _parse_while(parser: OpParser, op: Op) -> list[Type]:
     arguments: list[Name] = []
     initial = parse_assignments(parser, arguments) if parser.sees("(") else []
-    parser.expect(":")
-    start, signature = parser.position, parser.read_type()
-    if signature.kind != FUNCTION:
-        raise parser.error("expected a function type, such as '(i32) -> i32'", start)
+    signature = parse_signature(parser)
     parser.add_operands(op, initial, list(signature.inputs))
     parser.add_region(op, arguments, list(signature.inputs))
     parser.expect_word("do")
     parser.add_region(op, [], [])
-    if parser.accept_word("attributes"):
-        op.attributes = parser.dictionary()
+    parse_attributes_clause(parser, op)
     return list(signature.outputs)
 
 
 def _print_while(printer: OpPrinter, op: Op) -> None:
     if op.operands:
-        printer.write(" " + write_assignments(op.regions[0].blocks[0].arguments, op.operands))
+        printer.write(" " + write_assignments(op.entry().arguments, op.operands))
     printer.write(f" : {function_type(types_of(op.operands), types_of(op.results))} ")
     printer.region(op.regions[0])
     printer.write(" do ")
@@ -154,18 +156,11 @@ def _print_condition(printer: OpPrinter, op: Op) -> None:
         printer.write(" " + write_typed_operands(op.operands[1:]))
 
 
-def _verify_condition(op: Op) -> None:
-    require_parts(op)
-    require(op, bool(op.operands), "needs a condition")
-    require_type(op, op.operands[0], I1)
-
-
 def _parse_execute_region(parser: OpParser, op: Op) -> list[Type]:
     types = parser.arrow_types()
     if parser.accept_word("no_inline"):
         op.set_attribute("no_inline", UNIT)
-    parser.add_region(op, [], [])
-    parser.add_attributes(op)
+    parse_body(parser, op, [], [])
     return types
 
 
@@ -219,23 +214,22 @@ def _verify_switch(op: Op) -> None:
 
 
 def _parse_parallel(parser: OpParser, op: Op) -> list[Type]:
-    counters = parser.arguments()
-    indices = [INDEX] * len(counters)
+    variables = parser.arguments()
+    indices = [INDEX] * len(variables)
     for literal in ("=", "to", "step"):
         parser.expect(literal)
         parser.add_operands(op, parser.names_in("(", ")"), indices)
     initial = parser.names_in("(", ")") if parser.accept_word("init") else []
     types = parser.arrow_types()
     parser.add_operands(op, initial, types)
-    parser.add_region(op, counters, indices)
-    parser.add_attributes(op)
+    parse_body(parser, op, variables, indices)
     return types
 
 
 def _print_parallel(printer: OpPrinter, op: Op) -> None:
-    counters = tuple(op.regions[0].blocks[0].arguments)
-    rank = len(counters)
-    printer.write(f" ({name_list(counters)})")
+    variables = tuple(op.entry().arguments)
+    rank = len(variables)
+    printer.write(f" ({name_list(variables)})")
     for index, literal in enumerate(("=", "to", "step")):
         printer.write(f" {literal} ({name_list(op.operands[index * rank : (index + 1) * rank])})")
     if op.results:
@@ -252,7 +246,7 @@ def _verify_parallel(op: Op) -> None:
 
 
 def _parse_reduce(parser: OpParser, op: Op) -> list[Type]:
-    """`(%a : f32) {...}`; before MLIR 18 it was `(%a) : f32 {...}`, and no terminator."""
+    """Read `(%a : f32) {...}`. Before MLIR 18 it was `(%a) : f32 {...}`, and no terminator."""
     if parser.accept("("):
         names = parser.names()
         old = parser.accept(")")
@@ -309,7 +303,7 @@ SCF_CONDITION: Final = OpDefinition(
     TERMINATOR | NO_EFFECTS,
     parse=_parse_condition,
     print=_print_condition,
-    verify=_verify_condition,
+    verify=require_condition,
 )
 _REDUCE_RETURN: Final = define_terminator("scf.reduce.return", ("loop.reduce.return",))
 SCF_IF: Final = OpDefinition(
@@ -318,7 +312,7 @@ SCF_IF: Final = OpDefinition(
     parse=_parse_if,
     print=_print_if,
     verify=_verify_if,
-    evaluate=scf_meanings.evaluate_if,
+    evaluate=evaluation.evaluate_if,
     old_names=("loop.if",),
     terminator=SCF_YIELD,
 )
@@ -329,7 +323,7 @@ SCF_FOR: Final = OpDefinition(
     print=_print_for,
     verify=_verify_for,
     loop=_for_roles,
-    evaluate=scf_meanings.evaluate_for,
+    evaluate=evaluation.evaluate_for,
     old_names=("loop.for",),
     attribute_names=("unsignedCmp",),
     terminator=SCF_YIELD,
@@ -347,7 +341,7 @@ DEFINITIONS: Final[list[OpDefinition]] = [
         parse=_parse_while,
         print=_print_while,
         verify=_verify_while,
-        evaluate=scf_meanings.evaluate_while,
+        evaluate=evaluation.evaluate_while,
         terminator=SCF_YIELD,
     ),
     OpDefinition(
@@ -356,7 +350,7 @@ DEFINITIONS: Final[list[OpDefinition]] = [
         parse=_parse_execute_region,
         print=_print_execute_region,
         verify=_verify_execute_region,
-        evaluate=scf_meanings.evaluate_region,
+        evaluate=evaluation.evaluate_region,
         attribute_names=("no_inline",),
     ),
     OpDefinition(
@@ -365,7 +359,7 @@ DEFINITIONS: Final[list[OpDefinition]] = [
         parse=_parse_switch,
         print=_print_switch,
         verify=_verify_switch,
-        evaluate=scf_meanings.evaluate_switch,
+        evaluate=evaluation.evaluate_switch,
         attribute_names=("cases",),
         terminator=SCF_YIELD,
     ),
@@ -376,9 +370,9 @@ DEFINITIONS: Final[list[OpDefinition]] = [
         print=_print_parallel,
         verify=_verify_parallel,
         loop=_parallel_roles,
-        evaluate=scf_meanings.evaluate_parallel,
+        evaluate=evaluation.evaluate_parallel,
         old_names=("loop.parallel",),
-        attribute_names=("operandSegmentSizes", "operand_segment_sizes"),
+        attribute_names=SEGMENT_SIZES,
     ),
     OpDefinition(
         "scf.reduce",
@@ -386,7 +380,7 @@ DEFINITIONS: Final[list[OpDefinition]] = [
         parse=_parse_reduce,
         print=_print_reduce,
         verify=_verify_reduce,
-        evaluate=scf_meanings.evaluate_reduce,
+        evaluate=evaluation.evaluate_reduce,
         old_names=("loop.reduce",),
         attribute_names=("types_follow",),
         terminator=_REDUCE_RETURN,

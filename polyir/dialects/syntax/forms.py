@@ -22,6 +22,7 @@ import re
 from collections.abc import Callable
 from typing import Any, Final
 
+from polyir.dialects.syntax.clauses import SEGMENT_SIZES
 from polyir.dialects.syntax.subscripts import (
     parse_mixed_list,
     parse_subscript,
@@ -43,6 +44,7 @@ from polyir.ir.verify import (
 )
 from polyir.text.lexical import skip_brackets
 
+# The kinds of item are plain integers: this compiled hot path tests one for every token.
 _LITERAL: Final = 0
 _OPERAND: Final = 1
 _OPERANDS: Final = 2
@@ -70,6 +72,8 @@ FLAG_NAMES: Final = (*_FLAG_ATTRIBUTES.values(), "roundingmode")
 
 
 class _Item:
+    """One word of a form."""
+
     __slots__ = ("kind", "text", "type_name")
 
     def __init__(self, word: str) -> None:
@@ -87,7 +91,7 @@ class _Item:
 
 
 class Form:
-    """`kinds` limits type variables to some kinds of type, or of element if that is listed."""
+    """An op's syntax and types. `kinds` limits a type variable, or its element, to some kinds."""
 
     def __init__(self, items: str, results: str, kinds: dict[str, int] | None = None) -> None:
         self._items = [_Item(word) for word in items.split()]
@@ -101,6 +105,7 @@ class Form:
         self.attribute_names = tuple(names)
 
     def parse(self, parser: OpParser, op: Op) -> list[Type]:
+        """Read what follows the op's name, and return the result types."""
         names: list[Name] = []
         patterns: list[str] = []
         types: dict[str, Type] = {}
@@ -117,6 +122,7 @@ class Form:
         return [_resolve(pattern, types) for pattern in self._results]
 
     def verify(self, op: Op) -> None:
+        """Require the operands, the attributes and the types that the form calls for."""
         require_parts(op)
         require_count(op, len(op.results), len(self._results), "result")
         patterns = self._operand_patterns(op) + self._results
@@ -151,6 +157,7 @@ class Form:
         return patterns
 
     def print(self, printer: OpPrinter, op: Op) -> None:
+        """Print what follows the op's name."""
         types = _bind(self._operand_patterns(op) + self._results, op.operands + op.results)
         taken, skipping, glued, after_list = 0, False, False, False
         for index, item in enumerate(self._items):
@@ -205,6 +212,7 @@ def _parse_item(
 
 
 def parse_flags(parser: OpParser, op: Op) -> None:
+    """Read any flags, such as `fastmath<fast>`, into the op's attributes."""
     while parser.next_character().isalpha() and parser.peek(_FLAG):
         text = parser.take(_FLAG, "a flag")
         op.set_attribute(_FLAG_ATTRIBUTES.get(text[:4], "roundingmode"), Attribute(text))
@@ -250,7 +258,7 @@ def _resolve(pattern: str, types: dict[str, Type]) -> Type:
 def define(
     name: str, form: Form, traits: int = 0, check: Callable[[Op], object] | None = None, **rest: Any
 ) -> OpDefinition:
-    """The record of an op with this form. `check` adds to what the form verifies."""
+    """Return the record of an op with this form. `check` adds to what the form verifies."""
 
     def verify(op: Op) -> None:
         form.verify(op)
@@ -263,6 +271,6 @@ def define(
         parse=form.parse,
         print=form.print,
         verify=verify,
-        attribute_names=(*form.attribute_names, "operandSegmentSizes", "operand_segment_sizes"),
+        attribute_names=(*form.attribute_names, *SEGMENT_SIZES),
         **rest,
     )

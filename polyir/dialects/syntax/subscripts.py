@@ -32,6 +32,7 @@ class InlineReader(ExprReader):
         self._symbol_names: list[Name] = []
 
     def name(self) -> Expr:
+        """Read `%i` or `symbol(%n)`, and return a new dimension or symbol for it."""
         parser = self._parser
         if parser.accept_word("symbol"):
             parser.expect("(")
@@ -42,7 +43,7 @@ class InlineReader(ExprReader):
         return positional("d", len(self._dim_names) - 1)
 
     def finish(self, results: list[Expr], names: list[Name]) -> AffineAttribute:
-        """The map of `results`; its operands are appended to `names`."""
+        """Return the map of `results`, and append its operands to `names`."""
         names += self._dim_names + self._symbol_names
         made = affine_map(len(self._dim_names), len(self._symbol_names), results)
         made.distributed = self.distributed
@@ -50,6 +51,7 @@ class InlineReader(ExprReader):
 
 
 def parse_subscript(parser: OpParser, names: list[Name]) -> AffineAttribute:
+    """Read `[%i + 1, %j]`, append its operands to `names`, and return its map."""
     if parser.peek(_PLAIN_NAMES):
         indices = parser.names_in("[", "]")
         names += indices
@@ -60,6 +62,7 @@ def parse_subscript(parser: OpParser, names: list[Name]) -> AffineAttribute:
 
 
 def inline_texts(application: Application) -> list[str]:
+    """Return each result of a map, written over the names of its operands."""
     attribute = application.attribute
     names: dict[str, str] = {}
     for index, value in enumerate(application.operands):
@@ -69,6 +72,7 @@ def inline_texts(application: Application) -> list[str]:
 
 
 def write_subscript(application: Application) -> str:
+    """Return `%i + 1, %j`, without the brackets."""
     return ", ".join(inline_texts(application))
 
 
@@ -90,6 +94,7 @@ def parse_application(parser: OpParser, op: Op, is_set: bool) -> AffineAttribute
 
 
 def write_application(printer: OpPrinter, application: Application) -> str:
+    """Return `#map(%i)[%n]`."""
     attribute, operands = application.attribute, application.operands
     dims, symbols = operands[: attribute.dim_count], operands[attribute.dim_count :]
     text = f"{printer.spelling(attribute)}({name_list(dims)})"
@@ -97,6 +102,7 @@ def write_application(printer: OpPrinter, application: Application) -> str:
 
 
 def parse_mixed_list(parser: OpParser, names: list[Name]) -> Attribute:
+    """Read `[0, %i]`, append its operands to `names`, and return it with RUNTIME for each."""
     entries: list[int] = []
     parser.expect("[")
     while parser.more("]", not entries):
@@ -109,12 +115,13 @@ def parse_mixed_list(parser: OpParser, names: list[Name]) -> Attribute:
 
 
 def print_mixed_list(entries: list[int], operands: tuple[Value, ...]) -> str:
+    """Return `[0, %i]`."""
     given = iter(operands)
     return "[" + ", ".join([next(given).name if n == RUNTIME else str(n) for n in entries]) + "]"
 
 
 def mixed_codes(op: Op, names: tuple[str, ...], operands: list[str]) -> list[list[str]]:
-    """The entries of these lists as code, given that of the operands which they refer to."""
+    """Return the entries of the named lists as code, given the code of the operands."""
     given = iter(operands)
     lists = [op.attributes[name].integers() or [] for name in names]
     return [[next(given) if n == RUNTIME else str(n) for n in entries] for entries in lists]

@@ -2,25 +2,19 @@
 
 from __future__ import annotations
 
-from typing import Final
+from typing import Any, Final
 
+from polyir.dialects.syntax.clauses import require_arity
 from polyir.dialects.syntax.forms import Form, define
 from polyir.dialects.syntax.subscripts import mixed_codes, parse_mixed_list
-from polyir.dialects.tensor import check_element_count
-from polyir.ir.core import (
-    MAY_TRAP,
-    NO_EFFECTS,
-    VARIED_SYNTAX,
-    Op,
-    OpDefinition,
-)
+from polyir.dialects.tensor import FROM_ELEMENTS, check_element_count
+from polyir.ir.core import MAY_TRAP, NO_EFFECTS, VARIED_SYNTAX, Op, OpDefinition
 from polyir.ir.evaluation import Evaluator, Formula, expression, listed
 from polyir.ir.syntax import OpParser, OpPrinter, name_list
 from polyir.ir.types import VECTOR, Type, shaped
-from polyir.ir.verify import integers_of, require, require_count, require_parts
+from polyir.ir.verify import integers_of, require
 
 _PURE: Final = NO_EFFECTS | VARIED_SYNTAX
-_ON_VECTORS: Final = {"V": VECTOR}
 
 
 def _evaluate_extract(evaluator: Evaluator, op: Op) -> None:
@@ -52,42 +46,34 @@ def _print_shuffle(printer: OpPrinter, op: Op) -> None:
 
 
 def _verify_shuffle(op: Op) -> None:
-    require_parts(op)
-    require_count(op, len(op.operands), 2, "operand")
-    require_count(op, len(op.results), 1, "result")
+    require_arity(op, 2, 1)
     shapes = [value.type.shape or () for value in op.operands]
     require(op, all(len(shape) == 1 for shape in shapes), "needs vectors of one axis")
     lanes = shapes[0][0] + shapes[1][0]
-    require(
-        op, all(-1 <= lane < lanes for lane in integers_of(op, "mask")), "has a mask out of range"
-    )
+    is_in_range = all(-1 <= lane < lanes for lane in integers_of(op, "mask"))
+    require(op, is_in_range, "has a mask out of range")
 
 
 def _evaluate_shuffle(evaluator: Evaluator, op: Op) -> None:
     first, second = evaluator.names(op.operands)
-    evaluator.assign(
-        op.results, [f"shuffled({first}, {second}, {integers_of(op, 'mask')}, POISON)"]
-    )
+    mask = integers_of(op, "mask")
+    evaluator.assign(op.results, [f"shuffled({first}, {second}, {mask}, POISON)"])
 
 
-VECTOR_BROADCAST: Final = define(
-    "vector.broadcast",
-    Form("%T {} : T to V", "V", _ON_VECTORS),
-    _PURE,
-    evaluate=expression("broadcast({0}, {T})"),
+def _define(name: str, items: str, result: str, traits: int = 0, **rest: Any) -> OpDefinition:
+    """Return the record of a pure op, in whose syntax `V` is a vector type."""
+    return define("vector." + name, Form(items, result, {"V": VECTOR}), _PURE | traits, **rest)
+
+
+_BROADCAST: Final = expression("broadcast({0}, {T})")
+_FMA: Final = Formula("libm('fma', {F}, {0}, {1}, {2})")
+
+VECTOR_BROADCAST: Final = _define("broadcast", "%T {} : T to V", "V", evaluate=_BROADCAST)
+VECTOR_FROM_ELEMENTS: Final = _define(
+    "from_elements", "%elem(V)* {} : V", "V", check=check_element_count, evaluate=FROM_ELEMENTS
 )
-VECTOR_FROM_ELEMENTS: Final = define(
-    "vector.from_elements",
-    Form("%elem(V)* {} : V", "V", _ON_VECTORS),
-    _PURE,
-    check_element_count,
-    evaluate=expression("Tensor({T}.shape, {all})"),
-)
-VECTOR_EXTRACT: Final = define(
-    "vector.extract",
-    Form("%V ~static_position {} : T from V", "T", _ON_VECTORS),
-    _PURE | MAY_TRAP,
-    evaluate=_evaluate_extract,
+VECTOR_EXTRACT: Final = _define(
+    "extract", "%V ~static_position {} : T from V", "T", MAY_TRAP, evaluate=_evaluate_extract
 )
 VECTOR_SHUFFLE: Final = OpDefinition(
     "vector.shuffle",
@@ -101,22 +87,9 @@ VECTOR_SHUFFLE: Final = OpDefinition(
 
 DEFINITIONS: Final[list[OpDefinition]] = [
     *[VECTOR_BROADCAST, VECTOR_FROM_ELEMENTS, VECTOR_EXTRACT, VECTOR_SHUFFLE],
-    define(
-        "vector.splat",
-        Form("%elem(V) {} : V", "V", _ON_VECTORS),
-        _PURE,
-        evaluate=expression("broadcast({0}, {T})"),
+    _define("splat", "%elem(V) {} : V", "V", evaluate=_BROADCAST),
+    _define(
+        "insert", "%T , %V ~static_position {} : T into V", "V", MAY_TRAP, evaluate=_evaluate_insert
     ),
-    define(
-        "vector.insert",
-        Form("%T , %V ~static_position {} : T into V", "V", _ON_VECTORS),
-        _PURE | MAY_TRAP,
-        evaluate=_evaluate_insert,
-    ),
-    define(
-        "vector.fma",
-        Form("%V , %V , %V {} : V", "V", _ON_VECTORS),
-        _PURE,
-        evaluate=Formula("libm('fma', {F}, {0}, {1}, {2})"),
-    ),
+    _define("fma", "%V , %V , %V {} : V", "V", evaluate=_FMA),
 ]
