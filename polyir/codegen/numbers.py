@@ -15,7 +15,7 @@ from polyir.ir.floats import format_of
 from polyir.ir.literals import signed, to_bits, write_number
 from polyir.ir.types import FLOAT, INDEX_KIND, INTEGER, Type
 
-MAX_WIDTH = 1024  # ap_int's own limit
+MAX_WIDTH = 1024  # This is the limit of `ap_int`.
 _FLOATS = {16: "half", 32: "float", 64: "double"}
 
 
@@ -40,7 +40,7 @@ class Number(NamedTuple):
 
     @property
     def is_ap_int(self) -> bool:
-        """Whether it is an integer of a width for which C++ has no type of its own."""
+        """Return whether it is an integer of a width for which C++ has no type of its own."""
         return not self.is_float and self.width not in (1, 8, 16, 32, 64)
 
     def ir_type(self) -> Type:
