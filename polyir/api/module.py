@@ -18,7 +18,7 @@ from polyir.simplify.pipeline import DEFAULT_PASSES, expand, run_passes
 from polyir.simplify.remarks import Remark, Report
 from polyir.support.errors import ArgumentTypeError, ArgumentValueError
 from polyir.support.runtime import bulk_work
-from polyir.text.names import resolve_collisions
+from polyir.text.collisions import resolve_collisions
 from polyir.text.printer import locate_ops, print_file
 
 if TYPE_CHECKING:

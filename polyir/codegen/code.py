@@ -15,6 +15,7 @@ WORD = re.compile(r"\b[A-Za-z]\w*")
 
 class _CodeLine(NamedTuple):
     """A line of C++, with the identifiers that it reads and the one that it declares."""
+
     text: str
     reads: list[str]
     declares: str = ""

@@ -21,6 +21,7 @@ _HELPERS = {FLOORDIV: "floor_div", CEILDIV: "ceil_div", MOD: "floor_mod"}
 
 class _IndexVariable(NamedTuple):
     """A C++ variable in an expression, with its range and the IR value that it holds, if any."""
+
     scalar: Scalar
     span: Interval
     value: Value | None

@@ -7,7 +7,7 @@ import re
 from polyir.dialects.builtin import verify_symbols_unique
 from polyir.dialects.cf import verify_successors
 from polyir.dialects.func.ops import verify_call_against
-from polyir.dialects.known import REGISTRY
+from polyir.dialects.registry import REGISTRY
 from polyir.ir.core import CALL, OPAQUE_OP, Op, root_of
 from polyir.ir.errors import InvalidOpError
 from polyir.ir.source import Source

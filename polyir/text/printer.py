@@ -17,8 +17,8 @@ from polyir.ir.source import NO_SOURCE
 from polyir.ir.syntax import OpPrinter, name_list, types_of
 from polyir.ir.types import function_type
 from polyir.text.aliases import Aliases
+from polyir.text.collisions import resolve_collisions
 from polyir.text.lexical import RESULTS_TEXT, STRING_TEXT, VALUE_TEXT, base_name, plain_name
-from polyir.text.names import resolve_collisions
 
 _VALUE_OR_SKIPPED: Final = re.compile(rf"({STRING_TEXT}|//[^\n]*|{VALUE_TEXT})")
 _RESULTS: Final = re.compile(rf"{RESULTS_TEXT}\s*")

@@ -32,9 +32,9 @@ from polyir.ir.verify import verify_use
 from polyir.support.errors import ParseError
 from polyir.text.attribute_reader import AttributeReader
 from polyir.text.lexical import ALIAS_NAME, LABEL, NEW_VALUE, STRING, TRAILING_COMMENT, VALUE
+from polyir.text.line_templates import SplitLine, Templates
+from polyir.text.opaque_ops import OpaqueOpReader
 from polyir.text.scope import Checkpoint, Labels, Scope
-from polyir.text.templates import SplitLine, Templates
-from polyir.text.unknown_ops import OpaqueOpReader
 
 _SPLIT_MARKER: Final = re.compile(r"// -----(?!-)")
 _CONTINUATION: Final = re.compile(r"[-:,(\[<=]|\{(?!-#)")  # No op starts like this.
