@@ -44,6 +44,13 @@ class Module:
             for offset, message in doubts
         ]
 
+    @classmethod
+    def _from_root(cls, root: Op) -> Module:
+        """Wrap IR that was built or copied rather than read."""
+        module = object.__new__(cls)
+        module._root, module._warnings, module._snapshot, module._runner = root, [], None, None
+        return module
+
     @property
     def warnings(self) -> list[Remark]:
         """A warning for each function that could not be read with certainty, and is carried."""
@@ -69,12 +76,11 @@ class Module:
 
     def _copy(self) -> tuple[Module, dict[Op, Op]]:
         """Return a structural copy, whose ops cite the lines that ours do, and the op map."""
-        twin = object.__new__(Module)
-        twin._warnings = self._warnings
         with bulk_work():
             resolve_collisions(self._root)
             copies = clone(self._root, {})
-        twin._root, twin._snapshot, twin._runner = copies[self._root], None, None
+        twin = Module._from_root(copies[self._root])
+        twin._warnings = self._warnings
         return twin, copies
 
     def _located_copy(self, text: str, offsets: dict[Op, int]) -> Module:

@@ -1,1 +1,1 @@
-"""Front ends, and the typed arithmetic that they share."""
+"""The front ends, and the typed arithmetic that they share."""

@@ -1,4 +1,4 @@
-"""Python's operators and numeric functions, as ops."""
+"""Builds the ops for Python's operators and numeric functions."""
 
 from __future__ import annotations
 
@@ -8,24 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from polyir.frontend.types import ScalarType, float64, index, int64
-from polyir.frontend.values import (
-    BOOL,
-    WEAK_FLOAT,
-    Affine,
-    Extremum,
-    UnsupportedError,
-    Value,
-    common_type,
-    exact_type,
-    is_number,
-    literals_of,
-    settled,
-    type_of,
-)
-from polyir.frontend.writer import Writer, bits_of
+from polyir.affine.expr import FLOORDIV, MOD, PRODUCT, ZERO, Expr, combine, floor_divide
+from polyir.frontend.builder import TypedBuilder, bits_of
+from polyir.frontend.errors import TranslationError
+from polyir.frontend.promotion import BOOL, WEAK_FLOAT, common_type, exact_type, settled, type_of
+from polyir.frontend.types import Kind, ScalarType, float64, index, int64
+from polyir.frontend.values import AffineForm, Extremum, TypedValue, is_number, literals_of
 
-FOLDERS: dict[str, Any] = {
+_FOLDERS: dict[str, Any] = {
     "+": operator.add,
     "-": operator.sub,
     "*": operator.mul,
@@ -43,25 +33,26 @@ _INTEGER_OPS = {"+": "addi", "-": "subi", "*": "muli", "&": "andi", "|": "ori", 
 _FLOAT_OPS = {"+": "addf", "-": "subf", "*": "mulf", "/": "divf", "**": "math.powf"}
 
 
-def binary(out: Writer, sign: str, left: Any, right: Any) -> Any:
+def binary(out: TypedBuilder, sign: str, left: Any, right: Any) -> Any:
+    """Return `left sign right`, which is folded, or kept as an affine form, where it can be."""
     if is_number(left) and is_number(right):
         with np.errstate(over="ignore"):
-            return FOLDERS[sign](left, right)
+            return _FOLDERS[sign](left, right)
     type_ = settled(common_type(left, right))
-    if type_.kind != "float" and sign in ("//", "%") and is_number(right) and right == 0:
-        raise UnsupportedError("division by zero")
+    if type_.kind != Kind.FLOAT and sign in ("//", "%") and is_number(right) and right == 0:
+        raise TranslationError("division by zero")
     if type_ in (index, int64) and (form := _affine(out, sign, left, right)) is not None:
         return form
     if type_ == BOOL and sign not in ("&", "|", "^"):
         type_ = index
-    if sign == "**" and (type_.kind != "float" or literals_of(right) == [2]):
+    if sign == "**" and (type_.kind != Kind.FLOAT or literals_of(right) == [2]):
         return _power(out, left, right, type_)
-    if type_.kind == "fixed":
+    if type_.kind == Kind.FIXED:
         return _fixed(out, sign, left, right, type_)
-    if sign == "/" and type_.kind != "float":
+    if sign == "/" and type_.kind != Kind.FLOAT:
         type_ = WEAK_FLOAT if type_ == index else float64
     first, second = out.convert(left, type_), out.convert(right, type_)
-    if type_.kind == "float":
+    if type_.kind == Kind.FLOAT:
         return _float(out, sign, first, second)
     if sign in ("<<", ">>"):
         return _shift(out, sign, first, right if is_number(right) else second)
@@ -80,62 +71,57 @@ def binary(out: Writer, sign: str, left: Any, right: Any) -> Any:
     return out.op("select", type_, is_off, out.op("addi", type_, rest, second), rest)
 
 
-def _affine(out: Writer, sign: str, left: Any, right: Any) -> Any:
-    if not any(isinstance(each, Affine | Extremum) for each in (left, right)):
+def _affine(out: TypedBuilder, sign: str, left: Any, right: Any) -> AffineForm | None:
+    """Return the result as an affine form, if it is one and an operand is one already."""
+    if not any(isinstance(each, AffineForm) for each in (left, right)):
         return None
-    first, second = (x if isinstance(x, Extremum) else out.affine(x) for x in (left, right))
-    if isinstance(second, Extremum) and isinstance(first, Affine):
-        if sign == "*" and not first.terms:
-            return second.scaled(first.constant, Affine())
-        return second.scaled(1 if sign == "+" else -1, first) if sign in ("+", "-") else None
-    if first is None or not isinstance(second, Affine):
+    first, second = out.form(left), out.form(right)
+    if isinstance(second, Extremum) and isinstance(first, Expr):
+        if sign == "-":
+            return second.scaled(-1, first)
+        first, second = second, first
+    if first is None or not isinstance(second, Expr):
         return None
     if isinstance(first, Extremum):
-        if sign == "*" and not second.terms:
-            return first.scaled(second.constant, Affine())
-        return first.scaled(1, second.times(1 if sign == "+" else -1)) if sign in "+-" else None
+        if sign == "*" and not second.atoms:
+            return first.scaled(second.constant, ZERO)
+        return first.scaled(1, second.scaled(1 if sign == "+" else -1)) if sign in "+-" else None
     if sign in ("+", "-"):
         return first.plus(second, 1 if sign == "+" else -1)
-    if sign == "*" and not (first.terms and second.terms):
-        return first.times(second.constant) if first.terms else second.times(first.constant)
-    if sign not in ("//", "%") or second.terms or not second.constant:
-        return None
-    if not first.terms:
-        return Affine((), FOLDERS[sign](first.constant, second.constant))
-    # Affine divisors are positive, and x // -n is -x // n.
-    side = 1 if second.constant > 0 else -1
-    word = "floordiv" if sign == "//" else "mod"
-    atom = Affine.atom(f"(({first.times(side)}) {word} {abs(second.constant)})")
-    return atom if sign == "//" else atom.times(side)
+    if sign == "*" and not (first.atoms and second.atoms):
+        return combine(PRODUCT, first, second)
+    if sign in ("//", "%") and not second.atoms and second.constant:
+        return floor_divide(FLOORDIV if sign == "//" else MOD, first, second.constant)
+    return None
 
 
-def _power(out: Writer, base: Any, exponent: Any, type_: ScalarType) -> Any:
+def _power(out: TypedBuilder, base: Any, exponent: Any, type_: ScalarType) -> Any:
     if not (is_number(exponent) and exponent in range(65)):
-        raise UnsupportedError("the exponent must be a constant from 0 to 64, or the base a float")
-    factor = out.value(base) if type_.kind == "fixed" else out.convert(base, type_)
+        raise TranslationError("the exponent must be a constant from 0 to 64, or the base a float")
+    factor = out.materialize(base) if type_.kind == Kind.FIXED else out.convert(base, type_)
     result = factor if exponent else 1
     for _ in range(int(exponent) - 1):
         result = binary(out, "*", result, factor)
     return result
 
 
-def _shift(out: Writer, sign: str, value: Value, amount: Any) -> Value:
-    """As in NumPy, a shift by the width or more leaves only the sign."""
+def _shift(out: TypedBuilder, sign: str, value: TypedValue, amount: Any) -> TypedValue:
+    """Shift as NumPy does: by the width or more, only the sign is left."""
     type_ = value.type if value.type == index else bits_of(value.type)
     name = "shli" if sign == "<<" else "shrsi" if type_.signed else "shrui"
     if is_number(amount):
         if amount < 0:
-            raise UnsupportedError("negative shift count")
+            raise TranslationError("negative shift count")
         if amount >= type_.width and name != "shrsi":
             return out.convert(0, value.type)
-        return Value(out.op(name, type_, value, min(amount, type_.width - 1)).name, value.type)
+        return out.op(name, type_, value, min(amount, type_.width - 1)).viewed_as(value.type)
     shifted = out.op(name, type_, value, out.op("minui", type_, amount, type_.width - 1))
     if name == "shrsi":
         return shifted
     return out.op("select", type_, out.test("ult", amount, type_.width), shifted, 0)
 
 
-def _fixed(out: Writer, sign: str, left: Any, right: Any, both: ScalarType) -> Value:
+def _fixed(out: TypedBuilder, sign: str, left: Any, right: Any, both: ScalarType) -> TypedValue:
     if sign in ("+", "-"):
         type_ = replace(both, width=both.width + 1, signed=both.signed or sign == "-")
         return out.op(_INTEGER_OPS[sign], type_, *(out.convert(x, type_) for x in (left, right)))
@@ -144,33 +130,33 @@ def _fixed(out: Writer, sign: str, left: Any, right: Any, both: ScalarType) -> V
     first, second = exact_type(left), exact_type(right)
     if sign == "*":
         fraction = first.fraction + second.fraction
-        type_ = ScalarType("fixed", first.width + second.width, both.signed, fraction)
+        type_ = ScalarType(Kind.FIXED, first.width + second.width, both.signed, fraction)
         return out.op("muli", type_, _widened(out, left, type_), _widened(out, right, type_))
     if sign not in ("/", "//", "%"):
-        raise UnsupportedError(f"'{sign}' does not apply to these fixed-point operands")
+        raise TranslationError(f"'{sign}' does not apply to these fixed-point operands")
     if sign != "/":
         wide = replace(both, width=both.width + 1)
-        operands = [Value(out.convert(x, wide).name, bits_of(wide)) for x in (left, right)]
-        result = binary(out, sign, *operands)
-        return Value(result.name, replace(wide, fraction=0) if sign == "//" else wide)
+        operands = [out.convert(x, wide).viewed_as(bits_of(wide)) for x in (left, right)]
+        result: TypedValue = binary(out, sign, *operands)
+        return result.viewed_as(replace(wide, fraction=0) if sign == "//" else wide)
     fraction = both.fraction + second.fraction
     width = max(first.width - first.fraction + fraction, second.width) + both.signed
-    dividend = out.convert(left, ScalarType("fixed", width, both.signed, fraction))
+    dividend = out.convert(left, ScalarType(Kind.FIXED, width, both.signed, fraction))
     type_ = replace(both, width=width)
     return out.op("divsi" if both.signed else "divui", type_, dividend, _widened(out, right, type_))
 
 
-def _widened(out: Writer, operand: Any, type_: ScalarType) -> Value:
-    """In the width of `type_`, with its own fraction."""
+def _widened(out: TypedBuilder, operand: Any, type_: ScalarType) -> TypedValue:
+    """Convert an operand to the width of `type_`, but keep its own fraction."""
     return out.convert(operand, replace(type_, fraction=exact_type(operand).fraction))
 
 
-def _float(out: Writer, sign: str, left: Value, right: Value) -> Value:
+def _float(out: TypedBuilder, sign: str, left: TypedValue, right: TypedValue) -> TypedValue:
     type_ = left.type
     if sign in _FLOAT_OPS:
         return out.op(_FLOAT_OPS[sign], type_, left, right)
     if sign not in ("//", "%"):
-        raise UnsupportedError(f"'{sign}' does not apply to floats")
+        raise TranslationError(f"'{sign}' does not apply to floats")
     rest = out.op("remf", type_, left, right)
     differs = out.op("xori", BOOL, out.test("olt", rest, 0), out.test("olt", right, 0))
     is_off = out.op("andi", BOOL, differs, out.test("une", rest, 0))
@@ -186,36 +172,39 @@ def _float(out: Writer, sign: str, left: Value, right: Value) -> Value:
     return out.op("math.copysign", type_, whole, out.op("divf", type_, left, right))
 
 
-def negate(out: Writer, operand: Any) -> Any:
+def negate(out: TypedBuilder, operand: Any) -> Any:
+    """Return `-operand`."""
     if is_number(operand):
         return -operand
-    if type_of(operand).kind == "float":
+    if type_of(operand).kind == Kind.FLOAT:
         return out.op("negf", type_of(operand), operand)
     return binary(out, "-", 0, operand)
 
 
-def invert(out: Writer, operand: Any) -> Any:
+def invert(out: TypedBuilder, operand: Any) -> Any:
+    """Return `~operand`."""
     if is_number(operand):
         return ~operand
-    value = out.value(operand)
-    if value.type.kind in ("float", "fixed"):
-        raise UnsupportedError(f"'~' does not apply to {value.type}")
+    value = out.materialize(operand)
+    if value.type.kind in (Kind.FLOAT, Kind.FIXED):
+        raise TranslationError(f"'~' does not apply to {value.type}")
     return out.op("xori", value.type, value, -1)
 
 
-def absolute(out: Writer, operand: Any) -> Any:
+def absolute(out: TypedBuilder, operand: Any) -> Any:
+    """Return `abs(operand)`."""
     type_ = type_of(operand)
-    if type_.kind == "float":
+    if type_.kind == Kind.FLOAT:
         return out.op("math.absf", type_, operand)
     return extreme(out, "max", operand, negate(out, operand)) if type_.signed else operand
 
 
-def extreme(out: Writer, kind: str, left: Any, right: Any) -> Any:
-    """`min` or `max`. As in Python, the first operand wins unless the second beats it."""
+def extreme(out: TypedBuilder, kind: str, left: Any, right: Any) -> Any:
+    """Return the `min` or the `max`. As in Python, the first wins unless the second beats it."""
     if is_number(left) and is_number(right):
         return min(left, right) if kind == "min" else max(left, right)
     type_ = settled(common_type(left, right))
-    if type_ in (index, int64) and any(isinstance(x, Affine | Extremum) for x in (left, right)):
+    if type_ in (index, int64) and any(isinstance(x, AffineForm) for x in (left, right)):
         parts: list[Any] = []
         for each in (left, right):
             is_nested = isinstance(each, Extremum) and each.kind == kind
@@ -223,24 +212,25 @@ def extreme(out: Writer, kind: str, left: Any, right: Any) -> Any:
         if None not in parts:
             return Extremum(kind, tuple(parts))
     first, second = out.convert(left, type_), out.convert(right, type_)
-    if type_.kind == "float":
+    if type_.kind == Kind.FLOAT:
         beats = out.test("olt" if kind == "min" else "ogt", second, first)
         return out.op("select", type_, beats, second, first)
     return out.op(f"{kind}{'si' if type_.signed else 'ui'}", type_, first, second)
 
 
-def float_function(out: Writer, name: str, operands: list[Any]) -> Value:
+def float_function(out: TypedBuilder, name: str, operands: list[Any]) -> TypedValue:
+    """Apply the op `name` to one or two operands, in their common float type."""
     type_ = common_type(operands[0], operands[-1])
-    if type_.kind != "float":
+    if type_.kind != Kind.FLOAT:
         type_ = WEAK_FLOAT if settled(type_) == index else float64
     return out.op(name, type_, *(out.convert(each, type_) for each in operands))
 
 
-def to_integer(out: Writer, name: str, operand: Any) -> Any:
+def to_integer(out: TypedBuilder, name: str, operand: Any) -> Any:
     """Round with the op `math.<name>`, to an integer as Python's math module does."""
     type_ = type_of(operand)
-    if type_.kind == "fixed" and name == "floor":
+    if type_.kind == Kind.FIXED and name == "floor":
         return out.convert(binary(out, "//", operand, 1), index)
-    if type_.kind not in ("float", "fixed"):
+    if type_.kind not in (Kind.FLOAT, Kind.FIXED):
         return operand
     return out.convert(float_function(out, f"math.{name}", [operand]), index)

@@ -5,19 +5,31 @@ from __future__ import annotations
 import math
 import numbers
 from dataclasses import dataclass
+from enum import StrEnum
 from fractions import Fraction
 from typing import Any
 
+from polyir.ir.types import FLOAT, INDEX, INTEGER, MEMREF, Type, shaped
 from polyir.support.errors import ArgumentTypeError, ArgumentValueError
 
 _WIDEST = 4096
+
+
+class Kind(StrEnum):
+    """A family of scalar types."""
+
+    FLOAT = "float"
+    INT = "int"
+    FIXED = "fixed"
+    INDEX = "index"
+    BOOL = "bool"
 
 
 @dataclass(frozen=True, repr=False)
 class ScalarType:
     """A type of number. Subscript it for an array's type, and call it to convert a number."""
 
-    kind: str  # float, int, fixed, index or bool
+    kind: Kind
     width: int
     signed: bool = True
     fraction: int = 0
@@ -37,8 +49,8 @@ class ScalarType:
         return ArrayType(self, tuple(int(size) for size in sizes))
 
     def __call__(self, number: Any) -> Any:
-        """The number as a kernel would hold it: rounded, or truncated and wrapped."""
-        if self.kind == "float":
+        """Return the number as a kernel would hold it: rounded, or truncated and wrapped."""
+        if self.kind == Kind.FLOAT:
             import numpy as np
 
             with np.errstate(over="ignore"):
@@ -46,20 +58,21 @@ class ScalarType:
         return self._decode(self._encode(number))
 
     def __repr__(self) -> str:
-        if self.kind in ("index", "bool"):
-            return self.kind
+        if self.kind in (Kind.INDEX, Kind.BOOL):
+            return str(self.kind)
         prefix = "" if self.signed else "U"
-        if self.kind == "fixed":
+        if self.kind == Kind.FIXED:
             return f"{prefix}Fixed({self.width}, {self.fraction})"
         if self.width in (8, 16, 32, 64):
             return f"{prefix.lower()}{self.kind}{self.width}"
         return f"{prefix}Int({self.width})"
 
     @property
-    def mlir(self) -> str:
-        if self.kind == "index":
-            return "index"
-        return f"{'f' if self.kind == 'float' else 'i'}{self.width}"
+    def ir_type(self) -> Type:
+        """The MLIR type that represents it, which has neither sign nor fraction."""
+        if self.kind == Kind.FLOAT:
+            return Type(FLOAT, f"f{self.width}", self.width)
+        return INDEX if self.kind == Kind.INDEX else Type(INTEGER, f"i{self.width}", self.width)
 
     def _holds(self, integer: int) -> bool:
         return self._wrap(integer) == integer
@@ -69,18 +82,18 @@ class ScalarType:
         return (bits + half) % (1 << self.width) - half
 
     def _encode(self, number: Any) -> int:
-        """The integer that stands for a number."""
-        if self.kind == "bool":
+        """Return the integer that stands for a number."""
+        if self.kind == Kind.BOOL:
             return int(bool(number))
-        if self.kind != "fixed" or isinstance(number, numbers.Integral):
+        if self.kind != Kind.FIXED or isinstance(number, numbers.Integral):
             return self._wrap(int(number) << self.fraction)
         return self._wrap(math.floor(Fraction(float(number)) * (1 << self.fraction)))
 
     def _decode(self, bits: int) -> int | float:
         value = self._wrap(bits)
-        if self.kind == "fixed":
+        if self.kind == Kind.FIXED:
             return value / (1 << self.fraction)
-        return bool(value) if self.kind == "bool" else value
+        return bool(value) if self.kind == Kind.BOOL else value
 
 
 @dataclass(frozen=True, repr=False)
@@ -94,28 +107,29 @@ class ArrayType:
         return f"{self.element}[{', '.join(map(str, self.shape)) or '()'}]"
 
     @property
-    def mlir(self) -> str:
-        return f"memref<{''.join(f'{size}x' for size in self.shape)}{self.element.mlir}>"
+    def ir_type(self) -> Type:
+        """The memref type that represents it."""
+        return shaped(MEMREF, self.shape, self.element.ir_type)
 
 
 def Int(width: int) -> ScalarType:
-    """A signed integer of `width` bits."""
-    return ScalarType("int", _bits(width))
+    """Return the type of a signed integer of `width` bits."""
+    return ScalarType(Kind.INT, _bits(width))
 
 
 def UInt(width: int) -> ScalarType:
-    """An unsigned integer of `width` bits."""
-    return ScalarType("int", _bits(width), False)
+    """Return the type of an unsigned integer of `width` bits."""
+    return ScalarType(Kind.INT, _bits(width), False)
 
 
 def Fixed(width: int, fraction: int) -> ScalarType:
-    """A signed number of `width` bits, of which `fraction` follow the point."""
-    return ScalarType("fixed", _bits(width), True, _bits(fraction))
+    """Return the signed type of `width` bits, of which `fraction` follow the point."""
+    return ScalarType(Kind.FIXED, _bits(width), True, _bits(fraction))
 
 
 def UFixed(width: int, fraction: int) -> ScalarType:
-    """An unsigned number of `width` bits, of which `fraction` follow the point."""
-    return ScalarType("fixed", _bits(width), False, _bits(fraction))
+    """Return the unsigned type of `width` bits, of which `fraction` follow the point."""
+    return ScalarType(Kind.FIXED, _bits(width), False, _bits(fraction))
 
 
 def _bits(count: Any) -> int:
@@ -124,7 +138,7 @@ def _bits(count: Any) -> int:
     return int(count)
 
 
-float16, float32, float64 = (ScalarType("float", width) for width in (16, 32, 64))
+float16, float32, float64 = (ScalarType(Kind.FLOAT, width) for width in (16, 32, 64))
 int8, int16, int32, int64 = (Int(width) for width in (8, 16, 32, 64))
 uint8, uint16, uint32, uint64 = (UInt(width) for width in (8, 16, 32, 64))
-index = ScalarType("index", 64)
+index = ScalarType(Kind.INDEX, 64)

@@ -1,4 +1,4 @@
-"""`@kernel`: a typed Python function as affine IR, which can be called on NumPy arrays."""
+"""Turns a typed Python function into affine IR, which can be called on NumPy arrays."""
 
 from __future__ import annotations
 
@@ -9,9 +9,10 @@ from collections.abc import Callable
 from types import FunctionType
 from typing import Any
 
-from polyir.api.module import Module, parse, run
+from polyir.api.module import RUN_STEPS, Module
 from polyir.execute.errors import ExecutionError
-from polyir.frontend.types import ArrayType, ScalarType
+from polyir.frontend.linking import link
+from polyir.frontend.types import ArrayType, Kind, ScalarType
 from polyir.support.errors import ArgumentTypeError, ArgumentValueError
 
 
@@ -19,8 +20,8 @@ class Kernel:
     """A Python function, translated when it was defined. `@kernel` makes one."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
+        from polyir.execute.interpreter.calling import Runner
         from polyir.frontend.python.statements import lower
-        from polyir.frontend.writer import module_text
 
         if not isinstance(function, FunctionType):
             raise ArgumentTypeError(
@@ -28,25 +29,29 @@ class Kernel:
             )
         functools.update_wrapper(self, function)
         self._function = lower(function)
-        self._text = module_text(self._function.symbol)
-        self._runnable = self.module
+        module = self.module
+        module.verify()
+        self._runner = Runner(module._printed_root())
 
     @property
     def name(self) -> str:
         """The name of its function in the module."""
-        return self._function.symbol.name
+        return self._function.name
 
     @property
     def module(self) -> Module:
-        """A new module, with this kernel and those that it calls."""
-        return parse(self._text, filename=f"<kernel {self.name}>")
+        """A new module with this kernel and those that it calls, whose ops cite Python's lines."""
+        return Module._from_root(link(self._function.definition))
 
     def __repr__(self) -> str:
         parameters = ", ".join(f"{name}: {t}" for name, t in self._function.parameters.items())
         return f"<kernel {self.name}({parameters})>"
 
+    def __reduce__(self) -> tuple[object, ...]:
+        return Kernel, (vars(self)["__wrapped__"],)
+
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
-        """Interpret it, updating arrays in place. Fixed-point numbers are passed as floats.
+        """Interpret the kernel, and update arrays in place. Fixed-point numbers pass as floats.
 
         Raises ExecutionError if arrays overlap, or an argument does not suit its parameter.
         """
@@ -61,12 +66,13 @@ class Kernel:
             try:
                 passed[name] = _encoded(given[name], type_, name in function.written)
             except (ValueError, OverflowError) as error:
-                raise ExecutionError(f"'{name}' of {self.name}, a {type_}: {error}") from None
+                parameter = f"'{name}' of {self.name}, of type {type_}"
+                raise ExecutionError(f"{parameter}: {error}") from None
         arrays = {n: t for n, t in function.parameters.items() if isinstance(t, ArrayType)}
         for first, second in itertools.combinations(arrays, 2):
             if np.shares_memory(given[first], given[second]):
                 raise ExecutionError(f"the arrays '{first}' and '{second}' of {self.name} overlap")
-        returned = run(self._runnable, self.name, *passed.values())
+        returned = self._runner.call(self.name, tuple(passed.values()), RUN_STEPS)
         for name in function.written:
             if passed[name] is not given[name]:
                 given[name].flat = [_decoded(x, arrays[name].element) for x in passed[name].flat]
@@ -84,7 +90,7 @@ def kernel(function: Callable[..., Any]) -> Kernel:
 
 
 def _encoded(given: Any, type_: ScalarType | ArrayType, is_written: bool) -> Any:
-    """The argument for the interpreter, whose integers have neither sign nor fraction."""
+    """Return the argument for the interpreter, whose integers have neither sign nor fraction."""
     import numpy as np
 
     if isinstance(type_, ScalarType):
@@ -97,19 +103,19 @@ def _encoded(given: Any, type_: ScalarType | ArrayType, is_written: bool) -> Any
         raise ArgumentValueError("the array is read-only")
     element = type_.element
     if not _suits(given.dtype, element, is_written):
-        wanted = "floats" if element.kind == "fixed" else element
+        wanted = "floats" if element.kind == Kind.FIXED else element
         raise ArgumentValueError(f"the array holds {given.dtype}, not {wanted}")
-    if element.kind == "float":
+    if element.kind == Kind.FLOAT:
         return given
     items = [_encoded_number(item, element) for item in given.ravel().tolist()]
     return np.array(items, dtype=object).reshape(given.shape)
 
 
 def _suits(dtype: Any, element: ScalarType, is_written: bool) -> bool:
-    """An array that is written must hold every value of an integer type."""
-    if element.kind in ("float", "fixed"):
+    """Return whether `dtype` can stand for `element`, and hold all its values if it is written."""
+    if element.kind in (Kind.FLOAT, Kind.FIXED):
         return dtype.kind == "f" and (
-            element.kind == "fixed" or 8 * dtype.itemsize == element.width
+            element.kind == Kind.FIXED or 8 * dtype.itemsize == element.width
         )
     if dtype.kind not in "iub" or not is_written:
         return dtype.kind in "iubO"
@@ -122,9 +128,9 @@ def _suits(dtype: Any, element: ScalarType, is_written: bool) -> bool:
 def _encoded_number(number: Any, type_: ScalarType) -> Any:
     if not isinstance(number, numbers.Real):
         raise ArgumentValueError(f"expected a number, not {type(number).__name__}")
-    if type_.kind == "float":
+    if type_.kind == Kind.FLOAT:
         return number
-    if type_.kind != "fixed":
+    if type_.kind != Kind.FIXED:
         if not isinstance(number, numbers.Integral):
             raise ArgumentValueError(f"expected an integer, not {number}")
         if not type_._holds(int(number)):
@@ -133,4 +139,4 @@ def _encoded_number(number: Any, type_: ScalarType) -> Any:
 
 
 def _decoded(number: Any, type_: ScalarType) -> Any:
-    return number if type_.kind == "float" else type_._decode(int(number))
+    return number if type_.kind == Kind.FLOAT else type_._decode(int(number))

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import inspect
 import itertools
 import math
 import os
+import pickle
 import re
 import runpy
 from fractions import Fraction
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -28,6 +31,7 @@ from polyir.frontend.types import (
     uint8,
     uint32,
 )
+from polyir.hls import Schedule, ScheduleError, emit
 from polyir.hls.kernels import kernel
 from support.outside import mlir_opt
 
@@ -178,6 +182,70 @@ def test_mlir_opt_accepts_them():
     assert printed.count("func.func") == len(PROGRAMS) + 2
 
 
+CASES = sorted((Path(__file__).parents[1] / "cases" / "kernel").glob("*.py"))
+
+
+@pytest.mark.parametrize(
+    "case", [each for each in CASES if "refused" not in each.stem], ids=lambda case: case.stem
+)
+def test_built_ir_is_what_its_text_reads_as(case):
+    name = case.read_text().partition("\n")[0].split()[-1]
+    built = runpy.run_path(str(case))[name].module
+    read = pickle.loads(pickle.dumps(built))
+    assert (str(read), repr(read)) == (str(built), f"<polyir.Module from <kernel {name}>>")
+    assert polyir.equivalent(built, read, strict=True)
+    assert emit(built, top=name) == emit(read, top=name)
+    assert polyir.optimize(built, "all").rewrites == polyir.optimize(read, "all").rewrites
+    assert str(built) == str(read)
+
+
+def test_a_kernel_can_be_pickled():
+    made = kernel(calls)
+    assert str(pickle.loads(pickle.dumps(made)).module) == str(made.module)
+
+
+def skewed(a: int32[8, 8]):
+    for i in range(1, 8):
+        for j in range(7):
+            above = a[i - 1, j + 1]
+            if i > 0:
+                a[i, j] = above
+    for row in range(8):
+        for k in range(a[row, 0]):
+            a[row, 1] += k
+
+
+def line_with(text):
+    lines, first = inspect.getsourcelines(skewed)
+    return first + next(offset for offset, line in enumerate(lines) if text in line)
+
+
+def test_a_refused_step_cites_the_python_line():
+    schedule = Schedule(kernel(skewed))
+    with pytest.raises(ScheduleError, match=f"the scf.for on line {line_with('for k')} is not"):
+        schedule.unroll("k", 2)
+    lines = f"line {line_with('= above')} and line {line_with('above =')} of your source"
+    with pytest.raises(ScheduleError, match=lines):
+        schedule.interchange("i", "j")
+
+
+def test_a_remark_cites_the_python_line():
+    remark = polyir.optimize(kernel(skewed).module, explain=True).remarks[0]
+    assert (remark.filename, remark.line) == (__file__, line_with("if i > 0"))
+
+
+def test_nesting_has_the_limit_that_text_has(tmp_path):
+    def ladder(rungs):
+        text = f"{HEADER}@kernel\ndef f(a: int32[1]):\n    if a[0] < 0: pass\n"
+        text += "".join(f"    elif a[0] == {k}: a[0] = {2 * k}\n" for k in range(rungs))
+        (path := tmp_path / f"ladder{rungs}.py").write_text(text)
+        return runpy.run_path(str(path))["f"]
+
+    assert str(polyir.parse(str(ladder(190).module))).count("scf.if") == 191
+    with pytest.raises(polyir.ParseError, match="nesting is beyond the limit"):
+        ladder(210)
+
+
 def test_what_is_affine_stays_affine():
     text = str(kernel(convolution).module)
     assert text.count("affine.if") == 1
@@ -287,7 +355,7 @@ def test_kernels_of_one_name_stay_distinct():
     ("make", "message"),
     [
         (lambda a: (a[:12], a[6:18]), "'source' and 'target' of add overlap"),
-        (lambda a: (a[:11], a[12:]), "has the shape"),
+        (lambda a: (a[:11], a[12:]), "'source' of add, of type int32.12.: .* has the shape"),
         (lambda a: (a[:12], np.zeros(12)), "holds float64"),
         (lambda a: (a[:12], np.zeros(12, np.int8)), "holds int8"),
         (lambda a: (np.full(12, 2**31), a[:12]), "out of range"),

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from polyir.dialects.arith.ops import ARITH_CONSTANT
+from polyir.dialects.arith.ops import ARITH_CMPF, ARITH_CMPI, ARITH_CONSTANT
 from polyir.ir.attributes import Attribute
 from polyir.ir.builder import OpBuilder
 from polyir.ir.core import Value
+from polyir.ir.types import FLOAT, booleans_like
 
 
 def constant(builder: OpBuilder, value: Attribute, name: str) -> Value:
@@ -15,3 +16,10 @@ def constant(builder: OpBuilder, value: Attribute, name: str) -> Value:
     if not builder.version.has_arith():
         made.name = "constant"
     return made.results[0]
+
+
+def compare(builder: OpBuilder, predicate: str, left: Value, right: Value, name: str) -> Value:
+    """Insert an `arith.cmpi` or, for floats, an `arith.cmpf`. A predicate is a word: "slt"."""
+    definition = ARITH_CMPF if left.type.scalar().kind == FLOAT else ARITH_CMPI
+    attributes = {"predicate": Attribute(predicate, predicate)}
+    return builder.value(definition, (left, right), booleans_like(left.type), attributes, name)

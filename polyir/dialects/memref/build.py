@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from polyir.dialects.memref.ops import MEMREF_ALLOCA, MEMREF_COPY, MEMREF_GET_GLOBAL, MEMREF_GLOBAL
+from polyir.dialects.memref import ops
 from polyir.ir.attributes import UNIT, Attribute, string_attribute, symbol_attribute
 from polyir.ir.builder import OpBuilder
 from polyir.ir.core import Op, Value
@@ -17,12 +17,26 @@ def _named_for_version(op: Op) -> Op:
 
 def alloca(builder: OpBuilder, type_: Type, extra: dict[str, Attribute], name: str) -> Value:
     """Insert a `memref.alloca` of a static shape."""
-    return _named_for_version(builder.create(MEMREF_ALLOCA, (), (type_,), extra, name)).results[0]
+    return _named_for_version(builder.create(ops.MEMREF_ALLOCA, (), (type_,), extra, name)).results[
+        0
+    ]
+
+
+def load(builder: OpBuilder, memref: Value, indices: tuple[Value, ...], name: str) -> Value:
+    """Insert a `memref.load`."""
+    assert memref.type.element is not None
+    made = builder.create(ops.MEMREF_LOAD, (memref, *indices), (memref.type.element,), name=name)
+    return _named_for_version(made).results[0]
+
+
+def store(builder: OpBuilder, value: Value, memref: Value, indices: tuple[Value, ...]) -> Op:
+    """Insert a `memref.store`."""
+    return _named_for_version(builder.create(ops.MEMREF_STORE, (value, memref, *indices)))
 
 
 def copy(builder: OpBuilder, source: Value, target: Value) -> Op:
     """Insert a `memref.copy`."""
-    return builder.create(MEMREF_COPY, (source, target))
+    return builder.create(ops.MEMREF_COPY, (source, target))
 
 
 def table_attributes(type_: Type, contents: Attribute) -> dict[str, Attribute]:
@@ -38,10 +52,12 @@ def table_attributes(type_: Type, contents: Attribute) -> dict[str, Attribute]:
 def global_(builder: OpBuilder, symbol: str, attributes: dict[str, Attribute]) -> Op:
     """Insert a `memref.global`."""
     named = attributes | {"sym_name": symbol_attribute(symbol)}
-    return _named_for_version(builder.create(MEMREF_GLOBAL, (), (), named))
+    return _named_for_version(builder.create(ops.MEMREF_GLOBAL, (), (), named))
 
 
 def get_global(builder: OpBuilder, symbol: str, type_: Type, name: str) -> Value:
     """Insert a `memref.get_global`."""
-    made = builder.create(MEMREF_GET_GLOBAL, (), (type_,), {"name": symbol_attribute(symbol)}, name)
+    made = builder.create(
+        ops.MEMREF_GET_GLOBAL, (), (type_,), {"name": symbol_attribute(symbol)}, name
+    )
     return _named_for_version(made).results[0]

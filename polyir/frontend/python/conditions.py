@@ -7,26 +7,19 @@ they are placed where Python would evaluate it: that is what makes `and` and `or
 from __future__ import annotations
 
 import operator
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import reduce
 from typing import Any
 
-from polyir.frontend.types import ScalarType, index
-from polyir.frontend.values import (
-    BOOL,
-    Affine,
-    Extremum,
-    Lookup,
-    Value,
-    common_type,
-    covering,
-    exact_type,
-    is_number,
-    settled,
-    type_of,
-    with_operands,
-)
-from polyir.frontend.writer import Writer, indented
+from polyir.affine.conditions import Constraint
+from polyir.dialects.affine import build as affine
+from polyir.dialects.scf import build as scf
+from polyir.frontend.builder import TypedBuilder
+from polyir.frontend.promotion import BOOL, common_type, covering, exact_type, settled, type_of
+from polyir.frontend.types import Kind, index
+from polyir.frontend.values import AffineForm, Extremum, Symbolic, TypedValue, is_number
+from polyir.ir.core import Block, Op, Value
 
 # A condition that one affine.if cannot state repeats a branch, up to this many lines.
 _MOST_REPEATED = 400
@@ -35,20 +28,24 @@ _MIRRORED = {"gt": "lt", "ge": "le"}
 
 @dataclass(frozen=True)
 class Test:
-    """After `lines`, holds if `flag` does; or, without one, if all the constraints do."""
+    """A condition that runs `ops`, and then tests `flag` or, without one, all the constraints."""
 
-    lines: tuple[str, ...] = ()
-    constraints: tuple[tuple[Affine, str], ...] = ()
-    flag: Value | None = None
+    ops: tuple[Op, ...] = ()
+    constraints: tuple[Constraint, ...] = ()
+    flag: TypedValue | None = None
 
 
 @dataclass(frozen=True)
 class Not:
+    """The negation of a condition."""
+
     operand: Condition
 
 
 @dataclass(frozen=True)
 class And:
+    """A conjunction, whose right side is evaluated only if its left side holds."""
+
     left: Condition
     right: Condition
 
@@ -58,82 +55,83 @@ Condition = bool | Test | Not | And
 
 @dataclass(frozen=True)
 class Arm:
-    """A branch's ops, and the values that it yields."""
+    """The ops of a branch, in a detached block, and the values that it yields."""
 
-    lines: list[str]
-    values: list[Value]
+    block: Block
+    values: list[TypedValue]
 
 
 def negation(condition: Condition) -> Condition:
+    """Return `not condition`."""
     if isinstance(condition, bool):
         return not condition
-    if isinstance(condition, Test) and [sign for _, sign in condition.constraints] == [">="]:
-        opposite = Affine((), -1).plus(condition.constraints[0][0], -1)
-        return Test(condition.lines, ((opposite, ">="),))
+    if isinstance(condition, Test) and len(condition.constraints) == 1:
+        if isinstance(opposite := condition.constraints[0].negated(), Constraint):
+            return Test(condition.ops, (opposite,))
     return condition.operand if isinstance(condition, Not) else Not(condition)
 
 
 def conjunction(left: Condition, right: Condition) -> Condition:
+    """Return `left and right`, as one Test if one affine.if can state both."""
     if isinstance(left, bool):
         return left and right
     if right is True:
         return left
     if isinstance(left, And):
         return And(left.left, conjunction(left.right, right))
-    is_simple = isinstance(right, Test) and right.constraints and not right.lines
-    if is_simple and isinstance(left, Test) and isinstance(right, Test) and left.constraints:
-        return Test(left.lines, left.constraints + right.constraints)
+    if isinstance(left, Test) and isinstance(right, Test):
+        if left.constraints and right.constraints and not right.ops:
+            return Test(left.ops, left.constraints + right.constraints)
     return And(left, right)
 
 
 def disjunction(left: Condition, right: Condition) -> Condition:
+    """Return `left or right`."""
     return negation(conjunction(negation(left), negation(right)))
 
 
-def after(lines: list[str], condition: Condition) -> Condition:
-    """The condition, with ops that run before it."""
-    if not lines:
+def after(block: Block, condition: Condition) -> Condition:
+    """Return the condition, with the ops of `block` to run before it."""
+    if block.is_empty():
         return condition
     if isinstance(condition, bool):
-        return And(Test(tuple(lines)), condition)
+        return And(Test(tuple(block.ops())), condition)
     if isinstance(condition, Not):
-        return Not(after(lines, condition.operand))
+        return Not(after(block, condition.operand))
     if isinstance(condition, And):
-        return And(after(lines, condition.left), condition.right)
-    return Test((*lines, *condition.lines), condition.constraints, condition.flag)
+        return And(after(block, condition.left), condition.right)
+    return Test((*block.ops(), *condition.ops), condition.constraints, condition.flag)
 
 
-def comparison(out: Writer, relation: str, left: Any, right: Any) -> Condition:
-    """`relation` is lt, le, gt, ge, eq or ne. Integers and fixed point compare exactly."""
-    if not any(isinstance(x, Value | Affine | Extremum | Lookup) for x in (left, right)):
+def comparison(out: TypedBuilder, relation: str, left: Any, right: Any) -> Condition:
+    """Compare by lt, le, gt, ge, eq or ne. Integers and fixed-point numbers compare exactly."""
+    if not any(isinstance(x, Symbolic) for x in (left, right)):
         return bool(getattr(operator, relation)(left, right))
     type_ = settled(common_type(left, right))
-    if (affine := _affine_comparison(out, relation, left, right)) is not None:
-        return affine
-    if type_.kind == "float":
+    has_form = isinstance(left, AffineForm) or isinstance(right, AffineForm)
+    if has_form or (_is_size(out, left) and _is_size(out, right)):
+        first, second = out.form(left), out.form(right)
+        if first and second:
+            return _constrained(relation, first, second)
+    if type_.kind == Kind.FLOAT:
         predicate = "une" if relation == "ne" else f"o{relation}"
     else:
         if not type_.signed and index in (type_of(left), type_of(right)):
             type_ = covering(exact_type(left), exact_type(right))
         predicate = relation if relation in ("eq", "ne") else "us"[type_.signed] + relation
-    with out.block() as lines:
+    with out.block() as block:
         flag = out.test(predicate, out.convert(left, type_), out.convert(right, type_))
-    return Test(tuple(lines), flag=flag)
+    return after(block, Test(flag=flag))
 
 
-def _affine_comparison(out: Writer, relation: str, left: Any, right: Any) -> Condition | None:
-    if not any(isinstance(each, Affine | Extremum) for each in (left, right)) and not all(
-        is_number(x) or (isinstance(x, Value) and out.outermost.get(x.name) and x.type.width <= 32)
-        for x in (left, right)
-    ):
-        return None
-    first, second = (x if isinstance(x, Extremum) else out.affine(x) for x in (left, right))
-    if first is None or second is None:
-        return None
-    return _constrained(relation, first, second)
+def _is_size(out: TypedBuilder, operand: Any) -> bool:
+    """Return whether it is constant, or follows from parameters and cannot overflow an index."""
+    if isinstance(operand, TypedValue):
+        return out.outermost.get(operand.value, False) and operand.type.width <= 32
+    return is_number(operand)
 
 
-def _constrained(relation: str, left: Affine | Extremum, right: Affine | Extremum) -> Condition:
+def _constrained(relation: str, left: AffineForm, right: AffineForm) -> Condition:
     if relation in _MIRRORED:
         return _constrained(_MIRRORED[relation], right, left)
     if relation == "ne":
@@ -146,58 +144,69 @@ def _constrained(relation: str, left: Affine | Extremum, right: Affine | Extremu
     if isinstance(right, Extremum):
         parts = [_constrained(relation, left, part) for part in right.parts]
         return reduce(conjunction if right.kind == "min" else disjunction, parts)
-    if relation == "eq":
-        gap = left.plus(right, -1)
-        return Test((), ((gap, "=="),)) if gap.terms else gap.constant == 0
-    gap = right.plus(left, -1).plus(Affine((), -(relation == "lt")))
-    return Test((), ((gap, ">="),)) if gap.terms else gap.constant >= 0
+    gap = left.minus(right) if relation == "eq" else right.minus(left).shifted(-(relation == "lt"))
+    if gap.atoms:
+        return Test(constraints=(Constraint(gap, relation == "eq"),))
+    return gap.constant == 0 if relation == "eq" else gap.constant >= 0
 
 
-def flag_of(out: Writer, condition: Condition) -> Value:
+def flag_of(out: TypedBuilder, condition: Condition) -> TypedValue:
     """Compute the condition as an i1."""
     if isinstance(condition, bool):
         return out.convert(condition, BOOL)
     if isinstance(condition, Not):
         return out.op("xori", BOOL, flag_of(out, condition.operand), True)
     if isinstance(condition, Test) and condition.flag:
-        out.lines += condition.lines
+        for op in condition.ops:
+            out.builder.insert(op)
         return condition.flag
-    first, rest = (
-        (condition, True) if isinstance(condition, Test) else (condition.left, condition.right)
-    )
-    with out.block() as lines:
-        flag = flag_of(out, rest)
-    return branch(out, first, Arm(lines, [flag]), Arm([], [out.convert(False, BOOL)]))[0]
+    both = And(condition, True) if isinstance(condition, Test) else condition
+    then = _arm(out, lambda: [flag_of(out, both.right)])
+    return branch(out, both.left, then, _arm(out, lambda: [flag_of(out, False)]))[0]
 
 
-def branch(out: Writer, condition: Condition, then: Arm, otherwise: Arm) -> list[Value]:
-    """Run one arm or the other, and give what it yields."""
+def branch(out: TypedBuilder, condition: Condition, then: Arm, otherwise: Arm) -> list[TypedValue]:
+    """Build the guards that run one arm or the other, and return what that arm yields."""
     if isinstance(condition, bool):
-        arm = then if condition else otherwise
-        out.lines += arm.lines
-        return arm.values
+        return _copy(out, then if condition else otherwise)
     if isinstance(condition, Not):
         return branch(out, condition.operand, otherwise, then)
     if isinstance(condition, And):
-        if len(otherwise.lines) > (_MOST_REPEATED if _has_affine(condition) else 0):
+        if _line_count(otherwise.block) > (_MOST_REPEATED if _has_affine(condition) else 0):
             return branch(out, Test(flag=flag_of(out, condition)), then, otherwise)
-        with out.block() as lines:
-            values = branch(out, condition.right, then, otherwise)
-        return branch(out, condition.left, Arm(lines, values), otherwise)
-    out.lines += condition.lines
+        inner = _arm(out, lambda: branch(out, condition.right, then, otherwise))
+        return branch(out, condition.left, inner, otherwise)
+    for op in condition.ops:
+        out.builder.insert(op)
+    types = tuple(each.type.ir_type for each in then.values)
     if condition.flag:
-        dialect, head = "scf", f"scf.if {condition.flag.name}"
+        guard = scf.bare_guard(out.builder, condition.flag.value, types)
     elif condition.constraints:
-        parts = with_operands([f"{gap} {sign} 0" for gap, sign in condition.constraints])
-        dialect, head = "affine", "affine.if affine_set<{} : {}>{}".format(*parts)
+        guard = affine.bare_guard(out.builder, out.set(list(condition.constraints)), types)
     else:
-        return branch(out, True, then, otherwise)
-    results, prefix, suffix = results_of(out, [value.type for value in then.values])
-    out.lines += [f"{prefix}{head}{suffix} {{", *region(dialect, then)]
-    if results or otherwise.lines:
-        out.lines += ["} else {", *region(dialect, otherwise)]
-    out.lines.append("}")
-    return results
+        return _copy(out, then)
+    for side, arm in enumerate((then, otherwise)):
+        if types or not arm.block.is_empty():
+            with out.block(out.builder.rewriter.ensure_body(guard, side)):
+                out.end_with_yield(_copy(out, arm))
+    return out.results(guard, [each.type for each in then.values])
+
+
+def _arm(out: TypedBuilder, build: Callable[[], list[TypedValue]]) -> Arm:
+    with out.block() as block:
+        return Arm(block, build())
+
+
+def _copy(out: TypedBuilder, arm: Arm) -> list[TypedValue]:
+    """Insert a copy of an arm, which several guards may need, and return what the copy yields."""
+    copies: dict[Value, Value] = {}
+    for op in arm.block.ops():
+        out.builder.clone(op, copies)
+    return [replace(each, value=copies.get(each.value, each.value)) for each in arm.values]
+
+
+def _line_count(block: Block) -> int:
+    return sum(1 + len(inner.blocks()) for op in block.ops() for inner in op.walk())
 
 
 def _has_affine(condition: Condition) -> bool:
@@ -206,22 +215,3 @@ def _has_affine(condition: Condition) -> bool:
     if isinstance(condition, Not):
         return _has_affine(condition.operand)
     return isinstance(condition, Test) and bool(condition.constraints)
-
-
-def results_of(out: Writer, types: list[ScalarType]) -> tuple[list[Value], str, str]:
-    """An op's results, the text that names them, and the text that gives their types."""
-    results = [Value(out.fresh(), type_) for type_ in types]
-    if not results:
-        return [], "", ""
-    names = ", ".join(value.name for value in results)
-    return results, f"{names} = ", f" -> ({', '.join(type_.mlir for type_ in types)})"
-
-
-def listed(values: list[Value]) -> str:
-    """As the operands of a terminator."""
-    names, types = ", ".join(v.name for v in values), ", ".join(v.type.mlir for v in values)
-    return f" {names} : {types}" if values else ""
-
-
-def region(dialect: str, arm: Arm) -> list[str]:
-    return indented(arm.lines + [f"{dialect}.yield{listed(arm.values)}"] * bool(arm.values))

@@ -4,45 +4,26 @@ from __future__ import annotations
 
 import ast
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial, reduce
 from typing import Any
 
 import numpy as np
 
+from polyir.dialects.func import build as func
 from polyir.frontend import arithmetic
-from polyir.frontend.python.conditions import (
-    Arm,
-    Condition,
-    Test,
-    after,
-    branch,
-    comparison,
-    conjunction,
-    disjunction,
-    flag_of,
-    negation,
-    results_of,
-)
+from polyir.frontend.builder import TypedBuilder, ir_types, values_of
+from polyir.frontend.errors import TranslationError
+from polyir.frontend.linking import Definition
+from polyir.frontend.promotion import BOOL, WEAK_FLOAT, common_type, named_type, settled, type_of
+from polyir.frontend.python import conditions
+from polyir.frontend.python.conditions import Arm, Condition, Test
 from polyir.frontend.python.source import FunctionSource
-from polyir.frontend.types import ArrayType, ScalarType, index
-from polyir.frontend.values import (
-    BOOL,
-    WEAK_FLOAT,
-    Affine,
-    Array,
-    Extremum,
-    Lookup,
-    UnsupportedError,
-    Value,
-    common_type,
-    describe,
-    is_number,
-    named_type,
-    settled,
-    type_of,
-)
-from polyir.frontend.writer import Symbol, Writer
+from polyir.frontend.types import ArrayType, Kind, ScalarType, index
+from polyir.frontend.values import Lookup, Symbolic, TypedMemref, TypedValue, describe, is_number
+from polyir.ir.core import Block, Value
 from polyir.support.errors import ArgumentTypeError
 
 SIGNS: dict[type, str] = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.Mod: "%"}
@@ -68,14 +49,15 @@ _FLOAT_FUNCTIONS: dict[Any, tuple[str, int]] = {
 }
 _ROUNDINGS: dict[Any, str] = {math.floor: "floor", math.ceil: "ceil", math.trunc: "trunc"}
 _ROUNDINGS[round] = "roundeven"
-_RUN_TIME = (Value, Affine, Extremum, Lookup, Array)
+_RUN_TIME = Symbolic | TypedMemref
 
 
 @dataclass(frozen=True)
 class Function:
     """A translated kernel. `written` names the parameters that it may store to."""
 
-    symbol: Symbol
+    name: str
+    definition: Definition
     parameters: dict[str, ScalarType | ArrayType]
     defaults: dict[str, Any]
     results: list[ScalarType]
@@ -90,16 +72,24 @@ class Unavailable:
 
 
 class Expressions:
-    """`variables` gives the present meaning of each local name."""
+    """Translates expressions. `variables` gives the present meaning of each local name."""
 
-    def __init__(self, source: FunctionSource) -> None:
-        self.source = source
-        self.out = Writer(source.tree.name)
+    def __init__(self, source: FunctionSource, out: TypedBuilder) -> None:
+        self.source, self.out = source, out
         self.variables: dict[str, Any] = {}
-        self.written: set[str] = set()
+        self.written: set[Value] = set()
+
+    @contextmanager
+    def placing(self, node: ast.stmt | ast.expr) -> Iterator[None]:
+        """Have the ops that are built meanwhile, and any error, cite `node`."""
+        outer = self.out.builder.location
+        with self.source.placing(node) as self.out.builder.location:
+            yield
+        self.out.builder.location = outer
 
     def evaluate(self, node: ast.expr) -> Any:
-        with self.source.placing(node):
+        """Return what an expression stands for: an operand, an array or any Python object."""
+        with self.placing(node):
             return self._evaluate(node)
 
     def _evaluate(self, node: ast.expr) -> Any:
@@ -125,73 +115,74 @@ class Expressions:
                 return self.evaluate(node.operand)
             case ast.UnaryOp() | ast.Compare() | ast.BoolOp():
                 condition = self.condition(node, as_value=True)
-                return condition if isinstance(condition, bool) else flag_of(self.out, condition)
+                if isinstance(condition, bool):
+                    return condition
+                return conditions.flag_of(self.out, condition)
             case ast.IfExp():
                 return self._choice(node)
             case ast.Call():
                 return self._call(node)
-        raise UnsupportedError(f"a kernel cannot hold the expression '{ast.unparse(node):.60}'")
+        raise TranslationError(f"a kernel cannot hold the expression '{ast.unparse(node):.60}'")
 
     def _named(self, name: str) -> Any:
         if name in self.variables:
             if isinstance(found := self.variables[name], Unavailable):
-                raise UnsupportedError(f"'{name}' {found.reason}")
+                raise TranslationError(f"'{name}' {found.reason}")
             return found
         if name in self.source.names:
             return self.source.names[name]
         if name == self.source.tree.name:
-            raise UnsupportedError("a kernel cannot call itself")
-        raise UnsupportedError(f"'{name}' is not defined before this kernel")
+            raise TranslationError("a kernel cannot call itself")
+        raise TranslationError(f"'{name}' is not defined before this kernel")
 
     def _attribute(self, owner: Any, name: str) -> Any:
-        if isinstance(owner, Array):
+        if isinstance(owner, TypedMemref):
             shape = owner.type.shape
             known = {"shape": shape, "ndim": len(shape), "size": math.prod(shape)}
             if name in known or name == "dtype":
                 return known.get(name, owner.type.element)
         if isinstance(owner, _RUN_TIME):
-            raise UnsupportedError(f"a kernel cannot use '.{name}' of {describe(owner)}")
+            raise TranslationError(f"a kernel cannot use '.{name}' of {describe(owner)}")
         return getattr(owner, name)
 
     def condition(self, node: ast.expr, as_value: bool = False) -> Condition:
-        with self.source.placing(node):
+        """Return the truth of an expression. With `as_value`, its operands must be booleans."""
+        with self.placing(node):
             if isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Not):
-                return negation(self.condition(node.operand))
+                return conditions.negation(self.condition(node.operand))
             if isinstance(node, ast.BoolOp):
                 is_and = isinstance(node.op, ast.And)
                 result: Condition = is_and
                 for each in node.values:
                     if result is not (not is_and):
-                        combine = conjunction if is_and else disjunction
+                        combine = conditions.conjunction if is_and else conditions.disjunction
                         result = combine(result, self.condition(each, as_value))
                 return result
             if isinstance(node, ast.Compare):
                 return self._chain(node)
-            with self.out.block() as lines:
+            with self.out.block() as block:
                 operand = self.evaluate(node)
             if as_value and type_of(operand) != BOOL:
-                raise UnsupportedError("outside a condition, 'and' and 'or' take only booleans")
+                raise TranslationError("outside a condition, 'and' and 'or' take only booleans")
             if not isinstance(operand, _RUN_TIME):
-                return after(lines, bool(operand))
-            if isinstance(operand, Value) and operand.type == BOOL:
-                return Test(tuple(lines), flag=operand)
-            return after(lines, comparison(self.out, "ne", operand, 0))
+                return conditions.after(block, bool(operand))
+            if isinstance(operand, TypedValue) and operand.type == BOOL:
+                return conditions.after(block, Test(flag=operand))
+            return conditions.after(block, conditions.comparison(self.out, "ne", operand, 0))
 
     def _chain(self, node: ast.Compare) -> Condition:
         result: Condition = True
         operands: list[Any] = []
         for relation, right in zip(node.ops, node.comparators, strict=True):
             if type(relation) not in _RELATIONS:
-                raise UnsupportedError("a kernel compares only with <, <=, >, >=, == and !=")
-            with self.out.block() as lines:
-                operands = [
-                    operands[1] if operands else self.evaluate(node.left),
-                    self.evaluate(right),
-                ]
-            if any(isinstance(each, (*_RUN_TIME, tuple)) for each in operands):
+                raise TranslationError("a kernel compares only with <, <=, >, >=, == and !=")
+            with self.out.block() as block:
+                left = operands[1] if operands else self.evaluate(node.left)
+                operands = [left, self.evaluate(right)]
+            if any(isinstance(each, _RUN_TIME | tuple) for each in operands):
                 common_type(*operands)
-            link = comparison(self.out, _RELATIONS[type(relation)], *operands)
-            result = conjunction(result, after(lines, link))
+            link = conditions.comparison(self.out, _RELATIONS[type(relation)], *operands)
+            result = conditions.conjunction(result, conditions.after(block, link))
             if result is False:
                 break
         return result
@@ -200,26 +191,26 @@ class Expressions:
         condition = self.condition(node.test)
         if isinstance(condition, bool):
             return self.evaluate(node.body if condition else node.orelse)
-        with self.out.block() as first_lines:
+        with self.out.block() as first_block:
             first = self.evaluate(node.body)
-        with self.out.block() as second_lines:
+        with self.out.block() as second_block:
             second = self.evaluate(node.orelse)
-        return self.join(condition, (first_lines, second_lines), [(first, second)])[0]
+        return self.join(condition, (first_block, second_block), [(first, second)])[0]
 
     def join(
-        self, condition: Condition, blocks: tuple[list[str], ...], pairs: list[tuple[Any, Any]]
-    ) -> list[Value]:
-        """Branch to one of two blocks, and give that block's operand from each pair."""
+        self, condition: Condition, blocks: tuple[Block, ...], pairs: list[tuple[Any, Any]]
+    ) -> list[TypedValue]:
+        """Branch to one of two blocks, and return that block's operand from each pair."""
         types = [settled(common_type(*pair)) for pair in pairs]
         arms = []
-        for side, lines in enumerate(blocks):
-            with self.out.block(lines):
+        for side, block in enumerate(blocks):
+            with self.out.block(block):
                 values = [self.out.convert(p[side], t) for p, t in zip(pairs, types, strict=True)]
-            arms.append(Arm(lines, values))
-        return branch(self.out, condition, *arms)
+            arms.append(Arm(block, values))
+        return conditions.branch(self.out, condition, *arms)
 
     def subscripted(self, node: ast.Subscript) -> tuple[Any, str, list[list[Any]]]:
-        """What is subscripted, a name for it, and the subscripts in each pair of brackets."""
+        """Return what is subscripted, a name for it, and the subscripts in each bracket."""
         if isinstance(node.value, ast.Subscript):
             owner, name, groups = self.subscripted(node.value)
         else:
@@ -229,17 +220,16 @@ class Expressions:
         return owner, name, [*groups, list(inside) if isinstance(inside, tuple) else [inside]]
 
     def checked(self, shape: tuple[int, ...], groups: list[list[Any]]) -> list[Any]:
+        """Return one integer subscript for each axis, with constant ones made non-negative."""
         subscripts = [each for group in groups for each in group]
-        if len(subscripts) != len(shape):
-            raise UnsupportedError(
-                f"the array takes {len(shape)} subscripts, not {len(subscripts)}"
-            )
+        if (count := len(subscripts)) != len(shape):
+            raise TranslationError(f"the array takes {len(shape)} subscripts, not {count}")
         for position, (each, size) in enumerate(zip(subscripts, shape, strict=True)):
-            if type_of(each).kind not in ("int", "index"):
-                raise UnsupportedError(f"a subscript is an integer, not {type_of(each)}")
+            if type_of(each).kind not in (Kind.INT, Kind.INDEX):
+                raise TranslationError(f"a subscript is an integer, not {type_of(each)}")
             if is_number(each):
                 if not -size <= each < size:
-                    raise UnsupportedError(f"the subscript {each} is outside a size of {size}")
+                    raise TranslationError(f"the subscript {each} is outside a size of {size}")
                 subscripts[position] = int(each) % size
         return subscripts
 
@@ -250,7 +240,7 @@ class Expressions:
             owner = owner[group[0] if len(group) == 1 else tuple(group)]
         if not groups:
             return owner
-        if isinstance(owner, Array):
+        if isinstance(owner, TypedMemref):
             return self.out.load(owner, self.checked(owner.type.shape, groups))
         table = table_of(owner)
         subscripts = self.checked(table.shape, groups)
@@ -265,18 +255,15 @@ class Expressions:
         if isinstance(function := getattr(callee, "_function", None), Function):
             return self._call_kernel(function, bound(function, arguments, keywords))
         name, count = ast.unparse(node.func), len(arguments)
+        first = arguments[0] if arguments else None
         if keywords:
-            raise UnsupportedError(f"'{name}' takes no keyword arguments in a kernel")
+            raise TranslationError(f"'{name}' takes no keyword arguments in a kernel")
         if count == 1 and (type_ := named_type(callee)):
-            return self._cast(callee, type_, arguments[0])
+            return self._cast(callee, type_, first)
         if callee is len and count == 1:
-            return (
-                arguments[0].type.shape[0] if isinstance(arguments[0], Array) else len(arguments[0])
-            )
+            return first.type.shape[0] if isinstance(first, TypedMemref) else len(first)
         if callee in (min, max) and count:
-            several = (
-                arguments[0] if count == 1 and isinstance(arguments[0], tuple | list) else arguments
-            )
+            several = first if count == 1 and isinstance(first, tuple | list) else arguments
             type_of(several[0])
             return reduce(partial(arithmetic.extreme, self.out, callee.__name__), several)
         module = getattr(callee, "__module__", None)
@@ -284,14 +271,14 @@ class Expressions:
         if (is_pure or callee in (abs, round, pow)) and all(map(is_number, arguments)):
             return callee(*arguments)
         if callee in (abs, np.abs) and count == 1:
-            return arithmetic.absolute(self.out, arguments[0])
+            return arithmetic.absolute(self.out, first)
         if callee is pow and count == 2:
             return arithmetic.binary(self.out, "**", *arguments)
         if callee in _ROUNDINGS and count == 1:
-            return arithmetic.to_integer(self.out, _ROUNDINGS[callee], arguments[0])
+            return arithmetic.to_integer(self.out, _ROUNDINGS[callee], first)
         if callee in _FLOAT_FUNCTIONS and count == _FLOAT_FUNCTIONS[callee][1]:
             return arithmetic.float_function(self.out, _FLOAT_FUNCTIONS[callee][0], arguments)
-        raise UnsupportedError(
+        raise TranslationError(
             f"cannot call '{name}' like this: a kernel calls kernels, types, min, max, abs, "
             "and math's functions"
         )
@@ -304,7 +291,7 @@ class Expressions:
         return self.out.convert(operand, WEAK_FLOAT if callee is float else type_)
 
     def _call_kernel(self, function: Function, arguments: dict[str, Any]) -> Any:
-        operands: list[Value | Array] = []
+        operands: list[TypedValue | TypedMemref] = []
         for name, type_ in function.parameters.items():
             given = arguments[name]
             if isinstance(type_, ScalarType):
@@ -312,25 +299,24 @@ class Expressions:
                 continue
             if isinstance(given, list | tuple | np.ndarray):
                 if name in function.written:
-                    raise UnsupportedError(f"'{name}' is written to, so it cannot be a constant")
+                    raise TranslationError(f"'{name}' is written to, so it cannot be a constant")
                 given = self.out.table(name, table_of(given), type_.element)
             elif given in operands:
-                raise UnsupportedError(f"'{name}' overlaps another argument")
-            if not isinstance(given, Array) or given.type != type_:
-                raise UnsupportedError(f"'{name}' must be a {type_}, not {describe(given)}")
+                raise TranslationError(f"'{name}' overlaps another argument")
+            if not isinstance(given, TypedMemref) or given.type != type_:
+                raise TranslationError(f"'{name}' must be of type {type_}, not {describe(given)}")
             if name in function.written:
-                self.written.add(given.name)
+                self.written.add(given.value)
             operands.append(given)
-        results, prefix, suffix = results_of(self.out, function.results)
-        names, types = ", ".join(x.name for x in operands), ", ".join(x.type.mlir for x in operands)
-        call = f"func.call {self.out.reference(function.symbol)}({names})"
-        self.out.lines.append(f"{prefix}{call} : ({types}){suffix or ' -> ()'}")
+        symbol, types = self.out.reference(function.definition), function.results
+        call = func.call(self.out.builder, symbol, values_of(operands), ir_types(types))
+        results = self.out.results(call, types)
         return tuple(results) if len(results) > 1 else results[0] if results else None
 
 
 def bound(function: Function, arguments: Any, keywords: dict[str, Any]) -> dict[str, Any]:
-    """Each parameter's argument."""
-    names, title = list(function.parameters), function.symbol.name
+    """Return each parameter's argument. Raises TypeError as a Python call does."""
+    names, title = list(function.parameters), function.name
     if len(arguments) > len(names):
         raise ArgumentTypeError(f"{title}() takes {len(names)} arguments, not {len(arguments)}")
     for name in keywords:
@@ -343,11 +329,11 @@ def bound(function: Function, arguments: Any, keywords: dict[str, Any]) -> dict[
 
 
 def table_of(numbers: Any) -> Any:
-    """A constant table as a NumPy array. Python's numbers stay objects, and so keep adapting."""
+    """Return a constant table as a NumPy array. Python's numbers stay objects, and so adapt."""
     if not isinstance(numbers, list | tuple | range | np.ndarray):
-        raise UnsupportedError(f"expected an array or a table, not {describe(numbers)}")
+        raise TranslationError(f"expected an array or a table, not {describe(numbers)}")
     table = numbers if isinstance(numbers, np.ndarray) else np.array(numbers, dtype=object)
     if not table.size or not all(is_number(each) for each in table.flat):
-        raise UnsupportedError("a table holds constant numbers, in rows of one length")
+        raise TranslationError("a table holds constant numbers, in rows of one length")
     is_typed = table.dtype == object and any(isinstance(each, np.generic) for each in table.flat)
     return np.array(numbers) if is_typed else table

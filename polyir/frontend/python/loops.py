@@ -2,90 +2,108 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Callable
 from typing import Any
 
+from polyir.affine.expr import ZERO, Expr
+from polyir.dialects.affine import build as affine
+from polyir.dialects.scf import build as scf
 from polyir.frontend.arithmetic import binary
-from polyir.frontend.types import index
-from polyir.frontend.values import (
-    Affine,
-    Array,
-    Extremum,
-    UnsupportedError,
-    Value,
-    affine_map,
-    is_number,
-    type_of,
-)
-from polyir.frontend.writer import Writer, indented
+from polyir.frontend.builder import TypedBuilder, values_of
+from polyir.frontend.errors import TranslationError
+from polyir.frontend.promotion import type_of
+from polyir.frontend.types import Kind, index
+from polyir.frontend.values import AffineForm, Extremum, TypedMemref, TypedValue, is_number
+from polyir.ir.attributes import string_attribute
+from polyir.ir.core import Application, LoopRoles, Op, Value
+from polyir.ir.types import INDEX
+from polyir.ir.verify import text_of
+from polyir.support.names import NameTable
+
+Carried = dict[str, TypedValue]  # This holds the loop-carried variables, by their Python names.
 
 
-@dataclass(frozen=True)
-class Loop:
-    """MLIR's loops count up. With an `origin`, the Python variable is that minus `induction`."""
+class RangeLoop:
+    """A loop of `variable` over `range(*arguments)`, whose bounds are built before its body."""
 
-    dialect: str
-    head: str
-    variable: str
-    induction: Affine | Value
-    origin: Any = None
+    def __init__(self, out: TypedBuilder, variable: str, arguments: list[Any]) -> None:
+        for each in arguments:
+            if type_of(each).kind not in (Kind.INT, Kind.INDEX):
+                raise TranslationError(f"range takes integers, not {type_of(each)}")
+        start, stop, step = [0, *arguments, 1] if len(arguments) == 1 else [*arguments, 1][:3]
+        if not is_number(step) or step == 0:
+            raise TranslationError("a loop's step must be a constant, and not zero")
+        start, stop, origin = _as_index(out, start), _as_index(out, stop), None
+        if step < 0:  # MLIR's loops count up, so the variable is `origin` minus their own.
+            origin = start if isinstance(start, Expr) else ZERO
+            start, stop = (_as_index(out, binary(out, "-", origin, x)) for x in (start, stop))
+        self.variable, self._out, self._origin, self._step = variable, out, origin, abs(int(step))
+        self._lower, self._upper = _bound(out, start, "max"), _bound(out, stop, "min")
+        self._induction = Value(out.fresh(variable), INDEX)
+        self._scf_bounds: tuple[Value, ...] = ()
+        if not (self._lower and self._upper):
+            self._scf_bounds = values_of(out.convert(x, index) for x in (start, stop, self._step))
 
-    @property
-    def tail(self) -> str:
-        return f'}} {{loop_name = "{self.variable}"}}'
+    def current(self) -> Any:
+        """Return what the Python variable is within the body."""
+        out, value = self._out, self._induction
+        induction = TypedValue(value, index) if self._scf_bounds else out.variable(value)
+        return binary(out, "-", self._origin, induction) if self._origin else induction
 
-    def counter(self, out: Writer) -> Any:
-        if self.origin is None:
-            return self.induction
-        return binary(out, "-", self.origin, self.induction)
-
-
-def counted_loop(out: Writer, variable: str, arguments: list[Any]) -> Loop:
-    """`arguments` are those of `range`."""
-    for each in arguments:
-        if type_of(each).kind not in ("int", "index"):
-            raise UnsupportedError(f"range takes integers, not {type_of(each)}")
-    start, stop, step = [0, *arguments, 1] if len(arguments) == 1 else [*arguments, 1][:3]
-    if not is_number(step) or step == 0:
-        raise UnsupportedError("a loop's step must be a constant, and not zero")
-    start, stop, origin = _as_index(out, start), _as_index(out, stop), None
-    if step < 0:
-        origin = start if isinstance(start, Affine) else Affine()
-        start, stop = (_as_index(out, binary(out, "-", origin, each)) for each in (start, stop))
-    lower, upper = _bound(out, start, "max"), _bound(out, stop, "min")
-    name, stride = out.fresh(variable), abs(int(step))
-    if lower and upper:
-        head = f"affine.for {name} = {lower} to {upper}" + f" step {stride}" * (stride > 1)
-        return Loop("affine", head, variable, Affine.atom(name), origin)
-    first, last, by = (out.convert(each, index).name for each in (start, stop, stride))
-    head = f"scf.for {name} = {first} to {last} step {by}"
-    return Loop("scf", head, variable, Value(name, index), origin)
+    def build(self, inits: Carried, body: Callable[[Carried], list[TypedValue] | None]) -> Carried:
+        """Insert the loop, and return its results. `body` maps the iter_args to what it yields."""
+        out, values = self._out, values_of(inits.values())
+        with out.block():
+            if self._lower and self._upper:
+                bounds = [self._lower], [self._upper]
+                roles = LoopRoles([self._induction], *bounds, [self._step], values)
+                loop = affine.loop(out.builder, roles)
+            else:
+                loop = scf.loop(out.builder, self._induction, self._scf_bounds, values)
+        loop.set_attribute("loop_name", string_attribute(self.variable))
+        iter_args = {}
+        for name, argument in zip(inits, loop.entry().arguments[1:], strict=True):
+            argument.name = out.fresh(name)
+            iter_args[name] = TypedValue(argument, inits[name].type)
+        with out.block(loop.entry()):
+            out.end_with_yield(body(iter_args) or [])
+        results = out.results(out.builder.insert(loop), [each.type for each in inits.values()])
+        return dict(zip(inits, results, strict=True))
 
 
-def _as_index(out: Writer, operand: Any) -> Affine | Extremum | Value:
-    if isinstance(operand, Extremum):
-        return operand
-    return out.affine(operand) or out.affine(value := out.convert(operand, index)) or value
+def _as_index(out: TypedBuilder, operand: Any) -> AffineForm | TypedValue:
+    return out.form(operand) or out.affine(value := out.convert(operand, index)) or value
 
 
-def _bound(out: Writer, bound: Affine | Extremum | Value, kind: str) -> str | None:
+def _bound(out: TypedBuilder, bound: AffineForm | TypedValue, kind: str) -> Application | None:
     if isinstance(bound, Extremum) and bound.kind == kind:
-        return f"{kind} {affine_map(bound.parts)}"
-    if isinstance(bound, Extremum) and out.lines is out.body:
+        return out.map(list(bound.parts))
+    if isinstance(bound, Extremum) and out.builder.block is out.body:
         bound = _as_index(out, out.convert(bound, index))
-    if isinstance(bound, Affine):
-        return affine_map((bound,)) if bound.terms else str(bound)
-    return None
+    if not isinstance(bound, Expr):
+        return None
+    applied = out.map([bound])
+    if applied.operands:  # A map without a spelling would be shortened from `(s0)` to `%n`.
+        applied.attribute.text = applied.attribute.resolved = applied.attribute.key()
+    return applied
 
 
-def fill(out: Writer, array: Array, initial: Any, subscripts: list[Any]) -> None:
+def fill(out: TypedBuilder, array: TypedMemref, initial: Any, subscripts: list[Any]) -> None:
     """Store a number to every element, or copy another array."""
     axis = len(subscripts)
     if axis == len(array.type.shape):
-        element = out.load(initial, subscripts) if isinstance(initial, Array) else initial
+        element = out.load(initial, subscripts) if isinstance(initial, TypedMemref) else initial
         out.store(element, array, subscripts)
-        return
-    loop = counted_loop(out, f"{array.name[1:]}_init{axis}", [array.type.shape[axis]])
-    with out.block() as lines:
-        fill(out, array, initial, [*subscripts, loop.induction])
-    out.lines += [f"{loop.head} {{", *indented(lines), loop.tail]
+    else:
+        loop = RangeLoop(out, f"{array.value.name[1:]}_init{axis}", [array.type.shape[axis]])
+        loop.build({}, lambda _: fill(out, array, initial, [*subscripts, loop.current()]))
+
+
+def make_loop_names_unique(function: Op) -> None:
+    """Rename each loop that has an earlier one's name: `i` is followed by `i_1` and `i_2`."""
+    names = {op: text_of(op, "loop_name") for op in function.walk() if op.definition.loop}
+    table, seen = NameTable(names.values()), set()
+    for op, name in names.items():
+        if name in seen:
+            op.set_attribute("loop_name", string_attribute(table.fresh(name)))
+        seen.add(name)

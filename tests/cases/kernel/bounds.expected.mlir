@@ -36,7 +36,7 @@ module {
     %c0 = arith.constant 0 : index
     %cst_1 = arith.constant 2 : i32
     affine.for %i_3 = 0 to affine_map<()[s0] -> (-s0 + 11)>()[%17] step 3 {
-      %19 = affine.if affine_set<(d0) : (-d0 + 11 == 0)>(%i_3) -> (index) {
+      %19 = affine.if affine_set<(d0) : (-d0 + 11 == 0)>(%i_3) -> index {
         affine.yield %c0 : index
       } else {
         %18 = affine.apply affine_map<(d0) -> (-d0 + 10)>(%i_3)

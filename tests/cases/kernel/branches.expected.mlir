@@ -10,27 +10,27 @@ module {
     %cst_6 = arith.constant 0 : i32
     %cst_7 = arith.constant true
     %35 = affine.for %i = 0 to 12 iter_args(%count = %cst) -> (i64) {
-      %18 = affine.if affine_set<(d0) : (d0 - 3 == 0)>(%i) -> (i64) {
+      %18 = affine.if affine_set<(d0) : (d0 - 3 == 0)>(%i) -> i64 {
         affine.yield %cst_5 : i64
       } else {
-        %17 = affine.if affine_set<(d0) : (d0 - 9 >= 0)>(%i) -> (i64) {
-          %16 = affine.if affine_set<(d0) : (d0 - 10 == 0)>(%i) -> (i64) {
-            %15 = affine.if affine_set<(d0)[s0] : (s0 - d0 - 1 >= 0, -d0 + 1 >= 0)>(%i)[%n] -> (i64) {
+        %17 = affine.if affine_set<(d0) : (d0 - 9 >= 0)>(%i) -> i64 {
+          %16 = affine.if affine_set<(d0) : (d0 - 10 == 0)>(%i) -> i64 {
+            %15 = affine.if affine_set<(d0)[s0] : (-d0 + s0 - 1 >= 0, -d0 + 1 >= 0)>(%i)[%n] -> i64 {
               affine.yield %cst_5 : i64
             } else {
-              %14 = affine.if affine_set<(d0) : (((d0) mod 3) - 1 == 0, -((-d0 + 7) floordiv 2) + 1 >= 0)>(%i) -> (i64) {
+              %14 = affine.if affine_set<(d0) : (d0 mod 3 - 1 == 0, -((-d0 + 7) floordiv 2) + 1 >= 0)>(%i) -> i64 {
                 %0 = affine.load %a[%i] : memref<12xi32>
                 %12 = arith.extsi %0 : i32 to i64
                 affine.yield %12 : i64
               } else {
-                %11 = affine.if affine_set<(d0) : (-d0 + 10 >= 0)>(%i) -> (index) {
+                %11 = affine.if affine_set<(d0) : (-d0 + 10 >= 0)>(%i) -> index {
                   %1 = affine.load %a[%i + 1] : memref<12xi32>
                   %2 = arith.cmpi slt, %cst_1, %1 : i32
-                  %9 = scf.if %2 -> (i1) {
+                  %9 = scf.if %2 -> i1 {
                     %3 = affine.load %a[%i] : memref<12xi32>
                     %4 = arith.addi %3, %cst_2 : i32
                     %5 = arith.cmpi slt, %1, %4 : i32
-                    %8 = scf.if %5 -> (i1) {
+                    %8 = scf.if %5 -> i1 {
                       %6 = arith.cmpi sle, %4, %cst_3 : i32
                       scf.yield %6 : i1
                     } else {
@@ -40,7 +40,7 @@ module {
                   } else {
                     scf.yield %cst_4 : i1
                   }
-                  %10 = scf.if %9 -> (index) {
+                  %10 = scf.if %9 -> index {
                     scf.yield %c3 : index
                   } else {
                     %7 = affine.apply affine_map<(d0) -> (-((-d0 + 7) mod 4))>(%i)
@@ -62,22 +62,22 @@ module {
           }
           affine.yield %16 : i64
         } else {
-          %15 = affine.if affine_set<(d0)[s0] : (s0 - d0 - 1 >= 0, -d0 + 1 >= 0)>(%i)[%n] -> (i64) {
+          %15 = affine.if affine_set<(d0)[s0] : (-d0 + s0 - 1 >= 0, -d0 + 1 >= 0)>(%i)[%n] -> i64 {
             affine.yield %cst_5 : i64
           } else {
-            %14 = affine.if affine_set<(d0) : (((d0) mod 3) - 1 == 0, -((-d0 + 7) floordiv 2) + 1 >= 0)>(%i) -> (i64) {
+            %14 = affine.if affine_set<(d0) : (d0 mod 3 - 1 == 0, -((-d0 + 7) floordiv 2) + 1 >= 0)>(%i) -> i64 {
               %0 = affine.load %a[%i] : memref<12xi32>
               %12 = arith.extsi %0 : i32 to i64
               affine.yield %12 : i64
             } else {
-              %11 = affine.if affine_set<(d0) : (-d0 + 10 >= 0)>(%i) -> (index) {
+              %11 = affine.if affine_set<(d0) : (-d0 + 10 >= 0)>(%i) -> index {
                 %1 = affine.load %a[%i + 1] : memref<12xi32>
                 %2 = arith.cmpi slt, %cst_1, %1 : i32
-                %9 = scf.if %2 -> (i1) {
+                %9 = scf.if %2 -> i1 {
                   %3 = affine.load %a[%i] : memref<12xi32>
                   %4 = arith.addi %3, %cst_2 : i32
                   %5 = arith.cmpi slt, %1, %4 : i32
-                  %8 = scf.if %5 -> (i1) {
+                  %8 = scf.if %5 -> i1 {
                     %6 = arith.cmpi sle, %4, %cst_3 : i32
                     scf.yield %6 : i1
                   } else {
@@ -87,7 +87,7 @@ module {
                 } else {
                   scf.yield %cst_4 : i1
                 }
-                %10 = scf.if %9 -> (index) {
+                %10 = scf.if %9 -> index {
                   scf.yield %c3 : index
                 } else {
                   %7 = affine.apply affine_map<(d0) -> (-((-d0 + 7) mod 4))>(%i)
@@ -107,13 +107,13 @@ module {
         }
         affine.yield %17 : i64
       }
-      %23 = affine.if affine_set<(d0) : (d0 == 0)>(%i) -> (i64) {
+      %23 = affine.if affine_set<(d0) : (d0 == 0)>(%i) -> i64 {
         %21 = arith.addi %count, %18 : i64
         affine.yield %21 : i64
       } else {
         %19 = affine.load %a[%i - 1] : memref<12xi32>
         %20 = arith.cmpi sgt, %19, %cst_6 : i32
-        %22 = scf.if %20 -> (i64) {
+        %22 = scf.if %20 -> i64 {
           %21 = arith.addi %count, %18 : i64
           scf.yield %21 : i64
         } else {
@@ -123,11 +123,11 @@ module {
       }
       affine.if affine_set<(d0) : (d0 - 5 == 0)>(%i) {
       } else {
-        %30 = affine.if affine_set<(d0) : (-d0 + 10 >= 0)>(%i) -> (i1) {
+        %30 = affine.if affine_set<(d0) : (-d0 + 10 >= 0)>(%i) -> i1 {
           %24 = affine.load %a[%i + 1] : memref<12xi32>
           %25 = affine.load %a[%i] : memref<12xi32>
           %26 = arith.cmpi slt, %24, %25 : i32
-          %29 = scf.if %26 -> (i1) {
+          %29 = scf.if %26 -> i1 {
             scf.yield %cst_4 : i1
           } else {
             %27 = affine.load %a[%i] : memref<12xi32>
@@ -141,7 +141,7 @@ module {
           affine.yield %28 : i1
         }
         %31 = arith.xori %30, %cst_7 : i1
-        %33 = scf.if %31 -> (i64) {
+        %33 = scf.if %31 -> i64 {
           scf.yield %18 : i64
         } else {
           %32 = arith.subi %cst, %23 : i64

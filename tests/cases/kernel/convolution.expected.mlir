@@ -7,7 +7,7 @@ module {
       affine.for %j = 0 to 6 {
         %6 = affine.for %p = 0 to 3 iter_args(%total = %cst) -> (f32) {
           %5 = affine.for %q = 0 to 3 iter_args(%total_1 = %total) -> (f32) {
-            %4 = affine.if affine_set<(d0, d1, d2, d3) : (d0 + d1 - 1 >= 0, -d0 - d1 + 6 >= 0, d2 + d3 - 1 >= 0, -d2 - d3 + 6 >= 0)>(%i, %p, %j, %q) -> (f32) {
+            %4 = affine.if affine_set<(d0, d1, d2, d3) : (d0 + d1 - 1 >= 0, -d0 - d1 + 6 >= 0, d2 + d3 - 1 >= 0, -d2 - d3 + 6 >= 0)>(%i, %p, %j, %q) -> f32 {
               %0 = affine.load %image[%i + %p - 1, %j + %q - 1] : memref<6x6xf32>
               %1 = affine.load %TAPS[%q] : memref<3xf32>
               %2 = arith.mulf %0, %1 : f32

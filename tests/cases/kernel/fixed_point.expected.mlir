@@ -42,7 +42,7 @@ module {
       affine.store %16, %out[%i, 1] : memref<4x8xi10>
       %17 = arith.extsi %0 : i8 to i16
       %19 = arith.muli %17, %18 : i16
-      %20 = affine.load %TAPS[((%i) mod 2)] {unsigned} : memref<2xi9>
+      %20 = affine.load %TAPS[%i mod 2] {unsigned} : memref<2xi9>
       %21 = arith.extui %1 {unsigned} : i7 to i9
       %22 = arith.muli %20, %21 {unsigned} : i9
       %23 = arith.extsi %19 : i16 to i17
@@ -56,7 +56,7 @@ module {
       %30 = arith.extui %1 : i7 to i9
       %31 = arith.shli %30, %cst_5 : i9
       %32 = arith.cmpi slt, %29, %31 : i9
-      %47 = scf.if %32 -> (i68) {
+      %47 = scf.if %32 -> i68 {
         %33 = arith.extsi %0 : i8 to i9
         %34 = arith.subi %cst_6, %33 : i9
         %35 = arith.extsi %0 : i8 to i9

@@ -101,7 +101,7 @@ module {
       affine.store %79, %out[%i, 6] : memref<12x8xf64>
       %80 = affine.load %y[%i] : memref<12xf32>
       %81 = arith.cmpf ogt, %80, %cst_9 : f32
-      %91 = scf.if %81 -> (f64) {
+      %91 = scf.if %81 -> f64 {
         %82 = affine.load %y[%i] : memref<12xf32>
         %83 = arith.extf %82 : f32 to f64
         %84 = arith.sitofp %cst_10 : i32 to f64

@@ -137,7 +137,7 @@ module {
       affine.store %94, %out[%i, 7] : memref<12x14xi32>
       %95 = affine.load %u[%i] {unsigned} : memref<12xi8>
       %96 = arith.xori %95, %cst_16 {unsigned} : i8
-      %97 = affine.load %GRID[((%i) mod 2), ((%i) mod 3)] : memref<2x3xi16>
+      %97 = affine.load %GRID[%i mod 2, %i mod 3] : memref<2x3xi16>
       %98 = arith.muli %97, %97 : i16
       %99 = arith.extui %96 : i8 to i16
       %100 = arith.addi %99, %98 : i16

@@ -14,13 +14,13 @@ module {
     %1 = arith.trunci %x : i32 to i8
     %5 = arith.muli %x, %x : i32
     %6 = arith.muli %5, %x : i32
-    %8 = scf.if %flag -> (i32) {
-      %7 = affine.if affine_set<()[s0] : (s0 == 0)>()[%0] -> (i32) {
+    %8 = scf.if %flag -> i32 {
+      %7 = affine.if affine_set<()[s0] : (s0 == 0)>()[%0] -> i32 {
         affine.yield %6 : i32
       } else {
-        %2 = func.call @scale(%1) : (i8) -> (i8)
+        %2 = func.call @scale(%1) : (i8) -> i8
         %3 = arith.extsi %2 : i8 to i32
-        %4 = func.call @scale_1(%3) : (i32) -> (i32)
+        %4 = func.call @scale_1(%3) : (i32) -> i32
         affine.yield %4 : i32
       }
       scf.yield %7 : i32

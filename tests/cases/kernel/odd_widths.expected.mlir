@@ -21,7 +21,7 @@ module {
     %7 = arith.index_cast %x : i5 to index
     %cst_2 = arith.constant true
     %cst_3 = arith.constant false
-    %8 = affine.if affine_set<()[s0] : (s0 - 1 >= 0)>()[%7] -> (i1) {
+    %8 = affine.if affine_set<()[s0] : (s0 - 1 >= 0)>()[%7] -> i1 {
       affine.yield %cst_2 : i1
     } else {
       affine.yield %cst_3 : i1

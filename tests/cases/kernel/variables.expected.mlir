@@ -32,7 +32,7 @@ module {
     %15, %16 = affine.if affine_set<()[s0] : (s0 - 3 >= 0)>()[%n] -> (f32, index) {
       affine.yield %10, %11 : f32, index
     } else {
-      %13, %14 = affine.if affine_set<()[s0, s1] : (s0 - s1 == 0)>()[%11, %n] -> (f32, index) {
+      %13, %14 = affine.if affine_set<()[s0, s1] : (-s0 + s1 == 0)>()[%n, %11] -> (f32, index) {
         affine.yield %cst, %c0 : f32, index
       } else {
         %12 = arith.negf %10 : f32

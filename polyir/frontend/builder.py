@@ -1,0 +1,381 @@
+"""Builds a function from typed operands: its constants, conversions and accesses to memory."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from polyir.affine.conditions import Constraint
+from polyir.affine.expr import Expr, constant
+from polyir.analysis.values.integer_model import AffineModel
+from polyir.analysis.values.to_affine_map import MapSpeller, has_small_numbers
+from polyir.dialects.affine import build as affine
+from polyir.dialects.arith import build as arith
+from polyir.dialects.func import build as func
+from polyir.dialects.known import REGISTRY
+from polyir.dialects.memref import build as memref
+from polyir.frontend.errors import TranslationError
+from polyir.frontend.linking import Definition, empty_file
+from polyir.frontend.promotion import BOOL, settled, type_of
+from polyir.frontend.types import ArrayType, Int, Kind, ScalarType, float64, index, int32
+from polyir.frontend.values import AffineForm, Extremum, Lookup, TypedMemref, TypedValue, is_number
+from polyir.ir.attributes import UNIT, Attribute, string_attribute
+from polyir.ir.core import Application, Block, Op, Value, enclosing
+from polyir.ir.literals import number_attribute, signed
+from polyir.ir.source import Location
+from polyir.ir.types import Type, function_type
+from polyir.support.limits import MAX_NESTING, ROOMY_NESTING, TOO_DEEP
+from polyir.support.names import NameTable
+from polyir.support.runtime import allow_nesting
+
+# These cannot fail, so they move out of loops and branches, where they are affine symbols.
+_HOISTED = {"addi", "subi", "muli", "minsi", "maxsi", "extsi", "extui", "trunci"}
+_HOISTED |= {"index_cast", "index_castui"}
+_FILE_DEPTH = 2  # A module and a function enclose the body.
+_LARGEST_INDEX = (1 << 63) - 1
+
+
+class TypedBuilder:
+    """Builds one function. `builder` has the insertion point and the location of new ops.
+
+    What is hoisted goes to the end of the function's `body`. A loop or a guard is therefore
+    filled in detached blocks, and inserted when it is complete. The ops that stay behind in such
+    blocks still count as users, which does no harm, as linking copies the function.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        parameters: dict[str, ScalarType | ArrayType],
+        results: list[ScalarType],
+        location: Location,
+    ) -> None:
+        self.name, self.result_types = _identifier(name), results
+        self.builder = empty_file(f"<kernel {self.name}>")
+        self.builder.location = location
+        signature = function_type(ir_types(parameters.values()), ir_types(results))
+        function = func.function(self.builder, self.name, signature)
+        function.set_attribute("itypes", _signs(parameters.values()))
+        function.set_attribute("otypes", _signs(results))
+        self.definition = Definition(function)
+        self.body = self.builder.block = function.entry()
+        # These values are affine symbols. Each maps to whether it follows from parameters alone.
+        self.outermost = dict.fromkeys(self.body.arguments, True)
+        self._names, self._count = NameTable(), 0
+        self._hoisted: dict[Hashable, Value] = {}
+        self._model = AffineModel()
+        for position, (parameter, type_) in enumerate(parameters.items()):
+            self.body.arguments[position].name = self.fresh(parameter)
+            if isinstance(type_, ArrayType):
+                rewriter = self.builder.rewriter
+                func.set_argument_attribute(rewriter, function, position, "llvm.noalias", UNIT)
+
+    def fresh(self, hint: str = "") -> str:
+        """Return an unused name for a value: one like `hint`, or else the next number."""
+        self._count += not hint
+        return "%" + (self._names.fresh(_identifier(hint)) if hint else str(self._count - 1))
+
+    @contextmanager
+    def block(self, block: Block | None = None) -> Iterator[Block]:
+        """Build meanwhile at the end of `block`, or in a new block that is detached."""
+        outer, self.builder.block = self.builder.block, block or Block(self.body.parent)
+        yield self.builder.block
+        self.builder.block = outer
+
+    @contextmanager
+    def trial(self) -> Iterator[None]:
+        """Undo all that is built meanwhile."""
+        size, uses = len(self.body.ops()), list(self.definition.uses)
+        saved = self._names, self._count, dict(self._hoisted), uses
+        self._names = NameTable(outer=self._names)
+        with self.block():
+            yield
+        for op in reversed(self.body.ops()[size:]):
+            self.builder.rewriter.erase(op)
+        self._names, self._count, self._hoisted, self.definition.uses = saved
+
+    def finish(self, returned: list[TypedValue]) -> None:
+        """End the function, and hold it to the limit on nesting that text is held to."""
+        func.return_(self.builder, values_of(returned))
+        depth = _FILE_DEPTH + max(len(enclosing(op)) for op in self.definition.op.walk())
+        if depth > MAX_NESTING:
+            raise TranslationError(TOO_DEEP)
+        if depth >= ROOMY_NESTING:
+            allow_nesting()
+
+    def results(self, op: Op, types: Iterable[ScalarType]) -> list[TypedValue]:
+        """Number the results of a new op, and return them with their types."""
+        for value in op.results:
+            value.name = self.fresh()
+        return [self._typed(*pair) for pair in zip(op.results, types, strict=True)]
+
+    def _typed(self, value: Value, type_: ScalarType) -> TypedValue:
+        if self.builder.block is self.body:
+            self.outermost[value] = False
+        return TypedValue(value, type_)
+
+    def end_with_yield(self, values: list[TypedValue]) -> None:
+        """End a block of a loop or a guard, unless the terminator is implicit."""
+        terminator = self.builder.block.parent.parent.definition.terminator
+        if values and terminator:
+            self.builder.create(terminator, values_of(values))
+
+    def reference(self, definition: Definition) -> str:
+        """Return the name by which this function refers to a function or a table."""
+        if definition not in self.definition.uses:
+            self.definition.uses.append(definition)
+        return str(self.definition.uses.index(definition))
+
+    def _hoist(self, key: Hashable, build: Callable[[], Value], *operands: Value) -> Value:
+        """Call `build` at the end of the function's body, once for each `key` and `operands`."""
+        if (key, operands) not in self._hoisted:
+            with self.block(self.body):
+                value = self._hoisted[key, operands] = build()
+            self.outermost[value] = all(self.outermost[each] for each in operands)
+        return self._hoisted[key, operands]
+
+    def op(self, name: str, type_: ScalarType, *operands: Any) -> TypedValue:
+        """Build an op of arith, unless `name` has a dialect. Constant operands get `type_`."""
+        definition, marks = REGISTRY.find(name if "." in name else "arith." + name), _marks(type_)
+        typed = [x if isinstance(x, TypedValue) else self.convert(x, type_) for x in operands]
+        values = values_of(typed)
+
+        def build() -> Value:
+            assert definition is not None
+            return self.builder.value(definition, values, type_.ir_type, marks, self.fresh())
+
+        if name in _HOISTED and all(each in self.outermost for each in values):
+            return TypedValue(self._hoist((name, type_.ir_type, *marks), build, *values), type_)
+        return self._typed(build(), type_)
+
+    def test(self, predicate: str, left: TypedValue, right: Any) -> TypedValue:
+        """Build a comparison. A constant on the right gets the type of `left`."""
+        right = right if isinstance(right, TypedValue) else self.convert(right, left.type)
+        flag = arith.compare(self.builder, predicate, left.value, right.value, self.fresh())
+        return self._typed(flag, BOOL)
+
+    def variable(self, value: Value) -> Expr:
+        """Return the expression for a symbol, or for the induction variable of an affine.for."""
+        return self._model.variable(value)
+
+    def affine(self, operand: Any) -> Expr | None:
+        """Return the operand as an affine expression, if it is one."""
+        if isinstance(operand, Expr):
+            return operand
+        if isinstance(operand, int | np.integer):
+            return constant(int(operand)) if abs(int(operand)) <= _LARGEST_INDEX else None
+        if isinstance(operand, TypedValue) and operand.value in self.outermost:
+            type_ = operand.type
+            if type_.kind in (Kind.INT, Kind.INDEX) and type_.width + (not type_.signed) <= 64:
+                return self.variable(self.convert(operand, index).value)
+        return None
+
+    def form(self, operand: Any) -> AffineForm | None:
+        """Return the operand as an affine expression or an extremum of some, if it is one."""
+        return operand if isinstance(operand, Extremum) else self.affine(operand)
+
+    def map(self, exprs: list[Expr]) -> Application:
+        """Return the map with these results, and its operands."""
+        return MapSpeller(self._model).map(exprs, self._operands(exprs))
+
+    def set(self, constraints: list[Constraint]) -> Application:
+        """Return the set with these constraints, and its operands."""
+        operands = self._operands([each.expr for each in constraints])
+        return MapSpeller(self._model).set(constraints, operands)
+
+    def _operands(self, exprs: list[Expr]) -> list[Value]:
+        """List the values of each expression in turn, with those of outer loops first."""
+        if not has_small_numbers(exprs, _LARGEST_INDEX):
+            raise TranslationError("a constant does not fit in an index")
+        age = list(self._model.values.values()).index
+        return [v for expr in exprs for v in sorted(self._model.values_in([expr]), key=age)]
+
+    def convert(self, operand: Any, type_: ScalarType) -> TypedValue:
+        """Convert as an assignment does."""
+        type_of(operand)
+        if is_number(operand):
+            return TypedValue(self._constant(operand, type_), type_)
+        if isinstance(operand, Lookup):
+            return self.load(self.table(operand.name, operand.table, type_), operand.subscripts)
+        value = operand if isinstance(operand, TypedValue) else self._index(operand)
+        if type_ == BOOL and value.type != BOOL:
+            return self.test("une" if value.type.kind == Kind.FLOAT else "ne", value, 0)
+        if type_.kind == Kind.FLOAT:
+            return self._to_float(value, type_)
+        if value.type.kind == Kind.FLOAT:
+            return self._from_float(value, type_)
+        return self._rescale(value, type_)
+
+    def materialize(self, operand: Any) -> TypedValue:
+        """Return the operand as a value of its own type."""
+        return self.convert(operand, settled(type_of(operand)))
+
+    def _constant(self, number: Any, type_: ScalarType) -> Value:
+        literal = _literal(number, type_)
+        hint = f"c{literal.value}" if type_ == index and literal.text[0] != "-" else "cst"
+        return self._hoist(literal, lambda: arith.constant(self.builder, literal, self.fresh(hint)))
+
+    def _index(self, operand: AffineForm) -> TypedValue:
+        if isinstance(operand, Extremum):
+            result = self.convert(operand.parts[0], index)
+            for part in operand.parts[1:]:
+                result = self.op(f"{operand.kind}si", index, result, part)
+            return result
+        applied = self.map([operand])
+        if not applied.operands:
+            return self.convert(operand.constant, index)
+        if operand == self.variable(applied.operands[0]):
+            return TypedValue(applied.operands[0], index)
+        return self._typed(affine.apply(self.builder, applied, self.fresh()), index)
+
+    def _resize(self, value: TypedValue, type_: ScalarType) -> TypedValue:
+        """Extend or wrap an integer, whatever its fraction."""
+        source = value.type
+        if source.ir_type == type_.ir_type:
+            return value.viewed_as(type_)
+        if Kind.INDEX in (source.kind, type_.kind):
+            return self.op("index_cast" if source.signed else "index_castui", type_, value)
+        extension = "extsi" if source.signed else "extui"
+        return self.op("trunci" if type_.width < source.width else extension, type_, value)
+
+    def _rescale(self, value: TypedValue, type_: ScalarType) -> TypedValue:
+        source, shift = value.type, type_.fraction - value.type.fraction
+        if shift >= type_.width:
+            return self.convert(0, type_)
+        if shift > 0:
+            shifted = self.op("shli", bits_of(type_), self._resize(value, type_), shift)
+            return shifted.viewed_as(type_)
+        if shift < 0:
+            wide = ScalarType(Kind.INT, max(source.width, 2 - shift), source.signed)
+            value = self._resize(value, wide)
+            if source.signed and type_.kind != Kind.FIXED:
+                value = self.op("divsi", wide, value, 1 << -shift)
+            else:
+                value = self.op("shrsi" if source.signed else "shrui", wide, value, -shift)
+        return self._resize(value, type_)
+
+    def _to_float(self, value: TypedValue, type_: ScalarType) -> TypedValue:
+        source = value.type
+        if source.kind == Kind.FLOAT:
+            if source.width == type_.width:
+                return value.viewed_as(type_)
+            return self.op("extf" if source.width < type_.width else "truncf", type_, value)
+        name = "sitofp" if source.signed else "uitofp"
+        if not source.fraction:
+            return self.op(name, type_, self._resize(value, bits_of(source)))
+        wide = type_ if type_.width > 16 and max(source.width, source.fraction) < 100 else float64
+        scaled = self.op("mulf", wide, self.op(name, wide, value), 2.0**-source.fraction)
+        return self._to_float(scaled, type_)
+
+    def _from_float(self, value: TypedValue, type_: ScalarType) -> TypedValue:
+        if type_.kind == Kind.FIXED:
+            scaled = self.op("mulf", float64, self._to_float(value, float64), 2.0**type_.fraction)
+            value = self.op("math.floor", float64, scaled)
+        wide = int32 if type_ == int32 else Int(max(64, type_.width + (not type_.signed)))
+        return self._resize(self.op("fptosi", wide, value), type_)
+
+    def table(self, name: str, numbers: Any, element: ScalarType) -> TypedMemref:
+        """Return a constant global that holds a NumPy array's numbers. Equal tables are shared."""
+
+        def nested(part: Any) -> str:
+            if isinstance(part, list):
+                return f"[{', '.join(map(nested, part))}]"
+            return _literal(part, element).text.partition(" ")[0]
+
+        type_, marks = ArrayType(element, numbers.shape), _marks(element)
+        contents = Attribute(f"dense<{nested(numbers.tolist())}>")
+
+        def build() -> Value:
+            attributes = memref.table_attributes(type_.ir_type, contents) | marks
+            with self.block():
+                table = memref.global_(self.builder, f"{self.name}_{_identifier(name)}", attributes)
+            symbol = self.reference(Definition(table))
+            value = memref.get_global(self.builder, symbol, type_.ir_type, self.fresh(name))
+            self._mark_last_op(element)
+            return value
+
+        return TypedMemref(self._hoist((contents, type_.ir_type, *marks), build), type_)
+
+    def allocate(self, name: str, type_: ArrayType) -> TypedMemref:
+        """Return a new array on the stack, which is allocated in the function's own block."""
+        builder, marks = self.builder.at(self.body), _marks(type_.element)
+        return TypedMemref(memref.alloca(builder, type_.ir_type, marks, self.fresh(name)), type_)
+
+    def load(self, array: TypedMemref, subscripts: list[Any]) -> TypedValue:
+        """Build an affine.load or, if a subscript is not affine, a memref.load."""
+        place = self._place(subscripts)
+        if isinstance(place, Application):
+            value = affine.load(self.builder, array.value, place, {}, self.fresh())
+        else:
+            value = memref.load(self.builder, array.value, place, self.fresh())
+        self._mark_last_op(array.type.element)
+        return self._typed(value, array.type.element)
+
+    def store(self, operand: Any, array: TypedMemref, subscripts: list[Any]) -> None:
+        """Build an affine.store or, if a subscript is not affine, a memref.store."""
+        value, place = self.convert(operand, array.type.element).value, self._place(subscripts)
+        if isinstance(place, Application):
+            affine.store(self.builder, value, array.value, place, {})
+        else:
+            memref.store(self.builder, value, array.value, place)
+        self._mark_last_op(array.type.element)
+
+    def _place(self, subscripts: list[Any]) -> Application | tuple[Value, ...]:
+        exprs = [expr for each in subscripts if (expr := self.affine(each))]
+        if len(exprs) == len(subscripts):
+            return self.map(exprs)
+        return values_of(self.convert(each, index) for each in subscripts)
+
+    def _mark_last_op(self, type_: ScalarType) -> None:
+        op = self.builder.block.last
+        assert op is not None
+        op.attributes = op.attributes | _marks(type_)
+
+
+def values_of(operands: Iterable[TypedValue | TypedMemref]) -> tuple[Value, ...]:
+    """Return the SSA values of typed operands."""
+    return tuple(each.value for each in operands)
+
+
+def ir_types(types: Iterable[ScalarType | ArrayType]) -> tuple[Type, ...]:
+    """Return the MLIR types that represent these types."""
+    return tuple(each.ir_type for each in types)
+
+
+def bits_of(type_: ScalarType) -> ScalarType:
+    """Return the integer type that represents `type_`."""
+    return ScalarType(Kind.INT, type_.width, type_.signed)
+
+
+def _identifier(name: str) -> str:
+    """Spell a name in ASCII, as MLIR's bare names are."""
+    return re.sub(r"[^A-Za-z0-9_]", lambda match: f"u{ord(match[0]):04x}", name)
+
+
+def _marks(type_: ScalarType) -> dict[str, Attribute]:
+    """Return the attributes by which HLS tools tell that an op gives an unsigned number."""
+    return {} if type_.signed or type_ == BOOL else {"unsigned": UNIT}
+
+
+def _signs(types: Iterable[ScalarType | ArrayType]) -> Attribute:
+    """Return the string by which HLS tools tell the signs of a function's arguments or results."""
+    elements = [type_.element if isinstance(type_, ArrayType) else type_ for type_ in types]
+    signs = ["_" if t.kind in (Kind.FLOAT, Kind.INDEX) else "us"[t.signed] for t in elements]
+    return string_attribute("".join(signs))
+
+
+def _literal(number: Any, type_: ScalarType) -> Attribute:
+    if type_.kind != Kind.FLOAT:
+        return number_attribute(signed(type_._encode(number), type_.width), type_.ir_type)
+    rounded, ir_type = type_(number), type_.ir_type
+    if not math.isfinite(rounded):
+        bits = int(rounded.view(f"u{type_.width // 8}"))
+        return Attribute(f"0x{bits:X} : {ir_type}", bits, ir_type)
+    short = np.format_float_scientific(rounded, trim="0")
+    text = short if type_(float(short)) == rounded else f"{float(rounded):.17e}"
+    return Attribute(f"{text} : {ir_type}", None, ir_type)
