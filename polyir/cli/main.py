@@ -46,6 +46,12 @@ class _Version(argparse.Action):
         parser.exit()
 
 
+def _help_formatter(prog: str) -> argparse.HelpFormatter:
+    """Left to find the width itself, argparse imports shutil, which slows every start."""
+    columns = os.get_terminal_size(1).columns if os.isatty(1) else 0
+    return argparse.HelpFormatter(prog, width=(columns or 80) - 2)
+
+
 def build_parser(wanted: list[str]) -> argparse.ArgumentParser:
     """Return the parser. It lists every command, but has the options only of those in `wanted`."""
     parser = argparse.ArgumentParser(
@@ -53,13 +59,18 @@ def build_parser(wanted: list[str]) -> argparse.ArgumentParser:
         description="Integer sets, and exact optimisation of the guards in MLIR programs.",
         epilog="Exit status: 0 done or yes, 1 no, 2 bad input, 3 unknown.",
         allow_abbrev=False,
+        formatter_class=_help_formatter,
     )
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and build")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, (module, summary) in _COMMANDS.items():
         description = summary[0].upper() + summary[1:] + "."
         command = commands.add_parser(
-            name, help=summary, description=description, allow_abbrev=False
+            name,
+            help=summary,
+            description=description,
+            allow_abbrev=False,
+            formatter_class=_help_formatter,
         )
         if name in wanted:
             import_module(f"polyir.cli.commands.{module}").configure(command, name)

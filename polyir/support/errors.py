@@ -34,6 +34,10 @@ class LimitError(PolyirError, ValueError):
     """An expression or a condition is beyond one of polyir's size limits."""
 
 
+class MayOverflowError(LimitError):
+    """A rewritten expression might overflow where the old one did not."""
+
+
 class UnknownNameError(PolyirError, ValueError):
     """No pass, or no symbol, has the name that was given."""
 

@@ -13,13 +13,13 @@ class Aliases:
     def __init__(self, root: Op) -> None:
         self._names = NameTable([op.name for block in root.blocks() for op in block.ops()])
         self._has_bare_maps = root.source.version.has_bare_maps
-        self._by_body: dict[str, str] = {}
+        self._by_key: dict[str, str] = {}
         self._unindexed: list[Op] = []
         self.new_lines: list[str] = []  # The printer has yet to place these definitions.
 
     def start_chunk(self) -> None:
         """Forget the aliases so far: each chunk of a file has its own."""
-        self._by_body.clear()
+        self._by_key.clear()
         self._unindexed.clear()
 
     def note(self, op: Op) -> bool:
@@ -31,17 +31,17 @@ class Aliases:
 
     def spell(self, attribute: AffineAttribute) -> str:
         """Return the text of a map or a set that a pass made, and define an alias if need be."""
-        model, body = attribute.model, attribute.body()
+        model, key = attribute.model, attribute.key()
         bare = self._has_bare_maps if model is None else model.resolved.startswith("(")
-        inline = body if bare else attribute.key()
+        inline = attribute.body() if bare else key
         if model is None or not model.text.startswith("#"):
             return inline
         for op in self._unindexed:
             existing = op.attributes["value"]
             if isinstance(existing, AffineAttribute) and not existing.distributed:
-                self._by_body.setdefault(existing.body(), op.name)
+                self._by_key.setdefault(existing.key(), op.name)
         self._unindexed.clear()
-        if body not in self._by_body:
-            self._by_body[body] = self._names.numbered(model.text.rstrip("0123456789"), 1)
-            self.new_lines.append(f"{self._by_body[body]} = {inline}")
-        return self._by_body[body]
+        if key not in self._by_key:
+            self._by_key[key] = self._names.numbered(model.text.rstrip("0123456789"), 1)
+            self.new_lines.append(f"{self._by_key[key]} = {inline}")
+        return self._by_key[key]

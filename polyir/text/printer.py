@@ -249,10 +249,10 @@ def _new_names(op: Op) -> dict[str, str]:
     """Return what to write for each name in the op's own text that is out of date."""
     in_header = op.blocks() if op.definition.forwarded is None else []
     names = _renamed([value for block in in_header for value in block.arguments])
-    spelled = op.spelled_operands()
     for index, value in enumerate(op.operands):
-        if value.name != spelled[index]:
-            names[plain_name(spelled[index])] = value.name
+        spelled = value.spelling if op.operand_spellings is None else op.operand_spellings[index]
+        if value.name != spelled:
+            names[plain_name(spelled)] = value.name
     return names
 
 

@@ -11,7 +11,8 @@ from polyir.analysis.values.facts import Facts
 from polyir.analysis.values.integer_model import IntegerModel, atoms_of
 from polyir.analysis.values.to_affine_map import MapSpeller
 from polyir.ir.core import Application, Op, Value
-from polyir.simplify.simplify_affine.terms import MayOverflowError, Terms, cost
+from polyir.simplify.simplify_affine.terms import Terms, cost
+from polyir.support.errors import MayOverflowError
 
 _MAX_ATOMS: Final = 32  # A chain of maps can add to an expression at each step.
 

@@ -27,14 +27,10 @@ from polyir.analysis.values.facts import Facts
 from polyir.analysis.values.integer_model import IntegerModel
 from polyir.analysis.values.to_affine_map import LARGEST_SAFE, subexpressions
 from polyir.ir.core import AFFINE_OPERANDS, Application, Op
-from polyir.support.errors import LimitError
+from polyir.support.errors import MayOverflowError
 
 _PROBE: Final = "probe"
 _MAX_RESULTS: Final = 32  # Comparing them takes quadratic time.
-
-
-class MayOverflowError(LimitError):
-    """The rewritten expression might overflow where the old one did not."""
 
 
 def cost(exprs: list[Expr]) -> int:

@@ -5,7 +5,7 @@ import itertools
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from polyir.affine.conditions import TRUE, Constraint, at_least
+from polyir.affine.conditions import TRUE, Constraint, all_of, any_of, at_least
 from polyir.affine.expr import MOD, combine, constant, variable
 from polyir.affine.solve.solver import Solver
 from polyir.analysis.values.facts import Facts
@@ -27,10 +27,19 @@ def expressions(draw):
 
 
 constraints = st.builds(Constraint, expressions(), st.sampled_from([False] * 5 + [True]))
+conditions = st.recursive(
+    constraints,
+    lambda inner: st.builds(
+        lambda join, parts: join(parts),
+        st.sampled_from([all_of, any_of]),
+        st.lists(inner, max_size=3),
+    ),
+    max_leaves=4,
+)
 
 
 @settings(max_examples=500)
-@given(st.lists(constraints, max_size=4), constraints, expressions())
+@given(st.lists(constraints, max_size=4), conditions, expressions())
 def test_facts_agree_with_enumeration(known, tested, objective):
     facts = Facts(IntegerModel(), Solver(), BOX + known, True)
     points = [point for point in POINTS if all(each.holds_at(point) for each in known)]

@@ -139,7 +139,7 @@ class Nest:
         with suppress(LimitError):
             for loop in loops_of(op, place.facts, loops):
                 # The variables of one parallel loop start together, so they share their facts.
-                loop.outside, loop.inside, loops = place.facts, facts, loop.around
+                loop.outside, loop.known_inside, loops = place.facts, facts, loop.around
                 self.loops.append(loop)
                 self._loops_by_key[loop.key] = loop
                 self._stretch += 1

@@ -6,8 +6,6 @@ then inexact: a point that meets them might never occur.
 
 from __future__ import annotations
 
-from typing import Final
-
 from polyir.affine.conditions import (
     TRUE,
     Condition,
@@ -18,7 +16,7 @@ from polyir.affine.conditions import (
     conjunction,
     less_than,
 )
-from polyir.affine.expr import MOD, ZERO, Expr, combine, constant
+from polyir.affine.expr import MOD, Expr, combine, constant
 from polyir.affine.solve.extent import least_value
 from polyir.affine.solve.solver import Point, Solver
 from polyir.analysis.values.corners import Corners
@@ -26,8 +24,6 @@ from polyir.analysis.values.integer_model import IntegerModel
 from polyir.analysis.values.variables import width_of
 from polyir.ir.core import BRANCHING, SELECT, LoopRoles, Op, Value, enclosing
 from polyir.support.errors import LimitError
-
-_ALWAYS: Final = Constraint(ZERO, False)
 
 
 def is_guard(op: Op) -> bool:
@@ -140,16 +136,12 @@ class Facts:
 
     def excludes(self, condition: Condition) -> bool:
         """Return whether `condition` fails wherever the facts hold."""
-        tested = _ALWAYS if condition is TRUE else condition
-        if isinstance(tested, Constraint):
-            answer = self._box().excludes(tested, not self.model.has_axioms())
-            if answer is not None:
-                return answer
-        return self.point_where(condition) is None
+        answer = self._box().excludes(condition, not self.model.has_axioms())
+        return self.point_where(condition) is None if answer is None else answer
 
     def _box(self) -> Corners:
         if self._corners is None:
-            self._corners = Corners(self.conditions)
+            self._corners = Corners({}, {}, []).narrowed(self.conditions)
         return self._corners
 
     def leaves_open(self, condition: Condition) -> bool:
@@ -166,7 +158,7 @@ class Facts:
             most = (
                 None
                 if self.model.has_axioms()
-                else self.assuming(condition)._box().maximum(expr.scaled(sign))
+                else self._box().narrowed([condition]).maximum(expr.scaled(sign))
             )
             if most is None and (start := self.point_where(condition)) is not None:
                 conditions = self.model.with_axioms([*self.conditions, condition])

@@ -7,7 +7,6 @@ to is up to the facts that a view is made from.
 from __future__ import annotations
 
 import re
-from functools import cached_property
 
 from polyir.affine.conditions import Condition, Constraint, all_of, at_least, less_than
 from polyir.affine.expr import Expr
@@ -44,6 +43,7 @@ class Loop:
         self.variable = outside.model.expr_of(value)
         self.key = self.variable.atoms[0].key
         self.around: tuple[Loop, ...] = (self,)
+        self.known_inside: Facts | None = None
         self.maps: list[Application] = []  # A loop that exists spells its two bounds with these.
 
     @property
@@ -51,10 +51,11 @@ class Loop:
         """Its `loop_name`, or else the name of its induction variable."""
         return given_name(self.op) or user_name(self.value.name)
 
-    @cached_property
+    @property
     def inside(self) -> Facts:
         """The facts in its body."""
-        return self.outside.assuming(self.condition())
+        self.known_inside = self.known_inside or self.outside.assuming(self.condition())
+        return self.known_inside
 
     def condition(self) -> Condition:
         """Return the condition that the induction variable meets."""
