@@ -11,7 +11,7 @@ import kernels
 import polyir
 from measure import Row, need, shared
 from polyir.analysis.values.loop_view import is_affine_loop
-from polyir.ir.core import BRANCHING, SELECT
+from polyir.ir.traits import BRANCHING, SELECT
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from support import judge

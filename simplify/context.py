@@ -12,9 +12,11 @@ from polyir.analysis.memory.aliasing import Aliasing
 from polyir.analysis.memory.footprints import Footprints
 from polyir.analysis.values.facts import Facts
 from polyir.analysis.values.integer_model import IntegerModel
-from polyir.ir.core import SELECT, Block, Op, is_scope
+from polyir.ir.core import Block, Op
+from polyir.ir.nesting import is_scope
 from polyir.ir.rewriter import Rewriter
 from polyir.ir.symbols import Symbols
+from polyir.ir.traits import SELECT
 from polyir.simplify.options import Options
 from polyir.simplify.remarks import Remark, Report
 from polyir.support.errors import PolyirError

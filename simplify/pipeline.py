@@ -6,7 +6,8 @@ from collections.abc import Callable
 from importlib import import_module
 from typing import Final, NamedTuple
 
-from polyir.ir.core import Op, is_scope
+from polyir.ir.core import Op
+from polyir.ir.nesting import is_scope
 from polyir.simplify.context import PassContext
 from polyir.simplify.options import Options
 from polyir.simplify.remarks import Report

@@ -6,7 +6,8 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from polyir.api.handles import Operation, ValueHandle
-from polyir.ir.core import STORE, root_of
+from polyir.ir.nesting import root_of
+from polyir.ir.traits import STORE
 from polyir.simplify.context import PassContext
 from polyir.simplify.options import Options
 from polyir.simplify.slp.block import BlockAccesses

@@ -5,6 +5,7 @@ from __future__ import annotations
 from polyir.ir import core
 from polyir.ir.attributes import AffineAttribute
 from polyir.ir.rewriter import Rewriter
+from polyir.ir.traits import OPAQUE_OP
 from polyir.support.errors import ArgumentValueError, error_at
 from polyir.text.attribute_reader import AttributeReader
 
@@ -100,7 +101,7 @@ class Operation(_Handle):
     def name(self) -> str:
         """Today's name, such as "arith.addi", whatever the file calls it."""
         op = self._target
-        return op.name if op.has(core.OPAQUE_OP) else op.definition.name
+        return op.name if op.has(OPAQUE_OP) else op.definition.name
 
     @property
     def line(self) -> int:

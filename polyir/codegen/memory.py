@@ -18,8 +18,9 @@ from polyir.dialects.hls.ops import initial_contents
 from polyir.dialects.memref.ops import subscript_of
 from polyir.dialects.memref.views import axis_groups, kept_axes, permuted_axes, slice_parts
 from polyir.ir.attributes import RUNTIME, Attribute
-from polyir.ir.core import LOAD, Op, Value
+from polyir.ir.core import Op, Value
 from polyir.ir.literals import number_of
+from polyir.ir.traits import LOAD
 from polyir.ir.types import DYNAMIC, VECTOR
 from polyir.ir.verify import integers_of
 

@@ -14,9 +14,10 @@ from polyir.codegen.numbers import CannotEmitError, Number, literal, number_of_t
 from polyir.dialects.func.ops import signature_of
 from polyir.dialects.memref.ops import MEMREF_GET_GLOBAL, MEMREF_GLOBAL
 from polyir.ir.attributes import UNIT, Attribute
-from polyir.ir.core import CALL, FUNCTION_LIKE, SELECT, Op, Value
+from polyir.ir.core import Op, Value
 from polyir.ir.literals import number_of, numbers_of
 from polyir.ir.symbols import Symbols, callee_name, symbol_name
+from polyir.ir.traits import CALL, FUNCTION_LIKE, SELECT
 from polyir.ir.types import MEMREF, Type
 from polyir.ir.verify import text_of
 from polyir.support.errors import LimitError, ParseError

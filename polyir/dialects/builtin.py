@@ -5,10 +5,11 @@ from __future__ import annotations
 from typing import Final
 
 from polyir.dialects.syntax.clauses import parse_attributes_clause
-from polyir.ir.core import AFFINE_SCOPE, ISOLATED, SYMBOL_TABLE, Op, OpDefinition
+from polyir.ir.core import Op, OpDefinition
 from polyir.ir.errors import InvalidOpError
 from polyir.ir.symbols import symbol_name
 from polyir.ir.syntax import OpParser, OpPrinter
+from polyir.ir.traits import AFFINE_SCOPE, ISOLATED, SYMBOL_TABLE
 from polyir.ir.types import Type
 from polyir.ir.verify import require, require_count, require_parts
 

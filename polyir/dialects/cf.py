@@ -8,9 +8,10 @@ from polyir.dialects.syntax.clauses import SEGMENT_SIZES, require_condition
 from polyir.dialects.syntax.forms import Form, define
 from polyir.dialects.syntax.structured import parse_typed_operands, write_typed_operands
 from polyir.ir.attributes import integer_array
-from polyir.ir.core import MAY_DIVERGE, NO_EFFECTS, PINNED, TERMINATOR, Op, OpDefinition, Value
+from polyir.ir.core import Op, OpDefinition, Value
 from polyir.ir.evaluation import Evaluator, expression
 from polyir.ir.syntax import OpParser, OpPrinter, argument_types, types_of
+from polyir.ir.traits import MAY_DIVERGE, NO_EFFECTS, PINNED, TERMINATOR
 from polyir.ir.types import I1, Type
 from polyir.ir.verify import integers_of, require, require_count, require_parts, require_types
 

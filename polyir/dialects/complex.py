@@ -6,8 +6,9 @@ from typing import Any, Final
 
 from polyir.dialects.syntax.forms import Form, define
 from polyir.ir.attributes import Attribute
-from polyir.ir.core import NO_EFFECTS, VARIED_SYNTAX, Op, OpDefinition
+from polyir.ir.core import Op, OpDefinition
 from polyir.ir.evaluation import Evaluator, expression
+from polyir.ir.traits import NO_EFFECTS, VARIED_SYNTAX
 from polyir.ir.types import COMPLEX, Type
 
 

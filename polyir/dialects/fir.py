@@ -11,22 +11,10 @@ from typing import Any, Final
 
 from polyir.dialects.effects import allocates, frees, reads_first, writes_second
 from polyir.dialects.memref.views import other_base
-from polyir.ir.core import (
-    CONDITIONAL,
-    MAY_TRAP,
-    NO_EFFECTS,
-    OPAQUE_OP,
-    TERMINATOR,
-    VARIED_SYNTAX,
-    Effect,
-    EffectKind,
-    Op,
-    OpDefinition,
-    Value,
-    View,
-)
+from polyir.ir.core import Effect, EffectKind, Op, OpDefinition, Value, View
 from polyir.ir.symbols import mentioned_symbols
 from polyir.ir.syntax import OpPrinter, name_list
+from polyir.ir.traits import CONDITIONAL, MAY_TRAP, NO_EFFECTS, OPAQUE_OP, TERMINATOR, VARIED_SYNTAX
 from polyir.ir.types import UNKNOWN
 from polyir.ir.verify import require
 

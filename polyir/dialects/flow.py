@@ -6,8 +6,9 @@ from typing import Final
 
 from polyir.dialects.syntax.clauses import parse_attributes_clause, parse_visible_symbol
 from polyir.ir.attributes import Attribute, string_attribute
-from polyir.ir.core import ISOLATED, SYMBOL_TABLE, VARIED_SYNTAX, Op, OpDefinition
+from polyir.ir.core import Op, OpDefinition
 from polyir.ir.syntax import Name, OpParser, OpPrinter
+from polyir.ir.traits import ISOLATED, SYMBOL_TABLE, VARIED_SYNTAX
 from polyir.ir.types import Type, type_list
 from polyir.ir.verify import require_parts, text_of
 

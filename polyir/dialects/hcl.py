@@ -7,9 +7,10 @@ from typing import Final
 
 from polyir.dialects.syntax.forms import Form, define
 from polyir.ir.attributes import Attribute
-from polyir.ir.core import NO_EFFECTS, VARIED_SYNTAX, Op, OpDefinition, Value
+from polyir.ir.core import Op, OpDefinition, Value
 from polyir.ir.evaluation import expression
 from polyir.ir.syntax import OpParser
+from polyir.ir.traits import NO_EFFECTS, VARIED_SYNTAX
 from polyir.ir.types import UNKNOWN, Type
 from polyir.ir.verify import require, require_parts
 

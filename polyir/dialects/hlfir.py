@@ -13,16 +13,8 @@ from typing import Final
 from polyir.dialects.effects import allocates, frees, reads_first, writes_second
 from polyir.dialects.fir import last_type, opaque, own_text, reads_anything, structured
 from polyir.dialects.memref.views import other_base
-from polyir.ir.core import (
-    ALIASED_RESULTS,
-    MAY_TRAP,
-    NO_EFFECTS,
-    TERMINATOR,
-    Effect,
-    EffectKind,
-    Op,
-    OpDefinition,
-)
+from polyir.ir.core import Effect, EffectKind, Op, OpDefinition
+from polyir.ir.traits import ALIASED_RESULTS, MAY_TRAP, NO_EFFECTS, TERMINATOR
 from polyir.ir.types import OPAQUE
 
 _DERIVED: Final = r"!fir\.(?:type|class)<|\bnone\b"

@@ -6,8 +6,9 @@ from typing import Final
 
 from polyir.dialects.arith.ops import INTEGERS
 from polyir.dialects.syntax.forms import Form, define
-from polyir.ir.core import ELEMENTWISE, NO_EFFECTS, OpDefinition
+from polyir.ir.core import OpDefinition
 from polyir.ir.evaluation import Formula
+from polyir.ir.traits import ELEMENTWISE, NO_EFFECTS
 from polyir.ir.types import FLOAT
 
 _OLD_NAMES: Final = {

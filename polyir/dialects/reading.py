@@ -8,10 +8,12 @@ from polyir.dialects.builtin import verify_symbols_unique
 from polyir.dialects.cf import verify_successors
 from polyir.dialects.func.ops import verify_call_against
 from polyir.dialects.registry import REGISTRY
-from polyir.ir.core import CALL, OPAQUE_OP, Op, root_of
+from polyir.ir.core import Op
 from polyir.ir.errors import InvalidOpError
+from polyir.ir.nesting import root_of
 from polyir.ir.source import Source
 from polyir.ir.symbols import Symbols, callee_name
+from polyir.ir.traits import CALL, OPAQUE_OP
 from polyir.ir.verify import verify_tree
 from polyir.support.errors import error_at
 from polyir.support.limits import MAX_TEXT_SIZE, TOO_LARGE

@@ -12,18 +12,10 @@ from polyir.dialects.syntax.clauses import parse_trailing_type
 from polyir.dialects.syntax.forms import Form, define
 from polyir.dialects.syntax.structured import define_terminator, print_body
 from polyir.ir.attributes import SYMBOL_MAP, constant_map
-from polyir.ir.core import (
-    MAY_TRAP,
-    NO_EFFECTS,
-    VARIED_SYNTAX,
-    Application,
-    LoopRoles,
-    Op,
-    OpDefinition,
-    Value,
-)
+from polyir.ir.core import Application, LoopRoles, Op, OpDefinition, Value
 from polyir.ir.evaluation import Evaluator, expression, listed
 from polyir.ir.syntax import OpParser, OpPrinter, name_list
+from polyir.ir.traits import MAY_TRAP, NO_EFFECTS, VARIED_SYNTAX
 from polyir.ir.types import DYNAMIC, INDEX, TENSOR, Type
 from polyir.ir.verify import require, require_count, require_indices, require_parts, verify_body
 

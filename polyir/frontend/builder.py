@@ -17,16 +17,17 @@ from polyir.analysis.values.to_affine_map import MapSpeller, has_small_numbers
 from polyir.dialects.affine import build as affine
 from polyir.dialects.arith import build as arith
 from polyir.dialects.func import build as func
-from polyir.dialects.known import REGISTRY
 from polyir.dialects.memref import build as memref
+from polyir.dialects.registry import REGISTRY
 from polyir.frontend.errors import TranslationError
 from polyir.frontend.linking import Definition, empty_file
 from polyir.frontend.promotion import BOOL, settled, type_of
 from polyir.frontend.types import ArrayType, Int, Kind, ScalarType, float64, index, int32
 from polyir.frontend.values import AffineForm, Extremum, Lookup, TypedMemref, TypedValue, is_number
 from polyir.ir.attributes import UNIT, Attribute, string_attribute
-from polyir.ir.core import Application, Block, Op, Value, enclosing
+from polyir.ir.core import Application, Block, Op, Value
 from polyir.ir.literals import number_attribute, signed
+from polyir.ir.nesting import enclosing
 from polyir.ir.source import Location
 from polyir.ir.types import Type, function_type
 from polyir.support.limits import MAX_NESTING, ROOMY_NESTING, TOO_DEEP

@@ -8,10 +8,11 @@ from polyir.dialects.builtin import MODULE
 from polyir.dialects.memref.ops import MEMREF_GET_GLOBAL
 from polyir.ir.attributes import symbol_attribute
 from polyir.ir.builder import OpBuilder
-from polyir.ir.core import CALL, FILE, Op, Region
+from polyir.ir.core import FILE, Op, Region
 from polyir.ir.rewriter import Rewriter
 from polyir.ir.source import Source
 from polyir.ir.symbols import symbol_name
+from polyir.ir.traits import CALL
 from polyir.ir.verify import text_of
 from polyir.support.names import NameTable
 

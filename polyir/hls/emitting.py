@@ -16,8 +16,9 @@ from polyir.codegen.unit import TranslationUnit, refusal
 from polyir.dialects.directives.loops import is_marked_top
 from polyir.dialects.memref.ops import MEMREF_GLOBAL
 from polyir.hls.pragmas import VitisPragmas
-from polyir.ir.core import ALIAS, FUNCTION_LIKE, METADATA, SYMBOL_TABLE, TERMINATOR, Op
+from polyir.ir.core import ALIAS, METADATA, Op
 from polyir.ir.symbols import defined_functions, is_private, symbol_name
+from polyir.ir.traits import FUNCTION_LIKE, SYMBOL_TABLE, TERMINATOR
 from polyir.support.errors import ArgumentTypeError, PolyirError, UnknownNameError
 
 DEFAULT_PART = "xc7z020clg400-1"

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from polyir.ir.core import OPAQUE_OP, Block, Op, Region, Value
+from polyir.ir.core import Block, Op, Region, Value
 from polyir.ir.symbols import mentioned_symbols, symbol_name
+from polyir.ir.traits import OPAQUE_OP
 
 
 def clone(root: Op, values: dict[Value, Value]) -> dict[Op, Op]:

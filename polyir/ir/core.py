@@ -18,37 +18,8 @@ from typing import Any, Final
 
 from polyir.ir.attributes import AffineAttribute, Attribute, identity_map
 from polyir.ir.source import NO_SOURCE, Location, Source
+from polyir.ir.traits import AFFINE_SCOPE, ISOLATED, NO_EFFECTS, OPAQUE_OP, SYMBOL_TABLE, TERMINATOR
 from polyir.ir.types import Type
-
-# Traits are plain bits: every walk tests them, and an IntFlag is ten times as slow.
-NO_EFFECTS: Final = 1 << 0  # It touches no memory, apart from what its regions do.
-MAY_TRAP: Final = 1 << 1  # It is undefined for some operands, so it never runs on speculation.
-MAY_DIVERGE: Final = 1 << 2  # It might never finish.
-TERMINATOR: Final = 1 << 3
-ISOLATED: Final = 1 << 4  # Its regions see no outer values.
-AFFINE_SCOPE: Final = 1 << 5  # Any value defined directly in it is a valid symbol.
-SYMBOL_TABLE: Final = 1 << 6
-FUNCTION_LIKE: Final = 1 << 7
-AFFINE_OPERANDS: Final = 1 << 8  # Its maps take only valid dimensions and symbols.
-CONSTANT: Final = 1 << 9
-COMMUTATIVE: Final = 1 << 10
-ELEMENTWISE: Final = 1 << 11  # On vectors, it does to each lane what it does to scalars.
-VARIED_SYNTAX: Final = 1 << 12  # It was often respelled, so a form that fails is carried as text.
-OPAQUE_OP: Final = 1 << 13  # Its syntax is unknown, so it is carried as text.
-PINNED: Final = 1 << 14  # It touches no memory, but it may neither move nor go.
-ALIASED_RESULTS: Final = 1 << 15  # All its results are names of one array.
-
-# These traits are interfaces: each fixes the roles of an op's operands and regions.
-CALL: Final = 1 << 16  # It passes its operands to the function that `referenced_symbol` names.
-LOAD: Final = 1 << 17  # Its one effect reads `effect.value` from `effect.memref`.
-STORE: Final = 1 << 18  # Its one effect writes `effect.value` to `effect.memref`.
-ALLOCATION: Final = 1 << 19  # Its result is new, unfilled memory; its first operands are sizes.
-ON_STACK: Final = 1 << 20  # That memory ends with the function.
-SELECT: Final = 1 << 21  # It gives its last operand but one if its condition holds, else its last.
-CONDITIONAL: Final = 1 << 22  # It runs its first region if its condition holds, else its second.
-BRANCHING: Final = 1 << 23  # It is a CONDITIONAL whose branches passes may inline and merge.
-RUNS_ONCE: Final = 1 << 24  # It runs its one region once, and gives what that yields.
-WHILE_LOOP: Final = 1 << 25  # It runs its regions in turn until the first yields false.
 
 
 class EffectKind(Enum):
@@ -483,43 +454,3 @@ def line_of(op: Op) -> int:
 def describe_op(op: Op) -> str:
     """Return words such as "the affine.for on line 3"."""
     return f"the {op.name} on line {line_of(op)}"
-
-
-def is_within(value: Value, op: Op) -> bool:
-    """Return whether `value` is defined in a region of `op`, at any depth."""
-    owner = value.parent_op()
-    return owner is not None and (owner is op or is_nested_in(owner, op))
-
-
-def is_nested_in(inner: Op, outer: Op) -> bool:
-    """Return whether `inner` stands in a region of `outer`, at any depth."""
-    owner = inner.parent_op()
-    while owner is not None and owner is not outer:
-        owner = owner.parent_op()
-    return owner is not None
-
-
-def is_scope(op: Op) -> bool:
-    """Return whether `op` is a function or the like.
-
-    An isolated op that forwards its operands is none: it belongs to the function around it.
-    """
-    return op.has(ISOLATED) and op.definition.forwarded is None
-
-
-def root_of(op: Op) -> Op:
-    """Return the op that stands for the whole file that holds `op`."""
-    while (owner := op.parent_op()) is not None:
-        op = owner
-    return op
-
-
-def enclosing(op: Op) -> list[tuple[Op, int]]:
-    """Return the ops around `op` within its function, outermost first, with the region's index."""
-    path: list[tuple[Op, int]] = []
-    block = op.parent
-    while block is not None and not is_scope(block.parent.parent):
-        owner = block.parent.parent
-        path.append((owner, owner.regions.index(block.parent)))
-        block = owner.parent
-    return path[::-1]

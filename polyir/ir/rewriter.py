@@ -16,16 +16,8 @@ from polyir.ir.comments import (
     take_head_comments,
     take_tail_comments,
 )
-from polyir.ir.core import (
-    BRANCHING,
-    MAY_DIVERGE,
-    NO_EFFECTS,
-    TERMINATOR,
-    Block,
-    EffectKind,
-    Op,
-    Value,
-)
+from polyir.ir.core import Block, EffectKind, Op, Value
+from polyir.ir.traits import BRANCHING, MAY_DIVERGE, NO_EFFECTS, TERMINATOR
 from polyir.ir.types import may_match
 
 

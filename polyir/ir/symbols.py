@@ -6,17 +6,8 @@ import re
 from typing import Final
 
 from polyir.ir.attributes import unquoted
-from polyir.ir.core import (
-    ALIAS,
-    CALL,
-    FILE,
-    FUNCTION_LIKE,
-    OPAQUE_OP,
-    SYMBOL_TABLE,
-    Block,
-    Op,
-    Region,
-)
+from polyir.ir.core import ALIAS, FILE, Block, Op, Region
+from polyir.ir.traits import CALL, FUNCTION_LIKE, OPAQUE_OP, SYMBOL_TABLE
 from polyir.support.errors import UnknownNameError
 
 _REFERENCE: Final = re.compile(

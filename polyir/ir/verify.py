@@ -3,19 +3,12 @@
 from __future__ import annotations
 
 from polyir.ir.attributes import AffineAttribute, Attribute
-from polyir.ir.core import (
-    ISOLATED,
-    OPAQUE_OP,
-    SYMBOL_TABLE,
-    TERMINATOR,
-    Block,
-    Op,
-    Value,
-    is_within,
-)
+from polyir.ir.core import Block, Op, Value
 from polyir.ir.dominance import Dominance, ancestor_in
 from polyir.ir.errors import InvalidOpError
+from polyir.ir.nesting import is_within
 from polyir.ir.syntax import argument_types, count, types_of
+from polyir.ir.traits import ISOLATED, OPAQUE_OP, SYMBOL_TABLE, TERMINATOR
 from polyir.ir.types import INDEX, Type, all_match, may_match, type_list
 
 

@@ -10,9 +10,10 @@ import time
 from collections.abc import Callable, Iterator
 
 from polyir.api.module import parse
-from polyir.ir.core import ISOLATED, TERMINATOR, Op, Value
+from polyir.ir.core import Op, Value
 from polyir.ir.rewriter import Rewriter
 from polyir.ir.symbols import mentioned_symbols, symbol_name
+from polyir.ir.traits import ISOLATED, TERMINATOR
 from polyir.support.errors import ParseError
 
 _SCALAR = re.compile(r"index|[if]\d+")

@@ -11,8 +11,8 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from polyir.api import module as api
-from polyir.ir.core import TERMINATOR
 from polyir.ir.errors import InvalidOpError
+from polyir.ir.traits import TERMINATOR
 from polyir.ir.verify import verify_tree
 from polyir.support.errors import NotEquivalentError, ParseError, PolyirError
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from polyir.ir.core import UNKNOWN_OP, Op, Region, Value, is_scope
+from polyir.ir.core import UNKNOWN_OP, Op, Region, Value
+from polyir.ir.nesting import is_scope
 from polyir.support.names import NameTable
 from polyir.text.lexical import base_name
 

@@ -9,8 +9,9 @@ from __future__ import annotations
 import re
 from typing import Final
 
-from polyir.ir.core import OPAQUE_OP, TERMINATOR, Block, Op, Value
+from polyir.ir.core import Block, Op, Value
 from polyir.ir.syntax import Name
+from polyir.ir.traits import OPAQUE_OP, TERMINATOR
 from polyir.ir.types import Type
 from polyir.text.lexical import VALUE_TEXT
 from polyir.text.scope import Scope

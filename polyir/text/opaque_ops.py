@@ -9,10 +9,11 @@ from __future__ import annotations
 import re
 from typing import Final
 
-from polyir.ir.core import OPAQUE_OP, SYMBOL_TABLE, Op
+from polyir.ir.core import Op
 from polyir.ir.errors import UncertainError
 from polyir.ir.registry import Registry
 from polyir.ir.syntax import Name, OpParser
+from polyir.ir.traits import OPAQUE_OP, SYMBOL_TABLE
 from polyir.ir.types import UNKNOWN
 from polyir.support.limits import MAX_NESTING, TOO_DEEP
 from polyir.text.lexical import (

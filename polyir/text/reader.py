@@ -6,27 +6,13 @@ import re
 from typing import Final
 
 from polyir.ir.attributes import Attribute
-from polyir.ir.core import (
-    ALIAS,
-    CALL,
-    FILE,
-    ISOLATED,
-    METADATA,
-    OPAQUE_OP,
-    SYMBOL_TABLE,
-    TERMINATOR,
-    UNKNOWN_OP,
-    VARIED_SYNTAX,
-    Block,
-    Op,
-    Region,
-    Value,
-)
+from polyir.ir.core import ALIAS, FILE, METADATA, UNKNOWN_OP, Block, Op, Region, Value
 from polyir.ir.dominance import Dominance
 from polyir.ir.errors import InvalidOpError, UncertainError
 from polyir.ir.registry import Registry
 from polyir.ir.source import Source
 from polyir.ir.syntax import Name, count
+from polyir.ir.traits import CALL, ISOLATED, OPAQUE_OP, SYMBOL_TABLE, TERMINATOR, VARIED_SYNTAX
 from polyir.ir.types import FUNCTION, UNKNOWN, Type
 from polyir.ir.verify import verify_use
 from polyir.support.errors import ParseError

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from polyir.ir.core import OPAQUE_OP, Block, Op, Region, Value
+from polyir.ir.core import Block, Op, Region, Value
 from polyir.ir.errors import UncertainError
 from polyir.ir.syntax import Name
+from polyir.ir.traits import OPAQUE_OP
 from polyir.ir.types import UNKNOWN, Type, may_match
 from polyir.support.scanner import Scanner
 from polyir.text.lexical import base_name, plain_name

@@ -14,7 +14,9 @@ from polyir.analysis.values.loop_view import Loop, inits_of, is_affine_for, iter
 from polyir.dialects.affine import build as affine
 from polyir.dialects.directives.loops import AttributeRole, attributes_in_role, name_attribute
 from polyir.ir.attributes import Attribute
-from polyir.ir.core import AFFINE_OPERANDS, CONSTANT, Op, describe_op, enclosing, is_within
+from polyir.ir.core import Op, describe_op
+from polyir.ir.nesting import enclosing, is_within
+from polyir.ir.traits import AFFINE_OPERANDS, CONSTANT
 from polyir.transform.editor import LoopEditor, divides, extreme, is_pure, mentions
 from polyir.transform.errors import TransformError
 

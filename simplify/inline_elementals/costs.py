@@ -8,7 +8,8 @@ from typing import Final
 
 from polyir.analysis.values.facts import Facts
 from polyir.analysis.values.loop_view import loops_of
-from polyir.ir.core import CONDITIONAL, Op, Value
+from polyir.ir.core import Op, Value
+from polyir.ir.traits import CONDITIONAL
 from polyir.simplify.inline_elementals.adapter import Read, adapter_for, is_shift, weight
 from polyir.support.errors import LimitError
 

@@ -8,16 +8,14 @@ from polyir.analysis.memory.aliasing import RootKind
 from polyir.analysis.memory.conflicts import ConflictFinder
 from polyir.analysis.memory.footprints import Footprint
 from polyir.analysis.values.facts import Facts
-from polyir.ir.core import (
+from polyir.ir.core import UNKNOWN_OP, Op, describe_op
+from polyir.ir.traits import (
     AFFINE_OPERANDS,
     AFFINE_SCOPE,
     CONDITIONAL,
     ISOLATED,
     MAY_DIVERGE,
     NO_EFFECTS,
-    UNKNOWN_OP,
-    Op,
-    describe_op,
 )
 from polyir.ir.types import INDEX
 from polyir.simplify.context import PassContext

@@ -9,7 +9,8 @@ from __future__ import annotations
 from typing import Final
 
 from polyir.ir.builder import OpBuilder
-from polyir.ir.core import Op, describe_op, is_scope
+from polyir.ir.core import Op, describe_op
+from polyir.ir.nesting import is_scope
 from polyir.ir.rewriter import Rewriter
 from polyir.ir.syntax import count
 from polyir.simplify.context import PassContext

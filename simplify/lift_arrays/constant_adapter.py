@@ -14,11 +14,12 @@ from polyir.execute.interpreter import scalars
 from polyir.execute.interpreter.formulas import FormulaWriter
 from polyir.ir.attributes import Attribute, array_attribute
 from polyir.ir.builder import OpBuilder
-from polyir.ir.core import AFFINE_OPERANDS, NO_EFFECTS, MapResult, Op, Value
+from polyir.ir.core import MapResult, Op, Value
 from polyir.ir.evaluation import Evaluator, Formula
 from polyir.ir.floats import StoredNaN
 from polyir.ir.literals import is_number_type, number_attribute, numbers_of
 from polyir.ir.symbols import Symbols
+from polyir.ir.traits import AFFINE_OPERANDS, NO_EFFECTS
 from polyir.ir.types import Type
 from polyir.ir.verify import text_of
 from polyir.simplify.lift_arrays.local_array import Constant, map_values

@@ -10,9 +10,10 @@ import itertools
 from collections.abc import Iterator, Sequence
 
 from polyir.analysis.values.loop_view import inits_of
-from polyir.ir.core import CONDITIONAL, NO_EFFECTS, OPAQUE_OP, RUNS_ONCE, WHILE_LOOP, Block, Op
+from polyir.ir.core import Block, Op
 from polyir.ir.dominance import successors_of
 from polyir.ir.symbols import Symbols
+from polyir.ir.traits import CONDITIONAL, NO_EFFECTS, OPAQUE_OP, RUNS_ONCE, WHILE_LOOP
 from polyir.simplify.lift_arrays.constant_adapter import KnownValues
 from polyir.simplify.lift_arrays.local_array import Constant, LocalArray, Use, map_values
 

@@ -12,16 +12,9 @@ from polyir.analysis.values.integer_model import atoms_of
 from polyir.dialects.affine import build as affine
 from polyir.dialects.affine.build import applications, set_applications
 from polyir.ir.builder import OpBuilder
-from polyir.ir.core import (
-    AFFINE_OPERANDS,
-    CONSTANT,
-    Application,
-    Block,
-    MapResult,
-    Op,
-    Value,
-)
+from polyir.ir.core import Application, Block, MapResult, Op, Value
 from polyir.ir.syntax import count
+from polyir.ir.traits import AFFINE_OPERANDS, CONSTANT
 from polyir.simplify.context import PassContext, inner_blocks
 from polyir.simplify.simplify_affine.maps import MapRewriter, MapUse
 from polyir.simplify.simplify_affine.terms import cost

@@ -26,7 +26,8 @@ from polyir.affine.expr import (
 from polyir.analysis.values.facts import Facts
 from polyir.analysis.values.integer_model import IntegerModel
 from polyir.analysis.values.to_affine_map import LARGEST_SAFE, subexpressions
-from polyir.ir.core import AFFINE_OPERANDS, Application, Op
+from polyir.ir.core import Application, Op
+from polyir.ir.traits import AFFINE_OPERANDS
 from polyir.support.errors import MayOverflowError
 
 _PROBE: Final = "probe"

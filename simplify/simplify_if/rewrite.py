@@ -6,15 +6,12 @@ It does not move code between iterations, so a guard that goes both ways in a lo
 from __future__ import annotations
 
 from polyir.affine.conditions import TRUE, Condition, Constraint, all_of, conjunction
-from polyir.analysis.values.affine_rules import (
-    is_top_level,
-    is_valid_symbol,
-    must_stay_symbol,
-)
+from polyir.analysis.values.affine_rules import is_top_level, is_valid_symbol, must_stay_symbol
 from polyir.analysis.values.facts import Facts, given_by, is_guard
 from polyir.dialects.affine.build import set_applications
 from polyir.dialects.arith.ops import neutral_truth
-from polyir.ir.core import SELECT, Block, Op, Value
+from polyir.ir.core import Block, Op, Value
+from polyir.ir.traits import SELECT
 from polyir.simplify.context import PassContext, inner_blocks
 from polyir.simplify.remark_text import describe_condition, describe_proof, describe_sides
 from polyir.simplify.simplify_if.respelling import Respeller

@@ -8,7 +8,8 @@ from polyir.analysis.memory.accesses import RowOffset
 from polyir.analysis.memory.conflicts import Cause, ConflictFinder, Hazard
 from polyir.analysis.memory.footprints import Footprint, Footprints
 from polyir.analysis.values.facts import Facts
-from polyir.ir.core import LOAD, NO_EFFECTS, STORE, Block, Op, Value
+from polyir.ir.core import Block, Op, Value
+from polyir.ir.traits import LOAD, NO_EFFECTS, STORE
 from polyir.ir.types import INDEX_KIND, Type, packs_like_a_vector
 
 _UNIT_STRIDE = re.compile(r"strided<\s*\[(?:[^\]]*,)?\s*1\s*\]")

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from polyir.ir.core import CONSTANT, Op, Value
+from polyir.ir.core import Op, Value
+from polyir.ir.traits import CONSTANT
 from polyir.simplify.slp.adapter import is_done_by_lane
 from polyir.simplify.slp.graph import BundleKind, Graph, GraphBundle, is_identity
 

@@ -8,7 +8,8 @@ from __future__ import annotations
 
 from itertools import repeat
 
-from polyir.ir.core import CONSTANT, ELEMENTWISE, Value
+from polyir.ir.core import Value
+from polyir.ir.traits import CONSTANT, ELEMENTWISE
 from polyir.ir.types import FLOAT, INTEGER
 from polyir.simplify.slp.adapter import fixed_attributes, is_commutative
 from polyir.simplify.slp.block import BlockAccesses

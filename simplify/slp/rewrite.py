@@ -5,7 +5,8 @@ It works within one block at a time, and unrolls nothing.
 
 from __future__ import annotations
 
-from polyir.ir.core import STORE, Op
+from polyir.ir.core import Op
+from polyir.ir.traits import STORE
 from polyir.simplify.context import PassContext, inner_blocks
 from polyir.simplify.slp.block import BlockAccesses
 from polyir.simplify.slp.cost import Costs

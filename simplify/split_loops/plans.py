@@ -9,20 +9,15 @@ from enum import Enum
 from math import gcd, inf, lcm
 from typing import NamedTuple
 
-from polyir.affine.conditions import (
-    Constraint,
-    all_of,
-    any_of,
-    conjuncts,
-    less_than,
-)
+from polyir.affine.conditions import Constraint, all_of, any_of, conjuncts, less_than
 from polyir.affine.expr import CEILDIV, FLOORDIV, MOD, ZERO, Expr, combine, constant
 from polyir.analysis.loops.idle import is_idle
 from polyir.analysis.values.facts import Facts
 from polyir.analysis.values.integer_model import atoms_of
 from polyir.analysis.values.loop_view import Loop
 from polyir.analysis.values.to_affine_map import is_spellable
-from polyir.ir.core import Value, is_within
+from polyir.ir.core import Value
+from polyir.ir.nesting import is_within
 
 MAX_UNROLLING = 8
 

@@ -9,13 +9,7 @@ import polyir
 from polyir.testing.generator import numbered_program
 from support.cases import count_ops, traps
 from support.nests import random_nests
-from support.outside import (
-    assert_same_when_compiled,
-    corpus,
-    corpus_text,
-    guard_census,
-    mlir_opt,
-)
+from support.outside import assert_same_when_compiled, corpus, corpus_text, guard_census, mlir_opt
 from support.running import cli, optimized
 
 GUARD_CASES = traps("if_", "expr_")

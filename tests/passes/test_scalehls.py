@@ -4,8 +4,8 @@ import pytest
 
 import polyir
 from polyir.ir.builder import OpBuilder
-from polyir.ir.core import OPAQUE_OP
 from polyir.ir.rewriter import Rewriter
+from polyir.ir.traits import OPAQUE_OP
 from support.running import mlir, optimized
 
 DESIGN = mlir("""

@@ -16,7 +16,9 @@ from polyir.analysis.loops.nest import Nest
 from polyir.analysis.memory.accesses import Access, overlap
 from polyir.analysis.memory.aliasing import RootKind, view_of
 from polyir.analysis.values.loop_view import Loop, iter_args_of
-from polyir.ir.core import FUNCTION_LIKE, Op, Value, describe_op, is_nested_in, is_within, line_of
+from polyir.ir.core import Op, Value, describe_op, line_of
+from polyir.ir.nesting import is_nested_in, is_within
+from polyir.ir.traits import FUNCTION_LIKE
 
 PRIME = "'"
 Kind = Literal["flow", "anti", "output", "value"]

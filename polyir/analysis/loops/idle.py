@@ -5,7 +5,8 @@ from __future__ import annotations
 from polyir.affine.conditions import TRUE
 from polyir.analysis.values.facts import Facts, given_by
 from polyir.analysis.values.loop_view import inits_of, iter_args_of
-from polyir.ir.core import MAY_DIVERGE, NO_EFFECTS, Block, EffectKind, Op, Value
+from polyir.ir.core import Block, EffectKind, Op, Value
+from polyir.ir.traits import MAY_DIVERGE, NO_EFFECTS
 
 
 def is_idle(loop: Op, inside: Facts) -> bool:

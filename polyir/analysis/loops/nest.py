@@ -15,17 +15,10 @@ from polyir.analysis.values.assumptions import Assumptions
 from polyir.analysis.values.facts import Facts
 from polyir.analysis.values.integer_model import IntegerModel
 from polyir.analysis.values.loop_view import Loop, loops_of, user_name
-from polyir.ir.core import (
-    ALLOCATION,
-    PINNED,
-    Block,
-    MapResult,
-    Op,
-    Value,
-    is_within,
-    line_of,
-)
+from polyir.ir.core import Block, MapResult, Op, Value, line_of
+from polyir.ir.nesting import is_within
 from polyir.ir.symbols import symbol_name
+from polyir.ir.traits import ALLOCATION, PINNED
 from polyir.ir.types import INDEX
 from polyir.support.errors import LimitError, SetError
 from polyir.support.names import NameTable

@@ -27,7 +27,8 @@ from polyir.analysis.loops.nest import Nest
 from polyir.analysis.memory.accesses import Access
 from polyir.analysis.values.loop_view import Loop, inits_of, iter_args_of
 from polyir.dialects.arith.ops import accumulation_kind
-from polyir.ir.core import BRANCHING, Op, Value, describe_op, line_of
+from polyir.ir.core import Op, Value, describe_op, line_of
+from polyir.ir.traits import BRANCHING
 from polyir.support.errors import LimitError, SetError, UndecidedError
 
 

@@ -7,8 +7,9 @@ from typing import Final
 
 from polyir.dialects.func.ops import is_noalias
 from polyir.ir.attributes import identity_map
-from polyir.ir.core import ALIASED_RESULTS, FUNCTION_LIKE, Application, EffectKind, Op, Value, View
+from polyir.ir.core import Application, EffectKind, Op, Value, View
 from polyir.ir.symbols import Symbols, is_private
+from polyir.ir.traits import ALIASED_RESULTS, FUNCTION_LIKE
 
 _MAX_VIEWS: Final = 64
 _MAX_CALL_DEPTH: Final = 32

@@ -7,17 +7,9 @@ from typing import Final
 from polyir.analysis.memory.accesses import Access
 from polyir.analysis.memory.aliasing import Aliasing, Root, RootKind
 from polyir.analysis.values.facts import Facts
-from polyir.ir.core import (
-    CALL,
-    FUNCTION_LIKE,
-    MAY_DIVERGE,
-    MAY_TRAP,
-    NO_EFFECTS,
-    Effect,
-    EffectKind,
-    Op,
-)
+from polyir.ir.core import Effect, EffectKind, Op
 from polyir.ir.symbols import callee_name
+from polyir.ir.traits import CALL, FUNCTION_LIKE, MAY_DIVERGE, MAY_TRAP, NO_EFFECTS
 
 _MAX_CALL_DEPTH: Final = 32
 

@@ -8,16 +8,8 @@ from __future__ import annotations
 from typing import Final
 
 from polyir.dialects.affine.build import applications
-from polyir.ir.core import (
-    AFFINE_OPERANDS,
-    AFFINE_SCOPE,
-    CONSTANT,
-    OPAQUE_OP,
-    MapResult,
-    Op,
-    Region,
-    Value,
-)
+from polyir.ir.core import MapResult, Op, Region, Value
+from polyir.ir.traits import AFFINE_OPERANDS, AFFINE_SCOPE, CONSTANT, OPAQUE_OP
 from polyir.ir.types import INDEX_KIND, OPAQUE
 
 _MAX_CHAIN: Final = 64

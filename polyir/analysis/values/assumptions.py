@@ -11,7 +11,8 @@ from polyir.affine.notation.reading import read_set
 from polyir.affine.solve.solver import DEFAULT_TIMEOUT, Solver
 from polyir.analysis.values.integer_model import IntegerModel
 from polyir.analysis.values.variables import width_of
-from polyir.ir.core import FUNCTION_LIKE, Op, Value
+from polyir.ir.core import Op, Value
+from polyir.ir.traits import FUNCTION_LIKE
 from polyir.support.errors import SetError
 
 

@@ -5,10 +5,7 @@ from __future__ import annotations
 from typing import Any, Final
 
 from polyir.affine.expr import CEILDIV, FLOORDIV, MOD
-from polyir.dialects.arith.ops import (
-    constant_value,
-    predicate_of,
-)
+from polyir.dialects.arith.ops import constant_value, predicate_of
 from polyir.ir.core import Value
 
 # A tuple is an op (or a predicate) and its operands. `x` is the dividend, and `c` the divisor.

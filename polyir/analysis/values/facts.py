@@ -22,7 +22,9 @@ from polyir.affine.solve.solver import Point, Solver
 from polyir.analysis.values.corners import Corners
 from polyir.analysis.values.integer_model import IntegerModel
 from polyir.analysis.values.variables import width_of
-from polyir.ir.core import BRANCHING, SELECT, LoopRoles, Op, Value, enclosing
+from polyir.ir.core import LoopRoles, Op, Value
+from polyir.ir.nesting import enclosing
+from polyir.ir.traits import BRANCHING, SELECT
 from polyir.support.errors import LimitError
 
 

@@ -19,7 +19,8 @@ from polyir.affine.intervals import Interval
 from polyir.analysis.values.affine_rules import boundary_of
 from polyir.analysis.values.arith_adapter import ArithSemantics, inputs_of
 from polyir.analysis.values.variables import Variables, signed_range, width_of
-from polyir.ir.core import AFFINE_OPERANDS, CONSTANT, Application, LoopRoles, MapResult, Op, Value
+from polyir.ir.core import Application, LoopRoles, MapResult, Op, Value
+from polyir.ir.traits import AFFINE_OPERANDS, CONSTANT
 from polyir.ir.types import INTEGER
 from polyir.support.errors import LimitError
 

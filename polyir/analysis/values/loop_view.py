@@ -12,16 +12,9 @@ from polyir.affine.conditions import Condition, Constraint, all_of, at_least, le
 from polyir.affine.expr import Expr
 from polyir.analysis.values.facts import Facts, iterations
 from polyir.dialects.directives.loops import given_name
-from polyir.ir.core import (
-    AFFINE_OPERANDS,
-    AFFINE_SCOPE,
-    ISOLATED,
-    OPAQUE_OP,
-    Application,
-    Op,
-    Value,
-    enclosing,
-)
+from polyir.ir.core import Application, Op, Value
+from polyir.ir.nesting import enclosing
+from polyir.ir.traits import AFFINE_OPERANDS, AFFINE_SCOPE, ISOLATED, OPAQUE_OP
 
 _UNKNOWN_TRIPS = 64
 

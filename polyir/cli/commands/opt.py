@@ -32,8 +32,8 @@ from polyir.cli.common import (
     to_json,
     write_output,
 )
-from polyir.ir.core import BRANCHING
 from polyir.ir.syntax import count
+from polyir.ir.traits import BRANCHING
 from polyir.simplify.pipeline import DEFAULT_PASSES, PASSES
 from polyir.simplify.remarks import Remark
 from polyir.support.errors import ParseError

@@ -14,9 +14,10 @@ from polyir.execute.errors import ExecutionError, StepLimitError, UndefinedBehav
 from polyir.execute.interpreter.formulas import OVERFLOW
 from polyir.execute.interpreter.machine import Machine
 from polyir.execute.interpreter.memory import Memref
-from polyir.ir.core import FUNCTION_LIKE, METADATA, Op
+from polyir.ir.core import METADATA, Op
 from polyir.ir.symbols import is_private, symbol_name
 from polyir.ir.syntax import count
+from polyir.ir.traits import FUNCTION_LIKE
 from polyir.ir.types import Type, may_match
 from polyir.support.errors import UnknownNameError
 

@@ -17,9 +17,10 @@ from polyir.analysis.values.integer_model import IntegerModel
 from polyir.dialects.func.ops import is_noalias, signature_of
 from polyir.execute.errors import ExecutionError
 from polyir.execute.interpreter import memory
-from polyir.ir.core import CONSTANT, Op
+from polyir.ir.core import Op
 from polyir.ir.floats import format_of
 from polyir.ir.literals import is_number_type, signed, write_number
+from polyir.ir.traits import CONSTANT
 from polyir.ir.types import DYNAMIC, INDEX_KIND, INTEGER, MEMREF, Type
 from polyir.support.errors import LimitError, UndecidedError
 

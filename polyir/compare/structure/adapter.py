@@ -5,7 +5,8 @@ from __future__ import annotations
 from polyir.dialects.fir import FIR_SHAPE, own_text
 from polyir.dialects.flow import EXPORT
 from polyir.dialects.memref.ops import MEMREF_GLOBAL
-from polyir.ir.core import SYMBOL_TABLE, Block, Op, Region
+from polyir.ir.core import Block, Op, Region
+from polyir.ir.traits import SYMBOL_TABLE
 
 
 def is_told_by_operands(op: Op) -> bool:

@@ -17,8 +17,9 @@ from polyir.compare.structure.affine_classes import AffineClasses
 from polyir.compare.structure.outline_text import digest
 from polyir.compare.structure.outlines import Outline, Outliner
 from polyir.ir.attributes import UNIT
-from polyir.ir.core import FUNCTION_LIKE, SYMBOL_TABLE, Block, Op, Region, Value
+from polyir.ir.core import Block, Op, Region, Value
 from polyir.ir.symbols import contents_of, defined_name, is_opaque_function
+from polyir.ir.traits import FUNCTION_LIKE, SYMBOL_TABLE
 
 _AFFINE_CLASS_NUMBER: Final = re.compile(r"\]/\d+/")
 

@@ -17,22 +17,10 @@ from polyir.compare.structure.outline_text import CanonicalText, tokens_of
 from polyir.dialects.affine.build import applications
 from polyir.dialects.arith.ops import predicate_of
 from polyir.ir.attributes import AffineAttribute, Attribute, flags_of
-from polyir.ir.core import (
-    AFFINE_OPERANDS,
-    ALIAS,
-    BRANCHING,
-    COMMUTATIVE,
-    FILE,
-    OPAQUE_OP,
-    SYMBOL_TABLE,
-    Application,
-    Block,
-    Op,
-    Region,
-    Value,
-)
+from polyir.ir.core import ALIAS, FILE, Application, Block, Op, Region, Value
 from polyir.ir.dominance import reverse_post_order
 from polyir.ir.symbols import defined_name
+from polyir.ir.traits import AFFINE_OPERANDS, BRANCHING, COMMUTATIVE, OPAQUE_OP, SYMBOL_TABLE
 from polyir.text.lexical import plain_name
 
 _SYMBOL_ATTRIBUTES: Final = ("sym_name", "sym_visibility")

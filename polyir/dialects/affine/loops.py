@@ -33,17 +33,10 @@ from polyir.ir.attributes import (
     integer_array,
     integer_attribute,
 )
-from polyir.ir.core import (
-    AFFINE_OPERANDS,
-    NO_EFFECTS,
-    Application,
-    LoopRoles,
-    Op,
-    OpDefinition,
-    Value,
-)
+from polyir.ir.core import Application, LoopRoles, Op, OpDefinition, Value
 from polyir.ir.evaluation import Evaluator
 from polyir.ir.syntax import Name, OpParser, OpPrinter, name_list, types_of
+from polyir.ir.traits import AFFINE_OPERANDS, NO_EFFECTS
 from polyir.ir.types import INDEX, Type
 from polyir.ir.verify import (
     affine_attribute_of,

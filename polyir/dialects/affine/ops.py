@@ -14,7 +14,10 @@ from polyir.dialects.syntax.structured import (
     verify_branches,
 )
 from polyir.dialects.syntax.subscripts import parse_application, write_application
-from polyir.ir.core import (
+from polyir.ir.core import Application, Effect, EffectKind, MapResult, Op, OpDefinition
+from polyir.ir.evaluation import Evaluator
+from polyir.ir.syntax import OpParser, OpPrinter
+from polyir.ir.traits import (
     AFFINE_OPERANDS,
     BRANCHING,
     CONDITIONAL,
@@ -22,15 +25,7 @@ from polyir.ir.core import (
     NO_EFFECTS,
     STORE,
     VARIED_SYNTAX,
-    Application,
-    Effect,
-    EffectKind,
-    MapResult,
-    Op,
-    OpDefinition,
 )
-from polyir.ir.evaluation import Evaluator
-from polyir.ir.syntax import OpParser, OpPrinter
 from polyir.ir.types import INDEX, MEMREF, Type
 from polyir.ir.verify import (
     affine_attribute_of,

@@ -9,21 +9,10 @@ from typing import Any, Final
 from polyir.dialects.syntax.clauses import require_arity
 from polyir.dialects.syntax.forms import Form, define
 from polyir.ir.attributes import Attribute, constant_map
-from polyir.ir.core import (
-    COMMUTATIVE,
-    CONSTANT,
-    ELEMENTWISE,
-    MAY_TRAP,
-    NO_EFFECTS,
-    SELECT,
-    Application,
-    MapResult,
-    Op,
-    OpDefinition,
-    Value,
-)
+from polyir.ir.core import Application, MapResult, Op, OpDefinition, Value
 from polyir.ir.evaluation import Evaluator, Formula
 from polyir.ir.syntax import OpParser, OpPrinter, name_list
+from polyir.ir.traits import COMMUTATIVE, CONSTANT, ELEMENTWISE, MAY_TRAP, NO_EFFECTS, SELECT
 from polyir.ir.types import (
     F64,
     FLOAT,

@@ -6,7 +6,9 @@ from typing import Final
 
 from polyir.dialects.scf.evaluation import evaluate_if, evaluate_region, evaluate_while
 from polyir.dialects.syntax import structured
-from polyir.ir.core import (
+from polyir.ir.core import Op, OpDefinition
+from polyir.ir.syntax import Name, OpParser
+from polyir.ir.traits import (
     CONDITIONAL,
     MAY_DIVERGE,
     NO_EFFECTS,
@@ -14,10 +16,7 @@ from polyir.ir.core import (
     TERMINATOR,
     VARIED_SYNTAX,
     WHILE_LOOP,
-    Op,
-    OpDefinition,
 )
-from polyir.ir.syntax import Name, OpParser
 from polyir.ir.types import I1, Type
 from polyir.ir.verify import require
 

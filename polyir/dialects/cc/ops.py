@@ -12,18 +12,10 @@ from polyir.dialects.syntax.clauses import parse_signature, parse_trailing_type,
 from polyir.dialects.syntax.forms import Form, define
 from polyir.dialects.syntax.subscripts import parse_mixed_list, print_mixed_list
 from polyir.ir.attributes import RUNTIME
-from polyir.ir.core import (
-    ALLOCATION,
-    MAY_TRAP,
-    NO_EFFECTS,
-    ON_STACK,
-    VARIED_SYNTAX,
-    Op,
-    OpDefinition,
-    Value,
-)
+from polyir.ir.core import Op, OpDefinition, Value
 from polyir.ir.evaluation import Evaluator
 from polyir.ir.syntax import Name, OpParser, OpPrinter, types_of
+from polyir.ir.traits import ALLOCATION, MAY_TRAP, NO_EFFECTS, ON_STACK, VARIED_SYNTAX
 from polyir.ir.types import COMPLEX, FLOAT, INTEGER, OPAQUE, UNKNOWN, Type, function_type
 from polyir.ir.verify import integers_of, require
 

@@ -17,7 +17,9 @@ from typing import Final, NamedTuple
 
 from polyir.dialects.hcl import directive_kind, handle_names
 from polyir.ir.attributes import UNIT, Attribute, integer_attribute, string_attribute
-from polyir.ir.core import OPAQUE_OP, Op, enclosing
+from polyir.ir.core import Op
+from polyir.ir.nesting import enclosing
+from polyir.ir.traits import OPAQUE_OP
 from polyir.ir.types import I1, I32
 from polyir.support.errors import DirectiveWarning
 

@@ -15,8 +15,9 @@ from polyir.dialects.func.build import set_argument_attribute
 from polyir.dialects.func.ops import argument_attributes
 from polyir.dialects.hcl import directive_kind
 from polyir.ir.attributes import string_attribute
-from polyir.ir.core import FUNCTION_LIKE, OPAQUE_OP, Op, Value
+from polyir.ir.core import Op, Value
 from polyir.ir.rewriter import Rewriter
+from polyir.ir.traits import FUNCTION_LIKE, OPAQUE_OP
 from polyir.ir.types import Layout, Type
 from polyir.support.errors import SetError
 

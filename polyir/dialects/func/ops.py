@@ -13,7 +13,11 @@ from polyir.dialects.syntax.clauses import (
 from polyir.dialects.syntax.forms import Form, define
 from polyir.dialects.syntax.structured import define_terminator
 from polyir.ir.attributes import Attribute, array_attribute, type_attribute
-from polyir.ir.core import (
+from polyir.ir.core import Op, OpDefinition, Region
+from polyir.ir.errors import InvalidOpError
+from polyir.ir.evaluation import Evaluator, listed
+from polyir.ir.syntax import Name, OpParser, OpPrinter, argument_types, name_list, types_of
+from polyir.ir.traits import (
     AFFINE_SCOPE,
     CALL,
     FUNCTION_LIKE,
@@ -21,13 +25,7 @@ from polyir.ir.core import (
     NO_EFFECTS,
     OPAQUE_OP,
     TERMINATOR,
-    Op,
-    OpDefinition,
-    Region,
 )
-from polyir.ir.errors import InvalidOpError
-from polyir.ir.evaluation import Evaluator, listed
-from polyir.ir.syntax import Name, OpParser, OpPrinter, argument_types, name_list, types_of
 from polyir.ir.types import FUNCTION, Type, function_type
 from polyir.ir.verify import (
     attribute_of,

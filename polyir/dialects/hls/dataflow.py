@@ -9,17 +9,10 @@ from polyir.dialects.scf.evaluation import evaluate_region
 from polyir.dialects.syntax.clauses import SEGMENT_SIZES, parse_signature
 from polyir.dialects.syntax.structured import define_terminator
 from polyir.ir.attributes import UNIT, integer_array
-from polyir.ir.core import (
-    AFFINE_SCOPE,
-    ISOLATED,
-    NO_EFFECTS,
-    VARIED_SYNTAX,
-    Op,
-    OpDefinition,
-    Value,
-)
+from polyir.ir.core import Op, OpDefinition, Value
 from polyir.ir.evaluation import Evaluator
 from polyir.ir.syntax import OpParser, OpPrinter, argument_types, name_list, types_of
+from polyir.ir.traits import AFFINE_SCOPE, ISOLATED, NO_EFFECTS, VARIED_SYNTAX
 from polyir.ir.types import Type, function_type, type_list
 from polyir.ir.verify import (
     integers_of,

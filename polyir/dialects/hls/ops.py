@@ -14,17 +14,10 @@ from polyir.dialects.syntax.clauses import parse_signature, parse_trailing_type,
 from polyir.dialects.syntax.forms import Form, define
 from polyir.dialects.syntax.subscripts import parse_application, write_application
 from polyir.ir.attributes import Attribute
-from polyir.ir.core import (
-    AFFINE_OPERANDS,
-    NO_EFFECTS,
-    SELECT,
-    VARIED_SYNTAX,
-    Application,
-    Op,
-    OpDefinition,
-)
+from polyir.ir.core import Application, Op, OpDefinition
 from polyir.ir.evaluation import Evaluator, expression
 from polyir.ir.syntax import OpParser, OpPrinter, name_list, types_of
+from polyir.ir.traits import AFFINE_OPERANDS, NO_EFFECTS, SELECT, VARIED_SYNTAX
 from polyir.ir.types import DYNAMIC, MEMREF, OPAQUE, Type, function_type
 from polyir.ir.verify import (
     affine_attribute_of,

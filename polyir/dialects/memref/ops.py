@@ -15,7 +15,11 @@ from polyir.dialects.syntax.clauses import (
 )
 from polyir.dialects.syntax.forms import Form, define
 from polyir.ir.attributes import SYMBOL_MAP, UNIT, identity_map, type_attribute
-from polyir.ir.core import (
+from polyir.ir.core import Application, Effect, EffectKind, MapResult, Op, OpDefinition, Value, View
+from polyir.ir.errors import InvalidOpError
+from polyir.ir.evaluation import Evaluator, expression
+from polyir.ir.syntax import OpParser, OpPrinter, count, name_list
+from polyir.ir.traits import (
     AFFINE_OPERANDS,
     ALLOCATION,
     LOAD,
@@ -24,18 +28,7 @@ from polyir.ir.core import (
     ON_STACK,
     STORE,
     VARIED_SYNTAX,
-    Application,
-    Effect,
-    EffectKind,
-    MapResult,
-    Op,
-    OpDefinition,
-    Value,
-    View,
 )
-from polyir.ir.errors import InvalidOpError
-from polyir.ir.evaluation import Evaluator, expression
-from polyir.ir.syntax import OpParser, OpPrinter, count, name_list
 from polyir.ir.types import DYNAMIC, INDEX, MEMREF, OPAQUE, TENSOR, VECTOR, Type
 from polyir.ir.verify import (
     affine_attribute_of,

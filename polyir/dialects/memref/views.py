@@ -11,8 +11,9 @@ from polyir.dialects.effects import reads_second
 from polyir.dialects.syntax.forms import Form, define
 from polyir.dialects.syntax.subscripts import mixed_codes
 from polyir.ir.attributes import RUNTIME, affine_map, identity_map
-from polyir.ir.core import NO_EFFECTS, VARIED_SYNTAX, Application, Op, OpDefinition, View
+from polyir.ir.core import Application, Op, OpDefinition, View
 from polyir.ir.evaluation import Evaluator, expression, listed
+from polyir.ir.traits import NO_EFFECTS, VARIED_SYNTAX
 from polyir.ir.types import DYNAMIC, MEMREF
 from polyir.ir.verify import affine_attribute_of, integers_of, require
 

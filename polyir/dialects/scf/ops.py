@@ -26,7 +26,9 @@ from polyir.dialects.syntax.structured import (
     write_typed_operands,
 )
 from polyir.ir.attributes import SYMBOL_MAP, UNIT, integer_array
-from polyir.ir.core import (
+from polyir.ir.core import Application, LoopRoles, Op, OpDefinition, Value
+from polyir.ir.syntax import Name, OpParser, OpPrinter, argument_types, name_list, types_of
+from polyir.ir.traits import (
     BRANCHING,
     CONDITIONAL,
     MAY_DIVERGE,
@@ -35,13 +37,7 @@ from polyir.ir.core import (
     RUNS_ONCE,
     TERMINATOR,
     WHILE_LOOP,
-    Application,
-    LoopRoles,
-    Op,
-    OpDefinition,
-    Value,
 )
-from polyir.ir.syntax import Name, OpParser, OpPrinter, argument_types, name_list, types_of
 from polyir.ir.types import I1, INDEX, INDEX_KIND, Type, function_type
 from polyir.ir.verify import (
     integers_of,

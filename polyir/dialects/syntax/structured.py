@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from polyir.dialects.syntax.clauses import require_arity
-from polyir.ir.core import NO_EFFECTS, TERMINATOR, Op, OpDefinition, Region, Value
+from polyir.ir.core import Op, OpDefinition, Region, Value
 from polyir.ir.evaluation import Evaluator
 from polyir.ir.syntax import Name, OpParser, OpPrinter, name_list, types_of
+from polyir.ir.traits import NO_EFFECTS, TERMINATOR
 from polyir.ir.types import Type, result_list, type_list
 from polyir.ir.verify import require, require_parts, verify_body
 

@@ -8,9 +8,10 @@ from polyir.dialects.syntax.clauses import require_arity
 from polyir.dialects.syntax.forms import Form, define
 from polyir.dialects.syntax.subscripts import mixed_codes, parse_mixed_list
 from polyir.dialects.tensor import FROM_ELEMENTS, check_element_count
-from polyir.ir.core import MAY_TRAP, NO_EFFECTS, VARIED_SYNTAX, Op, OpDefinition
+from polyir.ir.core import Op, OpDefinition
 from polyir.ir.evaluation import Evaluator, Formula, expression, listed
 from polyir.ir.syntax import OpParser, OpPrinter, name_list
+from polyir.ir.traits import MAY_TRAP, NO_EFFECTS, VARIED_SYNTAX
 from polyir.ir.types import VECTOR, Type, shaped
 from polyir.ir.verify import integers_of, require
 

@@ -17,8 +17,9 @@ from polyir.execute.interpreter.formulas import (
     checked_value,
     magnitude,
 )
-from polyir.ir.core import OPAQUE_OP, Application, Block, Op, Region, Value
+from polyir.ir.core import Application, Block, Op, Region, Value
 from polyir.ir.evaluation import Evaluator, Formula, listed
+from polyir.ir.traits import OPAQUE_OP
 from polyir.ir.types import DYNAMIC, MEMREF, TENSOR, VECTOR
 from polyir.support.names import NameTable
 

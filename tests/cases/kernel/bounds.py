@@ -1,9 +1,5 @@
 # RUN: kernel bounds
-from polyir.hls import (
-    index,
-    int32,
-    kernel,
-)
+from polyir.hls import index, int32, kernel
 
 
 @kernel

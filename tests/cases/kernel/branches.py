@@ -1,9 +1,5 @@
 # RUN: kernel branches
-from polyir.hls import (
-    index,
-    int32,
-    kernel,
-)
+from polyir.hls import index, int32, kernel
 
 
 @kernel

@@ -1,8 +1,5 @@
 # RUN: kernel convolution
-from polyir.hls import (
-    float32,
-    kernel,
-)
+from polyir.hls import float32, kernel
 
 TAPS = [0.1, 0.7, 0.2]
 N = 6

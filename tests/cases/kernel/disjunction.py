@@ -1,9 +1,5 @@
 # RUN: kernel disjunction
-from polyir.hls import (
-    int32,
-    kernel,
-    uint8,
-)
+from polyir.hls import int32, kernel, uint8
 
 
 @kernel

@@ -1,10 +1,5 @@
 # RUN: kernel fixed_point
-from polyir.hls import (
-    Fixed,
-    UFixed,
-    float32,
-    kernel,
-)
+from polyir.hls import Fixed, UFixed, float32, kernel
 
 TAPS = [0.25, 0.5]
 

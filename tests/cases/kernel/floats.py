@@ -3,12 +3,7 @@ import math
 
 import numpy as np
 
-from polyir.hls import (
-    float16,
-    float32,
-    float64,
-    kernel,
-)
+from polyir.hls import float16, float32, float64, kernel
 
 
 @kernel

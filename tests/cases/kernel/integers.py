@@ -1,14 +1,7 @@
 # RUN: kernel integers
 import numpy as np
 
-from polyir.hls import (
-    int8,
-    int16,
-    int32,
-    kernel,
-    uint8,
-    uint32,
-)
+from polyir.hls import int8, int16, int32, kernel, uint8, uint32
 
 GRID = np.array([[1, -2, 3], [4, 5, -6]], np.int16)
 

@@ -1,10 +1,5 @@
 # RUN: kernel namesakes
-from polyir.hls import (
-    int8,
-    int32,
-    int64,
-    kernel,
-)
+from polyir.hls import int8, int32, int64, kernel
 
 
 def scaler(factor, type_):

@@ -1,9 +1,5 @@
 # RUN: kernel odd_widths
-from polyir.hls import (
-    Int,
-    UInt,
-    kernel,
-)
+from polyir.hls import Int, UInt, kernel
 
 
 @kernel

@@ -1,8 +1,5 @@
 # RUN: kernel unset_variable
-from polyir.hls import (
-    int32,
-    kernel,
-)
+from polyir.hls import int32, kernel
 
 
 @kernel

@@ -1,8 +1,5 @@
 # RUN: kernel while_loop
-from polyir.hls import (
-    int32,
-    kernel,
-)
+from polyir.hls import int32, kernel
 
 
 @kernel

@@ -1,8 +1,5 @@
 # RUN: kernel triangle
-from polyir.hls import (
-    float32,
-    kernel,
-)
+from polyir.hls import float32, kernel
 
 
 @kernel

@@ -3,11 +3,7 @@ import math
 
 import numpy as np
 
-from polyir.hls import (
-    float32,
-    index,
-    kernel,
-)
+from polyir.hls import float32, index, kernel
 
 
 @kernel
