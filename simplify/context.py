@@ -13,8 +13,8 @@ from polyir.analysis.memory.footprints import Footprints
 from polyir.analysis.values.facts import Facts
 from polyir.analysis.values.integer_model import IntegerModel
 from polyir.ir.core import Block, Op
+from polyir.ir.editing.rewriter import Rewriter
 from polyir.ir.nesting import is_scope
-from polyir.ir.rewriter import Rewriter
 from polyir.ir.symbols import Symbols
 from polyir.ir.traits import SELECT
 from polyir.simplify.options import Options

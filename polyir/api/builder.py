@@ -7,8 +7,8 @@ import re
 from polyir.api.handles import Operation, RegionHandle, ValueHandle
 from polyir.api.module import Module
 from polyir.ir import core
-from polyir.ir.builder import OpBuilder
-from polyir.ir.rewriter import Rewriter
+from polyir.ir.editing.builder import OpBuilder
+from polyir.ir.editing.rewriter import Rewriter
 from polyir.ir.symbols import contents_of
 from polyir.support.errors import ArgumentTypeError, ArgumentValueError, ParseError
 from polyir.text.lexical import STRING_TEXT

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from polyir.ir import core
 from polyir.ir.attributes import AffineAttribute
-from polyir.ir.rewriter import Rewriter
+from polyir.ir.editing.rewriter import Rewriter
 from polyir.ir.traits import OPAQUE_OP
 from polyir.support.errors import ArgumentValueError, error_at
 from polyir.text.attribute_reader import AttributeReader

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 from polyir.affine.solve.solver import DEFAULT_TIMEOUT
 from polyir.api.handles import Operation
 from polyir.dialects.reading import read_source, verify_in_memory
-from polyir.ir.cloning import clone
 from polyir.ir.core import Op
+from polyir.ir.editing.cloning import clone
 from polyir.ir.source import Location, Source
 from polyir.ir.symbols import find_symbol
 from polyir.simplify.options import Options

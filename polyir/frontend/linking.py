@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from polyir.dialects.builtin import MODULE
 from polyir.dialects.memref.ops import MEMREF_GET_GLOBAL
 from polyir.ir.attributes import symbol_attribute
-from polyir.ir.builder import OpBuilder
 from polyir.ir.core import FILE, Op, Region
-from polyir.ir.rewriter import Rewriter
+from polyir.ir.editing.builder import OpBuilder
+from polyir.ir.editing.rewriter import Rewriter
 from polyir.ir.source import Source
 from polyir.ir.symbols import symbol_name
 from polyir.ir.traits import CALL

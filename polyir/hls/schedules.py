@@ -22,8 +22,8 @@ from polyir.dialects.directives.partitions import read_partition
 from polyir.dialects.reading import verify_in_memory
 from polyir.hls.errors import ScheduleError
 from polyir.ir.core import Op, describe_op
+from polyir.ir.editing.rewriter import Rewriter
 from polyir.ir.nesting import root_of
-from polyir.ir.rewriter import Rewriter
 from polyir.ir.symbols import Symbols, defined_functions, find_symbol, is_private, symbol_name
 from polyir.ir.traits import FUNCTION_LIKE
 from polyir.support.errors import (

@@ -1,7 +1,7 @@
 """Values, ops, blocks and regions, and the record that defines a kind of op.
 
 These classes refer to one another, so they share a file. They only hold data and walk it;
-`polyir.ir.rewriter` changes it.
+`polyir.ir.editing.rewriter` changes it.
 
 Each op and region remembers where it stood in the source, so that the printer can copy what
 no pass touched. The spans of a block's ops tile its text:

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 
 from polyir.api.module import parse
 from polyir.ir.core import Op, Value
-from polyir.ir.rewriter import Rewriter
+from polyir.ir.editing.rewriter import Rewriter
 from polyir.ir.symbols import mentioned_symbols, symbol_name
 from polyir.ir.traits import ISOLATED, TERMINATOR
 from polyir.support.errors import ParseError

@@ -12,10 +12,10 @@ from polyir.analysis.values.integer_model import atoms_of
 from polyir.analysis.values.loop_view import Loop, affine_loops_to
 from polyir.analysis.values.to_affine_map import MapSpeller
 from polyir.dialects.affine import build as affine
-from polyir.ir.builder import OpBuilder
 from polyir.ir.core import Application, LoopRoles, MapResult, Op, Value
+from polyir.ir.editing.builder import OpBuilder
+from polyir.ir.editing.rewriter import Rewriter
 from polyir.ir.nesting import is_within
-from polyir.ir.rewriter import Rewriter
 from polyir.ir.traits import MAY_DIVERGE, MAY_TRAP, NO_EFFECTS
 from polyir.ir.types import INDEX
 from polyir.transform.errors import TransformError

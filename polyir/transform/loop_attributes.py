@@ -24,7 +24,7 @@ from polyir.dialects.directives.loops import (
 )
 from polyir.ir.attributes import Attribute, string_attribute
 from polyir.ir.core import Op, describe_op
-from polyir.ir.rewriter import Rewriter
+from polyir.ir.editing.rewriter import Rewriter
 from polyir.support.names import NameTable
 from polyir.transform.errors import TransformError
 

@@ -6,7 +6,7 @@ from polyir.analysis.memory.aliasing import is_allocated, view_of
 from polyir.analysis.values.loop_view import user_name
 from polyir.dialects.directives.partitions import Partition, fitted, set_partition
 from polyir.ir.core import Op, Value
-from polyir.ir.rewriter import Rewriter
+from polyir.ir.editing.rewriter import Rewriter
 from polyir.ir.types import MEMREF
 from polyir.transform.errors import TransformError
 

@@ -11,8 +11,8 @@ from polyir.analysis.values.loop_view import Loop, inits_of, is_affine_for, iter
 from polyir.dialects.affine import build as affine
 from polyir.dialects.memref import build as memref
 from polyir.ir.attributes import identity_map
-from polyir.ir.builder import OpBuilder
 from polyir.ir.core import Application, Block, Op, Value
+from polyir.ir.editing.builder import OpBuilder
 from polyir.ir.traits import AFFINE_SCOPE, ALLOCATION, LOAD, ON_STACK, STORE
 from polyir.ir.types import COMPLEX, FLOAT, INDEX_KIND, INTEGER, MEMREF, VECTOR, shaped
 from polyir.text.lexical import base_name

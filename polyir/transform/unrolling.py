@@ -8,9 +8,9 @@ from polyir.analysis.values.facts import Facts
 from polyir.analysis.values.loop_view import Loop, inits_of, iter_args_of
 from polyir.dialects.affine import build as affine
 from polyir.dialects.directives.loops import AttributeRole
-from polyir.ir.builder import OpBuilder
-from polyir.ir.cloning import uncopyable_part
 from polyir.ir.core import Value, describe_op
+from polyir.ir.editing.builder import OpBuilder
+from polyir.ir.editing.cloning import uncopyable_part
 from polyir.transform.editor import LoopEditor
 from polyir.transform.errors import TransformError
 

@@ -11,9 +11,9 @@ from polyir.dialects.arith import build as arith
 from polyir.dialects.arith.ops import constant_value
 from polyir.dialects.tensor import TENSOR_DIM, TENSOR_EXTRACT, TENSOR_GENERATE
 from polyir.ir.attributes import integer_attribute
-from polyir.ir.builder import OpBuilder
 from polyir.ir.core import Op, Value, describe_op
 from polyir.ir.dominance import Dominance
+from polyir.ir.editing.builder import OpBuilder
 from polyir.ir.nesting import is_nested_in
 from polyir.ir.traits import CALL, CONDITIONAL, CONSTANT, TERMINATOR
 from polyir.ir.types import DYNAMIC, INDEX, OPAQUE, Type

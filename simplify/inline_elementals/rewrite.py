@@ -8,10 +8,10 @@ from __future__ import annotations
 
 from typing import Final
 
-from polyir.ir.builder import OpBuilder
 from polyir.ir.core import Op, describe_op
+from polyir.ir.editing.builder import OpBuilder
+from polyir.ir.editing.rewriter import Rewriter
 from polyir.ir.nesting import is_scope
-from polyir.ir.rewriter import Rewriter
 from polyir.ir.syntax import count
 from polyir.simplify.context import PassContext
 from polyir.simplify.inline_elementals.adapter import Adapter, Read, Uses, adapter_for

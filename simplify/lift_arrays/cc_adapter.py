@@ -5,11 +5,11 @@ from __future__ import annotations
 from polyir.affine.expr import ZERO, constant
 from polyir.dialects.cc import ops as cc
 from polyir.dialects.cc.control import CC_CONTINUE, CONTROL
-from polyir.ir.applications import MapOperands
 from polyir.ir.attributes import RUNTIME, array_attribute, integer_array
-from polyir.ir.builder import OpBuilder
 from polyir.ir.core import Effect, EffectKind, Op, Value, line_of
-from polyir.ir.rewriter import Rewriter
+from polyir.ir.editing.applications import MapOperands
+from polyir.ir.editing.builder import OpBuilder
+from polyir.ir.editing.rewriter import Rewriter
 from polyir.ir.types import OPAQUE, UNKNOWN, Type
 from polyir.simplify.context import PassContext
 from polyir.simplify.lift_arrays.constant_adapter import constant_attribute

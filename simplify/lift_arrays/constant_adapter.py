@@ -13,8 +13,8 @@ from polyir.execute.errors import ExecutionError
 from polyir.execute.interpreter import scalars
 from polyir.execute.interpreter.formulas import FormulaWriter
 from polyir.ir.attributes import Attribute, array_attribute
-from polyir.ir.builder import OpBuilder
 from polyir.ir.core import MapResult, Op, Value
+from polyir.ir.editing.builder import OpBuilder
 from polyir.ir.evaluation import Evaluator, Formula
 from polyir.ir.floats import StoredNaN
 from polyir.ir.literals import is_number_type, number_attribute, numbers_of

@@ -9,8 +9,8 @@ from functools import lru_cache
 from polyir.dialects.memref import build as memref
 from polyir.dialects.memref.ops import MEMREF_COPY, MEMREF_GLOBAL
 from polyir.ir.attributes import Attribute
-from polyir.ir.builder import OpBuilder
 from polyir.ir.core import Effect, EffectKind, MapResult, Op, Value
+from polyir.ir.editing.builder import OpBuilder
 from polyir.ir.literals import dense_text, is_number_type, write_number
 from polyir.ir.symbols import symbol_name
 from polyir.ir.traits import AFFINE_SCOPE, FUNCTION_LIKE, LOAD, OPAQUE_OP, STORE, SYMBOL_TABLE

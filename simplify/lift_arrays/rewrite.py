@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from itertools import islice
 
-from polyir.ir.builder import OpBuilder
 from polyir.ir.core import Block, EffectKind, Op, Value, line_of
 from polyir.ir.dominance import Dominance
+from polyir.ir.editing.builder import OpBuilder
 from polyir.ir.traits import ALLOCATION, FUNCTION_LIKE, LOAD, NO_EFFECTS, OPAQUE_OP, TERMINATOR
 from polyir.simplify.context import PassContext
 from polyir.simplify.lift_arrays.cc_adapter import cc_array, close_emptied_blocks

@@ -8,7 +8,7 @@ from polyir.analysis.memory.conflicts import Cause, ConflictFinder, Hazard
 from polyir.analysis.memory.footprints import Footprint, Footprints
 from polyir.analysis.values.facts import Facts
 from polyir.ir.core import Op
-from polyir.ir.rewriter import Rewriter
+from polyir.ir.editing.rewriter import Rewriter
 
 # These keep the time linear in the size of the block.
 _MAX_OPS_BETWEEN: Final = 2000

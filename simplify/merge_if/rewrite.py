@@ -21,7 +21,7 @@ from polyir.analysis.values.affine_rules import (
 from polyir.analysis.values.facts import Facts
 from polyir.ir.core import Block, Op, Value, line_of
 from polyir.ir.dominance import ancestor_in
-from polyir.ir.rewriter import Rewriter
+from polyir.ir.editing.rewriter import Rewriter
 from polyir.ir.traits import BRANCHING
 from polyir.simplify.context import PassContext, inner_blocks
 from polyir.simplify.merge_if.guard_classes import GuardClass, GuardClasses

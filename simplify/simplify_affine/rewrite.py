@@ -11,8 +11,8 @@ from polyir.analysis.values.facts import Facts
 from polyir.analysis.values.integer_model import atoms_of
 from polyir.dialects.affine import build as affine
 from polyir.dialects.affine.build import applications, set_applications
-from polyir.ir.builder import OpBuilder
 from polyir.ir.core import Application, Block, MapResult, Op, Value
+from polyir.ir.editing.builder import OpBuilder
 from polyir.ir.syntax import count
 from polyir.ir.traits import AFFINE_OPERANDS, CONSTANT
 from polyir.simplify.context import PassContext, inner_blocks

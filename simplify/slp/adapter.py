@@ -6,8 +6,8 @@ from polyir.dialects.arith import build as arith
 from polyir.dialects.arith.ops import predicate_of
 from polyir.dialects.vector.ops import VECTOR_EXTRACT
 from polyir.ir.attributes import FAST_MATH, Attribute, flags_of
-from polyir.ir.builder import OpBuilder
 from polyir.ir.core import Op, Value
+from polyir.ir.editing.builder import OpBuilder
 from polyir.ir.literals import Number, dense_text, number_of, write_number
 from polyir.ir.traits import COMMUTATIVE, CONSTANT, MAY_TRAP
 from polyir.ir.types import FLOAT, Type

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from polyir.dialects.vector import build as vector
-from polyir.ir.builder import OpBuilder
 from polyir.ir.core import Op, Value
+from polyir.ir.editing.builder import OpBuilder
 from polyir.ir.types import VECTOR, Type, shaped
 from polyir.simplify.context import PassContext
 from polyir.simplify.slp.adapter import build_constants, shared_attributes

@@ -23,9 +23,9 @@ from polyir.analysis.values.loop_view import (
     iter_args_of,
 )
 from polyir.analysis.values.to_affine_map import is_spellable
-from polyir.ir.cloning import uncopyable_part
-from polyir.ir.comments import leave_comments
 from polyir.ir.core import UNKNOWN_OP, Application, Op, describe_op, line_of
+from polyir.ir.editing.cloning import uncopyable_part
+from polyir.ir.editing.comments import leave_comments
 from polyir.ir.nesting import enclosing, is_scope
 from polyir.simplify.context import PassContext, line_count
 from polyir.simplify.remark_text import describe_condition

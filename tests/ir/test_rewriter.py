@@ -5,8 +5,8 @@ import pytest
 import polyir
 from polyir.analysis.values.integer_model import IntegerModel
 from polyir.ir.attributes import affine_map
-from polyir.ir.cloning import clone
-from polyir.ir.rewriter import Rewriter
+from polyir.ir.editing.cloning import clone
+from polyir.ir.editing.rewriter import Rewriter
 from polyir.ir.symbols import Symbols
 from polyir.simplify.context import PassContext
 from polyir.simplify.options import Options

@@ -3,8 +3,8 @@
 import pytest
 
 import polyir
-from polyir.ir.builder import OpBuilder
-from polyir.ir.rewriter import Rewriter
+from polyir.ir.editing.builder import OpBuilder
+from polyir.ir.editing.rewriter import Rewriter
 from polyir.ir.traits import OPAQUE_OP
 from support.running import mlir, optimized
 

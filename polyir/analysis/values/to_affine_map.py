@@ -9,8 +9,8 @@ from polyir.affine.conditions import Constraint
 from polyir.affine.expr import Expr, is_semi_affine
 from polyir.analysis.values.affine_rules import is_valid_symbol
 from polyir.analysis.values.integer_model import IntegerModel, atoms_of
-from polyir.ir.applications import MapOperands
 from polyir.ir.core import Application, Value
+from polyir.ir.editing.applications import MapOperands
 
 LARGEST_SAFE: Final = (1 << 62) - 1  # This leaves room for the offsets that are added later.
 

@@ -10,7 +10,6 @@ from polyir.dialects.affine.ops import (
     AFFINE_MAX,
     AFFINE_STORE,
 )
-from polyir.ir.applications import MapOperands
 from polyir.ir.attributes import (
     SYMBOL_MAP,
     AffineAttribute,
@@ -19,9 +18,10 @@ from polyir.ir.attributes import (
     integer_array,
     integer_attribute,
 )
-from polyir.ir.builder import OpBuilder
 from polyir.ir.core import Application, Block, LoopRoles, Op, Value
-from polyir.ir.rewriter import Rewriter
+from polyir.ir.editing.applications import MapOperands
+from polyir.ir.editing.builder import OpBuilder
+from polyir.ir.editing.rewriter import Rewriter
 from polyir.ir.syntax import types_of
 from polyir.ir.types import INDEX, Type
 from polyir.ir.verify import affine_attribute_of

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from polyir.dialects.arith.ops import ARITH_CMPF, ARITH_CMPI, ARITH_CONSTANT
 from polyir.ir.attributes import Attribute
-from polyir.ir.builder import OpBuilder
 from polyir.ir.core import Value
+from polyir.ir.editing.builder import OpBuilder
 from polyir.ir.types import FLOAT, booleans_like
 
 

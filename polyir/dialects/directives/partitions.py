@@ -16,7 +16,7 @@ from polyir.dialects.func.ops import argument_attributes
 from polyir.dialects.hcl import directive_kind
 from polyir.ir.attributes import string_attribute
 from polyir.ir.core import Op, Value
-from polyir.ir.rewriter import Rewriter
+from polyir.ir.editing.rewriter import Rewriter
 from polyir.ir.traits import FUNCTION_LIKE, OPAQUE_OP
 from polyir.ir.types import Layout, Type
 from polyir.support.errors import SetError

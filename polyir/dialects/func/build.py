@@ -10,9 +10,9 @@ from polyir.ir.attributes import (
     symbol_attribute,
     type_attribute,
 )
-from polyir.ir.builder import OpBuilder
 from polyir.ir.core import Op, Value
-from polyir.ir.rewriter import Rewriter
+from polyir.ir.editing.builder import OpBuilder
+from polyir.ir.editing.rewriter import Rewriter
 from polyir.ir.types import Type
 
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from polyir.dialects.memref import ops
 from polyir.ir.attributes import UNIT, Attribute, string_attribute, symbol_attribute
-from polyir.ir.builder import OpBuilder
 from polyir.ir.core import Op, Value
+from polyir.ir.editing.builder import OpBuilder
 from polyir.ir.types import Type
 
 

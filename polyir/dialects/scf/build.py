@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from polyir.dialects.scf.ops import SCF_FOR, SCF_IF
-from polyir.ir.builder import OpBuilder
 from polyir.ir.core import Op, Value
+from polyir.ir.editing.builder import OpBuilder
 from polyir.ir.syntax import types_of
 from polyir.ir.types import Type
 

@@ -9,8 +9,8 @@ from polyir.dialects.vector.ops import (
     VECTOR_SHUFFLE,
 )
 from polyir.ir.attributes import integer_array
-from polyir.ir.builder import OpBuilder
 from polyir.ir.core import Value
+from polyir.ir.editing.builder import OpBuilder
 from polyir.ir.types import VECTOR, shaped
 
 

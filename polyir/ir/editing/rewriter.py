@@ -10,13 +10,13 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 from polyir.ir.attributes import Attribute
-from polyir.ir.comments import (
+from polyir.ir.core import Block, EffectKind, Op, Value
+from polyir.ir.editing.comments import (
     leave_comments,
     take_all_comments,
     take_head_comments,
     take_tail_comments,
 )
-from polyir.ir.core import Block, EffectKind, Op, Value
 from polyir.ir.traits import BRANCHING, MAY_DIVERGE, NO_EFFECTS, TERMINATOR
 from polyir.ir.types import may_match
 

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from polyir.ir.attributes import Attribute
-from polyir.ir.cloning import clone
 from polyir.ir.core import NO_ATTRIBUTES, Block, Op, OpDefinition, Region, Value
-from polyir.ir.rewriter import Rewriter
+from polyir.ir.editing.cloning import clone
+from polyir.ir.editing.rewriter import Rewriter
 from polyir.ir.types import Type
 
 
@@ -86,7 +86,7 @@ class OpBuilder:
         return self.create(definition, operands, (type_,), attributes, name).results[0]
 
     def clone(self, op: Op, values: dict[Value, Value], keeps_comments: bool = True) -> Op:
-        """Insert a copy of `op`, and return it. `values` is as for `polyir.ir.cloning.clone`."""
+        """Insert a copy of `op`, and return it. `values` is as for `polyir.ir.editing.cloning.clone`."""
         copies = clone(op, values)
         for original, copy in copies.items():
             copy.changed, copy.operand_spellings = True, original.spelled_operands()
