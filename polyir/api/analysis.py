@@ -90,13 +90,8 @@ class LoopAnalysis:
         parts = [str(carried.nearest or ""), carried.doubt]
         if carried.alias_doubt and not carried.doubt:
             is_reduction = carried.nearest is not None and carried.only_reductions
-            gain = (
-                "a reduction"
-                if is_reduction
-                else f"of distance {carried.distance}"
-                if carried.nearest
-                else "parallel"
-            )
+            serial = "a reduction" if is_reduction else f"of distance {carried.distance}"
+            gain = serial if carried.nearest else "parallel"
             if is_reduction or carried.distance != 1:
                 parts.append(f"{carried.alias_doubt}; with --noalias it is {gain}")
         return "; ".join([part for part in parts if part])
@@ -171,11 +166,7 @@ class FunctionAnalysis:
         self._nest = nest
         self.name = symbol_name(nest.function)
         self.loops = [LoopAnalysis(nest, loop) for loop in nest.loops]
-        single = {
-            s.op: s
-            for s in nest.accesses
-            if s.effect is not None and s.effect.subscript is not None
-        }
+        single = {each.op: each for each in nest.accesses if each.effect and each.effect.subscript}
         self.accesses = [AccessAnalysis(nest, access) for access in single.values()]
 
     def __repr__(self) -> str:
@@ -244,13 +235,7 @@ class FunctionAnalysis:
         every array. A mapping goes by name.
         """
         factors = {} if unroll is None else unroll if isinstance(unroll, Mapping) else {"": unroll}
-        texts = (
-            {}
-            if partition is None
-            else {"": partition}
-            if isinstance(partition, str)
-            else partition
-        )
+        texts = {"": partition} if isinstance(partition, str) else partition or {}
         if ports < 1 or min(factors.values(), default=0) < 0:
             raise SetError("the number of ports must be positive, and no unroll factor negative")
         partitions = {_key(name): read_partition(text) for name, text in texts.items()}

@@ -58,11 +58,8 @@ class Builder:
             return OpBuilder(rewriter, place._home(), place._target, place._target)
         region = contents_of(place._root)[1][0] if isinstance(place, Module) else place._target
         owner = region.parent
-        block = (
-            region.blocks[-1]
-            if region.blocks
-            else rewriter.ensure_body(owner, owner.regions.index(region))
-        )
+        rewriter.ensure_body(owner, owner.regions.index(region))
+        block = region.blocks[-1]
         return OpBuilder(rewriter, block, block.terminator(), owner)
 
 
@@ -86,12 +83,8 @@ def _read(text: str, values: tuple[ValueHandle, ...]) -> core.Op:
         raise ParseError(
             error.message, "<builder>", max(error.line - 1, 1), error.column, error.excerpt
         ) from None
-    ops = [
-        op
-        for holder in wrapper._root.blocks()[0].ops()
-        for block in holder.blocks()
-        for op in block.ops()
-    ]
+    holders = wrapper._root.entry().ops()
+    ops = [op for holder in holders for block in holder.blocks() for op in block.ops()]
     if len(ops) != 1:
         raise ArgumentValueError(f"add() takes one op, not {len(ops)}")
     return ops[0]

@@ -70,10 +70,7 @@ def bundle_graph(
     for each in graph.in_order():
         operands = tuple([made[operand] for operand in each.operands])
         kind = each.ops[0].definition.name if each.kind == BundleKind.OPERATION else each.kind.value
-        made[each] = (
-            operands[0]
-            if is_identity(each)
-            else Bundle(kind, tuple(map(ValueHandle, each.lanes)), operands, each.reason)
-        )
+        bundle = Bundle(kind, tuple(map(ValueHandle, each.lanes)), operands, each.reason)
+        made[each] = operands[0] if is_identity(each) else bundle
     complete = all(each.kind != BundleKind.GATHER for each in made)
     return BundleGraph(made[graph.root], complete, max([each.bits for each in made]), draw(graph))

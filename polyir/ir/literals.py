@@ -66,11 +66,9 @@ def _read(text: str, type_: Type) -> Number:
     if "x" in text:
         return from_bits(int(text, 16), type_)
     floats = format_of(type_)
-    return (
-        signed(int(text.partition(".")[0]), type_.width)
-        if floats is None
-        else floats.round(float(text))
-    )
+    if floats is None:
+        return signed(int(text.partition(".")[0]), type_.width)
+    return floats.round(float(text))
 
 
 def write_number(value: Number, type_: Type) -> str:

@@ -160,12 +160,8 @@ class _Band:
 
     def rebuild(self, plan: list[_Planned], variables: dict[str, Expr]) -> None:
         """Replace the band by new loops. `variables` gives each old variable in terms of theirs."""
-        editor, rewriter, old, body = (
-            self._editor,
-            self._editor.rewriter,
-            self._ops[0],
-            self._ops[-1].entry(),
-        )
+        editor, rewriter = self._editor, self._editor.rewriter
+        old, body = self._ops[0], self._ops[-1].entry()
         loops = [self._over(loop, variables) for loop, _ in plan]
         nest_names = attributes_in_role(old, AttributeRole.NEST_NAME)
         builder, carried, made = editor.before(old), inits_of(old), list[Op]()

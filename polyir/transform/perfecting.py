@@ -70,12 +70,8 @@ def _chain(op: Op) -> list[Op]:
 
 class _Sinker:
     def __init__(self, editor: LoopEditor, chain: list[Op], steady: set[Op]) -> None:
-        self._editor, self._rewriter, self._chain, self._steady = (
-            editor,
-            editor.rewriter,
-            chain,
-            steady,
-        )
+        self._editor, self._rewriter = editor, editor.rewriter
+        self._chain, self._steady = chain, steady
 
     def run(self, skipped: int) -> None:
         """Make the chain perfect. Its first `skipped` loops hold nothing but the next already."""
@@ -143,12 +139,8 @@ class _Sinker:
         """Replace a loop by one that keeps its `iter_args` in memory, and return that."""
         if not op.results:
             return op
-        editor, rewriter, body, loop = (
-            self._editor,
-            self._rewriter,
-            op.entry(),
-            self._editor.view(op),
-        )
+        editor, rewriter = self._editor, self._rewriter
+        body, loop = op.entry(), editor.view(op)
         slots = [_Slot(editor.before(self._chain[0]), argument) for argument in iter_args_of(op)]
         for slot, initial, result in zip(slots, inits_of(op), op.results, strict=True):
             slot.store(editor.before(op), initial)
@@ -190,11 +182,8 @@ class _Sinker:
                         value, users, self._builder(block, None), self._builder(home, start)
                     )
         if after:
-            self._move_all(
-                after,
-                self._at_edge(loops, self._builder(home, home.terminator()), is_first=False),
-                None,
-            )
+            block = self._at_edge(loops, self._builder(home, home.terminator()), is_first=False)
+            self._move_all(after, block, None)
 
     def _carry(self, value: Value, users: list[Op], writer: OpBuilder, reader: OpBuilder) -> None:
         if feeds_affine_operand(value, users, False):

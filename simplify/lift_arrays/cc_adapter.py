@@ -109,11 +109,8 @@ class _CcArray(LocalArray):
             if self.is_single(read):
                 (index,) = self._offsets[read] or (0,)
                 operands = (whole, index) if isinstance(index, Value) else (whole,)
-                indices = {
-                    "rawConstantIndices": integer_array(
-                        [RUNTIME if isinstance(index, Value) else index]
-                    )
-                }
+                raw = RUNTIME if isinstance(index, Value) else index
+                indices = {"rawConstantIndices": integer_array([raw])}
                 builder, name = OpBuilder.before(self.rewriter, read), read.results[0].name
                 value = builder.value(cc.CC_EXTRACT_VALUE, operands, self.element, indices, name)
             self.rewriter.replace_all_uses(read.results[0], value)

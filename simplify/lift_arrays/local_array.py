@@ -44,11 +44,8 @@ class LocalArray:
     def __init__(
         self, allocation: Op, shape: tuple[int, ...], element: Type, context: PassContext
     ) -> None:
-        self.allocation, self.value, self.rewriter = (
-            allocation,
-            allocation.results[0],
-            context.rewriter,
-        )
+        self.allocation, self.value = allocation, allocation.results[0]
+        self.rewriter = context.rewriter
         self.shape, self.size, self.element = shape, math.prod(shape), element
         self.uses: dict[Op, Use] = {}
         self.accesses: dict[Op, Access] = {}

@@ -89,12 +89,9 @@ def plan_meeting(
         if op is None or op is second:
             break
         ops, footprint = op.walk(), footprints.of(op, facts)
-        reason = (
-            leader.use_by(ops)
-            or followers.use_by(ops)
-            or leader.conflict_with(footprint, finder)
-            or followers.conflict_with(footprint, finder)
-        )
+        reason = leader.use_by(ops) or followers.use_by(ops)
+        reason = reason or leader.conflict_with(footprint, finder)
+        reason = reason or followers.conflict_with(footprint, finder)
         if reason is not None:
             plan.followers.append(op)
             followers.add(op, footprint)

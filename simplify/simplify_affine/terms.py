@@ -169,12 +169,9 @@ class Terms:
             if kind == MOD or multiple.content() % divisor == 0:
                 offset = self._fixed_value(remainder.minus(guess))
                 if offset is not None:
-                    is_mod = kind == MOD
-                    return (
-                        guess.shifted(offset)
-                        if is_mod
-                        else multiple.shifted(-offset).divided(divisor)
-                    )
+                    if kind == MOD:
+                        return guess.shifted(offset)
+                    return multiple.shifted(-offset).divided(divisor)
         return None
 
     def _advance(self, dividend: Expr) -> Expr:

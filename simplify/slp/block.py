@@ -27,11 +27,8 @@ def _has_unit_stride(memref: Type) -> bool:
     if layout is None or layout.results is None:
         return layout is None or _UNIT_STRIDE.match(layout.text) is not None
     address = layout.results[0]
-    return (
-        len(layout.results) == 1
-        and not address.depth()
-        and address.coefficient(f"d{rank - 1}") == 1
-    )
+    is_linear = len(layout.results) == 1 and not address.depth()
+    return is_linear and address.coefficient(f"d{rank - 1}") == 1
 
 
 class BlockAccesses:

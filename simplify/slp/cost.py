@@ -17,28 +17,17 @@ class Costs:
         self.extracts: dict[Value, GraphBundle] = {}
         dead = self._dead_scalars(bundles)
         self.scalar = len(dead)
-        self.vector = (
-            1
-            + len(self.extracts)
-            + sum([_cost(each) * -(-each.bits // vector_bits) for each in bundles])
-        )
+        instructions = sum([_cost(each) * -(-each.bits // vector_bits) for each in bundles])
+        self.vector = 1 + len(self.extracts) + instructions
 
     def _dead_scalars(self, bundles: list[GraphBundle]) -> set[Op]:
         """From the last op up: one goes if each of its users goes, or can be given a lane."""
         graph, accesses = self._graph, self._graph.accesses
         end, dead = accesses.positions[graph.sinking.last], set(graph.stores)
-        needed = {
-            value
-            for each in bundles
-            if each.kind in (BundleKind.GATHER, BundleKind.BROADCAST)
-            for value in each.lanes
-        }
-        homes = {
-            value: each
-            for each in bundles
-            if each.kind == BundleKind.OPERATION
-            for value in each.lanes
-        }
+        from_scalars = (BundleKind.GATHER, BundleKind.BROADCAST)
+        needed = {value for each in bundles if each.kind in from_scalars for value in each.lanes}
+        operations = [each for each in bundles if each.kind is BundleKind.OPERATION]
+        homes = {value: each for each in operations for value in each.lanes}
         ops = {op for each in bundles for op in each.ops if op.parent is accesses.block}
         for op in sorted(ops, key=accesses.positions.__getitem__, reverse=True):
             value = op.results[0]

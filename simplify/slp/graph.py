@@ -102,11 +102,9 @@ class Graph:
             odd = next((k for k, kind in enumerate(kinds) if kind != kinds[0]), 0)
             if not kinds[0] and not odd:
                 odd = next(k for k, v in enumerate(lanes) if not self.accesses.place_of(v))
-            bundle.reason = f"lane {odd} is {_described(lanes[odd])}, " + (
-                f"unlike {_described(lanes[0])} in lane 0"
-                if odd
-                else "which no vector op can give here"
-            )
+            unlike = f"unlike {_described(lanes[0])} in lane 0"
+            why = unlike if odd else "which no vector op can give here"
+            bundle.reason = f"lane {odd} is {_described(lanes[odd])}, {why}"
 
     def _grow_operation(self, bundle: GraphBundle) -> None:
         bundle.kind, bundle.ops = (

@@ -70,11 +70,8 @@ def plans_for(constraints: list[Constraint], facts: Facts, loops: tuple[Loop, ..
         invariant = [c for c, needed in zip(constraints, deepest, strict=True) if needed <= depth]
         if invariant and loop.inside.leaves_open(all_of([*invariant])):
             plans.append(Plan(Action.VERSION, depth, constraints=tuple(invariant)))
-    return [
-        p
-        for p in plans
-        if is_spellable([p.point, constant(p.period), *[c.expr for c in p.constraints]])
-    ]
+    exprs = {p: [p.point, constant(p.period), *[c.expr for c in p.constraints]] for p in plans}
+    return [plan for plan in plans if is_spellable(exprs[plan])]
 
 
 def _depth_of(value: Value, loops: tuple[Loop, ...]) -> int:
@@ -249,12 +246,8 @@ class _Planner:
                     self._start.shifted(period - 1).minus(combine(MOD, lifted, constant(period)))
                 )
         for start in starts:
-            hit = all_of(
-                [
-                    _is_multiple(loop.variable.minus(start), period),
-                    less_than(start, loop.variable.shifted(1)),
-                ]
-            )
+            gone = loop.variable.minus(start)
+            hit = all_of([_is_multiple(gone, period), Constraint(gone, False)])
             if loop.inside.implies(any_of([constraint.negated(), hit])) and loop.inside.assuming(
                 hit
             ).implies(constraint):

@@ -72,14 +72,9 @@ def _unroll_factors(nest: Nest, given: Mapping[str, int]) -> dict[Loop, int]:
         is_in_pipeline = any(
             directives.of(each.op).interval is not None for each in loop.around[:-1]
         )
-        choices = (
-            given.get(
-                loop.name, given.get(user_name(loop.value.name), given.get(str(line_of(loop.op))))
-            ),
-            None if loop in outer else given.get(""),
-            directives.of(loop.op).unroll,
-            FULLY if is_in_pipeline else None,
-        )
+        keys = [loop.name, user_name(loop.value.name), str(line_of(loop.op))]
+        choices = [given.get(key) for key in (keys if loop in outer else [*keys, ""])]
+        choices += [directives.of(loop.op).unroll, FULLY if is_in_pipeline else None]
         factor = next((each for each in choices if each is not None), 1)
         if factor != 1:
             factors[loop] = factor
@@ -115,25 +110,12 @@ def _report(
     given: Mapping[str, Partition],
 ) -> Banks:
     partition = _partition(group[0], given)
-    report = Banks(
-        group[0].root.name,
-        line_of(loop.op),
-        {},
-        ports,
-        partition_text(partition),
-        None,
-        None,
-        None,
-        "",
-    )
+    array, text = group[0].root.name, partition_text(partition)
+    report = Banks(array, line_of(loop.op), {}, ports, text, None, None, None, "")
     nest.solver.restart_clock()
     try:
-        factors = {
-            each: _factor(nest, each, wanted[each])
-            for s in group
-            for each in s.loops
-            if each in wanted
-        }
+        unrolled = [each for access in group for each in access.loops if each in wanted]
+        factors = {each: _factor(nest, each, wanted[each]) for each in dict.fromkeys(unrolled)}
         report = report._replace(unroll={each.name: factor for each, factor in factors.items()})
         _require_affine(nest, loop, group, partition)
         problem = BankProblem(nest, group, factors, ports)
@@ -159,11 +141,8 @@ def _factor(nest: Nest, loop: Loop, wanted: int) -> int:
 
 
 def _require_affine(nest: Nest, loop: Loop, group: list[Access], partition: Partition) -> None:
-    passed = [
-        op
-        for op in nest.blockers_in(loop)
-        if any(each.type.shape is not None for each in op.operands)
-    ]
+    blockers = nest.blockers_in(loop)
+    passed = [op for op in blockers if any(each.type.shape is not None for each in op.operands)]
     if passed:
         raise UndecidedError(unknown_effects(passed[0]))
     for each in group:

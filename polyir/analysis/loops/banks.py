@@ -10,7 +10,7 @@ import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from polyir.affine.conditions import Condition, Constraint, all_of, any_of, equal
+from polyir.affine.conditions import Condition, Constraint, all_of, equal
 from polyir.affine.expr import MOD, ZERO, Expr, combine, constant, variable
 from polyir.affine.solve.solver import Point, holds_when_completed
 from polyir.analysis.loops.nest import Nest
@@ -47,13 +47,8 @@ class BankProblem:
         assert accesses[0].elements is not None
         self.shape = accesses[0].elements.base.type.shape or ()
         self._start = [c for loop, factor in factors.items() for c in _starts_a_run(loop, factor)]
-        self._copies = list(
-            {
-                (c.access.writes, c.indices, c.happens): c
-                for s in accesses
-                for c in self._unrolled(s, factors)
-            }.values()
-        )
+        copies = [copy for access in accesses for copy in self._unrolled(access, factors)]
+        self._copies = list({(c.access.writes, c.indices, c.happens): c for c in copies}.values())
         # These are the accesses that ran at each point found so far.
         self._samples: list[list[tuple[bool, tuple[int, ...]]]] = []
 
@@ -66,11 +61,7 @@ class BankProblem:
         places: list[Condition] = [Constraint(index, False) for index in elements.indices]
         facts = access.facts.conditions
         happens = all_of(facts + nest.model.with_axioms(facts + places)[len(facts) + len(places) :])
-        derived = [
-            k
-            for k in happens.variables()
-            if not nest.is_induction_variable(k) and not nest.is_parameter(k)
-        ]
+        derived = [key for key in happens.variables() if not nest.is_given(key)]
         for offsets in itertools.product(*[range(factors[loop]) for loop in loops]):
             values = {key: variable(f"{key}'{'_'.join(map(str, offsets))}") for key in derived}
             for loop, offset in zip(loops, offsets, strict=True):
@@ -106,30 +97,17 @@ class BankProblem:
             check_deadline(self._nest.solver.deadline)
             copy = self._copies[candidate]
             joined = [*conditions, copy.happens]
-            joined += [
-                equal(*pair)
-                for first in chosen[:1]
-                for pair in zip(banks[first], banks[candidate], strict=True)
-            ]
+            if chosen:
+                joined += map(equal, banks[chosen[0]], banks[candidate])
             for other in [self._copies[each] for each in chosen]:
                 if other.access.writes == copy.access.writes:
-                    joined.append(
-                        any_of(
-                            [
-                                equal(*p).negated()
-                                for p in zip(copy.indices, other.indices, strict=True)
-                            ]
-                        )
-                    )
+                    joined.append(all_of([*map(equal, copy.indices, other.indices)]).negated())
             point = self._nest.solver.find_point(joined)
             if point is not None and len(chosen) == self._ports:
                 return self._described([*chosen, candidate], point)
             if point is not None:
-                near = [
-                    k
-                    for k in rest[position + 1 :]
-                    if not _plainly_apart(banks[candidate], banks[k])
-                ]
+                later = rest[position + 1 :]
+                near = [k for k in later if not _plainly_apart(banks[candidate], banks[k])]
                 found = self._extend([*chosen, candidate], near, joined, banks)
                 if found is not None:
                     return found
@@ -186,11 +164,8 @@ def _plainly_apart(first: list[Expr], second: list[Expr]) -> bool:
             and one.atoms[0].kind == other.atoms[0].kind == MOD
             and len(one.atoms) == 1
         ):
-            gap = combine(
-                MOD,
-                one.atoms[0].operands[0].minus(other.atoms[0].operands[0]),
-                one.atoms[0].operands[1],
-            )
+            dividend, divisor = one.atoms[0].operands
+            gap = combine(MOD, dividend.minus(other.atoms[0].operands[0]), divisor)
         else:
             gap = one.minus(other)
         if not gap.atoms and gap.constant:
@@ -219,10 +194,6 @@ def smallest_partition(problem: BankProblem) -> Partition:
     for banks in range(1, min(whole, _MAX_BANKS) + 1):
         for partition in _partitions(problem.shape, banks):
             if problem.is_free_of_conflicts(partition):
-                return tuple(
-                    [
-                        Split() if n == 1 and banks < whole else s
-                        for s, n in zip(partition, problem.shape, strict=True)
-                    ]
-                )
+                axes = zip(partition, problem.shape, strict=True)
+                return tuple([Split() if n == 1 and banks < whole else s for s, n in axes])
     raise LimitError(f"no partition into up to {_MAX_BANKS:,} banks is free of conflicts")

@@ -135,11 +135,8 @@ class Pair:
         if self.is_by_alias:
             return f"{source.root.name} and {sink.root.name} may overlap"
         for each in (source, sink):
-            inner = [
-                op
-                for op in each.irregular
-                if within is None or op is within.op or is_nested_in(op, within.op)
-            ]
+            outer = self.nest.function if within is None else within.op
+            inner = [op for op in each.irregular if op is outer or is_nested_in(op, outer)]
             if inner:
                 return f"{describe_op(each.op)} is irregular: {irregularity(inner[0])}"
             if each.elements is None:
@@ -166,21 +163,11 @@ class Pair:
         for loop in self.common:
             gap = combine(FLOORDIV, self.gap(loop), constant(loop.step or 1))
             distance.append(value_range(self.conditions + extra, gap, point, nest.solver))
-        moved = [
-            loop
-            for loop in self.common
-            if point.get(loop.key + PRIME, point.get(loop.key)) != point.get(loop.key)
-        ]
-        return Dependence(
-            kind,
-            source.root.name,
-            line_of(source.op),
-            line_of(sink.op),
-            line_of(moved[0].op) if moved else None,
-            tuple(distance),
-            nest.iteration(source, point),
-            nest.iteration(sink, point, PRIME),
-        )
+        loops = [loop for loop in self.common if loop.key + PRIME in point]
+        moved = [loop for loop in loops if point[loop.key + PRIME] != point.get(loop.key)]
+        lines = line_of(source.op), line_of(sink.op), line_of(moved[0].op) if moved else None
+        ends = nest.iteration(source, point), nest.iteration(sink, point, PRIME)
+        return Dependence(kind, source.root.name, *lines, tuple(distance), *ends)
 
 
 def _moves(memref: Value, loop: Op) -> bool:
@@ -202,11 +189,9 @@ def pairs_in(
 
     Given `roles`, accesses that differ only in their place in the text count once.
     """
-    accesses = (
-        nest.accesses
-        if loop is None
-        else [s for s in nest.accesses_in(loop) if not _is_private(s, loop)]
-    )
+    accesses = nest.accesses
+    if loop is not None:
+        accesses = [each for each in nest.accesses_in(loop) if not _is_private(each, loop)]
     if roles is not None:
         accesses = list(
             {(_likeness(each), roles.get(each)): each for each in reversed(accesses)}.values()

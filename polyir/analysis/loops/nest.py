@@ -70,11 +70,7 @@ class Nest:
     def find_loop(self, which: object) -> Loop:
         """Return the loop on a line, or of a name. Raises SetError unless there is exactly one."""
         name = user_name(which) if isinstance(which, str) else which
-        found = [
-            each
-            for each in self.loops
-            if which == (each.name if isinstance(which, str) else line_of(each.op))
-        ]
+        found = [each for each in self.loops if which in (each.name, line_of(each.op))]
         found = found or [each for each in self.loops if user_name(each.value.name) == name]
         if len(found) != 1:
             listed = ", ".join(
@@ -160,9 +156,9 @@ class Nest:
             return value.op.operands[0] if meaning[0] == MapResult.AXIS else None
         return None if value.home() is None else value
 
-    def is_induction_variable(self, key: str) -> bool:
-        """Return whether a variable of the model is the induction variable of a loop."""
-        return key in self._loops_by_key
+    def is_given(self, key: str) -> bool:
+        """Return whether a variable of the model is an induction variable or a parameter."""
+        return key in self._loops_by_key or self.is_parameter(key)
 
     def is_parameter(self, key: str) -> bool:
         """Return whether a variable has one value for the whole of a call."""
@@ -179,23 +175,14 @@ class Nest:
     def is_affine(self, conditions: list[Condition]) -> bool:
         """Return whether the conditions depend on induction variables and parameters alone."""
         atoms = all_of(self.model.with_axioms(conditions)).all_atoms()
-        return not any(
-            is_semi_affine(atom)
-            or not (
-                atom.operands
-                or self.is_induction_variable(key)
-                or self.is_parameter(key)
-                or self._home(key) is None
-            )
-            for key, atom in atoms.items()
-        )
+        variables = [key for key, atom in atoms.items() if not atom.operands]
+        is_data = any(not self.is_given(key) and self._home(key) is not None for key in variables)
+        return not is_data and not any(map(is_semi_affine, atoms.values()))
 
     def names(self, keys: list[str]) -> dict[str, str]:
         """Return distinct names for those of the variables that a user can recognise."""
         table, values = NameTable(), self.model.values
-        known = [
-            k for k in dict.fromkeys(keys) if self.is_induction_variable(k) or self.is_parameter(k)
-        ]
+        known = filter(self.is_given, dict.fromkeys(keys))
         return {key: table.padded(user_name(values[key].name), "'") for key in known}
 
     def iteration(self, access: Access, point: Point, suffix: str = "") -> dict[str, int]:

@@ -63,11 +63,8 @@ class Carried:
             is_update = updates.get(pair.source, 0) == updates.get(pair.sink, 1)
             if self.distance == 1 and not self.only_reductions:
                 break
-            is_moot = (
-                self.alias_doubt
-                if is_granted_by_noalias(pair)
-                else is_update and self.distance == 1
-            )
+            adds_nothing = is_update and self.distance == 1
+            is_moot = self.alias_doubt if is_granted_by_noalias(pair) else adds_nothing
             if is_moot:
                 continue
             extra = [pair.later_in(loop)]
@@ -227,11 +224,11 @@ def can_interchange(nest: Nest, band: Sequence[Loop]) -> Legality:
     order = (band[-1], *band[1:-1], band[0])
     if _imperfection(nest, band):
         return Legality(None, _imperfection(nest, band))
-    return _legality(
-        nest,
-        band,
-        lambda p: all_of([_first_difference(p, band, 1), _first_difference(p, order, -1)]),
-    )
+
+    def is_reversed(pair: Pair) -> Condition:
+        return all_of([_first_difference(pair, band, 1), _first_difference(pair, order, -1)])
+
+    return _legality(nest, band, is_reversed)
 
 
 def can_tile(nest: Nest, band: Sequence[Loop]) -> Legality:
@@ -257,12 +254,7 @@ def can_unroll_and_jam(nest: Nest, loop: Loop, factor: int) -> Legality:
         run = combine(FLOORDIV, loop.variable.minus(loop.lower[0]), constant(factor * loop.step))
         inner = pair.common[len(loop.around) :]
         tie = TRUE if pair.sink.stretch < pair.source.stretch else FALSE
-        return all_of(
-            [
-                pair.later_in(loop),
-                equal(run, pair.primed(run)),
-                _first_difference(pair, inner, -1, tie),
-            ]
-        )
+        in_one_run = equal(run, pair.primed(run))
+        return all_of([pair.later_in(loop), in_one_run, _first_difference(pair, inner, -1, tie)])
 
     return _legality(nest, [loop], overtakes)

@@ -89,10 +89,7 @@ class ConflictFinder:
             return Hazard(Cause.TOO_COSTLY, first.op, second.op)
         if point is None:
             return None
-        conflict = Hazard(
-            Cause.SAME_ARRAY if first.root is second.root else Cause.POSSIBLE_ALIAS,
-            first.op,
-            second.op,
-        )
+        cause = Cause.SAME_ARRAY if first.root is second.root else Cause.POSSIBLE_ALIAS
+        conflict = Hazard(cause, first.op, second.op)
         conflict.point = point if meeting else None
         return conflict

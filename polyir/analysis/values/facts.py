@@ -49,15 +49,7 @@ class Facts:
     A question that the solver cannot answer raises UndecidedError.
     """
 
-    __slots__ = (
-        "_answers",
-        "_corners",
-        "_extensions",
-        "conditions",
-        "exact",
-        "model",
-        "solver",
-    )
+    __slots__ = ("_answers", "_corners", "_extensions", "conditions", "exact", "model", "solver")
 
     def __init__(
         self, model: IntegerModel, solver: Solver, conditions: list[Condition], exact: bool
@@ -155,13 +147,9 @@ class Facts:
 
         An end is None if there is no bound there, or if `condition` never holds.
         """
-        ends: list[int | None] = []
+        box, ends = self._box().narrowed([condition]), list[int | None]()
         for sign in (-1, 1):
-            most = (
-                None
-                if self.model.has_axioms()
-                else self._box().narrowed([condition]).maximum(expr.scaled(sign))
-            )
+            most = None if self.model.has_axioms() else box.maximum(expr.scaled(sign))
             if most is None and (start := self.point_where(condition)) is not None:
                 conditions = self.model.with_axioms([*self.conditions, condition])
                 least = least_value(conditions, expr.scaled(-sign), start.copy(), self.solver)

@@ -118,11 +118,9 @@ def _split_of(bank: Expr, size: int) -> Split:
     atom = bank.atoms[0]
     if not atom.divisor:
         return Split("complete")
-    return (
-        Split("cyclic", atom.divisor)
-        if atom.kind == MOD
-        else Split("block", -(-size // atom.divisor))
-    )
+    if atom.kind == MOD:
+        return Split("cyclic", atom.divisor)
+    return Split("block", -(-size // atom.divisor))
 
 
 def _partition_by_ops(users: list[Op], rank: int) -> Partition | None:

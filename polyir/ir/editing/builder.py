@@ -86,7 +86,7 @@ class OpBuilder:
         return self.create(definition, operands, (type_,), attributes, name).results[0]
 
     def clone(self, op: Op, values: dict[Value, Value], keeps_comments: bool = True) -> Op:
-        """Insert a copy of `op`, and return it. `values` is as for `polyir.ir.editing.cloning.clone`."""
+        """Insert a copy of `op`, and return it. `values` is as for `cloning.clone`."""
         copies = clone(op, values)
         for original, copy in copies.items():
             copy.changed, copy.operand_spellings = True, original.spelled_operands()
