@@ -3,13 +3,16 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint bench
+.PHONY: demo test test-long lint bench
 
 demo: $(VENV)/.installed
 	@$(BIN)/polyir opt examples/blur.mlir --diff --explain --stats
 
 test: $(VENV)/.tested
-	$(BIN)/pytest -q -n auto
+	$(BIN)/pytest -q -n auto -m "not long"
+
+test-long: $(VENV)/.tested
+	$(BIN)/pytest -q -n auto -m long
 
 lint: $(VENV)/.linted
 	$(BIN)/ruff check .

@@ -133,6 +133,7 @@ def test_every_access_of_the_kernels_is_in_bounds():
 
 
 @pytest.mark.parametrize("name", corpus())
+@pytest.mark.long
 def test_the_corpus_against_mlir_opt(name):
     """mlir-opt takes ops and views that it does not understand to be harmless."""
     functions = polyir.analyze(corpus_text(name), noalias=True)

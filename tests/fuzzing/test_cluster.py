@@ -21,6 +21,7 @@ def cluster(tmp_path_factory):
         yield started
 
 
+@pytest.mark.long
 def test_killing_a_worker_changes_nothing(cluster):
     with Client(cluster) as client:
         victim = min(client.run(os.getpid).values())

@@ -47,6 +47,7 @@ def test_drawn_programs_keep_their_meaning(text):
     assert_equivalent(text, optimized(text))
 
 
+@pytest.mark.long
 def test_drawn_programs_shrink():
     shrinking = settings(phases=[Phase.generate, Phase.shrink])
     smallest = find(programs(), lambda text: "memref.copy" in text, settings=shrinking)

@@ -65,6 +65,7 @@ def planted(folder, path, right, wrong):
 
 
 @pytest.mark.parametrize("name", FAULTS)
+@pytest.mark.long
 def test_the_fault_is_found_and_shrunk(name, tmp_path):
     *fault, kind = FAULTS[name]
     faulty = planted(tmp_path, *fault)

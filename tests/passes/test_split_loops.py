@@ -160,6 +160,7 @@ def test_symbolic_nests_keep_their_results(generic, tmp_path):
 
 
 @pytest.mark.parametrize("name", corpus())
+@pytest.mark.long
 def test_corpus_stays_valid_under_all_passes(name, tmp_path):
     text = corpus_text(name)
     output = optimized(text, "all", split_pipelined=True)
