@@ -14,7 +14,7 @@ from polyir.analysis.values.facts import Facts
 from polyir.analysis.values.integer_model import IntegerModel
 from polyir.ir.core import Block, Op
 from polyir.ir.editing.rewriter import Rewriter
-from polyir.ir.nesting import is_scope
+from polyir.ir.nesting import is_scope, line_count
 from polyir.ir.symbols import Symbols
 from polyir.ir.traits import SELECT
 from polyir.simplify.options import Options
@@ -158,8 +158,3 @@ def _may_hold_guards(block: Block) -> bool:
     while op is not None and not op.regions and not op.has(SELECT):
         op = op.next
     return op is not None
-
-
-def line_count(ops: list[Op]) -> int:
-    """Return about how many lines the ops take."""
-    return sum([1 + len(inner.blocks()) for op in ops for inner in op.walk()])

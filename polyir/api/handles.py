@@ -6,7 +6,7 @@ from polyir.ir import core
 from polyir.ir.attributes import AffineAttribute
 from polyir.ir.editing.rewriter import Rewriter
 from polyir.ir.traits import OPAQUE_OP
-from polyir.support.errors import ArgumentValueError, error_at
+from polyir.support.errors import ArgumentTypeError, ArgumentValueError, error_at
 from polyir.text.attribute_reader import AttributeReader
 
 
@@ -152,7 +152,9 @@ class Operation(_Handle):
     def set_attribute(self, name: str, text: str) -> None:
         """Set an attribute from its text in MLIR, such as `"4 : i32"` or `"unit"`."""
         self._require_syntax()
-        reader = AttributeReader(text, "<attribute>")
+        if not isinstance(text, str):
+            raise ArgumentTypeError(f"an attribute is given as text, not {type(text).__name__}")
+        reader = AttributeReader(str(text), "<attribute>")
         attribute = reader.attribute()
         if reader.next_character():
             raise error_at(text, reader.position, "expected the end of the text", "<attribute>")

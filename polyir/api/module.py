@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from polyir.affine.solve.solver import DEFAULT_TIMEOUT
 from polyir.api.handles import Operation
 from polyir.dialects.reading import read_source, verify_in_memory
-from polyir.ir.core import Op
+from polyir.ir.core import REVISION, Op
 from polyir.ir.editing.cloning import clone
 from polyir.ir.source import Location, Source
 from polyir.ir.symbols import find_symbol
@@ -35,7 +35,7 @@ class Module:
 
     def __init__(self, text: str, filename: str = "<text>") -> None:
         source = Source(text, filename)
-        self._snapshot: Module | None = None
+        self._snapshot: tuple[int, Op] | None = None
         self._runner: Runner | None = None
         with bulk_work():
             self._root, doubts = read_source(source)
@@ -69,10 +69,18 @@ class Module:
         verify_in_memory(self._root)
 
     def clone(self) -> Module:
-        """Return an independent copy, whose lines are those of its own text."""
-        return (
-            self._located_copy(*locate_ops(self._root)) if self._root.changed else self._copy()[0]
-        )
+        """Return an independent copy, whose lines are those of its own text.
+
+        Raises ParseError if edits have made the module invalid.
+        """
+        if not self._root.changed:
+            return self._copy()[0]
+        self.verify()
+        text, offsets = locate_ops(self._root)
+        (twin, copies), source = self._copy(), Source(text, self._root.source.filename)
+        for op, each in copies.items():
+            each.cited = Location(source, offsets.get(op, 0))
+        return twin
 
     def _copy(self) -> tuple[Module, dict[Op, Op]]:
         """Return a structural copy, whose ops cite the lines that ours do, and the op map."""
@@ -83,20 +91,14 @@ class Module:
         twin._warnings = self._warnings
         return twin, copies
 
-    def _located_copy(self, text: str, offsets: dict[Op, int]) -> Module:
-        (twin, copies), source = self._copy(), Source(text, self._root.source.filename)
-        for op, each in copies.items():
-            each.cited = Location(source, offsets.get(op, 0))
-        return twin
-
     def _printed_root(self) -> Op:
-        """Return the IR as it is now, with ops that cite the lines of `str(self)`."""
+        """Return the IR as it is now, verified, with ops that cite the lines of `str(self)`."""
         if not self._root.changed:
             return self._root
-        text, offsets = locate_ops(self._root)
-        if self._snapshot is None or self._snapshot._root.location().source.text != text:
-            self._snapshot = self._located_copy(text, offsets)
-        return self._snapshot._root
+        if self._snapshot is None or self._snapshot[0] != REVISION[0]:
+            root = self.clone()._root
+            self._snapshot = REVISION[0], root
+        return self._snapshot[1]
 
     def __str__(self) -> str:
         with bulk_work():

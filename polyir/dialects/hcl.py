@@ -61,7 +61,7 @@ def _parse_directive(parser: OpParser, op: Op) -> list[Type]:
             word = parser.word() if parser.next_character().isalpha() else ""
             op.set_attribute(pending.pop(0), Attribute(word, word) if word else parser.attribute())
     parser.add_attributes(op)
-    return [UNKNOWN] if directive_kind(op) == "pipeline" else []
+    return [UNKNOWN] if directive_kind(op) == "pipeline" and parser.text[op.start] == "%" else []
 
 
 def _verify_directive(op: Op) -> None:

@@ -29,9 +29,7 @@ class Kernel:
             )
         functools.update_wrapper(self, function)
         self._function = lower(function)
-        module = self.module
-        module.verify()
-        self._runner = Runner(module._printed_root())
+        self._runner = Runner(self.module._printed_root())
 
     @property
     def name(self) -> str:

@@ -60,6 +60,8 @@ class Schedule:
             noalias = noalias or (isinstance(source, Schedule) and source._noalias)
             source, function = module, function or source.name
         self._module = api.parse(source) if isinstance(source, str) else source._copy()[0]
+        if self._module._root.changed:
+            self._module.verify()
         self._noalias: bool = bool(noalias)
         self.name = (function or _main_function(self._module._root)).removeprefix("@")
         self._function(self._module._root)
@@ -215,7 +217,9 @@ class Schedule:
                 legality.dependence,
             )
             found = test(printed, [printed.loops[nest.loops.index(each)] for each in band])
-            lines = f"line {own.source_line} and line {own.sink_line}"
+            lines = " and ".join(
+                dict.fromkeys(f"line {n}" for n in (own.source_line, own.sink_line))
+            )
             origin = f", in the schedule's text; they come from {lines} of your source"
             raise ScheduleError(
                 found.reason + ("" if found == legality else origin), found.dependence

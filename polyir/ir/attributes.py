@@ -61,9 +61,8 @@ class Attribute:
         if isinstance(value, int):
             return hex(value) + (suffix or " : i64")
         if isinstance(value, dict):
-            return (
-                "{" + ", ".join([f"{name} = {value[name].key()}" for name in sorted(value)]) + "}"
-            )
+            entries = [f"{quoted(name)} = {value[name].key()}" for name in sorted(value)]
+            return "{" + ", ".join(entries) + "}"
         if isinstance(value, list) and text.startswith("["):
             return "[" + ", ".join([entry.key() for entry in value]) + "]"
         decimal = _DECIMAL.match(text)

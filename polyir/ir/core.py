@@ -41,6 +41,7 @@ class MapResult(Enum):
 
 
 NO_ATTRIBUTES: Final[dict[str, Attribute]] = {}
+REVISION: Final = [0]  # It grows with every change to any op, so an equal one means no change.
 
 
 class Value:
@@ -192,6 +193,7 @@ class Op:
 
     def mark_changed(self) -> None:
         """Tell the printer that this op, and so each op around it, differs from the source."""
+        REVISION[0] += 1
         current: Op | None = self
         while current is not None and not current.changed:
             current.changed = True

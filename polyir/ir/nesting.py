@@ -44,3 +44,8 @@ def enclosing(op: Op) -> list[tuple[Op, int]]:
         path.append((owner, owner.regions.index(block.parent)))
         block = owner.parent
     return path[::-1]
+
+
+def line_count(ops: list[Op]) -> int:
+    """Return about how many lines the ops take, with all that is nested in them."""
+    return sum([1 + len(inner.blocks()) for op in ops for inner in op.walk()])

@@ -10,6 +10,7 @@ from polyir.ir.core import ALIAS, FILE, Block, Op, Region
 from polyir.ir.traits import CALL, FUNCTION_LIKE, OPAQUE_OP, SYMBOL_TABLE
 from polyir.support.errors import UnknownNameError
 
+VISIBILITIES: Final = ("private", "public", "nested")
 _REFERENCE: Final = re.compile(
     r'@(?:([\w$.-]+)|("(?:[^"\\\n]|\\.)*+"))|"(?:[^"\\\n]++|\\.)*+"|//[^\n]*'
 )

@@ -83,7 +83,8 @@ class LoopAttributes:
 
     def retire(self, loop: Op) -> None:
         """Prepare for `loop` to be unrolled away, and warn of the requests that go with it."""
-        self.detach(loop)
+        for op in loop.walk() if attributes_in_role(loop, AttributeRole.NEST_NAME) else [loop]:
+            self.detach(op)
         directives = self.directives.of(loop)
         if directives.interval is not None or directives.dataflow:
             request = "dataflow" if directives.interval is None else "pipeline"

@@ -45,10 +45,9 @@ def unroll_fully(editor: LoopEditor, loop: Loop) -> None:
                                                 if 1 < n { body(1) }
     """
     op, (start, count) = loop.op, _most_trips(loop)
-    yielded = _Copier(editor, loop).lay_out(
-        editor.before(op), start, count, loop.outside, inits_of(op)
-    )
+    copier = _Copier(editor, loop)
     editor.attributes.retire(op)
+    yielded = copier.lay_out(editor.before(op), start, count, loop.outside, inits_of(op))
     editor.rewriter.replace_op(op, yielded)
 
 

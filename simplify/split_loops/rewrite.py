@@ -25,9 +25,8 @@ from polyir.analysis.values.loop_view import (
 from polyir.analysis.values.to_affine_map import is_spellable
 from polyir.ir.core import UNKNOWN_OP, Application, Op, describe_op, line_of
 from polyir.ir.editing.cloning import uncopyable_part
-from polyir.ir.editing.comments import leave_comments
-from polyir.ir.nesting import enclosing, is_scope
-from polyir.simplify.context import PassContext, line_count
+from polyir.ir.nesting import enclosing, is_scope, line_count
+from polyir.simplify.context import PassContext
 from polyir.simplify.remark_text import describe_condition
 from polyir.simplify.simplify_if.rewrite import GuardSimplifier
 from polyir.simplify.split_loops.plans import MAX_UNROLLING, Action, Plan, plans_for, priority
@@ -48,6 +47,7 @@ class _Splitter:
     def __init__(self, scope: Op, context: PassContext) -> None:
         self._scope, self._context = scope, context
         self._editor = LoopEditor(scope, context.rewriter, context.top_facts(AffineModel()))
+        self._simplifier = GuardSimplifier(context)
         self._queue: list[tuple[int, int, Op]] = []
         self._tickets: dict[Op, int] = {}  # Only a loop's latest entry in the queue counts.
         self._issued = 0
@@ -163,21 +163,19 @@ class _Splitter:
         assert block is not None
         facts, size = context.facts.at(op), line_count([op])
         start, end = Op(UNKNOWN_OP, "start"), Op(UNKNOWN_OP, "end")
-        block.link(start, op)
-        block.link(end, op.next)
         with context.one_rewrite(op, _describe(plan, loop) if context.explain else ""):
-            observers = context.rewriter.observers.copy()
+            context.rewriter.move(start, block, op)
+            context.rewriter.move(end, block, op.next)
             try:
                 self._restructure(plan, loop)
                 context.rewriter.spare_dead_ops()
-                GuardSimplifier(context).visit(block, facts, start, end)
+                self._simplifier.visit(block, facts, start, end)
                 context.sweep()
                 pieces = _between(start, end)
             finally:
-                context.rewriter.observers = observers
-                for marker in (start, end):
-                    leave_comments(block, marker.next, marker.notes or [])
-                    block.unlink(marker)
+                context.rewriter.erase(start)
+                context.rewriter.erase(end)
+                context.rewriter.spare_dead_ops()
         context.growth.steps += 1
         self._room -= line_count(pieces) - size
         self._enqueue(pieces)

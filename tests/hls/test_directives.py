@@ -53,6 +53,24 @@ def test_a_pipeline_that_is_switched_off(attribute):
     assert "pipeline" not in hls.emit(text)
 
 
+def test_every_copy_of_an_inner_loop_keeps_its_directive():
+    text = """
+    func.func @f(%a: memref<2x8xf32>, %x: f32) {
+      %s = hcl.create_op_handle "S"
+      %h = hcl.create_loop_handle %s, "j"
+      affine.for %i = 0 to 2 {
+        affine.for %j = 0 to 8 {
+          affine.store %x, %a[%i, %j] : memref<2x8xf32>
+        } {loop_name = "j"}
+      } {loop_name = "i", op_name = "S"}
+      hcl.pipeline(%h, 2)
+      return
+    }
+    """
+    for factor in (None, 2):
+        assert hls.emit(hls.Schedule(text).unroll("i", factor)).count("pipeline II=2") == 2
+
+
 def test_an_unknown_attribute_stops_passes_and_steps_alike():
     text, objection = (
         NEST.format(attribute=", my.note", op=""),

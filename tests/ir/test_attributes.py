@@ -35,6 +35,7 @@ def test_spellings_of_one_attribute_are_equal(first, second):
     ("first", "second"),
     [
         ("@g", '"g"'),
+        ('{"a = unit, b"}', "{a, b}"),
         ("1 : i32", "1 : i64"),
         ("0.0 : f32", "-0.0 : f32"),
         ("1.0 : f32", "1.0 : f64"),

@@ -3,6 +3,7 @@
 import pytest
 
 import polyir
+from polyir import hls
 from polyir.analysis.values.integer_model import IntegerModel
 from polyir.ir.attributes import affine_map
 from polyir.ir.editing.cloning import clone
@@ -107,15 +108,25 @@ def test_a_clone_is_independent():
         (lambda m: m.lookup("g").set_attribute("sym_name", "@f"), "a second time"),
         (lambda m: m.walk("func.call")[0].move_before(m.walk("func.return")[0]), "uses %m"),
         (lambda m: m.walk("affine.apply")[1].move_before(m.walk("arith.addi")[0]), "uses %a"),
+        (lambda m: m.lookup("g").set_attribute("sym_visibility", '"secret"'), "visibility"),
+        (lambda m: m.walk("func.return")[1].erase(), "not followed"),
+        (
+            lambda m: (
+                polyir.Builder(m.walk()[3])
+                .add("arith.constant 1 : i32")
+                .set_attribute("value", "5")
+            ),
+            "i64",
+        ),
     ],
 )
-def test_verification_in_memory_makes_the_checks_of_the_reader(edit, message):
+def test_a_module_that_edits_made_invalid_is_refused_everywhere(edit, message):
     module = polyir.parse(TEXT)
     edit(module)
-    with pytest.raises(polyir.ParseError, match=message):
-        module.verify()
-    with pytest.raises(polyir.ParseError):
-        polyir.parse(str(module))
+    users = (polyir.Module.verify, polyir.Module.clone, polyir.analyze, hls.emit, hls.Schedule)
+    for use in (*users, lambda m: polyir.run(m, "f", 1, 2), lambda m: polyir.check(TEXT, m)):
+        with pytest.raises(polyir.ParseError, match=message):
+            use(module)
 
 
 def test_a_function_cannot_capture_a_value_of_its_module():

@@ -19,7 +19,7 @@ from polyir.dialects.arith.ops import predicate_of
 from polyir.ir.attributes import AffineAttribute, Attribute, flags_of
 from polyir.ir.core import ALIAS, FILE, Application, Block, Op, Region, Value
 from polyir.ir.dominance import reverse_post_order
-from polyir.ir.symbols import defined_name
+from polyir.ir.symbols import VISIBILITIES, defined_name
 from polyir.ir.traits import AFFINE_OPERANDS, BRANCHING, COMMUTATIVE, OPAQUE_OP, SYMBOL_TABLE
 from polyir.text.lexical import plain_name
 
@@ -37,7 +37,6 @@ _RESPELLED: Final = {
     "type": "function_type",
 }
 _MIRRORED: Final = {"lt": "gt", "gt": "lt", "le": "ge", "ge": "le"}
-_VISIBILITIES: Final = ("private", "public", "nested")
 
 
 class Outline:
@@ -271,7 +270,7 @@ class Outliner:
             tokens = tokens[tokens.index("=") + 1 :]
         if op.parent is not None and self._is_member(op, op.parent.parent.parent):
             own = [token[0] for token in tokens].index("@")
-            tokens = [t for t in tokens[:own] if t not in _VISIBILITIES] + tokens[own + 1 :]
+            tokens = [t for t in tokens[:own] if t not in VISIBILITIES] + tokens[own + 1 :]
         symbols: list[str] = []
         parts = [str(len(op.results))]
         for token in tokens:

@@ -62,6 +62,8 @@ def _verify_constant(op: Op) -> None:
     value, type_ = attribute_of(op, "value"), op.results[0].type
     if value.type is not None:
         require_type(op, op.results[0], value.type)
+    elif value.resolved.lstrip("- ")[:1].isdigit():
+        require_type(op, op.results[0], I64 if isinstance(value.value, int) else F64)
     if type_.kind & INTEGERS:
         number = value.value
         require(op, isinstance(number, int), f"needs an integer for {type_}")

@@ -16,6 +16,7 @@ from polyir.ir.attributes import Attribute, array_attribute, type_attribute
 from polyir.ir.core import Op, OpDefinition, Region
 from polyir.ir.errors import InvalidOpError
 from polyir.ir.evaluation import Evaluator, listed
+from polyir.ir.symbols import VISIBILITIES
 from polyir.ir.syntax import Name, OpParser, OpPrinter, argument_types, name_list, types_of
 from polyir.ir.traits import (
     AFFINE_SCOPE,
@@ -126,6 +127,8 @@ def _verify_function(op: Op) -> None:
     require_parts(op, regions=1)
     require_count(op, len(op.operands) + len(op.results), 0, "value")
     text_of(op, "sym_name")
+    if "sym_visibility" in op.attributes:
+        require(op, text_of(op, "sym_visibility") in VISIBILITIES, "has an unknown visibility")
     signature, entry = signature_of(op), op.body()
     if entry is not None:
         require_types(op, argument_types(entry), signature.inputs, "has the arguments")

@@ -6,6 +6,7 @@ from typing import Final
 
 from polyir.ir.attributes import Attribute
 from polyir.ir.core import Op
+from polyir.ir.symbols import VISIBILITIES
 from polyir.ir.syntax import OpParser
 from polyir.ir.types import FUNCTION, I1, Type
 from polyir.ir.verify import require, require_count, require_parts, require_type
@@ -22,7 +23,7 @@ def parse_symbol(parser: OpParser, op: Op, name: str, example: str = "@main") ->
 
 def parse_visible_symbol(parser: OpParser, op: Op, name: str) -> None:
     """Read `private @symbol`, whose visibility is optional, into the attribute `name`."""
-    if parser.peek_word() in ("private", "public", "nested"):
+    if parser.peek_word() in VISIBILITIES:
         visibility = parser.word()
         op.set_attribute("sym_visibility", Attribute(visibility, visibility))
     parse_symbol(parser, op, name)

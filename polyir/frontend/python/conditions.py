@@ -20,6 +20,7 @@ from polyir.frontend.promotion import BOOL, common_type, covering, exact_type, s
 from polyir.frontend.types import Kind, index
 from polyir.frontend.values import AffineForm, Extremum, Symbolic, TypedValue, is_number
 from polyir.ir.core import Block, Op, Value
+from polyir.ir.nesting import line_count
 
 # A condition that one affine.if cannot state repeats a branch, up to this many lines.
 _MOST_REPEATED = 400
@@ -172,7 +173,7 @@ def branch(out: TypedBuilder, condition: Condition, then: Arm, otherwise: Arm) -
     if isinstance(condition, Not):
         return branch(out, condition.operand, otherwise, then)
     if isinstance(condition, And):
-        if _line_count(otherwise.block) > (_MOST_REPEATED if _has_affine(condition) else 0):
+        if line_count(otherwise.block.ops()) > (_MOST_REPEATED if _has_affine(condition) else 0):
             return branch(out, Test(flag=flag_of(out, condition)), then, otherwise)
         inner = _arm(out, lambda: branch(out, condition.right, then, otherwise))
         return branch(out, condition.left, inner, otherwise)
@@ -203,10 +204,6 @@ def _copy(out: TypedBuilder, arm: Arm) -> list[TypedValue]:
     for op in arm.block.ops():
         out.builder.clone(op, copies)
     return [replace(each, value=copies.get(each.value, each.value)) for each in arm.values]
-
-
-def _line_count(block: Block) -> int:
-    return sum(1 + len(inner.blocks()) for op in block.ops() for inner in op.walk())
 
 
 def _has_affine(condition: Condition) -> bool:

@@ -1,1 +1,1 @@
-// error: line 12: column 12: 'x' is not given a number on every path through line 10
+// error: line 9: column 12: 'x' is not given a number on every path through line 7

@@ -1,1 +1,1 @@
-// error: line 10: column 5: a kernel cannot hold 'while'
+// error: line 7: column 5: a kernel cannot hold 'while'
