@@ -10,6 +10,10 @@ class PolyirError(Exception):
     """The base of every error that polyir raises on purpose."""
 
 
+class InternalError(PolyirError, RuntimeError):
+    """polyir made something invalid. The fault is its own, and not the input's."""
+
+
 class ArgumentValueError(PolyirError, ValueError):
     """A public function was given a value that it cannot take."""
 
