@@ -15,6 +15,7 @@ from polyir.support.errors import ArgumentValueError, PolyirError
 from polyir.support.spreading import spread
 from polyir.testing.generator import numbered_program
 from polyir.testing.reducer import reduce
+from polyir.testing.targets import DEFAULT_TARGET, case_seed, check_target, try_case
 from polyir.testing.trials import FAILURES, Subject, TrialResult, try_program
 
 DEFAULT_PROGRAMS = 1000
@@ -25,6 +26,7 @@ class FuzzFailure(NamedTuple):
     """A program on which the passes or the command failed.
 
     `kind` is "different", "crash" or "invalid". `program` is shrunk, and `original` is not.
+    For a target other than the passes, both hold its whole account of the case.
     """
 
     number: int
@@ -66,25 +68,32 @@ def fuzz(
     jobs: int = 1,
     scheduler: str | None = None,
     progress: Callable[[int], None] | None = None,
+    target: str = DEFAULT_TARGET,
 ) -> FuzzReport:
     """Test `passes` (by default all), or a `command` that filters MLIR, on random programs.
 
     Stops at the first failure, or after `programs` or `seconds`; with neither, after 1,000
     programs. `timeout` is the time for one run of the command, or the solver's for one guard.
     `jobs` uses local cores, and `scheduler` the Dask cluster at that address. `progress` is
-    called with the number of programs just finished.
+    called with the number of programs just finished. Another `target` than "passes" tests
+    another part of polyir, on cases of its own.
     """
     limits = {"programs": programs, "seconds": seconds, "timeout": timeout, "jobs": jobs}
     for name, limit in limits.items():
         if limit is not None and not limit > 0:
             raise ArgumentValueError(f"{name} must be positive, not {limit}")
+    check_target(target)
     subject = make_subject(passes, command, noalias, timeout)
     if programs is None and seconds is None:
         programs = DEFAULT_PROGRAMS
     deadline = None if seconds is None else time.monotonic() + seconds
     work = partial(_try_batch, seed, () if passes is None else subject.passes, subject)
-    batches = _batches(programs, 1 if jobs == 1 and scheduler is None else _BATCH)
     names = [shlex.join(subject.command)] if subject.command else subject.passes
+    if target != DEFAULT_TARGET:
+        if passes is not None or command is not None or noalias:
+            raise ArgumentValueError(f"the target {target} takes no passes, command or noalias")
+        work, names = partial(_try_cases, seed, target), []
+    batches = _batches(programs, 1 if jobs == 1 and scheduler is None else _BATCH)
     changed_by, unknown = dict.fromkeys(names, 0), {}
     tried = changed = 0
     failed = None
@@ -102,7 +111,10 @@ def fuzz(
             if failed or (deadline is not None and time.monotonic() >= deadline):
                 break
     failure = None
-    if failed:
+    if failed and target != DEFAULT_TARGET:
+        whole = failed.message.rstrip("\n") + "\n"
+        failure = FuzzFailure(tried - 1, failed.verdict, whole.partition("\n")[0], whole, whole)
+    elif failed:
         text = numbered_program(seed, tried - 1, () if passes is None else subject.passes)
         failure = _shrink(tried - 1, text, failed, subject)
     return FuzzReport(seed, tried, changed, changed_by, unknown, failure)
@@ -146,6 +158,10 @@ def _try_batch(
         if outcomes[-1].verdict in FAILURES:
             break
     return outcomes
+
+
+def _try_cases(seed: int, target: str, numbers: range) -> list[TrialResult]:
+    return [try_case(target, case_seed(seed, number)) for number in numbers]
 
 
 def _shrink(number: int, text: str, outcome: TrialResult, subject: Subject) -> FuzzFailure:

@@ -59,9 +59,14 @@ def try_program(text: str, subject: Subject) -> TrialResult:
     except (ParseError, InvalidOpError) as error:
         return TrialResult("invalid", f"the output does not verify: {error}")
     except Exception as error:  # Whatever it is, finding it is the point.
-        place = traceback.extract_tb(error.__traceback__)[-1]
-        cause = f"{type(error).__name__} at {os.path.basename(place.filename)}:{place.lineno}"
-        return TrialResult("crash", f"{cause}: {error}", cause=cause)
+        return crash_of(error)
+
+
+def crash_of(error: Exception) -> TrialResult:
+    """Return the verdict on an exception that no input should cause."""
+    place = traceback.extract_tb(error.__traceback__)[-1]
+    cause = f"{type(error).__name__} at {os.path.basename(place.filename)}:{place.lineno}"
+    return TrialResult("crash", f"{cause}: {error}", cause=cause)
 
 
 def _try_passes(text: str, module: api.Module, subject: Subject) -> TrialResult:

@@ -4,6 +4,7 @@ import pytest
 
 from polyir.testing import fuzz
 from polyir.testing.generator import numbered_program
+from polyir.testing.targets import TARGETS, case_seed
 from support.outside import need
 from support.running import cli, optimized
 
@@ -23,6 +24,19 @@ def test_local_processes_give_the_same_report():
 
 def test_a_time_limit_ends_the_run():
     assert fuzz(seconds=1e-9).programs == 1
+
+
+def fails_third(seed):
+    return "too late\nthe case" if seed == case_seed(5, 2) else None
+
+
+def test_a_target_is_a_row_of_the_table(monkeypatch):
+    monkeypatch.setitem(TARGETS, "third", f"{__name__}:fails_third")
+    report = fuzz(target="third", seed=5)
+    assert report.failure[:4] == (2, "different", "too late", "too late\nthe case\n")
+    assert fuzz(target="third", seed=5, jobs=2) == report
+    assert fuzz(target="third", seed=case_seed(5, 2)).failure.number == 0
+    assert fuzz(target="third", seed=6, programs=9).passed
 
 
 def test_another_tool_passes():
@@ -63,6 +77,7 @@ def test_output_that_cannot_be_run_is_no_pass():
         (["--command", "cat 'x"], "no closing quotation"),
         (["--command", ""], "the command is empty"),
         (["--passes", "fold"], "unknown pass 'fold'"),
+        (["--target", "moon"], "unknown target 'moon'"),
         (["--programs", 0], "not a positive whole number"),
         (["-o", "absent/x.mlir"], "a folder that exists"),
     ],

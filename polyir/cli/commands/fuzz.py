@@ -29,11 +29,18 @@ from polyir.cli.progress import progress
 from polyir.ir.syntax import count
 from polyir.simplify.pipeline import PASSES
 from polyir.testing.fuzzing import DEFAULT_PROGRAMS, FuzzReport, fuzz, make_subject
+from polyir.testing.targets import DEFAULT_TARGET, TARGETS, case_seed
 from polyir.testing.trials import FAILURES, try_program
 
 
 def configure(parser: argparse.ArgumentParser, _name: str) -> None:
     """Add the arguments of `polyir fuzz`."""
+    parser.add_argument(
+        "--target",
+        default=DEFAULT_TARGET,
+        metavar="NAME",
+        help=f"what to test: {', '.join([DEFAULT_TARGET, *TARGETS])} (default: {DEFAULT_TARGET})",
+    )
     subject = parser.add_mutually_exclusive_group()
     subject.add_argument(
         "--passes", metavar="A,B", help=f"some of {', '.join(PASSES)} (default: all)"
@@ -89,11 +96,13 @@ def run(options: argparse.Namespace) -> int:
             jobs=options.jobs,
             scheduler=options.scheduler,
             progress=advance,
+            target=options.target,
         )
     failure, path, repeat = report.failure, "", ""
     if failure is not None:
-        path = options.output or f"fuzz-{report.seed}-{failure.number}.mlir"
-        repeat = _repeating_command(path, options)
+        suffix = "mlir" if options.target == DEFAULT_TARGET else "txt"
+        path = options.output or f"fuzz-{report.seed}-{failure.number}.{suffix}"
+        repeat = _repeating_command(path, failure.number, options)
         try:
             write_output(path, encode(failure.program))
         except UsageError:
@@ -103,11 +112,14 @@ def run(options: argparse.Namespace) -> int:
         found = failure and {**failure._asdict(), "file": path, "repeat": repeat}
         print(to_json({**report._asdict(), "failure": found}))
     else:
-        print("\n".join(_describe(report, path, repeat)))
+        print("\n".join(_describe(report, path, repeat, options.target == DEFAULT_TARGET)))
     return NO if failure else UNKNOWN if report.unknown else DONE
 
 
-def _repeating_command(path: str, options: argparse.Namespace) -> str:
+def _repeating_command(path: str, number: int, options: argparse.Namespace) -> str:
+    if options.target != DEFAULT_TARGET:
+        seed = case_seed(options.seed, number)
+        return f"polyir fuzz --target {options.target} --seed {seed} --programs 1"
     words = ["polyir", "fuzz", "--replay", path]
     words += ["--command", options.tool] if options.tool else ["--passes", options.passes or "all"]
     if options.noalias:
@@ -117,23 +129,27 @@ def _repeating_command(path: str, options: argparse.Namespace) -> str:
     return shlex.join(words)
 
 
-def _describe(report: FuzzReport, path: str, repeat: str) -> list[str]:
+def _describe(report: FuzzReport, path: str, repeat: str, rewrites: bool) -> list[str]:
     failure = report.failure
     word = "failed" if failure else "unknown" if report.unknown else "passed"
-    lines = [
-        f"{word}: {count(report.programs, 'program')} of seed {report.seed},"
-        f" {report.changed} changed, {len(report.unknown)} not compared"
-    ]
+    lines = [f"{word}: {count(report.programs, 'program')} of seed {report.seed}"]
+    if rewrites:
+        lines[0] += f", {report.changed} changed, {len(report.unknown)} not compared"
     lines += [f"  {name} changed {number}" for name, number in report.changed_by.items()]
     lines += [f"program {k} was not compared: {why}" for k, why in [*report.unknown.items()][:3]]
     if failure:
         size = count(failure.program.count("\n"), "line")
         lines.append(f"program {failure.number}, {failure.kind}: {failure.message}")
-        lines += [f"shrunk to {size} in {path}; to repeat it:", f"  {repeat}"]
+        lines += [
+            f"{'shrunk to' if rewrites else 'described in'} {size} in {path}; to repeat it:",
+            f"  {repeat}",
+        ]
     return lines
 
 
 def _replay(options: argparse.Namespace) -> int:
+    if options.target != DEFAULT_TARGET:
+        raise UsageError("--replay takes no --target: a case is repeated by its seed")
     subject = make_subject(options.passes, options.tool, options.noalias, options.timeout)
     text = read_text(options.replay)
     parse(text, filename=display_name(options.replay))

@@ -1,0 +1,38 @@
+"""The table of what `polyir fuzz --target` can test, apart from the passes."""
+
+from __future__ import annotations
+
+from importlib import import_module
+from typing import Final
+
+from polyir.support.errors import UnknownNameError
+from polyir.testing.trials import TrialResult, crash_of
+
+DEFAULT_TARGET: Final = "passes"
+
+# Each row is "module:function". The function takes a seed, makes one case from it and tries that.
+# It returns None, or else what went wrong: a line that says so, and then the case.
+TARGETS: Final[dict[str, str]] = {}
+
+
+def check_target(name: str) -> None:
+    """Raise an error unless `name` is a target."""
+    if name != DEFAULT_TARGET and name not in TARGETS:
+        known = ", ".join([DEFAULT_TARGET, *TARGETS])
+        raise UnknownNameError(f"unknown target '{name}'; the targets are {known}")
+
+
+def case_seed(seed: int, number: int) -> int:
+    """Return the seed of one case of a run. A run of that seed starts with the same case."""
+    return seed + (number << 32)
+
+
+def try_case(name: str, seed: int) -> TrialResult:
+    """Try the case that a target makes from `seed`."""
+    module, _, function = TARGETS[name].partition(":")
+    attempt = getattr(import_module(module), function)
+    try:
+        wrong = attempt(seed)
+    except Exception as error:  # Whatever it is, finding it is the point.
+        return crash_of(error)
+    return TrialResult("same") if wrong is None else TrialResult("different", wrong)
