@@ -147,7 +147,13 @@ def extensions() -> list:
         stale.unlink()
     sources = [f"polyir/{path}" for path in COMPILED]
     sources.append("--follow-imports=silent")  # CI checks the rest, with its libraries installed
-    return mypycify(sources, opt_level="1", debug_level="0", group_name="polyir._compiled")
+    library, *shims = mypycify(
+        sources, opt_level="1", debug_level="0", group_name="polyir._compiled"
+    )
+    # Without this, Ctrl-C during a product of big integers aborts the process.
+    library.sources.append("polyir/support/multiply.c")
+    library.define_macros.append(("PyNumber_Multiply", "polyir_multiply"))
+    return [library, *shims]
 
 
 setup(packages=packages(), ext_modules=extensions())
