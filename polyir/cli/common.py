@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import argparse
 import os
-import signal
-import stat
 import sys
 
 import polyir
 from polyir.support.errors import PolyirError
+from polyir.support.files import replace_files
 from polyir.support.limits import MAX_TEXT_SIZE, TOO_LARGE
 
 DONE = YES = 0
@@ -141,26 +140,11 @@ def write_output(path: str, data: bytes) -> None:
             with open(path, "wb") as device:
                 device.write(data)
         else:
-            _replace(os.path.realpath(path), data)
+            replace_files({path: data})
     except BrokenPipeError:
         raise
     except OSError as error:
         raise UsageError(f"cannot write {path}: {error.strerror}") from None
-
-
-def _replace(path: str, data: bytes) -> None:
-    temporary = os.path.join(os.path.dirname(path), f".polyir-{os.urandom(6).hex()}")
-    blocked = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT, signal.SIGTERM])
-    try:
-        with open(temporary, "xb") as file:
-            file.write(data)
-        if os.path.exists(path):
-            os.chmod(temporary, stat.S_IMODE(os.stat(path).st_mode))
-        os.replace(temporary, path)
-    finally:
-        if os.path.exists(temporary):
-            os.unlink(temporary)
-        signal.pthread_sigmask(signal.SIG_SETMASK, blocked)
 
 
 def to_json(value: object) -> str:
