@@ -94,9 +94,10 @@ class Form:
     """An op's syntax and types. `kinds` limits a type variable, or its element, to some kinds."""
 
     def __init__(self, items: str, results: str, kinds: dict[str, int] | None = None) -> None:
+        self.notation = items
         self._items = [_Item(word) for word in items.split()]
-        self._results = results.split()
-        self._kinds = kinds or {}
+        self.results = results.split()
+        self.kinds = kinds or {}
         self._single_operands = len([item for item in self._items if item.kind == _OPERAND])
         named = (_ATTRIBUTE, _KEYWORD, _SUBSCRIPT, _MIXED)
         names = [item.text for item in self._items if item.kind in named]
@@ -119,16 +120,16 @@ class Form:
                     patterns.append(item.text if item.kind <= _OPERANDS else "index")
         for index, name in enumerate(names):
             parser.add_operand(op, name, _resolve(patterns[index], types))
-        return [_resolve(pattern, types) for pattern in self._results]
+        return [_resolve(pattern, types) for pattern in self.results]
 
     def verify(self, op: Op) -> None:
         """Require the operands, the attributes and the types that the form calls for."""
         require_parts(op)
-        require_count(op, len(op.results), len(self._results), "result")
-        patterns = self._operand_patterns(op) + self._results
+        require_count(op, len(op.results), len(self.results), "result")
+        patterns = self._operand_patterns(op) + self.results
         values = op.operands + op.results
         types = _bind(patterns, values)
-        for variable, kinds in self._kinds.items():
+        for variable, kinds in self.kinds.items():
             found = types.get(variable, UNKNOWN)
             if not (found.kind | found.scalar().kind) & (kinds | OPAQUE):
                 raise InvalidOpError(op, f"cannot work on {found}")
@@ -158,7 +159,7 @@ class Form:
 
     def print(self, printer: OpPrinter, op: Op) -> None:
         """Print what follows the op's name."""
-        types = _bind(self._operand_patterns(op) + self._results, op.operands + op.results)
+        types = _bind(self._operand_patterns(op) + self.results, op.operands + op.results)
         taken, skipping, glued, after_list = 0, False, False, False
         for index, item in enumerate(self._items):
             operands = op.operands[taken : taken + self._operand_count(op, item)]
@@ -255,6 +256,9 @@ def _resolve(pattern: str, types: dict[str, Type]) -> Type:
     return booleans_like(inner) if pattern.startswith("bool") else inner.element or UNKNOWN
 
 
+FORMS: Final[dict[str, Form]] = {}  # It has the form of each op that `define` has made, by name.
+
+
 def define(
     name: str, form: Form, traits: int = 0, check: Callable[[Op], object] | None = None, **rest: Any
 ) -> OpDefinition:
@@ -265,6 +269,7 @@ def define(
         if check is not None:
             check(op)
 
+    FORMS[name] = form
     return OpDefinition(
         name,
         traits,
