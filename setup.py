@@ -108,6 +108,7 @@ COMPILED = [
     "text/scope.py",
     "transform/editor.py",
     "transform/splitting.py",
+    "transform/validity.py",
 ]
 
 # These stand at the top of the repository, and install as parts of polyir.

@@ -41,6 +41,7 @@ if TYPE_CHECKING:
     from polyir.execute.errors import UndefinedBehaviorError as UndefinedBehaviorError
     from polyir.simplify.remarks import Remark as Remark
     from polyir.simplify.remarks import Report as Report
+    from polyir.support.errors import InternalError as InternalError
     from polyir.support.errors import ParseError as ParseError
     from polyir.support.errors import PolyirError as PolyirError
     from polyir.support.errors import UnknownNameError as UnknownNameError
@@ -60,7 +61,7 @@ else:
         "polyir.compare.check.checker": "CheckReport",
         "polyir.execute.errors": "ExecutionError StepLimitError UndefinedBehaviorError",
         "polyir.simplify.remarks": "Remark Report",
-        "polyir.support.errors": "ParseError PolyirError UnknownNameError",
+        "polyir.support.errors": "InternalError ParseError PolyirError UnknownNameError",
     }
     __all__, __getattr__, __dir__ = lazy_exports(__name__, _HOMES, ("affine", "hls", "testing"))
 

@@ -20,6 +20,7 @@ from polyir.support.errors import ArgumentTypeError, ArgumentValueError
 from polyir.support.runtime import bulk_work
 from polyir.text.collisions import resolve_collisions
 from polyir.text.printer import locate_ops, print_file
+from polyir.transform.validity import verify_rewritten
 
 if TYPE_CHECKING:
     from polyir.api.analysis import FunctionAnalysis
@@ -151,6 +152,8 @@ def optimize(
     `max_growth` times as long, and touches pipelined loops only with `split_pipelined`.
     With `top`, dedup-functions takes every other function to be private. slp stores up to
     `vector_bits` at once, and matches operands to the depth `lookahead`.
+
+    The result is verified. After an InternalError, the module is of no further use.
     """
     if not isinstance(module, Module):
         raise ArgumentTypeError(
@@ -176,11 +179,7 @@ def optimize(
     )
     total = Report({}, [], [])
     for stage in stages:
-        if callable(stage):
-            report = _run_own(stage, module)
-        else:
-            with bulk_work():
-                report = run_passes(module._root, stage, options)
+        report = _run_own(stage, module) if callable(stage) else _run_ours(stage, module, options)
         total.rewrites.update({k: total.rewrites.get(k, 0) + n for k, n in report.rewrites.items()})
         total.remarks.extend(report.remarks)
         total.warnings.extend(report.warnings)
@@ -196,6 +195,18 @@ def _stages(passes: Iterable[Any] | str | None) -> list[list[str] | Callable[[Mo
         entries: list[Any] = list(group)
         stages += entries if is_own else [pass_names(entries)]
     return stages
+
+
+def _run_ours(names: list[str], module: Module, options: Options) -> Report:
+    before = None
+    if module._root.changed:  # What the user's own edits broke is no fault of ours.
+        module.verify()
+        before = module._copy()[0]._root
+    with bulk_work():
+        report = run_passes(module._root, names, options)
+        if any(report.rewrites.values()):
+            verify_rewritten(module._root, before)
+    return report
 
 
 def _run_own(function: Callable[[Module], object], module: Module) -> Report:

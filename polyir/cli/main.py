@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import errno
 import os
 import signal
 import sys
@@ -13,9 +14,10 @@ from importlib import import_module
 from typing import Any, NoReturn
 
 import polyir
-from polyir.cli.common import BAD_INPUT
-from polyir.support.errors import DirectiveWarning, PolyirError
+from polyir.cli.common import BAD_INPUT, FAILED
+from polyir.support.errors import DirectiveWarning, InternalError, PolyirError
 
+_OUTPUT_ERRORS = (errno.EPIPE, errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EBADF, errno.EIO)
 # Only the module of the command that was named is imported.
 _COMMANDS = {
     "opt": ("opt", "remove and merge the guards in MLIR files"),
@@ -57,7 +59,7 @@ def build_parser(wanted: list[str]) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="polyir",
         description="Integer sets, and exact optimisation of the guards in MLIR programs.",
-        epilog="Exit status: 0 done or yes, 1 no, 2 bad input, 3 unknown.",
+        epilog="Exit status: 0 done or yes, 1 no, 2 bad input, 3 unknown, 4 polyir failed.",
         allow_abbrev=False,
         formatter_class=_help_formatter,
     )
@@ -109,10 +111,30 @@ def main(arguments: list[str]) -> int:
     try:
         with _directive_warnings_printed():
             status: int = options.run(options)
+    except InternalError as error:
+        print(f"polyir: internal error: {error}", file=sys.stderr)
+        return FAILED
     except PolyirError as error:
         print(error if getattr(error, "line", 0) else f"polyir: error: {error}", file=sys.stderr)
         return BAD_INPUT
+    except MemoryError:
+        os.write(2, b"polyir: error: out of memory\n")  # Printing would need more of it.
+        return FAILED
+    except Exception as error:
+        if isinstance(error, OSError) and error.errno in _OUTPUT_ERRORS:
+            raise
+        print(f"polyir: internal error: {_described(error)}", file=sys.stderr)
+        return FAILED
     return status
+
+
+def _described(error: Exception) -> str:
+    """Return one line on an exception that nobody expected, with enough to find it by."""
+    import traceback
+
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    place = f"{os.path.basename(frame.filename)}:{frame.lineno}"
+    return f"{error!r} in {place}; this is polyir's own fault, and not your input's"
 
 
 def run() -> NoReturn:

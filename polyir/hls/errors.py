@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from polyir.support.errors import PolyirError
+from polyir.support.errors import InternalError, PolyirError
 
 if TYPE_CHECKING:
     from polyir.analysis.loops.dependences import Dependence
@@ -16,3 +16,7 @@ class ScheduleError(PolyirError):
     def __init__(self, message: str, dependence: Dependence | None = None) -> None:
         super().__init__(message)
         self.dependence = dependence
+
+
+class FaultyStepError(ScheduleError, InternalError):
+    """A schedule step made invalid IR, which was thrown away. The fault is polyir's own."""

@@ -19,8 +19,7 @@ from polyir.analysis.values.loop_view import Loop, is_affine_for
 from polyir.api import module as api
 from polyir.dialects.directives.loops import FULLY, Directives
 from polyir.dialects.directives.partitions import read_partition
-from polyir.dialects.reading import verify_in_memory
-from polyir.hls.errors import ScheduleError
+from polyir.hls.errors import FaultyStepError, ScheduleError
 from polyir.ir.core import Op, describe_op
 from polyir.ir.editing.rewriter import Rewriter
 from polyir.ir.nesting import root_of
@@ -28,8 +27,8 @@ from polyir.ir.symbols import Symbols, defined_functions, find_symbol, is_privat
 from polyir.ir.traits import FUNCTION_LIKE
 from polyir.support.errors import (
     ArgumentTypeError,
+    InternalError,
     LimitError,
-    ParseError,
     SetError,
     UndecidedError,
     UnknownNameError,
@@ -37,6 +36,7 @@ from polyir.support.errors import (
 from polyir.transform import bands, partitioning, perfecting, unrolling
 from polyir.transform.editor import LoopEditor
 from polyir.transform.errors import TransformError
+from polyir.transform.validity import verify_rewritten
 
 _LARGEST = (1 << 31) - 1
 
@@ -189,13 +189,13 @@ class Schedule:
             yield LoopEditor(
                 function, rewriter, Facts(model, new_solver(DEFAULT_TIMEOUT), [], True)
             )
-            verify_in_memory(function)
+            verify_rewritten(draft._root, self._module._root)
         except (ScheduleError, TransformError, SetError, UndecidedError, LimitError) as error:
             raise ScheduleError(
                 f"cannot {wish}: {error}", getattr(error, "dependence", None)
             ) from None
-        except ParseError as error:
-            raise ScheduleError(f"cannot {wish}: in the result, {error.message}") from error
+        except InternalError as error:
+            raise FaultyStepError(f"cannot {wish}: {error}") from None
         self._module = draft
 
     def _nest(self, function: Op) -> Nest:

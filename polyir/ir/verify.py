@@ -6,7 +6,7 @@ from polyir.ir.attributes import AffineAttribute, Attribute
 from polyir.ir.core import Block, Op, Value
 from polyir.ir.dominance import Dominance, ancestor_in
 from polyir.ir.errors import InvalidOpError
-from polyir.ir.nesting import is_within
+from polyir.ir.nesting import is_scope, is_within
 from polyir.ir.syntax import argument_types, count, types_of
 from polyir.ir.traits import ISOLATED, OPAQUE_OP, SYMBOL_TABLE, TERMINATOR
 from polyir.ir.types import INDEX, Type, all_match, may_match, type_list
@@ -17,10 +17,7 @@ def verify_tree(root: Op) -> None:
     dominance = Dominance()
     uses: dict[Value, int] = {}
     for op in root.walk():
-        if op.definition.verify is not None:
-            op.definition.verify(op)
-        if op.next is not None and op.has(TERMINATOR):
-            raise InvalidOpError(op, "must be the last op in its block")
+        _verify_alone(op)
         for value in op.operands:
             verify_use(value, op, dominance)
             _verify_not_captured(value, op)
@@ -28,6 +25,33 @@ def verify_tree(root: Op) -> None:
     for value, number in uses.items():
         if value.use_count != number and is_within(value, root):
             raise InvalidOpError(value.users()[0], f"uses {value.name}, whose use list is wrong")
+
+
+def verify_changes(op: Op, dominance: Dominance, has_moved: bool = False) -> None:
+    """Do as `verify_tree` does, but only where rewrites can have broken a rule."""
+    has_moved = has_moved or op.moved
+    if op.changed or op.moved:
+        _verify_alone(op)
+    elif not has_moved and is_scope(op):
+        return
+    for value in op.operands:
+        maker = value.op
+        if has_moved or op.changed or (maker is not None and (maker.moved or maker.erased)):
+            verify_use(value, op, dominance)
+            _verify_not_captured(value, op)
+    for region in op.regions:
+        for block in region.blocks:
+            inner = block.first
+            while inner is not None:
+                verify_changes(inner, dominance, has_moved)
+                inner = inner.next
+
+
+def _verify_alone(op: Op) -> None:
+    if op.definition.verify is not None:
+        op.definition.verify(op)
+    if op.next is not None and op.has(TERMINATOR):
+        raise InvalidOpError(op, "must be the last op in its block")
 
 
 def verify_use(value: Value, user: Op, dominance: Dominance) -> None:

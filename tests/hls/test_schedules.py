@@ -140,7 +140,7 @@ def try_random_schedules(seeds):
                 assert {n: execute(schedule, n) for n in expected} == expected, (seed, step)
                 continue
             assert str(schedule) == before
-            assert "in the result" not in str(refusal), seed
+            assert not isinstance(refusal, polyir.InternalError), seed
             if refusal.dependence is not None:
                 assert str(refusal.dependence) in str(refusal)
                 assert_is_real(refusal.dependence, before)

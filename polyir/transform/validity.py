@@ -1,0 +1,161 @@
+"""The net under every pass and schedule step, which lets nothing invalid leave.
+
+Besides the reader's checks, it has the newest MLIR's rules for maps and their operands. Files
+from other versions may break those, so they bind only a function that kept them beforehand.
+"""
+
+from __future__ import annotations
+
+from typing import Final
+
+from polyir.affine.expr import PRODUCT, Expr, is_semi_affine
+from polyir.analysis.values.integer_model import atoms_of
+from polyir.analysis.values.to_affine_map import has_small_numbers
+from polyir.dialects.affine.build import applications
+from polyir.dialects.builtin import verify_symbols_unique
+from polyir.dialects.reading import read_source
+from polyir.ir.attributes import AffineAttribute
+from polyir.ir.core import MapResult, Op, Value
+from polyir.ir.dominance import Dominance
+from polyir.ir.errors import InvalidOpError
+from polyir.ir.nesting import is_scope, is_within
+from polyir.ir.traits import AFFINE_OPERANDS, AFFINE_SCOPE, NO_EFFECTS, OPAQUE_OP
+from polyir.ir.types import INDEX_KIND, OPAQUE
+from polyir.ir.verify import require, verify_changes
+from polyir.support.errors import InternalError
+
+_LARGEST_INDEX: Final = (1 << 63) - 1
+_MAX_CHAIN: Final = 100  # The rules follow a value's operands no further, and then give way.
+
+
+def verify_rewritten(root: Op, before: Op | None) -> None:
+    """Raise InternalError if rewrites have made a module invalid.
+
+    `before` is the module as it was, or None if that is its source text.
+    """
+    try:
+        verify_changes(root, Dominance())
+        verify_symbols_unique(root)
+        breaches = _breaches(root, True)
+        if breaches:
+            earlier = _breaches(before or read_source(root.source)[0], False)
+            for start, error in breaches.items():
+                if start not in earlier:
+                    raise error
+    except InvalidOpError as error:
+        filename, line, _ = error.op.location().place()
+        raise InternalError(
+            f"polyir made invalid IR from line {line} of {filename}, which is its own fault "
+            f"and not your input's: {error}"
+        ) from None
+
+
+def _breaches(root: Op, only_changes: bool) -> dict[int, InvalidOpError]:
+    """Return the first breach of the affine rules in each scope, by the scope's place."""
+    found: dict[int, InvalidOpError] = {}
+    scopes = [root]
+    for scope in scopes:  # The list grows as we go.
+        pending, rules = [scope], _OperandRules()
+        for owner in pending:
+            for block in owner.blocks():
+                for op in block.ops():
+                    if is_scope(op):
+                        scopes += [op] if op.changed or not only_changes else []
+                    elif op.regions:
+                        pending.append(op)
+                    if op.has(AFFINE_OPERANDS):
+                        try:
+                            rules.verify(op)
+                            if op.rewritten or not only_changes:
+                                _verify_maps(op)
+                        except InvalidOpError as error:
+                            found.setdefault(scope.start, error)
+    return found
+
+
+def _verify_maps(op: Op) -> None:
+    roles = op.loop()
+    for step in [] if roles is None else roles.steps:
+        require(op, isinstance(step, int) and step <= _LARGEST_INDEX, "has a step beyond 64 bits")
+    for attribute in op.attributes.values():
+        if isinstance(attribute, AffineAttribute):
+            exprs = attribute.expressions()
+            require(op, has_small_numbers(exprs, _LARGEST_INDEX), "has a number beyond 64 bits")
+            for atom in atoms_of(exprs).values():
+                if is_semi_affine(atom):
+                    factors = atom.operands if atom.kind == PRODUCT else atom.operands[1:]
+                    is_symbolic = not all(_has_dimension(each, attribute) for each in factors)
+                    require(op, is_symbolic, "multiplies or divides by a dimension")
+
+
+def _has_dimension(expr: Expr, attribute: AffineAttribute) -> bool:
+    return not atoms_of([expr]).keys().isdisjoint(attribute.names[: attribute.dim_count])
+
+
+class _OperandRules:
+    """Judges the dimensions and symbols of one scope. An opaque op is taken to allow anything."""
+
+    def __init__(self) -> None:
+        self._symbols: dict[Value, bool] = {}
+        self._dimensions: dict[Value, bool] = {}
+
+    def verify(self, op: Op) -> None:
+        meaning = op.integer()
+        if meaning is not None and meaning[0] is not MapResult.ONLY:
+            return  # MLIR lets affine.min and affine.max take any values.
+        for application in applications(op):
+            for index, value in enumerate(application.operands):
+                if index < application.attribute.dim_count:
+                    is_valid = meaning is not None or self._is_dimension(value, 0)
+                    role = "dimension"
+                else:
+                    # An affine.apply takes as a symbol whatever is not a dimension only.
+                    is_valid = self._is_symbol(value, 0) or (
+                        meaning is not None and not self._is_dimension(value, 0)
+                    )
+                    role = "symbol"
+                if not is_valid and not _may_have_own_scope(op, value):
+                    raise InvalidOpError(op, f"uses {value.name}, which is not a valid {role}")
+
+    def _is_dimension(self, value: Value, depth: int) -> bool:
+        if value not in self._dimensions:
+            op, owner = value.op, value.parent_op()
+            if op is None:
+                roles = owner.loop() if owner is not None and owner.has(AFFINE_OPERANDS) else None
+                is_valid = roles is not None and value in roles.variables
+            else:
+                meaning = op.integer() if op.has(AFFINE_OPERANDS) else None
+                is_valid = meaning is not None and meaning[0] is MapResult.ONLY
+                for operand in op.operands if is_valid and depth < _MAX_CHAIN else ():
+                    is_valid = is_valid and self._is_dimension(operand, depth + 1)
+            self._dimensions[value] = is_valid or self._is_symbol(value, depth)
+        return self._dimensions[value]
+
+    def _is_symbol(self, value: Value, depth: int) -> bool:
+        if value not in self._symbols:
+            self._symbols[value] = depth >= _MAX_CHAIN or self._follows_from_symbols(value, depth)
+        return self._symbols[value]
+
+    def _follows_from_symbols(self, value: Value, depth: int) -> bool:
+        op, owner = value.op, value.parent_op()
+        if not value.type.kind & (INDEX_KIND | OPAQUE):
+            return False
+        if owner is None or owner.has(AFFINE_SCOPE | OPAQUE_OP):
+            return True
+        if op is None:
+            return False
+        meaning = op.integer()
+        if op.has(OPAQUE_OP) or (meaning is not None and meaning[0] is MapResult.AXIS):
+            return True
+        is_pure = all(inner.has(NO_EFFECTS | OPAQUE_OP) for inner in op.walk())
+        return is_pure and all(self._is_symbol(operand, depth + 1) for operand in op.operands)
+
+
+def _may_have_own_scope(op: Op, value: Value) -> bool:
+    """Return whether an opaque op stands between `value` and its use, and so may make it valid."""
+    owner = op.parent_op()
+    while owner is not None and not is_within(value, owner):
+        if owner.has(OPAQUE_OP):
+            return True
+        owner = owner.parent_op()
+    return False
