@@ -3,10 +3,13 @@
 After changing an output on purpose, run `pytest tests/test_cases.py --record`, and read the diff.
 """
 
+import subprocess
+
 import pytest
 
 import polyir
 from support import cases
+from support.outside import need
 from support.running import CASES
 
 
@@ -30,6 +33,18 @@ def assert_is_sound(case, output):
     if case.suffix == ".mlir":
         report = polyir.check(text, module, trials=20, **cases.promises_of(case))
         assert report.verdict != "different", report.message
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("folder", sorted({case.parent.name for case in cases.all_cases()}))
+def test_mlir_opt_accepts_each_output_whose_input_it_accepts(folder):
+    need("mlir-opt-22")
+    command = ["mlir-opt-22", "--allow-unregistered-dialect", "--split-input-file"]
+    for case in [each for each in cases.all_cases() if each.parent.name == folder]:
+        done = subprocess.run([*command, cases.expected_path(case)], capture_output=True, text=True)
+        if done.returncode:
+            assert case.suffix == ".mlir", done.stderr
+            assert subprocess.run([*command, case], capture_output=True).returncode, done.stderr
 
 
 def test_every_expected_file_has_its_case():

@@ -21,6 +21,7 @@ VARIED_SYNTAX: Final = 1 << 12  # It was often respelled, so a form that fails i
 OPAQUE_OP: Final = 1 << 13  # Its syntax is unknown, so it is carried as text.
 PINNED: Final = 1 << 14  # It touches no memory, but it may neither move nor go.
 ALIASED_RESULTS: Final = 1 << 15  # All its results are names of one array.
+INLINE_MAPS: Final = 1 << 28  # Its syntax writes values into its maps, as in `%A[%i + 1]`.
 
 # These traits are interfaces: each fixes the roles of an op's operands and regions.
 CALL: Final = 1 << 16  # It passes its operands to the function that `referenced_symbol` names.

@@ -1,9 +1,11 @@
-"""Renames the values whose names collide once ops have moved."""
+"""Renames the values whose names collide once ops have moved, or that MLIR would misread."""
 
 from __future__ import annotations
 
+from polyir.ir.attributes import AffineAttribute
 from polyir.ir.core import UNKNOWN_OP, Op, Region, Value
 from polyir.ir.nesting import is_scope
+from polyir.ir.traits import INLINE_MAPS, OPAQUE_OP
 from polyir.support.names import NameTable
 from polyir.text.lexical import base_name
 
@@ -17,6 +19,7 @@ def resolve_collisions(scope: Op) -> None:
         namer = _Namer(scope)
         for region in scope.regions:
             namer.visit(region, False)
+        namer.settle_inline_maps()
 
 
 class _Namer:
@@ -27,6 +30,7 @@ class _Namer:
         self._visible: dict[str, Value] = {}
         self._moved: set[Value] = set()
         self._names: NameTable | None = None
+        self._inline_users: list[Op] = []
 
     def visit(self, region: Region, moved: bool) -> None:
         """Resolve the collisions in a region. `moved` says that an op around it has moved."""
@@ -45,9 +49,32 @@ class _Namer:
                         self.visit(inner, moved or op.displaced)
                 for value in op.results:
                     self._define(value, moved or op.displaced, defined)
+                if op.changed and op.has(INLINE_MAPS | OPAQUE_OP) and not op.generic:
+                    self._inline_users.append(op)
                 op = op.next
         for value in defined:
             self._visible.pop(_group_name(value), None)
+
+    def settle_inline_maps(self) -> None:
+        """Keep apart the values within each `%A[%i + 1]`, which MLIR tells apart by name alone.
+
+        It takes a second mention of `%r#0` or `%r#1` for `%r`, and gives a value that is mentioned
+        twice the role that it had first.
+        """
+        for op in self._inline_users:
+            groups = [base_name(value.name) for value in op.operands]
+            for index, value in enumerate(op.operands):
+                if "#" in value.name and (op.rewritten or groups.count(groups[index]) > 1):
+                    self._ungroup(value)
+            if op.has(INLINE_MAPS) and len(set(op.operands)) < len(op.operands):
+                op.rewritten = op.rewritten or _has_symbols(op)
+
+    def _ungroup(self, member: Value) -> None:
+        """Turn `%r:2` into `%r_0, %r_1`."""
+        group = base_name(member.name)
+        for value in () if member.op is None else member.op.results:
+            if base_name(value.name) == group:
+                _rename(value, self._fresh_name(group))
 
     def _define(self, value: Value, moved: bool, defined: list[Value]) -> None:
         name = _group_name(value)
@@ -86,6 +113,11 @@ class _Namer:
                 values = [*op.results, *[a for block in op.blocks() for a in block.arguments]]
                 self._names.taken.update([base_name(value.name) for value in values])
         return self._names.numbered("%" if like[1:].isdigit() else like + "_", 0)
+
+
+def _has_symbols(op: Op) -> bool:
+    maps = [each for each in op.attributes.values() if isinstance(each, AffineAttribute)]
+    return any(len(each.names) > each.dim_count for each in maps)
 
 
 def _rename(value: Value, name: str) -> None:

@@ -20,7 +20,14 @@ from polyir.ir.attributes import AffineAttribute, Attribute, flags_of
 from polyir.ir.core import ALIAS, FILE, Application, Block, Op, Region, Value
 from polyir.ir.dominance import reverse_post_order
 from polyir.ir.symbols import VISIBILITIES, defined_name
-from polyir.ir.traits import AFFINE_OPERANDS, BRANCHING, COMMUTATIVE, OPAQUE_OP, SYMBOL_TABLE
+from polyir.ir.traits import (
+    AFFINE_OPERANDS,
+    BRANCHING,
+    COMMUTATIVE,
+    INLINE_MAPS,
+    OPAQUE_OP,
+    SYMBOL_TABLE,
+)
 from polyir.text.lexical import plain_name
 
 _SYMBOL_ATTRIBUTES: Final = ("sym_name", "sym_visibility")
@@ -150,7 +157,7 @@ class Outliner:
             self._add_region(region)
 
     def _line(self, op: Op) -> str:
-        is_affine = op.has(AFFINE_OPERANDS) and (self._affine is not None or _has_inline_maps(op))
+        is_affine = op.has(AFFINE_OPERANDS) and (self._affine is not None or op.has(INLINE_MAPS))
         entry = self._heads.get(id(op.attributes))
         if entry is None or entry[1] != op.name:
             symbols: list[str] = []
@@ -282,12 +289,6 @@ class Outliner:
                 parts.append(self._text.of_token(token, symbols))
         self._made.references += [(op, name) for name in symbols]
         return " ".join(parts)
-
-
-def _has_inline_maps(op: Op) -> bool:
-    """Return whether an affine op's syntax writes values into its maps, as in `%A[%i + 1]`."""
-    roles = op.loop()
-    return op.definition.effects is not None if roles is None else roles.is_parallel
 
 
 def _in_order(region: Region) -> list[Block]:

@@ -36,7 +36,7 @@ from polyir.ir.attributes import (
 from polyir.ir.core import Application, LoopRoles, Op, OpDefinition, Value
 from polyir.ir.evaluation import Evaluator
 from polyir.ir.syntax import Name, OpParser, OpPrinter, name_list, types_of
-from polyir.ir.traits import AFFINE_OPERANDS, NO_EFFECTS
+from polyir.ir.traits import AFFINE_OPERANDS, INLINE_MAPS, NO_EFFECTS
 from polyir.ir.types import INDEX, Type
 from polyir.ir.verify import (
     affine_attribute_of,
@@ -280,7 +280,7 @@ AFFINE_FOR: Final = OpDefinition(
 )  # fmt: skip
 AFFINE_PARALLEL: Final = OpDefinition(
     "affine.parallel",
-    NO_EFFECTS | AFFINE_OPERANDS,
+    NO_EFFECTS | AFFINE_OPERANDS | INLINE_MAPS,
     parse=_parse_parallel,
     print=_print_parallel,
     verify=_verify_parallel,

@@ -21,6 +21,7 @@ from polyir.ir.traits import (
     AFFINE_OPERANDS,
     BRANCHING,
     CONDITIONAL,
+    INLINE_MAPS,
     LOAD,
     NO_EFFECTS,
     STORE,
@@ -132,8 +133,8 @@ def _check_prefetch(op: Op) -> None:
 AFFINE_APPLY: Final = _define_map_op("affine.apply", MapResult.ONLY)
 AFFINE_MIN: Final = _define_map_op("affine.min", MapResult.MINIMUM)
 AFFINE_MAX: Final = _define_map_op("affine.max", MapResult.MAXIMUM)
-_LOADS: Final = LOAD | AFFINE_OPERANDS
-_STORES: Final = STORE | AFFINE_OPERANDS
+_LOADS: Final = LOAD | AFFINE_OPERANDS | INLINE_MAPS
+_STORES: Final = STORE | AFFINE_OPERANDS | INLINE_MAPS
 _VECTOR_LOAD: Final = define_access("affine.vector_load", "%T &map {} : T , V", _LOADS)
 _VECTOR_STORE: Final = define_access("affine.vector_store", "%V , %T &map {} : T , V", _STORES)
 AFFINE_LOAD: Final = define_access(
@@ -150,7 +151,7 @@ DEFINITIONS: Final[list[OpDefinition]] = [
     define(
         "affine.prefetch",
         Form(_PREFETCH, "", {"T": MEMREF}),
-        AFFINE_OPERANDS | VARIED_SYNTAX,
+        AFFINE_OPERANDS | INLINE_MAPS | VARIED_SYNTAX,
         _check_prefetch,
         effects=lambda op: [Effect(EffectKind.READ, op.operands[0], subscript_of(op, 0))],
         evaluate=lambda evaluator, op: None,

@@ -62,12 +62,15 @@ def parse_subscript(parser: OpParser, names: list[Name]) -> AffineAttribute:
 
 
 def inline_texts(application: Application) -> list[str]:
-    """Return each result of a map, written over the names of its operands."""
-    attribute = application.attribute
+    """Return each result of a map, written over the names of its operands.
+
+    MLIR's parser gives a value the role of its first mention, so a symbol is one throughout.
+    """
+    attribute, operands = application.attribute, application.operands
+    symbols = operands[attribute.dim_count :]
     names: dict[str, str] = {}
-    for index, value in enumerate(application.operands):
-        is_dim = index < attribute.dim_count
-        names[attribute.names[index]] = value.name if is_dim else f"symbol({value.name})"
+    for index, value in enumerate(operands):
+        names[attribute.names[index]] = f"symbol({value.name})" if value in symbols else value.name
     return [write_expr(result, names) for result in attribute.results]
 
 
