@@ -9,7 +9,7 @@ from polyir.ir.attributes import FAST_MATH, Attribute, flags_of
 from polyir.ir.core import Op, Value
 from polyir.ir.editing.builder import OpBuilder
 from polyir.ir.literals import Number, dense_text, number_of, write_number
-from polyir.ir.traits import COMMUTATIVE, CONSTANT, MAY_TRAP
+from polyir.ir.traits import COMMUTATIVE, CONSTANT, ELEMENTWISE, MAY_TRAP
 from polyir.ir.types import FLOAT, Type
 
 _ONE_INSTRUCTION = (
@@ -47,11 +47,18 @@ def is_done_by_lane(op: Op) -> bool:
     )
 
 
-def fixed_attributes(op: Op) -> frozenset[tuple[str, object]]:
-    """Return the attributes that all lanes of one vector op must share."""
-    free = (*_FLAG_SETS, *_SWITCHES, "predicate")
-    fixed = [(name, value) for name, value in op.attributes.items() if name not in free]
-    return frozenset([*fixed, ("predicate", predicate_of(op))])
+def has_vector_form(op: Op) -> bool:
+    """Return whether `op` can work on vectors. LLVM takes one exponent for all lanes of a fpowi."""
+    return op.has(ELEMENTWISE) and op.definition.name != "math.fpowi"
+
+
+def fixed_attributes(op: Op) -> dict[str, Attribute]:
+    """Return the attributes that all lanes of one vector op must share, and that it keeps."""
+    fixed = {k: v for k, v in op.attributes.items() if k not in _FLAG_SETS and k not in _SWITCHES}
+    predicate = predicate_of(op)
+    if predicate:
+        fixed["predicate"] = Attribute(predicate, predicate)
+    return fixed
 
 
 def shared_attributes(ops: list[Op], is_regrouped: bool) -> dict[str, Attribute]:
@@ -59,9 +66,7 @@ def shared_attributes(ops: list[Op], is_regrouped: bool) -> dict[str, Attribute]
 
     Regrouping integers can make a new sum overflow, so then the overflow flags go.
     """
-    shared, predicate = ops[0].extra_attributes(), predicate_of(ops[0])
-    if predicate:
-        shared["predicate"] = Attribute(predicate, predicate)
+    shared = fixed_attributes(ops[0])
     for name, word in _FLAG_SETS.items():
         flags = set.intersection(*[flags_of(op.attributes.get(name)) for op in ops])
         if flags and not (is_regrouped and word == "overflow"):

@@ -40,14 +40,14 @@ class BlockAccesses:
         self.reserve = _RESERVE_PER_OP * len(self.positions)
         # Each scalar load and store has a row, and an offset among its neighbours in that row.
         self.places: dict[Op, RowOffset] = {}
-        self.loads: dict[RowOffset, Op] = {}  # Only the first load of each element is here.
+        self._loads: dict[RowOffset, list[Op]] = {}
         self._known: dict[Op, Footprint] = {}
         for op in self.positions:
             place = None if op.definition.vector_form is None else self._place(op)
             if place is not None:
                 self.places[op] = place
                 if op.has(LOAD):
-                    self.loads.setdefault(place, op)
+                    self._loads.setdefault(place, []).append(op)
 
     def _place(self, op: Op) -> RowOffset | None:
         ((access,),) = self.footprint(op).accesses.values()
@@ -63,6 +63,10 @@ class BlockAccesses:
     def place_of(self, value: Value) -> RowOffset | None:
         """Return where `value` was loaded from, if that was in this block."""
         return None if value.op is None else self.places.get(value.op)
+
+    def first_load(self, place: RowOffset) -> Op | None:
+        """Return the first load of an element that no earlier rewrite has erased."""
+        return next((op for op in self._loads.get(place, ()) if not op.erased), None)
 
     def position_of(self, op: Op) -> int:
         """Return the position of the op of this block that is, or holds, `op`. Others come last."""

@@ -162,9 +162,9 @@ class Graph:
                     cause or f"{describe_op(value.op)} has no consecutive neighbours"
                 )
                 return
-            loads = [accesses.loads[place[0], start + k] for k in range(width)]
+            loads = [accesses.first_load((place[0], start + k)) for k in range(width)]
             source = self._source(
-                (place[0], start), BundleKind.LOAD, tuple([op.results[0] for op in loads])
+                (place[0], start), BundleKind.LOAD, tuple([op.results[0] for op in loads if op])
             )
             picks.append((source, place[1] - start))
         bundle.kind, bundle.ops = (
@@ -188,7 +188,7 @@ class Graph:
         starts = [offset - k for k in (lane, *range(width))]
         starts.sort(key=lambda start: self._sources.get((row, start)) not in used)
         for start in starts:
-            loads = [accesses.loads.get((row, start + k)) for k in range(width)]
+            loads = [accesses.first_load((row, start + k)) for k in range(width)]
             if all(op is not None and accesses.positions[op] < end for op in loads):
                 return start
         return None

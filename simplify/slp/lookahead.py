@@ -9,9 +9,9 @@ from __future__ import annotations
 from itertools import repeat
 
 from polyir.ir.core import Value
-from polyir.ir.traits import CONSTANT, ELEMENTWISE
+from polyir.ir.traits import CONSTANT
 from polyir.ir.types import FLOAT, INTEGER
-from polyir.simplify.slp.adapter import fixed_attributes, is_commutative
+from polyir.simplify.slp.adapter import fixed_attributes, has_vector_form, is_commutative
 from polyir.simplify.slp.block import BlockAccesses
 
 Kind = tuple[object, ...]
@@ -44,9 +44,9 @@ class LookAhead:
         ):
             return ()
         types = [each.type for each in (*op.operands, value)]
-        if not op.has(ELEMENTWISE) or not all(each.kind & (INTEGER | FLOAT) for each in types):
+        if not has_vector_form(op) or not all(each.kind & (INTEGER | FLOAT) for each in types):
             return ()
-        return (op.definition, fixed_attributes(op), *types)
+        return (op.definition, frozenset(fixed_attributes(op).items()), *types)
 
     def score(self, previous: Value, value: Value, depth: int) -> int:
         """Return how well `value` follows `previous` in the next lane."""
