@@ -1,10 +1,12 @@
 """`dedup-functions`: keeps one function of each class of equivalent ones.
 
-A function goes only if it is private and every reference to it was redirected.
+A function goes only if it is private and nothing but calls refers to it. One whose address is
+taken stays, as addresses can be compared.
 """
 
 from __future__ import annotations
 
+from polyir.compare.structure.adapter import only_calls
 from polyir.compare.structure.classes import Classes
 from polyir.ir.attributes import symbol_attribute
 from polyir.ir.core import Block, Op, line_of
@@ -19,6 +21,7 @@ def dedup_functions(root: Op, context: PassContext) -> None:
     if top is not None and not any(symbol_name(function) == top for function in functions):
         raise UnknownNameError(f"no function with a body is called '{top}'")
     classes = Classes(False)
+    classes.tells_addresses_apart = True
     nodes = [classes.add(function, None, False) for function in functions]
     classes.settle()
     groups: dict[tuple[Block | None, int], list[Op]] = {}
@@ -55,7 +58,7 @@ def _references(ops: list[Op], classes: Classes) -> tuple[dict[Op, list[Op]], se
 
 
 def _naming_attribute(op: Op) -> str:
-    key = "" if op.definition.print is None else op.definition.referenced_symbol
+    key = op.definition.referenced_symbol if only_calls(op) and op.definition.print else ""
     return key if key in op.attributes and op.attributes[key].resolved.startswith("@") else ""
 
 
@@ -72,7 +75,7 @@ def _redirect(
         context.rewrote(function, f"removed: {twin}")
         return
     context.rewrote(function, f"its calls were redirected: {twin}")
-    why = "a reference to it cannot be rewritten"
+    why = "something other than a call refers to it"
     if _is_public(function, context.options.top):
         why = "it is public; --top names the only one that is"
     context.missed(function, f"kept, although {twin}: {why}")

@@ -11,6 +11,10 @@ from polyir.ir.traits import CALL, FUNCTION_LIKE, OPAQUE_OP, SYMBOL_TABLE
 from polyir.support.errors import UnknownNameError
 
 VISIBILITIES: Final = ("private", "public", "nested")
+_LINKAGE_ATTRIBUTES: Final = ("llvm.linkage", "linkage", "linkName")
+_DISCARDABLE: Final = ("", "private", "internal", "linkonce_odr", "available_externally")
+_FINAL: Final = (*_DISCARDABLE, "external", "weak_odr")
+_WORD: Final = re.compile(r"\w+")
 _REFERENCE: Final = re.compile(
     r'@(?:([\w$.-]+)|("(?:[^"\\\n]|\\.)*+"))|"(?:[^"\\\n]++|\\.)*+"|//[^\n]*'
 )
@@ -41,9 +45,25 @@ def is_defined_function(op: Op) -> bool:
 
 
 def is_private(op: Op) -> bool:
-    """Return whether a symbol is hidden from outside its module."""
+    """Return whether a symbol is hidden from outside its module, and from the linker."""
     visibility = op.attributes.get("sym_visibility")
-    return visibility is not None and visibility.value == "private"
+    is_hidden = visibility is not None and visibility.value == "private"
+    return is_hidden and linkage_of(op) in _DISCARDABLE
+
+
+def linkage_of(op: Op) -> str:
+    """Return the LLVM linkage that a symbol states, such as `weak`, or nothing."""
+    for name in _LINKAGE_ATTRIBUTES:
+        attribute = op.attributes.get(name)
+        if attribute is not None:
+            words: list[str] = _WORD.findall(attribute.resolved)
+            return words[-1] if words else "unknown"
+    return ""
+
+
+def is_replaceable(op: Op) -> bool:
+    """Return whether the linker may put another definition, of other meaning, in its place."""
+    return linkage_of(op) not in _FINAL
 
 
 def callee_name(call: Op) -> str:

@@ -18,7 +18,7 @@ from polyir.ir.editing.builder import OpBuilder
 from polyir.ir.evaluation import Evaluator, Formula
 from polyir.ir.floats import StoredNaN
 from polyir.ir.literals import is_number_type, number_attribute, numbers_of
-from polyir.ir.symbols import Symbols
+from polyir.ir.symbols import Symbols, is_replaceable
 from polyir.ir.traits import AFFINE_OPERANDS, NO_EFFECTS
 from polyir.ir.types import Type
 from polyir.ir.verify import text_of
@@ -34,8 +34,9 @@ def constant_global(memref: Value, symbols: Symbols) -> Op | None:
     if op is None or op.definition.name != "memref.get_global":
         return None
     found = symbols.find(text_of(op, "name"), op)
-    known = found is not None and {"constant", "initial_value"} <= found.attributes.keys()
-    return found if known else None
+    if found is None or is_replaceable(found):
+        return None
+    return found if {"constant", "initial_value"} <= found.attributes.keys() else None
 
 
 class _FormulaTaker(Evaluator):

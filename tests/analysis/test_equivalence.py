@@ -187,7 +187,7 @@ def test_public_duplicates_stay_unless_a_top_is_named():
         }
     """)
     assert optimized(text, "dedup-functions") == text.replace("call @g", "call @f")
-    assert "cannot be rewritten" in remarks(text, "dedup-functions")[-1]
+    assert "other than a call" in remarks(text, "dedup-functions")[-1]
     rest = text.partition("@g() { return }\n")[2]
     assert (
         optimized(text, "dedup-functions", top="top").strip()

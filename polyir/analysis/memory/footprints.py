@@ -8,8 +8,8 @@ from polyir.analysis.memory.accesses import Access
 from polyir.analysis.memory.aliasing import Aliasing, Root, RootKind
 from polyir.analysis.values.facts import Facts
 from polyir.ir.core import Effect, EffectKind, Op
-from polyir.ir.symbols import callee_name
-from polyir.ir.traits import CALL, FUNCTION_LIKE, MAY_DIVERGE, MAY_TRAP, NO_EFFECTS
+from polyir.ir.symbols import callee_name, is_defined_function, is_replaceable
+from polyir.ir.traits import CALL, MAY_DIVERGE, MAY_TRAP, NO_EFFECTS
 
 _MAX_CALL_DEPTH: Final = 32
 
@@ -118,7 +118,7 @@ class Footprints:
         return self._summaries[function]
 
     def _summarise(self, function: Op) -> dict[Root, bool] | None:
-        if not function.has(FUNCTION_LIKE) or function.body() is None:
+        if not is_defined_function(function) or is_replaceable(function):
             return None
         summary: dict[Root, bool] = {}
         for op in function.walk()[1:]:

@@ -6,7 +6,7 @@ from polyir.dialects.fir import FIR_SHAPE, own_text
 from polyir.dialects.flow import EXPORT
 from polyir.dialects.memref.ops import MEMREF_GLOBAL
 from polyir.ir.core import Block, Op, Region
-from polyir.ir.traits import SYMBOL_TABLE
+from polyir.ir.traits import CALL, SYMBOL_TABLE
 
 
 def is_told_by_operands(op: Op) -> bool:
@@ -30,6 +30,17 @@ def is_global(op: Op) -> bool:
 def is_export(op: Op) -> bool:
     """Return whether `op` is one of IREE's exports, which only give a function a second name."""
     return op.definition is EXPORT
+
+
+def only_calls(op: Op) -> bool:
+    """Return whether the function that `op` names is called, and its address is never seen."""
+    if op.has(CALL) or len(op.results) != 1 or not op.definition.referenced_symbol:
+        return op.has(CALL)
+    address = op.results[0]
+    return all(
+        user.definition.name == "func.call_indirect" and address not in user.operands[1:]
+        for user in address.users()
+    )
 
 
 def lookup_start(user: Op) -> Block | None:

@@ -12,13 +12,13 @@ from __future__ import annotations
 import re
 from typing import Final
 
-from polyir.compare.structure.adapter import is_export, lookup_start, op_kind
+from polyir.compare.structure.adapter import is_export, lookup_start, only_calls, op_kind
 from polyir.compare.structure.affine_classes import AffineClasses
 from polyir.compare.structure.outline_text import digest
 from polyir.compare.structure.outlines import Outline, Outliner
 from polyir.ir.attributes import UNIT
 from polyir.ir.core import Block, Op, Region, Value
-from polyir.ir.symbols import contents_of, defined_name, is_opaque_function
+from polyir.ir.symbols import contents_of, defined_name, is_opaque_function, is_replaceable
 from polyir.ir.traits import FUNCTION_LIKE, SYMBOL_TABLE
 
 _AFFINE_CLASS_NUMBER: Final = re.compile(r"\]/\d+/")
@@ -56,6 +56,7 @@ class Classes:
         self._affine = None if strict else AffineClasses()
         self._outer: dict[Value, int] | None = {} if tells_outer_apart else None
         self.paired: dict[Value, Value] = {}  # This applies to what is added next.
+        self.tells_addresses_apart = False  # Only calls then see through a function's name.
         self._outliners: dict[Block, Outliner] = {}
         self._tables: dict[Block, dict[str, Op]] = {}
         self._nodes: dict[Op | str, Node] = {}
@@ -96,9 +97,18 @@ class Classes:
         text = "\n".join([node.identity, *node.outline.lines])
         node.shape = self._shapes.setdefault(text, len(self._shapes))
         for user, path in node.outline.references:
-            node.targets.append(self._node((self.resolve(path, user) or path) if path else user))
+            node.targets.append(self._node(self._target(path, user) if path else user))
         if not keeps_lines:
             node.outline = Outline()
+
+    def _target(self, path: str, user: Op) -> Op | str:
+        found = self.resolve(path, user)
+        if found is None:
+            return path
+        is_function = found.has(FUNCTION_LIKE) or is_opaque_function(found)
+        return (
+            path if self.tells_addresses_apart and is_function and not only_calls(user) else found
+        )
 
     def _table(self, block: Block) -> dict[str, Op]:
         if block not in self._tables:
@@ -165,7 +175,7 @@ def _identity(op: Op) -> str:
     if not name or op.has(SYMBOL_TABLE) or is_export(op):
         return ""
     if op.has(FUNCTION_LIKE) or is_opaque_function(op):
-        return "" if op.body() is not None else "@" + name
+        return "" if op.body() is not None and not is_replaceable(op) else "@" + name
     if "constant" in op.attributes and op.attributes.get("initial_value", UNIT) != UNIT:
         return ""
     owner = op.parent_op()
