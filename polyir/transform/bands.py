@@ -17,7 +17,14 @@ from polyir.ir.attributes import Attribute
 from polyir.ir.core import Op, describe_op
 from polyir.ir.nesting import enclosing, is_within
 from polyir.ir.traits import AFFINE_OPERANDS, CONSTANT
-from polyir.transform.editor import LoopEditor, divides, extreme, is_pure, mentions
+from polyir.transform.editor import (
+    LoopEditor,
+    divides,
+    extreme,
+    is_pure,
+    mentions,
+    require_headroom,
+)
 from polyir.transform.errors import TransformError
 
 _Planned = tuple[Loop, dict[str, Attribute]]  # This is a loop to be built, with its attributes.
@@ -38,6 +45,7 @@ def tile(editor: LoopEditor, ops: list[Op], names: list[tuple[str, str]], sizes:
     for box, (outer_name, inner_name), size in zip(band.boxes, names, sizes, strict=True):
         outer, inner = editor.new_variable(outer_name), editor.new_variable(inner_name)
         stride, trips = size * box.step, box.fixed_trips()
+        require_headroom(box, stride)
         if trips is None:  # To count the tiles would take a division.
             tiles = Loop(box.op, outer, box.lower, box.upper, stride, box.outside)
             start = tiles.variable

@@ -10,7 +10,7 @@ from polyir.affine.expr import MOD, ZERO, Expr, combine, constant, from_atom
 from polyir.analysis.values.facts import Facts
 from polyir.analysis.values.integer_model import atoms_of
 from polyir.analysis.values.loop_view import Loop, affine_loops_to
-from polyir.analysis.values.to_affine_map import MapSpeller
+from polyir.analysis.values.to_affine_map import LARGEST_SAFE, MapSpeller, has_small_numbers
 from polyir.dialects.affine import build as affine
 from polyir.ir.core import Application, LoopRoles, MapResult, Op, Value
 from polyir.ir.editing.builder import OpBuilder
@@ -119,6 +119,12 @@ class LoopEditor:
 def is_pure(op: Op) -> bool:
     """Return whether `op` only computes its results from its operands."""
     return op.has(NO_EFFECTS) and not op.has(MAY_DIVERGE) and not op.regions
+
+
+def require_headroom(loop: Loop, step: int) -> None:
+    """Raise TransformError if the induction variable could overflow under a larger step."""
+    if step > LARGEST_SAFE or not has_small_numbers(loop.lower + loop.upper, LARGEST_SAFE):
+        raise TransformError(f"in steps of {step}, {loop.value.name} could overflow 64 bits")
 
 
 def mentions(exprs: list[Expr], loops: Sequence[Loop]) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from polyir.affine.conditions import Constraint, equal, less_than
 from polyir.affine.expr import ZERO, Expr, constant
 from polyir.analysis.loops.nest import Nest
+from polyir.analysis.memory.aliasing import may_be_captured
 from polyir.analysis.values.affine_rules import feeds_affine_operand, is_top_level
 from polyir.analysis.values.facts import Facts
 from polyir.analysis.values.loop_view import Loop, inits_of, is_affine_for, iter_args_of
@@ -13,6 +14,8 @@ from polyir.dialects.memref import build as memref
 from polyir.ir.attributes import identity_map
 from polyir.ir.core import Application, Block, Op, Value
 from polyir.ir.editing.builder import OpBuilder
+from polyir.ir.nesting import root_of
+from polyir.ir.symbols import Symbols
 from polyir.ir.traits import AFFINE_SCOPE, ALLOCATION, LOAD, ON_STACK, STORE
 from polyir.ir.types import COMPLEX, FLOAT, INDEX_KIND, INTEGER, MEMREF, VECTOR, shaped
 from polyir.text.lexical import base_name
@@ -238,10 +241,15 @@ class _Slot:
 
 
 def _is_fixed_array(op: Op) -> bool:
-    """Return whether one allocation can serve every iteration: its contents start out undefined."""
+    """Return whether one allocation can serve every iteration.
+
+    Its contents start out undefined, so it can if nothing frees it or keeps it for later.
+    """
     if not op.has(ALLOCATION) or op.operands:
         return False
-    return op.has(ON_STACK) or all(user.has(LOAD | STORE) for user in op.results[0].users())
+    if not op.has(ON_STACK) and not all(user.has(LOAD | STORE) for user in op.results[0].users()):
+        return False
+    return not may_be_captured(op.results[0], Symbols(root_of(op)))
 
 
 def _repeated(before: list[Op], steady: set[Op]) -> set[Op]:

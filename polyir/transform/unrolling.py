@@ -11,7 +11,7 @@ from polyir.dialects.directives.loops import AttributeRole
 from polyir.ir.core import Value, describe_op
 from polyir.ir.editing.builder import OpBuilder
 from polyir.ir.editing.cloning import uncopyable_part
-from polyir.transform.editor import LoopEditor
+from polyir.transform.editor import LoopEditor, require_headroom
 from polyir.transform.errors import TransformError
 
 MAX_COPIES = 4096
@@ -26,6 +26,7 @@ def unroll_by(editor: LoopEditor, loop: Loop, factor: int) -> None:
                                         }
     """
     op, body, copier = loop.op, loop.op.entry(), _Copier(editor, loop)
+    require_headroom(loop, loop.step * factor)
     wide, old = loop.with_bounds(loop.lower, loop.upper, loop.step * factor), body.ops()
     builder = editor.before(op).at(body)
     yielded = copier.lay_out(builder, loop.variable, factor, wide.inside, tuple(iter_args_of(op)))

@@ -26,6 +26,8 @@ from polyir.analysis.values.to_affine_map import is_spellable
 from polyir.ir.core import UNKNOWN_OP, Application, Op, describe_op, line_of
 from polyir.ir.editing.cloning import uncopyable_part
 from polyir.ir.nesting import enclosing, is_scope, line_count
+from polyir.ir.symbols import callee_name
+from polyir.ir.traits import CALL
 from polyir.simplify.context import PassContext
 from polyir.simplify.remark_text import describe_condition
 from polyir.simplify.simplify_if.rewrite import GuardSimplifier
@@ -33,6 +35,7 @@ from polyir.simplify.split_loops.plans import MAX_UNROLLING, Action, Plan, plans
 from polyir.support.errors import LimitError, UndecidedError
 from polyir.transform import splitting
 from polyir.transform.editor import LoopEditor
+from polyir.transform.loop_attributes import LoopAttributes
 
 _WRAPPING = 5  # A new guard or loop takes so many lines, with what it yields.
 _MAX_PLANS = 32  # Trying no more keeps the time linear in the number of a loop's guards.
@@ -124,6 +127,8 @@ class _Splitter:
         nest = [each for each, _ in [(op, 0), *enclosing(op)] if is_affine_loop(each)]
         if not self._context.options.split_pipelined and any(map(attributes.is_pipelined, nest)):
             return "is under a pipeline or flatten directive; pass --split-pipelined to split it"
+        if copies and not self._context.options.split_pipelined and self._holds_pipeline(op):
+            return "holds a pipeline, which a split would copy; pass --split-pipelined to allow it"
         if attributes.objection(op):
             return attributes.objection(op)
         if not is_spellable(loop.lower + loop.upper):
@@ -141,6 +146,19 @@ class _Splitter:
             return "would grow beyond --max-growth"
         unique = uncopyable_part(op) if copies else None
         return "" if unique is None else f"holds {describe_op(unique)}, which cannot be copied"
+
+    def _holds_pipeline(self, loop: Op) -> bool:
+        """The HLS tool may inline a call, so the pipelines of callees count too."""
+        places, seen = [(loop, self._editor.attributes)], {self._scope}
+        for place, attributes in places:  # The list grows as we go.
+            for op in place.walk():
+                if op.regions and attributes.is_pipelined(op):
+                    return True
+                callee = self._context.symbols.find(callee_name(op), op) if op.has(CALL) else None
+                if callee is not None and callee not in seen:
+                    seen.add(callee)
+                    places.append((callee, LoopAttributes(callee, self._context.rewriter)))
+        return False
 
     def _would_last(self, plan: Plan, op: Op) -> bool:
         """simplify-if sees through more than bounds may be made of, and could undo a version."""

@@ -7,9 +7,9 @@ from typing import Final
 
 from polyir.dialects.func.ops import is_noalias
 from polyir.ir.attributes import identity_map
-from polyir.ir.core import Application, EffectKind, Op, Value, View
-from polyir.ir.symbols import Symbols, is_private
-from polyir.ir.traits import ALIASED_RESULTS, FUNCTION_LIKE
+from polyir.ir.core import Application, EffectKind, MapResult, Op, Value, View
+from polyir.ir.symbols import Symbols, callee_name, is_defined_function, is_private, is_replaceable
+from polyir.ir.traits import ALIASED_RESULTS, CALL, FUNCTION_LIKE
 
 _MAX_VIEWS: Final = 64
 _MAX_CALL_DEPTH: Final = 32
@@ -120,6 +120,39 @@ def is_allocated(memref: Value) -> bool:
     """Return whether the op that defines `memref` allocates it."""
     effects = None if memref.op is None else memref.op.effects()
     return any(e.kind is EffectKind.ALLOCATE and e.memref is memref for e in effects or ())
+
+
+def may_be_captured(memref: Value, symbols: Symbols) -> bool:
+    """Return whether `memref`, or a view of it, may be stored, yielded or handed to the unknown.
+
+    It is not if every user only reads, writes or measures it, or is a callee that does no more.
+    """
+    names, seen = [memref], {memref}
+    for name in names:  # The list grows as we go.
+        for user in name.users():
+            others = _other_names(name, user, symbols)
+            if others is None:
+                return True
+            names += [each for each in others if each not in seen]
+            seen.update(others)
+    return False
+
+
+def _other_names(memref: Value, user: Op, symbols: Symbols) -> list[Value] | None:
+    """Return the values through which `user` passes on `memref`; None if it may keep it."""
+    if user.definition.view is not None:
+        return list(user.results)
+    if user.has(CALL):
+        callee = symbols.find(callee_name(user), user)
+        if callee is None or not is_defined_function(callee) or is_replaceable(callee):
+            return None
+        return [callee.entry().arguments[k] for k, v in enumerate(user.operands) if v is memref]
+    meaning = user.integer()
+    if meaning is not None and meaning[0] is MapResult.AXIS:
+        return []
+    effects = user.effects() or []
+    is_accessed = any(each.memref is memref for each in effects)
+    return [] if is_accessed and all(each.value is not memref for each in effects) else None
 
 
 def _new_root(memref: Value) -> Root:

@@ -109,7 +109,7 @@ def configure(parser: argparse.ArgumentParser, _name: str) -> None:
     add_switch(
         parser,
         "--split-pipelined",
-        "let split-loops restructure loops that have a pipeline or flatten directive",
+        "let split-loops restructure loops that have, or hold, a pipeline or flatten directive",
     )
     add_count(parser, "--vector-bits", 256, "the widest store that slp makes")
     parser.add_argument(
