@@ -13,6 +13,7 @@ from polyir.analysis.loops import parallelism
 from polyir.analysis.loops.nest import Nest
 from polyir.analysis.loops.parallelism import Legality
 from polyir.analysis.memory.aliasing import Aliasing
+from polyir.analysis.values.affine_rules import must_stay_symbol
 from polyir.analysis.values.facts import Facts
 from polyir.analysis.values.integer_model import AffineModel
 from polyir.analysis.values.loop_view import Loop, is_affine_for
@@ -195,8 +196,15 @@ class Schedule:
                 f"cannot {wish}: {error}", getattr(error, "dependence", None)
             ) from None
         except InternalError as error:
-            raise FaultyStepError(f"cannot {wish}: {error}") from None
+            raise self._explained(wish, error) from None
         self._module = draft
+
+    def _explained(self, wish: str, error: InternalError) -> ScheduleError:
+        """Whether a loop's result stays a symbol depends on all in the loop, so steps just try."""
+        loops = [op for op in self._function(self._module._root).walk() if op.regions]
+        for result in filter(must_stay_symbol, [each for op in loops for each in op.results]):
+            return ScheduleError(f"cannot {wish}: {result.name} would not stay a valid symbol")
+        return FaultyStepError(f"cannot {wish}: {error}")
 
     def _nest(self, function: Op) -> Nest:
         aliasing = Aliasing(Symbols(root_of(function)), self._noalias)

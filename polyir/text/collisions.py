@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
+import re
+from typing import Final
+
 from polyir.ir.attributes import AffineAttribute
 from polyir.ir.core import UNKNOWN_OP, Op, Region, Value
 from polyir.ir.nesting import is_scope
 from polyir.ir.traits import INLINE_MAPS, OPAQUE_OP
 from polyir.support.names import NameTable
 from polyir.text.lexical import base_name
+
+_TWO_IN_BRACKETS: Final = re.compile(r"\[[^\[\]%]*+%[^\[\]%]*+%")
 
 
 def resolve_collisions(scope: Op) -> None:
@@ -49,7 +54,7 @@ class _Namer:
                         self.visit(inner, moved or op.displaced)
                 for value in op.results:
                     self._define(value, moved or op.displaced, defined)
-                if op.changed and op.has(INLINE_MAPS | OPAQUE_OP) and not op.generic:
+                if op.changed and not op.generic and _may_have_inline_maps(op):
                     self._inline_users.append(op)
                 op = op.next
         for value in defined:
@@ -113,6 +118,13 @@ class _Namer:
                 values = [*op.results, *[a for block in op.blocks() for a in block.arguments]]
                 self._names.taken.update([base_name(value.name) for value in values])
         return self._names.numbered("%" if like[1:].isdigit() else like + "_", 0)
+
+
+def _may_have_inline_maps(op: Op) -> bool:
+    """An opaque op may, if it has several values in one pair of brackets."""
+    if not op.has(OPAQUE_OP):
+        return op.has(INLINE_MAPS)
+    return any(_TWO_IN_BRACKETS.search(op.source.text, *span) for span in op.own_spans())
 
 
 def _has_symbols(op: Op) -> bool:

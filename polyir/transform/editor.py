@@ -10,7 +10,12 @@ from polyir.affine.expr import MOD, ZERO, Expr, combine, constant, from_atom
 from polyir.analysis.values.facts import Facts
 from polyir.analysis.values.integer_model import atoms_of
 from polyir.analysis.values.loop_view import Loop, affine_loops_to
-from polyir.analysis.values.to_affine_map import LARGEST_SAFE, MapSpeller, has_small_numbers
+from polyir.analysis.values.to_affine_map import (
+    LARGEST_INDEX,
+    LARGEST_SAFE,
+    MapSpeller,
+    has_small_numbers,
+)
 from polyir.dialects.affine import build as affine
 from polyir.ir.core import Application, LoopRoles, MapResult, Op, Value
 from polyir.ir.editing.builder import OpBuilder
@@ -46,6 +51,11 @@ class LoopEditor:
         """Return a builder that inserts just after `op`."""
         return OpBuilder.after(self.rewriter, op)
 
+    def map(self, exprs: list[Expr]) -> Application:
+        """Return a new map of `exprs`. Raises TransformError if MLIR cannot hold its numbers."""
+        _require_64_bits(exprs)
+        return self.speller.map(exprs)
+
     def new_variable(self, name: str) -> Value:
         """Return the induction variable for a loop that is yet to be built."""
         spelled = re.sub(r"\W", "_", name.removeprefix("%"), flags=re.ASCII)
@@ -57,18 +67,19 @@ class LoopEditor:
 
     def new_loop(self, builder: OpBuilder, loop: Loop, inits: tuple[Value, ...] = ()) -> Op:
         """Insert an empty `affine.for` that has the variable and the bounds of `loop`."""
-        lower, upper = self.speller.map(loop.lower), self.speller.map(loop.upper)
+        lower, upper = self.map(loop.lower), self.map(loop.upper)
         return affine.loop(builder, LoopRoles([loop.value], [lower], [upper], [loop.step], inits))
 
     def new_guard(
         self, builder: OpBuilder, constraints: list[Constraint], otherwise: tuple[Value, ...] = ()
     ) -> Op:
         """Insert an `affine.if` with an empty first branch. If it fails, it gives `otherwise`."""
+        _require_64_bits([each.expr for each in constraints])
         return affine.guard(builder, self.speller.set(constraints), otherwise)
 
     def value_of(self, builder: OpBuilder, expr: Expr, name: str) -> Value:
         """Return a value that equals `expr`: one that exists, or else a new `affine.apply`."""
-        application = self.speller.map([expr])
+        application = self.map([expr])
         if application.operands and expr == self.model.variable(application.operands[0]):
             return application.operands[0]
         return affine.apply(builder, application, name)
@@ -77,7 +88,7 @@ class LoopEditor:
         """Return a map of `exprs`: the loop's own bound if that fits, to keep its text."""
         if loop.maps and exprs in (loop.lower, loop.upper):
             return loop.maps[0 if exprs == loop.lower else 1]
-        return self.speller.map(exprs)
+        return self.map(exprs)
 
     def set_bounds(
         self, op: Op, loop: Loop, lower: list[Expr], upper: list[Expr], step: int
@@ -119,6 +130,11 @@ class LoopEditor:
 def is_pure(op: Op) -> bool:
     """Return whether `op` only computes its results from its operands."""
     return op.has(NO_EFFECTS) and not op.has(MAY_DIVERGE) and not op.regions
+
+
+def _require_64_bits(exprs: list[Expr]) -> None:
+    if not has_small_numbers(exprs, LARGEST_INDEX):
+        raise TransformError("that takes a number beyond 64 bits")
 
 
 def require_headroom(loop: Loop, step: int) -> None:

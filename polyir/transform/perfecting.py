@@ -135,7 +135,7 @@ class _Sinker:
         if not all(is_top_level(value) for value in editor.model.values_in(exprs)):
             raise TransformError("an inner loop may not run, and its bounds have no known range")
         return editor.model.variable(
-            affine.apply(editor.before(anchor), editor.speller.map(exprs), "%slack")
+            affine.apply(editor.before(anchor), editor.map(exprs), "%slack")
         )
 
     def _without_iter_args(self, op: Op) -> Op:

@@ -10,7 +10,7 @@ from typing import Final
 
 from polyir.affine.expr import PRODUCT, Expr, is_semi_affine
 from polyir.analysis.values.integer_model import atoms_of
-from polyir.analysis.values.to_affine_map import has_small_numbers
+from polyir.analysis.values.to_affine_map import LARGEST_INDEX, has_small_numbers
 from polyir.dialects.affine.build import applications
 from polyir.dialects.builtin import verify_symbols_unique
 from polyir.dialects.reading import read_source
@@ -19,12 +19,11 @@ from polyir.ir.core import MapResult, Op, Value
 from polyir.ir.dominance import Dominance
 from polyir.ir.errors import InvalidOpError
 from polyir.ir.nesting import is_scope, is_within
-from polyir.ir.traits import AFFINE_OPERANDS, AFFINE_SCOPE, NO_EFFECTS, OPAQUE_OP
+from polyir.ir.traits import AFFINE_OPERANDS, AFFINE_SCOPE, MAY_DIVERGE, NO_EFFECTS, OPAQUE_OP
 from polyir.ir.types import INDEX_KIND, OPAQUE
 from polyir.ir.verify import require, verify_changes
 from polyir.support.errors import InternalError
 
-_LARGEST_INDEX: Final = (1 << 63) - 1
 _MAX_CHAIN: Final = 100  # The rules follow a value's operands no further, and then give way.
 
 
@@ -76,11 +75,11 @@ def _breaches(root: Op, only_changes: bool) -> dict[int, InvalidOpError]:
 def _verify_maps(op: Op) -> None:
     roles = op.loop()
     for step in [] if roles is None else roles.steps:
-        require(op, isinstance(step, int) and step <= _LARGEST_INDEX, "has a step beyond 64 bits")
+        require(op, isinstance(step, int) and step <= LARGEST_INDEX, "has a step beyond 64 bits")
     for attribute in op.attributes.values():
         if isinstance(attribute, AffineAttribute):
             exprs = attribute.expressions()
-            require(op, has_small_numbers(exprs, _LARGEST_INDEX), "has a number beyond 64 bits")
+            require(op, has_small_numbers(exprs, LARGEST_INDEX), "has a number beyond 64 bits")
             for atom in atoms_of(exprs).values():
                 if is_semi_affine(atom):
                     factors = atom.operands if atom.kind == PRODUCT else atom.operands[1:]
@@ -147,8 +146,16 @@ class _OperandRules:
         meaning = op.integer()
         if op.has(OPAQUE_OP) or (meaning is not None and meaning[0] is MapResult.AXIS):
             return True
-        is_pure = all(inner.has(NO_EFFECTS | OPAQUE_OP) for inner in op.walk())
+        is_pure = all(_may_be_pure(inner) for inner in op.walk())
         return is_pure and all(self._is_symbol(operand, depth + 1) for operand in op.operands)
+
+
+def _may_be_pure(op: Op) -> bool:
+    """MLIR takes a loop to end for certain only if its step is 1."""
+    roles = op.loop()
+    if roles is not None and op.has(AFFINE_OPERANDS) and not roles.is_parallel:
+        return roles.steps == [1]
+    return op.has(OPAQUE_OP) or (op.has(NO_EFFECTS) and not op.has(MAY_DIVERGE))
 
 
 def _may_have_own_scope(op: Op, value: Value) -> bool:

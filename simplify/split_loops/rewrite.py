@@ -138,7 +138,8 @@ class _Splitter:
                 return "is a parallel reduction, whose order could change"
         if plan.action is Action.VERSION and not self._would_last(plan, op):
             return "would need a division whose dividend may be negative"
-        for result in filter(must_stay_symbol, op.results):
+        results = [result for each, _ in [(op, 0), *enclosing(op)] for result in each.results]
+        for result in filter(must_stay_symbol, results):
             return f"gives {result.name}, which would no longer be a valid affine symbol"
         if plan.action is Action.STRIP and any(map(must_stay_symbol, iter_args_of(op))):
             return "carries an affine operand"

@@ -12,6 +12,7 @@ from polyir.analysis.values.integer_model import IntegerModel, atoms_of
 from polyir.ir.core import Application, Value
 from polyir.ir.editing.applications import MapOperands
 
+LARGEST_INDEX: Final = (1 << 63) - 1
 LARGEST_SAFE: Final = (1 << 62) - 1  # This leaves room for the offsets that are added later.
 
 

@@ -1,0 +1,1 @@
+// error: cannot unroll i: %r would not stay a valid symbol
