@@ -5,8 +5,6 @@ from __future__ import annotations
 from math import lcm
 from typing import Any
 
-import sympy
-
 from polyir.affine.arguments import as_names
 from polyir.affine.conditions import (
     FALSE,
@@ -33,6 +31,10 @@ from polyir.affine.expr import (
 )
 from polyir.affine.notation.extrema import Extrema
 from polyir.support.errors import ArgumentTypeError, SetError
+from polyir.support.interrupts import uninterrupted
+
+with uninterrupted():
+    import sympy
 
 _RELATIONS = {"==": sympy.Eq, "<=": sympy.Le, ">=": sympy.Ge}
 

@@ -12,6 +12,7 @@ from polyir.simplify.context import PassContext
 from polyir.simplify.options import Options
 from polyir.simplify.remarks import Report
 from polyir.support.errors import UnknownNameError
+from polyir.support.interrupts import allow_interrupt
 
 Pass = Callable[[Op, PassContext], None]
 
@@ -71,6 +72,7 @@ def run_passes(root: Op, names: list[str], options: Options) -> Report:
         while idle < len(repeated) and not scope.erased:
             name, function = repeated[turn % len(repeated)]
             count = context.run(name, function)
+            allow_interrupt()  # The IR is whole between passes.
             rewrites[name] += count
             idle, turn = 0 if count else idle + 1, turn + 1
     for name in rewrites:

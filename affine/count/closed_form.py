@@ -6,8 +6,6 @@ from collections.abc import Iterable
 from itertools import combinations
 from typing import NamedTuple
 
-import sympy
-
 from polyir.affine.conditions import TRUE, Condition, Constraint, all_of, any_of, equal
 from polyir.affine.count.polynomial import NOTHING, Polynomial
 from polyir.affine.count.summation import Part, as_conditions
@@ -16,7 +14,11 @@ from polyir.affine.simplification import simplified
 from polyir.affine.solve.solver import Solver
 from polyir.affine.sympy_bridge import condition_to_sympy, expr_to_sympy
 from polyir.support.errors import SetError
+from polyir.support.interrupts import uninterrupted
 from polyir.support.runtime import check_deadline
+
+with uninterrupted():
+    import sympy
 
 _MAX_GUARDS = 500
 _MAX_REGIONS = 12  # Beyond this, a sum of guarded terms is shorter than one list of cases.

@@ -7,8 +7,6 @@ from __future__ import annotations
 
 from typing import Any
 
-import islpy
-
 from polyir.affine.arguments import as_names
 from polyir.affine.conditions import Condition
 from polyir.affine.expr import is_semi_affine, variable
@@ -16,7 +14,11 @@ from polyir.affine.isl.text import IslText
 from polyir.affine.notation.isl_reader import IslReader
 from polyir.affine.spaces import ISL, Space
 from polyir.support.errors import ArgumentTypeError, SetError
+from polyir.support.interrupts import uninterrupted
 from polyir.support.names import NameTable
+
+with uninterrupted():
+    import islpy
 
 _PARAMETER, _INPUT, _OUTPUT = islpy.dim_type.param, islpy.dim_type.in_, islpy.dim_type.out
 

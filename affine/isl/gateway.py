@@ -20,6 +20,7 @@ from polyir.support.runtime import check_deadline, seconds_until
 
 _CALLS_PER_WORKER = 20_000
 _LONGEST_WAIT = 1e6  # Timers refuse an infinite number of seconds.
+_LONGEST_PAUSE = 0.05  # An interrupt that is held back does not end a wait, so we look for one.
 
 # Does a little other work, and returns the seconds until it wants to be called again.
 Meanwhile = Callable[[], float] | None
@@ -78,6 +79,12 @@ class _Worker:
             data += piece
         return data
 
+    def is_alive(self) -> bool:
+        """Return whether an idle worker still runs. An interrupt can leave Popen.poll locked."""
+        poller = select.poll()
+        poller.register(self._replies, select.POLLIN)
+        return not poller.poll(0)
+
     def release(self) -> None:
         """Close our ends of the pipes, and leave the process alone."""
         _living.discard(self)
@@ -98,8 +105,8 @@ _idle: list[_Worker] = []
 def _wait(pipe: int, event: int, deadline: float, meanwhile: Meanwhile) -> None:
     poller = select.poll()
     poller.register(pipe, event)
-    pause = _LONGEST_WAIT if meanwhile is None else 0.005
-    while not poller.poll(1000 * max(min(seconds_until(deadline), pause, _LONGEST_WAIT), 0.0)):
+    pause = _LONGEST_PAUSE if meanwhile is None else 0.005
+    while not poller.poll(1000 * max(min(seconds_until(deadline), pause, _LONGEST_PAUSE), 0.0)):
         check_deadline(deadline)
         if meanwhile is not None:
             pause = meanwhile()
@@ -133,9 +140,9 @@ def _idle_worker() -> _Worker | None:
             worker = _idle.pop()  # This is atomic, so threads need no lock.
         except IndexError:
             return None
-        if worker.process.poll() is None:
+        if worker.is_alive():
             return worker
-        worker.release()
+        worker.kill()
 
 
 def _disown_workers() -> None:

@@ -12,11 +12,13 @@ from math import isqrt, prod
 from random import Random
 from typing import Any
 
-import numpy as np
-
 from polyir.affine.conditions import AllOf, Condition, Constraint, Junction
 from polyir.affine.expr import FLOORDIV, MOD, Expr
 from polyir.affine.solve.search_plan import SearchLevel, SearchPlan
+from polyir.support.interrupts import uninterrupted
+
+with uninterrupted():
+    import numpy as np
 
 Array = Any
 Chunk = dict[str, Array]  # Each fixed variable has a column of values.

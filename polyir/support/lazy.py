@@ -21,10 +21,13 @@ def lazy_exports(
     def load(name: str) -> object:
         from importlib import import_module
 
+        from polyir.support.interrupts import import_whole
+
         if name in subpackages:
             return import_module(f"{package}.{name}")
         if name not in home_of:
             raise AttributeError(f"module '{package}' has no attribute '{name}'")
+        import_whole(home_of[name])
         value = getattr(import_module(home_of[name]), name)
         setattr(sys.modules[package], name, value)
         return value

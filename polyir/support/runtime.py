@@ -13,6 +13,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from polyir.support.errors import TIMED_OUT, UndecidedError
+from polyir.support.interrupts import HELD, is_interrupted, uninterrupted
 from polyir.support.limits import MAX_NESTING
 
 _FRAMES_NEEDED = 25 * MAX_NESTING  # Nested regions may hold a nested expression.
@@ -24,8 +25,8 @@ def seconds_until(deadline: float) -> float:
 
 
 def check_deadline(deadline: float) -> None:
-    """Raise UndecidedError if the monotonic clock has reached `deadline`."""
-    if time.monotonic() >= deadline:
+    """Raise UndecidedError if the monotonic clock has reached `deadline`, or Ctrl-C is waiting."""
+    if time.monotonic() >= deadline or (HELD and is_interrupted()):
         raise UndecidedError(TIMED_OUT)
 
 
@@ -38,11 +39,15 @@ def allow_nesting() -> None:
 
 @contextmanager
 def bulk_work() -> Iterator[None]:
-    """Pause the cycle collector, which would rescan a growing IR again and again."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
+    """Pause the cycle collector, which would rescan a growing IR again and again.
+
+    Interrupts wait too, or one could leave the collector off and the IR half rewritten.
+    """
+    with uninterrupted():
+        was_enabled = gc.isenabled()
+        try:
+            gc.disable()
+            yield
+        finally:
+            if was_enabled:
+                gc.enable()

@@ -29,6 +29,7 @@ from polyir.analysis.values.integer_model import atoms_of
 from polyir.analysis.values.loop_view import Loop
 from polyir.ir.core import MapResult
 from polyir.support.errors import LimitError, UndecidedError
+from polyir.support.interrupts import import_whole
 from polyir.support.names import NameTable
 
 
@@ -102,6 +103,7 @@ def trip_count(nest: Nest, loop: Loop) -> Any:
 
 
 def _formula(nest: Nest, loop: Loop, lengths: list[Expr], is_never_negative: bool) -> Any:
+    import_whole("sympy")
     import sympy
 
     from polyir.affine.sympy_bridge import expr_to_sympy

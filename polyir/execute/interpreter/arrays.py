@@ -6,8 +6,6 @@ import numbers
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
 from polyir.execute.errors import ExecutionError, UndefinedBehaviorError
 from polyir.execute.interpreter import memory
 from polyir.execute.interpreter.memory import Memref, Tensor
@@ -15,6 +13,10 @@ from polyir.execute.interpreter.scalars import POISON
 from polyir.ir.floats import format_of
 from polyir.ir.literals import is_number_type, signed, to_bits
 from polyir.ir.types import DYNAMIC, MEMREF, TENSOR, VECTOR, Type
+from polyir.support.interrupts import uninterrupted
+
+with uninterrupted():
+    import numpy as np
 
 # A passed array has NumPy's form, ours, its element type, and the elements that it came with.
 _Passed = tuple[Any, Memref, Type, list[Any]]
