@@ -30,10 +30,12 @@ def verify_tree(root: Op) -> None:
 def verify_changes(op: Op, dominance: Dominance, has_moved: bool = False) -> None:
     """Do as `verify_tree` does, but only where rewrites can have broken a rule."""
     has_moved = has_moved or op.moved
-    if op.changed or op.moved:
-        _verify_alone(op)
-    elif not has_moved and is_scope(op):
+    if not op.changed and not has_moved and is_scope(op):
         return
+    # An op that is not rewritten has kept its attributes and, if it can be printed, its types.
+    is_same = not op.rewritten and not op.regions and op.definition.print is not None
+    if op.has(TERMINATOR) or (op.changed and not is_same):
+        _verify_alone(op)
     for value in op.operands:
         maker = value.op
         if has_moved or op.changed or (maker is not None and (maker.moved or maker.erased)):
