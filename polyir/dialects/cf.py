@@ -9,7 +9,7 @@ from polyir.dialects.syntax.forms import Form, define
 from polyir.dialects.syntax.structured import parse_typed_operands, write_typed_operands
 from polyir.ir.attributes import integer_array
 from polyir.ir.core import Op, OpDefinition, Value
-from polyir.ir.evaluation import Evaluator, expression
+from polyir.ir.evaluation import Evaluator
 from polyir.ir.syntax import OpParser, OpPrinter, argument_types, types_of
 from polyir.ir.traits import MAY_DIVERGE, NO_EFFECTS, PINNED, TERMINATOR
 from polyir.ir.types import I1, Type
@@ -124,6 +124,11 @@ def _evaluate_branch(evaluator: Evaluator, op: Op) -> None:
     evaluator.jump(op.successors[0], passed[0])
 
 
+def _evaluate_assert(evaluator: Evaluator, op: Op) -> None:
+    message = evaluator.constant(op.attributes["msg"].value)
+    evaluator.do(f"{evaluator.name(op.operands[0])} or fail_assertion({message})")
+
+
 def _define_branch(name: str, **rest: Any) -> OpDefinition:
     traits = TERMINATOR | NO_EFFECTS | MAY_DIVERGE
     return OpDefinition("cf." + name, traits, old_names=(name,), evaluate=_evaluate_branch, **rest)
@@ -154,6 +159,6 @@ DEFINITIONS: Final[list[OpDefinition]] = [
         Form("%i1 , $msg {}", ""),
         PINNED,
         old_names=("assert",),
-        evaluate=expression("{0} or undefined('the assertion fails')"),
+        evaluate=_evaluate_assert,
     ),
 ]

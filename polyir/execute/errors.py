@@ -25,5 +25,9 @@ class UndefinedBehaviorError(ExecutionError):
     """The program has no meaning on this input: it divides by zero, say."""
 
 
+class FailedAssertionError(UndefinedBehaviorError):
+    """A `cf.assert` stopped the program. That is defined, so `check` takes it for a result."""
+
+
 class StepLimitError(ExecutionError):
     """The program ran for more steps, or needed more memory, than is allowed."""

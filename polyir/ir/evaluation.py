@@ -97,11 +97,15 @@ class Formula:
 
     `{0}` is an operand, and `{u0}` the same as an unsigned integer. `{W}` and `{F}` are the width
     and the FloatFormat of the result, and `{w}` and `{f}` those of the first operand. The result
-    is wrapped or rounded to its type, unless it `is_exact`.
+    is wrapped or rounded to its type, unless it `is_exact`. `lost` is code for the bits that the op
+    discards: under MLIR's `exact` flag, the result is poison unless they are zero.
     """
 
-    def __init__(self, code: str, is_exact: bool = False, is_sum: bool = False) -> None:
+    def __init__(
+        self, code: str, is_exact: bool = False, is_sum: bool = False, lost: str = ""
+    ) -> None:
         self.code = code
+        self.lost = lost
         self.is_exact = is_exact
         self.is_sum = is_sum  # Under fastmath, a sum's error is relative to its operands.
 

@@ -46,6 +46,12 @@ def number_of(attribute: Attribute, type_: Type) -> Number | None:
 
 def numbers_of(attribute: Attribute, element: Type, count: int) -> list[Number] | None:
     """Return the elements of `dense<...>` in row-major order, or None for any other spelling."""
+    values = spelled_numbers(attribute, element, count)
+    return values * count if values is not None and len(values) == 1 else values
+
+
+def spelled_numbers(attribute: Attribute, element: Type, count: int) -> list[Number] | None:
+    """Return what `numbers_of` does, but only one number for a splat, which may be huge."""
     found = _DENSE.match(attribute.resolved)
     if found is None or not is_number_type(element):
         return None
@@ -58,7 +64,7 @@ def numbers_of(attribute: Attribute, element: Type, count: int) -> list[Number] 
         data, size = bytes.fromhex(found.group(1)), (element.width + 7) // 8
         words = [data[start : start + size] for start in range(0, len(data), size)]
         values = [from_bits(int.from_bytes(word, "little"), element) for word in words]
-    return values * count if len(values) == 1 else values if len(values) == count else None
+    return values if len(values) in (1, count) else None
 
 
 def _read(text: str, type_: Type) -> Number:

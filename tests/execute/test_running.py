@@ -111,3 +111,75 @@ def test_the_command_takes_numbers_and_npy_files(tmp_path):
     assert list(np.load(tmp_path / "out/arg1.npy")) == [2, 2]
     done = cli("run", "-", "shift", "a.npy", "a.npy", 3, stdin=SHIFT, cwd=tmp_path)
     assert (done.returncode, done.stderr[:22]) == (2, "<stdin>:4:5: error: in")
+
+
+POISONED = "%p = arith.shli %x, %y : i8\n"
+
+
+@pytest.mark.parametrize(
+    ("body", "x", "y", "result"),
+    [
+        ("%r = arith.remsi %x, %y : i8", -128, -1, 0),
+        ("%r = arith.remsi %x, %y : i8", -7, 2, -1),
+        ("%r = arith.divsi %x, %y exact : i8", -8, 2, -4),
+        ("%r = arith.divsi %x, %y exact : i8", 7, 2, None),
+        ('%r = "arith.divsi"(%x, %y) <{isExact}> : (i8, i8) -> i8', 7, 2, None),
+        ("%r = arith.divui %x, %y exact : i8", -1, 5, 51),
+        ("%r = arith.divui %x, %y exact : i8", -7, 7, None),
+        ("%r = arith.shrsi %x, %y exact : i8", -8, 3, -1),
+        ("%r = arith.shrsi %x, %y exact : i8", -8, 4, None),
+        ("%r = arith.shrui %x, %y exact : i8", -128, 7, 1),
+        ("%r = arith.shrui %x, %y exact : i8", 0, 8, None),
+        ("%r = arith.shli %x, %y overflow<nuw> : i8", 1, 7, -128),
+        ("%r = arith.shli %x, %y overflow<nsw> : i8", 1, 7, None),
+        ("%r = arith.subi %x, %y overflow<nuw> : i8", 1, 2, None),
+        ("%w = arith.extui %x nneg : i8 to i9\n%r = arith.trunci %w : i9 to i8", 5, 0, 5),
+        ("%w = arith.extui %x nneg : i8 to i9\n%r = arith.trunci %w : i9 to i8", -5, 0, None),
+        ("%w = arith.uitofp %x nneg : i8 to f32\n%r = arith.fptoui %w : f32 to i8", -5, 0, None),
+        (POISONED + "%r = math.ctlz %p : i8", 1, 9, None),
+        (POISONED + "%r = arith.divsi %p, %y : i8", 1, 9, None),
+        (POISONED + "%r = arith.remsi %p, %y : i8", 1, 9, None),
+        (
+            POISONED
+            + """%f = arith.sitofp %p : i8 to f32
+            %g = arith.divf %f, %f : f32
+            %h = math.exp %g : f32
+            %c = arith.cmpf olt, %g, %h : f32
+            %r = arith.select %c, %x, %y : i8""",
+            1,
+            9,
+            None,
+        ),
+    ],
+)
+def test_flags_give_poison_which_spreads(body, x, y, result):
+    text = f"func.func @f(%x: i8, %y: i8) -> i8 {{\n{body}\nreturn %r : i8 }}"
+    assert polyir.run(text.replace("return %r", "return %x"), "f", x, y) == x
+    if result is None:
+        with pytest.raises(polyir.UndefinedBehaviorError, match="a result is poison"):
+            polyir.run(text, "f", x, y)
+    else:
+        assert polyir.run(text, "f", x, y) == result
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        "memref.get_global @g : memref<4000000000xf32>",
+        "arith.constant dense<1.0> : tensor<4000000000xf32>",
+    ],
+)
+def test_a_huge_splat_is_refused_only_where_it_is_reached(use):
+    text = f"""memref.global @g : memref<4000000000xf32> = dense<1.0>
+    func.func @f(%c: i1) {{ scf.if %c {{
+      %g = {use}
+    }} return }}"""
+    polyir.run(text, "f", False)
+    with pytest.raises(polyir.StepLimitError, match="elements") as caught:
+        polyir.run(text, "f", True)
+    assert caught.value.line == 3
+
+
+def test_a_failed_assertion_gives_its_message():
+    with pytest.raises(polyir.ExecutionError, match="'too small' fails"):
+        polyir.run('func.func @f(%c: i1) { cf.assert %c, "too small"\n return }', "f", False)

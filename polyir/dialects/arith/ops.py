@@ -14,6 +14,7 @@ from polyir.ir.evaluation import Evaluator, Formula
 from polyir.ir.syntax import OpParser, OpPrinter, name_list
 from polyir.ir.traits import COMMUTATIVE, CONSTANT, ELEMENTWISE, MAY_TRAP, NO_EFFECTS, SELECT
 from polyir.ir.types import (
+    DYNAMIC,
     F64,
     FLOAT,
     I1,
@@ -87,23 +88,28 @@ def _constant_as_map(op: Op) -> tuple[MapResult, Application] | None:
 
 
 def _evaluate_constant(evaluator: Evaluator, op: Op) -> None:
-    from polyir.ir.literals import number_of, numbers_of
+    from polyir.ir.literals import number_of, spelled_numbers
 
     attribute, type_ = op.attributes["value"], op.results[0].type
     if attribute.resolved.startswith("@"):
         evaluator.assign(op.results, [evaluator.constant(attribute.value)])
         return
-    size = prod(type_.shape or ())
-    found: object = None
-    if type_.shape is None:
+    shape, size = type_.shape, prod(type_.shape or ())
+    found: Any = None
+    if shape is None:
         found = number_of(attribute, type_)
-    elif 0 <= size <= 1 << 26:
-        found = numbers_of(attribute, type_.scalar(), size)
+    elif DYNAMIC not in shape:
+        found = spelled_numbers(attribute, type_.scalar(), size)
     if found is None:
         evaluator.decline(f"polyir cannot read this constant of type {type_}")
-    code = evaluator.constant(found)
-    held = code if type_.shape is None else f"Tensor({type_.shape}, {code})"
-    evaluator.assign(op.results, [held])
+    if shape is None:
+        code = evaluator.constant(found)
+    elif len(found) == size:
+        code = f"Tensor({shape}, {evaluator.constant(found)})"
+    else:  # A splat is expanded only if a run reaches it.
+        splat = f"broadcast({evaluator.constant(found[0])}, {evaluator.constant(type_)})"
+        code = f"machine.charged({splat}, 64)"
+    evaluator.assign(op.results, [code])
 
 
 ARITH_CONSTANT: Final = OpDefinition(
@@ -261,6 +267,7 @@ def _casts(source: int, result: int, meanings: dict[str, Any]) -> list[OpDefinit
 
 _ON_INTEGERS: Final = Form("%T , %T flags {} : T", "T", {"T": INTEGERS})
 _ON_FLOATS: Final = Form("%T , %T flags {} : T", "T", {"T": FLOAT})
+_SHIFTED_OUT: Final = "{u0} & shift_left(1, {u1}, {W}) - 1"
 _BITS: Final = INTEGERS | FLOAT | MEMREF
 
 ARITH_CMPI: Final = _comparison("cmpi", INTEGERS)
@@ -285,13 +292,13 @@ DEFINITIONS: Final[list[OpDefinition]] = [
     *_family(_ON_INTEGERS, 0, {
         "subi": "{0} - {1}",
         "shli shift_left": "shift_left({0}, {u1}, {W})",
-        "shrsi shift_right_signed": "shift_right({0}, {u1}, {W})",
-        "shrui shift_right_unsigned": "shift_right({u0}, {u1}, {W})",
+        "shrsi shift_right_signed": Formula("shift_right({0}, {u1}, {W})", lost=_SHIFTED_OUT),
+        "shrui shift_right_unsigned": Formula("shift_right({u0}, {u1}, {W})", lost=_SHIFTED_OUT),
     }),
     *_family(_ON_INTEGERS, MAY_TRAP, {
-        "divsi divi_signed divis": "quotient({0}, {1}, {W})",
-        "divui divi_unsigned diviu": "{u0} // {u1}",
-        "remsi remi_signed remis": "{0} - {1} * quotient({0}, {1}, {W})",
+        "divsi divi_signed divis": Formula("quotient({0}, {1}, {W})", lost="{0} % {1}"),
+        "divui divi_unsigned diviu": Formula("{u0} // {u1}", lost="{u0} % {u1}"),
+        "remsi remi_signed remis": "remainder({0}, {1})",
         "remui remi_unsigned remiu": "{u0} % {u1}",
         "ceildivsi ceildivi_signed": "ceil_quotient({0}, {1}, {W})",
         "ceildivui": "-(-{u0} // {u1})",
@@ -330,7 +337,10 @@ DEFINITIONS: Final[list[OpDefinition]] = [
         "fptosi": "truncated({0}, -(1 << {W} - 1), (1 << {W} - 1) - 1)",
         "fptoui": "truncated({0}, 0, (1 << {W}) - 1)",
     }),
-    *_casts(INTEGERS | MEMREF, INTEGERS | MEMREF, {"index_cast": "{0}", "index_castui": "{u0}"}),
+    *_casts(INTEGERS | MEMREF, INTEGERS | MEMREF, {
+        "index_cast": Formula("{0}", lost="{0} + (1 << {W} - 1) >> {W}"),
+        "index_castui": Formula("{u0}", lost="{u0} >> {W}"),
+    }),
     *_casts(_BITS, _BITS, {"bitcast": _evaluate_bitcast}),
 ]  # fmt: skip
 

@@ -12,6 +12,7 @@ from polyir.ir.core import Op
 from polyir.ir.evaluation import Formula
 from polyir.ir.floats import format_of
 from polyir.ir.literals import is_number_type
+from polyir.ir.traits import MAY_TRAP
 from polyir.ir.types import Type
 
 INDEX_LIMIT = 1 << 63
@@ -77,8 +78,10 @@ class FormulaWriter:
         self, formula: Formula, op: Op, operands: list[str], types: list[Type], result: Type
     ) -> str:
         """Return code that applies a formula to scalars, and wraps or rounds the result."""
+        if formula.code.startswith("choose"):
+            return formula.code.format(*operands)
         for type_ in (*types, result):
-            if not is_number_type(type_) and not formula.code.startswith("choose"):
+            if not is_number_type(type_):
                 raise ExecutionError(f"polyir cannot compute with {type_}")
         unsigned = [f"({operands[k]} & {(1 << t.width) - 1:#x})" for k, t in enumerate(types)]
         fields: dict[str, object] = {f"u{k}": text for k, text in enumerate(unsigned)}
@@ -89,21 +92,41 @@ class FormulaWriter:
         if floats is not None:
             if not formula.is_exact and floats.width < 64:
                 text = f"{self._constant(floats.round)}({text})"
-            if self._tracks_error and not formula.code.startswith("choose"):
+            if self._tracks_error:
                 is_relaxed = bool(flags_of(op.attributes.get("fastmath")))
                 text = (
                     f"with_tolerance({text}, {is_relaxed}, {formula.is_sum}, {', '.join(operands)})"
                 )
-            return text
-        if formula.is_exact:
-            return text
-        half = 1 << result.width >> 1
-        flags = flags_of(op.attributes.get("overflowFlags"))
-        checks = [f"within({text}, {-half:#x}, {half - 1:#x})"] if "nsw" in flags else []
-        if "nuw" in flags:
-            on_unsigned = formula.code.format(*unsigned, **fields)
-            checks.append(f"within({on_unsigned}, 0, {2 * half - 1:#x})")
-        text = " + 0 * ".join([f"({text})", *checks])  # Poison spreads through a product with 0.
-        if self._tracks_error and source is not None:
-            text = f"machine.decided({text}, {fields['f']}, {', '.join(operands)})"
-        return f"({text} + {half:#x} & {max(2 * half - 1, 0):#x}) - {half:#x}"
+        elif not formula.is_exact:
+            half = 1 << result.width >> 1
+            text = f"({text})"
+            for code, low, high in _promised_ranges(formula, op, half):
+                # Poison spreads through a product with 0.
+                text += f" + 0 * within({code.format(*operands, **fields)}, {low:#x}, {high:#x})"
+            if self._tracks_error and source is not None:
+                text = f"machine.decided({text}, {fields['f']}, {', '.join(operands)})"
+            text = f"({text} + {half:#x} & {max(2 * half - 1, 0):#x}) - {half:#x}"
+        # Python's operators spread poison, and so do the divisions, but other functions do not.
+        calls = "(" in formula.code and not op.has(MAY_TRAP)
+        is_plain = source is None if floats is None else "(" not in text
+        tests = [f"{name} is POISON" for name in operands] if calls or not is_plain else []
+        if "nonNeg" in op.attributes:
+            tests.append(f"within({operands[0]}, 0, math.inf) is POISON")
+        return f"(POISON if {' or '.join(tests)} else {text})" if tests else text
+
+
+def _promised_ranges(formula: Formula, op: Op, half: int) -> list[tuple[str, int, int]]:
+    """Return what the flags of an integer op promise: some code, with its least and greatest value.
+
+    `half` is half the range of the result.
+    """
+    flags, promised = flags_of(op.attributes.get("overflowFlags")), []
+    if "nsw" in flags:
+        promised.append((formula.code, -half, half - 1))
+    if "nuw" in flags:
+        promised.append((formula.code.replace("{0}", "{u0}").replace("{1}", "{u1}"), 0, 2 * half - 1))
+    if "isExact" in op.attributes:
+        if not formula.lost:
+            raise ExecutionError(f"polyir does not know what 'exact' means on '{op.name}'")
+        promised.append((formula.lost, 0, 0))
+    return promised

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from traceback import walk_tb
-from typing import Any, cast
+from typing import Any, TypeVar, cast
 
 from polyir.execute.errors import ExecutionError, StepLimitError, UndefinedBehaviorError
 from polyir.execute.interpreter import memory
@@ -19,6 +19,8 @@ from polyir.ir.types import Type
 
 # An event has the op, its list, the position there, its indices and its induction variables.
 Event = tuple[Op, Any, int, list[int], list[int]]
+_Array = TypeVar("_Array", memory.Memref, memory.Tensor)
+_FAILURES = (ExecutionError, ArithmeticError, LookupError, TypeError, RecursionError, MemoryError)
 
 
 class Machine:
@@ -48,7 +50,7 @@ class Machine:
         """Return a function's results. An ExecutionError cites the op at fault."""
         try:
             return self._enter(function, arguments)
-        except (ExecutionError, ArithmeticError, LookupError, TypeError, RecursionError) as error:
+        except _FAILURES as error:
             op = _origin(error) or function
             explained = _explained(error, op)
             explained._place(op.location().error(explained.message))
@@ -86,7 +88,7 @@ class Machine:
         """Return the number of steps since the last reset."""
         return self.limit - self.steps_left
 
-    def charged(self, array: memory.Memref, elements_a_step: int) -> memory.Memref:
+    def charged(self, array: _Array, elements_a_step: int) -> _Array:
         """Spend steps in proportion to an array's size, and return the array."""
         self.spend(math.prod(array.sizes) // elements_a_step)
         return array
@@ -136,6 +138,8 @@ def _explained(error: Exception, op: Op) -> ExecutionError:
         return UndefinedBehaviorError("division by zero")
     if isinstance(error, RecursionError):
         return StepLimitError("calls nest too deeply")
+    if isinstance(error, MemoryError):
+        return StepLimitError("this needs more memory than there is")
     if isinstance(error, IndexError) and op.definition.effects is not None:
         return UndefinedBehaviorError("this touches memory that was freed")
     if isinstance(error, TypeError) and "'tuple' object does not support" in str(error):

@@ -165,7 +165,11 @@ def free(memref: Memref) -> None:
 
 def fill(memref: Memref, items: Sequence[Any]) -> None:
     """Write all the elements of a memref, in row-major order."""
-    for address, item in zip(memref.addresses(), items, strict=True):
+    addresses = memref.addresses()
+    if type(memref.data) is list and addresses == range(len(memref.data)) == range(len(items)):
+        memref.data[:] = items
+        return
+    for address, item in zip(addresses, items, strict=True):
         memref.data[address] = item
 
 

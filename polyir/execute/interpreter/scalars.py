@@ -7,7 +7,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any, NoReturn
 
-from polyir.execute.errors import ExecutionError, UndefinedBehaviorError
+from polyir.execute.errors import ExecutionError, FailedAssertionError, UndefinedBehaviorError
 from polyir.ir.floats import FloatFormat
 
 
@@ -16,13 +16,18 @@ def undefined(message: str) -> NoReturn:
     raise UndefinedBehaviorError(message)
 
 
+def fail_assertion(message: str) -> NoReturn:
+    """Raise the error for a `cf.assert` whose condition is false."""
+    raise FailedAssertionError(f"the assertion {message!r} fails")
+
+
 def unsupported(message: str) -> NoReturn:
     """Raise the error for what polyir cannot run."""
     raise ExecutionError(message)
 
 
 class _Poison:
-    """The result of a shift or a conversion out of range, or of an overflow that flags forbid.
+    """The result of a shift or a conversion out of range, or of what an op's flags forbid.
 
     It spreads through arithmetic, and is an error only where something depends on it.
     """
@@ -31,18 +36,21 @@ class _Poison:
         return self
 
     def _refuse(self) -> NoReturn:
-        undefined("this depends on poison, from an overflow, a shift or a conversion out of range")
+        undefined("this depends on poison, from a shift or a conversion out of range, or a flag")
 
     __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = __neg__ = __abs__ = _spread
     __and__ = __rand__ = __or__ = __ror__ = __xor__ = __rxor__ = __invert__ = _spread
     __lt__ = __le__ = __gt__ = __ge__ = __eq__ = __ne__ = _spread  # type: ignore[assignment]
-    __floordiv__ = __mod__ = __lshift__ = __rshift__ = _spread
+    __lshift__ = __rshift__ = _spread
     __bool__ = __index__ = __int__ = __float__ = _refuse
+
+    def __floordiv__(self, divisor: int) -> _Poison:
+        return self if divisor else undefined("division by zero")
 
     def __rfloordiv__(self, _: object) -> NoReturn:
         self._refuse()
 
-    __rmod__ = __rfloordiv__
+    __mod__, __rmod__ = __floordiv__, __rfloordiv__
 
     def __repr__(self) -> str:
         return "poison"
@@ -95,8 +103,14 @@ def ceil_quotient(dividend: int, divisor: int, width: int) -> int:
 
 def quotient(dividend: int, divisor: int, width: int) -> int:
     """Divide signed integers, rounding towards zero."""
-    rounded = floor_quotient if (dividend < 0) == (divisor < 0) else ceil_quotient
-    return rounded(dividend, divisor, width)
+    rounds_down = dividend is POISON or (dividend < 0) == (divisor < 0)
+    return (floor_quotient if rounds_down else ceil_quotient)(dividend, divisor, width)
+
+
+def remainder(dividend: int, divisor: int) -> object:
+    """Return the remainder that has the sign of the dividend. It never overflows."""
+    size = abs(dividend) % abs(divisor)
+    return choose(dividend < 0, -size, size)
 
 
 def power(base: int, exponent: int, width: int) -> int:
