@@ -15,6 +15,7 @@ from polyir.ir.types import UNKNOWN, Type
 from polyir.ir.verify import require, require_parts
 
 DIALECTS: Final = ("hcl", "allo")
+_NOTHING: Final = expression("None")  # Handles and directives change no value.
 _HANDLES: Final = {
     "create_op_handle": Form("$op_name {}", "H"),
     "create_loop_handle": Form("%H , $loop_name {}", "L"),
@@ -70,12 +71,16 @@ def _verify_directive(op: Op) -> None:
 
 
 DEFINITIONS: Final[list[OpDefinition]] = [
-    define(f"{dialect}.{name}", form, NO_EFFECTS | VARIED_SYNTAX, evaluate=expression("None"))
+    define(f"{dialect}.{name}", form, NO_EFFECTS | VARIED_SYNTAX, evaluate=_NOTHING)
     for dialect in DIALECTS
     for name, form in _HANDLES.items()
 ] + [
     OpDefinition(
-        f"{dialect}.{name}", VARIED_SYNTAX, parse=_parse_directive, verify=_verify_directive
+        f"{dialect}.{name}",
+        VARIED_SYNTAX,
+        parse=_parse_directive,
+        verify=_verify_directive,
+        evaluate=_NOTHING,
     )
     for dialect in DIALECTS
     for name in _DIRECTIVES

@@ -183,3 +183,15 @@ def test_a_huge_splat_is_refused_only_where_it_is_reached(use):
 def test_a_failed_assertion_gives_its_message():
     with pytest.raises(polyir.ExecutionError, match="'too small' fails"):
         polyir.run('func.func @f(%c: i1) { cf.assert %c, "too small"\n return }', "f", False)
+
+
+def test_schedule_ops_do_nothing():
+    text = """func.func @f(%a: memref<4xi8>) {
+      %nest = hcl.create_op_handle "S"
+      %loop = hcl.create_loop_handle %nest, "i"
+      hcl.pipeline(%loop, 1)
+      hcl.unroll(%loop, 2)
+      hcl.partition(%a : memref<4xi8>, CompletePartition, 1)
+      return
+    }"""
+    assert polyir.run(text, "f", np.zeros(4, np.int8)) is None

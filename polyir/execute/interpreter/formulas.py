@@ -124,7 +124,9 @@ def _promised_ranges(formula: Formula, op: Op, half: int) -> list[tuple[str, int
     if "nsw" in flags:
         promised.append((formula.code, -half, half - 1))
     if "nuw" in flags:
-        promised.append((formula.code.replace("{0}", "{u0}").replace("{1}", "{u1}"), 0, 2 * half - 1))
+        promised.append(
+            (formula.code.replace("{0}", "{u0}").replace("{1}", "{u1}"), 0, 2 * half - 1)
+        )
     if "isExact" in op.attributes:
         if not formula.lost:
             raise ExecutionError(f"polyir does not know what 'exact' means on '{op.name}'")
