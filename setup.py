@@ -40,6 +40,7 @@ COMPILED = [
     "analysis/memory/aliasing.py",
     "analysis/memory/conflicts.py",
     "analysis/memory/footprints.py",
+    "analysis/memory/sizes.py",
     "analysis/values/affine_rules.py",
     "analysis/values/arith_adapter.py",
     "analysis/values/corners.py",

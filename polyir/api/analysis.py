@@ -11,6 +11,7 @@ from polyir.affine.integer_set import IntegerSet
 from polyir.affine.relation import Relation
 from polyir.analysis.loops import domains, parallelism
 from polyir.analysis.loops.bank_reports import Banks, bank_reports, has_directives
+from polyir.analysis.loops.bounds import Bounds, BoundsChecker
 from polyir.analysis.loops.dependences import Dependence, all_dependences, carried_value
 from polyir.analysis.loops.nest import Nest
 from polyir.analysis.loops.parallelism import Carried, Legality, runs_twice, unknown_effects
@@ -100,9 +101,9 @@ class LoopAnalysis:
 class AccessAnalysis:
     """One load or store."""
 
-    def __init__(self, nest: Nest, access: Access) -> None:
+    def __init__(self, nest: Nest, access: Access, checker: BoundsChecker) -> None:
         assert access.effect is not None
-        self._nest, self._access = nest, access
+        self._nest, self._access, self._checker = nest, access, checker
         self.line = line_of(access.op)
         self.array = access.effect.memref.name
         self.writes = access.writes
@@ -111,8 +112,8 @@ class AccessAnalysis:
         return f"<{'store to' if self.writes else 'load from'} {self.array} on line {self.line}>"
 
     @cached_property
-    def _bounds(self) -> domains.Bounds:
-        return domains.check_bounds(self._nest, self._access)
+    def _bounds(self) -> Bounds:
+        return self._checker.check(self._access)
 
     @property
     def in_bounds(self) -> bool | None:
@@ -162,12 +163,12 @@ class FunctionAnalysis:
     A loop is given by its object, its line, its `loop_name` or its induction variable's name.
     """
 
-    def __init__(self, nest: Nest) -> None:
+    def __init__(self, nest: Nest, checker: BoundsChecker) -> None:
         self._nest = nest
         self.name = symbol_name(nest.function)
         self.loops = [LoopAnalysis(nest, loop) for loop in nest.loops]
         single = {each.op: each for each in nest.accesses if each.effect and each.effect.subscript}
-        self.accesses = [AccessAnalysis(nest, access) for access in single.values()]
+        self.accesses = [AccessAnalysis(nest, access, checker) for access in single.values()]
 
     def __repr__(self) -> str:
         return f"<analysis of @{self.name}>"
@@ -250,9 +251,9 @@ def analyze_functions(
     """Return the analysis of each function with a body."""
     assumptions, aliasing = Assumptions(assume, root), Aliasing(Symbols(root), noalias)
     solver = new_solver(timeout)
-    return [
-        FunctionAnalysis(Nest(op, aliasing, solver, assumptions)) for op in defined_functions(root)
-    ]
+    nests = [Nest(op, aliasing, solver, assumptions) for op in defined_functions(root)]
+    checkers: dict[Op, BoundsChecker] = {}
+    return [FunctionAnalysis(nest, BoundsChecker(nest, checkers)) for nest in nests]
 
 
 def _key(name: object) -> str:

@@ -40,6 +40,15 @@ class MapResult(Enum):
     AXIS = "axis"  # The op gives the size of that axis of its first operand.
 
 
+class Addressing(Enum):
+    """How an element of a view is found in its source."""
+
+    SUBSCRIPT = "subscript"  # The view's `subscript` gives its indices there.
+    ORDER = "order"  # In each group of axes, it has the same place in row-major order.
+    BASE = "base"  # It lies at `address` from the source's base, in elements.
+    BYTES = "bytes"  # The source holds bytes, and the view's elements follow from `address` on.
+
+
 NO_ATTRIBUTES: Final[dict[str, Attribute]] = {}
 REVISION: Final = [0]  # It grows with every change to any op, so an equal one means no change.
 
@@ -375,21 +384,41 @@ class Effect:
         self.value, self.lanes = value, lanes
 
 
+class ViewGeometry:
+    """The sizes of a view, and where its elements lie in its source.
+
+    `sizes` has the source's sizes as its dimensions, and `address` has the view's indices; the
+    operands of both are their symbols alone. A group pairs axes of the view with axes of the
+    source. A view that `covers` its source has exactly the same elements.
+    """
+
+    __slots__ = ("address", "addressing", "covers", "groups", "sizes")
+
+    def __init__(self, addressing: Addressing, sizes: Application | None) -> None:
+        self.addressing, self.sizes = addressing, sizes
+        self.address: Application | None = None
+        self.groups: list[tuple[list[int], list[int]]] = []
+        self.covers = False
+
+
 class View:
     """A memref that shares `source`'s memory, or that of the global named `symbol`.
 
     `subscript`, if known, maps the view's indices (as dimensions) to the source's; its
     operands are the symbols alone. `keeps_base` says that both count their offsets from one
     address, in elements of one size. A view that `is_whole` has the source's shape and indices.
+    `geometry` tells more of the view's op, on demand, since only bounds need that.
     """
 
-    __slots__ = ("is_whole", "keeps_base", "source", "subscript", "symbol")
+    __slots__ = ("geometry", "is_cast", "is_whole", "keeps_base", "source", "subscript", "symbol")
 
     def __init__(self, source: Value | None, subscript: Application | None, keeps_base: bool):
         self.source = source
         self.subscript = subscript
         self.keeps_base = keeps_base
         self.symbol = ""
+        self.is_cast = False  # Only the type changes, perhaps to or from one without a rank.
+        self.geometry: Callable[[Op], ViewGeometry | None] | None = None
         rank = 0 if subscript is None else len(subscript.attribute.results)
         self.is_whole = subscript is not None and subscript.attribute is identity_map(rank)
 

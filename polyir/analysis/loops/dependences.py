@@ -99,11 +99,24 @@ class Pair:
         self._is_compared = False
         if self.is_by_alias or first is None or second is None:
             return []
-        if within is not None and (_moves(first.base, within.op) or _moves(second.base, within.op)):
+        if self._moves(first.base, within) or self._moves(second.base, within):
             return []
         found = overlap(self.source, self.sink, self._primed)
         self._is_compared = bool(found) or (first.base is second.base and not first.indices)
         return found
+
+    def _moves(self, memref: Value, within: Loop | None) -> bool:
+        """Return whether `memref` may be other memory in each instance. A global never is."""
+        view = view_of(memref)
+        if view is not None and view.source is None:
+            return False
+        if within is not None:
+            return is_within(memref, within.op)
+        return self.repeats_irregularly() and not self.nest.is_defined_once(memref)
+
+    def repeats_irregularly(self) -> bool:
+        """Return whether both lie in one op that runs its regions an unknown number of times."""
+        return any(op in self.sink.irregular for op in self.source.irregular)
 
     def primed(self, expr: Expr) -> Expr:
         """Return `expr` as it is at the sink."""
@@ -170,12 +183,6 @@ class Pair:
         return Dependence(kind, source.root.name, *lines, tuple(distance), *ends)
 
 
-def _moves(memref: Value, loop: Op) -> bool:
-    """Return whether `memref` may be other memory in each iteration. A global never is."""
-    view = view_of(memref)
-    return is_within(memref, loop) and not (view is not None and view.source is None)
-
-
 def _is_private(access: Access, loop: Loop) -> bool:
     """Return whether the access's array is allocated anew in each iteration."""
     root = access.root
@@ -191,7 +198,7 @@ def pairs_in(
     """
     accesses = nest.accesses
     if loop is not None:
-        accesses = [each for each in nest.accesses_in(loop) if not _is_private(each, loop)]
+        accesses = nest.accesses_in(loop)
     if roles is not None:
         accesses = list(
             {(_likeness(each), roles.get(each)): each for each in reversed(accesses)}.values()
@@ -205,6 +212,8 @@ def pairs_in(
     ]:
         if nest.aliasing.are_separate(first[0].root, second[0].root):
             continue
+        if first is second and loop is not None and _is_private(first[0], loop):
+            continue  # Only a memref of unknown origin can reach another iteration's array.
         writers = [each for each in second if each.writes]
         for source in first:
             for sink in second if source.writes else writers:
@@ -225,11 +234,23 @@ def is_granted_by_noalias(pair: Pair) -> bool:
     )
 
 
+def carried_arguments(loop: Op) -> list[tuple[Value, Value]]:
+    """Return the `iter_args` that tie a loop to its order, each with the value yielded for it.
+
+    Such a one is read, or else it is overwritten and the loop gives the last iteration's value.
+    """
+    passed = zip(iter_args_of(loop), loop.entry().yielded(), strict=False)
+    return [
+        (given, kept)
+        for given, kept in passed
+        if (given.use_count > 1 if kept is given else given.use_count or is_within(kept, loop))
+    ]
+
+
 def carried_value(loop: Loop) -> Dependence | None:
     """Return the dependence through the `iter_args` or reductions of a loop that runs twice."""
     roles, line = loop.op.loop(), line_of(loop.op)
-    passed = zip(iter_args_of(loop.op), loop.op.entry().yielded(), strict=False)
-    names = [given.name for given, kept in passed if given.use_count > (kept is given)]
+    names = [given.name for given, _ in carried_arguments(loop.op)]
     if roles is not None and roles.is_parallel:
         names = [result.name for result in loop.op.results]
     distance = ((0, 0),) * (len(loop.around) - 1) + ((1, 1),)
@@ -243,6 +264,8 @@ def all_dependences(nest: Nest) -> Iterator[Dependence | str]:
             nest.solver.restart_clock()
             if loop is not None:
                 extra = [pair.later_in(loop)]
+            elif pair.repeats_irregularly():
+                extra = []  # They may meet in two runs of that op, in either order.
             elif pair.source.position < pair.sink.position:
                 pair = Pair(nest, pair.source, pair.sink, pair.common[-1]) if pair.common else pair
                 extra = [pair.same_in(each) for each in pair.common[-1:]]

@@ -1,34 +1,30 @@
-"""Where accesses run and what they touch, as sets; and whether that stays inside the arrays."""
+"""Where accesses run and what they touch, as sets."""
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import Any
 
 from polyir.affine.conditions import (
     Condition,
     Constraint,
     all_of,
-    any_of,
     at_least,
     conjuncts,
     equal,
     less_than,
 )
-from polyir.affine.expr import ZERO, Expr, is_semi_affine, variable
+from polyir.affine.expr import Expr, is_semi_affine, variable
 from polyir.affine.integer_set import IntegerSet, make_set
-from polyir.affine.isl.algebra import without_quantifiers
 from polyir.affine.quantifiers import exists
 from polyir.affine.relation import Relation, make_relation
-from polyir.affine.simplification import simplified
 from polyir.affine.solve.extent import value_range
-from polyir.affine.spaces import BARE, ISL, Space
-from polyir.analysis.loops.dependences import describe_iteration, irregularity
+from polyir.affine.spaces import ISL, Space
 from polyir.analysis.loops.nest import Nest
 from polyir.analysis.memory.accesses import Access
 from polyir.analysis.values.integer_model import atoms_of
 from polyir.analysis.values.loop_view import Loop
 from polyir.ir.core import MapResult
-from polyir.support.errors import LimitError, UndecidedError
+from polyir.support.errors import LimitError
 from polyir.support.interrupts import import_whole
 from polyir.support.names import NameTable
 
@@ -126,75 +122,3 @@ def _formula(nest: Nest, loop: Loop, lengths: list[Expr], is_never_negative: boo
 
     count = sympy.Min(*[sympy.floor(spelled(length) / loop.step) for length in lengths])
     return count if is_never_negative else sympy.Max(0, count)
-
-
-class Bounds(NamedTuple):
-    """Whether an access stays in its array. `in_bounds` is None if unknown or conditional."""
-
-    in_bounds: bool | None
-    reason: str = ""
-    witness: dict[str, int] | None = None
-    precondition: IntegerSet | None = None
-
-
-def check_bounds(nest: Nest, access: Access) -> Bounds:
-    """Return whether `access` stays in its array, with a witness or a precondition if not."""
-    nest.solver.restart_clock()
-    try:
-        return _check_bounds(nest, access)
-    except (UndecidedError, LimitError) as error:
-        return Bounds(None, str(error))
-
-
-def _check_bounds(nest: Nest, access: Access) -> Bounds:
-    indices, effect = access.subscripts, access.effect
-    if indices is None or effect is None or len(effect.memref.type.shape or ()) != len(indices):
-        return Bounds(None, "its subscripts or its array's shape are not known")
-    ways: list[Condition] = []
-    known: list[Condition] = []
-    for axis, index in enumerate(indices):
-        size, about_size = nest.size_of(effect.memref, axis)
-        reach = index.shifted(effect.lanes - 1 if axis == len(indices) - 1 else 0)
-        ways += [less_than(index, ZERO), at_least(reach, size)]
-        known += about_size
-    outside = all_of([*known, any_of(ways)])
-    point = access.facts.point_where(outside)
-    if point is None:
-        return Bounds(True)
-    if access.irregular:
-        return Bounds(None, irregularity(access.irregular[-1]))
-    conditions = [*access.facts.conditions[len(nest.top.conditions) :], outside]
-    if not nest.is_affine(conditions):
-        return Bounds(None, "it, or a condition around it, is not affine")
-    witness = nest.iteration(access, point)
-    element = [
-        index.value_at(dict.fromkeys(Constraint(index, False).variables(), 0) | point)
-        for index in indices
-    ]
-    reason = f"it touches {effect.memref.name}{element}" + (
-        f" at {describe_iteration(witness)}" if witness else ""
-    )
-    precondition = _precondition(nest, conditions, known)
-    if precondition is None:
-        return Bounds(False, reason, witness)
-    return Bounds(None, f"in bounds only if {precondition}; {reason}", witness, precondition)
-
-
-def _precondition(
-    nest: Nest, failing: list[Condition], known: list[Condition]
-) -> IntegerSet | None:
-    """Return the parameters that keep the access in bounds, or None if there are none."""
-    solver, whole = nest.solver, all_of(nest.model.with_axioms(failing))
-    parameters = [key for key in whole.variables() if nest.is_parameter(key)]
-    unsafe = exists([key for key in whole.variables() if key not in parameters], whole)
-    if not parameters:
-        return None
-    safe = without_quantifiers(unsafe, solver.deadline).negated()
-    given = nest.model.with_axioms([safe, *nest.top.conditions, *known])[1:]
-    if solver.find_point([safe, *given]) is None:
-        return None
-    names = nest.names(parameters)
-    keys = list(dict.fromkeys(parameters + all_of(given).variables()))
-    shortest = simplified(safe, all_of(given), keys, solver)
-    renamed = shortest.substitute({key: variable(name) for key, name in names.items()})
-    return make_set(Space((), tuple(names.values()), BARE), renamed)

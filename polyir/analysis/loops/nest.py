@@ -5,12 +5,13 @@ from __future__ import annotations
 from contextlib import suppress
 from typing import NamedTuple
 
-from polyir.affine.conditions import Condition, all_of, at_least
-from polyir.affine.expr import ZERO, Expr, constant, is_semi_affine
+from polyir.affine.conditions import Condition, all_of
+from polyir.affine.expr import is_semi_affine
 from polyir.affine.solve.solver import Point, Solver
 from polyir.analysis.memory.accesses import Access
-from polyir.analysis.memory.aliasing import Aliasing, view_of
+from polyir.analysis.memory.aliasing import Aliasing
 from polyir.analysis.memory.footprints import Footprints
+from polyir.analysis.memory.sizes import Sizes
 from polyir.analysis.values.assumptions import Assumptions
 from polyir.analysis.values.facts import Facts
 from polyir.analysis.values.integer_model import IntegerModel
@@ -18,8 +19,7 @@ from polyir.analysis.values.loop_view import Loop, loops_of, user_name
 from polyir.ir.core import Block, MapResult, Op, Value, line_of
 from polyir.ir.nesting import is_within
 from polyir.ir.symbols import symbol_name
-from polyir.ir.traits import ALLOCATION, PINNED
-from polyir.ir.types import INDEX
+from polyir.ir.traits import PINNED
 from polyir.support.errors import LimitError, SetError
 from polyir.support.names import NameTable
 
@@ -45,6 +45,7 @@ class Nest:
     ) -> None:
         self.function, self.aliasing, self.solver = function, aliasing, solver
         self.model = IntegerModel()
+        self.sizes = Sizes(self.model)
         self.loops: list[Loop] = []
         self.accesses: list[Access] = []
         self.blockers: list[Op] = []
@@ -54,7 +55,7 @@ class Nest:
         self._accesses_by_loop: dict[Loop, list[Access]] = {}
         self._blockers_by_loop: dict[Loop, list[Op]] = {}
         self._loops_by_key: dict[str, Loop] = {}
-        self._sizes: dict[tuple[Value, int], Expr] = {}
+        self._repeated = _on_cycles(function)
         self._stretch = 0
         for number, block in enumerate(function.blocks()):
             self._visit(block, _Surroundings(self.top, (), (function,) if number else ()))
@@ -85,7 +86,8 @@ class Nest:
     def _visit(self, block: Block, place: _Surroundings) -> None:
         for op in block.ops():
             self._add_accesses(op, place)
-            self._note_sizes(op)
+            with suppress(LimitError):
+                self.sizes.note(op)
             for index, region in enumerate(op.regions):
                 inner = self._enter(op, index, place)
                 for each in region.blocks:
@@ -105,19 +107,6 @@ class Nest:
             for loop in place.loops:
                 self._accesses_by_loop.setdefault(loop, []).append(access)
 
-    def _note_sizes(self, op: Op) -> None:
-        meaning = op.integer()
-        if meaning is not None and meaning[0] == MapResult.AXIS:
-            axis = self.model.results(meaning[1])[0]
-            if not axis.atoms:
-                self._sizes.setdefault(
-                    (op.operands[0], axis.constant), self.model.expr_of(op.results[0])
-                )
-        elif op.has(ALLOCATION):
-            axes = [axis for axis, size in enumerate(op.results[0].type.shape or ()) if size < 0]
-            for position, size in zip(axes, op.operands, strict=False):
-                self._sizes[op.results[0], position] = self.model.expr_of(size)
-
     def _enter(self, op: Op, region: int, place: _Surroundings) -> _Surroundings:
         facts, loops, irregular = place.facts.inside(op, region), place.loops, place.irregular
         if not facts.exact or len(op.regions[region].blocks) > 1:
@@ -134,27 +123,16 @@ class Nest:
                 self._stretch += 1
         return _Surroundings(facts, loops, irregular)
 
-    def size_of(self, memref: Value, axis: int) -> tuple[Expr, list[Condition]]:
-        """Return the size of one axis of a memref, and the facts that constrain it."""
-        size = (memref.type.shape or ())[axis]
-        if size >= 0:
-            return constant(size), []
-        view = view_of(memref)
-        if (memref, axis) not in self._sizes:
-            if view is not None and view.is_whole and view.source and view.source.type.shape:
-                return self.size_of(view.source, axis)
-            stand_in = Value(f"{memref.name}_size{axis}", INDEX)
-            stand_in.op, stand_in.block = memref.op, memref.block
-            self._sizes[memref, axis] = self.model.variable(stand_in)
-        return self._sizes[memref, axis], [at_least(self._sizes[memref, axis], ZERO)]
-
     def _home(self, key: str) -> Value | None:
         """Return the value that changes whenever this variable does; None if others define it."""
         value = self.model.values[key]
         meaning = self.model.meaning(value)
-        if value.op is not None and meaning is not None and meaning[0] != MapResult.ONLY:
-            return value.op.operands[0] if meaning[0] == MapResult.AXIS else None
-        return None if value.home() is None else value
+        if value.op is None or meaning is None or meaning[0] == MapResult.ONLY:
+            return None if value.home() is None else value
+        if meaning[0] != MapResult.AXIS:
+            return None
+        # A size changes with its memref, and with its axis too unless that is a constant.
+        return value if self.model.results(meaning[1])[0].atoms else value.op.operands[0]
 
     def is_given(self, key: str) -> bool:
         """Return whether a variable of the model is an induction variable or a parameter."""
@@ -163,7 +141,11 @@ class Nest:
     def is_parameter(self, key: str) -> bool:
         """Return whether a variable has one value for the whole of a call."""
         home = self._home(key)
-        return home is not None and home.parent_op() is self.function
+        return home is not None and self.is_defined_once(home)
+
+    def is_defined_once(self, value: Value) -> bool:
+        """Return whether `value` stands directly in the function, and on no cycle of branches."""
+        return value.parent_op() is self.function and value.home() not in self._repeated
 
     def is_fixed_in(self, key: str, loop: Loop) -> bool:
         """Return whether a variable has one value for the whole of a run of `loop`."""
@@ -190,3 +172,13 @@ class Nest:
         parameters = sorted(k for k in point if k in self.model.values and self.is_parameter(k))
         names = self.names([loop.key for loop in access.loops] + parameters)
         return {name: point.get(key + suffix, point.get(key, 0)) for key, name in names.items()}
+
+
+def _on_cycles(function: Op) -> set[Block]:
+    """Return the blocks that may run again: those that a backward branch jumps over."""
+    blocks, found = function.blocks(), set[Block]()
+    numbers = {block: number for number, block in enumerate(blocks)}
+    for number, block in enumerate(blocks):
+        for target in () if block.last is None else block.last.successors:
+            found.update(blocks[numbers.get(target, 1) : number + 1])
+    return found

@@ -19,6 +19,7 @@ from polyir.affine.expr import FLOORDIV, combine, constant
 from polyir.analysis.loops.dependences import (
     Dependence,
     Pair,
+    carried_arguments,
     carried_value,
     is_granted_by_noalias,
     pairs_in,
@@ -126,10 +127,7 @@ def _reduced_by(start: Value, end: Value) -> str:
 
 
 def _values_are_reduced(loop: Op) -> bool:
-    passed = zip(iter_args_of(loop), loop.entry().yielded(), strict=False)
-    return all(
-        given is kept or not given.use_count or _reduced_by(given, kept) for given, kept in passed
-    )
+    return all(given is kept or _reduced_by(given, kept) for given, kept in carried_arguments(loop))
 
 
 def _updates(accesses: list[Access]) -> dict[Access, object]:

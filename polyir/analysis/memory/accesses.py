@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Final
 from polyir.affine.conditions import Condition, Constraint, equal, less_than
 from polyir.affine.expr import ZERO, Expr
 from polyir.analysis.memory.aliasing import Root, view_of
+from polyir.analysis.memory.sizes import applied
 from polyir.analysis.values.facts import Facts
 from polyir.analysis.values.integer_model import IntegerModel
 from polyir.ir.attributes import identity_map
@@ -106,9 +107,7 @@ def _through_views(memref: Value, indices: list[Expr], lanes: int, model: Intege
         view = view_of(memref)
         if view is None or view.source is None or view.subscript is None:
             break
-        symbols = [model.expr_of(value) for value in view.subscript.operands]
-        arguments = view.subscript.attribute.bind(indices + symbols)
-        indices = [result.substitute(arguments) for result in view.subscript.attribute.results]
+        indices = applied(view.subscript, indices, model)
         memref = view.source
     return Elements(memref, indices, lanes)
 
@@ -129,10 +128,15 @@ def _meeting(first: Elements, second: Elements) -> list[Condition]:
 
 
 def _origin(memref: Value) -> Value | str:
+    base = base_of(memref)
+    view = view_of(base)
+    return view.symbol if view is not None and view.source is None else base
+
+
+def base_of(memref: Value) -> Value:
+    """Return the memref from whose base address `memref` counts its offset."""
     for _ in range(_MAX_VIEWS):
         view = view_of(memref)
-        if view is not None and view.source is None:
-            return view.symbol
         if view is None or view.source is None or not view.keeps_base:
             break
         memref = view.source

@@ -7,7 +7,7 @@ from typing import Final
 
 from polyir.dialects.func.ops import is_noalias
 from polyir.ir.attributes import identity_map
-from polyir.ir.core import Application, EffectKind, MapResult, Op, Value, View
+from polyir.ir.core import Application, EffectKind, MapResult, Op, Value, View, ViewGeometry
 from polyir.ir.symbols import Symbols, callee_name, is_defined_function, is_private, is_replaceable
 from polyir.ir.traits import ALIASED_RESULTS, CALL, FUNCTION_LIKE
 
@@ -48,6 +48,24 @@ def view_of(memref: Value) -> View | None:
             if argument is memref:
                 same = Application(identity_map(len(memref.type.shape or ())), ())
                 return View(operand, same, True)
+    return None
+
+
+def geometry_of(memref: Value) -> ViewGeometry | None:
+    """Return the sizes and the place of a view in its source, if its op tells them."""
+    view = view_of(memref)
+    return None if view is None or not view.geometry or not memref.op else view.geometry(memref.op)
+
+
+def before_cast(memref: Value) -> Value | None:
+    """Return the nearest ranked memref of which `memref` is a cast or a forwarded copy."""
+    for _ in range(_MAX_VIEWS):
+        view = view_of(memref)
+        if view is None or view.source is None or not (view.is_cast or memref.op is None):
+            return None
+        memref = view.source
+        if memref.type.shape is not None:
+            return memref
     return None
 
 

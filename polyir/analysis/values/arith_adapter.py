@@ -1,7 +1,8 @@
 """What arith's integer ops compute: an expression for a number, a condition for an i1.
 
 An expression is the signed value, unless that is poison. An op with `nsw` or `nuw` is taken not
-to wrap, but nothing is concluded about its operands: its result may never be used.
+to wrap, but nothing is concluded about its operands: its result may never be used. Whoever must
+not take that on trust asks for its `overflow`.
 """
 
 from __future__ import annotations
@@ -9,10 +10,10 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Final
 
-from polyir.affine.conditions import Condition, all_of, any_of, at_least, equal, less_than
+from polyir.affine.conditions import FALSE, Condition, all_of, any_of, at_least, equal, less_than
 from polyir.affine.expr import CEILDIV, FLOORDIV, MOD, ZERO, Expr, constant, floor_divide
 from polyir.analysis.values.division_adapter import lowered_division
-from polyir.analysis.values.variables import MAX_WIDTH, Variables, signed_range, width_of
+from polyir.analysis.values.variables import MAX_WIDTH, Variables, between, signed_range, width_of
 from polyir.dialects.arith.ops import predicate_of
 from polyir.ir.attributes import flags_of
 from polyir.ir.core import Op, Value
@@ -118,6 +119,25 @@ class ArithSemantics:
         if name in _CASTS:
             return self._cast(op, name, width)
         return self._selected(op, width) if name == "select" else None
+
+    def overflow(self, op: Op) -> Condition:
+        """Return when a modelled op breaks the promise of its `nsw` or `nuw`, and gives poison."""
+        name, width = _FOLLOWED[op.definition.name], op.results[0].type.width
+        flags, ways = flags_of(op.attributes.get("overflowFlags")), list[Condition]()
+        if name not in _SUMS and name != "trunci":
+            return FALSE
+        for flag, interval in (("nsw", signed_range(width)), ("nuw", (0, (1 << width) - 1))):
+            if flag in flags:
+                parts = [
+                    self._signed(each) if flag == "nsw" else self.unsigned(each, each.type.width)
+                    for each in op.operands
+                ]
+                exact = parts[0] if len(parts) == 1 else _combined(name, parts[0], parts[1], width)
+                if exact is not None and not self._variables.plainly_holds(
+                    between(exact, interval)
+                ):
+                    ways.append(between(exact, interval).negated())
+        return any_of(ways)
 
     def _from_unsigned(self, op: Op, expr: Expr, width: int) -> Expr:
         self._unsigned[op.results[0]] = expr

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Final
 
 from polyir.affine.conditions import (
@@ -44,6 +45,8 @@ class IntegerModel:
         self._variables = Variables(self._bounds_of)
         self._arithmetic = ArithSemantics(self._variables, self._operand, self.truth_of)
         self._loops_consulted = 0
+        # A model of IR that stays as it is may be told the size of an axis of a memref.
+        self.known_size: Callable[[Value, int], Expr | None] | None = None
         self.values: dict[str, Value] = self._variables.values  # The keys are variables' names.
 
     def invalidate(self, op: Op) -> None:
@@ -58,6 +61,9 @@ class IntegerModel:
                 is_stale |= self._variables.forget_interval(value)
                 is_stale |= op.definition.loop is None and self._knows(value)
         if is_stale:
+            if self._sizes and op.results:  # A `dim` may now ask for another size.
+                own = self._exprs.get(op.results[0])
+                self._sizes = {key: size for key, size in self._sizes.items() if size != own}
             self._exprs.clear()
             self._truths.clear()
             self._opaque.clear()
@@ -66,6 +72,18 @@ class IntegerModel:
     def variable(self, value: Value) -> Expr:
         """Return the variable that stands for `value`, whatever defines it."""
         return self._variables.of(value)
+
+    def size_variable(self, value: Value) -> Expr:
+        """Return the variable that stands for `value`, which is a size and so never negative."""
+        found = self.variable(value)
+        self._variables.axioms[found.atoms[0].key] = at_least(found, ZERO)
+        return found
+
+    def overflow(self, value: Value) -> Condition:
+        """Return when the op that gives `value` overflows, though the model takes it not to."""
+        if value.op is None or self.meaning(value) is not None or not self.inputs(value):
+            return FALSE
+        return self._arithmetic.overflow(value.op)
 
     def expr_of(self, value: Value) -> Expr:
         """Return the signed value of an integer."""
@@ -264,9 +282,10 @@ class IntegerModel:
         if not axis.atoms and 0 <= axis.constant < len(shape) and shape[axis.constant] >= 0:
             return constant(shape[axis.constant])
         found = self._sizes.get((memref, axis.key()))
+        if found is None and self.known_size and not axis.atoms and 0 <= axis.constant < len(shape):
+            found = self.known_size(memref, axis.constant)
         if found is None:
-            found = self._sizes[memref, axis.key()] = self.variable(op.results[0])
-            self._variables.axioms[found.atoms[0].key] = at_least(found, ZERO)
+            found = self._sizes[memref, axis.key()] = self.size_variable(op.results[0])
         return found
 
 

@@ -1,0 +1,238 @@
+"""Whether an access stays inside its memref, and inside the array under that one's views."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import NamedTuple
+
+from polyir.affine.conditions import FALSE, Condition, Constraint, all_of, any_of
+from polyir.affine.expr import variable
+from polyir.affine.integer_set import IntegerSet, make_set
+from polyir.affine.isl.algebra import without_quantifiers
+from polyir.affine.quantifiers import exists
+from polyir.affine.simplification import simplified
+from polyir.affine.solve.solver import Point
+from polyir.affine.spaces import BARE, Space
+from polyir.analysis.loops.dependences import describe_iteration, irregularity
+from polyir.analysis.loops.nest import Nest
+from polyir.analysis.memory.accesses import Access
+from polyir.analysis.memory.aliasing import Root, RootKind, view_of
+from polyir.analysis.memory.reach import Descent, Reach
+from polyir.analysis.values.facts import Facts
+from polyir.ir.core import Op, Value, describe_op
+from polyir.ir.nesting import enclosing, root_of
+from polyir.ir.traits import ALLOCATION, OPAQUE_OP
+from polyir.ir.types import MEMREF, UNKNOWN
+from polyir.support.errors import LimitError, UndecidedError
+
+_MAX_CALL_DEPTH = 32
+_MAX_LANES = 64
+
+
+class Bounds(NamedTuple):
+    """Whether an access stays in its array. `in_bounds` is None if unknown or conditional."""
+
+    in_bounds: bool | None
+    reason: str = ""
+    witness: dict[str, int] | None = None
+    precondition: IntegerSet | None = None
+
+
+class _Overflow(NamedTuple):
+    """Where `condition` holds, `op` gives poison, and that is used."""
+
+    op: Op
+    condition: Condition
+
+
+class BoundsChecker:
+    """Checks the accesses of one function. The checkers of a file's functions share `peers`."""
+
+    def __init__(self, nest: Nest, peers: dict[Op, BoundsChecker]) -> None:
+        self._nest, self._peers = nest, peers
+        peers[nest.function] = self
+        self._doubts: dict[Root, str] = {}
+        self._poisons: dict[Value, Condition] = {}
+
+    def check(self, access: Access) -> Bounds:
+        """Return whether `access` stays in its array, with a witness or a precondition if not."""
+        self._nest.solver.restart_clock()
+        try:
+            return self._check(access)
+        except (UndecidedError, LimitError) as error:
+            return Bounds(None, str(error))
+
+    def _check(self, access: Access) -> Bounds:
+        nest, indices, effect = self._nest, access.subscripts, access.effect
+        if indices is None or effect is None or len(effect.memref.type.shape or ()) != len(indices):
+            return Bounds(None, "its subscripts or its array's shape are not known")
+        descent = Descent(nest.model, nest.sizes)
+        reaches = descent.reaches(effect.memref, indices)
+        if effect.lanes > 1 and indices:
+            # Under several views, the lanes may lie in different rows.
+            first = 1 if len(reaches) > 2 else effect.lanes - 1
+            if effect.lanes - first > _MAX_LANES:
+                raise LimitError("it has too many lanes to follow through its views")
+            for lane in range(first, effect.lanes):
+                shifted = [*indices[:-1], indices[-1].shifted(lane)]
+                reaches += descent.reaches(effect.memref, shifted)
+        used = [effect.memref, *(effect.subscript.operands if effect.subscript else ())]
+        overflows = self._overflows(access.op, access.facts, used)
+        outside = any_of([each.outside for each in reaches if each.is_exact])
+        sound = [each.condition.negated() for each in overflows]
+        point = access.facts.point_where(all_of([outside, *sound]))
+
+        vague = [each.outside for each in reaches if not each.is_exact]
+        doubt = descent.doubt or self._doubt_about(access.root)
+        if vague and access.facts.point_where(all_of([*descent.ranges, any_of(vague)])) is not None:
+            doubt = f"{effect.memref.name} may reach beyond the array under it"
+        if point is None and not overflows:
+            return Bounds(None, doubt) if doubt else Bounds(True)
+        if point is not None and access.irregular:
+            return Bounds(None, irregularity(access.irregular[-1]))
+        failing = all_of([*access.facts.conditions[len(nest.top.conditions) :], outside])
+        if point is not None and not nest.is_affine([failing]):
+            return Bounds(None, "it, or a condition around it, is not affine")
+
+        witness = None if point is None else nest.iteration(access, point)
+        if point is None:
+            reason = f"{describe_op(overflows[0].op)} may overflow, and then gives poison"
+        else:
+            at = f" at {describe_iteration(witness)}" if witness else ""
+            reason = f"it touches {_first_outside(reaches, point)}{at}"
+            if not self._can_be_avoided(all_of([failing, *sound])):
+                return Bounds(False, reason, witness)
+        failing = any_of([failing, *[each.condition for each in overflows]])
+        safe = None if doubt or not nest.is_affine([failing]) else self._precondition(failing)
+        if safe is None:
+            return Bounds(None, reason, witness)
+        return Bounds(None, f"in bounds only if {safe}; {reason}", witness, safe)
+
+    def _overflows(self, op: Op, facts: Facts, used: list[Value]) -> list[_Overflow]:
+        """Return how `nsw` or `nuw` may fail in the values that `op` uses, or that lead to it.
+
+        Facts take those flags on trust, so the operands of a loop or a guard are judged by the
+        facts outside it.
+        """
+        nest, found = self._nest, list[_Overflow]()
+        places, outer = list[tuple[Facts, list[Value]]](), nest.top
+        for owner, region in enclosing(op):
+            roles = owner.loop()
+            carried = len(roles.inits) if roles else 0
+            if owner.definition.forwarded is None:
+                places.append((outer, list(owner.operands[: len(owner.operands) - carried])))
+            outer = outer.inside(owner, region)
+        for known, values in [*places, (facts, used)]:
+            for maker, poison in self._flagged(values):
+                if known.point_where(poison) is not None:
+                    there = known.conditions[len(nest.top.conditions) :]
+                    found.append(_Overflow(maker, all_of([*there, poison])))
+        return found
+
+    def _flagged(self, values: list[Value]) -> list[tuple[Op, Condition]]:
+        """Return the ops that the model composes into `values`, and when each overflows."""
+        model, found, seen = self._nest.model, list[tuple[Op, Condition]](), set(values)
+        pending = list(dict.fromkeys(values))
+        for value in pending:  # The list grows as we go.
+            op, sources = value.op, model.inputs(value)
+            if op is not None:
+                if op.has(ALLOCATION) or op.definition.view or model.meaning(value):
+                    sources = op.operands
+                if value not in self._poisons:
+                    self._poisons[value] = model.overflow(value)
+                if self._poisons[value] != FALSE:
+                    found.append((op, self._poisons[value]))
+            pending += [each for each in dict.fromkeys(sources) if each not in seen]
+            seen.update(sources)
+        return found[::-1]
+
+    def _doubt_about(self, root: Root, depth: int = 0) -> str:
+        """Return why `root` might itself be a view that is larger than the array under it."""
+        if root not in self._doubts:
+            self._doubts[root] = ""  # A recursive call will find this.
+            try:
+                if root.kind == RootKind.PARAMETER:
+                    self._doubts[root] = self._doubt_from_callers(root, depth)
+                elif root.kind == RootKind.ANYTHING and self._may_come_from_view(root):
+                    self._doubts[root] = f"which array {root.name} is a view of is not known"
+            except (UndecidedError, LimitError) as error:
+                self._doubts[root] = str(error)
+        return self._doubts[root]
+
+    def _may_come_from_view(self, root: Root) -> bool:
+        owner = None if root.value is None else root.value.op or root.value.parent_op()
+        return owner is None or owner.has(OPAQUE_OP) or self._file_has_views
+
+    @cached_property
+    def _file_has_views(self) -> bool:
+        for op in root_of(self._nest.function).walk():
+            for value in op.results:
+                if value.type.kind == MEMREF or value.type is UNKNOWN:
+                    view = view_of(value)
+                    if op.has(OPAQUE_OP) or (view is not None and view.source is not None):
+                        return True
+        return False
+
+    def _doubt_from_callers(self, root: Root, depth: int) -> str:
+        calls = self._nest.aliasing.symbols.callers(self._nest.function)
+        if calls is None and self._file_has_views:
+            return f"not all calls are known, and one may pass a view as {root.name}"
+        for call in calls or ():
+            path = enclosing(call)
+            caller, given = (path[0][0] if path else call).parent_op(), call.operands[root.index]
+            peer = None if caller is None else self._peers.get(caller)
+            if peer is None or depth >= _MAX_CALL_DEPTH or not peer._is_whole(given, call, depth):
+                return f"{describe_op(call)} passes {given.name}, which may reach beyond its array"
+        return ""
+
+    def _is_whole(self, memref: Value, user: Op, depth: int) -> bool:
+        """Return whether every element of `memref` lies in the array under it, at `user`."""
+        nest = self._nest
+        if view_of(memref) is not None:
+            facts, descent = nest.top.at(user), Descent(nest.model, nest.sizes)
+            reaches = descent.reaches(memref, [descent.anywhere(n) for n in nest.sizes.of(memref)])
+            outside = all_of([*descent.ranges, any_of([each.outside for each in reaches])])
+            if descent.doubt or facts.point_where(outside) is not None:
+                return False
+            if self._overflows(user, facts, [memref]):
+                return False
+        return not self._doubt_about(nest.aliasing.root_of(memref), depth + 1)
+
+    def _safe_parameters(self, failing: Condition) -> tuple[list[str], Condition, Condition] | None:
+        """Return the parameters, when they avoid `failing`, and what is known of them anyway."""
+        nest = self._nest
+        whole = all_of(nest.model.with_axioms([failing]))
+        parameters = [key for key in whole.variables() if nest.is_parameter(key)]
+        if not parameters:
+            return None
+        unsafe = exists([key for key in whole.variables() if key not in parameters], whole)
+        safe = without_quantifiers(unsafe, nest.solver.deadline).negated()
+        given = nest.model.with_axioms([safe, *nest.top.conditions])[1:]
+        if nest.solver.find_point([safe, *given]) is None:
+            return None
+        return parameters, safe, all_of(given)
+
+    def _can_be_avoided(self, failing: Condition) -> bool:
+        return self._safe_parameters(failing) is not None
+
+    def _precondition(self, failing: Condition) -> IntegerSet | None:
+        """Return the parameters that keep the access in bounds, or None if there are none."""
+        found = self._safe_parameters(failing)
+        if found is None:
+            return None
+        parameters, safe, given = found
+        names = self._nest.names(parameters)
+        keys = list(dict.fromkeys(parameters + given.variables()))
+        shortest = simplified(safe, given, keys, self._nest.solver)
+        renamed = shortest.substitute({key: variable(name) for key, name in names.items()})
+        return make_set(Space((), tuple(names.values()), BARE), renamed)
+
+
+def _first_outside(reaches: list[Reach], point: Point) -> str:
+    """Return the outermost element that does not exist at `point`, such as `%a[16]`."""
+    exact = [each for each in reaches if each.is_exact]
+    parts: list[Condition] = [Constraint(index, False) for each in exact for index in each.indices]
+    parts += [each.outside for each in exact]
+    full = {key: 0 for part in parts for key in part.variables()} | point
+    reach = next((each for each in exact if each.outside.holds_at(full)), exact[0])
+    return f"{reach.memref.name}{[index.value_at(full) for index in reach.indices]}"
