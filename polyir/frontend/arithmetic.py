@@ -9,11 +9,22 @@ from typing import Any
 import numpy as np
 
 from polyir.affine.expr import FLOORDIV, MOD, PRODUCT, ZERO, Expr, combine, floor_divide
+from polyir.analysis.values.to_affine_map import has_small_numbers
 from polyir.frontend.builder import TypedBuilder, bits_of
 from polyir.frontend.errors import TranslationError
-from polyir.frontend.promotion import BOOL, WEAK_FLOAT, common_type, exact_type, settled, type_of
-from polyir.frontend.types import Kind, ScalarType, float64, index, int64
-from polyir.frontend.values import AffineForm, Extremum, TypedValue, is_number, literals_of
+from polyir.frontend.promotion import (
+    BOOL,
+    WEAK_FLOAT,
+    common_type,
+    exact_type,
+    joint_type,
+    settled,
+    shifted_type,
+    type_of,
+)
+from polyir.frontend.ranges import fits, span_of
+from polyir.frontend.types import Int, Kind, ScalarType, float32, float64, index, int64
+from polyir.frontend.values import AffineForm, Extremum, Lookup, TypedValue, is_number, literals_of
 
 _FOLDERS: dict[str, Any] = {
     "+": operator.add,
@@ -36,13 +47,23 @@ _FLOAT_OPS = {"+": "addf", "-": "subf", "*": "mulf", "/": "divf", "**": "math.po
 def binary(out: TypedBuilder, sign: str, left: Any, right: Any) -> Any:
     """Return `left sign right`, which is folded, or kept as an affine form, where it can be."""
     if is_number(left) and is_number(right):
-        with np.errstate(over="ignore"):
+        with np.errstate(all="ignore"):
             return _FOLDERS[sign](left, right)
     type_ = settled(common_type(left, right))
+    if sign == "<<" and isinstance(right, int):
+        type_ = shifted_type(left, right) or type_
     if type_.kind != Kind.FLOAT and sign in ("//", "%") and is_number(right) and right == 0:
         raise TranslationError("division by zero")
     if type_ in (index, int64) and (form := _affine(out, sign, left, right)) is not None:
-        return form
+        parts = form.parts if isinstance(form, Extremum) else (form,)
+        # Only sums and products come out the same whenever it is that they wrap.
+        is_modular = isinstance(form, Expr) and sign in ("+", "-", "*")
+        forms = [x for x in (form, left, right) if isinstance(x, AffineForm)]
+        if has_small_numbers(list(parts), span_of(int64)[1]):
+            if is_modular or not out.ranges.may_overflow(
+                *forms, is_moderate=sign in "+-*" or _is_positive(right)
+            ):
+                return form
     if type_ == BOOL and sign not in ("&", "|", "^"):
         type_ = index
     if sign == "**" and (type_.kind != Kind.FLOAT or literals_of(right) == [2]):
@@ -53,11 +74,31 @@ def binary(out: TypedBuilder, sign: str, left: Any, right: Any) -> Any:
         type_ = WEAK_FLOAT if type_ == index else float64
     first, second = out.convert(left, type_), out.convert(right, type_)
     if type_.kind == Kind.FLOAT:
-        return _float(out, sign, first, second)
+        return _float(out, sign, first, second, not (is_number(right) and type_(right)))
     if sign in ("<<", ">>"):
         return _shift(out, sign, first, right if is_number(right) else second)
     if sign in _INTEGER_OPS:
         return out.op(_INTEGER_OPS[sign], type_, first, second)
+    low, high = out.ranges.span(right)
+    if not (type_.signed and low <= -1 <= high and out.ranges.span(left)[0] <= span_of(type_)[0]):
+        return _divide(out, sign, first, second, right)
+    # The least integer over -1 is undefined in MLIR, and wraps in NumPy.
+    negates = out.test("eq", second, -1)
+    result = _divide(out, sign, out.op("select", type_, negates, 0, first), second, right)
+    if sign == "%":
+        return result
+    return out.op("select", type_, negates, out.op("subi", type_, 0, first), result)
+
+
+def _is_positive(operand: Any) -> bool:
+    return is_number(operand) and bool(operand > 0)
+
+
+def _divide(
+    out: TypedBuilder, sign: str, first: TypedValue, second: TypedValue, right: Any
+) -> TypedValue:
+    """Build `//` or `%`, which round down. `right` is the divisor as it was written."""
+    type_ = first.type
     if not type_.signed:
         return out.op("divui" if sign == "//" else "remui", type_, first, second)
     if sign == "//":
@@ -99,7 +140,7 @@ def _power(out: TypedBuilder, base: Any, exponent: Any, type_: ScalarType) -> An
     if not (is_number(exponent) and exponent in range(65)):
         raise TranslationError("the exponent must be a constant from 0 to 64, or the base a float")
     factor = out.materialize(base) if type_.kind == Kind.FIXED else out.convert(base, type_)
-    result = factor if exponent else 1
+    result = factor if exponent else out.convert(1, type_) if type_.kind == Kind.INT else 1
     for _ in range(int(exponent) - 1):
         result = binary(out, "*", result, factor)
     return result
@@ -136,8 +177,8 @@ def _fixed(out: TypedBuilder, sign: str, left: Any, right: Any, both: ScalarType
         raise TranslationError(f"'{sign}' does not apply to these fixed-point operands")
     if sign != "/":
         wide = replace(both, width=both.width + 1)
-        operands = [out.convert(x, wide).viewed_as(bits_of(wide)) for x in (left, right)]
-        result: TypedValue = binary(out, sign, *operands)
+        top, bottom = (out.convert(x, wide).viewed_as(bits_of(wide)) for x in (left, right))
+        result = _divide(out, sign, top, bottom, bottom)
         return result.viewed_as(replace(wide, fraction=0) if sign == "//" else wide)
     fraction = both.fraction + second.fraction
     width = max(first.width - first.fraction + fraction, second.width) + both.signed
@@ -151,12 +192,19 @@ def _widened(out: TypedBuilder, operand: Any, type_: ScalarType) -> TypedValue:
     return out.convert(operand, replace(type_, fraction=exact_type(operand).fraction))
 
 
-def _float(out: TypedBuilder, sign: str, left: TypedValue, right: TypedValue) -> TypedValue:
+def _float(
+    out: TypedBuilder, sign: str, left: TypedValue, right: TypedValue, may_be_zero: bool
+) -> TypedValue:
     type_ = left.type
     if sign in _FLOAT_OPS:
         return out.op(_FLOAT_OPS[sign], type_, left, right)
     if sign not in ("//", "%"):
         raise TranslationError(f"'{sign}' does not apply to floats")
+    if type_.width == 16:  # NumPy takes these steps in float32.
+        wide = _float(
+            out, sign, out.convert(left, float32), out.convert(right, float32), may_be_zero
+        )
+        return out.convert(wide, type_)
     rest = out.op("remf", type_, left, right)
     differs = out.op("xori", BOOL, out.test("olt", rest, 0), out.test("olt", right, 0))
     is_off = out.op("andi", BOOL, differs, out.test("une", rest, 0))
@@ -169,14 +217,21 @@ def _float(out: TypedBuilder, sign: str, left: TypedValue, right: TypedValue) ->
     floor = out.op("math.floor", type_, near)
     is_low = out.test("ogt", out.op("subf", type_, near, floor), 0.5)
     whole = out.op("select", type_, is_low, out.op("addf", type_, floor, 1), floor)
-    return out.op("math.copysign", type_, whole, out.op("divf", type_, left, right))
+    quotient = out.op("divf", type_, left, right)
+    whole = out.op("math.copysign", type_, whole, quotient)
+    if not may_be_zero:
+        return whole
+    return out.op("select", type_, out.test("oeq", right, 0), quotient, whole)
 
 
 def negate(out: TypedBuilder, operand: Any) -> Any:
     """Return `-operand`."""
     if is_number(operand):
-        return -operand
+        with np.errstate(over="ignore"):
+            return -operand
     if type_of(operand).kind == Kind.FLOAT:
+        if isinstance(operand, Lookup) and operand.element:
+            return replace(operand, table=-operand.table)
         return out.op("negf", type_of(operand), operand)
     return binary(out, "-", 0, operand)
 
@@ -203,11 +258,13 @@ def extreme(out: TypedBuilder, kind: str, left: Any, right: Any) -> Any:
     """Return the `min` or the `max`. As in Python, the first wins unless the second beats it."""
     if is_number(left) and is_number(right):
         return min(left, right) if kind == "min" else max(left, right)
-    type_ = settled(common_type(left, right))
-    if type_ in (index, int64) and any(isinstance(x, AffineForm) for x in (left, right)):
+    type_ = settled(joint_type(left, right))
+    forms = [x for x in (left, right) if isinstance(x, AffineForm)]
+    if type_ in (index, int64) and forms and not out.ranges.may_overflow(*forms, is_moderate=True):
         parts: list[Any] = []
         for each in (left, right):
             is_nested = isinstance(each, Extremum) and each.kind == kind
+            is_nested = is_nested and not (each.origin and out.ranges.may_overflow(each))
             parts += each.parts if is_nested else [out.affine(each)]
         if None not in parts:
             return Extremum(kind, tuple(parts))
@@ -227,10 +284,21 @@ def float_function(out: TypedBuilder, name: str, operands: list[Any]) -> TypedVa
 
 
 def to_integer(out: TypedBuilder, name: str, operand: Any) -> Any:
-    """Round with the op `math.<name>`, to an integer as Python's math module does."""
+    """Round as the op `math.<name>` does, to an index or, if that is too small, a wider type."""
     type_ = type_of(operand)
-    if type_.kind == Kind.FIXED and name == "floor":
-        return out.convert(binary(out, "//", operand, 1), index)
-    if type_.kind not in (Kind.FLOAT, Kind.FIXED):
-        return operand
-    return out.convert(float_function(out, f"math.{name}", [operand]), index)
+    if type_.kind == Kind.FLOAT:
+        rounded = operand if name == "trunc" else float_function(out, f"math.{name}", [operand])
+        return out.convert(rounded, index)
+    low, high = out.ranges.span(operand)
+    is_small = type_ == index or fits((low, high), index)
+    whole = index if is_small else Int(max(~low, high).bit_length() + 1)
+    if type_.kind != Kind.FIXED or name == "trunc":
+        return (out.form(operand) if is_small else None) or out.convert(operand, whole)
+    if name == "floor":
+        return out.convert(binary(out, "//", operand, 1), whole)
+    if name == "ceil":
+        return out.convert(negate(out, binary(out, "//", negate(out, operand), 1)), whole)
+    raised = binary(out, "+", operand, 0.5)
+    nearest = out.convert(binary(out, "//", raised, 1), whole)
+    is_tie = out.test("eq", binary(out, "%", raised, 1), 0)
+    return out.op("select", whole, is_tie, out.op("andi", whole, nearest, -2), nearest)

@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 
 from polyir.affine.conditions import Constraint
-from polyir.affine.expr import Expr, constant
+from polyir.affine.expr import MOD, Atom, Expr, constant
+from polyir.affine.intervals import Interval
 from polyir.analysis.values.integer_model import AffineModel
 from polyir.analysis.values.to_affine_map import MapSpeller, has_small_numbers
 from polyir.dialects.affine import build as affine
@@ -21,7 +22,8 @@ from polyir.dialects.memref import build as memref
 from polyir.dialects.registry import REGISTRY
 from polyir.frontend.errors import TranslationError
 from polyir.frontend.linking import Definition, empty_file
-from polyir.frontend.promotion import BOOL, settled, type_of
+from polyir.frontend.promotion import BOOL, common_type, settled, type_of
+from polyir.frontend.ranges import Ranges
 from polyir.frontend.types import ArrayType, Int, Kind, ScalarType, float64, index, int32
 from polyir.frontend.values import AffineForm, Extremum, Lookup, TypedMemref, TypedValue, is_number
 from polyir.ir.attributes import UNIT, Attribute, string_attribute
@@ -70,6 +72,8 @@ class TypedBuilder:
         self._names, self._count = NameTable(), 0
         self._hoisted: dict[Hashable, Value] = {}
         self._model = AffineModel()
+        self.ranges = Ranges()
+        self.warnings: list[tuple[Location, str]] = []
         for position, (parameter, type_) in enumerate(parameters.items()):
             self.body.arguments[position].name = self.fresh(parameter)
             if isinstance(type_, ArrayType):
@@ -80,6 +84,12 @@ class TypedBuilder:
         """Return an unused name for a value: one like `hint`, or else the next number."""
         self._count += not hint
         return "%" + (self._names.fresh(_identifier(hint)) if hint else str(self._count - 1))
+
+    def warn(self, message: str, location: Location | None = None) -> None:
+        """Keep a warning about `location`, or else about what is being built."""
+        location = location or self.builder.location
+        assert location is not None
+        self.warnings.append((location, message))
 
     @contextmanager
     def block(self, block: Block | None = None) -> Iterator[Block]:
@@ -92,13 +102,13 @@ class TypedBuilder:
     def trial(self) -> Iterator[None]:
         """Undo all that is built meanwhile."""
         size, uses = len(self.body.ops()), list(self.definition.uses)
-        saved = self._names, self._count, dict(self._hoisted), uses
+        saved = self._names, self._count, dict(self._hoisted), list(self.warnings), uses
         self._names = NameTable(outer=self._names)
         with self.block():
             yield
         for op in reversed(self.body.ops()[size:]):
             self.builder.rewriter.erase(op)
-        self._names, self._count, self._hoisted, self.definition.uses = saved
+        self._names, self._count, self._hoisted, self.warnings, self.definition.uses = saved
 
     def finish(self, returned: list[TypedValue]) -> None:
         """End the function, and hold it to the limit on nesting that text is held to."""
@@ -160,9 +170,11 @@ class TypedBuilder:
         flag = arith.compare(self.builder, predicate, left.value, right.value, self.fresh())
         return self._typed(flag, BOOL)
 
-    def variable(self, value: Value) -> Expr:
+    def variable(self, value: Value, span: Interval) -> Expr:
         """Return the expression for a symbol, or for the induction variable of an affine.for."""
-        return self._model.variable(value)
+        expr = self._model.variable(value)
+        self.ranges.variables[expr.atoms[0].key] = span
+        return expr
 
     def affine(self, operand: Any) -> Expr | None:
         """Return the operand as an affine expression, if it is one."""
@@ -173,7 +185,7 @@ class TypedBuilder:
         if isinstance(operand, TypedValue) and operand.value in self.outermost:
             type_ = operand.type
             if type_.kind in (Kind.INT, Kind.INDEX) and type_.width + (not type_.signed) <= 64:
-                return self.variable(self.convert(operand, index).value)
+                return self.variable(self.convert(operand, index).value, self.ranges.span(operand))
         return None
 
     def form(self, operand: Any) -> AffineForm | None:
@@ -202,7 +214,7 @@ class TypedBuilder:
         if is_number(operand):
             return TypedValue(self._constant(operand, type_), type_)
         if isinstance(operand, Lookup):
-            return self.load(self.table(operand.name, operand.table, type_), operand.subscripts)
+            return self._look_up(operand, type_)
         value = operand if isinstance(operand, TypedValue) else self._index(operand)
         if type_ == BOOL and value.type != BOOL:
             return self.test("une" if value.type.kind == Kind.FLOAT else "ne", value, 0)
@@ -214,7 +226,20 @@ class TypedBuilder:
 
     def materialize(self, operand: Any) -> TypedValue:
         """Return the operand as a value of its own type."""
-        return self.convert(operand, settled(type_of(operand)))
+        type_ = type_of(operand)
+        return self.convert(
+            operand, type_ if type_.kind == Kind.FIXED else settled(common_type(operand, operand))
+        )
+
+    def _look_up(self, lookup: Lookup, type_: ScalarType) -> TypedValue:
+        """Load from a table that is converted now, unless it would only be extended."""
+        own, stored = lookup.element, type_
+        if own is not None:
+            is_alike = (own.kind == Kind.FLOAT) == (type_.kind == Kind.FLOAT)
+            if (is_alike and own.width <= type_.width) or not np.isfinite(lookup.table).all():
+                stored = own
+        value = self.load(self.table(lookup.name, lookup.table, stored), lookup.subscripts)
+        return self.convert(value, type_)
 
     def _constant(self, number: Any, type_: ScalarType) -> Value:
         literal = _literal(number, type_)
@@ -223,16 +248,40 @@ class TypedBuilder:
 
     def _index(self, operand: AffineForm) -> TypedValue:
         if isinstance(operand, Extremum):
+            if operand.origin and self.ranges.may_overflow(operand):
+                base, factor, offset = operand.origin
+                return self.op("addi", index, self.op("muli", index, base, factor), offset)
             result = self.convert(operand.parts[0], index)
             for part in operand.parts[1:]:
                 result = self.op(f"{operand.kind}si", index, result, part)
             return result
+        if operand.atoms and self.ranges.may_overflow(operand):
+            return self._wrapping(operand)
         applied = self.map([operand])
         if not applied.operands:
             return self.convert(operand.constant, index)
-        if operand == self.variable(applied.operands[0]):
+        if operand == self._model.variable(applied.operands[0]):
             return TypedValue(applied.operands[0], index)
         return self._typed(affine.apply(self.builder, applied, self.fresh()), index)
+
+    def _wrapping(self, expr: Expr) -> TypedValue:
+        """Compute an expression with arith's ops, which wrap where affine.apply is undefined."""
+        total = self.convert(expr.constant, index) if expr.constant else None
+        for atom, factor in zip(expr.atoms, expr.coefficients, strict=True):
+            term = self._atom(atom)
+            term = term if factor == 1 else self.op("muli", index, term, factor)
+            total = self.op("addi", index, term, total) if total else term
+        assert total is not None
+        return total
+
+    def _atom(self, atom: Atom) -> TypedValue:
+        if not atom.operands:
+            return TypedValue(self._model.values[atom.key], index)
+        dividend = self._index(atom.operands[0])
+        quotient = self.op("floordivsi", index, dividend, atom.divisor)
+        if atom.kind != MOD:
+            return quotient
+        return self.op("subi", index, dividend, self.op("muli", index, quotient, atom.divisor))
 
     def _resize(self, value: TypedValue, type_: ScalarType) -> TypedValue:
         """Extend or wrap an integer, whatever its fraction."""
@@ -302,9 +351,10 @@ class TypedBuilder:
 
         return TypedMemref(self._hoist((contents, type_.ir_type, *marks), build), type_)
 
-    def allocate(self, name: str, type_: ArrayType) -> TypedMemref:
-        """Return a new array on the stack, which is allocated in the function's own block."""
-        builder, marks = self.builder.at(self.body), _marks(type_.element)
+    def allocate(self, name: str, type_: ArrayType, is_in_loop: bool) -> TypedMemref:
+        """Return a new array on the stack. One in a loop is new in each iteration."""
+        builder = self.builder if is_in_loop else self.builder.at(self.body)
+        marks = _marks(type_.element)
         return TypedMemref(memref.alloca(builder, type_.ir_type, marks, self.fresh(name)), type_)
 
     def load(self, array: TypedMemref, subscripts: list[Any]) -> TypedValue:

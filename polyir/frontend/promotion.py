@@ -9,12 +9,13 @@ import numpy as np
 
 from polyir.frontend.errors import TranslationError
 from polyir.frontend.types import Kind, ScalarType, float64, index, int64
-from polyir.frontend.values import AffineForm, TypedValue, describe, literals_of
+from polyir.frontend.values import AffineForm, Lookup, TypedValue, describe, literals_of
 from polyir.ir.core import Value
 
 BOOL = ScalarType(Kind.BOOL, 1, False)
 WEAK_FLOAT = ScalarType(Kind.FLOAT, 64, weak=True)
 WEAK_INT = ScalarType(Kind.INT, 64, weak=True)
+NATIVE_WIDTHS = (8, 16, 32, 64)
 
 
 def named_type(thing: Any) -> ScalarType | None:
@@ -38,6 +39,8 @@ def type_of(operand: Any) -> ScalarType:
         return operand.type
     if isinstance(operand, AffineForm):
         return index
+    if isinstance(operand, Lookup) and operand.element:
+        return operand.element
     if isinstance(operand, np.generic) and (named := named_type(operand.dtype)):
         return named
     literals = literals_of(operand)
@@ -91,6 +94,10 @@ def common_type(left: Any, right: Any) -> ScalarType:
             return ScalarType(Kind.FLOAT, max(widths))
         has_integer = any(t.kind == Kind.INT and not t.weak for t in (first, second))
         return float64 if has_integer else WEAK_FLOAT
+    if {first, second} <= {WEAK_INT, BOOL}:
+        large = [x for x in (left, right) if not all(map(int64._holds, map(int, literals_of(x))))]
+        if large:
+            return covering(covering(exact_type(large[0]), exact_type(large[-1])), int64, Kind.INT)
     if first == second:
         return first
     if BOOL in (first, second):
@@ -99,13 +106,36 @@ def common_type(left: Any, right: Any) -> ScalarType:
         literal, other = (left, second) if first.weak else (right, first)
         if all(other._holds(int(each)) for each in literals_of(literal)):
             return other
-        return _rounded_up(covering(exact_type(literal), other, Kind.INT))
+        return rounded_up(covering(exact_type(literal), other, Kind.INT))
     if index in (first, second):
         other = second if first == index else first
         return other if other.width >= 64 else int64
+    return integer_type(first, second)
+
+
+def integer_type(first: ScalarType, second: ScalarType) -> ScalarType:
+    """Return the type that holds two integer types: one of NumPy's, if they are and one does."""
     both = covering(first, second, Kind.INT)
-    is_native = {first.width, second.width} <= {8, 16, 32, 64}
-    return _rounded_up(both) if is_native else both
+    return rounded_up(both) if {first.width, second.width} <= {*NATIVE_WIDTHS} else both
+
+
+def joint_type(left: Any, right: Any) -> ScalarType:
+    """Return the type of a value that is one of the two. Python converts neither, so both fit."""
+    type_ = common_type(left, right)
+    if type_.kind == Kind.FLOAT:
+        numbers = [x for x in literals_of(left) + literals_of(right) if 0 < abs(x) < math.inf]
+        return type_ if all(0 < abs(type_(x)) < math.inf for x in numbers) else float64
+    if not type_.signed and index in (type_of(left), type_of(right)):
+        return covering(type_, int64, Kind.INT)
+    return type_
+
+
+def shifted_type(operand: Any, count: int) -> ScalarType | None:
+    """Return a wider type for `operand << count`, if an odd width would keep none of its bits."""
+    type_ = type_of(operand)
+    if type_.kind != Kind.INT or type_.width in NATIVE_WIDTHS or count < type_.width:
+        return None
+    return rounded_up(ScalarType(Kind.INT, type_.width + count, type_.signed))
 
 
 def placeholder(type_: ScalarType, operand: Any = None) -> TypedValue:
@@ -126,6 +156,7 @@ def _float_width(type_: ScalarType) -> int:
     return 16 if type_.width <= 8 else 32 if type_.width <= 16 else 64
 
 
-def _rounded_up(type_: ScalarType) -> ScalarType:
-    width = next((width for width in (8, 16, 32, 64) if width >= type_.width), type_.width)
+def rounded_up(type_: ScalarType) -> ScalarType:
+    """Return the narrowest of NumPy's integer types that holds `type_`, if one does."""
+    width = next((width for width in NATIVE_WIDTHS if width >= type_.width), type_.width)
     return ScalarType(Kind.INT, width, type_.signed)

@@ -6,7 +6,7 @@ TypedValue become ops only when they are used, and then in the type that the use
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -44,20 +44,24 @@ class Extremum:
 
     kind: str
     parts: tuple[Expr, ...]
+    # It was written as a multiple of this extremum plus an offset, which matters if that wraps.
+    origin: tuple[Extremum, int, Expr] | None = field(default=None, compare=False)
 
     def scaled(self, factor: int, offset: Expr) -> Extremum:
         """Return `factor * self + offset`."""
         kind = self.kind if factor >= 0 else "max" if self.kind == "min" else "min"
-        return Extremum(kind, tuple(offset.plus(part, factor) for part in self.parts))
+        parts = tuple(offset.plus(part, factor) for part in self.parts)
+        return Extremum(kind, parts, (self, factor, offset))
 
 
 @dataclass(frozen=True, eq=False)
 class Lookup:
-    """An element of a constant table of Python numbers."""
+    """An element of a constant table: of NumPy's type `element`, or else of Python's numbers."""
 
     name: str
     table: Any
     subscripts: list[Any]
+    element: ScalarType | None = None
 
 
 AffineForm = Expr | Extremum
@@ -77,7 +81,7 @@ def is_operand(thing: Any) -> bool:
 def literals_of(operand: Any) -> list[int | float]:
     """Return the Python numbers that an operand may be, or none if it is not a literal."""
     if isinstance(operand, Lookup):
-        return list(operand.table.flat)
+        return [] if operand.element else list(operand.table.flat)
     return [operand] if is_number(operand) and not isinstance(operand, np.generic) else []
 
 

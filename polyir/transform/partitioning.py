@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from polyir.analysis.memory.aliasing import is_allocated, view_of
 from polyir.analysis.values.loop_view import user_name
-from polyir.dialects.directives.partitions import Partition, fitted, set_partition
+from polyir.dialects.directives.partitions import Partition, fitted, partition_of, set_partition
 from polyir.ir.core import Op, Value
 from polyir.ir.editing.rewriter import Rewriter
 from polyir.ir.types import MEMREF
@@ -13,6 +13,8 @@ from polyir.transform.errors import TransformError
 
 def partition(rewriter: Rewriter, function: Op, array: str, wanted: Partition) -> None:
     """Mark each array of this name in `function` with a partition.
+
+    An axis that `wanted` does not split keeps the split that it has, unless it splits none at all.
 
     %a: memref<8xf32>    ->    %a: memref<8xf32> {hls.partition = "cyclic:4"}
     """
@@ -24,7 +26,14 @@ def partition(rewriter: Rewriter, function: Op, array: str, wanted: Partition) -
         for split, size in zip(splits, shape, strict=True):
             if size < 0 and split.kind in ("block", "complete"):
                 raise TransformError(f"a {split.kind} partition needs a static size")
-        set_partition(rewriter, value, splits)
+        set_partition(rewriter, value, _added(partition_of(value), splits))
+
+
+def _added(old: Partition | None, new: Partition) -> Partition:
+    """Return the splits of `new`, with those of `old` on the axes that it leaves alone."""
+    if old is None or all(split.kind == "none" for split in new):
+        return new
+    return tuple([was if now.kind == "none" else now for was, now in zip(old, new, strict=True)])
 
 
 def find_arrays(function: Op, name: str) -> list[Value]:

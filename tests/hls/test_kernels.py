@@ -35,6 +35,8 @@ from polyir.hls import Schedule, ScheduleError, emit
 from polyir.hls.kernels import kernel
 from support.outside import mlir_opt
 
+pytestmark = pytest.mark.filterwarnings("ignore::polyir.frontend.errors.KernelWarning")
+
 TAPS = [0.1, 0.7, 0.2]
 GRID = np.array([[1, -2, 3], [4, 5, -6]], np.int16)
 N = 6

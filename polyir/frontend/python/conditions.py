@@ -112,7 +112,7 @@ def comparison(out: TypedBuilder, relation: str, left: Any, right: Any) -> Condi
     has_form = isinstance(left, AffineForm) or isinstance(right, AffineForm)
     if has_form or (_is_size(out, left) and _is_size(out, right)):
         first, second = out.form(left), out.form(right)
-        if first and second:
+        if first and second and _can_subtract(out, first, second):
             return _constrained(relation, first, second)
     if type_.kind == Kind.FLOAT:
         predicate = "une" if relation == "ne" else f"o{relation}"
@@ -123,6 +123,14 @@ def comparison(out: TypedBuilder, relation: str, left: Any, right: Any) -> Condi
     with out.block() as block:
         flag = out.test(predicate, out.convert(left, type_), out.convert(right, type_))
     return after(block, Test(flag=flag))
+
+
+def _can_subtract(out: TypedBuilder, left: AffineForm, right: AffineForm) -> bool:
+    """Return whether the differences that a constraint takes stay within 64 bits."""
+    firsts, seconds = (x.parts if isinstance(x, Extremum) else (x,) for x in (left, right))
+    gaps = [first.minus(second) for first in firsts for second in seconds]
+    gaps = [gap.shifted(step) for gap in gaps if gap.atoms for step in (-1, 1)]
+    return not out.ranges.may_overflow(left, right, *gaps, is_moderate=True)
 
 
 def _is_size(out: TypedBuilder, operand: Any) -> bool:

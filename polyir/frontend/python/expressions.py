@@ -13,14 +13,24 @@ from typing import Any
 import numpy as np
 
 from polyir.dialects.func import build as func
-from polyir.frontend import arithmetic
 from polyir.frontend.builder import TypedBuilder, ir_types, values_of
 from polyir.frontend.errors import TranslationError
 from polyir.frontend.linking import Definition
-from polyir.frontend.promotion import BOOL, WEAK_FLOAT, common_type, named_type, settled, type_of
+from polyir.frontend.precision import CheckedArithmetic
+from polyir.frontend.promotion import (
+    BOOL,
+    WEAK_FLOAT,
+    WEAK_INT,
+    common_type,
+    joint_type,
+    named_type,
+    settled,
+    type_of,
+)
 from polyir.frontend.python import conditions
 from polyir.frontend.python.conditions import Arm, Condition, Test
 from polyir.frontend.python.source import FunctionSource
+from polyir.frontend.ranges import truth
 from polyir.frontend.types import ArrayType, Kind, ScalarType, index
 from polyir.frontend.values import Lookup, Symbolic, TypedMemref, TypedValue, describe, is_number
 from polyir.ir.core import Block, Value
@@ -76,7 +86,9 @@ class Expressions:
 
     def __init__(self, source: FunctionSource, out: TypedBuilder) -> None:
         self.source, self.out = source, out
+        self.checked = CheckedArithmetic(out)
         self.variables: dict[str, Any] = {}
+        self._numpy_tests = 0  # It counts the tests that give one of NumPy's booleans.
         self.written: set[Value] = set()
 
     @contextmanager
@@ -106,23 +118,37 @@ class Expressions:
                 return self._element(node)
             case ast.BinOp() if type(node.op) in SIGNS:
                 left, right = self.evaluate(node.left), self.evaluate(node.right)
-                return arithmetic.binary(self.out, SIGNS[type(node.op)], left, right)
+                return self.checked.binary(SIGNS[type(node.op)], left, right)
             case ast.UnaryOp(op=ast.USub()):
-                return arithmetic.negate(self.out, self.evaluate(node.operand))
+                return self.checked.negate(self.evaluate(node.operand))
             case ast.UnaryOp(op=ast.Invert()):
-                return arithmetic.invert(self.out, self.evaluate(node.operand))
+                return self.checked.invert(self.evaluate(node.operand))
             case ast.UnaryOp(op=ast.UAdd()):
                 return self.evaluate(node.operand)
             case ast.UnaryOp() | ast.Compare() | ast.BoolOp():
-                condition = self.condition(node, as_value=True)
-                if isinstance(condition, bool):
-                    return condition
-                return conditions.flag_of(self.out, condition)
+                return self._boolean(node)
             case ast.IfExp():
                 return self._choice(node)
             case ast.Call():
                 return self._call(node)
         raise TranslationError(f"a kernel cannot hold the expression '{ast.unparse(node):.60}'")
+
+    def _boolean(self, node: ast.expr) -> Any:
+        before = self._numpy_tests
+        condition = self.condition(node, as_value=True)
+        if isinstance(condition, bool):
+            return condition
+        plain = [WEAK_INT]
+        if self._numpy_tests > before and not isinstance(node, ast.UnaryOp):
+            plain = [BOOL]
+        return self.out.ranges.noted(conditions.flag_of(self.out, condition), truth(*plain))
+
+    def _test(self, *operands: Any) -> None:
+        """Note that a condition depends on these operands."""
+        self.checked.observe(*operands)
+        self._numpy_tests += any(
+            self.out.ranges.of(x).plain != {WEAK_INT} and type_of(x) != WEAK_FLOAT for x in operands
+        )
 
     def _named(self, name: str) -> Any:
         if name in self.variables:
@@ -166,6 +192,7 @@ class Expressions:
                 raise TranslationError("outside a condition, 'and' and 'or' take only booleans")
             if not isinstance(operand, _RUN_TIME):
                 return conditions.after(block, bool(operand))
+            self._test(operand)
             if isinstance(operand, TypedValue) and operand.type == BOOL:
                 return conditions.after(block, Test(flag=operand))
             return conditions.after(block, conditions.comparison(self.out, "ne", operand, 0))
@@ -181,6 +208,7 @@ class Expressions:
                 operands = [left, self.evaluate(right)]
             if any(isinstance(each, _RUN_TIME | tuple) for each in operands):
                 common_type(*operands)
+                self._test(*operands)
             link = conditions.comparison(self.out, _RELATIONS[type(relation)], *operands)
             result = conditions.conjunction(result, conditions.after(block, link))
             if result is False:
@@ -201,13 +229,17 @@ class Expressions:
         self, condition: Condition, blocks: tuple[Block, ...], pairs: list[tuple[Any, Any]]
     ) -> list[TypedValue]:
         """Branch to one of two blocks, and return that block's operand from each pair."""
-        types = [settled(common_type(*pair)) for pair in pairs]
+        types = [settled(joint_type(*pair)) for pair in pairs]
         arms = []
         for side, block in enumerate(blocks):
             with self.out.block(block):
                 values = [self.out.convert(p[side], t) for p, t in zip(pairs, types, strict=True)]
             arms.append(Arm(block, values))
-        return conditions.branch(self.out, condition, *arms)
+        results = conditions.branch(self.out, condition, *arms)
+        return [
+            self.out.ranges.noted(result, self.checked.either(result.type, *pair))
+            for result, pair in zip(results, pairs, strict=True)
+        ]
 
     def subscripted(self, node: ast.Subscript) -> tuple[Any, str, list[list[Any]]]:
         """Return what is subscripted, a name for it, and the subscripts in each bracket."""
@@ -219,7 +251,7 @@ class Expressions:
         inside = self.evaluate(node.slice)
         return owner, name, [*groups, list(inside) if isinstance(inside, tuple) else [inside]]
 
-    def checked(self, shape: tuple[int, ...], groups: list[list[Any]]) -> list[Any]:
+    def subscripts(self, shape: tuple[int, ...], groups: list[list[Any]]) -> list[Any]:
         """Return one integer subscript for each axis, with constant ones made non-negative."""
         subscripts = [each for group in groups for each in group]
         if (count := len(subscripts)) != len(shape):
@@ -227,6 +259,7 @@ class Expressions:
         for position, (each, size) in enumerate(zip(subscripts, shape, strict=True)):
             if type_of(each).kind not in (Kind.INT, Kind.INDEX):
                 raise TranslationError(f"a subscript is an integer, not {type_of(each)}")
+            self.checked.observe(each, is_position=True)
             if is_number(each):
                 if not -size <= each < size:
                     raise TranslationError(f"the subscript {each} is outside a size of {size}")
@@ -241,12 +274,10 @@ class Expressions:
         if not groups:
             return owner
         if isinstance(owner, TypedMemref):
-            return self.out.load(owner, self.checked(owner.type.shape, groups))
+            return self.out.load(owner, self.subscripts(owner.type.shape, groups))
         table = table_of(owner)
-        subscripts = self.checked(table.shape, groups)
-        if element := named_type(table.dtype):
-            return self.out.load(self.out.table(name, table, element), subscripts)
-        return Lookup(name, table, subscripts)
+        subscripts = self.subscripts(table.shape, groups)
+        return Lookup(name, table, subscripts, named_type(table.dtype))
 
     def _call(self, node: ast.Call) -> Any:
         callee = self.evaluate(node.func)
@@ -265,19 +296,22 @@ class Expressions:
         if callee in (min, max) and count:
             several = first if count == 1 and isinstance(first, tuple | list) else arguments
             type_of(several[0])
-            return reduce(partial(arithmetic.extreme, self.out, callee.__name__), several)
+            return reduce(partial(self.checked.extreme, callee.__name__), several)
         module = getattr(callee, "__module__", None)
         is_pure = module in ("math", "polyir.frontend.types") or isinstance(callee, np.ufunc)
         if (is_pure or callee in (abs, round, pow)) and all(map(is_number, arguments)):
             return callee(*arguments)
         if callee in (abs, np.abs) and count == 1:
-            return arithmetic.absolute(self.out, first)
+            return self.checked.absolute(first)
         if callee is pow and count == 2:
-            return arithmetic.binary(self.out, "**", *arguments)
+            return self.checked.binary("**", *arguments)
         if callee in _ROUNDINGS and count == 1:
-            return arithmetic.to_integer(self.out, _ROUNDINGS[callee], first)
+            return self.checked.to_integer(_ROUNDINGS[callee], first)
         if callee in _FLOAT_FUNCTIONS and count == _FLOAT_FUNCTIONS[callee][1]:
-            return arithmetic.float_function(self.out, _FLOAT_FUNCTIONS[callee][0], arguments)
+            if callee in (np.floor, np.ceil, np.trunc) and type_of(first).kind == Kind.INT:
+                return first
+            is_numpy = isinstance(callee, np.ufunc)
+            return self.checked.float_function(_FLOAT_FUNCTIONS[callee][0], arguments, is_numpy)
         raise TranslationError(
             f"cannot call '{name}' like this: a kernel calls kernels, types, min, max, abs, "
             "and math's functions"
@@ -286,16 +320,19 @@ class Expressions:
     def _cast(self, callee: Any, type_: ScalarType, operand: Any) -> Any:
         if is_number(operand) and callee in (int, float, bool, index):
             return callee(operand)
-        if type_ == index and (form := self.out.affine(operand)):
-            return form
-        return self.out.convert(operand, WEAK_FLOAT if callee is float else type_)
+        if is_number(operand) and type_.kind == Kind.FLOAT:
+            return type_(operand)
+        if callee is int:
+            return self.checked.to_integer("trunc", operand)
+        result = self.checked.convert(operand, WEAK_FLOAT if callee is float else type_, True)
+        return self.out.ranges.noted(result, truth(WEAK_INT)) if callee is bool else result
 
     def _call_kernel(self, function: Function, arguments: dict[str, Any]) -> Any:
         operands: list[TypedValue | TypedMemref] = []
         for name, type_ in function.parameters.items():
             given = arguments[name]
             if isinstance(type_, ScalarType):
-                operands.append(self.out.convert(given, type_))
+                operands.append(self.checked.convert(given, type_))
                 continue
             if isinstance(given, list | tuple | np.ndarray):
                 if name in function.written:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from polyir.affine.expr import ZERO, Expr
@@ -12,6 +13,7 @@ from polyir.frontend.arithmetic import binary
 from polyir.frontend.builder import TypedBuilder, values_of
 from polyir.frontend.errors import TranslationError
 from polyir.frontend.promotion import type_of
+from polyir.frontend.ranges import SIZE, hull
 from polyir.frontend.types import Kind, index
 from polyir.frontend.values import AffineForm, Extremum, TypedMemref, TypedValue, is_number
 from polyir.ir.attributes import string_attribute
@@ -33,6 +35,16 @@ class RangeLoop:
         start, stop, step = [0, *arguments, 1] if len(arguments) == 1 else [*arguments, 1][:3]
         if not is_number(step) or step == 0:
             raise TranslationError("a loop's step must be a constant, and not zero")
+        first, last = out.ranges.span(start), out.ranges.span(stop)
+        distance = last[1] - first[0] if step > 0 else first[1] - last[0]
+        self.most_trips = min(max(-(-distance // abs(int(step))), 1), SIZE[1])
+        travel = (self.most_trips - 1) * int(step)
+        low, high = hull(first, (first[0] + travel, first[1] + travel))
+        self._span = (
+            (low, max(low, min(high, last[1])))
+            if step > 0
+            else (min(high, max(low, last[0])), high)
+        )
         start, stop, origin = _as_index(out, start), _as_index(out, stop), None
         if step < 0:  # MLIR's loops count up, so the variable is `origin` minus their own.
             origin = start if isinstance(start, Expr) else ZERO
@@ -47,8 +59,14 @@ class RangeLoop:
     def current(self) -> Any:
         """Return what the Python variable is within the body."""
         out, value = self._out, self._induction
-        induction = TypedValue(value, index) if self._scf_bounds else out.variable(value)
-        return binary(out, "-", self._origin, induction) if self._origin else induction
+        (low, high), origin = self._span, self._origin
+        if origin:
+            low, high = (0, self.most_trips * self._step) if origin != ZERO else (-high, -low)
+        induction = (
+            TypedValue(value, index) if self._scf_bounds else out.variable(value, (low, high))
+        )
+        current = binary(out, "-", origin, induction) if origin else induction
+        return out.ranges.noted(current, replace(out.ranges.of(0), span=self._span))
 
     def build(self, inits: Carried, body: Callable[[Carried], list[TypedValue] | None]) -> Carried:
         """Insert the loop, and return its results. `body` maps the iter_args to what it yields."""

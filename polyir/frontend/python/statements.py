@@ -6,22 +6,25 @@ A scalar variable is an SSA value: branches yield it, and loops carry it.
 from __future__ import annotations
 
 import ast
+import warnings
+from dataclasses import replace
+from functools import partial
 from types import FunctionType
 from typing import Any
 
 import numpy as np
 
-from polyir.frontend.arithmetic import binary
 from polyir.frontend.builder import TypedBuilder
-from polyir.frontend.errors import TranslationError
-from polyir.frontend.promotion import common_type, named_type, placeholder, settled, type_of
+from polyir.frontend.errors import KernelWarning, TranslationError
+from polyir.frontend.promotion import named_type
+from polyir.frontend.python.carrying import carried_variables
 from polyir.frontend.python.expressions import SIGNS, Expressions, Function, Unavailable, table_of
 from polyir.frontend.python.loops import Carried, RangeLoop, fill, make_loop_names_unique
 from polyir.frontend.python.source import FunctionSource, as_type, unpacked
-from polyir.frontend.types import ArrayType, ScalarType, float64, index
+from polyir.frontend.ranges import Knowledge
+from polyir.frontend.types import ArrayType, ScalarType, float64
 from polyir.frontend.values import TypedMemref, TypedValue, is_operand
 
-_MOST_TRIALS = 6
 _FILLS: dict[Any, int | None] = {np.empty: None, np.zeros: 0, np.ones: 1}
 _WORDS = {"Delete": "del", "ImportFrom": "import", "FunctionDef": "def", "ClassDef": "class"}
 
@@ -33,6 +36,8 @@ def lower(function: FunctionType) -> Function:
         parameters, results = source.parameters(), source.result_types()
         out = TypedBuilder(source.tree.name, parameters, results, location)
         written = _Statements(source, out).function(parameters)
+    for (filename, line), message in dict.fromkeys((at.place()[:2], m) for at, m in out.warnings):
+        warnings.warn_explicit(message, KernelWarning, filename, line, function.__module__)
     defaults = dict(zip(reversed(parameters), reversed(function.__defaults__ or ()), strict=False))
     return Function(out.name, out.definition, parameters, defaults, results, written)
 
@@ -115,13 +120,11 @@ class _Statements(Expressions):
                 f"gives {len(results)} types"
             )
         for position, (operand, type_) in enumerate(zip(operands, results, strict=True)):
-            self.variables[f"return {position}"] = self.out.convert(operand, type_)
+            self.variables[f"return {position}"] = self.checked.convert(operand, type_)
 
     def _bind(self, name: str, operand: Any) -> None:
         if name in self._declared:
-            type_ = self._declared[name]
-            form = self.out.affine(operand) if type_ == index else None
-            operand = form or self.out.convert(operand, type_)
+            operand = self.checked.convert(operand, self._declared[name], keeps_form=True)
         elif isinstance(self.variables.get(name), TypedMemref):
             raise TranslationError(f"'{name}' is an array: assign to its elements")
         self.variables[name] = operand
@@ -135,7 +138,11 @@ class _Statements(Expressions):
             for each, part in zip(target.elts, operand, strict=True):
                 self._assign(each, part)
         else:
-            self.out.store(operand, *self._destination(target))
+            self._store(operand, *self._destination(target))
+
+    def _store(self, operand: Any, array: TypedMemref, subscripts: list[Any]) -> None:
+        self.checked.deliver(operand, array.type.element)
+        self.out.store(operand, array, subscripts)
 
     def _destination(self, target: ast.expr) -> tuple[TypedMemref, list[Any]]:
         with self.placing(target):
@@ -145,17 +152,17 @@ class _Statements(Expressions):
             if not isinstance(array, TypedMemref):
                 raise TranslationError(f"'{name}' is not a parameter or a declared array")
             self.written.add(array.value)
-            return array, self.checked(array.type.shape, groups)
+            return array, self.subscripts(array.type.shape, groups)
 
     def _update(self, node: ast.AugAssign) -> None:
         sign = SIGNS[type(node.op)]
         if isinstance(node.target, ast.Name):
             old = self.evaluate(node.target)
-            self._bind(node.target.id, binary(self.out, sign, old, self.evaluate(node.value)))
+            self._bind(node.target.id, self.checked.binary(sign, old, self.evaluate(node.value)))
         else:
             place = self._destination(node.target)
             old = self.out.load(*place)
-            self.out.store(binary(self.out, sign, old, self.evaluate(node.value)), *place)
+            self._store(self.checked.binary(sign, old, self.evaluate(node.value)), *place)
 
     def _declare(self, name: str, type_: ScalarType | ArrayType, initial: ast.expr | None) -> None:
         if isinstance(type_, ArrayType) and initial and self._makes_array(initial):
@@ -186,8 +193,10 @@ class _Statements(Expressions):
         self._local_array(name, declared or element[shape], _FILLS[self.evaluate(node.func)])
 
     def _local_array(self, name: str, type_: ArrayType, initial: Any) -> None:
-        array = self.out.allocate(name, type_)
-        if initial is not None and not is_operand(initial):
+        array = self.out.allocate(name, type_, self._loop_depth > 0)
+        if is_operand(initial):
+            self.checked.deliver(initial, type_.element)
+        elif initial is not None:
             if not isinstance(initial, TypedMemref):
                 initial = self.out.table(f"{name}_initial", table_of(initial), type_.element)
             if initial.type.shape != type_.shape:
@@ -203,12 +212,20 @@ class _Statements(Expressions):
         if isinstance(condition, bool):
             return self._block((node.body if condition else node.orelse) + rest)
         before, blocks, ends = self.variables, [], []
+        declared, declarations = self._declared, []
         for statements in (node.body, node.orelse):
-            self.variables = dict(before)
+            self.variables, self._declared = dict(before), dict(declared)
             with self.out.block() as block:
                 self._block(statements + rest)
             blocks.append(block)
             ends.append(self.variables)
+            declarations.append(self._declared)
+        # An annotation outlives its branch only if the other branch agrees.
+        self._declared = declared | {
+            name: type_
+            for name, type_ in declarations[0].items()
+            if declarations[1].get(name) == type_
+        }
         self.variables, pairs = dict(before), {}
         has_returned = _leaves(node) and not self._loop_depth
         for name in ends[0] | ends[1]:
@@ -232,7 +249,9 @@ class _Statements(Expressions):
                 raise TranslationError("a kernel loops only over range(...)")
             if call.keywords or not 1 <= len(call.args) <= 3:
                 raise TranslationError("range takes from one to three arguments, by position")
-            loop = RangeLoop(self.out, node.target.id, [self.evaluate(x) for x in call.args])
+            arguments = [self.evaluate(each) for each in call.args]
+            loop = RangeLoop(self.out, node.target.id, arguments)
+            self.checked.observe(*arguments, is_position=True)
         targets = [each.target for each in ast.walk(node) if isinstance(each, ast.For)]
         induction_variables = {each.id for each in targets if isinstance(each, ast.Name)}
         initial = {}
@@ -242,19 +261,36 @@ class _Statements(Expressions):
             else:
                 reason = f"gets its value in the loop on line {node.lineno}, and is unknown here"
                 self.variables[name] = Unavailable(reason)
-        types = self._carried_types(node, loop, initial)
+        iteration = partial(self._iteration, node, loop)
+        annotated = _assigned([x for x in ast.walk(node) if isinstance(x, ast.AnnAssign)])
+        if all(name in self._declared and name not in annotated for name in initial):
+            types = {name: self._declared[name] for name in initial}
+            known: dict[str, Knowledge] = {}
+        else:
+            types, known = carried_variables(
+                self.out, self.checked, initial, iteration, loop.most_trips
+            )
         inits = {name: self.out.convert(initial[name], types[name]) for name in initial}
+        ends: dict[str, Any] = {}
+
+        def noted(values: Carried) -> Carried:
+            return values | {n: self.out.ranges.noted(values[n], known[n]) for n in known}
 
         def body(iter_args: Carried) -> list[TypedValue]:
-            ends = self._iteration(node, loop, iter_args)
+            ends.update(iteration(noted(iter_args)))
             return [self.out.convert(ends[name], types[name]) for name in initial]
 
-        self.variables = self.variables | loop.build(inits, body)
+        results = loop.build(inits, body)
+        for name in known:
+            losses = self.checked.either(types[name], initial[name], ends[name]).losses
+            known[name] = replace(known[name], losses=losses)
+        self.variables = self.variables | noted(results)
 
     def _iteration(self, node: ast.For, loop: RangeLoop, carried: Carried) -> dict[str, Any]:
         """Translate the body, and return the new values of the loop-carried variables."""
         outer, declared = self.variables, dict(self._declared)
         self.variables = outer | carried | {loop.variable: loop.current()}
+        self._declared.pop(loop.variable, None)
         self._loop_depth += 1
         self._block(node.body)
         self._loop_depth -= 1
@@ -263,30 +299,6 @@ class _Statements(Expressions):
             if not is_operand(ends[name]):
                 raise TranslationError(f"'{name}' must stay a number throughout this loop")
         return ends
-
-    def _carried_types(
-        self, node: ast.For, loop: RangeLoop, initial: dict[str, Any]
-    ) -> dict[str, ScalarType]:
-        """Widen each variable's type until the loop keeps it: `total = 0` may become a float."""
-        if all(name in self._declared for name in initial):
-            return {name: self._declared[name] for name in initial}
-        guesses = {name: placeholder(type_of(x), x) for name, x in initial.items()}
-        growing: list[str] = []
-        for _ in range(_MOST_TRIALS + len(initial)):
-            with self.out.trial():
-                ends = self._iteration(node, loop, guesses)
-            types = {name: common_type(ends[name], guess) for name, guess in guesses.items()}
-            types = {name: common_type(initial[name], placeholder(t)) for name, t in types.items()}
-            growing = [name for name in initial if types[name] != guesses[name].type]
-            if not growing:
-                return {name: settled(type_) for name, type_ in types.items()}
-            guesses |= {name: placeholder(types[name]) for name in growing}
-            if any(types[name].width > 512 for name in growing):
-                break
-        raise TranslationError(
-            f"'{growing[0]}' grows wider in each iteration: declare its type before the loop, "
-            f"as in '{growing[0]}: Fixed(32, 16) = 0'"
-        )
 
 
 def _assigned(statements: list[ast.stmt]) -> list[str]:
