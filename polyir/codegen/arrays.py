@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import reduce
 
 from polyir.affine.expr import PRODUCT, ZERO, Expr, combine, constant
@@ -34,7 +34,8 @@ class CArray:
 
     `dims` are those that the variable is declared with; a pointer has none. `depth` is that of its
     block. An element lies at `offset + indices . strides`. Where the view keeps the variable's
-    axes apart, `axes` gives the variable's subscripts directly.
+    axes apart, `axes` gives the variable's subscripts directly. A pointer that is assigned has
+    `pointees`, which its views share.
     """
 
     name: str
@@ -45,6 +46,19 @@ class CArray:
     strides: Sequence[Expr]
     axes: Callable[[Sequence[Expr]], Sequence[Expr]] | None = None
     depth: int = 0
+    pointees: list[CArray] | None = field(default=None, compare=False, repr=False)
+
+    def storage_depth(self) -> int:
+        """Return the depth of the innermost block that declares an array which this may be."""
+        deepest, pending, seen = 0, [self], set[int]()
+        while pending:
+            array = pending.pop()
+            if array.pointees is None:
+                deepest = max(deepest, array.depth)
+            elif id(array.pointees) not in seen:
+                seen.add(id(array.pointees))
+                pending += array.pointees
+        return deepest
 
     def address(self, subscripts: Sequence[Expr]) -> Expr:
         """Return how many elements from the variable's start an element lies."""

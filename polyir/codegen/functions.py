@@ -37,7 +37,7 @@ def write_function(unit: TranslationUnit, function: Op, pragmas: PragmaHook, is_
             outputs = _outputs(w, declarations)
         header = _header(f"{returned or 'void'} {unit.function_names[function]}", declarations)
         if body is None:
-            return header
+            return unit.external(function, header)
         with w.code.block(header):
             if is_top:
                 w.code.pragmas(pragmas.of_ports(_ports(w, values, outputs, declarations)))
@@ -139,6 +139,8 @@ def _call(w: CWriter, op: Op) -> None:
     wishes = [result.name for result in op.results]
     results = call(w, callee, [w.get(operand) for operand in op.operands], wishes)
     w.held.update(zip(op.results, results, strict=True))
+    for result in [result for result in op.results if result.type.kind == MEMREF]:
+        w.code.pragmas(w.pragmas.of_array(result, w.array(result)))
 
 
 def _outline(w: CWriter, op: Op) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import product as combinations
@@ -11,7 +12,7 @@ from polyir.codegen import arrays
 from polyir.codegen.arithmetic import combined
 from polyir.codegen.arrays import ONE, CArray, CStream, product, row_major, shape_of, times
 from polyir.codegen.numbers import LONG, CannotEmitError, Scalar, cast, literal
-from polyir.codegen.unit import contents_of, initialiser
+from polyir.codegen.unit import MAX_SPLAT, contents_of, initialiser
 from polyir.codegen.writer import CWriter, Rule
 from polyir.dialects.arith.ops import reduction_kind
 from polyir.dialects.hls.ops import initial_contents
@@ -25,12 +26,23 @@ from polyir.ir.types import DYNAMIC, VECTOR
 from polyir.ir.verify import integers_of
 
 
+def _fill(w: CWriter, array: CArray, number: int | float) -> None:
+    with w.each(array.sizes) as at:
+        w.store(array, at, literal(number, array.element))
+
+
 def _table(w: CWriter, value: Value, contents: Attribute) -> CArray:
     name, element = w.code.names.fresh(value.name), w.number(value)
     array = arrays.laid_out(name, element, value.type, lambda _: ZERO)
     if not array.dims:
         raise CannotEmitError("a constant needs a static shape, and no strides")
-    values = initialiser(contents_of(contents, value.type), element, array.dims)
+    numbers = contents_of(contents, value.type)
+    if len(numbers) == 1 and math.prod(array.dims) > MAX_SPLAT:
+        w.code.declare(name, f"static {element} {name}{arrays.brackets(array.dims)}")
+        _fill(w, array, numbers[0])
+        w.held[value] = array
+        return array
+    values = initialiser(numbers, element, array.dims)
     qualifier = "static" if w.unit.is_passed(value) else "static const"
     w.code.declare(name, f"{qualifier} {element} {name}{arrays.brackets(array.dims)} = {values}")
     w.held[value] = array
@@ -69,8 +81,7 @@ def _buffer(w: CWriter, op: Op) -> None:
     if initial is not None:
         values = contents_of(initial, result.type)
         if len({repr(value) for value in values}) == 1:
-            with w.each(array.sizes) as at:
-                w.store(array, at, literal(values[0], array.element))
+            _fill(w, array, values[0])
         else:
             w.copy(_table(w, Value(result.name + "_initial", result.type), initial), array)
 

@@ -43,6 +43,23 @@ _LIBRARY = _any_of(r"""
     f32sqrtf\w+ is(canonical|signaling) ptsname quick_exit arc4random clearenv fcloseall tmpfile64
     (get|put)char_unlocked (get|grant|unlock|posix_open)pt
 """)
+# The C library declares these on doubles, and with an `f` on floats. The key counts the operands.
+_MATH = {
+    1: _any_of(r"""
+        a?(sin|cos|tan)h? exp(2|m1)? log(2|10|1p|b)? sqrt cbrt erfc? [lt]gamma ceil floor trunc
+        round rint nearbyint fabs
+    """),
+    2: _any_of("atan2 pow hypot fmax fmin fdim fmod remainder copysign nextafter"),
+    3: _any_of("fma"),
+}
+
+
+def is_math_function(name: str, inputs: list[str], outputs: list[str]) -> bool:
+    """Return whether the C library has a function of this name on these MLIR types."""
+    if outputs not in (["f32"], ["f64"]) or {*inputs} != {*outputs} or len(inputs) not in _MATH:
+        return False
+    suffix = "f" if outputs == ["f32"] else ""
+    return name.endswith(suffix) and bool(_MATH[len(inputs)].fullmatch(name.removesuffix(suffix)))
 
 
 class Names:
@@ -58,6 +75,15 @@ class Names:
         if _RESERVED.fullmatch(name) or (self._table.outer is None and _LIBRARY.fullmatch(name)):
             return "v_" + name if _RESERVED.fullmatch(name + "_") else name + "_"
         return name
+
+    def claim(self, name: str, is_library: bool = False) -> bool:
+        """Take exactly this name, if that is legal. `is_library` allows one of the library's."""
+        if not re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII) or name in self._table:
+            return False
+        if _RESERVED.fullmatch(name) or (_LIBRARY.fullmatch(name) and not is_library):
+            return False
+        self._table.taken.add(name)
+        return True
 
     def fresh(self, wish: str, seen_from: Names | None = None) -> str:
         """Take an identifier like `wish` that is free here and in the inner scope `seen_from`."""

@@ -6,7 +6,7 @@ import re
 from importlib.resources import files
 from importlib.resources.abc import Traversable
 
-_BANNER = "// Written by polyir.\n"
+BANNER = "// Written by polyir.\n"
 _INCLUDES = {"cassert": r"\bassert\(", "cmath": r"std::(?!p[ru])|INFINITY", "cstdio": r"std::puts"}
 
 
@@ -17,7 +17,7 @@ def source_file(code: str, target_header: Traversable) -> str:
         code = "\n".join(["namespace polyir {", *helpers, "}  // namespace polyir\n", code])
     headers = [name for name, pattern in _INCLUDES.items() if re.search(pattern, code)]
     includes = "".join([f"#include <{name}>\n" for name in (*headers, "stdint.h")])
-    return "\n".join([_BANNER + includes, *_needed_parts(target_header, code), code])
+    return "\n".join([BANNER + includes, *_needed_parts(target_header, code), code])
 
 
 def _needed_parts(header: Traversable, code: str) -> list[str]:

@@ -3,24 +3,27 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager
 
 from polyir.affine.expr import ZERO
 from polyir.analysis.memory.aliasing import Aliasing
 from polyir.codegen.arrays import CArray, brackets, laid_out, shape_of, unwrapped
-from polyir.codegen.names import Names
+from polyir.codegen.names import Names, is_math_function
 from polyir.codegen.numbers import CannotEmitError, Number, literal, number_of_type
 from polyir.dialects.func.ops import signature_of
 from polyir.dialects.memref.ops import MEMREF_GET_GLOBAL, MEMREF_GLOBAL
 from polyir.ir.attributes import UNIT, Attribute
 from polyir.ir.core import Op, Value
 from polyir.ir.literals import number_of, numbers_of
-from polyir.ir.symbols import Symbols, callee_name, symbol_name
+from polyir.ir.symbols import Symbols, callee_name, is_private, symbol_name
 from polyir.ir.traits import CALL, FUNCTION_LIKE, SELECT
 from polyir.ir.types import MEMREF, Type
 from polyir.ir.verify import text_of
 from polyir.support.errors import LimitError, ParseError
+
+MAX_SPLAT = 1 << 22  # C++ has no short initialiser for this many equal elements, but for zeros.
 
 
 def refusal(op: Op, reason: str) -> ParseError:
@@ -44,21 +47,28 @@ def is_marked_unsigned(function: Op, side: str, position: int) -> bool:
 
 
 def contents_of(attribute: Attribute, type_: Type) -> list[int | float]:
-    """Return the elements of a constant of a shaped type, in row-major order."""
+    """Return the elements of a shaped constant in row-major order, or only one for a splat."""
     assert type_.element is not None
-    size = math.prod(shape_of(type_))
     scalar = number_of(attribute, type_.element)
-    values = numbers_of(attribute, type_.element, size) if scalar is None else [scalar] * size
+    values = numbers_of(attribute, type_.element, 1) if scalar is None else [scalar]
+    values = values or numbers_of(attribute, type_.element, math.prod(shape_of(type_)))
     if values is None:
         raise CannotEmitError(f"polyir cannot read this constant of type {type_}")
     return values
 
 
 def initialiser(values: Sequence[int | float], element: Number, dims: Sequence[int]) -> str:
-    """Return the nested braces that initialise an array of these `dims`."""
+    """Return the nested braces that initialise an array of these `dims`. One value fills it."""
     if not any(value or math.copysign(1, value) < 0 for value in values):
         return "{}"
     parts = [literal(value, element).code for value in values]
+    if len(parts) == 1:
+        if math.prod(dims) > MAX_SPLAT:
+            raise CannotEmitError(
+                f"its initialiser would repeat one number {math.prod(dims):,} times, and the limit"
+                f" is {MAX_SPLAT:,}; fill the array in a loop"
+            )
+        parts *= math.prod(dims)
     for size in reversed(dims):
         rows = [parts[start : start + size] for start in range(0, len(parts), size)]
         parts = ["{" + _wrapped(row) + "}" for row in rows]
@@ -69,6 +79,14 @@ def _wrapped(items: list[str]) -> str:
     count = max(90 // (max(map(len, items)) + 2), 1)
     lines = [", ".join(items[start : start + count]) for start in range(0, len(items), count)]
     return lines[0] if len(lines) == 1 else "\n    " + ",\n    ".join(lines)
+
+
+def _is_in_math_library(symbol: Op) -> bool:
+    if not symbol.has(FUNCTION_LIKE):
+        return False
+    signature = signature_of(symbol)
+    inputs, outputs = [t.key for t in signature.inputs], [t.key for t in signature.outputs]
+    return is_math_function(symbol_name(symbol), inputs, outputs)
 
 
 class TranslationUnit:
@@ -86,12 +104,10 @@ class TranslationUnit:
         self.functions = [op for op in root.walk() if op.has(FUNCTION_LIKE)]
         self.callees = {function: self._callees(function) for function in self.functions}
         self.called = {callee for callees in self.callees.values() for callee in callees}
-        # The functions whose names need no respelling choose first.
-        respelled = {op: self.names.spelled(symbol_name(op)) for op in self.functions}
-        order = sorted(self.functions, key=lambda op: respelled[op] != symbol_name(op))
-        self.function_names = {op: self.names.fresh(symbol_name(op)) for op in order}
         globals_ = [op for op in root.walk() if op.definition is MEMREF_GLOBAL]
-        self._global_names = {op: self.names.fresh("g_" + symbol_name(op)) for op in globals_}
+        names = self._name_symbols(self.functions, globals_)
+        self.function_names = {op: names[op] for op in self.functions}
+        self._global_names = {op: names[op] for op in globals_}
         self.globals: dict[Op, CArray] = {}
         self.global_lines: list[str] = []
         self.definitions: list[str] = []  # These are the functions that have been written.
@@ -99,6 +115,36 @@ class TranslationUnit:
         self._unsigned: set[Hashable] = set()
         self._passed: set[Hashable] = set()
         self._group_memrefs(root)
+
+    def _name_symbols(self, functions: list[Op], globals_: list[Op]) -> dict[Op, str]:
+        """Return a name for each. External symbols choose first, then those that keep theirs."""
+        external = [op for op in functions if op.body() is None]
+        external += [op for op in globals_ if "initial_value" not in op.attributes]
+        names = {
+            op: symbol_name(op)
+            for op in external
+            if self.names.claim(symbol_name(op), _is_in_math_library(op))
+        }
+        for op in sorted(functions, key=is_private):
+            if op not in names and symbol_name(op)[:1].isalpha():
+                if self.names.claim(symbol_name(op)):
+                    names[op] = symbol_name(op)
+        for prefix, ops in (("", functions), ("g_", globals_)):
+            for op in [op for op in ops if op not in names]:
+                names[op] = self.names.fresh(prefix + symbol_name(op))
+        return names
+
+    def external(self, symbol: Op, declarator: str) -> str:
+        """Return the declaration of a function or a global that another file defines.
+
+        It has C linkage, as in MLIR. A label gives the linker a name that C++ cannot use.
+        """
+        name = symbol_name(symbol)
+        if name == (self.function_names.get(symbol) or self._global_names[symbol]):
+            return f'extern "C" {declarator}'
+        if not re.fullmatch(r"[A-Za-z_][\w.$]*", name, re.ASCII):
+            raise refusal(symbol, f"C++ cannot refer to an external symbol called '{name}'")
+        return f'extern "C" {declarator} __asm__("{name}")'
 
     def callee(self, call: Op) -> Op | None:
         """Return the function that a call names, or None if the file does not declare it."""
@@ -159,7 +205,7 @@ class TranslationUnit:
         if op.definition is MEMREF_GET_GLOBAL:
             return [(op.results[0], self.symbols.find(text_of(op, "name"), op))]
         if op.definition.view is not None:
-            return [(op.results[0], op.operands[0])]
+            return list(zip(op.results[:1], op.operands[:1], strict=False))
         if op.has(SELECT) or name in ("hls.axi.port", "hls.axi.pack"):
             return [(operand, op.results[0]) for operand in op.operands[-2:]]
         if op.definition.forwarded is not None and not op.results:
@@ -197,7 +243,7 @@ class TranslationUnit:
         text = f"{element} {name}{brackets(array.dims)}"
         initial = declaration.attributes.get("initial_value")
         if initial is None:
-            text = "extern " + text
+            text = self.external(declaration, text)
         elif initial is not UNIT:
             is_const = "constant" in declaration.attributes and not self.is_passed(declaration)
             contents = initialiser(contents_of(initial, type_), element, array.dims)

@@ -234,6 +234,7 @@ class CWriter:
         if type_.kind != MEMREF:
             self.code.declare(name, f"polyir::buffer<{number}> {name}(0)")
         else:
+            array = replace(array, pointees=[])
             declarator = f"(*{name}){brackets(array.dims[1:])}" if array.dims[1:] else "*" + name
             self.code.declare(name, f"{number} {declarator} = nullptr")
         return CVariable(self, array, type_, parts)
@@ -264,8 +265,8 @@ class CVariable:
         self._writer, self.held, self._type, self._parts = writer, held, type_, parts
 
     def bind(self, value: Value) -> None:
-        # It is a new object, since what is known of one value does not hold of the next.
         """Let the variable's present contents stand for `value`."""
+        # It is a new object, since what is known of one value does not hold of the next.
         self._writer.held[value] = replace(self.held)
 
     def set(self, source: Held) -> None:
@@ -277,8 +278,10 @@ class CVariable:
                 w.code.assign(target.code, cast(source, target.number).code)
             return
         assert isinstance(source, CArray)
-        if self._type.kind == MEMREF and source.depth > target.depth:
-            raise CannotEmitError("an array would outlive the block that allocates it")
+        if target.pointees is not None:
+            if source.storage_depth() > target.depth:
+                raise CannotEmitError("an array would outlive the block that allocates it")
+            target.pointees.append(source)
         if self._type.kind != MEMREF and source.name == target.name:
             return
         pointer, *extras = passed(source, self._type, w.indices)

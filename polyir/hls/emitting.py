@@ -6,23 +6,33 @@ import math
 import os
 import re
 from importlib.resources import files
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from polyir.api.module import Module, parse
 from polyir.codegen.functions import write_function
-from polyir.codegen.source_file import source_file
+from polyir.codegen.source_file import BANNER, source_file
 from polyir.codegen.unit import TranslationUnit, refusal
-from polyir.dialects.directives.loops import is_marked_top
+from polyir.dialects.directives.loops import is_marked_top, warn_unhonoured
 from polyir.dialects.memref.ops import MEMREF_GLOBAL
 from polyir.hls.pragmas import VitisPragmas
 from polyir.ir.core import ALIAS, METADATA, Op
 from polyir.ir.symbols import defined_functions, is_private, symbol_name
 from polyir.ir.traits import FUNCTION_LIKE, SYMBOL_TABLE, TERMINATOR
 from polyir.support.errors import ArgumentTypeError, PolyirError, UnknownNameError
+from polyir.support.files import replace_files
 
 DEFAULT_PART = "xc7z020clg400-1"
 DEFAULT_CLOCK = 10.0
+_FLAGS = "-std=c++14 -ffp-contract=off"
+_EMPTY_MAIN = """\
+int main() {
+  // Call the kernel on inputs of your own, and return 0 if its results are right.
+  std::puts("NOT TESTED: this testbench has no inputs yet");
+  return 1;
+}
+"""
 
 
 def emit(
@@ -47,7 +57,11 @@ def write_project(
     part: str = DEFAULT_PART,
     clock: float = DEFAULT_CLOCK,
 ) -> None:
-    """Write kernel.cpp, testbench.cpp and run.tcl. `clock` is the period in nanoseconds."""
+    """Write kernel.cpp, testbench.cpp, hls_config.cfg and run.tcl: all of them, or none.
+
+    `clock` is the period in nanoseconds. If polyir can make up no input that the top function is
+    defined for, there is a DirectiveWarning, and the testbench is left for you to fill in.
+    """
     if not re.fullmatch(r"[\w.-]+", part, re.ASCII):
         raise PolyirError(f"'{part}' is not the name of a part, such as {DEFAULT_PART}")
     if not 0 < clock < math.inf:
@@ -56,17 +70,38 @@ def write_project(
     if design.top is None:
         names = ", ".join([symbol_name(each) for each in design.entries]) or "none"
         raise PolyirError(f"a project needs one top function; name one (there are: {names})")
-    kernel = _file(design.code())
-    texts = {
-        "kernel.cpp": kernel,
-        "testbench.cpp": _file(f"{design.headers[design.top]};\n\n{design.testbench(True)}"),
-        "run.tcl": _script(design.unit.function_names[design.top], part, clock),
-    }
+    texts, header = {"kernel.cpp": _file(design.code())}, design.headers[design.top] + ";\n\n"
     try:
-        Path(folder).mkdir(parents=True, exist_ok=True)
-        for name, text in texts.items():
-            Path(folder, name).write_text(text)
+        texts["testbench.cpp"], is_tested = _file(header + design.testbench(True)), True
+    except PolyirError as error:
+        warn_unhonoured(design.top, f"testbench.cpp is left for you to fill in: {error}")
+        empty = _file(header + _EMPTY_MAIN).removeprefix(BANNER)
+        is_tested = _is_hand_written(Path(folder, "testbench.cpp"), empty)
+        if not is_tested:
+            texts["testbench.cpp"] = empty
+    name = design.unit.function_names[design.top]
+    texts["hls_config.cfg"] = _configuration(name, part, clock)
+    texts["run.tcl"] = _script(name, part, clock, is_tested)
+    _write_files(Path(folder), texts)
+
+
+def _is_hand_written(testbench: Path, empty: str) -> bool:
+    try:
+        text = testbench.read_text(errors="replace")
+    except OSError:
+        return False
+    return text != empty and not text.startswith(BANNER)
+
+
+def _write_files(folder: Path, texts: dict[str, str]) -> None:
+    missing = [each for each in (folder, *folder.parents) if not os.path.exists(each)]
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        replace_files({str(folder / name): text.encode() for name, text in texts.items()})
     except OSError as error:
+        for each in missing:
+            with suppress(OSError):
+                each.rmdir()
         raise PolyirError(f"cannot write {error.filename}: {error.strerror}") from None
 
 
@@ -133,18 +168,36 @@ def _file(code: str) -> str:
     return source_file(code, files("polyir.hls") / "stand_in.h")
 
 
-def _script(top: str, part: str, clock: float) -> str:
-    flags = '-cflags "-std=c++14 -ffp-contract=off"'
+def _configuration(top: str, part: str, clock: float) -> str:
     return f"""\
-# Written by polyir. Run it in this folder: vitis_hls -f run.tcl
+# Written by polyir. Simulate, and then synthesise, in this folder:
+#   vitis-run --mode hls --csim --config hls_config.cfg --work_dir work
+#   v++ --compile --mode hls --config hls_config.cfg --work_dir work
+part={part}
+
+[hls]
+flow_target=vivado
+clock={clock:g}ns
+syn.top={top}
+syn.file=kernel.cpp
+syn.cflags={_FLAGS}
+tb.file=testbench.cpp
+tb.cflags={_FLAGS}
+"""
+
+
+def _script(top: str, part: str, clock: float, is_tested: bool) -> str:
+    return f"""\
+# Written by polyir. Run it in this folder: vitis-run --mode hls --tcl run.tcl
+# Versions of Vitis that have no vitis-run take: vitis_hls -f run.tcl
 open_project -reset project
 set_top {top}
-add_files kernel.cpp {flags}
-add_files -tb testbench.cpp {flags}
+add_files kernel.cpp -cflags "{_FLAGS}"
+add_files -tb testbench.cpp -cflags "{_FLAGS}"
 open_solution -reset solution -flow_target vivado
 set_part {{{part}}}
 create_clock -period {clock:g} -name default
-csim_design
+{"csim_design" if is_tested else "# Once testbench.cpp has inputs, add: csim_design"}
 csynth_design
 exit
 """

@@ -26,7 +26,7 @@ def configure(parser: argparse.ArgumentParser, _name: str) -> None:
         parser, "--testbench", "add a main that checks the kernel against the interpreter's results"
     )
     parser.add_argument(
-        "--project", metavar="DIR", help="write the kernel, the testbench and Vitis's Tcl script"
+        "--project", metavar="DIR", help="write the kernel, a testbench and Vitis's settings"
     )
     parser.add_argument(
         "--part", default=DEFAULT_PART, help="the project's device (default: %(default)s)"
