@@ -18,7 +18,7 @@ class Port(NamedTuple):
 
 
 class PragmaHook:
-    """The pragmas of one function of the IR. This base class gives none.
+    """The pragmas of a translation unit. This base class gives none.
 
     Each method returns the texts that follow `#pragma` and `prefix`, one for each line.
     """

@@ -37,6 +37,8 @@ def directive_kind(op: Op) -> str:
 def handle_names(handle: Value) -> tuple[str, str] | None:
     """Return the names of the nest and the loop that a handle stands for, if known."""
     op = handle.op
+    while op is not None and directive_kind(op) == "pipeline" and op.operands:
+        op = op.operands[-1].op  # A pipeline gives back the loop that it took.
     if op is None or not op.name.endswith(".create_loop_handle"):
         return None
     nest = op.operands[0].op if op.operands else None

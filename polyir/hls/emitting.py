@@ -5,8 +5,8 @@ from __future__ import annotations
 import math
 import os
 import re
-from importlib.resources import files
 from contextlib import suppress
+from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
@@ -137,9 +137,12 @@ class _Design:
     def code(self) -> str:
         """Return the globals, the declarations that are needed, and the definitions."""
         unit, early = self.unit, set[Op]()  # The early ones are called before they are defined.
+        if not self._functions:
+            return ""
+        pragmas = VitisPragmas(unit, self._functions, self.entries)
         for function in self._functions:
             early.update([each for each in unit.callees[function] if each not in self.headers])
-            pragmas = VitisPragmas(unit, function)
+            pragmas.warn_of_lost(function)
             self.headers[function] = write_function(unit, function, pragmas, function is self.top)
         declared = [each for each in self._functions if each in early or each.body() is None]
         declarations = "".join([self.headers[each] + ";\n" for each in declared])

@@ -6,59 +6,66 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 
-from polyir.affine.solve.solver import Solver
-from polyir.analysis.loops.dependences import pairs_in
-from polyir.analysis.loops.nest import Nest
 from polyir.analysis.memory.aliasing import Root
-from polyir.analysis.values.loop_view import Loop
 from polyir.codegen.arrays import CArray, CStream, Held
 from polyir.codegen.pragma_hook import Port, PragmaHook
 from polyir.codegen.unit import TranslationUnit
-from polyir.codegen.writer import SOLVER_SECONDS
-from polyir.dialects.directives.loops import FULLY, FunctionDirectives
-from polyir.dialects.directives.partitions import partition_of
-from polyir.ir.core import Op, Value
+from polyir.dialects.directives.ignored import is_loop, warn_of_ignored
+from polyir.dialects.directives.loops import FULLY, Directives, FunctionDirectives
+from polyir.dialects.directives.storage import Storage
+from polyir.hls.independence import Hazards, find_hazards, overlapping_parameters
+from polyir.hls.memories import Memories
+from polyir.ir.core import EffectKind, Op, Value
+from polyir.ir.nesting import enclosing
 from polyir.ir.types import MEMREF
-from polyir.support.errors import LimitError, UndecidedError
 
 
-def _pipeline(interval: int | None) -> list[str]:
-    return [] if interval is None else [f"pipeline II={interval}" if interval else "pipeline"]
+def _pipeline(interval: int | None, rewind: bool = False) -> list[str]:
+    options = (f" II={interval}" if interval else "") + (" rewind" if rewind else "")
+    return [] if interval is None else ["pipeline" + options]
 
 
 class VitisPragmas(PragmaHook):
-    """Vitis's pragmas for one function of the IR."""
+    """Vitis's pragmas for a design. Its `entries` are those of its `functions` that users call."""
 
     prefix = "HLS "
 
-    def __init__(self, unit: TranslationUnit, function: Op) -> None:
-        self._unit, self._function = unit, function
-        self._bundled: set[Root] = set()
-        self._directives = FunctionDirectives(function)
-        self._directives.warn_of_strays()
+    def __init__(
+        self, unit: TranslationUnit, functions: Sequence[Op], entries: Sequence[Op]
+    ) -> None:
+        self._unit, self._top = unit, entries[0] if len(entries) == 1 else None
+        called = {callee for function in functions for callee in unit.callees[function]}
+        self._entries = [
+            each for each in functions if each.body() and (each in entries or each not in called)
+        ]
+        self._memories = Memories(unit, functions)
+        self._directives: dict[Op, FunctionDirectives] = {}
+        for function in functions:
+            self._directives |= dict.fromkeys(function.walk(), FunctionDirectives(function))
+
+    def warn_of_lost(self, function: Op) -> None:
+        """Warn of each directive in a function that gives no pragma."""
+        warn_of_ignored(function, self._directives[function])
+        self._memories.warn_of_lost(function, function is self._top)
+
+    def _asked(self, op: Op) -> Directives:
+        return self._directives[op].of(op)
 
     @cached_property
-    def _nest(self) -> Nest:
-        return Nest(self._function, self._unit.aliasing, Solver(SOLVER_SECONDS))
-
-    @cached_property
-    def _loops(self) -> dict[Op, Loop]:
-        return {loop.op: loop for loop in self._nest.loops}
+    def _hazards(self) -> dict[Op, Hazards]:
+        return find_hazards(self._unit, self._entries, self._top, self._asked)
 
     def of_function(self, op: Op) -> list[str]:
-        """Return the `dataflow` and `pipeline` pragmas that the directives ask for."""
-        asked = self._directives.of(op)
-        return (["dataflow"] if asked.dataflow else []) + _pipeline(asked.interval)
+        """Return the `dataflow`, `pipeline` and `inline` pragmas that the directives ask for."""
+        asked = self._asked(op)
+        inline = [] if asked.inline is None else ["inline" if asked.inline else "inline off"]
+        return (["dataflow"] if asked.dataflow else []) + _pipeline(asked.interval) + inline
 
     def of_array(self, value: Value, array: CArray) -> Iterator[str]:
-        """Yield an `array_partition` pragma for each partitioned axis."""
-        if value.type.kind != MEMREF or array.axes is None:
-            return
-        for axis, split in enumerate(partition_of(value) or ()):
-            factor = "" if split.kind == "complete" else f" factor={split.factor}"
-            if split.kind == "complete" or (split.kind != "none" and split.factor > 1):
-                variable = f"variable={array.name} type={split.kind}"
-                yield f"array_partition {variable}{factor} dim={axis + 1}"
+        """Yield the pragmas for an array's banks and its storage."""
+        if value.type.kind == MEMREF:
+            yield from self._memories.partitions(value, array.name)
+            yield from self._memories.binding(value, array.name)
 
     def of_lane_loop(self) -> list[str]:
         """Return `unroll`, so that the lanes run side by side."""
@@ -77,72 +84,66 @@ class VitisPragmas(PragmaHook):
 
         Arrays that may overlap share a bundle, since Vitis takes bundles to be independent.
         """
-        aliasing = self._unit.aliasing
-        roots = [aliasing.root_of(v) for _, v, _ in ports if v and v.type.kind == MEMREF]
-        self._bundled = {
-            one
-            for one in roots
-            if not all(one is other or aliasing.are_separate(one, other) for other in roots)
-        }
+        assert self._top is not None
+        bundled = overlapping_parameters(self._top, self._unit.aliasing)
         for number, (name, value, held) in enumerate(ports):
             if isinstance(held, CStream):
                 yield f"interface mode=axis port={name}"
             elif not isinstance(held, CArray):
                 yield f"interface mode=s_axilite port={name}"
-            elif value is not None and any(self.of_array(value, held)):
-                yield f"interface mode=ap_memory port={name}"  # An m_axi cannot be partitioned.
+            elif value is not None and (pragma := self._on_chip_port(value, held)):
+                yield pragma
             else:
-                is_shared = value is not None and aliasing.root_of(value) in self._bundled
+                is_shared = value is not None and self._unit.aliasing.root_of(value) in bundled
                 bundle = "gmem" if is_shared else f"gmem{number}"
                 depth = f" depth={math.prod(held.dims)}" if held.dims else ""
                 yield f"interface mode=m_axi port={name} offset=slave bundle={bundle}{depth}"
         yield "interface mode=s_axilite port=return"
 
+    def _on_chip_port(self, value: Value, array: CArray) -> str:
+        """Return the interface of an array that cannot be an `m_axi`, or nothing."""
+        if value.type.kind != MEMREF:
+            return ""
+        storage = self._memories.storage(value) or Storage()
+        if storage.resource == "stream":
+            return f"interface mode=ap_fifo port={array.name} depth={storage.depth}"
+        pragma = f"interface mode=ap_memory port={array.name}"
+        if storage.resource != "dram" and self._memories.binds(value):
+            return pragma + (f" storage_type={storage.ports}" if storage.ports else "")
+        return pragma if any(self._memories.partitions(value, array.name)) else ""
+
     def of_loop(self, op: Op, held: Mapping[Value, Held]) -> list[str]:
         """Return the pragmas for a loop's directives, and for the dependences that it lacks."""
-        asked, outer = self._directives.of(op), op.parent_op()
-        found = _pipeline(asked.interval) + (["dataflow"] if asked.dataflow else [])
+        asked = self._asked(op)
+        found = _pipeline(asked.interval, asked.rewind) + (["dataflow"] if asked.dataflow else [])
         if asked.unroll is not None:
             found.append("unroll" if asked.unroll == FULLY else f"unroll factor={asked.unroll}")
-        is_flattened = outer is not None and self._directives.of(outer).flatten
-        if is_flattened and not asked.flatten:
+        if self._flattens_outwards(op):
             found.append("loop_flatten")
-        if asked.interval is not None and op in self._loops:
-            found += self._false_dependences(self._loops[op], held, is_flattened)
+        if asked.interval is not None and op in self._hazards:
+            found += self._false_dependences(op, held)
         return found
 
-    def _false_dependences(
-        self, loop: Loop, held: Mapping[Value, Held], is_flattened: bool
-    ) -> list[str]:
+    def _flattens_outwards(self, loop: Op) -> bool:
+        """ScaleHLS marks the outer loops of a flattened nest, but Vitis the innermost."""
+        around = [op for op, _ in enclosing(loop) if is_loop(op)]
+        if self._asked(loop).flatten:
+            return not any(map(is_loop, loop.walk()[1:]))
+        return bool(around) and self._asked(around[-1]).flatten
+
+    def _false_dependences(self, loop: Op, held: Mapping[Value, Held]) -> list[str]:
         """Return a pragma for each written array through which `loop` carries no dependence.
 
-        Flattening, which Vitis does unasked, makes an outer loop's dependences the inner's. So
-        where an outer loop carries one, the pragma comes with flattening switched off.
+        They come with flattening switched off if that would make one of them untrue.
         """
-        arrays: dict[Root, str] = {}
-        for access in self._nest.accesses_in(loop):
-            array = held.get(access.effect.memref) if access.effect else None
-            if access.writes and isinstance(array, CArray):
-                arrays[access.root] = array.name
-        free = set(arrays) - self._bundled - self._carried(loop)
-        tied = {root for outer in loop.around[:-1] if free for root in self._carried(outer)}
-        if is_flattened:
-            free -= tied
-        names = [name for root, name in arrays.items() if root in free]
-        found = [f"dependence variable={name} type=inter false" for name in names]
-        return [*found, "loop_flatten off"] if free & tied else found
-
-    def _carried(self, loop: Loop) -> set[Root]:
-        """Return the arrays through which `loop` may carry a dependence."""
-        everything, found = {each.root for each in self._nest.accesses_in(loop)}, set[Root]()
-        if self._nest.blockers_in(loop):
-            return everything
-        self._nest.solver.restart_clock()
-        try:
-            for pair in pairs_in(self._nest, loop, {}):
-                roots = {pair.source.root, pair.sink.root}
-                if not roots <= found and pair.point([pair.later_in(loop)]) is not None:
-                    found |= roots
-        except (UndecidedError, LimitError):
-            return everything
-        return found
+        hazards, names, writers = self._hazards[loop], dict[Root, str](), dict[Root, set[Op]]()
+        for op in loop.walk():
+            for effect in op.effects() or ():
+                array, root = held.get(effect.memref), self._unit.aliasing.root_of(effect.memref)
+                if effect.kind is EffectKind.WRITE and isinstance(array, CArray):
+                    names[root] = array.name
+                    writers.setdefault(root, set()).add(op)
+        free = [root for root in names if not writers[root] & hazards.always]
+        found = [f"dependence variable={names[root]} type=inter false" for root in free]
+        is_tied = any(writers[root] & hazards.if_flattened for root in free)
+        return [*found, "loop_flatten off"] if is_tied else found

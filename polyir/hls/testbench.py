@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Sequence
 from copy import copy
+from itertools import product
 from typing import Any, NamedTuple
 
 from polyir.affine.expr import constant
@@ -12,23 +13,28 @@ from polyir.analysis.values.assumptions import Assumptions
 from polyir.codegen.arrays import CArray, Held
 from polyir.codegen.functions import call
 from polyir.codegen.numbers import DOUBLE, LONG, Number, Scalar, literal
+from polyir.codegen.pragma_hook import PragmaHook
 from polyir.codegen.unit import TranslationUnit, initialiser, placed_at
 from polyir.codegen.writer import CWriter
-from polyir.compare.check.inputs import Inputs
+from polyir.compare.check.inputs import Inputs, Trial
 from polyir.dialects.func.ops import signature_of
 from polyir.execute.errors import ExecutionError, StepLimitError
 from polyir.execute.interpreter.machine import Machine
 from polyir.execute.interpreter.memory import Memref, Tensor, row_major
 from polyir.execute.interpreter.scalars import POISON
-from polyir.hls.pragmas import VitisPragmas
 from polyir.ir.core import Op
+from polyir.ir.literals import signed
 from polyir.ir.symbols import symbol_name
+from polyir.ir.types import INDEX_KIND, INTEGER, Type
 
 _MAX_RUNS = 8  # This many runs test one function.
 _MAX_TRIALS = 120
 _MAX_STEPS = 500_000_000  # One run may take this many.
 _ENOUGH_STEPS = 200_000
 _ENOUGH_ELEMENTS = 4_000
+_TAME_TRIALS = 6
+# Elements from these ranges serve as subscripts or divisors, where arbitrary ones do not.
+_TAME_RANGES = (range(8), range(1, 4), range(2), range(1, 2), range(1))
 _TILE = 4099  # A large input repeats with this period.
 
 
@@ -51,7 +57,14 @@ def _runs(
     """Yield runs on inputs for which the function is defined. As in C++, globals persist."""
     inputs = Inputs((function, function), [function, *unit.reached_from(function)], noalias, 0)
     failure, count, steps = None, 0, 0
-    for trial in inputs.trials(_MAX_TRIALS, Assumptions((), root)):
+    trials = list(inputs.trials(_MAX_TRIALS, Assumptions((), root)))
+    attempts: list[tuple[range | None, Trial]] = [(None, trial) for trial in trials]
+    attempts += product(_TAME_RANGES, trials[:_TAME_TRIALS])
+    used: range | None = None
+    for tame, trial in attempts:
+        if count and tame != used:
+            break
+        used = tame
         holders = [(inputs.types[k], (function, "itypes", k)) for k in range(len(inputs.types))]
         numbers = [unit.number(*holder) for holder in holders]
         if any(abs(value) >> 20 for value in trial.integers.values()) or any(
@@ -60,13 +73,15 @@ def _runs(
             continue
         arguments = inputs.values(trial)
         lists = [_storage(each) for each in arguments if isinstance(each, Memref | Tensor)]
+        if tame is not None:
+            _tame(arguments, inputs.types, tame)
         initial, state = {id(each): list(each) for each in lists}, _copied(machine.globals)
         machine.reset(_MAX_STEPS if not count else 10 * _ENOUGH_STEPS)
         machine.globals = _copied(state)
         try:
             results = machine.run(function, arguments)
         except ExecutionError as error:
-            failure, machine.globals = error, state
+            failure, machine.globals = failure or error, state
             if isinstance(error, StepLimitError):
                 break
             continue
@@ -75,7 +90,16 @@ def _runs(
         if count == _MAX_RUNS or steps > _ENOUGH_STEPS or count * inputs.size > _ENOUGH_ELEMENTS:
             break
     if not count:
-        raise failure or ExecutionError(f"polyir found no input for @{symbol_name(function)}")
+        cause = f"; one gave: {str(failure).splitlines()[0]}" if failure else ""
+        raise ExecutionError(f"polyir found no input to test @{symbol_name(function)} on{cause}")
+
+
+def _tame(arguments: list[Any], types: Sequence[Type], span: range) -> None:
+    """Bring the elements of the integer arrays into `span`."""
+    for value, type_ in zip(arguments, types, strict=True):
+        if type_.element is not None and type_.element.kind & (INTEGER | INDEX_KIND):
+            items = _storage(value)
+            items[:] = [signed(span[item % len(span)], type_.element.width) for item in items]
 
 
 def _copied(memrefs: dict[Op, Memref]) -> dict[Op, Memref]:
@@ -184,7 +208,7 @@ def write_testbench(
     """
     machine, texts, names = Machine(root), list[str](), list[str]()
     for function in functions:
-        w = CWriter(unit, function, VitisPragmas(unit, function), {})
+        w = CWriter(unit, function, PragmaHook(), {})
         kernel = unit.function_names[function]
         names.append(unit.names.fresh("check_" + kernel))
         with placed_at(function), w.code.block(f"static int {names[-1]}()"):

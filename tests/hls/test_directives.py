@@ -1,5 +1,7 @@
 """Every spelling of a directive means the same to every reader."""
 
+from contextlib import nullcontext
+
 import pytest
 
 import polyir
@@ -38,7 +40,9 @@ def test_a_pipeline_in_any_spelling(text):
     assert polyir.optimize(polyir.parse(text), "split-loops", split_pipelined=True).changed
     assert hls.emit(text).count("pipeline II=2") == 1
     assert hls.emit(hls.Schedule(text).tile("i", 4)).count("pipeline II=2") == 1
-    assert hls.emit(hls.Schedule(text).pipeline("i", 3)).count("pipeline II=3") == 1
+    is_op = ".pipeline(" in text.replace(" ", "").replace('"', "")
+    with pytest.warns(UserWarning, match="overrules it") if is_op else nullcontext():
+        assert hls.emit(hls.Schedule(text).pipeline("i", 3)).count("pipeline II=3") == 1
     with pytest.warns(UserWarning, match="pipeline directive is lost") as caught:
         hls.Schedule(text).unroll("i")
     assert [each.lineno for each in caught] == [4]

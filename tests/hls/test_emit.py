@@ -366,3 +366,117 @@ def test_the_command_places_an_op_that_it_cannot_emit(tmp_path, capsys):
     assert "in.mlir:9:3: error: cannot emit 'some.op'" in capsys.readouterr().err
     assert main(["emit", str(path), "--top", "f"]) == 0
     assert capsys.readouterr().out == emit(UNSIGNED)
+
+
+def test_a_project_has_settings_for_vitis_run(tmp_path):
+    write_project(UNSIGNED, tmp_path, clock=3.3, part="xcu280")
+    assert "vitis-run --mode hls --tcl run.tcl" in (tmp_path / "run.tcl").read_text()
+    settings = set((tmp_path / "hls_config.cfg").read_text().splitlines())
+    assert {"part=xcu280", "[hls]", "clock=3.3ns", "syn.top=f", "syn.file=kernel.cpp"} <= settings
+
+
+GATHER = """
+func.func @f(%table: memref<4xf32>, %where: memref<16xindex>, %out: memref<16xf32>) {
+  affine.for %i = 0 to 16 {
+    %k = affine.load %where[%i] : memref<16xindex>
+    %v = memref.load %table[%k] : memref<4xf32>
+    affine.store %v, %out[%i] : memref<16xf32>
+  }
+  return
+}"""
+EXTERNAL = """
+memref.global @the__table : memref<2xf32>
+func.func private @sqrtf(f32) -> f32
+func.func private @my__helper(f32) -> f32
+func.func private @delete(f32) -> f32
+func.func private @abs(i32) -> i32
+func.func @my_helper(%x: f32, %n: i32) -> f32 {
+  %t = memref.get_global @the__table : memref<2xf32>
+  %e = affine.load %t[1] : memref<2xf32>
+  %m = func.call @abs(%n) : (i32) -> i32
+  %f = arith.sitofp %m : i32 to f32
+  %g = math.copysign %f, %x : f32
+  %s = arith.addf %g, %e : f32
+  %y = func.call @sqrtf(%s) : (f32) -> f32
+  %z = func.call @my__helper(%y) : (f32) -> f32
+  %w = func.call @delete(%z) : (f32) -> f32
+  return %w : f32
+}"""
+
+
+def test_a_gather_gets_subscripts_that_are_in_bounds(tmp_path):
+    write_project(GATHER, tmp_path)
+    assert build_and_run(tmp_path, "kernel.cpp", "testbench.cpp").stdout == "PASS\n"
+
+
+def test_a_project_without_inputs_leaves_its_testbench_to_the_user(tmp_path):
+    text, testbench = GATHER.replace("4xf32", "0xf32"), tmp_path / "testbench.cpp"
+    with pytest.warns(UserWarning, match="left for you to fill in"):
+        write_project(text, tmp_path)
+    assert "NOT TESTED" in build_and_run(tmp_path, "kernel.cpp", "testbench.cpp").stdout
+    assert "\ncsim_design" not in (tmp_path / "run.tcl").read_text()
+    testbench.write_text("int main() {}")
+    with pytest.warns(UserWarning, match="left for you to fill in"):
+        write_project(text, tmp_path)
+    assert testbench.read_text() == "int main() {}"
+    assert "\ncsim_design" in (tmp_path / "run.tcl").read_text()
+
+
+def test_a_project_is_written_whole_or_not_at_all(tmp_path):
+    (tmp_path / "run.tcl").mkdir()
+    with pytest.raises(polyir.PolyirError, match=r"cannot write .*run\.tcl: Is a directory"):
+        write_project(UNSIGNED, tmp_path)
+    assert [each.name for each in tmp_path.iterdir()] == ["run.tcl"]
+
+
+def test_external_names_link_with_c(tmp_path):
+    need("gcc")
+    (tmp_path / "other.c").write_text("""
+        float the__table[2] = {0, 7};
+        float my__helper(float x) { return x + 1; }
+        float delete(float x) { return x * 2; }
+    """)
+    subprocess.run(["gcc", "-c", "other.c"], cwd=tmp_path, check=True)
+    test = "int main() { return my_helper(1, -9) != 10; }"
+    (tmp_path / "kernel.cpp").write_text(emit(EXTERNAL) + test)
+    assert build_and_run(tmp_path, "kernel.cpp", "other.o").returncode == 0
+
+
+SWAPS = """
+!a = memref<4xi32>
+func.func @f(%a: !a, %b: !a, %n: index, %c: i1) {
+  %r:2 = affine.for %i = 0 to %n iter_args(%x = %a, %y = %b) -> (!a, !a) {
+    %t = memref.alloca() : !a
+    %s:2 = affine.for %j = 0 to 3 iter_args(%p = %x, %q = %y) -> (!a, !a) {
+      %v = affine.load %p[%j] : !a
+      affine.store %v, %q[%j + 1] : !a
+      affine.yield %q, %p : !a, !a
+    }
+    %u = arith.select %c, %s#0, %a : !a
+    affine.yield %u, %s#1 : !a, !a
+  }
+  memref.copy %r#0, %r#1 : !a to !a
+  return
+}"""
+
+
+def test_pointers_may_swap_arrays_that_outlive_them(tmp_path):
+    assert_all_pass(tmp_path, [SWAPS])
+    with pytest.raises(polyir.ParseError, match="would outlive"):
+        emit(SWAPS.replace("%q = %y", "%q = %t"))
+
+
+def test_a_huge_splat_is_not_expanded():
+    type_ = "memref<4000000000xf32>"
+    text = f"""memref.global @g : {type_} = dense<1.0>
+    func.func @f() {{ %g = memref.get_global @g : {type_} return }}"""
+    with pytest.raises(polyir.ParseError, match=r":1:1: .* would repeat one number"):
+        emit(text)
+    assert len(emit(text.replace("1.0", "0.0"))) < 500
+    local = "func.func @f() { %t = arith.constant dense<1> : tensor<4000000000xi8> return }"
+    assert len(emit(local)) < 500
+
+
+def test_a_view_without_an_operand_is_refused_at_its_place():
+    with pytest.raises(polyir.ParseError, match=r"cannot emit 'fir\.address_of'"):
+        emit("func.func @f() {\n %g = fir.address_of(@g) : !fir.ref<i32>\n return }")

@@ -12,9 +12,10 @@ from polyir.analysis.loops.domains import trip_count
 from polyir.analysis.loops.nest import Nest
 from polyir.analysis.loops.parallelism import unknown_effects
 from polyir.analysis.memory.accesses import Access
+from polyir.analysis.memory.placement import Placement
 from polyir.analysis.values.loop_view import Loop, user_name
 from polyir.dialects.directives.loops import FULLY, FunctionDirectives
-from polyir.dialects.directives.partitions import Partition, Split, partition_of, partition_text
+from polyir.dialects.directives.partitions import Partition, Split, partition_text
 from polyir.ir.core import line_of
 from polyir.support.errors import LimitError, SetError, UndecidedError
 
@@ -49,8 +50,9 @@ def bank_reports(
         # Loops that are unrolled fully have become part of the body of the loop around them.
         rolled = [loop for loop in access.loops if factors.get(loop) != FULLY]
         groups.setdefault(((rolled or access.loops[:1])[-1], access.root), []).append(access)
+    placement = Placement(nest.function, nest.aliasing.symbols)
     return [
-        _report(nest, loop, group, factors, ports, partitions)
+        _report(nest, loop, group, factors, ports, _partition(group[0], partitions, placement))
         for (loop, _), group in groups.items()
     ]
 
@@ -62,7 +64,9 @@ def has_directives(nest: Nest) -> bool:
         directives.of(each.op).interval is not None for each in nest.loops
     ):
         return True
-    return any(split != Split() for each in nest.accesses for split in _partition(each, {}))
+    placement = Placement(nest.function, nest.aliasing.symbols)
+    found = [_partition(each, {}, placement) for each in nest.accesses]
+    return any(each is None or {*each} - {Split()} for each in found)
 
 
 def _unroll_factors(nest: Nest, given: Mapping[str, int]) -> dict[Loop, int]:
@@ -81,7 +85,10 @@ def _unroll_factors(nest: Nest, given: Mapping[str, int]) -> dict[Loop, int]:
     return factors
 
 
-def _partition(access: Access, given: Mapping[str, Partition]) -> Partition:
+def _partition(
+    access: Access, given: Mapping[str, Partition], placement: Placement
+) -> Partition | None:
+    """Return the partition of an access's array, or None if no single one describes it."""
     base = access.elements.base if access.elements else None
     rank, name = (
         len(base.type.shape or ()) if base else 0,
@@ -97,7 +104,9 @@ def _partition(access: Access, given: Mapping[str, Partition]) -> Partition:
             ((Split(),) * rank + found)[-rank:] if found != (Split("complete"),) else found * rank
         )
     if found is None and base is not None:
-        found = partition_of(base)
+        if not placement.is_settled(base):
+            return None
+        found = placement.partition(base)
     return (found or (Split(),) * rank)[:rank]
 
 
@@ -107,16 +116,19 @@ def _report(
     group: list[Access],
     wanted: dict[Loop, int],
     ports: int,
-    given: Mapping[str, Partition],
+    partition: Partition | None,
 ) -> Banks:
-    partition = _partition(group[0], given)
-    array, text = group[0].root.name, partition_text(partition)
+    array, text = group[0].root.name, "unknown" if partition is None else partition_text(partition)
     report = Banks(array, line_of(loop.op), {}, ports, text, None, None, None, "")
     nest.solver.restart_clock()
     try:
         unrolled = [each for access in group for each in access.loops if each in wanted]
         factors = {each: _factor(nest, each, wanted[each]) for each in dict.fromkeys(unrolled)}
         report = report._replace(unroll={each.name: factor for each, factor in factors.items()})
+        if partition is None:
+            raise UndecidedError(
+                f"{array} is a view of a partitioned array, or its callers' partitions differ"
+            )
         _require_affine(nest, loop, group, partition)
         problem = BankProblem(nest, group, factors, ports)
         witness = problem.conflict(partition)

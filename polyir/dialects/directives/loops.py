@@ -2,7 +2,7 @@
 
 | Spelling | From |
 |---|---|
-| `pipeline_ii = 2`, `unroll = 4`, `dataflow`, `loop_name = "i"` | Allo, and what polyir writes |
+| `pipeline_ii = 2`, `unroll = 4`, `dataflow`, `rewind`, `inline` | Allo, and what polyir writes |
 | `pipeline`, `flatten`, with any dialect's prefix | HeteroCL, early ScaleHLS |
 | `loop_directive = #hls.loop<pipeline=true, targetII=2>`, `func_directive` | ScaleHLS |
 | `hcl.pipeline(%handle, 2)`, `hcl.unroll(%handle, 4)` | HeteroCL's and Allo's schedule ops |
@@ -82,25 +82,38 @@ class Directives(NamedTuple):
     unroll: int | None = None
     flatten: bool = False
     dataflow: bool = False
+    rewind: bool = False
+    inline: bool | None = None
 
     def as_attributes(self) -> dict[str, Attribute]:
-        """Return the interval and the unroll factor in polyir's own spelling."""
+        """Return the pipeline and the unroll factor in polyir's own spelling."""
         numbers = {"pipeline_ii": self.interval or None, "unroll": self.unroll}
         found = {name: integer_attribute(n, I32) for name, n in numbers.items() if n is not None}
+        found |= {"rewind": UNIT} if self.rewind else {}
         return found | ({"pipeline": UNIT} if self.interval == ANY_INTERVAL else {})
 
 
-def _from_attributes(op: Op) -> Directives:
+def settings_of(op: Op) -> dict[str, object]:
+    """Return an op's extra attributes, and the entries of ScaleHLS's, by `setting_key`."""
     settings: dict[str, object] = {}
     for name, attribute in op.extra_attributes().items():
         if name.endswith("_directive"):
             for key, text in _SETTING.findall(attribute.resolved):
                 setting = int(text) if text.isdigit() else int(text == "true")
-                settings.setdefault(key.lower().replace("_", ""), setting)
+                settings.setdefault(setting_key(key), setting)
         else:
             is_switch = attribute.type == I1 and attribute.text in ("true", "false")
-            key = _word(name).lower().replace("_", "")
-            settings[key] = bool(attribute.value) if is_switch else attribute.value
+            settings[setting_key(name)] = bool(attribute.value) if is_switch else attribute.value
+    return settings
+
+
+def setting_key(name: str) -> str:
+    """Return `targetii` for `hls.target_ii` and for `targetII`."""
+    return _word(name).lower().replace("_", "")
+
+
+def _from_attributes(op: Op) -> Directives:
+    settings = settings_of(op)
 
     def is_on(word: str) -> bool:
         return any(key.startswith(word) and value != 0 for key, value in settings.items())
@@ -110,7 +123,18 @@ def _from_attributes(op: Op) -> Directives:
 
     interval = number("pipelineii", "targetii", "targetinterval") if is_on("pipeline") else None
     unroll = None if settings.get("unroll", False) is False else number("unroll")
-    return Directives(interval, unroll, is_on("flatten"), is_on("dataflow") or is_on("islegal"))
+    inline = False if is_on("noinline") else is_on("inline") if "inline" in settings else None
+    dataflow = is_on("dataflow") or is_on("islegal")
+    return Directives(interval, unroll, is_on("flatten"), dataflow, is_on("rewind"), inline)
+
+
+def _number_given(op: Op) -> int | None:
+    """Return a schedule op's interval or factor, or Allo's default; None if it is malformed."""
+    is_pipeline = directive_kind(op) == "pipeline"
+    given = op.attributes.get("ii" if is_pipeline else "factor")
+    if given is None:
+        return 1 if is_pipeline else FULLY
+    return given.value if isinstance(given.value, int) and given.value >= 0 else None
 
 
 class FunctionDirectives:
@@ -136,10 +160,11 @@ class FunctionDirectives:
         """Return the directives that the loop has from schedule ops, and not as attributes."""
         found, own = Directives(), _from_attributes(loop)
         for op in self.schedule_ops(loop):
-            given = op.attributes.get("ii") or op.attributes.get("factor")
-            number = given.value if given is not None and isinstance(given.value, int) else 0
+            number = _number_given(op)
+            if number is None:
+                continue
             if directive_kind(op) == "pipeline" and own.interval is None:
-                found = found._replace(interval=number)
+                found = found._replace(interval=number, rewind=_from_attributes(op).rewind)
             elif directive_kind(op) == "unroll" and own.unroll is None:
                 found = found._replace(unroll=number)
         return found
@@ -148,19 +173,24 @@ class FunctionDirectives:
         """Return all the directives of a loop, of a dataflow region or of the function."""
         own, others = _from_attributes(op), self.by_handle(op)
         interval = own.interval if others.interval is None else others.interval
-        return own._replace(
-            interval=interval, unroll=others.unroll if own.unroll is None else own.unroll
-        )
+        unroll = others.unroll if own.unroll is None else own.unroll
+        return own._replace(interval=interval, unroll=unroll, rewind=own.rewind or others.rewind)
 
     def warn_of_strays(self) -> None:
-        """Warn of each schedule op that reaches no loop."""
-        loops = self._function.walk() if self._ops else []
-        honoured = {op for loop in loops if loop.regions for op in self.schedule_ops(loop)}
+        """Warn of each schedule op that reaches no loop, is malformed, or is overruled."""
+        loops = [op for op in self._function.walk() if op.regions] if self._ops else []
+        granted = {op: self.of(loop) for loop in loops for op in self.schedule_ops(loop)}
         for op in self._ops:
-            if op not in honoured:
-                warn_unhonoured(
-                    op, f"this {op.name} is ignored: polyir finds no loop that it names"
-                )
+            asked, number = granted.get(op), _number_given(op)
+            if asked is None:
+                reason = "polyir finds no loop that it names"
+            elif number is None:
+                reason = "polyir cannot read its number"
+            elif number != (asked.interval if directive_kind(op) == "pipeline" else asked.unroll):
+                reason = "another directive on its loop overrules it"
+            else:
+                continue
+            warn_unhonoured(op, f"this {op.name} is ignored: {reason}")
 
 
 def warn_unhonoured(op: Op, message: str) -> None:

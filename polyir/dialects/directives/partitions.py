@@ -7,6 +7,7 @@ Allo's `partition` ops.
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from typing import Final, NamedTuple
 
 from polyir.affine.expr import FLOORDIV, MOD, ZERO, Expr, combine, constant
@@ -14,14 +15,14 @@ from polyir.dialects.directives.loops import warn_unhonoured
 from polyir.dialects.func.build import set_argument_attribute
 from polyir.dialects.func.ops import argument_attributes
 from polyir.dialects.hcl import directive_kind
-from polyir.ir.attributes import string_attribute
+from polyir.ir.attributes import Attribute, string_attribute
 from polyir.ir.core import Op, Value
 from polyir.ir.editing.rewriter import Rewriter
 from polyir.ir.traits import FUNCTION_LIKE, OPAQUE_OP
 from polyir.ir.types import Layout, Type
 from polyir.support.errors import SetError
 
-_PARTITION = "hls.partition"  # It stands on an argument, or on the op that makes an array.
+PARTITION = "hls.partition"  # It stands on an argument, a global, or the op that makes an array.
 _SCALEHLS = re.compile(r"partition<\s*\[([^\]]*)\]\s*,\s*\[([^\]]*)\]")
 _ALLO_KINDS: Final = {
     key: kind
@@ -73,33 +74,69 @@ def fitted(partition: Partition, rank: int) -> Partition:
     return ((filler,) * (rank - 1) + partition)[:rank]
 
 
+def combined(partitions: Iterable[Partition]) -> Partition | None:
+    """Return the first split that any of the partitions has for each axis, if there is one."""
+    axes = zip(*partitions, strict=False)
+    return tuple([next(filter(divides, splits), Split()) for splits in axes]) or None
+
+
+def divides(split: Split) -> bool:
+    """Return whether a split makes more than one bank."""
+    return split.kind == "complete" or (split.kind != "none" and split.factor > 1)
+
+
 def partition_of(value: Value) -> Partition | None:
-    """Return a memref's partition, if it has one. Raises SetError if that is malformed."""
-    rank, owner = len(value.type.shape or ()), value.op or value.parent_op()
-    given = None if value.op is None else value.op.attributes.get(_PARTITION)
-    if owner is not None and value.block is not None and value.block is owner.body():
-        if owner.has(FUNCTION_LIKE):
-            given = argument_attributes(owner, value.block.arguments.index(value)).get(_PARTITION)
-        for inner, outer in owner.definition.forwarded(owner) if owner.definition.forwarded else ():
-            if inner is value and (found := partition_of(outer)):
-                return found
-    if given is None or owner is None:
-        return _partition_in_type(value.type) or _partition_by_ops(value.users(), rank)
+    """Return the partition that is written on this very memref. Raises SetError if malformed."""
+    if (given := _partition_in_attribute(value)) is not None:
+        return given
+    return combined([partition for _, partition in partition_requests(value)])
+
+
+def partition_requests(value: Value) -> list[tuple[Op, Partition]]:
+    """Return each partition that is written on a memref with its op, the strongest first."""
+    owner = value.op or value.parent_op()
+    assert owner is not None
+    own = [_partition_in_attribute(value), partition_in_type(value.type)]
+    ops = [op for op in value.users() if directive_kind(op) == "partition"]
+    found = [(owner, partition) for partition in own]
+    for op in sorted(ops, key=lambda op: -op.start):
+        found.append((op, _partition_by_op(op, len(value.type.shape or ()))))
+    return [(op, partition) for op, partition in found if partition is not None]
+
+
+def _partition_in_attribute(value: Value) -> Partition | None:
+    owner = value.op or value.parent_op()
+    if owner is None:
+        return None
+    given = None if value.op is None else owner.attributes.get(PARTITION)
+    if owner.has(FUNCTION_LIKE) and value.block is not None and value.block is owner.body():
+        given = argument_attributes(owner, value.block.arguments.index(value)).get(PARTITION)
+    return None if given is None else read_attribute(given, owner, value)
+
+
+def read_attribute(given: Attribute, owner: Op, array: Value) -> Partition:
+    """Return the partition of `array` that an attribute of `owner` spells."""
     try:
-        return fitted(read_partition(str(given.value or given.text)), rank)
+        return fitted(read_partition(str(given.value or given.text)), len(array.type.shape or ()))
     except SetError as error:
         place = "{}:{}".format(*owner.location().place())
-        raise SetError(f"{place}: in the {_PARTITION} of {value.name}, {error}") from None
+        raise SetError(f"{place}: in the {PARTITION} of {array.name}, {error}") from None
 
 
-def _partition_in_type(type_: Type) -> Partition | None:
-    """A layout with two results for each axis gives the banks first, and then the addresses."""
+def partition_in_type(type_: Type) -> Partition | None:
+    """Return the partition that a layout spells.
+
+    A layout with two results for each axis gives the banks first, and then the addresses.
+    """
     layout, shape = type_.layout, type_.shape or ()
     found = _SCALEHLS.search(type_.key)
     if found is not None:
         kinds = [kind.strip(' "').lower() for kind in found[1].split(",")]
         factors = [int(factor) for factor in re.findall(r"\d+", found[2])]
-        splits = [Split(k, max(f, 1)) for k, f in zip(kinds, factors, strict=False)]
+        splits = [
+            Split(k, 1 if k == "complete" else max(f, 1))
+            for k, f in zip(kinds, factors, strict=False)
+        ]
         is_known = {*kinds} <= {"none", "cyclic", "block", "complete"}
         return tuple(splits) if is_known and len(splits) == len(shape) else None
     if layout is None or layout.results is None or len(layout.results) != 2 * len(shape):
@@ -123,38 +160,29 @@ def _split_of(bank: Expr, size: int) -> Split:
     return Split("block", -(-size // atom.divisor))
 
 
-def _partition_by_ops(users: list[Op], rank: int) -> Partition | None:
-    """Allo's axes count from 1, and 0 stands for all. The generic syntax numbers the kinds."""
-    splits = [Split()] * rank
-    ops = [op for op in users if directive_kind(op) == "partition"]
-    for op in sorted(ops, key=lambda op: op.start):
-        given = {name: attribute.value for name, attribute in op.attributes.items()}
-        kind = _ALLO_KINDS.get(str(given.get("partition_kind", 0)))
-        dim, factor = given.get("dim", 0), given.get("factor", 1)
-        if (
-            op.has(OPAQUE_OP)
-            or kind is None
-            or dim not in range(rank + 1)
-            or not isinstance(factor, int)
-        ):
-            warn_unhonoured(
-                op, f"this {op.name} is ignored: polyir cannot tell its kind, axis or factor"
-            )
-            continue
-        splits = [
-            Split(kind, max(factor, 1)) if dim in (0, k + 1) else s for k, s in enumerate(splits)
-        ]
-    return tuple(splits) if any(split != Split() for split in splits) else None
+def _partition_by_op(op: Op, rank: int) -> Partition | None:
+    """Allo's axes count from 1, and 0 stands for all. The generic syntax may number the kinds."""
+    given = {name: attribute.value for name, attribute in op.attributes.items()}
+    spelled = op.attributes.get("partition_kind", Attribute("0"))
+    word = re.search(r"[A-Z][a-z]+Partition|^\d+", spelled.resolved)
+    kind = None if word is None or op.has(OPAQUE_OP) else _ALLO_KINDS.get(word[0])
+    dim, factor = given.get("dim", 0), 1 if kind == "complete" else given.get("factor")
+    if kind is None or dim not in range(rank + 1) or not isinstance(factor, int) or factor < 1:
+        warn_unhonoured(
+            op, f"this {op.name} is ignored: polyir cannot tell its kind, axis or factor"
+        )
+        return None
+    return tuple([Split(kind, factor) if dim in (0, k + 1) else Split() for k in range(rank)])
 
 
 def set_partition(rewriter: Rewriter, array: Value, partition: Partition) -> None:
     """Write the partition of a function's argument, or of the result of an op."""
     attribute, owner = string_attribute(partition_text(partition)), array.parent_op()
     if array.op is not None:
-        rewriter.set_attribute(array.op, _PARTITION, attribute)
+        rewriter.set_attribute(array.op, PARTITION, attribute)
     elif owner is not None:
         index = owner.entry().arguments.index(array)
-        set_argument_attribute(rewriter, owner, index, _PARTITION, attribute)
+        set_argument_attribute(rewriter, owner, index, PARTITION, attribute)
 
 
 def partition_text(partition: Partition) -> str:

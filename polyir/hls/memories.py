@@ -1,0 +1,138 @@
+"""The pragmas that say what memory an array is, and the warnings where none can."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+from polyir.affine.expr import ZERO
+from polyir.analysis.memory.aliasing import view_of
+from polyir.analysis.memory.placement import Placement, is_declared
+from polyir.codegen.arrays import laid_out
+from polyir.codegen.numbers import LONG
+from polyir.codegen.unit import TranslationUnit
+from polyir.dialects.directives.loops import warn_unhonoured
+from polyir.dialects.directives.partitions import (
+    PARTITION,
+    divides,
+    is_partition_layout,
+    partition_in_type,
+    partition_requests,
+    partition_text,
+    read_attribute,
+)
+from polyir.dialects.directives.storage import Storage, is_from_scalehls, memory_space, read_storage
+from polyir.ir.core import Op, Value
+from polyir.ir.nesting import root_of
+from polyir.ir.types import MEMREF, Type
+
+
+def _has_axes(type_: Type) -> bool:
+    """Return whether C++ declares an array of this type with its axes, and not as a pointer."""
+    return type_.shape is not None and laid_out("", LONG, type_, lambda _: ZERO).axes is not None
+
+
+class Memories:
+    """The partitions and the kinds of storage of the arrays in `functions`, which make a design."""
+
+    def __init__(self, unit: TranslationUnit, functions: Sequence[Op]) -> None:
+        self._symbols, self._root = unit.symbols, root_of(functions[0])
+        scope = {op for function in functions for op in function.walk()}
+        self._placement = Placement(self._root, unit.symbols, scope, _has_axes)
+
+    @cached_property
+    def _is_scalehls(self) -> bool:
+        return is_from_scalehls(self._root)
+
+    def storage(self, memref: Value) -> Storage | None:
+        """Return what a memref's memory space asks for, or None if that is unknown."""
+        space = memory_space(memref.type)
+        return read_storage(space, self._is_scalehls) if space else Storage()
+
+    def partitions(self, memref: Value, name: str) -> Iterator[str]:
+        """Yield an `array_partition` pragma for each partitioned axis."""
+        for axis, split in enumerate(self._placement.partition(memref)):
+            if divides(split) and _has_axes(memref.type):
+                factor = "" if split.kind == "complete" else f" factor={split.factor}"
+                yield f"array_partition variable={name} type={split.kind}{factor} dim={axis + 1}"
+
+    def binds(self, home: Value) -> bool:
+        """Return whether a declared array asks for a kind of storage, and can have it."""
+        storage = self.storage(home)
+        return storage is not None and bool(storage.resource) and not self._obstacle(home, storage)
+
+    def binding(self, memref: Value, name: str) -> list[str]:
+        """Return the pragma for an array's storage. A parameter's is up to its caller."""
+        storage = self.storage(memref)
+        if memref.op is None or storage is None or not self.binds(memref):
+            return []
+        if storage.resource == "stream":
+            return [f"stream variable={name} depth={storage.depth}"]
+        ports = storage.ports or "ram_2p"  # Vitis needs a type.
+        return [f"bind_storage variable={name} type={ports} impl={storage.resource}"]
+
+    def _obstacle(self, home: Value, storage: Storage) -> str:
+        """Return why a declared array cannot have this storage, or nothing."""
+        partition = self._placement.partition(home)
+        if storage.resource in ("", "stream"):
+            return ""
+        if storage.resource == "dram":
+            if home.op is not None:
+                return "only a parameter of the top function can lie off the chip"
+            return "an m_axi port cannot be partitioned" if any(map(divides, partition)) else ""
+        if partition and all(split.kind == "complete" for split in partition):
+            return "a complete partition makes it registers"
+        return "" if _has_axes(home.type) or home.type.shape == () else "it has no static layout"
+
+    def warn_of_lost(self, function: Op, is_top: bool) -> None:
+        """Warn of each partition and each memory space in a function that gives no pragma."""
+        for op in function.walk():
+            arguments = [value for block in op.blocks() for value in block.arguments]
+            for value in [v for v in (*op.results, *arguments) if v.type.kind == MEMREF]:
+                self._check_partitions(op, value)
+                if memory_space(value.type):
+                    reason = self._storage_fault(value, is_top)
+                    if reason:
+                        warn_unhonoured(op, f"the memory space of {value.name} {reason}")
+
+    def _storage_fault(self, memref: Value, is_top: bool) -> str:
+        homes, storage, view = self._placement.homes(memref), self.storage(memref), view_of(memref)
+        if view is not None and view.source is not None and view.source.type.kind == MEMREF:
+            is_same = memory_space(view.source.type) == memory_space(memref.type)
+            return "" if is_same else "is ignored: only that of the array's declaration counts"
+        if homes != [memref] or not is_declared(memref):
+            return ""
+        if storage is None:
+            return f"is ignored: polyir does not know what {memory_space(memref.type)} stands for"
+        if obstacle := self._obstacle(memref, storage):
+            return f"is ignored: {obstacle}"
+        if memref.op is None and not is_top and storage.resource:
+            return "is ignored: its function is not the top, and nothing calls it"
+        if memref.op is None and storage.resource not in ("", "dram", "stream"):
+            return f"gives only its ports: the {storage.resource} lies outside the design"
+        return ""
+
+    def _check_partitions(self, owner: Op, memref: Value) -> None:
+        requests, view = partition_requests(memref), view_of(memref)
+        layout, in_type = memref.type.layout, partition_in_type(memref.type)
+        if view is not None and view.source is not None:  # Its type only repeats its source's.
+            requests = [each for each in requests if each != (owner, in_type)]
+        elif layout is not None and is_partition_layout(layout) and in_type is None:
+            warn_unhonoured(owner, f"the layout of {memref.name} is ignored: polyir cannot read it")
+        elif view is not None and (found := self._symbols.find(view.symbol, owner)):
+            if PARTITION in found.attributes:
+                requests.append((found, read_attribute(found.attributes[PARTITION], found, memref)))
+        for op, asked in requests:
+            pairs = zip(asked, self._placement.partition(memref), strict=True)
+            if any(divides(one) and one != other for one, other in pairs):
+                what = f"the partition {partition_text(asked)} of {memref.name}"
+                warn_unhonoured(op, f"{what} is not honoured: {self._partition_fault(memref)}")
+
+    def _partition_fault(self, memref: Value) -> str:
+        homes = self._placement.homes(memref)
+        if not all(map(is_declared, homes)):
+            return "it is a view, and only a whole array can be partitioned"
+        if not all(_has_axes(home.type) for home in homes):
+            return "the array needs a static shape, and no strides"
+        others = [f"{h.name} is {partition_text(self._placement.partition(h))}" for h in homes]
+        return f"another one overrules it, so {' and '.join(dict.fromkeys(others))}"
