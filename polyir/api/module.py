@@ -248,11 +248,12 @@ def check(
     undefined are skipped, and all meet `assume`. With `top`,
     only the function of that name is public.
     """
-    from polyir.compare.check.checker import Checker, Settings
+    from polyir.compare.check.checker import Checker
+    from polyir.compare.check.runs import Settings
 
     roots = _as_module(before, "<A>")._printed_root(), _as_module(after, "<B>")._printed_root()
     settings = Settings(bool(noalias), _texts(assume), int(seed), int(trials), int(max_steps))
-    return Checker(roots, settings).report(top and top.removeprefix("@"))
+    return Checker(roots, settings, top and top.removeprefix("@")).report()
 
 
 def analyze(

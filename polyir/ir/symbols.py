@@ -46,9 +46,13 @@ def is_defined_function(op: Op) -> bool:
 
 def is_private(op: Op) -> bool:
     """Return whether a symbol is hidden from outside its module, and from the linker."""
+    return visibility_of(op) == "private" and linkage_of(op) in _DISCARDABLE
+
+
+def visibility_of(op: Op) -> str:
+    """Return which of VISIBILITIES a symbol has."""
     visibility = op.attributes.get("sym_visibility")
-    is_hidden = visibility is not None and visibility.value == "private"
-    return is_hidden and linkage_of(op) in _DISCARDABLE
+    return "public" if visibility is None else str(visibility.value)
 
 
 def linkage_of(op: Op) -> str:

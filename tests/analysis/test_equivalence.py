@@ -212,3 +212,42 @@ def test_the_command_shows_both_places():
     assert (done.returncode, done.stdout.split()[0]) == (1, "different")
     assert [line.split(":")[1] for line in done.stdout.splitlines()[1:]] == ["5", "26"]
     assert [cli("equiv", path, other).returncode for other in (path, f"{path}:@none")] == [0, 2]
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        """fir.global internal @k constant : i32 {
+          %c = arith.constant HOLE : i32
+          fir.has_value %c : i32
+        }
+        func.func @f() { %p = fir.address_of(@k) : !fir.ref<i32>
+        return }""",
+        """ml_program.global private @k(HOLE : i32) : i32
+        func.func @f() { %x = ml_program.global_load_const @k : i32
+        return }""",
+        """my.module @m { my.kernel @k { my.op HOLE
+        } }
+        func.func @f() { my.launch @m::@k
+        return }""",
+        """memref.global constant @k : memref<i8> = dense_resource<w>
+        func.func @f() { %p = memref.get_global @k : memref<i8>
+        return }
+        {-# dialect_resources: {builtin: {w: "0x010000000HOLE"}} #-}""",
+        """func.func @f() { %c = arith.constant dense_resource<w> : tensor<9999999xi8>
+        return }
+        {-# dialect_resources: {builtin: {w: "0x010000000HOLE"}} #-}""",
+        "func.func @f() attributes {x = " + "[" * 60 + "HOLE" + "]" * 60 + "} { return }",
+        "func.func @f() attributes {x = dense<HOLE> : tensor<4000000000xi8>} { return }",
+    ],
+    ids=["fir", "ml_program", "nested", "resource", "large resource", "brackets", "splat"],
+)
+def test_all_that_a_function_uses_counts(template):
+    one, again, two = (polyir.parse(template.replace("HOLE", n)).lookup("f") for n in "112")
+    assert (same(one, again), same(one, two)) == (True, False)
+
+
+@pytest.mark.parametrize("kind", ["func.func", "my.func"])
+def test_visibility_counts_in_a_module(kind):
+    first, second = (polyir.parse(f"{kind} {word} @f() {{ return }}") for word in ("", "private"))
+    assert not same(first, second)

@@ -7,6 +7,8 @@ from support.cases import traps
 from support.outside import mlir_opt
 from support.running import CASES, cli
 
+RUNNABLE = "\nfunc.func @runnable() { return }"
+
 
 @pytest.mark.parametrize("path", sorted(CASES.glob("wrong/*.mlir")), ids=lambda path: path.stem)
 def test_wrong_rewrites_differ(path):
@@ -86,7 +88,7 @@ def test_only_values_under_fastmath_get_a_tolerance():
 def test_what_differs_and_was_not_run_is_unknown(template, reason):
     report = verdict(template, "1", "2")
     assert (report.verdict, reason in report.not_run["@f"]) == ("unknown", True)
-    assert verdict(template, "1", "1").verdict == "same"
+    assert verdict(template + RUNNABLE, "1", "1").verdict == "same"
 
 
 @pytest.mark.parametrize(
@@ -107,8 +109,8 @@ def test_what_differs_and_was_not_run_is_unknown(template, reason):
     ids=["visibility", "inner name", "outer value", "large constant", "deep alias"],
 )
 def test_differences_outside_functions_are_not_overlooked(template, first, second):
-    assert verdict(template, first, second).verdict == "unknown"
-    assert verdict(template, first, first).verdict == "same"
+    assert verdict(template + RUNNABLE, first, second).verdict == "unknown"
+    assert verdict(template + RUNNABLE, first, first).verdict == "same"
 
 
 def test_exit_statuses():
@@ -116,3 +118,144 @@ def test_exit_statuses():
     assert cli("check", case, case).returncode == 0
     done = cli("check", case, wrong)
     assert (done.returncode, done.stdout.split()[0]) == (1, "different")
+
+
+def test_with_nothing_run_there_is_no_verdict():
+    report = verdict("func.func @f(%HOLE: i8) { my.op\n return }", "x", "y")
+    assert (report.verdict, report.runs, list(report.not_run)) == ("unknown", 0, ["@f"])
+    assert polyir.check("", "").verdict == "unknown"
+    assert verdict("func.func private @f(%HOLE: i8) { return }", "x", "y").verdict == "same"
+
+
+TABLE = "memref.global HOLE : memref<2xi8> = dense<[1, 2]>"
+LAYOUT = "func.func @f(%a: memref<4x4xf32 HOLE>) { return }"
+
+
+@pytest.mark.parametrize(
+    ("template", "first", "second", "expected"),
+    [
+        ("func.func HOLE @f() { return }", "", "private", "different"),
+        ("func.func HOLE @f() { return }", "private", "", "unknown"),
+        ("func.func HOLE @f() { return }", "", "nested", "unknown"),
+        ("func.func HOLE @f() { return }", "", "public", "same"),
+        ("HOLE", "func.func @f() { return }", "", "different"),
+        ("HOLE", "", "func.func @f() { return }", "unknown"),
+        ("HOLE", "func.func private @f() { return }", "", "same"),
+        ("func.func private @f() HOLE", "", "{ return }", "unknown"),
+        ("func.func private @f(HOLE)", "i8", "i16", "unknown"),
+        ("func.func @f() HOLE { return }", "", "attributes {llvm.emit_c_interface}", "unknown"),
+        ("func.func @f() HOLE { return }", "", "attributes {dataflow}", "same"),
+        ("func.func @f(%a: memref<4xi8> HOLE) { return }", "", "{llvm.noalias}", "unknown"),
+        ("module attributes {my.endian = HOLE} {}", '"big"', '"little"', "unknown"),
+        (LAYOUT, "", ", strided<[8, 1]>", "unknown"),
+        (
+            "func.func @f() { affine.for %i = 0 to 0 { HOLE\n }\n return }",
+            "my.op 1",
+            "my.op 2",
+            "unknown",
+        ),
+        (LAYOUT, "", ", 3", "unknown"),
+        (LAYOUT, ", strided<[8, 1]>", ", affine_map<(i, j) -> (j + i * 8)>", "same"),
+        (TABLE, "constant @t", '"private" constant @t', "different"),
+        (TABLE, "constant @t", "constant @u", "different"),
+        (TABLE, "@t", "constant @t", "unknown"),
+        ("memref.global constant @t : memref<2xi8> = dense<HOLE>", "1", "[1, 2]", "different"),
+        ("memref.global constant @t : memref<2xi8> = dense<HOLE>", "1", '"0x0101"', "same"),
+        ('memref.global "private" @t : memref<2xi8> = dense<HOLE>', "1", "2", "unknown"),
+        ("memref.global @t : memref<4000000000xi8> = dense<HOLE>", "1", "2", "unknown"),
+        ('{-# dialect_resources: {builtin: {w: "HOLE"}} #-}', "0x01", "0x02", "unknown"),
+        (
+            "func.func @f(%x: f32) -> f32 { %y = arith.addf %x, %x HOLE : f32\n return %y : f32 }",
+            "",
+            "fastmath<nnan>",
+            "unknown",
+        ),
+    ],
+)
+def test_what_no_run_shows_is_accounted_for(template, first, second, expected):
+    assert verdict(template + RUNNABLE, first, second).verdict == expected
+    assert verdict(template + RUNNABLE, second, second).verdict == "same"
+
+
+def test_a_failed_assertion_is_a_result():
+    template = """func.func @f(%x: i8) {
+      %zero = arith.constant 0 : i8
+      %c = arith.cmpi sgt, %x, %zero : i8
+      %never = arith.constant false
+      HOLE
+      return
+    }"""
+    positive, never = 'cf.assert %c, "positive"', 'cf.assert %never, "no"'
+    assert "only A fails" in verdict(template, positive, "").message
+    assert "only B fails" in verdict(template, "", positive).message
+    assert verdict(template, positive, 'cf.assert %c, "other"').verdict == "different"
+    assert verdict(template, positive, positive + "\n" + positive).verdict == "same"
+    assert verdict(template, never, never + "\nmy.op").verdict == "unknown"
+
+
+def chooses(type_, comparison, is_element):
+    """Return a function that compares its argument, or an element of it, with `%k`."""
+    return f"""func.func @f(%{f"a: memref<9x{type_}>" if is_element else f"x: {type_}"}) -> i1 {{
+      {f"%x = affine.load %a[5] : memref<9x{type_}>" if is_element else ""}
+      %k = arith.constant HOLE %x, %k : {type_}
+      return %c : i1
+    }}""".replace("HOLE", f"HOLE : {type_}\n%c = arith.{comparison},")
+
+
+@pytest.mark.parametrize("is_element", [False, True])
+@pytest.mark.parametrize(
+    ("type_", "comparison", "first", "second"),
+    [
+        ("f32", "cmpf ogt", "10.0", "1000.0"),
+        ("f64", "cmpf oeq", "-0.3", "-0.7"),
+        ("f16", "cmpf olt", "100.0", "100.0625"),
+        ("i32", "cmpi sgt", "5000", "5001"),
+        ("index", "cmpi eq", "77", "78"),
+    ],
+)
+def test_constants_are_tried_as_data(type_, comparison, first, second, is_element):
+    assert verdict(chooses(type_, comparison, is_element), first, second).verdict == "different"
+
+
+@pytest.mark.parametrize("other", ["%a, %one : memref<?x?xi8>", "%b, %zero : memref<?xi8>"])
+def test_dynamic_sizes_are_unequal(other):
+    template = """func.func @f(%a: memref<?x?xi8>, %b: memref<?xi8>) -> index {
+      %zero = arith.constant 0 : index
+      %one = arith.constant 1 : index
+      %n = memref.dim HOLE
+      return %n : index
+    }"""
+    assert "of sizes" in verdict(template, "%a, %zero : memref<?x?xi8>", other).message
+
+
+@pytest.mark.parametrize(
+    ("visibility", "setter"),
+    [
+        ("", ""),
+        (
+            '"private"',
+            """func.func @set(%x: i8) {
+              %g = memref.get_global @g : memref<i8>
+              affine.store %x, %g[] : memref<i8>
+              return
+            }""",
+        ),
+    ],
+    ids=["from outside", "by another function"],
+)
+def test_globals_change_between_calls(visibility, setter):
+    template = f"""memref.global {visibility} @g : memref<i8> = dense<0>
+    func.func @get() -> i8 {{
+      %g = memref.get_global @g : memref<i8>
+      %x = HOLE
+      return %x : i8
+    }}
+    {setter}"""
+    load = "affine.load %g[] : memref<i8>"
+    assert ", after " in verdict(template, load, "arith.constant 0 : i8").message
+    assert verdict(template, load, "memref.load %g[] : memref<i8>").verdict == "same"
+
+
+def test_a_huge_argument_is_refused_with_its_place():
+    report = verdict("func.func @f(%a: memref<4000000000xHOLE>) { return }", "f32", "f32")
+    assert report.not_run["@f"].startswith("<A>:1:1: an array is beyond the limit")

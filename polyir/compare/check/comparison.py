@@ -14,10 +14,14 @@ from polyir.ir.types import Type
 
 
 class Comparison:
-    """Compares values. `tolerances` collects those that it had to use, by the type's name."""
+    """Compares values. `tolerances` collects those that it had to use, by the type's name.
+
+    It `is_loosened` once fastmath flags of B alone have let a value vary.
+    """
 
     def __init__(self) -> None:
         self.tolerances: dict[str, float] = {}
+        self.is_loosened = False
 
     def difference(self, name: str, expected: Any, actual: Any, type_: Type) -> str:
         """Return a message on the first element that differs, or nothing if none does."""
@@ -50,6 +54,8 @@ class Comparison:
         floats = format_of(type_)
         if floats is None:
             return bool(expected == actual)
+        if isinstance(actual, Approximate) and not isinstance(expected, Approximate):
+            self.is_loosened = True
         if math.isnan(expected) and math.isnan(actual):
             is_stored = isinstance(expected, StoredNaN)
             if not is_stored or getattr(actual, "bits", None) == expected.bits:

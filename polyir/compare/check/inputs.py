@@ -14,13 +14,13 @@ from polyir.affine.solve.solver import Solver
 from polyir.analysis.values.assumptions import Assumptions
 from polyir.analysis.values.facts import Facts, is_guard
 from polyir.analysis.values.integer_model import IntegerModel
+from polyir.compare.check.constants import constants_in, neighbour
 from polyir.dialects.func.ops import is_noalias, signature_of
 from polyir.execute.errors import ExecutionError
 from polyir.execute.interpreter import memory
 from polyir.ir.core import Op
 from polyir.ir.floats import format_of
-from polyir.ir.literals import is_number_type, signed, write_number
-from polyir.ir.traits import CONSTANT
+from polyir.ir.literals import Number, is_number_type, signed, write_number
 from polyir.ir.types import DYNAMIC, INDEX_KIND, INTEGER, MEMREF, Type
 from polyir.support.errors import LimitError, UndecidedError
 
@@ -31,6 +31,7 @@ _SPECIAL_FLOATS = (0.0, -0.0, 1.0, -1.0, math.inf, -math.inf, math.nan, 1e30, -1
 _TILE = 4099  # An array repeats after so many elements: a prime, so that no two rows are alike.
 _MAX_QUESTIONS = 400
 _MAX_EDGES = 32  # This bounds the questions about one guard.
+_MAX_PROBED_ELEMENTS = 1 << 16  # A constant becomes a dynamic size only up to this total.
 
 
 class Trial(NamedTuple):
@@ -40,6 +41,19 @@ class Trial(NamedTuple):
     integers: _Integers
     overlaps: dict[int, tuple[int, int]]
     is_extreme: bool  # It has extreme elements and odd dynamic sizes.
+    sizes: tuple[int, ...] = ()  # If given, these are the sizes of all dynamic axes, in order.
+    # A share of the floats and elements are these numbers, each moved by so many places.
+    favoured: tuple[tuple[Number, int], ...] = ()
+    share: float = 0.0
+
+    def is_probe(self) -> bool:
+        """Return whether it comes from `Inputs.probes`."""
+        return bool(self.sizes or self.favoured)
+
+    def is_huge(self) -> bool:
+        """Return whether it may have an integer near the edge of the range of `index`."""
+        numbers = [*self.integers.values(), *[number for number, _ in self.favoured]]
+        return any(abs(number) >= 1 << 60 for number in numbers)
 
 
 class Inputs:
@@ -51,10 +65,16 @@ class Inputs:
         for type_ in self.types:
             if not is_number_type(memory.element_type(type_)):
                 raise ExecutionError(f"polyir cannot make up a {type_}")
-        self._rng = random.Random(seed)
+        self._seed, self._rng = seed, random.Random(seed)
         self.size = sum(math.prod(n if n >= 0 else 32 for n in t.shape or ()) for t in self.types)
         self._integers = [k for k, t in enumerate(self.types) if t.kind & (INDEX_KIND | INTEGER)]
-        self._twins, self._related = twins, related
+        self._twins, self._constants = twins, constants_in(related)
+        self._dynamic_axes = [
+            (position, axis)
+            for position, type_ in enumerate(self.types)
+            for axis, size in enumerate(type_.shape or ())
+            if size == DYNAMIC
+        ]
         arrays = [k for k, type_ in enumerate(self.types) if type_.kind == MEMREF and not noalias]
         shared = [k for k in arrays if not is_noalias(twins[0], k)]
         pairs = itertools.combinations(shared, 2)
@@ -69,7 +89,7 @@ class Inputs:
             several = len(self._integers) > 1
             mixed = [{k: value} for value in _SWEEP for k in self._integers] * 2 if several else []
             edges = [point for twin in self._twins for point in _boundary_points(twin)]
-            near = [{k: v} for v in _values_near_constants(self._related) for k in self._integers]
+            near = [{k: v} for v in _integers_near(self._constants) for k in self._integers]
             rng.shuffle(mixed)
             rng.shuffle(near)
             merged = itertools.chain(*itertools.zip_longest(edges, swept, near, mixed))
@@ -81,6 +101,56 @@ class Inputs:
             yield Trial(rng.getrandbits(32), integers, {}, number % 4 == 3)
             for turn in range((1 if self._integers else 3) if self._pairs and count > 1 else 0):
                 yield Trial(rng.getrandbits(32), integers, self._overlaps(number + turn), False)
+
+    def probes(self, assumptions: Assumptions) -> Iterator[Trial]:
+        """Yield trials with unequal dynamic sizes, and with the programs' constants as data."""
+        rng, blank = random.Random(self._seed), Trial(0, {}, {}, False)
+        shaped = [blank._replace(sizes=sizes) for sizes in self._uneven_sizes(rng)]
+        filled = [blank._replace(favoured=near, share=share) for near, share in self._fillings()]
+        for trial in filter(None, itertools.chain(*itertools.zip_longest(shaped, filled))):
+            # The integers may be bounds or indices, so they stay below the sizes.
+            limit = max(min([8, *trial.sizes]), 2)
+            integers = {k: rng.randrange(1, limit) for k in self._integers}
+            integers = _within_assumptions(assumptions, self._twins[0], integers)
+            yield trial._replace(seed=rng.getrandbits(32), integers=integers)
+
+    def _uneven_sizes(self, rng: random.Random) -> list[tuple[int, ...]]:
+        """Return sizes that differ by axis, by array, by both and at random, or are constants."""
+        axes, plans = self._dynamic_axes, list[list[int]]()
+        if not axes:
+            return []
+        rank = max(len(type_.shape or ()) for type_ in self.types)
+        for keys in ([axis for _, axis in axes], [k for k, _ in axes], list(range(len(axes)))):
+            order = sorted(set(keys))
+            for ranking in (order, order[::-1]):
+                plans.append([(9 if rank < 4 else 3) + ranking.index(key) % 8 for key in keys])
+        plans += [[rng.randrange(1, 7) for _ in axes] for _ in range(6 if len(axes) > 1 else 0)]
+        static = max(math.prod(n for n in type_.shape or () if n > 0) for type_ in self.types)
+        for size in [c + step for c in self._constants[:8] if type(c) is int for step in (0, 1)]:
+            for plan in (
+                [size] * len(axes),
+                *[[size if a == b else 2 for a in axes] for b in axes],
+            ):
+                totals = [
+                    math.prod([n for n, (k, _) in zip(plan, axes, strict=True) if k == position])
+                    for position, _ in axes
+                ]
+                if size > 2 and static * max(totals) <= _MAX_PROBED_ELEMENTS:
+                    plans.append(plan)
+        return list(dict.fromkeys(map(tuple, plans)))
+
+    def _fillings(self) -> list[tuple[tuple[tuple[Number, int], ...], float]]:
+        """Return the `favoured` and the `share` of each trial that has constants as data."""
+        if len(self._integers) == len(self.types) or not self._constants:
+            return []
+        near = [(number, step) for number in self._constants for step in (0, 1, -1)]
+        near += [(-number, step) for number, step in near if number]
+        is_alone = len(self.types) - len(self._integers) == 1 and self.size == len(self.types)
+        singly = [
+            ((each,), share) for each in near for share in ((1.0,) if is_alone else (0.5, 1.0))
+        ]
+        mixed = [] if is_alone else [(tuple(near), 0.5), (tuple(near), 1.0)]
+        return [*mixed, *singly[:12], *mixed * 3, *singly[12:]]
 
     def _overlaps(self, number: int) -> dict[int, tuple[int, int]]:
         rng, overlaps = self._rng, dict[int, tuple[int, int]]()
@@ -94,16 +164,17 @@ class Inputs:
         rng, values = random.Random(trial.seed), list[Any]()
         usual = 32 if all(len(type_.shape or ()) < 4 for type_ in self.types) else 8
         size = rng.choice((0, 1, 2, 3, 5, 8, 13)) if trial.is_extreme else usual
+        sizes = iter(trial.sizes) if trial.sizes else itertools.repeat(size)
         for position, type_ in enumerate(self.types):
             if position in trial.integers:
                 values.append(signed(trial.integers[position], type_.width))
             elif type_.element is None:
-                values.append(_samples(type_, 1, trial.is_extreme, rng)[0])
+                values.append(samples(type_, 1, trial, rng)[0])
             else:
                 if type_.shape is None:
                     raise ExecutionError(f"polyir cannot make up a {type_}")
-                array = memory.allocate(type_, [size] * len(type_.shape))
-                array.data = _samples(type_.element, len(array.data), trial.is_extreme, rng)
+                array = memory.allocate(type_, [next(sizes) for n in type_.shape if n == DYNAMIC])
+                array.data = samples(type_.element, len(array.data), trial, rng)
                 is_memref = type_.kind == MEMREF
                 values.append(array if is_memref else memory.Tensor(array.sizes, array.data))
         for position, (other, distance) in trial.overlaps.items():
@@ -124,6 +195,7 @@ class Inputs:
                 items = value.items() if type_.kind == MEMREF else value.items
                 shown = [write_number(item, type_.element) for item in items[:8]]
                 parts.append(f"{name} = [{', '.join(shown)}{', ...' if len(items) > 8 else ''}]")
+                parts[-1] += f" of sizes {value.sizes}" if DYNAMIC in (type_.shape or ()) else ""
         return ", ".join(parts) or "no arguments"
 
 
@@ -143,11 +215,14 @@ def _within_assumptions(assumptions: Assumptions, function: Op, integers: _Integ
     return {position: expr.value_at(point) for position, expr in exprs.items()}
 
 
-def _samples(type_: Type, count: int, is_extreme: bool, rng: random.Random) -> list[Any]:
+def samples(type_: Type, count: int, trial: Trial, rng: random.Random) -> list[Any]:
+    """Return so many numbers of a type, of the sort that the trial asks for."""
     floats, tile = format_of(type_), list[Any]()
     for _ in range(min(count, _TILE)):
-        is_special = is_extreme and type_.kind != INDEX_KIND and rng.random() < 0.25
-        if floats is not None:
+        is_special = trial.is_extreme and type_.kind != INDEX_KIND and rng.random() < 0.25
+        if trial.favoured and rng.random() < trial.share:
+            tile.append(neighbour(*rng.choice(trial.favoured), type_))
+        elif floats is not None:
             value = rng.choice(_SPECIAL_FLOATS) if is_special else 8 * rng.random() - 4
             tile.append(floats.round(value) if value == value else floats.from_bits(-2))
         elif type_.kind == INDEX_KIND:
@@ -172,14 +247,10 @@ def _overlap(values: list[Any], position: int, other: int, distance: int) -> Non
     moved.data, moved.base, moved.offset = data, moved.base + start, moved.offset + start
 
 
-def _values_near_constants(functions: list[Op]) -> list[int]:
-    """Return the numbers next to those that the functions mention, and some large ones."""
+def _integers_near(constants: list[Number]) -> list[int]:
+    """Return the integers next to these numbers, and some large ones."""
     found = {1 << 31, 1 << 15, 1 << 7, 1 << 62, (1 << 63) - 2}
-    for op in [op for function in functions for op in function.walk()]:
-        if op.has(CONSTANT) and isinstance(number := op.attributes["value"].value, int):
-            found.add(abs(number))
-        if condition := op.condition():
-            found.update([abs(expr.constant) for expr in condition.attribute.expressions()])
+    found.update([abs(int(c)) for c in constants if isinstance(c, int) or abs(c) < 1 << 63])
     near = {sign * number + step for number in found for sign in (1, -1) for step in (-1, 0, 1)}
     return sorted(near - set(_SWEEP))
 

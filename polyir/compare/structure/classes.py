@@ -18,8 +18,14 @@ from polyir.compare.structure.outline_text import digest
 from polyir.compare.structure.outlines import Outline, Outliner
 from polyir.ir.attributes import UNIT
 from polyir.ir.core import Block, Op, Region, Value
-from polyir.ir.symbols import contents_of, defined_name, is_opaque_function, is_replaceable
-from polyir.ir.traits import FUNCTION_LIKE, SYMBOL_TABLE
+from polyir.ir.symbols import (
+    contents_of,
+    defined_name,
+    is_opaque_function,
+    is_replaceable,
+    mentioned_symbols,
+)
+from polyir.ir.traits import FUNCTION_LIKE, OPAQUE_OP, SYMBOL_TABLE
 
 _AFFINE_CLASS_NUMBER: Final = re.compile(r"\]/\d+/")
 
@@ -59,7 +65,9 @@ class Classes:
         self.tells_addresses_apart = False  # Only calls then see through a function's name.
         self._outliners: dict[Block, Outliner] = {}
         self._tables: dict[Block, dict[str, Op]] = {}
-        self._nodes: dict[Op | str, Node] = {}
+        self._nodes: dict[Op, Node] = {}
+        self._unresolved: dict[tuple[str, tuple[Op, ...]], Node] = {}
+        self._opaque: dict[Block, dict[str, list[Op]]] = {}
         self._shapes: dict[str, int] = {}
         self._pending: list[Node] = []
         self._all: list[Node] = []
@@ -78,13 +86,46 @@ class Classes:
             self._expand(self._pending.pop(), None, keeps_lines)
         return node
 
-    def _node(self, key: Op | str) -> Node:
-        """Return the one node of a definition, or of a name that nothing defines."""
-        if key not in self._nodes:
-            node = Node(key, _identity(key)) if isinstance(key, Op) else Node(None, "@" + key)
-            self._nodes[key] = node
+    def _node(self, op: Op) -> Node:
+        """Return the one node of a definition."""
+        if op not in self._nodes:
+            self._nodes[op] = Node(op, _identity(op))
+            self._pending.append(self._nodes[op])
+        return self._nodes[op]
+
+    def _referent(self, path: str, user: Op) -> Node:
+        """Return the node of what `path` means to `user`.
+
+        A name that has no visible definition stands for itself, and for the opaque ops that may
+        define it, as `fir.global @k` does.
+        """
+        found = self.resolve(path, user)
+        if found is not None:
+            is_function = found.has(FUNCTION_LIKE) or is_opaque_function(found)
+            if not (self.tells_addresses_apart and is_function and not only_calls(user)):
+                return self._node(found)
+        name, candidates = path.partition("::")[0], list[Op]()
+        block = user.parent if found is None else None
+        while block is not None:
+            candidates += self._opaque_definitions(block).get(name, [])
+            block = None if block.parent.parent.has(SYMBOL_TABLE) else block.parent.parent.parent
+        key = (path, tuple(candidates))
+        if key not in self._unresolved:
+            node = self._unresolved[key] = Node(None, "@" + path)
+            node.outline.references = [(op, "") for op in candidates]
             self._pending.append(node)
-        return self._nodes[key]
+        return self._unresolved[key]
+
+    def _opaque_definitions(self, block: Block) -> dict[str, list[Op]]:
+        """Return the opaque ops of a block outside functions, by the first symbol of each."""
+        if block not in self._opaque:
+            found: dict[str, list[Op]] = {}
+            for op in [] if _is_in_function(block) else block.ops():
+                names = mentioned_symbols(op) if op.has(OPAQUE_OP) and not op.results else []
+                for name in [defined_name(op)] if defined_name(op) else names[:1]:
+                    found.setdefault(name, []).append(op)
+            self._opaque[block] = found
+        return self._opaque[block]
 
     def _expand(self, node: Node, regions: tuple[Region, ...] | None, keeps_lines: bool) -> None:
         self._all.append(node)
@@ -97,18 +138,9 @@ class Classes:
         text = "\n".join([node.identity, *node.outline.lines])
         node.shape = self._shapes.setdefault(text, len(self._shapes))
         for user, path in node.outline.references:
-            node.targets.append(self._node(self._target(path, user) if path else user))
+            node.targets.append(self._referent(path, user) if path else self._node(user))
         if not keeps_lines:
             node.outline = Outline()
-
-    def _target(self, path: str, user: Op) -> Op | str:
-        found = self.resolve(path, user)
-        if found is None:
-            return path
-        is_function = found.has(FUNCTION_LIKE) or is_opaque_function(found)
-        return (
-            path if self.tells_addresses_apart and is_function and not only_calls(user) else found
-        )
 
     def _table(self, block: Block) -> dict[str, Op]:
         if block not in self._tables:
@@ -148,6 +180,15 @@ class Classes:
                 if not waiting[user]:
                     ready.append(user)
         _refine([node for node in self._all if waiting[node]], len(groups))
+
+
+def _is_in_function(block: Block) -> bool:
+    owner: Op | None = block.parent.parent
+    while owner is not None and not owner.has(SYMBOL_TABLE):
+        if owner.has(FUNCTION_LIKE) or is_opaque_function(owner):
+            return True
+        owner = owner.parent_op()
+    return False
 
 
 def _signature(node: Node, start: int) -> tuple[int, ...]:
@@ -213,6 +254,8 @@ def first_difference(first: Node, second: Node) -> tuple[Op, Op, str]:
             if lines[0] != lines[1]:
                 op, other_op = ours.ops[index], theirs.ops[index]
                 return op, other_op, _contrast(lines[0], lines[1], op, other_op)
+        if len(one.targets) != len(other.targets) and one.identity:
+            return user, other_user, f"{one.identity} is not defined alike for both"
         for index, pair in enumerate(zip(one.targets, other.targets, strict=False)):
             if pair[0].group != pair[1].group and pair not in seen:
                 seen.add(pair)
@@ -224,6 +267,8 @@ def _contrast(line: str, other_line: str, op: Op, other: Op) -> str:
     kinds = [text.partition(" ")[0] for text in (line, other_line)]
     if kinds == ["block", "block"]:
         return "their blocks' arguments differ"
+    if kinds == ["member", "member"]:
+        return f"one is {line.split()[1]}, and the other {other_line.split()[1]}"
     if "end" in kinds or "block" in kinds:
         return "one block or region ends sooner"
     if op_kind(op) != op_kind(other):

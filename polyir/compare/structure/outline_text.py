@@ -6,9 +6,9 @@ import math
 import re
 from typing import Final
 
-from polyir.ir.attributes import AffineAttribute, Attribute, unquoted
-from polyir.ir.core import ALIAS, Block
-from polyir.ir.literals import number_of, numbers_of, to_bits
+from polyir.ir.attributes import AffineAttribute, Attribute, quoted, unquoted
+from polyir.ir.core import ALIAS, METADATA, Block
+from polyir.ir.literals import number_of, spelled_numbers, to_bits
 from polyir.ir.types import F64, FLOAT, I64, Type
 from polyir.text.lexical import STRING_TEXT, SUFFIX, VALUE_TEXT
 
@@ -19,6 +19,7 @@ _NAME: Final = rf"@(?:{SUFFIX}|{STRING_TEXT})"
 _TOKEN: Final = re.compile(
     rf"//[^\n]*|{STRING_TEXT}|{VALUE_TEXT}|{_NAME}(?:\s*::\s*{_NAME})*|[#!^]{SUFFIX}|[\w$.]+|\S"
 )
+_LONGEST_SPLAT: Final = 200  # A splat is quick to decode, whatever its size.
 _SYMBOL_PART: Final = re.compile(_NAME)
 
 
@@ -29,7 +30,7 @@ def digest(text: str) -> str:
     return hashlib.sha256(text.encode("utf-8", "surrogateescape")).hexdigest()
 
 
-def tokens_of(text: str) -> list[str]:
+def _tokens_of(text: str) -> list[str]:
     """Return the tokens of MLIR text, without comments and locations."""
     kept: list[str] = []
     depth = 0
@@ -43,8 +44,18 @@ def tokens_of(text: str) -> list[str]:
     return kept
 
 
+def dense_bits(attribute: Attribute, type_: Type) -> list[int] | None:
+    """Return the bits of each element of `dense<...>`, or of only one if all are equal."""
+    element = type_.element or type_
+    numbers = spelled_numbers(attribute, element, math.prod(type_.shape or ()))
+    if numbers is None:
+        return None
+    bits = [to_bits(number, element) for number in numbers]
+    return bits[:1] if len(set(bits)) == 1 else bits
+
+
 class CanonicalText:
-    """Writes canonical text for one chunk of a file, with its aliases expanded.
+    """Writes canonical text for one chunk of a file, with its aliases and resources expanded.
 
     Unlike `Attribute.key`, the text has a hole for each symbol, which is added to `symbols`.
     """
@@ -53,6 +64,7 @@ class CanonicalText:
         self._max_elements = max_elements  # Larger dense attributes compare by their spelling.
         self._chunk = chunk
         self._aliases: dict[str, tuple[str, list[str]]] | None = None
+        self._resources: dict[str, str] | None = None
         self._types: dict[Type, str] = {}
 
     def of_type(self, type_: Type) -> str:
@@ -65,7 +77,29 @@ class CanonicalText:
 
     def of_text(self, text: str, symbols: list[str]) -> str:
         """Return the canonical text of any stretch of MLIR."""
-        return " ".join([self.of_token(token, symbols) for token in tokens_of(text)])
+        return " ".join([self.of_token(token, symbols) for token in self.tokens(text)])
+
+    def tokens(self, text: str) -> list[str]:
+        """Return the tokens of MLIR text. A resource, as in `dense_resource<w>`, has its hash."""
+        tokens, resources = _tokens_of(text), self._resource_hashes()
+        for index in range(1, len(tokens) if resources else 0):
+            if tokens[index - 1] in ("<", ",", "=") and unquoted(tokens[index]) in resources:
+                tokens[index] += "=" + resources[unquoted(tokens[index])]
+        return tokens
+
+    def _resource_hashes(self) -> dict[str, str]:
+        """Return a hash of each blob in the chunk's `{-# ... #-}`, by its name."""
+        if self._resources is None:
+            self._resources = {}
+            for op in [op for op in self._chunk.ops() if op.definition is METADATA]:
+                tokens = _tokens_of(op.source.text[op.start : op.stop])
+                for index in range(2, len(tokens)):
+                    if tokens[index - 1] == ":" and tokens[index] != "{":
+                        name = unquoted(tokens[index - 2])
+                        self._resources[name] = digest(
+                            self._resources.get(name, "") + tokens[index]
+                        )
+        return self._resources
 
     def of_token(self, token: str, symbols: list[str]) -> str:
         """Return a hole for a symbol, the meaning of an alias, or else the token itself."""
@@ -100,18 +134,19 @@ class CanonicalText:
         if isinstance(value, Type):
             return self.of_type(value)
         if isinstance(value, dict):
-            entries = [f"{k}={self.of_attribute(value[k], symbols, True)}" for k in sorted(value)]
+            entries = [
+                f"{quoted(k)}={self.of_attribute(value[k], symbols, True)}" for k in sorted(value)
+            ]
             return "{" + ",".join(entries) + "}"
         if is_typed and text.startswith("dense") and type_ is not None and type_.element:
-            size = math.prod(type_.shape or ())
-            if not 0 <= size <= self._max_elements:
-                return f"{attribute.key()}:{self.of_type(type_)}"
-            numbers = numbers_of(attribute, type_.element, size)
-            if numbers is not None:
-                return f"{[hex(to_bits(n, type_.element)) for n in numbers]}:{self.of_type(type_)}"
+            is_large = math.prod(type_.shape or ()) > self._max_elements
+            bits = None if is_large and len(text) > _LONGEST_SPLAT else dense_bits(attribute, type_)
+            if bits is not None:
+                return f"{[hex(each) for each in bits]}:{self.of_type(type_)}"
         elif isinstance(value, list):
             start = text.partition(":")[0] if is_typed and text.startswith("array") else ""
-            return start + str([self.of_attribute(entry, symbols, is_typed) for entry in value])
+            entries = [self.of_attribute(entry, symbols, is_typed) for entry in value]
+            return f"{start}[{','.join(entries)}]"
         elif isinstance(value, int) and not is_typed:
             return hex(value)
         elif isinstance(value, int) or (value is None and text[:1] in "-0123456789" and text):
@@ -120,5 +155,5 @@ class CanonicalText:
             if number is not None and (type_.kind == FLOAT or isinstance(value, int)):
                 return f"{to_bits(number, type_):#x}:{self.of_type(type_)}"
         elif isinstance(value, str) and not is_typed and text[0] != "@":
-            return value
+            return quoted(value)
         return self.of_text(text, symbols)

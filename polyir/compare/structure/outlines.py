@@ -13,13 +13,13 @@ from polyir.affine.conditions import Constraint
 from polyir.affine.notation.mlir import positional, write_expr
 from polyir.compare.structure.adapter import is_told_by_operands, op_kind, regions_in_order
 from polyir.compare.structure.affine_classes import AffineClasses
-from polyir.compare.structure.outline_text import CanonicalText, tokens_of
+from polyir.compare.structure.outline_text import CanonicalText
 from polyir.dialects.affine.build import applications
 from polyir.dialects.arith.ops import predicate_of
 from polyir.ir.attributes import AffineAttribute, Attribute, flags_of
 from polyir.ir.core import ALIAS, FILE, Application, Block, Op, Region, Value
 from polyir.ir.dominance import reverse_post_order
-from polyir.ir.symbols import VISIBILITIES, defined_name
+from polyir.ir.symbols import VISIBILITIES, defined_name, visibility_of
 from polyir.ir.traits import (
     AFFINE_OPERANDS,
     BRANCHING,
@@ -82,7 +82,7 @@ class Outliner:
         outer: dict[Value, int] | None,
         is_literal: bool = False,
     ) -> None:
-        self._text = CanonicalText(chunk, 1 << 10 if is_literal else 1 << 20)
+        self.text = CanonicalText(chunk, 1 << 10 if is_literal else 1 << 20)
         self._affine = affine  # This is None in a strict comparison.
         self._outer = outer
         self._is_literal = is_literal
@@ -142,10 +142,10 @@ class Outliner:
             if owner.has(BRANCHING) and block.is_empty() and not owner.results:
                 break  # An empty branch is the same as none.
             known = [] if _is_kept_as_text(owner) and not block.label_end else block.arguments
-            self._add(owner, "block " + " ".join([self._text.of_type(v.type) for v in known]))
+            self._add(owner, "block " + " ".join([self.text.of_type(v.type) for v in known]))
             for op in block.ops():
                 if self._is_member(op, owner):
-                    self._add(op, "member")
+                    self._add(op, "member " + self._visibility(op))
                     self._made.references.append((op, ""))
                 elif op.definition is not ALIAS and not _is_implicit(op, owner):
                     self._add_op(op)
@@ -177,7 +177,7 @@ class Outliner:
         if op.definition.parse is None and is_told_by_operands(op):
             return line
         for value in op.results:
-            line += " : " + self._text.of_type(value.type)
+            line += " : " + self.text.of_type(value.type)
         for block in op.successors:
             line += " ^" + str(self._labels.get(block, -1))
         return line
@@ -203,8 +203,10 @@ class Outliner:
             return repr(attribute.value) if self._is_literal else ""
         if is_known and name in ("fastmath", "overflowFlags"):
             return ",".join(sorted(flags_of(attribute)))
+        if is_known and name in ("isExact", "nonNeg"):
+            return "unit"
         is_typed = not is_known or name.endswith(("value", "_attrs"))
-        return self._text.of_attribute(attribute, symbols, is_typed) or "''"
+        return self.text.of_attribute(attribute, symbols, is_typed) or "''"
 
     def _comparison(self, predicate: str, numbers: list[int]) -> str:
         mirrored = predicate[:-2] + _MIRRORED.get(predicate[-2:], predicate[-2:])
@@ -265,14 +267,26 @@ class Outliner:
         parts = [name + str([distinct[position] for position in used]) for name, used in found]
         return " (" + ", ".join(parts if is_ordered else sorted(set(parts))) + ")"
 
+    def _own_tokens(self, op: Op) -> list[str]:
+        spans = op.own_spans()
+        return self.text.tokens(" {} ".join([op.source.text[start:end] for start, end in spans]))
+
+    def _visibility(self, op: Op) -> str:
+        """Return the visibility of a symbol, which opaque syntax has before the name."""
+        for token in self._own_tokens(op) if _is_kept_as_text(op) else []:
+            if token[0] == "@":
+                break
+            if token in VISIBILITIES:
+                return token
+        return visibility_of(op)
+
     def _text_line(self, op: Op) -> str:
         """Return the line of an op in opaque syntax, from its text."""
         values = {plain_name(old): op.operands[k] for k, old in enumerate(op.spelled_operands())}
         bound = [value for block in op.blocks() if not block.label_end for value in block.arguments]
         values = {value.spelling: value for value in bound} | values
         labels = {block.label: self._labels.get(block, -1) for block in op.successors}
-        spans = op.own_spans()
-        tokens = tokens_of(" {} ".join([op.source.text[start:end] for start, end in spans]))
+        tokens = self._own_tokens(op)
         if tokens[0][0] == "%" and "=" in tokens:
             tokens = tokens[tokens.index("=") + 1 :]
         if op.parent is not None and self._is_member(op, op.parent.parent.parent):
@@ -286,7 +300,7 @@ class Outliner:
             elif token in labels:
                 parts.append(f"^{labels[token]}")
             else:
-                parts.append(self._text.of_token(token, symbols))
+                parts.append(self.text.of_token(token, symbols))
         self._made.references += [(op, name) for name in symbols]
         return " ".join(parts)
 

@@ -1,0 +1,75 @@
+"""One of the two programs that are checked, and what a run of it shows."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+from polyir.compare.check.adapter import is_variable
+from polyir.compare.check.units import units_of
+from polyir.dialects.func.ops import signature_of
+from polyir.execute.errors import FailedAssertionError
+from polyir.execute.interpreter.machine import Machine
+from polyir.execute.interpreter.memory import Memref
+from polyir.ir.core import Op
+from polyir.ir.symbols import symbol_name
+from polyir.ir.types import Type
+
+
+class Outcome(NamedTuple):
+    """The results and the arrays after a call, each with a name and a type, or why it stopped."""
+
+    shown: list[tuple[str, Any, Type]]
+    failure: FailedAssertionError | None = None
+
+
+class CheckedProgram:
+    """One side of a check. `covered` holds the functions that its finished runs have entered."""
+
+    def __init__(self, root: Op) -> None:
+        self.root, self.machine = root, Machine(root)
+        self.units, self.headers = units_of(root)
+        self.variables = {unit.op: n for n, unit in self.units.items() if is_variable(unit.op)}
+        self.covered: set[Op] = set()
+        self._by_symbol: dict[str, list[str]] = {}
+        for name in self.units:
+            symbol = name.rpartition("@")[2].partition(" (")[0]
+            self._by_symbol.setdefault(symbol_name(self.units[name].op) or symbol, []).append(name)
+
+    def reachable(self, names: list[str]) -> list[str]:
+        """Return these units, and all that they mention, directly or not."""
+        found, seen = list(names), set(names)
+        for name in found:  # The list grows as we go.
+            for symbol in sorted(self.units[name].mentions):
+                found += [each for each in self._by_symbol.get(symbol, []) if each not in seen]
+                seen.update(self._by_symbol.get(symbol, []))
+        return found
+
+    def call(self, name: str, arguments: list[Any], steps: int, keeps_globals: bool) -> Outcome:
+        """Run a function, on fresh globals unless it `keeps_globals`."""
+        function, before = self.units[name].op, self.machine.globals
+        self.machine.reset(steps)
+        if keeps_globals:
+            self.machine.globals = before
+        try:
+            results = self.machine.run(function, arguments)
+        except FailedAssertionError as error:
+            return Outcome([], error)
+        outputs = signature_of(function).outputs
+        shown = [(f"result {k}", value, outputs[k]) for k, value in enumerate(results)]
+        for value, parameter in zip(arguments, function.entry().arguments, strict=True):
+            if isinstance(value, Memref):
+                shown.append((parameter.name, value, parameter.type))
+        return Outcome(shown)
+
+    def has_variable(self, name: str) -> bool:
+        """Return whether `name` is a global that may be written."""
+        return name in self.units and self.units[name].op in self.variables
+
+    def used_variables(self) -> list[str]:
+        """Return the names of the global variables that runs have used since they were fresh."""
+        return [self.variables[op] for op in self.machine.globals if op in self.variables]
+
+    def contents(self, name: str) -> Memref:
+        """Return the array that a global has now."""
+        op = self.units[name].op
+        return self.machine.find_global(op, symbol_name(op))

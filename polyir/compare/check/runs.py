@@ -1,0 +1,236 @@
+"""Runs a function of two programs, A and B, on the same inputs."""
+
+from __future__ import annotations
+
+import itertools
+import random
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from polyir.analysis.values.assumptions import Assumptions
+from polyir.compare.check.adapter import global_type
+from polyir.compare.check.comparison import Comparison
+from polyir.compare.check.inputs import Inputs, Trial, samples
+from polyir.compare.check.programs import CheckedProgram, Outcome
+from polyir.execute.errors import ExecutionError, StepLimitError, UndefinedBehaviorError
+from polyir.execute.interpreter import memory
+from polyir.execute.interpreter.formulas import OVERFLOW
+from polyir.execute.interpreter.memory import Memref
+from polyir.ir.core import Op
+from polyir.ir.symbols import is_private
+
+_SURE_PROBES = 8  # Any further probes of a function get only a small share of its steps.
+
+
+class Settings(NamedTuple):
+    """The options of `polyir.check`. `trials` and `max_steps` bound all runs of one function."""
+
+    noalias: bool
+    assume: tuple[str, ...]
+    seed: int
+    trials: int
+    max_steps: int
+
+
+class PairedRuns:
+    """Runs functions that both programs have, with types that match.
+
+    `agreed` has the trials on which a function finished alike, and `reasons` says why one could
+    not be compared.
+    """
+
+    def __init__(self, first: CheckedProgram, second: CheckedProgram, settings: Settings) -> None:
+        self._programs = self._first, self._second = first, second
+        self._settings = settings
+        self._assumptions = Assumptions(settings.assume, first.root)
+        self._inputs: dict[str, Inputs] = {}
+        self._spare_steps = settings.max_steps
+        self.comparison = Comparison()
+        self.agreed: dict[str, list[Trial]] = {}
+        self.reasons: dict[str, str] = {}
+        self.loosened: set[str] = set()  # In these, B alone lets a value vary.
+
+    def compare(self, name: str, may_differ: bool) -> str:
+        """Run a function on fresh globals, and return a difference or nothing.
+
+        One that cannot differ needs only one run, and gets few steps once anything has run.
+        """
+        most, agreed = self._settings.max_steps, list[Trial]()
+        steps = most if may_differ else max(0 if self.agreed else self._spare_steps, most // 100)
+        longest, probes, probe_steps, reason = 0, 0, most // 25, "no input was tried"
+        try:
+            for number, trial in enumerate(self._trials(name, may_differ)):
+                probes += trial.is_probe()
+                if trial.is_probe() and probes > _SURE_PROBES and probe_steps < 0:
+                    continue
+                # One input that is a huge loop bound must not use up the steps of all the others.
+                allowed = min(steps, 50 * longest + 20_000) if agreed else steps
+                try:
+                    if difference := self._run(name, trial, allowed, False):
+                        return f"{difference}, given {self._inputs[name].describe(trial)}"
+                except (UndefinedBehaviorError, StepLimitError) as error:
+                    reason = reason if number else _brief(error)
+                else:
+                    agreed.append(trial)
+                    longest = max(longest, self._first.machine.steps_used())
+                cost = self._cost(name)
+                steps, self._spare_steps = steps - cost, self._spare_steps - cost
+                probe_steps -= cost if trial.is_probe() else 0
+                if steps <= 0 or (agreed and not may_differ):
+                    break
+        except ExecutionError as error:
+            agreed, reason = [], _brief(error)
+        if agreed:
+            self.agreed[name] = agreed
+        else:
+            self.give_up(name, reason)
+        return ""
+
+    def give_up(self, name: str, reason: str) -> None:
+        """Note why a function was not compared, whatever runs have entered it."""
+        self.reasons[name] = reason
+        self._first.covered.discard(self._first.units[name].op)
+
+    def _trials(self, name: str, may_differ: bool) -> Iterator[Trial]:
+        """Yield a function's trials, of which every fourth is a probe while both kinds last."""
+        ours, twin = [program.units[name] for program in self._programs]
+        related = [p.units[each].op for p in self._programs for each in p.reachable([name])]
+        twins = ours.op, twin.op if twin.is_function else ours.op
+        inputs = Inputs(twins, related, self._settings.noalias, self._settings.seed)
+        self._inputs[name] = inputs
+        count = self._settings.trials if may_differ else min(self._settings.trials, 16)
+        usual, probes = inputs.trials(count, self._assumptions), inputs.probes(self._assumptions)
+        rounds = itertools.zip_longest(usual, usual, usual, probes)
+        return itertools.islice(filter(None, itertools.chain.from_iterable(rounds)), count)
+
+    def _cost(self, name: str) -> int:
+        """Return the steps of the last run, with those of making and comparing its arrays."""
+        machine = self._first.machine
+        stored = sum([len(each.data) for each in machine.globals.values()])
+        return machine.steps_used() + self._inputs[name].size + stored
+
+    def compare_in_sequence(self, names: list[str]) -> tuple[str, str]:
+        """Call functions that agreed in turn, keeping the globals, as a caller would.
+
+        Returns a function and how it differs, or two empty strings.
+        """
+        rng, history = random.Random(self._settings.seed), list[str]()
+        most = self._settings.max_steps
+        steps = most // 10
+        for number in range(max(self._settings.trials, 2 * len(names)) if names else 0):
+            # At first each is called twice running, in case the steps are too few for more.
+            is_early = number < 2 * len(names)
+            if steps <= 0 and not is_early:
+                break
+            name = names[number // 2] if is_early else rng.choice(names)
+            trial = rng.choice(self.agreed[name])
+            try:
+                if history and not is_early and rng.random() < 0.1:
+                    history += self._overwrite_public_variables(trial, rng)
+                difference = self._run(name, trial, most if is_early else steps, bool(history))
+            except (UndefinedBehaviorError, StepLimitError):
+                history = []  # The call was cut short, so the globals start afresh.
+            except ExecutionError as error:
+                self.give_up(name, f"on a later call, {_brief(error)}")
+                break
+            else:
+                if difference:
+                    earlier = ", ".join(history if len(history) < 7 else ["...", *history[-6:]])
+                    given = self._inputs[name].describe(trial)
+                    return name, f"{difference}, given {given}, after {earlier or 'no call'}"
+                history.append(f"a call of {name}")
+            steps -= self._cost(name)
+        return "", ""
+
+    def _overwrite_public_variables(self, trial: Trial, rng: random.Random) -> list[str]:
+        """Give the public variables that are in use new contents, and return what was done."""
+        done: list[str] = []
+        for name in self._shared_variables():
+            ours, theirs = [program.units[name].op for program in self._programs]
+            if not is_private(ours) and global_type(ours) == global_type(theirs):
+                element = memory.element_type(global_type(ours))
+                count = len(self._first.contents(name).addresses())
+                items = samples(element, count, trial, rng)
+                for program in self._programs:
+                    memory.fill(program.contents(name), items)
+                done.append(f"a write to {name}")
+        return done
+
+    def _shared_variables(self) -> list[str]:
+        """Return the variables of both programs that either has used. No other is ever made."""
+        used = dict.fromkeys(self._first.used_variables() + self._second.used_variables())
+        return [name for name in used if all(p.has_variable(name) for p in self._programs)]
+
+    def _run(self, name: str, trial: Trial, steps: int, keeps_globals: bool) -> str:
+        """Run a function of both programs on one input, and return a difference or nothing.
+
+        Raises UndefinedBehaviorError if the input tells nothing, as when both fail an assertion.
+        """
+        arguments, copies = _made(self._inputs[name], trial, self._first.units[name].op)
+        expected = self._first.call(name, arguments, steps, keeps_globals)
+        used = self._first.machine.steps_used()
+        try:
+            actual = self._second.call(name, copies, 100 * used + 100_000, keeps_globals)
+        except UndefinedBehaviorError as error:
+            if trial.is_huge() and error.message == OVERFLOW:
+                raise  # At the edge of the range, merely collecting terms can overflow.
+            difference = f"only B fails: {_brief(error)}"
+            if expected.failure is not None:
+                difference = f"A stops, at {_brief(expected.failure)}, but B fails: {_brief(error)}"
+        except StepLimitError as error:
+            message = f"B takes over 100 times the steps of A: {_brief(error)}"
+            raise ExecutionError(message) from None
+        else:
+            self.comparison.is_loosened = False
+            difference = self._difference(expected, actual)
+        if difference and self._first.machine.is_unstable:
+            raise UndefinedBehaviorError("a comparison depends on what fastmath flags leave open")
+        if not difference and expected.failure is not None:
+            raise expected.failure
+        if self.comparison.is_loosened:
+            self.loosened.add(name)
+        for program in self._programs:
+            program.covered |= program.machine.entered
+        return difference
+
+    def _difference(self, expected: Outcome, actual: Outcome) -> str:
+        """Private variables count too: a later call could show them."""
+        if expected.failure is not None and actual.failure is not None:
+            is_same = expected.failure.message == actual.failure.message
+            return (
+                ""
+                if is_same
+                else f"{expected.failure.message} in A, but {actual.failure.message} in B"
+            )
+        for side, outcome in (("A", expected), ("B", actual)):
+            if outcome.failure is not None:
+                return f"only {side} fails: {_brief(outcome.failure)}"
+        for (name, value, type_), other in zip(expected.shown, actual.shown, strict=True):
+            if difference := self.comparison.difference(name, value, other[1], type_):
+                return difference
+        return next(filter(None, map(self.global_difference, self._shared_variables())), "")
+
+    def global_difference(self, name: str) -> str:
+        """Return how the present contents of a global differ, or nothing."""
+        ours, theirs = [program.contents(name) for program in self._programs]
+        type_ = global_type(self._first.units[name].op)
+        return self.comparison.difference(name, ours, theirs, type_)
+
+
+def _made(inputs: Inputs, trial: Trial, function: Op) -> tuple[list[Any], list[Any]]:
+    """Return a trial's arguments, and a copy in which arrays that overlap still do."""
+    try:
+        arguments = inputs.values(trial)
+        arrays = [each for each in arguments if isinstance(each, Memref)]
+        lists = {id(each.data): each.data.copy() for each in arrays}
+    except (StepLimitError, MemoryError) as error:
+        refusal = StepLimitError(str(error) or "its arguments need more memory than there is")
+        refusal._place(function.location().error(refusal.message))
+        raise refusal from None
+    made = {id(m): Memref(lists[id(m.data)], m.base, m.offset, m.sizes, m.strides) for m in arrays}
+    return arguments, [made.get(id(each), each) for each in arguments]
+
+
+def _brief(error: ExecutionError) -> str:
+    """Return the place and the cause of an error, on one line."""
+    return str(error).partition("\n")[0].replace(": error:", ":")
