@@ -24,7 +24,15 @@ from polyir.frontend.promotion import (
 )
 from polyir.frontend.ranges import fits, span_of
 from polyir.frontend.types import Int, Kind, ScalarType, float32, float64, index, int64
-from polyir.frontend.values import AffineForm, Extremum, Lookup, TypedValue, is_number, literals_of
+from polyir.frontend.values import (
+    AffineForm,
+    Extremum,
+    Lookup,
+    TypedValue,
+    is_number,
+    literals_of,
+    parts_of,
+)
 
 _FOLDERS: dict[str, Any] = {
     "+": operator.add,
@@ -55,11 +63,10 @@ def binary(out: TypedBuilder, sign: str, left: Any, right: Any) -> Any:
     if type_.kind != Kind.FLOAT and sign in ("//", "%") and is_number(right) and right == 0:
         raise TranslationError("division by zero")
     if type_ in (index, int64) and (form := _affine(out, sign, left, right)) is not None:
-        parts = form.parts if isinstance(form, Extremum) else (form,)
         # Only sums and products come out the same whenever it is that they wrap.
         is_modular = isinstance(form, Expr) and sign in ("+", "-", "*")
         forms = [x for x in (form, left, right) if isinstance(x, AffineForm)]
-        if has_small_numbers(list(parts), span_of(int64)[1]):
+        if has_small_numbers(list(parts_of(form)), span_of(int64)[1]):
             if is_modular or not out.ranges.may_overflow(
                 *forms, is_moderate=sign in "+-*" or _is_positive(right)
             ):

@@ -23,9 +23,17 @@ from polyir.dialects.registry import REGISTRY
 from polyir.frontend.errors import TranslationError
 from polyir.frontend.linking import Definition, empty_file
 from polyir.frontend.promotion import BOOL, common_type, settled, type_of
-from polyir.frontend.ranges import Ranges
+from polyir.frontend.ranges import MODERATE, Ranges, magnitude
 from polyir.frontend.types import ArrayType, Int, Kind, ScalarType, float64, index, int32
-from polyir.frontend.values import AffineForm, Extremum, Lookup, TypedMemref, TypedValue, is_number
+from polyir.frontend.values import (
+    AffineForm,
+    Extremum,
+    Lookup,
+    TypedMemref,
+    TypedValue,
+    is_number,
+    parts_of,
+)
 from polyir.ir.attributes import UNIT, Attribute, string_attribute
 from polyir.ir.core import Application, Block, Op, Value
 from polyir.ir.literals import number_attribute, signed
@@ -173,7 +181,7 @@ class TypedBuilder:
     def variable(self, value: Value, span: Interval) -> Expr:
         """Return the expression for a symbol, or for the induction variable of an affine.for."""
         expr = self._model.variable(value)
-        self.ranges.variables[expr.atoms[0].key] = span
+        self.ranges.variables.setdefault(expr.atoms[0].key, span)
         return expr
 
     def affine(self, operand: Any) -> Expr | None:
@@ -187,6 +195,16 @@ class TypedBuilder:
             if type_.kind in (Kind.INT, Kind.INDEX) and type_.width + (not type_.signed) <= 64:
                 return self.variable(self.convert(operand, index).value, self.ranges.span(operand))
         return None
+
+    def clamped(self, form: AffineForm) -> AffineForm:
+        """Return a lone symbol cut to a range in which it can be subtracted, or else the form."""
+        values = self._model.values_in(list(parts_of(form)))
+        if len(values) != 1 or values[0] not in self.outermost:
+            return form
+        if form != self._model.variable(values[0]) or magnitude(self.ranges.span(form)) <= MODERATE:
+            return form
+        value = self.op("minsi", index, self.op("maxsi", index, form, -MODERATE), MODERATE)
+        return self.variable(value.value, (-MODERATE, MODERATE))
 
     def form(self, operand: Any) -> AffineForm | None:
         """Return the operand as an affine expression or an extremum of some, if it is one."""

@@ -3,22 +3,24 @@
 from __future__ import annotations
 
 import copy
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Any
 
 from polyir.affine.expr import Expr
-from polyir.affine.intervals import Interval, interval_of
+from polyir.affine.intervals import Interval, interval_of, interval_of_atom
 from polyir.analysis.values.to_affine_map import subexpressions
 from polyir.frontend.promotion import BOOL, WEAK_INT, type_of
 from polyir.frontend.types import Kind, ScalarType, index
-from polyir.frontend.values import Extremum, Lookup, is_number
+from polyir.frontend.values import Extremum, Lookup, is_number, parts_of
 from polyir.ir.source import Location
 
 # An `index` of which nothing else is known is taken to be a size.
 SIZE: Interval = (-(1 << 31), 1 << 31)
-# Conditions and bounds stay affine if they cannot overflow while each value is within this.
-_MODERATE = (1 << 62) - (1 << 40)
+# Quotients and extrema stay affine if they cannot overflow while each value is within this.
+MODERATE = (1 << 62) - (1 << 40)
 _FAR = 1 << 5000
 
 
@@ -99,19 +101,33 @@ class Ranges:
     def may_overflow(self, *forms: Expr | Extremum, is_moderate: bool = False) -> bool:
         """Return whether some order of computing a form may leave 64 bits."""
 
-        def either_sign(key: str) -> Interval:
-            most = magnitude(self.variables[key])
-            most = min(most, _MODERATE) if is_moderate else most
-            return -most, most
+        def of_variable(key: str) -> Interval:
+            low, high = self.variables[key]
+            return (max(low, -MODERATE), min(high, MODERATE)) if is_moderate else (low, high)
 
-        exprs = [
-            e for form in forms for e in (form.parts if isinstance(form, Extremum) else [form])
-        ]
-        return any(
-            magnitude(interval_of(each, either_sign, SIZE)) >= 1 << 63
-            for each in subexpressions(exprs)
-            if each.constant or each.coefficients != (1,)
-        )
+        for expr in subexpressions([part for form in forms for part in parts_of(form)]):
+            terms = [(expr.constant, expr.constant)]
+            for atom, factor in zip(expr.atoms, expr.coefficients, strict=True):
+                span = interval_of_atom(atom, of_variable, SIZE)
+                terms.append(exact_span("*", span, (factor, factor)))
+            extent = sum(min(low, 0) for low, _ in terms), sum(max(high, 0) for _, high in terms)
+            if not fits(extent, index):
+                return True
+        return False
+
+    @contextmanager
+    def assuming_above(self, form: Any, least: int) -> Iterator[None]:
+        """Narrow meanwhile the range of `n`, given that a form `n + constant` exceeds `least`."""
+        if not (
+            isinstance(form, Expr) and form.coefficients == (1,) and not form.atoms[0].operands
+        ):
+            yield
+            return
+        key = form.atoms[0].key
+        low, high = self.variables[key]
+        self.variables[key] = min(max(low, least + 1 - form.constant), high), high
+        yield
+        self.variables[key] = low, high
 
 
 def span_of(type_: ScalarType) -> Interval:

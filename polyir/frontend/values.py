@@ -68,6 +68,11 @@ AffineForm = Expr | Extremum
 Symbolic = TypedValue | AffineForm | Lookup  # These operands are known only at run time.
 
 
+def parts_of(form: AffineForm) -> tuple[Expr, ...]:
+    """Return the expressions of an extremum, or else the one expression."""
+    return form.parts if isinstance(form, Extremum) else (form,)
+
+
 def is_number(thing: Any) -> bool:
     """Return whether `thing` is a number of Python's or of NumPy's."""
     return isinstance(thing, int | float | np.integer | np.floating | np.bool_)

@@ -80,6 +80,9 @@ AGREE = [
     ),
     ("(a: int32, b: int32) -> int32", "return a % b", (np.int32(-(2**31)), np.int32(-1))),
     ("(a: int64, b: int64) -> int64", "return a // b", (np.int64(LEAST), np.int64(-1))),
+    ("(s: int64) -> int64", f"t = 0\n{LOOP}if i != s: t += 1\nreturn t", (np.int64(LEAST),)),
+    ("(s: int64) -> int64", f"t = 0\n{LOOP}if s + i < 0: t += 1\nreturn t", (np.int64(~LEAST),)),
+    ("(s: int64) -> int64", f"t = s\n{LOOP}t = min(s, i) - 1\nreturn t", (np.int64(LEAST),)),
     ("(a: int8) -> int8", "return a // -1", (np.int8(-128),)),
 ]
 
@@ -139,6 +142,13 @@ def test_it_warns_at_the_line(define, signature, body):
 )
 def test_it_is_silent_where_no_bit_that_matters_is_lost(define, signature, body):
     assert define(signature, body)[2] == set()
+
+
+def test_conditions_on_an_int64_stay_affine(define):
+    body = "for i in range(n):\n    if i < n - 1 and i != m:\n        a[i] = 0"
+    text = str(define("(a: int8[9], n: int64, m: int64)", body)[1].module)
+    assert "affine.if" in text
+    assert "scf." not in text
 
 
 def test_a_first_value_computes_as_it_does_in_python(define):

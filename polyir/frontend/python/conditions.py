@@ -17,8 +17,9 @@ from polyir.dialects.affine import build as affine
 from polyir.dialects.scf import build as scf
 from polyir.frontend.builder import TypedBuilder
 from polyir.frontend.promotion import BOOL, common_type, covering, exact_type, settled, type_of
+from polyir.frontend.ranges import MODERATE, magnitude
 from polyir.frontend.types import Kind, index
-from polyir.frontend.values import AffineForm, Extremum, Symbolic, TypedValue, is_number
+from polyir.frontend.values import AffineForm, Extremum, Symbolic, TypedValue, is_number, parts_of
 from polyir.ir.core import Block, Op, Value
 from polyir.ir.nesting import line_count
 
@@ -112,8 +113,8 @@ def comparison(out: TypedBuilder, relation: str, left: Any, right: Any) -> Condi
     has_form = isinstance(left, AffineForm) or isinstance(right, AffineForm)
     if has_form or (_is_size(out, left) and _is_size(out, right)):
         first, second = out.form(left), out.form(right)
-        if first and second and _can_subtract(out, first, second):
-            return _constrained(relation, first, second)
+        if first and second and (sides := _subtractable(out, first, second)):
+            return _constrained(relation, *sides)
     if type_.kind == Kind.FLOAT:
         predicate = "une" if relation == "ne" else f"o{relation}"
     else:
@@ -125,12 +126,21 @@ def comparison(out: TypedBuilder, relation: str, left: Any, right: Any) -> Condi
     return after(block, Test(flag=flag))
 
 
-def _can_subtract(out: TypedBuilder, left: AffineForm, right: AffineForm) -> bool:
-    """Return whether the differences that a constraint takes stay within 64 bits."""
-    firsts, seconds = (x.parts if isinstance(x, Extremum) else (x,) for x in (left, right))
-    gaps = [first.minus(second) for first in firsts for second in seconds]
-    gaps = [gap.shifted(step) for gap in gaps if gap.atoms for step in (-1, 1)]
-    return not out.ranges.may_overflow(left, right, *gaps, is_moderate=True)
+def _subtractable(
+    out: TypedBuilder, left: AffineForm, right: AffineForm
+) -> tuple[AffineForm, AffineForm] | None:
+    """Return sides that compare as these do, and whose differences stay within 64 bits."""
+
+    def is_safe() -> bool:
+        gaps = [first.minus(second) for first in parts_of(left) for second in parts_of(right)]
+        gaps = [gap.scaled(sign).shifted(-1) for gap in gaps if gap.atoms for sign in (-1, 1)]
+        return not out.ranges.may_overflow(left, right, *gaps)
+
+    if not is_safe() and magnitude(out.ranges.span(left)) < MODERATE:
+        right = out.clamped(right)
+    elif not is_safe() and magnitude(out.ranges.span(right)) < MODERATE:
+        left = out.clamped(left)
+    return (left, right) if is_safe() else None
 
 
 def _is_size(out: TypedBuilder, operand: Any) -> bool:

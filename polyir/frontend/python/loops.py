@@ -51,6 +51,7 @@ class RangeLoop:
             start, stop = (_as_index(out, binary(out, "-", origin, x)) for x in (start, stop))
         self.variable, self._out, self._origin, self._step = variable, out, origin, abs(int(step))
         self._lower, self._upper = _bound(out, start, "max"), _bound(out, stop, "min")
+        self._stop, self._least = stop, out.ranges.span(start)[0]
         self._induction = Value(out.fresh(variable), INDEX)
         self._scf_bounds: tuple[Value, ...] = ()
         if not (self._lower and self._upper):
@@ -83,7 +84,7 @@ class RangeLoop:
         for name, argument in zip(inits, loop.entry().arguments[1:], strict=True):
             argument.name = out.fresh(name)
             iter_args[name] = TypedValue(argument, inits[name].type)
-        with out.block(loop.entry()):
+        with out.block(loop.entry()), out.ranges.assuming_above(self._stop, self._least):
             out.end_with_yield(body(iter_args) or [])
         results = out.results(out.builder.insert(loop), [each.type for each in inits.values()])
         return dict(zip(inits, results, strict=True))
