@@ -17,7 +17,7 @@ from polyir.support.names import NameTable
 from polyir.testing.choices import Choices
 from polyir.testing.conditions import TextCondition, TextConstraint, plus
 
-_NAME = re.compile(r"%\w+")
+_OPERAND = re.compile(r"(symbol\()?(%\w+(?:#\d)?)(?(1)\))")
 _MAX_DEPTH = 3
 
 
@@ -34,11 +34,12 @@ class Buffer(NamedTuple):
     element: str
     layout: str = ""
     only_cell: str = ""  # An iteration of a parallel loop owns only this subscript.
+    is_dynamic: bool = False  # Its type does not tell its shape.
 
     @property
     def type(self) -> str:
         """Return the text of the memref type."""
-        sizes = "".join(f"{size}x" for size in self.shape)
+        sizes = "".join("?x" if self.is_dynamic else f"{size}x" for size in self.shape)
         return f"memref<{sizes}{self.element}{', ' + self.layout if self.layout else ''}>"
 
     @property
@@ -54,6 +55,7 @@ class ProgramScope:
     values: list[tuple[str, str]] = field(default_factory=list)  # Each is a name and a type.
     dims: list[str] = field(default_factory=list)
     symbols: list[str] = field(default_factory=list)
+    divisors: list[str] = field(default_factory=list)  # These symbols are positive.
     arrays: list[Buffer] = field(default_factory=list)
     extents: dict[str, range] = field(default_factory=dict)  # These bound induction variables.
     facts: list[TextConstraint] = field(default_factory=list)  # These hold here.
@@ -86,7 +88,15 @@ class Shape(NamedTuple):
 class ProgramText:
     """The text of a random program so far, with the scope at its end."""
 
-    def __init__(self, choose: Choices, shapes: Sequence[Shape], element: str, budget: int) -> None:
+    def __init__(
+        self,
+        choose: Choices,
+        shapes: Sequence[Shape],
+        element: str,
+        budget: int,
+        unusual: bool = False,
+    ) -> None:
+        self.unusual = unusual  # The program may hold whatever is valid, even if it cannot run.
         self.choose = choose
         self.element = element  # Most of the data has this type.
         self.scope = ProgramScope()
@@ -96,6 +106,10 @@ class ProgramText:
         self._shapes = shapes
         self._budget = budget  # This many more statements may be added.
         self._names = NameTable()
+
+    def oddly(self, percent: int) -> bool:
+        """Return True with this probability in an unusual program, and never in a plain one."""
+        return self.unusual and self.choose.chance(percent)
 
     def fresh(self, stem: str = "%v") -> str:
         """Return a new name. All stems share one sequence of numbers."""
@@ -180,6 +194,10 @@ class ProgramText:
         if depth < 2 and choose.chance(20):
             operator = choose.pick(("mod", "floordiv", "ceildiv"))
             parts[0] = f"({self.expression(depth + 1)}) {operator} {choose.between(2, 4)}"
+        elif depth < 2 and self.scope.divisors and self.oddly(30):
+            operator = choose.pick(("*", "mod", "floordiv", "ceildiv"))
+            divisor = choose.pick(self.scope.divisors)
+            parts[0] = f"({self.expression(depth + 1)}) {operator} symbol({divisor})"
         return " + ".join(parts).replace("+ -", "- ")
 
     def expression(self, depth: int = 0) -> str:
@@ -187,12 +205,19 @@ class ProgramText:
         return plus(self.terms(depth), self.choose.signed(3))
 
     def applied(self, kind: str, parts: Sequence[object]) -> str:
-        """Return a "map" or a "set" with its operands, from parts that name values."""
-        body = ", ".join(map(str, parts))
-        names = list(dict.fromkeys(_NAME.findall(body)))
-        dims = {n: f"d{k}" for k, n in enumerate(n for n in names if n not in self.scope.symbols)}
-        symbols = {n: f"s{k}" for k, n in enumerate(n for n in names if n not in dims)}
-        body = _NAME.sub(lambda match: (dims | symbols)[match[0]], body)
+        """Return a "map" or a "set" with its operands, from parts that name values.
+
+        A value is a symbol where the parts say `symbol(%n)`, and mostly elsewhere if it can be.
+        """
+        dims: dict[str, str] = {}
+        symbols: dict[str, str] = {}
+
+        def position(match: re.Match[str]) -> str:
+            if match[1] or (match[2] in self.scope.symbols and not self.oddly(20)):
+                return symbols.setdefault(match[2], f"s{len(symbols)}")
+            return dims.setdefault(match[2], f"d{len(dims)}")
+
+        body = _OPERAND.sub(position, ", ".join(map(str, parts)))
         header, operands = f"({', '.join(dims.values())})", f"({', '.join(dims)})"
         if symbols:
             header += f"[{', '.join(symbols.values())}]"
@@ -222,11 +247,30 @@ class ProgramText:
     def cell(self, array: Buffer) -> str:
         """Return the text that follows `affine.load` for some element of `array`."""
         subscripts = array.only_cell or ", ".join([self.subscript(n) for n in array.shape])
-        marked = _NAME.sub(
-            lambda match: f"symbol({match[0]})" if match[0] in self.scope.symbols else match[0],
-            subscripts,
-        )
+        symbols = () if "symbol(" not in subscripts and self.oddly(20) else self.scope.symbols
+        groups: set[str] = set()
+
+        # In a subscript, MLIR's parser takes `symbol(%n)` after `%n` for a dimension, and cannot
+        # read `%r#1` after `%r#0`. So a value has one role, and a result group comes only once.
+        def spelled(match: re.Match[str]) -> str:
+            group, _, number = match[2].partition("#")
+            if number and group in groups:
+                return "1"
+            groups.add(group)
+            return f"symbol({match[2]})" if match[2] in symbols else match[2]
+
+        marked = _OPERAND.sub(spelled, subscripts)
         return f"{array.name}[{marked}] : {array.type}"
+
+    def indexed(self, array: Buffer, subscripts: Sequence[object]) -> str:
+        """Return the text that follows `memref.load`, and add the ops that make its indices."""
+        indices = [
+            self.constant("index", each)
+            if isinstance(each, int)
+            else self.define(f"affine.apply {self.applied('map', [each])}")
+            for each in subscripts
+        ]
+        return f"{array.name}[{', '.join(indices)}] : {array.type}"
 
     def mix(self, old: str, type_: str) -> str:
         """Add `old * k + v`. Such steps do not commute, so their order shows in the result."""

@@ -16,10 +16,10 @@ from polyir.support.spreading import spread
 from polyir.testing.generator import numbered_program
 from polyir.testing.reducer import reduce
 from polyir.testing.targets import DEFAULT_TARGET, case_seed, check_target, try_case
-from polyir.testing.trials import FAILURES, Subject, TrialResult, try_program
+from polyir.testing.trials import FAILURES, Subject, TrialResult, try_program, try_programs
 
 DEFAULT_PROGRAMS = 1000
-_BATCH = 8  # This many programs travel to a worker together.
+_BATCH = 16  # This many programs travel to a worker, and to mlir-opt, together.
 
 
 class FuzzFailure(NamedTuple):
@@ -93,7 +93,9 @@ def fuzz(
         if passes is not None or command is not None or noalias:
             raise ArgumentValueError(f"the target {target} takes no passes, command or noalias")
         work, names = partial(_try_cases, seed, target), []
-    batches = _batches(programs, 1 if jobs == 1 and scheduler is None else _BATCH)
+    is_slow = command is not None or target != DEFAULT_TARGET
+    size = 1 if is_slow and jobs == 1 and scheduler is None else _BATCH
+    batches = _batches(programs, size)
     changed_by, unknown = dict.fromkeys(names, 0), {}
     tried = changed = 0
     failed = None
@@ -115,7 +117,7 @@ def fuzz(
         whole = failed.message.rstrip("\n") + "\n"
         failure = FuzzFailure(tried - 1, failed.verdict, whole.partition("\n")[0], whole, whole)
     elif failed:
-        text = numbered_program(seed, tried - 1, () if passes is None else subject.passes)
+        text = numbered_program(seed, tried - 1, () if passes is None else subject.passes, True)
         failure = _shrink(tried - 1, text, failed, subject)
     return FuzzReport(seed, tried, changed, changed_by, unknown, failure)
 
@@ -152,12 +154,7 @@ def _batches(programs: int | None, size: int) -> Iterator[range]:
 def _try_batch(
     seed: int, favour: Sequence[str], subject: Subject, numbers: range
 ) -> list[TrialResult]:
-    outcomes = []
-    for number in numbers:
-        outcomes.append(try_program(numbered_program(seed, number, favour), subject))
-        if outcomes[-1].verdict in FAILURES:
-            break
-    return outcomes
+    return try_programs((numbered_program(seed, n, favour, True) for n in numbers), subject)
 
 
 def _try_cases(seed: int, target: str, numbers: range) -> list[TrialResult]:

@@ -7,8 +7,10 @@ from collections.abc import Collection
 from polyir.testing.builder import Buffer, ProgramText
 from polyir.testing.choices import Choices
 from polyir.testing.shapes import (
+    aliases,
     arithmetic,
     calls,
+    directed,
     elementals,
     guards,
     lanes,
@@ -16,10 +18,13 @@ from polyir.testing.shapes import (
     lowered,
     maps,
     memory,
+    operands,
+    recorded,
     splitting,
     tables,
     twins,
 )
+from polyir.testing.spellings import respelled_program
 
 SHAPES = (
     *memory.SHAPES,
@@ -35,19 +40,26 @@ SHAPES = (
     *twins.SHAPES,
     *tables.SHAPES,
 )
+UNUSUAL_SHAPES = (*recorded.SHAPES, *aliases.SHAPES, *operands.SHAPES, *directed.SHAPES)
 _ELEMENTS = ("i32", "i32", "i32", "i64", "i8", "i7", "i24", "f32", "f64")
 _ARRAY_SHAPES = ((4,), (4,), (6,), (2, 3))
 _FAVOUR = 2
+_THEME_WEIGHT = 25
 
 
-def generate(choose: Choices, passes: Collection[str] = ()) -> str:
-    """Return a valid program, in which the shapes that provoke `passes` are more frequent."""
+def generate(choose: Choices, passes: Collection[str] = (), unusual: bool = False) -> str:
+    """Return a valid program, in which the shapes that provoke `passes` are more frequent.
+
+    A plain program keeps to common ops and spellings, and runs. An `unusual` one need not.
+    """
     shapes = [
         shape._replace(weight=shape.weight * _FAVOUR) if {*shape.provokes} & {*passes} else shape
-        for shape in SHAPES
+        for shape in (SHAPES + UNUSUAL_SHAPES if unusual else SHAPES)
     ]
+    if unusual:  # Most faults need two rare things to meet, so each program has two themes.
+        shapes += [choose.pick(shapes)._replace(weight=_THEME_WEIGHT) for _ in range(2)]
     element, shape = choose.pick(_ELEMENTS), choose.pick(_ARRAY_SHAPES)
-    b = ProgramText(choose, shapes, element, budget=choose.between(4, 10))
+    b = ProgramText(choose, shapes, element, choose.between(4, 10), unusual)
     arrays = [Buffer(name, shape, element) for name in ("%a", "%b")[: choose.between(1, 2)]]
     symbols = ["%n", "%m"][: 1 + choose.chance(25)]
     promise = " {llvm.noalias}" if choose.chance(25) else ""
@@ -57,9 +69,12 @@ def generate(choose: Choices, passes: Collection[str] = ()) -> str:
         scope.arrays, scope.symbols = arrays, symbols
         b.statements(2, 5)
         b.emit(f"return {b.value(element)} : {element}")
-    return "\n".join(b.aliases + b.declarations) + "\n"
+    text = "\n".join(b.aliases + b.declarations) + "\n"
+    return respelled_program(text, choose) if unusual else text
 
 
-def numbered_program(seed: int, number: int, passes: Collection[str] = ()) -> str:
+def numbered_program(
+    seed: int, number: int, passes: Collection[str] = (), unusual: bool = False
+) -> str:
     """Return the program that a seed, a number and the favoured passes determine."""
-    return generate(Choices.seeded(seed, number), passes)
+    return generate(Choices.seeded(seed, number), passes, unusual)

@@ -41,9 +41,9 @@ def test_a_target_is_a_row_of_the_table(monkeypatch):
 
 def test_another_tool_passes():
     need("mlir-opt-22")
-    report = fuzz(command="mlir-opt-22 --cse", programs=8)
+    report = fuzz(command="mlir-opt-22 --lower-affine", programs=8)
     assert report.passed
-    assert report.changed > 4
+    assert report.changed == 8
 
 
 @pytest.mark.parametrize(

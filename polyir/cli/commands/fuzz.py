@@ -140,10 +140,8 @@ def _describe(report: FuzzReport, path: str, repeat: str, rewrites: bool) -> lis
     if failure:
         size = count(failure.program.count("\n"), "line")
         lines.append(f"program {failure.number}, {failure.kind}: {failure.message}")
-        lines += [
-            f"{'shrunk to' if rewrites else 'described in'} {size} in {path}; to repeat it:",
-            f"  {repeat}",
-        ]
+        kept = f"shrunk to {size}" if rewrites else "described"
+        lines += [f"{kept} in {path}; to repeat it:", f"  {repeat}"]
     return lines
 
 

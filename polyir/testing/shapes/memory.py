@@ -61,7 +61,9 @@ def global_array(b: ProgramText) -> None:
 
 
 def _whole_arrays(scope: ProgramScope) -> list[Buffer]:
-    return [a for a in scope.arrays if not a.layout and not a.only_cell and a.size >= 4]
+    return [
+        a for a in scope.arrays if not (a.layout or a.only_cell or a.is_dynamic) and a.size >= 4
+    ]
 
 
 def view(b: ProgramText) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from polyir.testing.builder import Buffer, ProgramText, Shape, is_float, is_sequential
+from polyir.testing.shapes.aliases import alias_of
 from polyir.testing.shapes.calls import call
 
 
@@ -26,7 +27,9 @@ def _store(b: ProgramText, table: Buffer, index: object) -> None:
 
 def _disturb(b: ProgramText, table: Buffer) -> None:
     way = b.choose.below(7)
-    if way == 0:
+    if b.oddly(35):
+        b.update(alias_of(b, table))
+    elif way == 0:
         b.define(f"affine.load {b.cell(table)}", table.element)
     elif way == 1:
         _store(b, table, b.choose.below(table.size))
@@ -50,6 +53,7 @@ def table(b: ProgramText) -> None:
     made = Buffer("", (b.choose.between(2, 4),), b.element)
     kind = b.choose.pick(("alloca", "alloc"))
     made = made._replace(name=b.define(f"memref.{kind}() : {made.type}"))
+    early = alias_of(b, made) if b.oddly(25) else None
     if b.choose.chance(50):
         _fill_by_loop(b, made, False)
     else:
@@ -58,7 +62,12 @@ def table(b: ProgramText) -> None:
             _store(b, made, (first + index) % made.size)
     for _ in range(b.choose.below(4)):
         _disturb(b, made)
-    b.define(f"affine.load {b.cell(made)}", made.element)
+    if early is not None:
+        b.update(early)
+    if b.oddly(30):
+        b.define(f"memref.load {b.indexed(made, [b.choose.below(made.size)])}", made.element)
+    else:
+        b.define(f"affine.load {b.cell(made)}", made.element)
     b.update()
     if kind == "alloc":
         b.emit(f"memref.dealloc {made.name} : {made.type}")

@@ -5,8 +5,10 @@ from __future__ import annotations
 import re
 
 from polyir.testing.builder import ProgramText, Shape
+from polyir.testing.shapes.calls import add_call, linkage
 
-_COMMUTATIVE = re.compile(r"(arith\.(?:add|mul)[if]) (%\w+), (%\w+)")
+_COMMUTATIVE = re.compile(r"(arith\.(?:add|mul)[if]) (%[\w#]+), (%[\w#]+)")
+_FLAG = re.compile(r" (?:exact|upward|downward|overflow<.*?>|fastmath<.*?>|attributes \{.*?\})")
 _FAULTS = (("arith.add", "arith.sub"), (">= 0", "== 0"), ("arith.mul", "arith.add"), ("%x,", "%y,"))
 
 
@@ -18,7 +20,7 @@ def twins(b: ProgramText) -> None:
     if array.element != element:
         return
     parameters = f"%a: {array.type}, %n: index, %x: {element}, %y: {element}"
-    with b.function(f"private {name}({parameters}) -> {element}") as scope:
+    with b.function(f"private {name}({parameters}) -> {element}{linkage(b)}") as scope:
         scope.arrays, scope.symbols, scope.depth = [array._replace(name="%a")], ["%n"], 1
         scope.values = [("%y", element), ("%x", element)]
         b.body(1)
@@ -28,12 +30,14 @@ def twins(b: ProgramText) -> None:
     copy = "\n".join(b.declarations[start:]).replace(f"{name}(", f"{name}_copy(", 1)
     if choose.chance(50):
         copy = _COMMUTATIVE.sub(r"\1 \3, \2", copy)
+    if b.oddly(30):
+        copy = _FLAG.sub("", copy, 1)
     if choose.chance(35):
         copy = copy.replace(*choose.pick(_FAULTS), 1)
     b.declarations.append(copy.replace("private ", "", 1) if choose.chance(15) else copy)
     for callee in (name, f"{name}_copy"):
         operands = f"{array.name}, {index}, {b.value(element)}, {b.constant(element)}"
-        b.define(f"func.call {callee}({operands}) : ({types}) -> {element}", element)
+        add_call(b, callee, operands, types)
 
 
 SHAPES = (
