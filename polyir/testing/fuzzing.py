@@ -6,7 +6,7 @@ import itertools
 import shlex
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import partial
 from typing import NamedTuple
 
@@ -14,6 +14,7 @@ from polyir.api.module import pass_names
 from polyir.support.errors import ArgumentValueError, PolyirError
 from polyir.support.spreading import spread
 from polyir.testing.generator import numbered_program
+from polyir.testing.mutations import mutated
 from polyir.testing.reducer import reduce
 from polyir.testing.targets import DEFAULT_TARGET, case_seed, check_target, try_case
 from polyir.testing.trials import FAILURES, Subject, TrialResult, try_program, try_programs
@@ -69,6 +70,7 @@ def fuzz(
     scheduler: str | None = None,
     progress: Callable[[int], None] | None = None,
     target: str = DEFAULT_TARGET,
+    corpus: Iterable[str] | None = None,
 ) -> FuzzReport:
     """Test `passes` (by default all), or a `command` that filters MLIR, on random programs.
 
@@ -76,22 +78,26 @@ def fuzz(
     programs. `timeout` is the time for one run of the command, or the solver's for one guard.
     `jobs` uses local cores, and `scheduler` the Dask cluster at that address. `progress` is
     called with the number of programs just finished. Another `target` than "passes" tests
-    another part of polyir, on cases of its own.
+    another part of polyir, on cases of its own. With a `corpus` of MLIR texts, the programs are
+    mutants of those.
     """
     limits = {"programs": programs, "seconds": seconds, "timeout": timeout, "jobs": jobs}
     for name, limit in limits.items():
         if limit is not None and not limit > 0:
             raise ArgumentValueError(f"{name} must be positive, not {limit}")
     check_target(target)
-    subject = make_subject(passes, command, noalias, timeout)
+    subject = make_subject(passes, command, noalias, timeout, corpus)
     if programs is None and seconds is None:
         programs = DEFAULT_PROGRAMS
     deadline = None if seconds is None else time.monotonic() + seconds
-    work = partial(_try_batch, seed, () if passes is None else subject.passes, subject)
+    favour = () if passes is None else subject.passes
+    work = partial(_try_batch, seed, favour, subject)
     names = [shlex.join(subject.command)] if subject.command else subject.passes
     if target != DEFAULT_TARGET:
-        if passes is not None or command is not None or noalias:
-            raise ArgumentValueError(f"the target {target} takes no passes, command or noalias")
+        if passes is not None or command is not None or corpus is not None or noalias:
+            raise ArgumentValueError(
+                f"the target {target} takes no passes, tool, corpus or noalias"
+            )
         work, names = partial(_try_cases, seed, target), []
     is_slow = command is not None or target != DEFAULT_TARGET
     size = 1 if is_slow and jobs == 1 and scheduler is None else _BATCH
@@ -117,7 +123,7 @@ def fuzz(
         whole = failed.message.rstrip("\n") + "\n"
         failure = FuzzFailure(tried - 1, failed.verdict, whole.partition("\n")[0], whole, whole)
     elif failed:
-        text = numbered_program(seed, tried - 1, () if passes is None else subject.passes, True)
+        text = _program(seed, tried - 1, favour, subject)
         failure = _shrink(tried - 1, text, failed, subject)
     return FuzzReport(seed, tried, changed, changed_by, unknown, failure)
 
@@ -127,13 +133,17 @@ def make_subject(
     command: Sequence[str] | str | None,
     noalias: bool,
     timeout: float,
+    corpus: Iterable[str] | None = None,
 ) -> Subject:
     """Check that there are passes or a command to test, and return them as a Subject."""
+    texts = (corpus,) if isinstance(corpus, str) else tuple(map(str, corpus or ()))
+    if corpus is not None and not texts:
+        raise ArgumentValueError("the corpus is empty")
     if command is None:
         names = tuple(pass_names("all" if passes is None else passes))
         if not names:
             raise PolyirError("there is no pass to test")
-        return Subject(names, (), noalias, timeout)
+        return Subject(names, (), noalias, timeout, texts)
     if passes is not None:
         raise PolyirError("give passes or a command, not both")
     try:
@@ -142,7 +152,7 @@ def make_subject(
         raise PolyirError(f"cannot split the command into words: {str(error).lower()}") from None
     if not words:
         raise PolyirError("the command is empty")
-    return Subject((), tuple(words), noalias, timeout)
+    return Subject((), tuple(words), noalias, timeout, texts)
 
 
 def _batches(programs: int | None, size: int) -> Iterator[range]:
@@ -151,10 +161,16 @@ def _batches(programs: int | None, size: int) -> Iterator[range]:
     return (range(start, min(start + size, programs)) for start in range(0, programs, size))
 
 
+def _program(seed: int, number: int, favour: Sequence[str], subject: Subject) -> str:
+    if subject.corpus:
+        return mutated(subject.corpus, case_seed(seed, number))
+    return numbered_program(seed, number, favour, unusual=True)
+
+
 def _try_batch(
     seed: int, favour: Sequence[str], subject: Subject, numbers: range
 ) -> list[TrialResult]:
-    return try_programs((numbered_program(seed, n, favour, True) for n in numbers), subject)
+    return try_programs((_program(seed, n, favour, subject) for n in numbers), subject)
 
 
 def _try_cases(seed: int, target: str, numbers: range) -> list[TrialResult]:
@@ -162,12 +178,17 @@ def _try_cases(seed: int, target: str, numbers: range) -> list[TrialResult]:
 
 
 def _shrink(number: int, text: str, outcome: TrialResult, subject: Subject) -> FuzzFailure:
-    messages = {text: outcome.message}
+    failing = [(text, outcome.message)]
 
     def still_fails(candidate: str) -> bool:
         again = try_program(candidate, subject)
-        messages[candidate] = again.message
-        return (again.verdict, again.cause) == (outcome.verdict, outcome.cause)
+        if (again.verdict, again.cause) != (outcome.verdict, outcome.cause):
+            return False
+        failing.append((candidate, again.message))
+        return True
 
-    smallest = reduce(text, still_fails)
-    return FuzzFailure(number, outcome.verdict, messages[smallest], smallest, text)
+    # The reducer reads and edits the program, which may be the very thing that crashes.
+    with suppress(Exception):
+        reduce(text, still_fails)
+    smallest, message = failing[-1]
+    return FuzzFailure(number, outcome.verdict, message, smallest, text)

@@ -198,7 +198,9 @@ def _run(command: tuple[str, ...], text: str, timeout: float) -> tuple[int, str,
         raise _CannotStartError(f"cannot start {command[0]}: {error.strerror}") from None
     with process:
         try:
-            output, errors = process.communicate(text.encode(), min(timeout, 1e6))
+            output, errors = process.communicate(
+                text.encode(errors="surrogateescape"), min(timeout, 1e6)
+            )
         except BaseException:
             with suppress(ProcessLookupError):
                 os.killpg(process.pid, signal.SIGKILL)  # The group holds a script's children too.

@@ -9,6 +9,7 @@ from support.outside import need
 from support.running import cli, optimized
 
 
+@pytest.mark.long
 def test_a_seeded_slice_finds_nothing():
     done = cli("fuzz", "--seed", 7, "--programs", 100, "--json")
     report = json.loads(done.stdout)
@@ -24,6 +25,23 @@ def test_local_processes_give_the_same_report():
 
 def test_a_time_limit_ends_the_run():
     assert fuzz(seconds=1e-9).programs == 1
+
+
+def test_a_corpus_is_mutated(tmp_path):
+    (tmp_path / "sub").mkdir()
+    (tmp_path / "sub/a.mlir").write_text(numbered_program(0, 1))
+    (tmp_path / "b.mlir").write_bytes(b"func.func @ // \xff")
+    done = cli("fuzz", "--corpus", ".", "--programs", 30, "--json", cwd=tmp_path)
+    report = json.loads(done.stdout)
+    assert (report["programs"], report["failure"]) == (30, None)
+    assert report["changed"] > 0
+
+
+def test_a_mutant_may_be_refused_only_with_a_parse_error(monkeypatch):
+    assert fuzz(corpus=["func.func @"], programs=5).passed
+    monkeypatch.setattr("polyir.api.module.parse", lambda text, **_: {}[text])
+    failure = fuzz(corpus=["func.func @"], programs=5).failure
+    assert (failure.number, failure.kind) == (0, "crash")
 
 
 def fails_third(seed):
@@ -78,6 +96,8 @@ def test_output_that_cannot_be_run_is_no_pass():
         (["--command", ""], "the command is empty"),
         (["--passes", "fold"], "unknown pass 'fold'"),
         (["--target", "moon"], "unknown target 'moon'"),
+        (["--corpus", "absent"], "must name a folder"),
+        (["--corpus", "."], "no .mlir file"),
         (["--programs", 0], "not a positive whole number"),
         (["-o", "absent/x.mlir"], "a folder that exists"),
     ],

@@ -6,6 +6,7 @@ import argparse
 import os
 import shlex
 import sys
+from pathlib import Path
 
 from polyir.api.module import parse
 from polyir.cli.common import (
@@ -51,6 +52,9 @@ def configure(parser: argparse.ArgumentParser, _name: str) -> None:
         metavar="COMMAND",
         help="test this tool instead; it reads MLIR on standard input, and prints MLIR",
     )
+    parser.add_argument(
+        "--corpus", metavar="DIR", help="mutate and splice the .mlir files under DIR instead"
+    )
     parser.add_argument("--seed", type=int, default=0, help="picks the programs (default: 0)")
     parser.add_argument(
         "--programs",
@@ -83,6 +87,7 @@ def run(options: argparse.Namespace) -> int:
         folder = os.path.dirname(options.output) or "."
         if os.path.isdir(options.output) or not os.path.isdir(folder):
             raise UsageError(f"-o must name a file in a folder that exists, not {options.output}")
+    corpus = _read_corpus(options.corpus)
     total = options.programs or (None if options.seconds else DEFAULT_PROGRAMS)
     with progress("fuzzing", total) as advance:
         report = fuzz(
@@ -97,6 +102,7 @@ def run(options: argparse.Namespace) -> int:
             scheduler=options.scheduler,
             progress=advance,
             target=options.target,
+            corpus=corpus,
         )
     failure, path, repeat = report.failure, "", ""
     if failure is not None:
@@ -116,12 +122,25 @@ def run(options: argparse.Namespace) -> int:
     return NO if failure else UNKNOWN if report.unknown else DONE
 
 
+def _read_corpus(folder: str | None) -> list[str] | None:
+    if folder is None:
+        return None
+    if not os.path.isdir(folder):
+        raise UsageError(f"--corpus must name a folder, not {folder}")
+    paths = sorted(path for path in Path(folder).rglob("*.mlir") if path.is_file())
+    if not paths:
+        raise UsageError(f"there is no .mlir file under {folder}")
+    return [read_text(str(path)) for path in paths]
+
+
 def _repeating_command(path: str, number: int, options: argparse.Namespace) -> str:
     if options.target != DEFAULT_TARGET:
         seed = case_seed(options.seed, number)
         return f"polyir fuzz --target {options.target} --seed {seed} --programs 1"
     words = ["polyir", "fuzz", "--replay", path]
     words += ["--command", options.tool] if options.tool else ["--passes", options.passes or "all"]
+    if options.corpus is not None:
+        words += ["--corpus", options.corpus]
     if options.noalias:
         words.append("--noalias")
     if options.timeout != DEFAULT_SECONDS:
@@ -150,7 +169,10 @@ def _replay(options: argparse.Namespace) -> int:
         raise UsageError("--replay takes no --target: a case is repeated by its seed")
     subject = make_subject(options.passes, options.tool, options.noalias, options.timeout)
     text = read_text(options.replay)
-    parse(text, filename=display_name(options.replay))
+    if options.corpus is None:
+        parse(text, filename=display_name(options.replay))
+    else:  # It is judged as a mutant, which need not be valid.
+        subject = subject._replace(corpus=(text,))
     outcome = try_program(text, subject)
     if options.json:
         print(to_json({"verdict": outcome.verdict, "message": outcome.message}))
