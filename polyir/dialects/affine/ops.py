@@ -65,7 +65,8 @@ def condition_code(evaluator: Evaluator, condition: Application) -> str:
     """Return the interpreter's code that tests an applied integer set."""
     sides, constraints = evaluator.affine(condition), condition.attribute.constraints
     tests = [f"{sides[k]} {'==' if c.is_equality else '>='} 0" for k, c in enumerate(constraints)]
-    return " and ".join(tests) or "True"
+    # MLIR computes every constraint, so one that overflows is undefined even after a false one.
+    return " & ".join([f"({test})" for test in tests]) or "True"
 
 
 def _evaluate_if(evaluator: Evaluator, op: Op) -> None:
