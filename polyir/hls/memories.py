@@ -11,6 +11,7 @@ from polyir.analysis.memory.placement import Placement, is_declared
 from polyir.codegen.arrays import laid_out
 from polyir.codegen.numbers import LONG
 from polyir.codegen.unit import TranslationUnit
+from polyir.dialects.directives.ignored import warn_of_ignored_on_global
 from polyir.dialects.directives.loops import warn_unhonoured
 from polyir.dialects.directives.partitions import (
     PARTITION,
@@ -115,11 +116,13 @@ class Memories:
     def _check_partitions(self, owner: Op, memref: Value) -> None:
         requests, view = partition_requests(memref), view_of(memref)
         layout, in_type = memref.type.layout, partition_in_type(memref.type)
-        if view is not None and view.source is not None:  # Its type only repeats its source's.
-            requests = [each for each in requests if each != (owner, in_type)]
+        if view is not None and view.source is not None:
+            if partition_in_type(view.source.type):  # Its type only repeats its source's.
+                requests = [each for each in requests if each != (owner, in_type)]
         elif layout is not None and is_partition_layout(layout) and in_type is None:
             warn_unhonoured(owner, f"the layout of {memref.name} is ignored: polyir cannot read it")
         elif view is not None and (found := self._symbols.find(view.symbol, owner)):
+            warn_of_ignored_on_global(found)
             if PARTITION in found.attributes:
                 requests.append((found, read_attribute(found.attributes[PARTITION], found, memref)))
         for op, asked in requests:

@@ -12,7 +12,7 @@ from polyir.codegen.pragma_hook import Port, PragmaHook
 from polyir.codegen.unit import TranslationUnit
 from polyir.dialects.directives.ignored import is_loop, warn_of_ignored
 from polyir.dialects.directives.loops import FULLY, Directives, FunctionDirectives
-from polyir.dialects.directives.storage import Storage
+from polyir.dialects.directives.storage import Storage, bundle_of
 from polyir.hls.independence import Hazards, find_hazards, overlapping_parameters
 from polyir.hls.memories import Memories
 from polyir.ir.core import EffectKind, Op, Value
@@ -87,15 +87,16 @@ class VitisPragmas(PragmaHook):
         assert self._top is not None
         bundled = overlapping_parameters(self._top, self._unit.aliasing)
         for number, (name, value, held) in enumerate(ports):
+            named = "" if value is None else bundle_of(value)
             if isinstance(held, CStream):
                 yield f"interface mode=axis port={name}"
             elif not isinstance(held, CArray):
-                yield f"interface mode=s_axilite port={name}"
+                yield f"interface mode=s_axilite port={name}" + (named and f" bundle={named}")
             elif value is not None and (pragma := self._on_chip_port(value, held)):
                 yield pragma
             else:
                 is_shared = value is not None and self._unit.aliasing.root_of(value) in bundled
-                bundle = "gmem" if is_shared else f"gmem{number}"
+                bundle = named or ("gmem" if is_shared else f"gmem{number}")
                 depth = f" depth={math.prod(held.dims)}" if held.dims else ""
                 yield f"interface mode=m_axi port={name} offset=slave bundle={bundle}{depth}"
         yield "interface mode=s_axilite port=return"

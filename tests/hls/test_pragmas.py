@@ -227,3 +227,17 @@ def test_the_directives_of_functions_and_arguments():
     assert pragmas("func.func @f() attributes {inline} { return }") == ["inline"]
     text = 'func.func @f(%x: f32 {hls.interface = "ap_none"}) attributes {unroll} { return }'
     assert len(pragmas_and_warnings(text)[1]) == 2
+
+
+def test_a_partition_of_an_external_functions_parameter_is_warned_of():
+    text = 'func.func private @f(memref<8xf32> {hls.partition = "cyclic:2"})'
+    assert "'hls.partition' of argument 0 is ignored" in pragmas_and_warnings(text)[1][0]
+
+
+def test_an_axi_port_keeps_its_bundle():
+    text = """func.func @f(%p: !hls.axi<memref<8xi8>, 0 : i32>) {
+      %b = hls.axi.bundle "weights" : <0 : i32>
+      %a = hls.axi.port %b, %p : <0 : i32>, (!hls.axi<memref<8xi8>, 0 : i32>) -> memref<8xi8>
+      return
+    }"""
+    assert pragmas(text) == ["interface mode=m_axi port=p offset=slave bundle=weights depth=8"]

@@ -60,10 +60,16 @@ def warn_of_ignored(function: Op, directives: FunctionDirectives) -> None:
     for side, types in (("arg", signature.inputs), ("res", signature.outputs)):
         for index, type_ in enumerate(types):
             names = [*argument_attributes(function, index, side)]
-            if side == "arg" and type_.kind == MEMREF:
+            if side == "arg" and type_.kind == MEMREF and function.body() is not None:
                 names = [name for name in names if name != PARTITION]
             place = f" of {'argument' if side == 'arg' else 'result'} {index}"
             _warn_of(function, filter(_is_directive, names), place)
+
+
+def warn_of_ignored_on_global(declaration: Op) -> None:
+    """Warn of each directive on a global, other than its partition."""
+    names = filter(_is_directive, declaration.extra_attributes())
+    _warn_of(declaration, [name for name in names if name != PARTITION])
 
 
 def _is_directive(name: str) -> bool:

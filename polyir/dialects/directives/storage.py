@@ -12,7 +12,7 @@ from __future__ import annotations
 import re
 from typing import Final, NamedTuple
 
-from polyir.ir.core import Op
+from polyir.ir.core import Op, Value
 from polyir.ir.types import Type
 
 _NAMED: Final = re.compile(r"#\w+(?:\.mem\w*<|<mem\w*\s)\s*(\w+)\s*>")
@@ -69,3 +69,12 @@ def read_storage(space: str, is_scalehls: bool) -> Storage | None:
     if name == "dram":
         return Storage("dram")
     return Storage() if not space or name == "unknown" else None
+
+
+def bundle_of(parameter: Value) -> str:
+    """Return the name of the bundle that ScaleHLS's `hls.axi.port` gives a port, or nothing."""
+    for port in [op for op in parameter.users() if op.definition.name == "hls.axi.port"]:
+        bundle = port.operands[0].op
+        if bundle is not None and "name" in bundle.attributes:
+            return re.sub(r"\W", "_", str(bundle.attributes["name"].value), flags=re.ASCII)
+    return ""
