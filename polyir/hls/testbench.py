@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
-from copy import copy
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -20,7 +19,7 @@ from polyir.compare.check.inputs import Inputs, Trial
 from polyir.dialects.func.ops import signature_of
 from polyir.execute.errors import ExecutionError, StepLimitError
 from polyir.execute.interpreter.machine import Machine
-from polyir.execute.interpreter.memory import Memref, Tensor, row_major
+from polyir.execute.interpreter.memory import Memref, Tensor, duplicates, row_major
 from polyir.execute.interpreter.scalars import POISON
 from polyir.ir.core import Op
 from polyir.ir.literals import signed
@@ -75,9 +74,9 @@ def _runs(
         lists = [_storage(each) for each in arguments if isinstance(each, Memref | Tensor)]
         if tame is not None:
             _tame(arguments, inputs.types, tame)
-        initial, state = {id(each): list(each) for each in lists}, _copied(machine.globals)
+        initial, state = {id(each): list(each) for each in lists}, machine.globals
         machine.reset(_MAX_STEPS if not count else 10 * _ENOUGH_STEPS)
-        machine.globals = _copied(state)
+        machine.globals = dict(zip(state, duplicates([*state.values()]), strict=True))
         try:
             results = machine.run(function, arguments)
         except ExecutionError as error:
@@ -100,13 +99,6 @@ def _tame(arguments: list[Any], types: Sequence[Type], span: range) -> None:
         if type_.element is not None and type_.element.kind & (INTEGER | INDEX_KIND):
             items = _storage(value)
             items[:] = [signed(span[item % len(span)], type_.element.width) for item in items]
-
-
-def _copied(memrefs: dict[Op, Memref]) -> dict[Op, Memref]:
-    copies = {key: copy(memref) for key, memref in memrefs.items()}
-    for memref in copies.values():
-        memref.data = list(memref.data)
-    return copies
 
 
 class _RunWriter:

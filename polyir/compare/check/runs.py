@@ -15,7 +15,6 @@ from polyir.compare.check.programs import CheckedProgram, Outcome
 from polyir.execute.errors import ExecutionError, StepLimitError, UndefinedBehaviorError
 from polyir.execute.interpreter import memory
 from polyir.execute.interpreter.formulas import OVERFLOW
-from polyir.execute.interpreter.memory import Memref
 from polyir.ir.core import Op
 from polyir.ir.symbols import is_private
 
@@ -221,14 +220,11 @@ def _made(inputs: Inputs, trial: Trial, function: Op) -> tuple[list[Any], list[A
     """Return a trial's arguments, and a copy in which arrays that overlap still do."""
     try:
         arguments = inputs.values(trial)
-        arrays = [each for each in arguments if isinstance(each, Memref)]
-        lists = {id(each.data): each.data.copy() for each in arrays}
+        return arguments, memory.duplicates(arguments)
     except (StepLimitError, MemoryError) as error:
         refusal = StepLimitError(str(error) or "its arguments need more memory than there is")
         refusal._place(function.location().error(refusal.message))
         raise refusal from None
-    made = {id(m): Memref(lists[id(m.data)], m.base, m.offset, m.sizes, m.strides) for m in arrays}
-    return arguments, [made.get(id(each), each) for each in arguments]
 
 
 def _brief(error: ExecutionError) -> str:

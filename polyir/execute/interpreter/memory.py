@@ -187,6 +187,14 @@ def from_literal(type_: Type, initial: Attribute, is_constant: bool, noun: str) 
     return made
 
 
+def duplicates(values: list[Any]) -> list[Any]:
+    """Return the values with each memref copied. Those that overlap still do."""
+    arrays = [each for each in values if isinstance(each, Memref)]
+    lists = {id(each.data): list(each.data) for each in arrays}
+    made = {id(m): Memref(lists[id(m.data)], m.base, m.offset, m.sizes, m.strides) for m in arrays}
+    return [made.get(id(each), each) for each in values]
+
+
 def copy(source: Memref, target: Memref) -> None:
     """Copy between memrefs of equal sizes, which must not partly overlap."""
     if source.sizes != target.sizes:
