@@ -13,6 +13,7 @@ DEFAULT_TARGET: Final = "passes"
 # Each row is "module:function". The function takes a seed, makes one case from it and tries that.
 # It returns None, or else what went wrong: a line that says so, and then the case.
 TARGETS: Final[dict[str, str]] = {
+    "emit": "polyir.hls.fuzzing.emitter:try_emitter",
     "kernels": "polyir.hls.fuzzing.trial:try_kernel",
 }
 

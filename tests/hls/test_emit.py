@@ -12,6 +12,7 @@ from polyir.codegen.functions import write_function
 from polyir.codegen.pragma_hook import PragmaHook
 from polyir.codegen.unit import TranslationUnit
 from polyir.hls.emitting import emit, write_project
+from polyir.hls.fuzzing import emitter
 from polyir.testing.generator import numbered_program
 from support.cases import traps
 from support.outside import need
@@ -480,3 +481,11 @@ def test_a_huge_splat_is_not_expanded():
 def test_a_view_without_an_operand_is_refused_at_its_place():
     with pytest.raises(polyir.ParseError, match=r"cannot emit 'fir\.address_of'"):
         emit("func.func @f() {\n %g = fir.address_of(@g) : !fir.ref<i32>\n return }")
+
+
+def test_the_fuzzer_passes_the_emitter_and_reports_wrong_code(monkeypatch):
+    need("g++")
+    assert main(["fuzz", "--target", "emit", "--programs", "1"]) == 0
+    wrong = emit(DIVISIONS, testbench=True).replace("i % 3", "i % 4")
+    monkeypatch.setattr(emitter, "emit", lambda *_, **__: wrong)
+    assert emitter.try_emitter(0).startswith("the testbench fails: f, run 0: a differs")

@@ -1,1 +1,1 @@
-"""The kernel fuzzer: it draws kernels, and holds them to plain Python on NumPy."""
+"""The fuzzers that hold kernels to plain Python on NumPy, and emitted C++ to the interpreter."""
