@@ -17,7 +17,8 @@ from polyir.codegen.writer import CWriter, Rule
 from polyir.dialects.arith.ops import reduction_kind
 from polyir.dialects.hls.ops import initial_contents
 from polyir.dialects.memref.ops import subscript_of
-from polyir.dialects.memref.views import axis_groups, kept_axes, permuted_axes, slice_parts
+from polyir.dialects.memref.view_rules import axis_groups, kept_axes
+from polyir.dialects.memref.views import permuted_axes, slice_parts
 from polyir.ir.attributes import RUNTIME, Attribute
 from polyir.ir.core import Op, Value
 from polyir.ir.literals import number_of

@@ -36,6 +36,7 @@ def _verify_module(op: Op) -> None:
     require_parts(op, regions=1)
     require_count(op, len(op.operands) + len(op.results), 0, "value")
     require(op, len(op.regions[0].blocks) <= 1, "may have only one block")
+    require(op, not any(block.arguments for block in op.blocks()), "takes no block arguments")
     verify_symbols_unique(op)
 
 

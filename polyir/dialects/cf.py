@@ -12,8 +12,16 @@ from polyir.ir.core import Op, OpDefinition, Value
 from polyir.ir.evaluation import Evaluator
 from polyir.ir.syntax import OpParser, OpPrinter, argument_types, types_of
 from polyir.ir.traits import MAY_DIVERGE, NO_EFFECTS, PINNED, TERMINATOR
-from polyir.ir.types import I1, Type
-from polyir.ir.verify import integers_of, require, require_count, require_parts, require_types
+from polyir.ir.types import I1, INDEX_KIND, INTEGER, OPAQUE, Type
+from polyir.ir.verify import (
+    attribute_of,
+    integers_of,
+    require,
+    require_count,
+    require_parts,
+    require_types,
+    text_of,
+)
 
 _SEGMENTS: Final = (*SEGMENT_SIZES, "case_operand_segments")
 
@@ -32,6 +40,7 @@ def passed_values(branch: Op) -> list[tuple[Value, ...]]:
 def verify_successors(branch: Op) -> None:
     """Check what a branch passes. This waits for the whole region: a successor may come later."""
     for block, values in zip(branch.successors, passed_values(branch), strict=True):
+        require(branch, block is not block.parent.blocks[0], "cannot go to the entry block")
         require_types(branch, types_of(values), argument_types(block), f"passes {block.label}")
 
 
@@ -107,6 +116,17 @@ def _print_switch(printer: OpPrinter, op: Op) -> None:
 def _verify_switch(op: Op) -> None:
     require_parts(op, successors=max(len(op.successors), 1))
     require(op, bool(op.operands), "needs a value to switch on")
+    require_count(op, len(op.results), 0, "result")
+    is_integer = op.operands[0].type.kind & (INTEGER | INDEX_KIND | OPAQUE)
+    require(op, bool(is_integer), "must switch on an integer")
+    cases = attribute_of(op, "case_values").integers() if len(op.successors) > 1 else None
+    if cases is not None:  # A long list in generic syntax is only carried.
+        require_count(op, len(cases), len(op.successors) - 1, "case value")
+
+
+def _verify_branch(op: Op) -> None:
+    require_parts(op, successors=1)
+    require_count(op, len(op.results), 0, "result")
 
 
 def _evaluate_branch(evaluator: Evaluator, op: Op) -> None:
@@ -135,7 +155,7 @@ def _define_branch(name: str, **rest: Any) -> OpDefinition:
 
 
 CF_BRANCH: Final = _define_branch(
-    "br", parse=_parse_branch, print=_print_branch, verify=lambda op: require_parts(op, 0, 1)
+    "br", parse=_parse_branch, print=_print_branch, verify=_verify_branch
 )
 
 DEFINITIONS: Final[list[OpDefinition]] = [
@@ -158,6 +178,7 @@ DEFINITIONS: Final[list[OpDefinition]] = [
         "cf.assert",
         Form("%i1 , $msg {}", ""),
         PINNED,
+        check=lambda op: text_of(op, "msg"),
         old_names=("assert",),
         evaluate=_evaluate_assert,
     ),

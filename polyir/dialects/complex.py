@@ -33,7 +33,7 @@ def _evaluate_constant(evaluator: Evaluator, op: Op) -> None:
 
 
 def _define(name: str, items: str, result: str, evaluate: Any) -> OpDefinition:
-    form = Form(items, result)
+    form = Form(items, result, {"T": COMPLEX})
     return define("complex." + name, form, NO_EFFECTS | VARIED_SYNTAX, evaluate=evaluate)
 
 

@@ -6,7 +6,8 @@ from typing import Final
 
 from polyir.dialects.arith.ops import INTEGERS
 from polyir.dialects.syntax.forms import Form, define
-from polyir.ir.core import OpDefinition
+from polyir.dialects.syntax.type_rules import require_same_lanes
+from polyir.ir.core import Op, OpDefinition
 from polyir.ir.evaluation import Formula
 from polyir.ir.traits import ELEMENTWISE, NO_EFFECTS
 from polyir.ir.types import FLOAT
@@ -33,11 +34,20 @@ _TEST: Final = Form("%T flags {} : T", "bool(T)", {"T": FLOAT})
 _ON_BITS: Final = Form("%T {} : T", "T", {"T": INTEGERS})
 
 
+def _check_power(op: Op) -> None:
+    require_same_lanes(op, op.operands[0].type, op.operands[1].type)
+
+
 def _define(name: str, form: Form, code: str, is_exact: bool = False) -> OpDefinition:
     meaning = Formula(code, is_exact, name == "fma")
     old_names = _OLD_NAMES.get(name, (name,))
     return define(
-        "math." + name, form, NO_EFFECTS | ELEMENTWISE, old_names=old_names, evaluate=meaning
+        "math." + name,
+        form,
+        NO_EFFECTS | ELEMENTWISE,
+        _check_power if name == "fpowi" else None,
+        old_names=old_names,
+        evaluate=meaning,
     )
 
 

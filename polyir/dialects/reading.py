@@ -6,15 +6,16 @@ import re
 
 from polyir.dialects.builtin import verify_symbols_unique
 from polyir.dialects.cf import verify_successors
-from polyir.dialects.func.ops import verify_call_against
+from polyir.dialects.func.ops import verify_call_against, verify_reference_against
+from polyir.dialects.memref.ops import MEMREF_GET_GLOBAL, verify_global_against
 from polyir.dialects.registry import REGISTRY
 from polyir.ir.core import Op
 from polyir.ir.errors import InvalidOpError
 from polyir.ir.nesting import root_of
 from polyir.ir.source import Source
 from polyir.ir.symbols import Symbols, callee_name
-from polyir.ir.traits import CALL, OPAQUE_OP
-from polyir.ir.verify import verify_tree
+from polyir.ir.traits import CALL, OPAQUE_OP, TYPED_REFERENCE
+from polyir.ir.verify import text_of, verify_tree
 from polyir.support.errors import error_at
 from polyir.support.limits import MAX_TEXT_SIZE, TOO_LARGE
 from polyir.text.reader import Reader
@@ -46,7 +47,7 @@ def read_source(source: Source) -> tuple[Op, list[tuple[int, str]]]:
 
 
 def verify_references(root: Op, referrers: list[Op]) -> None:
-    """Check calls and branches against what they refer to. A missing callee is tolerated."""
+    """Check ops against the symbols and blocks that they name. A missing symbol is tolerated."""
     verify_symbols_unique(root)
     symbols = Symbols(root)
     for op in referrers:
@@ -54,6 +55,11 @@ def verify_references(root: Op, referrers: list[Op]) -> None:
             callee = symbols.find(callee_name(op), op)
             if callee is not None and not callee.has(OPAQUE_OP):
                 verify_call_against(op, callee)
+        elif op.has(TYPED_REFERENCE):
+            is_global = op.definition is MEMREF_GET_GLOBAL
+            target = symbols.find(text_of(op, "name" if is_global else "value"), op)
+            if target is not None and not target.has(OPAQUE_OP):
+                (verify_global_against if is_global else verify_reference_against)(op, target)
         elif op.successors and not op.has(OPAQUE_OP):
             verify_successors(op)
 

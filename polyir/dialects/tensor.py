@@ -11,13 +11,21 @@ from polyir.dialects.memref.ops import SIZE_OF, require_subscripts_after, size_a
 from polyir.dialects.syntax.clauses import parse_trailing_type
 from polyir.dialects.syntax.forms import Form, define
 from polyir.dialects.syntax.structured import define_terminator, print_body
+from polyir.dialects.syntax.type_rules import is_static, require_same_array
 from polyir.ir.attributes import SYMBOL_MAP, constant_map
 from polyir.ir.core import Application, LoopRoles, Op, OpDefinition, Value
 from polyir.ir.evaluation import Evaluator, expression, listed
 from polyir.ir.syntax import OpParser, OpPrinter, name_list
 from polyir.ir.traits import MAY_TRAP, NO_EFFECTS, VARIED_SYNTAX
 from polyir.ir.types import DYNAMIC, INDEX, TENSOR, Type
-from polyir.ir.verify import require, require_count, require_indices, require_parts, verify_body
+from polyir.ir.verify import (
+    insist,
+    require,
+    require_count,
+    require_indices,
+    require_parts,
+    verify_body,
+)
 
 FROM_ELEMENTS: Final = expression("Tensor({T}.shape, {all})")
 TENSOR_YIELD: Final = define_terminator("tensor.yield")
@@ -82,7 +90,9 @@ def _evaluate_insert(evaluator: Evaluator, op: Op) -> None:
 
 def check_element_count(op: Op) -> None:
     """Require one operand for each element of the result."""
-    require_count(op, len(op.operands), prod(op.results[0].type.shape or ()), "element")
+    type_ = op.results[0].type
+    require(op, is_static(type_), "needs a static shape")
+    insist(op, len(op.operands) == prod(type_.shape or ()), f"needs each element of {type_}")
 
 
 def _define(name: str, items: str, result: str, traits: int, **rest: Any) -> OpDefinition:
@@ -143,5 +153,12 @@ DEFINITIONS: Final[list[OpDefinition]] = [
         check=check_element_count,
         evaluate=FROM_ELEMENTS,
     ),
-    _define("cast", "%T {} : T to U", "U", MAY_TRAP, evaluate=expression("cast({0}, {T})")),
+    _define(
+        "cast",
+        "%T {} : T to U",
+        "U",
+        MAY_TRAP,
+        check=require_same_array,
+        evaluate=expression("cast({0}, {T})"),
+    ),
 ]

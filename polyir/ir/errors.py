@@ -14,6 +14,10 @@ class InvalidOpError(PolyirError):
         self.op = op
 
 
+class InconsistentOpError(InvalidOpError):
+    """An op's parts contradict each other, so it is not just the syntax of another version."""
+
+
 class UncertainError(Exception):
     """The text may be valid, but we cannot tell what it means."""
 

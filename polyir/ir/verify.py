@@ -5,7 +5,7 @@ from __future__ import annotations
 from polyir.ir.attributes import AffineAttribute, Attribute
 from polyir.ir.core import Block, Op, Value
 from polyir.ir.dominance import Dominance, ancestor_in
-from polyir.ir.errors import InvalidOpError
+from polyir.ir.errors import InconsistentOpError, InvalidOpError
 from polyir.ir.nesting import is_scope, is_within
 from polyir.ir.syntax import argument_types, count, types_of
 from polyir.ir.traits import ISOLATED, OPAQUE_OP, SYMBOL_TABLE, TERMINATOR
@@ -80,6 +80,12 @@ def require(op: Op, holds: bool, message: str) -> None:
     """Raise InvalidOpError with `message`, unless the rule holds."""
     if not holds:
         raise InvalidOpError(op, message)
+
+
+def insist(op: Op, holds: bool, message: str) -> None:
+    """Require a rule of every version of MLIR: an op that breaks it is not even carried as text."""
+    if not holds:
+        raise InconsistentOpError(op, message)
 
 
 def require_count(op: Op, actual: int, expected: int, noun: str) -> None:

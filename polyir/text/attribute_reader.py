@@ -16,12 +16,13 @@ from polyir.ir.attributes import (
     type_attribute,
     unquoted,
 )
-from polyir.ir.syntax import OpParser
+from polyir.ir.syntax import OpParser, count
 from polyir.ir.types import (
     COMPLEX,
     DYNAMIC,
     F64,
     FLOAT,
+    FUNCTION,
     I1,
     I32,
     I64,
@@ -46,11 +47,17 @@ _FLOAT_TYPE: Final = re.compile(r"(?:b|t)?f(16|32|64|80|128)|f([468])E\w+")
 _SIZE: Final = re.compile(r"(?:[0-9]++|\?|\[[0-9x]+\])\s*x")
 _NUMBER: Final = re.compile(r"-?\s*(?:0x[0-9a-fA-F]+|[0-9]+(?:\.[0-9]*(?:[eE][-+]?[0-9]+)?)?)")
 _SHORT_DENSE: Final = re.compile(
-    r"dense<\[?((?:-?[0-9]{1,19}+,? ?){1,64}+)\]?> : \w+<([0-9]{1,2})xi"
+    r"dense<\[?((?:-?[0-9]{1,19}+,? ?){0,64}+)\]?> : \w+<([0-9]{1,2})xi"
 )
 _BARE_AFFINE: Final = re.compile(r"\([\w\s,]*\)\s*(?:\[[\w\s,]*\]\s*)?(?::|->\s*\()")
 _STARTS_WITH_TYPE: Final = re.compile(r"\(\s*(?:\)|[su]?i[0-9]|[bt]?f[0-9]|index\b|none\b)")
 _SHAPED: Final = {"memref": MEMREF, "tensor": TENSOR, "vector": VECTOR}
+_NEVER_IN: Final = {
+    MEMREF: FUNCTION,
+    TENSOR: FUNCTION | TENSOR,
+    VECTOR: FUNCTION | TENSOR | MEMREF | VECTOR | COMPLEX,
+    COMPLEX: FUNCTION | TENSOR | MEMREF | VECTOR | COMPLEX,
+}
 _CARRIED: Final = ("dense", "dense_resource", "sparse", "opaque", "strided", "distinct", "loc")
 _MAX_EXPANSION: Final = 16 << 20
 _TYPE_BRACKET: Final = re.compile(r"->|[<>]=|[<>()]")
@@ -132,7 +139,7 @@ class AttributeReader(OpParser):
             return self._shaped_type(_SHAPED[word], start)
         if word == "complex":
             self.expect("<")
-            element = self.read_type()
+            element = self._element_type(COMPLEX)
             self.expect(">")
             made = Type(COMPLEX, f"complex<{element.key}>")
             made.element = element
@@ -148,6 +155,8 @@ class AttributeReader(OpParser):
             return Type(OPAQUE, self._since(start))
         found = _INTEGER_TYPE.fullmatch(word)
         if found is not None:
+            if int(found.group(1)) >> 24:
+                raise self.error("an integer type has at most 16,777,215 bits", start)
             return Type(INTEGER, word, int(found.group(1)))
         found = _FLOAT_TYPE.fullmatch(word)
         if found is None:
@@ -172,8 +181,18 @@ class AttributeReader(OpParser):
             if len(size) > MAX_DIGITS:
                 raise self.error(TOO_MANY_DIGITS, place)
             sizes.append(int(size) if size.isdigit() else DYNAMIC)
-        made = shaped(kind, tuple(sizes) if ranked else None, self.read_type())
+            if sizes[-1] >> 63 > 0:
+                raise self.error("this size does not fit in 64 bits", place)
+            if kind != VECTOR and size[0] == "[":
+                raise self.error("only a vector has scalable sizes", place)
+            if kind == VECTOR and (size == "?" or sizes[-1] == 0):
+                raise self.error("a vector's sizes must be positive numbers", place)
+        if kind == VECTOR and not ranked:
+            raise self.error("a vector must have a rank", start)
+        made = shaped(kind, tuple(sizes) if ranked else None, self._element_type(kind))
         extras: list[str] = []
+        if kind == VECTOR and not self.sees(">"):
+            raise self.expected("'>'")
         while self.more(">", False):
             extras.append(self._layout_or_space(made, len(sizes)))
         if kind == VECTOR and DYNAMIC in sizes:
@@ -182,17 +201,28 @@ class AttributeReader(OpParser):
             made.key = f"{made.key[:-1]}, {', '.join([extra for extra in extras if extra])}>"
         return made
 
+    def _element_type(self, container: int) -> Type:
+        start, element = self.position, self.read_type()
+        if element.kind & _NEVER_IN[container]:
+            raise self.error(f"{element} cannot be the element of this type", start)
+        return element
+
     def _layout_or_space(self, memref: Type, rank: int) -> str:
         """Read one trailing part of a shaped type, and return what it adds to the key."""
         start = self.position
         results: tuple[Expr, ...] | None
         if self.peek_word() in ("strided", "offset"):
-            results = self._strided_layout()
+            results = self._strided_layout(rank)
             text = self._since(start)
         else:
             attribute = self._bare_affine() if self.peek(_BARE_AFFINE) else self.attribute()
             text = attribute.resolved
             if isinstance(attribute, AffineAttribute):
+                is_first = memref.kind == MEMREF and memref.layout is None  # Old files chain maps.
+                if is_first and (attribute.is_set or attribute.dim_count != rank):
+                    raise self.error(
+                        f"the layout must be a map of {count(rank, 'dimension')}", start
+                    )
                 if attribute.results == identity_map(rank).results:
                     return ""
                 results = tuple(attribute.results) if len(attribute.names) == rank else None
@@ -203,9 +233,9 @@ class AttributeReader(OpParser):
         memref.layout = Layout(text, results if memref.layout is None else None)
         return text
 
-    def _strided_layout(self) -> tuple[Expr, ...] | None:
+    def _strided_layout(self, rank: int) -> tuple[Expr, ...] | None:
         """Read `strided<[8, 1], offset: 2>`, or the older `offset: 2, strides: [8, 1]`."""
-        offset = 0
+        start, offset = self.position, 0
         modern = self.accept_word("strided")
         if modern:
             self.expect("<")
@@ -221,6 +251,8 @@ class AttributeReader(OpParser):
         if modern:
             offset = self._offset() if self.accept(",") else 0
             self.expect(">")
+        if len(strides) != rank:
+            raise self.error(f"this layout needs {count(rank, 'stride')}, one for each axis", start)
         if offset == RUNTIME or RUNTIME in strides:
             return None
         address = Sum()

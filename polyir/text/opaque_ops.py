@@ -21,6 +21,7 @@ from polyir.text.lexical import (
     RESULTS_TEXT,
     STRING_TEXT,
     SUFFIX,
+    SYMBOL,
     VALUE,
     plain_name,
     skip_brackets,
@@ -38,11 +39,12 @@ _LINE_START: Final = re.compile(
 )
 _REGION_START: Final = re.compile(
     rf'\{{{_BLANK}(?:\^|{RESULTS_TEXT}{_BLANK}[A-Za-z_"]|{_GENERIC_START}'
-    rf"|[A-Za-z_][\w$.]*+{_BLANK}(?![=,:}}]))"
+    rf"|{_DOTTED}\s+:|[A-Za-z_][\w$.]*+{_BLANK}(?![=,:}}]))"
 )
 _NO_VALUES: Final = re.compile(r"\{(?:[^{}%^@\n]|\{[^{}%^@\n]*\})*+\}")
 _BARE_BRACES: Final = re.compile(rf"\{{{_BLANK}(?:[\w$.]+{_BLANK})?\}}")
 _LABELLED: Final = re.compile(rf"\{{{_BLANK}\^{SUFFIX}\s*\(")  # It names its own arguments.
+_SIGNATURE: Final = re.compile(rf"[^%(\n]*{SYMBOL.pattern}[^%(\n]*\(")
 _ASSIGNED: Final = re.compile(r"\s*=(?!=)")
 
 
@@ -56,6 +58,7 @@ class OpaqueOpReader:
         self._whole = whole
         self._opened: list[int] = []
         self._unbound: list[Name] = []  # These names since the last region are undefined.
+        self._idle = 0  # So many of them stand before braces that may be a region without uses.
         self._bound: dict[str, Name] = {}
         self._rebound: Name | None = None
 
@@ -72,12 +75,23 @@ class OpaqueOpReader:
                 self._region(op)
             else:
                 self._other_token()
-        owner = op.parent_op()
-        declares = not has_results and owner is not None and owner.has(SYMBOL_TABLE)
-        if not self._whole and not (declares and "@" in parser.text[op.start : parser.token_end]):
-            for name in self._unbound:
-                parser.add_operand(op, name, UNKNOWN)
+        if self._unbound and not self._whole:
+            self._settle_unbound(op, has_results)
         return not self._unbound
+
+    def _settle_unbound(self, op: Op, has_results: bool) -> None:
+        """Take each name that no region took as a parameter, or else as a use of a later value."""
+        owner, text = op.parent_op(), self._parser.text
+        idle = self._idle
+        if not has_results and owner is not None:
+            if owner.has(SYMBOL_TABLE) and "@" in text[op.start : self._parser.token_end]:
+                return
+            if owner.has(OPAQUE_OP) and _SIGNATURE.match(text, op.start, self._unbound[0].offset):
+                idle = len(self._unbound)
+        for name in self._unbound[:idle]:
+            self._scope.guessed[plain_name(name.text)] = op
+        for name in self._unbound[idle:]:
+            self._parser.add_operand(op, name, UNKNOWN)
 
     def _at_end(self) -> bool:
         parser = self._parser
@@ -102,10 +116,18 @@ class OpaqueOpReader:
             self._rebound = name
 
     def _opens_region(self) -> bool:
+        """Return whether the brace at the cursor opens a region that must be read.
+
+        `{}` and `{a.b}` may be attributes or a region, so the names before them stay open.
+        """
         parser = self._parser
-        if parser.peek(_BARE_BRACES):
-            self._unbound.clear()  # It may be a region, but one that uses nothing.
-        return bool(parser.peek(_REGION_START)) and not parser.peek(_NO_VALUES)
+        is_region = bool(parser.peek(_REGION_START))
+        if is_region and not parser.peek(_NO_VALUES):
+            return True
+        is_dictionary = self._opened or parser.text.endswith("attributes", 0, parser.token_end)
+        if not is_dictionary and (is_region or parser.peek(_BARE_BRACES)):
+            self._idle = len(self._unbound)
+        return False
 
     def _region(self, op: Op) -> None:
         if self._rebound is not None:
@@ -118,6 +140,7 @@ class OpaqueOpReader:
             self._bound.setdefault(name.text, name)
             self._scope.guessed[name.text] = op
         self._unbound.clear()
+        self._idle = 0
         self._parser.add_region(op, list(self._bound.values()), [UNKNOWN] * len(self._bound))
 
     def _other_token(self) -> None:

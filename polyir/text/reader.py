@@ -8,11 +8,19 @@ from typing import Final
 from polyir.ir.attributes import Attribute
 from polyir.ir.core import ALIAS, FILE, METADATA, UNKNOWN_OP, Block, Op, Region, Value
 from polyir.ir.dominance import Dominance
-from polyir.ir.errors import InvalidOpError, UncertainError
+from polyir.ir.errors import InconsistentOpError, InvalidOpError, UncertainError
 from polyir.ir.registry import Registry
 from polyir.ir.source import Source
 from polyir.ir.syntax import Name, count
-from polyir.ir.traits import CALL, ISOLATED, OPAQUE_OP, SYMBOL_TABLE, TERMINATOR, VARIED_SYNTAX
+from polyir.ir.traits import (
+    CALL,
+    ISOLATED,
+    OPAQUE_OP,
+    SYMBOL_TABLE,
+    TERMINATOR,
+    TYPED_REFERENCE,
+    VARIED_SYNTAX,
+)
 from polyir.ir.types import FUNCTION, UNKNOWN, Type
 from polyir.ir.verify import verify_use
 from polyir.support.errors import ParseError
@@ -43,7 +51,7 @@ class Reader(AttributeReader):
         super().__init__(source.text, source.filename)
         self.source = source
         self.warnings: list[tuple[int, str]] = []
-        self.referrers: list[Op] = []  # These are the calls and the branches.
+        self.referrers: list[Op] = []  # These ops name a symbol or a block.
         self._registry = registry
         self._root = Op(FILE, "file")
         self._root.source = source
@@ -52,6 +60,7 @@ class Reader(AttributeReader):
         self._labels = Labels(self, self._root.regions[0])
         self._branching: list[Region] = []  # The uses in these regions need a dominance check.
         self._unreadable: set[int] = set()  # The ops at these offsets are opaque: none is retried.
+        self._is_hopeless = False  # No other way to read the ops would avoid the error.
         self._uses: list[Name] = []
         self._item_end = 0  # The last op, label or brace ends here, with its trailing comment.
 
@@ -122,7 +131,7 @@ class Reader(AttributeReader):
             if line is not None:
                 self._templates.learn(line, op, self._uses)
         op.record_uses()
-        if op.has(CALL) or op.successors:
+        if op.has(CALL | TYPED_REFERENCE) or op.successors:
             self.referrers.append(op)
 
     def _repeat_earlier_line(self, line: SplitLine, block: Block) -> Op | None:
@@ -179,6 +188,8 @@ class Reader(AttributeReader):
         try:
             types = self._read_rest(op, names)
         except ParseError:
+            if self._is_hopeless:
+                raise
             if before is not None:
                 self._unreadable.add(op.start)
                 self._forget_regions(op, before)
@@ -241,12 +252,16 @@ class Reader(AttributeReader):
         if names and len(names) != len(types):
             message = f"'{op.name}' has {count(len(types), 'result')}, but {len(names)} named"
             raise self.error(message, op.start)
+        if op.has(TERMINATOR) and op.parent and op.parent.parent.parent.has(SYMBOL_TABLE):
+            raise self.error(f"'{op.name}' cannot end a module", op.start)
         if op.definition.verify is not None:
             op.stop = self.token_end  # A record without a parser looks at the text.
             op.results = tuple([Value("its result", type_) for type_ in types])
             try:
                 op.definition.verify(op)
             except InvalidOpError as error:
+                is_modern = op.name == op.definition.name
+                self._is_hopeless = is_modern and isinstance(error, InconsistentOpError)
                 raise self.error(str(error), error.op.start) from None
 
     def _define_results(self, op: Op, names: list[Name], types: list[Type]) -> None:

@@ -87,10 +87,13 @@ def _has_opaque_op_below(outer: Value, block: Block) -> bool:
 
 
 def _could_have_used(op: Op | None, block: Block) -> bool:
-    """Return whether `op` is in an earlier block of the region, which `block` may dominate."""
+    """Return whether `op` may see what `block` defines after it.
+
+    That is so in an earlier block, which `block` may dominate, and in what may be a graph region.
+    """
     while op is not None and op.parent is not None:
         if op.parent.parent is block.parent:
-            return op.parent is not block
+            return op.parent is not block or (not op.regions and block.parent.parent.has(OPAQUE_OP))
         op = op.parent_op()
     return False
 

@@ -22,6 +22,7 @@ from polyir.dialects.syntax.subscripts import (
     parse_application,
     write_application,
 )
+from polyir.dialects.syntax.type_rules import require_reducible
 from polyir.ir.attributes import (
     SYMBOL_MAP,
     UNIT,
@@ -228,6 +229,8 @@ def _verify_parallel(op: Op) -> None:
     require(op, all(step > 0 for step in integers_of(op, "steps")), "needs positive steps")
     verify_body(op, 0, (INDEX,) * rank, types_of(op.results))
     require_count(op, len(reduction_kinds(op)), len(op.results), "reduction")
+    for index, kind in enumerate(reduction_kinds(op)):
+        require_reducible(op, kind, op.results[index].type)
 
 
 def reduction_kinds(loop: Op) -> list[str]:

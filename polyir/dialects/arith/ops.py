@@ -8,21 +8,27 @@ from typing import Any, Final
 
 from polyir.dialects.syntax.clauses import require_arity
 from polyir.dialects.syntax.forms import Form, define
+from polyir.dialects.syntax.type_rules import require_elements, require_same_lanes
 from polyir.ir.attributes import Attribute, constant_map
 from polyir.ir.core import Application, MapResult, Op, OpDefinition, Value
+from polyir.ir.errors import InvalidOpError
 from polyir.ir.evaluation import Evaluator, Formula
 from polyir.ir.syntax import OpParser, OpPrinter, name_list
 from polyir.ir.traits import COMMUTATIVE, CONSTANT, ELEMENTWISE, MAY_TRAP, NO_EFFECTS, SELECT
 from polyir.ir.types import (
+    COMPLEX,
     DYNAMIC,
     F64,
     FLOAT,
+    FUNCTION,
     I1,
     I64,
     INDEX_KIND,
     INTEGER,
     MEMREF,
     OPAQUE,
+    TENSOR,
+    VECTOR,
     Type,
     booleans_like,
     may_match,
@@ -71,6 +77,14 @@ def _verify_constant(op: Op) -> None:
         assert isinstance(number, int)
         fits = (number if number >= 0 else 2 * ~number).bit_length() <= type_.width
         require(op, fits, f"has a value that does not fit in {type_}")
+    elif type_.kind == FLOAT:
+        require(op, value.resolved.lstrip("- ")[:1].isdigit(), f"needs a number for {type_}")
+    elif type_.kind == FUNCTION:
+        require(op, value.resolved.startswith("@"), f"needs a symbol for {type_}")
+    elif type_.kind & (TENSOR | VECTOR | MEMREF):
+        require_elements(op, value, type_)
+    elif type_.kind == COMPLEX:  # The old `constant` gave pairs.
+        require(op, isinstance(value.value, list), f"cannot give this value as {type_}")
 
 
 def constant_integer(op: Op) -> int | None:
@@ -261,8 +275,28 @@ def _family(form: Form, traits: int, meanings: dict[str, Any]) -> list[OpDefinit
     return [_define(spellings, form, traits, meaning) for spellings, meaning in meanings.items()]
 
 
+def _check_cast(op: Op) -> None:
+    source, result = op.operands[0].type, op.results[0].type
+    require_same_lanes(op, source, result)
+    old, new, name = source.element or source, result.element or result, op.definition.name
+    if (old.kind | new.kind) & OPAQUE:
+        return
+    fits = (source.kind == MEMREF) == (result.kind == MEMREF)
+    if name.startswith("arith.ext"):
+        fits = old.width < new.width
+    elif name.startswith("arith.trunc"):
+        fits = old.width > new.width
+    elif name.startswith("arith.index_cast"):
+        fits = fits and old.kind | new.kind == INTEGERS
+    elif name == "arith.bitcast":
+        fits = fits and old.width == new.width
+    if not fits:
+        raise InvalidOpError(op, f"cannot turn {source} into {result}")
+
+
 def _casts(source: int, result: int, meanings: dict[str, Any]) -> list[OpDefinition]:
-    return _family(Form("%T flags {} : T to U", "U", {"T": source, "U": result}), 0, meanings)
+    form = Form("%T flags {} : T to U", "U", {"T": source, "U": result})
+    return [_define(names, form, 0, code, check=_check_cast) for names, code in meanings.items()]
 
 
 _ON_INTEGERS: Final = Form("%T , %T flags {} : T", "T", {"T": INTEGERS})
@@ -324,9 +358,13 @@ DEFINITIONS: Final[list[OpDefinition]] = [
         "mulsi_extended": _pair("{0} * {1}", "{0} * {1} >> {w}"),
         "mului_extended": _pair("{0} * {1}", "{u0} * {u1} >> {w}"),
     }),
-    *_family(Form("%T , %T {} : T , U", "T U", {"T": INTEGERS, "U": INTEGER}), 0, {
-        "addui_extended": _pair("{0} + {1}", "{u0} + {u1} >> {w}"),
-    }),
+    _define(
+        "addui_extended",
+        Form("%T , %T {} : T , U", "T U", {"T": INTEGERS, "U": INTEGER}),
+        0,
+        _pair("{0} + {1}", "{u0} + {u1} >> {w}"),
+        check=lambda op: require_type(op, op.results[1], booleans_like(op.results[0].type)),
+    ),
     *_casts(INTEGER, INTEGER, {"extsi sexti": "{0}", "extui zexti": "{u0}", "trunci": "{0}"}),
     *_casts(FLOAT, FLOAT, {"extf fpext": "{0} * 1.0", "truncf fptrunc": _evaluate_truncf}),
     *_casts(INTEGERS, FLOAT, {

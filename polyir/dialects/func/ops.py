@@ -26,13 +26,15 @@ from polyir.ir.traits import (
     NO_EFFECTS,
     OPAQUE_OP,
     TERMINATOR,
+    TYPED_REFERENCE,
 )
-from polyir.ir.types import FUNCTION, Type, function_type
+from polyir.ir.types import FUNCTION, OPAQUE, Type, function_type
 from polyir.ir.verify import (
     attribute_of,
     require,
     require_count,
     require_parts,
+    require_type,
     require_types,
     text_of,
 )
@@ -177,6 +179,21 @@ def _verify_call(op: Op) -> None:
 def _verify_indirect_call(op: Op) -> None:
     require_parts(op)
     require(op, bool(op.operands), "needs a function to call")
+    signature = op.operands[0].type
+    if signature.kind != OPAQUE:
+        require(op, signature.kind == FUNCTION, "needs a function to call")
+        require_types(op, types_of(op.operands[1:]), signature.inputs, "passes")
+        require_types(op, types_of(op.results), signature.outputs, "expects back")
+
+
+def _check_reference(op: Op) -> None:
+    require(op, op.attributes["value"].resolved.startswith("@"), "needs a symbol")
+
+
+def verify_reference_against(reference: Op, function: Op) -> None:
+    """Require a `func.constant` to name a function of its own type."""
+    require(reference, function.has(FUNCTION_LIKE), "names something that is not a function")
+    require_type(reference, reference.results[0], signature_of(function))
 
 
 def verify_call_against(call: Op, callee: Op) -> None:
@@ -234,8 +251,9 @@ DEFINITIONS: Final[list[OpDefinition]] = [
     ),
     define(
         "func.constant",
-        Form("{} $value : T", "T"),
-        NO_EFFECTS,
+        Form("{} $value : T", "T", {"T": FUNCTION}),
+        NO_EFFECTS | TYPED_REFERENCE,
+        _check_reference,
         referenced_symbol="value",
         evaluate=_evaluate_reference,
     ),

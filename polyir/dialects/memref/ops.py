@@ -14,10 +14,17 @@ from polyir.dialects.syntax.clauses import (
     require_arity,
 )
 from polyir.dialects.syntax.forms import Form, define
+from polyir.dialects.syntax.type_rules import (
+    is_static,
+    require_elements,
+    require_reducible,
+    require_same_array,
+)
 from polyir.ir.attributes import SYMBOL_MAP, UNIT, identity_map, type_attribute
 from polyir.ir.core import Application, Effect, EffectKind, MapResult, Op, OpDefinition, Value, View
 from polyir.ir.errors import InvalidOpError
 from polyir.ir.evaluation import Evaluator, expression
+from polyir.ir.symbols import VISIBILITIES
 from polyir.ir.syntax import OpParser, OpPrinter, count, name_list
 from polyir.ir.traits import (
     AFFINE_OPERANDS,
@@ -27,15 +34,18 @@ from polyir.ir.traits import (
     NO_EFFECTS,
     ON_STACK,
     STORE,
+    TYPED_REFERENCE,
     VARIED_SYNTAX,
 )
-from polyir.ir.types import DYNAMIC, INDEX, MEMREF, OPAQUE, TENSOR, VECTOR, Type
+from polyir.ir.types import DYNAMIC, INDEX, MEMREF, OPAQUE, TENSOR, VECTOR, Type, may_match
 from polyir.ir.verify import (
     affine_attribute_of,
+    insist,
     require,
     require_count,
     require_indices,
     require_parts,
+    require_type,
     text_of,
 )
 
@@ -78,17 +88,33 @@ def subscript_of(op: Op, position: int) -> Application:
 
 def define_access(name: str, items: str, traits: int, **rest: Any) -> OpDefinition:
     """Return the record of a load or a store, as `traits` say, whose syntax `items` gives."""
-    position = 1 if traits & STORE else 0
+    position, is_vector = 1 if traits & STORE else 0, items.endswith("V")
 
     def check(op: Op) -> None:
         size = len(subscript_of(op, position).attribute.results)
         require_subscript_count(op, op.operands[position], size)
+        if is_vector:
+            _check_lanes(op, op.operands[position].type, (op.results or op.operands)[0].type)
 
-    results = "" if position else "V" if items.endswith("V") else "elem(T)"
+    results = "" if position else "V" if is_vector else "elem(T)"
     form = Form(items, results, {"T": MEMREF, "V": VECTOR})
     return define(
         name, form, traits, check, effects=access_effects, evaluate=_evaluate_access, **rest
     )
+
+
+def _check_lanes(op: Op, memref: Type, vector: Type) -> None:
+    element = memref.element
+    if element is not None and vector.kind == VECTOR:
+        fits = may_match(element, vector if element.kind == VECTOR else vector.scalar())
+        insist(op, fits, f"cannot access {memref} as {vector}")
+
+
+def _check_update(op: Op) -> None:
+    require_subscripts_after(op, 1)
+    type_, element = op.results[0].type, op.operands[1].type.element
+    insist(op, element is None or may_match(element, type_), f"needs a value of {element}")
+    require_reducible(op, reduction_kind(op.attributes["kind"]), type_)
 
 
 def _evaluate_access(evaluator: Evaluator, op: Op) -> None:
@@ -206,6 +232,26 @@ def _verify_global(op: Op) -> None:
     text_of(op, "sym_name")
     type_ = op.attributes.get("type", UNIT).value
     require(op, isinstance(type_, Type) and type_.kind == MEMREF, "needs a memref type")
+    assert isinstance(type_, Type)
+    require(op, is_static(type_), f"needs a static shape, not {type_}")
+    if "sym_visibility" in op.attributes:
+        require(op, text_of(op, "sym_visibility") in VISIBILITIES, "has an unknown visibility")
+    if op.attributes.get("initial_value", UNIT) is not UNIT:
+        require_elements(op, op.attributes["initial_value"], type_)
+
+
+def _check_get_global(op: Op) -> None:
+    text_of(op, "name")
+    require(op, op.attributes["name"].resolved.startswith("@"), "needs a symbol as 'name'")
+    require(op, is_static(op.results[0].type), "must give a memref of a static shape")
+
+
+def verify_global_against(getter: Op, target: Op) -> None:
+    """Require a `memref.get_global` to name a global of its own type."""
+    require(getter, target.definition is MEMREF_GLOBAL, "names something that is not a global")
+    type_ = target.attributes["type"].value
+    assert isinstance(type_, Type)
+    require_type(getter, getter.results[0], type_)
 
 
 def _global_view(op: Op) -> View:
@@ -247,14 +293,15 @@ MEMREF_STORE: Final = define_access(
 MEMREF_COPY: Final = define(
     "memref.copy",
     Form("%T , %U {} : T to U", "", _ON_MEMREFS),
+    check=require_same_array,
     effects=_copy_effects,
     evaluate=expression("copy(machine.charged({0}, 2), {1})"),
 )
 MEMREF_GET_GLOBAL: Final = define(
     "memref.get_global",
     Form("$name : T {}", "T", _ON_MEMREFS),
-    NO_EFFECTS,
-    lambda op: text_of(op, "name"),
+    NO_EFFECTS | TYPED_REFERENCE,
+    _check_get_global,
     view=_global_view,
     evaluate=_evaluate_get_global,
     old_names=("get_global_memref",),
@@ -268,7 +315,7 @@ DEFINITIONS: Final[list[OpDefinition]] = [
         "memref.atomic_rmw",
         Form("?kind %V , %T [ %index* ] {} : ( V , T ) -> V", "V", _ON_MEMREFS),
         VARIED_SYNTAX,
-        lambda op: require_subscripts_after(op, 1),
+        _check_update,
         effects=_update_effects,
         evaluate=_evaluate_update,
         old_names=("atomic_rmw",),
@@ -290,7 +337,7 @@ DEFINITIONS: Final[list[OpDefinition]] = [
     ),
     define(
         "memref.rank",
-        Form("%T {} : T", "index"),
+        Form("%T {} : T", "index", {"T": MEMREF | TENSOR}),
         NO_EFFECTS,
         old_names=("rank",),
         evaluate=expression("len({0}.sizes)"),

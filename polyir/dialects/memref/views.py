@@ -9,17 +9,19 @@ from typing import Any, Final
 from polyir.affine.expr import FLOORDIV, PRODUCT, ZERO, Expr, combine, constant
 from polyir.affine.notation.mlir import positional
 from polyir.dialects.effects import reads_second
+from polyir.dialects.memref import view_rules as rules
+from polyir.dialects.memref.view_rules import SLICE_PARTS, axis_groups, kept_axes
 from polyir.dialects.syntax.forms import Form, define
 from polyir.dialects.syntax.subscripts import mixed_codes
+from polyir.dialects.syntax.type_rules import require_same_array
 from polyir.ir.attributes import RUNTIME, affine_map, identity_map
 from polyir.ir.core import Addressing, Application, Op, OpDefinition, View, ViewGeometry
 from polyir.ir.evaluation import Evaluator, expression, listed
 from polyir.ir.traits import NO_EFFECTS, VARIED_SYNTAX
 from polyir.ir.types import DYNAMIC, MEMREF
-from polyir.ir.verify import affine_attribute_of, integers_of, require
+from polyir.ir.verify import affine_attribute_of, integers_of
 
 _VARIED: Final = NO_EFFECTS | VARIED_SYNTAX
-_SLICE_PARTS: Final = ("static_offsets", "static_sizes", "static_strides")
 
 
 def _same_base(op: Op) -> View:
@@ -45,27 +47,12 @@ def slice_parts(op: Op) -> list[list[Expr]]:
     """Return the offsets, sizes and strides, over symbols for the operands after the first."""
     parts: list[list[Expr]] = []
     taken = 0
-    for name in _SLICE_PARTS:
+    for name in SLICE_PARTS:
         parts.append([])
         for entry in integers_of(op, name):
             parts[-1].append(positional("s", taken) if entry == RUNTIME else constant(entry))
             taken += 1 if entry == RUNTIME else 0
     return parts
-
-
-def kept_axes(op: Op) -> list[int] | None:
-    """Return the source's axes that a subview keeps, or None if its types do not tell.
-
-    Which axis of size 1 is kept makes no difference: its only index is 0.
-    """
-    shape = op.results[0].type.shape or ()
-    kept: list[int] = []
-    for axis, size in enumerate(integers_of(op, "static_sizes")):
-        if len(kept) < len(shape) and shape[len(kept)] == (DYNAMIC if size == RUNTIME else size):
-            kept.append(axis)
-        elif size != 1:
-            return None
-    return kept if len(kept) == len(shape) else None
 
 
 def _subview(op: Op) -> View:
@@ -82,28 +69,15 @@ def _subview(op: Op) -> View:
     return view
 
 
-def _check_subview(op: Op) -> None:
-    shape = op.operands[0].type.shape
-    sizes = {len(integers_of(op, name)) for name in _SLICE_PARTS}
-    fits = len(sizes) == 1 and (shape is None or len(shape) in sizes)
-    require(op, fits, "needs an offset, a size and a stride for each axis")
-
-
 def _evaluate_slice(evaluator: Evaluator, op: Op) -> None:
     source, *rest = evaluator.names(op.operands)
-    parts = listed([listed(part) for part in mixed_codes(op, _SLICE_PARTS, rest)])
+    parts = listed([listed(part) for part in mixed_codes(op, SLICE_PARTS, rest)])
     if op.definition.view is not _subview:
         evaluator.assign(op.results, [f"reinterpreted({source}, {parts})"])
     elif kept_axes(op) is None:
         evaluator.decline("the types do not tell which axes this subview keeps")
     else:
         evaluator.assign(op.results, [f"subview({source}, {parts}, {kept_axes(op)})"])
-
-
-def axis_groups(op: Op) -> list[list[int]] | None:
-    """Return the groups of axes that an op collapses or expands, or None if they are unreadable."""
-    listing = op.attributes["reassociation"].value
-    return [group.integers() or [] for group in listing] if isinstance(listing, list) else None
 
 
 def _evaluate_collapse(evaluator: Evaluator, op: Op) -> None:
@@ -258,14 +232,27 @@ _REGROUP: Final = "%T $reassociation << output_shape ~static_output_shape >> {} 
 
 VIEWS: Final = [
     _define_view(
-        "cast", _CAST, _cast_view, NO_EFFECTS, old_names=("memref_cast",), evaluate=_RUN_CAST
+        "cast",
+        _CAST,
+        _cast_view,
+        NO_EFFECTS,
+        check=require_same_array,
+        old_names=("memref_cast",),
+        evaluate=_RUN_CAST,
     ),
-    _define_view("memory_space_cast", _CAST, _cast_view, NO_EFFECTS, evaluate=_RUN_CAST),
+    _define_view(
+        "memory_space_cast",
+        _CAST,
+        _cast_view,
+        NO_EFFECTS,
+        check=require_same_array,
+        evaluate=_RUN_CAST,
+    ),
     _define_view(
         "subview",
         "%T ~static_offsets ~static_sizes ~static_strides {} : T to U",
         _subview,
-        check=_check_subview,
+        check=rules.check_subview,
         old_names=("subview",),
         evaluate=_evaluate_slice,
     ),
@@ -274,6 +261,7 @@ VIEWS: Final = [
         "%T to offset : ~static_offsets , sizes : ~static_sizes , strides : ~static_strides"
         " {} : T to U",
         _measured(_same_base, _reinterpreted_geometry),
+        check=rules.check_reinterpret_cast,
         old_names=("memref_reinterpret_cast",),
         evaluate=_evaluate_slice,
     ),
@@ -281,25 +269,28 @@ VIEWS: Final = [
         "collapse_shape",
         _REGROUP,
         _measured(_same_base, _collapsed_geometry),
+        check=rules.check_collapse,
         evaluate=_evaluate_collapse,
     ),
     _define_view(
         "expand_shape",
         _REGROUP,
         _measured(_same_base, _expanded_geometry),
+        check=rules.check_expand,
         evaluate=_evaluate_expand,
     ),
     _define_view(
         "transpose",
         "%T $permutation {} : T to U",
         _measured(_same_base, _transposed_geometry),
-        check=permuted_axes,
+        check=rules.check_transpose,
         evaluate=_evaluate_transpose,
     ),
     _define_view(
         "view",
         "%T [ %index ] [ %index* ] {} : T to U",
         _measured(other_base, _byte_geometry),
+        check=rules.check_byte_view,
         old_names=("view",),
         evaluate=expression("byte_view({0}, {T}, {rest})"),
     ),
@@ -309,6 +300,7 @@ VIEWS: Final = [
         _measured(other_base, _reshaped_geometry),
         VARIED_SYNTAX,
         effects=reads_second,
+        check=rules.check_reshape,
         old_names=("memref_reshape",),
         evaluate=expression("reshaped({0}, read_vector({1}).items)"),
     ),

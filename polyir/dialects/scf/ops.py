@@ -33,12 +33,13 @@ from polyir.ir.traits import (
     CONDITIONAL,
     MAY_DIVERGE,
     NO_EFFECTS,
+    OPAQUE_OP,
     PINNED,
     RUNS_ONCE,
     TERMINATOR,
     WHILE_LOOP,
 )
-from polyir.ir.types import I1, INDEX, INDEX_KIND, Type, function_type
+from polyir.ir.types import I1, INDEX, INDEX_KIND, INTEGER, OPAQUE, Type, function_type
 from polyir.ir.verify import (
     integers_of,
     only_block,
@@ -102,6 +103,7 @@ def _verify_for(op: Op) -> None:
     results = types_of(op.results)
     require_count(op, len(op.operands), 3 + len(results), "operand")
     type_ = op.operands[0].type
+    require(op, bool(type_.kind & (INDEX_KIND | INTEGER | OPAQUE)), "must count in integers")
     require_types(op, types_of(op.operands), (type_, type_, type_, *results), "has operands")
     verify_body(op, 0, (type_, *results), results)
 
@@ -169,9 +171,14 @@ def _print_execute_region(printer: OpPrinter, op: Op) -> None:
 def _verify_execute_region(op: Op) -> None:
     require_parts(op, regions=1)
     require(op, bool(op.regions[0].blocks), "needs a block")
+    require_count(op, len(op.operands) + len(op.entry().arguments), 0, "argument")
     for block in op.regions[0].blocks:
-        if block.last is not None and block.last.definition is SCF_YIELD:
-            require_types(block.last, types_of(block.yielded()), types_of(op.results), "yields")
+        last = block.last
+        if last is not None and last.definition is SCF_YIELD:
+            require_types(last, types_of(block.yielded()), types_of(op.results), "yields")
+        else:
+            leaves = last is not None and (last.has(OPAQUE_OP) or bool(last.successors))
+            require(op, leaves, "needs each block to end with 'scf.yield' or a branch")
 
 
 def _parse_switch(parser: OpParser, op: Op) -> list[Type]:
@@ -202,7 +209,9 @@ def _print_switch(printer: OpPrinter, op: Op) -> None:
 
 def _verify_switch(op: Op) -> None:
     """Regions stand in the order of the text: the default is first only in generic syntax."""
-    require_parts(op, regions=len(integers_of(op, "cases")) + 1)
+    cases = integers_of(op, "cases")
+    require_parts(op, regions=len(cases) + 1)
+    require(op, len(set(cases)) == len(cases), "has a case twice")
     require_count(op, len(op.operands), 1, "operand")
     require_indices(op, op.operands)
     for index in range(len(op.regions)):
@@ -238,7 +247,16 @@ def _verify_parallel(op: Op) -> None:
     require_parts(op, regions=1)
     bounds = 3 * len(only_block(op, 0).arguments)
     require_count(op, len(op.operands), bounds + len(op.results), "operand")
-    require_indices(op, op.operands[:bounds])
+    require_indices(op, (*op.operands[:bounds], *op.entry().arguments))
+    require(op, bounds > 0, "needs an induction variable")
+    results, ops = types_of(op.results), op.entry().ops()
+    require_types(op, types_of(op.operands[bounds:]), results, "starts with")
+    reduced = [v for each in ops if each.definition.verify is _verify_reduce for v in each.operands]
+    require_types(op, types_of(tuple(reduced)), results, "reduces")
+    last = op.entry().terminator()
+    if last is not None:
+        is_plain = last.definition is SCF_YIELD and not last.operands
+        require(last, is_plain, f"cannot end a block of '{op.name}'")
 
 
 def _parse_reduce(parser: OpParser, op: Op) -> list[Type]:
@@ -273,6 +291,10 @@ def _print_reduce(printer: OpPrinter, op: Op) -> None:
 
 def _verify_reduce(op: Op) -> None:
     require_parts(op, regions=len(op.operands))
+    require_count(op, len(op.results), 0, "result")
+    owner = op.parent_op()
+    if owner is not None and not owner.has(OPAQUE_OP):
+        require(op, owner.definition.verify is _verify_parallel, "must be in an 'scf.parallel'")
     for index, value in enumerate(op.operands):
         verify_body(op, index, (value.type, value.type), (value.type,))
 

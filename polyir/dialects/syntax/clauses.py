@@ -61,5 +61,6 @@ def require_arity(op: Op, operands: int, results: int) -> None:
 def require_condition(op: Op, successors: int = 0) -> None:
     """Require a first operand of type i1, so many successors, and no region."""
     require_parts(op, successors=successors)
+    require_count(op, len(op.results), 0, "result")
     require(op, bool(op.operands), "needs a condition")
     require_type(op, op.operands[0], I1)

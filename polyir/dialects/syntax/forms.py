@@ -33,7 +33,18 @@ from polyir.ir.attributes import RUNTIME, Attribute
 from polyir.ir.core import Application, Op, OpDefinition, Value
 from polyir.ir.errors import InvalidOpError
 from polyir.ir.syntax import Name, OpParser, OpPrinter, name_list
-from polyir.ir.types import I1, I32, INDEX, OPAQUE, UNKNOWN, Type, booleans_like
+from polyir.ir.types import (
+    FLOAT,
+    I1,
+    I32,
+    INDEX,
+    INDEX_KIND,
+    INTEGER,
+    OPAQUE,
+    UNKNOWN,
+    Type,
+    booleans_like,
+)
 from polyir.ir.verify import (
     affine_attribute_of,
     attribute_of,
@@ -60,6 +71,7 @@ _OPTIONAL_END: Final = 11
 
 _SIGILS: Final = {"%": _OPERAND, "$": _ATTRIBUTE, "?": _KEYWORD, "&": _SUBSCRIPT, "~": _MIXED}
 _WORDS: Final = {"{}": _DICTIONARY, "flags": _FLAGS, "<<": _OPTIONAL, ">>": _OPTIONAL_END}
+_NUMBERS: Final = INDEX_KIND | INTEGER | FLOAT
 _FIXED_TYPES: Final = {"index": INDEX, "i1": I1, "i32": I32}
 _FLAG: Final = re.compile(
     r"(?:fastmath|overflow)\s*<[\w\s,]*>"
@@ -131,7 +143,7 @@ class Form:
         types = _bind(patterns, values)
         for variable, kinds in self.kinds.items():
             found = types.get(variable, UNKNOWN)
-            if not (found.kind | found.scalar().kind) & (kinds | OPAQUE):
+            if not (found.scalar() if kinds & _NUMBERS else found).kind & (kinds | OPAQUE):
                 raise InvalidOpError(op, f"cannot work on {found}")
         for index, value in enumerate(values):
             require_type(op, value, _resolve(patterns[index], types))

@@ -1,0 +1,149 @@
+"""What the verifiers of the views require: that lists, ranks and sizes agree with the types."""
+
+from __future__ import annotations
+
+from math import prod
+from typing import Final
+
+from polyir.affine.notation.mlir import positional
+from polyir.dialects.syntax.type_rules import require_same_element, sizes_agree
+from polyir.ir.attributes import RUNTIME
+from polyir.ir.core import Op
+from polyir.ir.types import DYNAMIC, INDEX_KIND, INTEGER, MEMREF
+from polyir.ir.verify import affine_attribute_of, insist, integers_of, require
+
+SLICE_PARTS: Final = ("static_offsets", "static_sizes", "static_strides")
+
+
+def kept_axes(op: Op) -> list[int] | None:
+    """Return the source's axes that a subview keeps, or None if its types do not tell.
+
+    Which axis of size 1 is kept makes no difference: its only index is 0.
+    """
+    shape = op.results[0].type.shape or ()
+    kept: list[int] = []
+    for axis, size in enumerate(integers_of(op, "static_sizes")):
+        if len(kept) < len(shape) and shape[len(kept)] == (DYNAMIC if size == RUNTIME else size):
+            kept.append(axis)
+        elif size != 1:
+            return None
+    return kept if len(kept) == len(shape) else None
+
+
+def axis_groups(op: Op) -> list[list[int]] | None:
+    """Return the groups of axes that an op collapses or expands, or None if they are unreadable."""
+    listing = op.attributes["reassociation"].value
+    if not isinstance(listing, list):
+        return None
+    groups = [group.integers() for group in listing]
+    return None if None in groups else groups
+
+
+def _ranked_shape(op: Op, is_result: bool) -> tuple[int, ...]:
+    type_ = (op.results if is_result else op.operands)[0].type
+    require(op, type_.kind == MEMREF, f"cannot work on {type_}")
+    insist(op, type_.shape is not None, f"needs a ranked memref, not {type_}")
+    return type_.shape or ()
+
+
+def _shapes(op: Op) -> tuple[tuple[int, ...], tuple[int, ...]]:
+    """Return the shapes of the source and the result, which must have one element type."""
+    require_same_element(op, op.operands[0].type, op.results[0].type)
+    return _ranked_shape(op, False), _ranked_shape(op, True)
+
+
+def _listed_shape(op: Op, name: str) -> tuple[int, ...]:
+    sizes = integers_of(op, name)
+    insist(op, all(size >= 0 or size == RUNTIME for size in sizes), "has a negative size")
+    return tuple([DYNAMIC if size == RUNTIME else size for size in sizes])
+
+
+def _require_listed_shape(op: Op, name: str) -> None:
+    fits = sizes_agree(_listed_shape(op, name), _ranked_shape(op, True))
+    insist(op, fits, f"has sizes that are not those of {op.results[0].type}")
+
+
+def check_subview(op: Op) -> None:
+    """Require a slice of each axis, and a result of its sizes, less some that are 1."""
+    source, result = _shapes(op)
+    lengths = {len(integers_of(op, name)) for name in SLICE_PARTS}
+    # Until MLIR 14, the last axes could be left out.
+    require(op, len(lengths) > 1 or min(lengths) >= len(source), "needs a slice of each axis")
+    insist(op, lengths == {len(source)}, "needs an offset, a size and a stride for each axis")
+    sizes = _listed_shape(op, "static_sizes")
+    fits = kept_axes(op) is not None or sizes_agree(sizes, result)
+    insist(op, fits, f"has sizes that are not those of {op.results[0].type}")
+
+
+def check_reinterpret_cast(op: Op) -> None:
+    """Require one offset, and the result's sizes with a stride for each."""
+    require_same_element(op, op.operands[0].type, op.results[0].type)
+    rank = len(_ranked_shape(op, True))
+    fits = [len(integers_of(op, name)) for name in SLICE_PARTS] == [1, rank, rank]
+    insist(op, fits, "needs one offset, and a size and a stride for each axis")
+    _require_listed_shape(op, "static_sizes")
+
+
+def _check_groups(op: Op, few: tuple[int, ...], many: tuple[int, ...]) -> None:
+    require(op, axis_groups(op) is not None, "needs lists of axes as 'reassociation'")
+    groups = axis_groups(op) or []
+    in_order = [axis for group in groups for axis in group] == list(range(len(many)))
+    fits = len(groups) == len(few) and all(groups) and (in_order or not few)
+    insist(op, fits, f"needs the axes 0 to {len(many) - 1} in order, in {len(few)} group(s)")
+    insist(op, bool(few) or set(many) <= {1}, "needs sizes of 1 to match a memref of rank 0")
+    for size, group in zip(few, groups, strict=True):
+        sizes = [many[axis] for axis in group]
+        fits = size == DYNAMIC or DYNAMIC in sizes or size == prod(sizes)
+        insist(op, fits, f"needs the sizes of the axes {group} to multiply to {size}")
+
+
+def check_collapse(op: Op) -> None:
+    """Require a group of the source's axes for each axis of the result."""
+    source, result = _shapes(op)
+    _check_groups(op, result, source)
+    insist(op, "static_output_shape" not in op.attributes, "takes no 'output_shape'")
+
+
+def check_expand(op: Op) -> None:
+    """Require a group of the result's axes for each axis of the source, and a way to size them."""
+    source, result = _shapes(op)
+    _check_groups(op, source, result)
+    if "static_output_shape" in op.attributes:
+        _require_listed_shape(op, "static_output_shape")
+        return
+    for group in axis_groups(op) or []:
+        unknown = [result[axis] for axis in group].count(DYNAMIC)
+        insist(op, unknown <= 1, "needs an 'output_shape' for several dynamic sizes in a group")
+
+
+def check_transpose(op: Op) -> None:
+    """Require a permutation of the source's axes, which gives the result's shape."""
+    source, result = _shapes(op)
+    permutation = affine_attribute_of(op, "permutation")
+    axes = [positional("d", axis) for axis in range(len(source))]
+    is_onto = all(axis in permutation.results for axis in axes)
+    fits = is_onto and len(permutation.results) == len(permutation.names) == len(axes)
+    insist(op, fits, "needs a permutation of its source's axes")
+    sizes = tuple([source[axes.index(axis)] for axis in permutation.results])
+    insist(op, sizes_agree(sizes, result), f"does not give the shape of {op.results[0].type}")
+
+
+def check_byte_view(op: Op) -> None:
+    """Require a row of bytes, and an operand for each dynamic size of the result."""
+    element = op.operands[0].type.element
+    is_bytes = len(_ranked_shape(op, False)) == 1 and element is not None and element.key == "i8"
+    insist(op, is_bytes, "needs a source with one axis of i8")
+    fits = len(op.operands) == 2 + _ranked_shape(op, True).count(DYNAMIC)
+    insist(op, fits, "needs an operand for each dynamic size")
+
+
+def check_reshape(op: Op) -> None:
+    """Require a row of integers with a size for each axis of the result."""
+    source, sizes, result = [value.type for value in op.operands + op.results]
+    require_same_element(op, source, result)
+    is_row = sizes.kind == MEMREF and len(sizes.shape or ()) == 1
+    has_integers = sizes.element is not None and bool(sizes.element.kind & (INTEGER | INDEX_KIND))
+    insist(op, is_row and has_integers, "needs its sizes in a memref with one axis of integers")
+    fits = result.shape is None or sizes.shape == (len(result.shape),)
+    insist(op, fits, f"needs a size for each axis of {result}")
+    insist(op, source.layout is None and result.layout is None, "needs the identity layout")
