@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import os
+import re
 import sys
 
 import polyir
@@ -17,6 +18,19 @@ BAD_INPUT = 2
 UNKNOWN = 3
 FAILED = 4
 DEFAULT_SECONDS = 10.0
+
+_READ_SIZE = 1 << 20  # A read first reserves all the memory that it may fill.
+_MAX_LINKS = 40
+_NOT_TEXT = {
+    rb"\xff\xfe\0\0|\0\0\xfe\xff": "is UTF-32 text; save it as UTF-8",
+    rb"\xff\xfe|\xfe\xff": "is UTF-16 text; save it as UTF-8",
+    rb"\x1f\x8b": "is compressed with gzip; unpack it first",
+    rb"BZh[1-9]1AY&SY": "is compressed with bzip2; unpack it first",
+    rb"\xfd7zXZ\0": "is compressed with xz; unpack it first",
+    rb"\x28\xb5\x2f\xfd": "is compressed with zstd; unpack it first",
+    rb"\x04\x22\x4d\x18": "is compressed with lz4; unpack it first",
+    rb"PK\x03\x04": "is compressed with zip; unpack it first",
+}
 
 
 class UsageError(PolyirError):
@@ -106,14 +120,24 @@ def read_text(path: str) -> str:
     try:
         with open(0 if path == "-" else path, "rb", closefd=path != "-") as file:
             too_large = os.fstat(file.fileno()).st_size > MAX_TEXT_SIZE
-            data = b"" if too_large else file.read(MAX_TEXT_SIZE + 1)
+            data = bytearray()
+            while not too_large and (piece := file.read1(_READ_SIZE)):
+                data += piece
+                too_large = len(data) > MAX_TEXT_SIZE
     except OSError as error:
         raise UsageError(f"cannot read {display_name(path)}: {error.strerror}") from None
-    if too_large or len(data) > MAX_TEXT_SIZE:
+    if too_large:
         raise UsageError(f"{display_name(path)}: {TOO_LARGE}")
-    if data.startswith((b"\xff\xfe", b"\xfe\xff")):
-        raise UsageError(f"{display_name(path)} is UTF-16 text; save it as UTF-8")
+    require_text(bytes(data[:16]), display_name(path))
     return data.decode("utf-8", "surrogateescape")
+
+
+def require_text(start: bytes, name: str) -> None:
+    """Raise UsageError if a file's first bytes show it to be compressed, or not UTF-8."""
+    if not start[:4].isascii() or start.startswith((b"BZh", b"PK")):
+        for magic, problem in _NOT_TEXT.items():
+            if re.match(magic, start):
+                raise UsageError(f"{name} {problem}")
 
 
 def read_module(path: str) -> polyir.Module:
@@ -127,7 +151,10 @@ def encode(text: str) -> bytes:
 
 
 def write_output(path: str, data: bytes) -> None:
-    """Replace a file in one step or not at all, or write to standard output for `-`."""
+    """Replace a file in one step or not at all, or write to standard output for `-`.
+
+    A name for an open file, such as `/dev/stdout`, is written to where that file stands.
+    """
     if path == "-":
         sys.stdout.flush()
         unwritten = memoryview(data)
@@ -136,7 +163,11 @@ def write_output(path: str, data: bytes) -> None:
         sys.stdout.buffer.flush()
         return
     try:
-        if os.path.exists(path) and not os.path.isfile(path):
+        if (descriptor := _descriptor_named(path)) is not None:
+            sys.stdout.flush()
+            with open(descriptor, "wb", closefd=False) as stream:
+                stream.write(data)
+        elif os.path.exists(path) and not os.path.isfile(path):
             with open(path, "wb") as device:
                 device.write(data)
         else:
@@ -145,6 +176,31 @@ def write_output(path: str, data: bytes) -> None:
         raise
     except OSError as error:
         raise UsageError(f"cannot write {path}: {error.strerror}") from None
+
+
+def _descriptor_named(path: str) -> int | None:
+    """Return the number of the open file that `path` leads to through `/dev/fd`, if it does."""
+    folders = {os.path.realpath(name) for name in ("/dev/fd", "/proc/thread-self/fd")}
+    for _ in range(_MAX_LINKS):
+        folder, name = os.path.split(path)
+        if name.isdecimal() and os.path.realpath(folder) in folders and os.path.lexists(path):
+            return int(name)
+        if not os.path.islink(path):
+            break
+        path = os.path.join(folder, os.readlink(path))
+    return None
+
+
+def fill_closed_streams() -> None:
+    """Give each closed standard stream a stand-in, so that no other file takes its number.
+
+    Reading the input or writing the output then fails as it should, and messages are dropped.
+    """
+    for name, flags in ("stdin", os.O_WRONLY), ("stdout", os.O_RDONLY), ("stderr", os.O_WRONLY):
+        if getattr(sys, name) is None:
+            descriptor, mode = os.open(os.devnull, flags), "r" if name == "stdin" else "w"
+            os.set_inheritable(descriptor, True)
+            setattr(sys, name, os.fdopen(descriptor, mode, errors="backslashreplace"))
 
 
 def to_json(value: object) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import errno
 import os
+import re
 import signal
 import sys
 import warnings
@@ -14,7 +15,7 @@ from importlib import import_module
 from typing import Any, NoReturn
 
 import polyir
-from polyir.cli.common import BAD_INPUT, FAILED
+from polyir.cli.common import BAD_INPUT, FAILED, fill_closed_streams
 from polyir.support.errors import DirectiveWarning, InternalError, PolyirError
 
 _OUTPUT_ERRORS = (errno.EPIPE, errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EBADF, errno.EIO)
@@ -80,7 +81,14 @@ def build_parser(wanted: list[str]) -> argparse.ArgumentParser:
 
 
 def _escape_condition(argument: str) -> str:
-    """Put a blank before a condition such as `-i>=0`, so that it is not taken for a flag."""
+    """Put a blank before a condition such as `-i>=0`, so that it is not taken for a flag.
+
+    The same goes for a number such as `-1e-3` or `-inf`: argparse knows only `-1` and `-1.5`.
+    """
+    if argument[:1] == "-" and re.match(
+        r"(?i)-(?!\d*\.?\d+$)(\.?\d|(inf|infinity|nan)$)", argument
+    ):
+        return " " + argument
     is_condition = argument[:1] == "-" and argument[1:2] != "-" and set(argument) & set("<>=")
     return " " + argument if is_condition and not argument.startswith("-o=") else argument
 
@@ -142,6 +150,7 @@ def run() -> NoReturn:
     # Compiled loops never look for Ctrl-C, so let it end the process.
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, signal.SIG_DFL)
+    fill_closed_streams()
     sys.set_int_max_str_digits(0)  # The readers have a limit of their own.
     try:
         status = main(sys.argv[1:])

@@ -105,7 +105,7 @@ def fuzz(
     changed_by, unknown = dict.fromkeys(names, 0), {}
     tried = changed = 0
     failed = None
-    with closing(spread(work, batches, jobs, scheduler)) as results:
+    with closing(spread(work, batches, jobs, scheduler, deadline)) as results:
         for outcome in itertools.chain.from_iterable(results):
             changed += bool(outcome.changed_by)
             for name in outcome.changed_by:

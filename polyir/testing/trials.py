@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import os
 import shlex
-import signal
 import subprocess
 import traceback
 from collections.abc import Iterable
-from contextlib import suppress
+from contextlib import ExitStack
 from functools import partial
 from typing import NamedTuple
 
@@ -16,6 +15,7 @@ from polyir.api import module as api
 from polyir.ir.errors import InvalidOpError
 from polyir.ir.traits import TERMINATOR
 from polyir.ir.verify import verify_tree
+from polyir.support.children import child_process
 from polyir.support.errors import InternalError, NotEquivalentError, ParseError, PolyirError
 from polyir.testing import mlir_opt
 from polyir.testing.invariants import broken_promise
@@ -192,17 +192,14 @@ def _op_names(module: api.Module) -> list[str]:
 
 def _run(command: tuple[str, ...], text: str, timeout: float) -> tuple[int, str, str]:
     pipe = subprocess.PIPE
-    try:
-        process = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe, process_group=0)
-    except OSError as error:
-        raise _CannotStartError(f"cannot start {command[0]}: {error.strerror}") from None
-    with process:
+    with ExitStack() as stack:
         try:
-            output, errors = process.communicate(
-                text.encode(errors="surrogateescape"), min(timeout, 1e6)
+            process = stack.enter_context(
+                child_process(command, stdin=pipe, stdout=pipe, stderr=pipe)
             )
-        except BaseException:
-            with suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL)  # The group holds a script's children too.
-            raise
+        except OSError as error:
+            raise _CannotStartError(f"cannot start {command[0]}: {error.strerror}") from None
+        output, errors = process.communicate(
+            text.encode(errors="surrogateescape"), min(timeout, 1e6)
+        )
     return process.returncode, output.decode(errors="replace"), errors.decode(errors="replace")

@@ -4,6 +4,8 @@ import signal
 import pytest
 from distributed import Client, LocalCluster
 
+from polyir import PolyirError
+from polyir.support import spreading
 from polyir.testing import fuzz
 from polyir.testing.generator import numbered_program
 from support.running import cli
@@ -45,3 +47,18 @@ def test_opt_on_a_cluster(cluster, tmp_path):
         path.write_text(numbered_program(0, number))
     done = cli("opt", *files, "--scheduler", cluster.scheduler_address)
     assert (done.returncode, done.stdout) == (0, cli("opt", *files).stdout)
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("workers", [0, 1], ids=["never there", "lost"])
+def test_a_cluster_without_workers_is_an_error(tmp_path, monkeypatch, caplog, workers):
+    monkeypatch.setattr(spreading, "_QUIET_SECONDS", 0)
+    monkeypatch.setattr(spreading, "_WORKER_SECONDS", 3)
+    options = {"host": "127.0.0.1", "dashboard_address": None, "local_directory": str(tmp_path)}
+    with LocalCluster(n_workers=workers, threads_per_worker=1, **options) as own:
+        with pytest.raises(PolyirError, match="has had no workers"):
+            fuzz(seconds=100, scheduler=own.scheduler_address, progress=lambda _: own.scale(0))
+        assert "has no workers; waiting" in caplog.text
+        monkeypatch.setattr(spreading, "_WORKER_SECONDS", 1000)
+        with pytest.raises(PolyirError, match="has had no workers"):
+            fuzz(seconds=0.1, scheduler=own.scheduler_address)

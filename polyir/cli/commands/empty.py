@@ -8,7 +8,15 @@ import sys
 from typing import TextIO
 
 from polyir.affine.integer_set import IntegerSet
-from polyir.cli.common import BAD_INPUT, DONE, UNKNOWN, UsageError, display_name
+from polyir.cli.common import (
+    BAD_INPUT,
+    DONE,
+    UNKNOWN,
+    UsageError,
+    display_name,
+    encode,
+    require_text,
+)
 from polyir.cli.progress import progress
 from polyir.cli.queries import (
     SET_HELP,
@@ -58,12 +66,12 @@ def _answer_lines(file: TextIO, name: str, options: argparse.Namespace) -> set[s
     answers: set[str] = set()
     number = 0
     with progress("queries", os.fstat(file.fileno()).st_size or None) as advance:
-        while line := file.readline(MAX_TEXT_SIZE + 1):
+        while line := _next_line(file, name):
             number += 1
             if len(line) > MAX_TEXT_SIZE:
                 raise UsageError(f"{name}:{number}: {TOO_LARGE}")
-            if number == 1 and line.startswith(("\udcff\udcfe", "\udcfe\udcff")):
-                raise UsageError(f"{name} is UTF-16 text; save it as UTF-8")
+            if number == 1:
+                require_text(encode(line[:16]), name)
             advance(len(line))
             if _holds_query(line):
                 answer = _answer_line(line, name, number, options)
@@ -71,6 +79,13 @@ def _answer_lines(file: TextIO, name: str, options: argparse.Namespace) -> set[s
                 sys.stdout.write(as_line({"line": number, **answer}, options.json) + "\n")
                 sys.stdout.flush()
     return answers
+
+
+def _next_line(file: TextIO, name: str) -> str:
+    try:
+        return file.readline(MAX_TEXT_SIZE + 1)
+    except OSError as error:
+        raise UsageError(f"cannot read {name}: {error.strerror}") from None
 
 
 def _holds_query(line: str) -> bool:
