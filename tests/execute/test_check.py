@@ -154,6 +154,12 @@ LAYOUT = "func.func @f(%a: memref<4x4xf32 HOLE>) { return }"
             "my.op 2",
             "unknown",
         ),
+        (
+            "func.func private @e()\nfunc.func @f() { affine.for %i = 0 to 0 { HOLE\n }\n return }",
+            "",
+            "func.call @e() : () -> ()",
+            "unknown",
+        ),
         (LAYOUT, "", ", 3", "unknown"),
         (LAYOUT, ", strided<[8, 1]>", ", affine_map<(i, j) -> (j + i * 8)>", "same"),
         (TABLE, "constant @t", '"private" constant @t', "different"),
@@ -259,3 +265,13 @@ def test_globals_change_between_calls(visibility, setter):
 def test_a_huge_argument_is_refused_with_its_place():
     report = verdict("func.func @f(%a: memref<4000000000xHOLE>) { return }", "f32", "f32")
     assert report.not_run["@f"].startswith("<A>:1:1: an array is beyond the limit")
+
+
+def test_a_table_that_differs_far_from_any_input_is_not_the_same():
+    template = """func.func @f(%i: index) -> i8 {
+      %table = arith.constant dense<HOLE> : tensor<100xi8>
+      %x = tensor.extract %table[%i] : tensor<100xi8>
+      return %x : i8
+    }"""
+    assert verdict(template, "1", str([1] * 70 + [2] + [1] * 29)).verdict == "unknown"
+    assert verdict(template, "1", str([1] * 100)).verdict == "same"

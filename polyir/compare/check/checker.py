@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Literal, NamedTuple
 
 from polyir.compare.check.adapter import global_type
+from polyir.compare.check.constants import replaced_tables
 from polyir.compare.check.programs import CheckedProgram
 from polyir.compare.check.runs import PairedRuns, Settings
 from polyir.compare.check.units import Unit
@@ -177,16 +179,35 @@ class Checker:
     def _other_differences(self) -> dict[str, str]:
         """Return the differences that agreeing runs cannot account for."""
         found = {name: self._declaration_difference(name) for name in self._changed}
-        known = {text for unit in self._first.units.values() for text in unit.unrunnable}
-        for name, unit in self._second.units.items():
-            for op in [op for text, op in unit.unrunnable.items() if text not in known][:1]:
-                reason = f"only B has {describe_op(op)}, which polyir cannot run"
-                found[name] = found.get(name) or reason
+        for name, reason in self._unreachable_differences():
+            found[name] = found.get(name) or reason
         for name in sorted(self._runs.loosened):
             found[name] = "only B has fastmath flags that let its results vary"
         if self._first.headers != self._second.headers:
             found["module"] = "its attributes differ"
         return {name: reason for name, reason in found.items() if reason}
+
+    def _unreachable_differences(self) -> Iterator[tuple[str, str]]:
+        """Yield each unit of B with a new part that agreeing runs need not have reached."""
+        first, second = self._first.units, self._second.units
+        ours, theirs = [
+            [each[n].op for n in self._changed if n in each] for each in (first, second)
+        ]
+        tables = set(replaced_tables(ours, theirs))
+        known = {text for unit in first.values() for text in unit.unrunnable}
+        used = {symbol for unit in first.values() if unit.is_function for symbol in unit.mentions}
+        external = {
+            symbol_name(unit.op)
+            for unit in second.values()
+            if unit.op.has(FUNCTION_LIKE) and not unit.is_function
+        }
+        for name, unit in [(name, second[name]) for name in self._changed if name in second]:
+            for op in [op for text, op in unit.unrunnable.items() if text not in known]:
+                yield name, f"only B has {describe_op(op)}, which polyir cannot run"
+            for symbol in sorted((unit.mentions & external) - used) if unit.is_function else ():
+                yield name, f"only B uses '@{symbol}', which has no body"
+            for op in [op for op in unit.op.walk() if op in tables]:
+                yield name, f"{describe_op(op)} of B has other elements than A's"
 
     def _declaration_difference(self, name: str) -> str:
         units = [program.units[name] for program in self._programs if name in program.units]

@@ -7,13 +7,15 @@ from collections import Counter
 
 from polyir.compare.check.adapter import global_type
 from polyir.compare.structure.adapter import is_global
+from polyir.compare.structure.outline_text import dense_bits
+from polyir.ir.attributes import Attribute
 from polyir.ir.core import Op
 from polyir.ir.floats import format_of
 from polyir.ir.literals import Number, from_bits, number_of, signed, spelled_numbers, to_bits
 from polyir.ir.traits import CONSTANT
 from polyir.ir.types import Type
 
-_MAX_FROM_A_TABLE = 16
+_SMALL_TABLE = 13  # The sweep of an index argument reaches every element of such a table.
 
 
 def constants_in(units: list[Op]) -> list[Number]:
@@ -26,16 +28,22 @@ def constants_in(units: list[Op]) -> list[Number]:
     return sorted(counts, key=lambda number: (counts[number] % 2 == 0, counts[number]))
 
 
+def _literal_of(op: Op) -> tuple[Attribute, Type] | None:
+    """Return the value and the type of a constant op, or the initial ones of a global."""
+    if is_global(op) and "initial_value" in op.attributes:
+        return op.attributes["initial_value"], global_type(op)
+    if op.has(CONSTANT) and "value" in op.attributes:
+        return op.attributes["value"], op.results[0].type
+    return None
+
+
 def _numbers_in(op: Op) -> list[Number]:
-    if is_global(op) or op.has(CONSTANT):
-        literal = op.attributes.get("initial_value" if is_global(op) else "value")
-        type_ = global_type(op) if is_global(op) else op.results[0].type
-        if literal is None:
-            return []
+    if found := _literal_of(op):
+        literal, type_ = found
         if type_.element is None:
             return [number for number in [number_of(literal, type_)] if number is not None]
         size = math.prod(type_.shape or ())
-        is_short = size <= _MAX_FROM_A_TABLE or len(literal.resolved) < 100
+        is_short = size <= _SMALL_TABLE or len(literal.resolved) < 100
         return (spelled_numbers(literal, type_.element, size) or []) if is_short else []
     if condition := op.condition():
         return [abs(expr.constant) for expr in condition.attribute.expressions()]
@@ -53,3 +61,32 @@ def neighbour(number: Number, step: int, type_: Type) -> Number:
     if not nearest:
         return step * floats.from_bits(1)
     return from_bits(to_bits(nearest, type_) + step, type_)
+
+
+def replaced_tables(first: list[Op], second: list[Op]) -> list[Op]:
+    """Return the large tables that only `second` has, where `first` alone has one of that type.
+
+    Runs that agree may have missed the elements in which the two differ.
+    """
+    ours, theirs = _tables_in(first), _tables_in(second)
+    replaced: list[Op] = []
+    for type_ in [type_ for type_ in theirs if type_ in ours]:
+        if ours[type_].keys() != theirs[type_].keys():  # Only then are they worth decoding.
+            old, new = [
+                {
+                    str(dense_bits(literal, type_) or literal.key()): op
+                    for literal, op in side.items()
+                }
+                for side in (ours[type_], theirs[type_])
+            ]
+            replaced += [op for bits, op in new.items() if bits not in old and old.keys() - new]
+    return replaced
+
+
+def _tables_in(units: list[Op]) -> dict[Type, dict[Attribute, Op]]:
+    tables: dict[Type, dict[Attribute, Op]] = {}
+    for op in [op for unit in units for op in unit.walk()]:
+        found = _literal_of(op)
+        if found is not None and math.prod(found[1].shape or ()) > _SMALL_TABLE:
+            tables.setdefault(found[1], {})[found[0]] = op
+    return tables

@@ -16,7 +16,9 @@ from polyir.execute.errors import ExecutionError, StepLimitError, UndefinedBehav
 from polyir.execute.interpreter import memory
 from polyir.execute.interpreter.formulas import OVERFLOW
 from polyir.ir.core import Op
+from polyir.ir.literals import is_number_type
 from polyir.ir.symbols import is_private
+from polyir.ir.types import may_match
 
 _SURE_PROBES = 8  # Any further probes of a function get only a small share of its steps.
 
@@ -145,9 +147,9 @@ class PairedRuns:
         """Give the public variables that are in use new contents, and return what was done."""
         done: list[str] = []
         for name in self._shared_variables():
-            ours, theirs = [program.units[name].op for program in self._programs]
-            if not is_private(ours) and global_type(ours) == global_type(theirs):
-                element = memory.element_type(global_type(ours))
+            variable = self._first.units[name].op
+            element = memory.element_type(global_type(variable))
+            if not is_private(variable) and is_number_type(element):
                 count = len(self._first.contents(name).addresses())
                 items = samples(element, count, trial, rng)
                 for program in self._programs:
@@ -158,7 +160,10 @@ class PairedRuns:
     def _shared_variables(self) -> list[str]:
         """Return the variables of both programs that either has used. No other is ever made."""
         used = dict.fromkeys(self._first.used_variables() + self._second.used_variables())
-        return [name for name in used if all(p.has_variable(name) for p in self._programs)]
+        shared = [name for name in used if all(p.has_variable(name) for p in self._programs)]
+        return [
+            n for n in shared if may_match(*[global_type(p.units[n].op) for p in self._programs])
+        ]
 
     def _run(self, name: str, trial: Trial, steps: int, keeps_globals: bool) -> str:
         """Run a function of both programs on one input, and return a difference or nothing.

@@ -236,9 +236,10 @@ class Outliner:
 
         An unused operand, as in `%i * 0`, is lost when an op is printed anew.
         """
-        attribute = application.attribute
+        attribute, operands = application.attribute, application.operands
+        symbols = operands[attribute.dim_count :]  # As in the text, a symbol is one throughout.
         names = {
-            name: f"{name[0]} %{self._number(application.operands[index])}"
+            name: f"{'s' if operands[index] in symbols else 'd'} %{self._number(operands[index])}"
             for index, name in enumerate(attribute.names)
         }
         parts = [write_expr(result, names) for result in attribute.results]
