@@ -8,7 +8,7 @@ import re
 import sys
 
 import polyir
-from polyir.support.errors import PolyirError
+from polyir.support.errors import InternalError, PolyirError
 from polyir.support.files import replace_files
 from polyir.support.limits import MAX_TEXT_SIZE, TOO_LARGE
 
@@ -108,6 +108,17 @@ def add_workers(parser: argparse.ArgumentParser) -> None:
         "--jobs", type=positive_integer, default=1, metavar="N", help="use N local processes"
     )
     group.add_argument("--scheduler", metavar="ADDRESS", help="use this Dask cluster")
+
+
+def failure_message(error: Exception) -> str:
+    """Return one line on a failure of polyir's own, with enough to find it by."""
+    if isinstance(error, InternalError):
+        return f"polyir: internal error: {error}"
+    import traceback
+
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    place = f"{os.path.basename(frame.filename)}:{frame.lineno}"
+    return f"polyir: internal error: {error!r} in {place}; this is polyir's own fault"
 
 
 def display_name(path: str) -> str:

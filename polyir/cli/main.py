@@ -15,7 +15,7 @@ from importlib import import_module
 from typing import Any, NoReturn
 
 import polyir
-from polyir.cli.common import BAD_INPUT, FAILED, fill_closed_streams
+from polyir.cli.common import BAD_INPUT, FAILED, failure_message, fill_closed_streams
 from polyir.support.errors import DirectiveWarning, InternalError, PolyirError
 
 _OUTPUT_ERRORS = (errno.EPIPE, errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EBADF, errno.EIO)
@@ -120,7 +120,7 @@ def main(arguments: list[str]) -> int:
         with _directive_warnings_printed():
             status: int = options.run(options)
     except InternalError as error:
-        print(f"polyir: internal error: {error}", file=sys.stderr)
+        print(failure_message(error), file=sys.stderr)
         return FAILED
     except PolyirError as error:
         print(error if getattr(error, "line", 0) else f"polyir: error: {error}", file=sys.stderr)
@@ -131,18 +131,9 @@ def main(arguments: list[str]) -> int:
     except Exception as error:
         if isinstance(error, OSError) and error.errno in _OUTPUT_ERRORS:
             raise
-        print(f"polyir: internal error: {_described(error)}", file=sys.stderr)
+        print(failure_message(error), file=sys.stderr)
         return FAILED
     return status
-
-
-def _described(error: Exception) -> str:
-    """Return one line on an exception that nobody expected, with enough to find it by."""
-    import traceback
-
-    frame = traceback.extract_tb(error.__traceback__)[-1]
-    place = f"{os.path.basename(frame.filename)}:{frame.lineno}"
-    return f"{error!r} in {place}; this is polyir's own fault, and not your input's"
 
 
 def run() -> NoReturn:

@@ -16,7 +16,7 @@ from polyir.analysis.memory.aliasing import Aliasing
 from polyir.analysis.values.affine_rules import must_stay_symbol
 from polyir.analysis.values.facts import Facts
 from polyir.analysis.values.integer_model import AffineModel
-from polyir.analysis.values.loop_view import Loop, is_affine_for
+from polyir.analysis.values.loop_view import Loop, is_affine_for, iter_args_of
 from polyir.api import module as api
 from polyir.dialects.directives.loops import FULLY, Directives
 from polyir.dialects.directives.partitions import read_partition
@@ -201,9 +201,11 @@ class Schedule:
 
     def _explained(self, wish: str, error: InternalError) -> ScheduleError:
         """Whether a loop's result stays a symbol depends on all in the loop, so steps just try."""
+        self._module.verify()  # The user may have edited it.
         loops = [op for op in self._function(self._module._root).walk() if op.regions]
-        for result in filter(must_stay_symbol, [each for op in loops for each in op.results]):
-            return ScheduleError(f"cannot {wish}: {result.name} would not stay a valid symbol")
+        carried = [each for op in loops if is_affine_for(op) for each in iter_args_of(op)]
+        for value in filter(must_stay_symbol, [v for op in loops for v in op.results] + carried):
+            return ScheduleError(f"cannot {wish}: {value.name} would not stay a valid symbol")
         return FaultyStepError(f"cannot {wish}: {error}")
 
     def _nest(self, function: Op) -> Nest:

@@ -12,8 +12,8 @@ from polyir.support.errors import UnknownNameError
 
 VISIBILITIES: Final = ("private", "public", "nested")
 _LINKAGE_ATTRIBUTES: Final = ("llvm.linkage", "linkage", "linkName")
-_DISCARDABLE: Final = ("", "private", "internal", "linkonce_odr", "available_externally")
-_FINAL: Final = (*_DISCARDABLE, "external", "weak_odr")
+_LOCAL: Final = ("", "private", "internal")
+_FINAL: Final = (*_LOCAL, "external", "weak_odr", "linkonce_odr", "available_externally")
 _WORD: Final = re.compile(r"\w+")
 _REFERENCE: Final = re.compile(
     r'@(?:([\w$.-]+)|("(?:[^"\\\n]|\\.)*+"))|"(?:[^"\\\n]++|\\.)*+"|//[^\n]*'
@@ -46,7 +46,7 @@ def is_defined_function(op: Op) -> bool:
 
 def is_private(op: Op) -> bool:
     """Return whether a symbol is hidden from outside its module, and from the linker."""
-    return visibility_of(op) == "private" and linkage_of(op) in _DISCARDABLE
+    return visibility_of(op) == "private" and linkage_of(op) in _LOCAL
 
 
 def visibility_of(op: Op) -> str:

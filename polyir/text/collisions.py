@@ -2,17 +2,12 @@
 
 from __future__ import annotations
 
-import re
-from typing import Final
-
 from polyir.ir.attributes import AffineAttribute
 from polyir.ir.core import UNKNOWN_OP, Op, Region, Value
 from polyir.ir.nesting import is_scope
 from polyir.ir.traits import INLINE_MAPS, OPAQUE_OP
 from polyir.support.names import NameTable
-from polyir.text.lexical import base_name
-
-_TWO_IN_BRACKETS: Final = re.compile(r"\[[^\[\]%]*+%[^\[\]%]*+%")
+from polyir.text.lexical import SUBSCRIPT, base_name
 
 
 def resolve_collisions(scope: Op) -> None:
@@ -124,7 +119,8 @@ def _may_have_inline_maps(op: Op) -> bool:
     """An opaque op may, if it has several values in one pair of brackets."""
     if not op.has(OPAQUE_OP):
         return op.has(INLINE_MAPS)
-    return any(_TWO_IN_BRACKETS.search(op.source.text, *span) for span in op.own_spans())
+    subscripts = [s for span in op.own_spans() for s in SUBSCRIPT.findall(op.source.text, *span)]
+    return any(each.count("%") > 1 for each in subscripts)
 
 
 def _has_symbols(op: Op) -> bool:

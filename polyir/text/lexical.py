@@ -11,6 +11,8 @@ from polyir.support.scanner import Scanner
 SUFFIX: Final = r"(?:[0-9]+|[A-Za-z_$.-][A-Za-z0-9_$.-]*)"
 STRING_TEXT: Final = r'"(?:[^"\\\n]++|\\.)*+"'
 VALUE_TEXT: Final = rf"%{SUFFIX}(?:#[0-9]+)?"
+SUBSCRIPT: Final = re.compile(r"\[[^\[\]]*+\]")
+MENTION: Final = re.compile(rf"(symbol\s*\(\s*)?({VALUE_TEXT})")  # It finds these in a SUBSCRIPT.
 RESULTS_TEXT: Final = rf"%{SUFFIX}(?:\s*:\s*[0-9]+)?(?:\s*,\s*%{SUFFIX}(?:\s*:\s*[0-9]+)?)*+\s*="
 
 STRING: Final = re.compile(STRING_TEXT)

@@ -15,10 +15,19 @@ from polyir.ir.attributes import AffineAttribute, Attribute
 from polyir.ir.core import Block, Op, Region, Value
 from polyir.ir.source import NO_SOURCE
 from polyir.ir.syntax import OpPrinter, name_list, types_of
+from polyir.ir.traits import OPAQUE_OP
 from polyir.ir.types import function_type
 from polyir.text.aliases import Aliases
 from polyir.text.collisions import resolve_collisions
-from polyir.text.lexical import RESULTS_TEXT, STRING_TEXT, VALUE_TEXT, base_name, plain_name
+from polyir.text.lexical import (
+    MENTION,
+    RESULTS_TEXT,
+    STRING_TEXT,
+    SUBSCRIPT,
+    VALUE_TEXT,
+    base_name,
+    plain_name,
+)
 
 _VALUE_OR_SKIPPED: Final = re.compile(rf"({STRING_TEXT}|//[^\n]*|{VALUE_TEXT})")
 _RESULTS: Final = re.compile(rf"{RESULTS_TEXT}\s*")
@@ -154,7 +163,10 @@ class Printer(OpPrinter):
                 renamed = any(value.name != value.spelling for value in op.results)
                 self._copy(_result_names(op.results) if renamed else results.group())
                 start = results.end()
-            self._copy(_with_names(text[start:end], names))
+            own = _with_names(text[start:end], names)
+            if names and op.has(OPAQUE_OP) and "symbol" in own:
+                own = SUBSCRIPT.sub(_with_one_role_each, own)
+            self._copy(own)
             if index < len(regions):
                 self.region(regions[index])
 
@@ -261,6 +273,15 @@ def _with_names(text: str, names: dict[str, str]) -> str:
         return text
     pieces: list[str] = _VALUE_OR_SKIPPED.split(text)
     return "".join([names.get(plain_name(piece), piece) for piece in pieces])
+
+
+def _with_one_role_each(subscript: re.Match[str]) -> str:
+    """MLIR gives a value the role of its first mention, so a symbol must be one throughout."""
+    symbols = {name for role, name in MENTION.findall(subscript[0]) if role}
+    return MENTION.sub(
+        lambda each: f"symbol({each[2]})" if each[2] in symbols and not each[1] else each[0],
+        subscript[0],
+    )
 
 
 def _result_names(results: tuple[Value, ...]) -> str:

@@ -223,7 +223,9 @@ class _Slot:
 
     def __init__(self, builder: OpBuilder, value: Value) -> None:
         if not value.type.kind & (INDEX_KIND | INTEGER | FLOAT | VECTOR | COMPLEX):
-            raise TransformError(f"{value.name}, a {value.type}, cannot be kept between iterations")
+            raise TransformError(
+                f"{value.name} is no number, so it cannot be kept between iterations"
+            )
         self._name = base_name(value.name)
         # Allo keeps a value's signedness in this attribute of each op that handles it.
         self._marks = {
@@ -243,7 +245,8 @@ class _Slot:
 def _is_fixed_array(op: Op) -> bool:
     """Return whether one allocation can serve every iteration.
 
-    Its contents start out undefined, so it can if nothing frees it or keeps it for later.
+    Its contents start out undefined, so it can if nothing frees it or keeps it for later. An
+    unknown op cannot keep an array on the stack, which MLIR ends with the iteration.
     """
     if not op.has(ALLOCATION) or op.operands:
         return False

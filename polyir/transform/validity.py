@@ -12,13 +12,15 @@ from polyir.affine.expr import PRODUCT, Expr, is_semi_affine
 from polyir.analysis.values.integer_model import atoms_of
 from polyir.analysis.values.to_affine_map import LARGEST_INDEX, has_small_numbers
 from polyir.dialects.affine.build import applications
+from polyir.dialects.affine.opaque import is_opaque_affine, subscript_operands
 from polyir.dialects.builtin import verify_symbols_unique
 from polyir.dialects.reading import read_source
 from polyir.ir.attributes import AffineAttribute
 from polyir.ir.core import MapResult, Op, Value
 from polyir.ir.dominance import Dominance
 from polyir.ir.errors import InvalidOpError
-from polyir.ir.nesting import is_scope, is_within
+from polyir.ir.nesting import is_scope
+from polyir.ir.symbols import is_opaque_function
 from polyir.ir.traits import AFFINE_OPERANDS, AFFINE_SCOPE, MAY_DIVERGE, NO_EFFECTS, OPAQUE_OP
 from polyir.ir.types import INDEX_KIND, OPAQUE
 from polyir.ir.verify import require, verify_changes
@@ -62,7 +64,7 @@ def _breaches(root: Op, only_changes: bool) -> dict[int, InvalidOpError]:
                         scopes += [op] if op.changed or not only_changes else []
                     elif op.regions:
                         pending.append(op)
-                    if op.has(AFFINE_OPERANDS):
+                    if op.has(AFFINE_OPERANDS) or is_opaque_affine(op):
                         try:
                             rules.verify(op)
                             if op.rewritten or not only_changes:
@@ -92,29 +94,34 @@ def _has_dimension(expr: Expr, attribute: AffineAttribute) -> bool:
 
 
 class _OperandRules:
-    """Judges the dimensions and symbols of one scope. An opaque op is taken to allow anything."""
+    """Judges the dimensions and symbols of one scope, as the newest MLIR does.
+
+    `affine_rules` tells rewrites what is valid in every version. This stands apart, to check it.
+    """
 
     def __init__(self) -> None:
         self._symbols: dict[Value, bool] = {}
         self._dimensions: dict[Value, bool] = {}
 
     def verify(self, op: Op) -> None:
+        if op.has(OPAQUE_OP):
+            for value, is_symbol in subscript_operands(op):
+                self._require(op, value, is_symbol)
+            return
         meaning = op.integer()
         if meaning is not None and meaning[0] is not MapResult.ONLY:
             return  # MLIR lets affine.min and affine.max take any values.
         for application in applications(op):
             for index, value in enumerate(application.operands):
-                if index < application.attribute.dim_count:
-                    is_valid = meaning is not None or self._is_dimension(value, 0)
-                    role = "dimension"
-                else:
-                    # An affine.apply takes as a symbol whatever is not a dimension only.
-                    is_valid = self._is_symbol(value, 0) or (
-                        meaning is not None and not self._is_dimension(value, 0)
-                    )
-                    role = "symbol"
-                if not is_valid and not _may_have_own_scope(op, value):
-                    raise InvalidOpError(op, f"uses {value.name}, which is not a valid {role}")
+                is_symbol = index >= application.attribute.dim_count
+                # An affine.apply takes anything, but for a mere dimension as a symbol.
+                if meaning is None or (is_symbol and self._is_dimension(value, 0)):
+                    self._require(op, value, is_symbol)
+
+    def _require(self, op: Op, value: Value, is_symbol: bool) -> None:
+        if not (self._is_symbol(value, 0) if is_symbol else self._is_dimension(value, 0)):
+            role = "symbol" if is_symbol else "dimension"
+            raise InvalidOpError(op, f"uses {value.name}, which is not a valid {role}")
 
     def _is_dimension(self, value: Value, depth: int) -> bool:
         if value not in self._dimensions:
@@ -124,7 +131,7 @@ class _OperandRules:
                 is_valid = roles is not None and value in roles.variables
             else:
                 meaning = op.integer() if op.has(AFFINE_OPERANDS) else None
-                is_valid = meaning is not None and meaning[0] is MapResult.ONLY
+                is_valid = is_opaque_affine(op) if meaning is None else meaning[0] is MapResult.ONLY
                 for operand in op.operands if is_valid and depth < _MAX_CHAIN else ():
                     is_valid = is_valid and self._is_dimension(operand, depth + 1)
             self._dimensions[value] = is_valid or self._is_symbol(value, depth)
@@ -139,12 +146,12 @@ class _OperandRules:
         op, owner = value.op, value.parent_op()
         if not value.type.kind & (INDEX_KIND | OPAQUE):
             return False
-        if owner is None or owner.has(AFFINE_SCOPE | OPAQUE_OP):
+        if owner is None or owner.has(AFFINE_SCOPE) or is_opaque_function(owner):
             return True
         if op is None:
             return False
         meaning = op.integer()
-        if op.has(OPAQUE_OP) or (meaning is not None and meaning[0] is MapResult.AXIS):
+        if meaning is not None and meaning[0] is MapResult.AXIS:
             return True
         is_pure = all(_may_be_pure(inner) for inner in op.walk())
         return is_pure and all(self._is_symbol(operand, depth + 1) for operand in op.operands)
@@ -156,13 +163,3 @@ def _may_be_pure(op: Op) -> bool:
     if roles is not None and op.has(AFFINE_OPERANDS) and not roles.is_parallel:
         return roles.steps == [1]
     return op.has(OPAQUE_OP) or (op.has(NO_EFFECTS) and not op.has(MAY_DIVERGE))
-
-
-def _may_have_own_scope(op: Op, value: Value) -> bool:
-    """Return whether an opaque op stands between `value` and its use, and so may make it valid."""
-    owner = op.parent_op()
-    while owner is not None and not is_within(value, owner):
-        if owner.has(OPAQUE_OP):
-            return True
-        owner = owner.parent_op()
-    return False

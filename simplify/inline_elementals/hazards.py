@@ -7,17 +7,10 @@ from typing import Final
 from polyir.analysis.memory.aliasing import RootKind
 from polyir.analysis.memory.conflicts import ConflictFinder
 from polyir.analysis.memory.footprints import Footprint
+from polyir.analysis.values.affine_rules import symbol_at_risk
 from polyir.analysis.values.facts import Facts
 from polyir.ir.core import UNKNOWN_OP, Op, describe_op
-from polyir.ir.traits import (
-    AFFINE_OPERANDS,
-    AFFINE_SCOPE,
-    CONDITIONAL,
-    ISOLATED,
-    MAY_DIVERGE,
-    NO_EFFECTS,
-)
-from polyir.ir.types import INDEX
+from polyir.ir.traits import AFFINE_SCOPE, CONDITIONAL, ISOLATED, MAY_DIVERGE
 from polyir.simplify.context import PassContext
 from polyir.simplify.inline_elementals.adapter import Read, is_scratch
 from polyir.simplify.remark_text import describe_conflict
@@ -49,9 +42,10 @@ def hazard(array: Op, reads: list[Read], context: PassContext) -> str:
 
 
 def _barrier(array: Op, read: Op) -> str:
-    owner = read.parent_op()
-    if owner is not None and not owner.has(AFFINE_SCOPE) and _feeds_affine_op(read):
-        return f"the result of {describe_op(read)} must stay a valid affine symbol"
+    owner, symbol = read.parent_op(), symbol_at_risk(read)
+    if symbol is not None:
+        assert symbol.op is not None
+        return f"the result of {describe_op(symbol.op)} must stay a valid affine symbol"
     while owner is not array.parent_op():
         if owner is None or owner is array:
             return f"{describe_op(read)} does not follow it"
@@ -59,19 +53,6 @@ def _barrier(array: Op, read: Op) -> str:
             return f"its body cannot move into {describe_op(owner)}"
         owner = owner.parent_op()
     return ""
-
-
-def _feeds_affine_op(read: Op) -> bool:
-    seen, pending = {read}, [read]
-    while pending and len(seen) < _MAX_OPS_BETWEEN:
-        for value in pending.pop().results:
-            for user in value.users():
-                if user.has(AFFINE_OPERANDS) and value.type == INDEX:
-                    return True
-                if user.has(NO_EFFECTS) and user not in seen:
-                    seen.add(user)
-                    pending.append(user)
-    return bool(pending)
 
 
 def _overwriting(array: Op, body: Footprint, read: Op, facts: Facts, context: PassContext) -> str:

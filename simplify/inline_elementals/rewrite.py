@@ -13,6 +13,7 @@ from polyir.ir.editing.builder import OpBuilder
 from polyir.ir.editing.rewriter import Rewriter
 from polyir.ir.nesting import is_scope
 from polyir.ir.syntax import count
+from polyir.ir.traits import OPAQUE_OP
 from polyir.simplify.context import PassContext
 from polyir.simplify.inline_elementals.adapter import Adapter, Read, Uses, adapter_for
 from polyir.simplify.inline_elementals.costs import costs
@@ -62,6 +63,9 @@ def _reason_to_stay(array: Op, adapter: Adapter, uses: Uses, context: PassContex
     objection = adapter.objection(array, uses)
     if objection:
         return objection
+    for op in [array, *[read.op for read in uses.reads]]:
+        for name in () if op.has(OPAQUE_OP) else op.extra_attributes():
+            return f"{describe_op(op)} has the attribute '{name}', whose meaning is unknown"
     if uses.others:
         return f"{describe_op(uses.others[0])} takes the whole array"
     if uses.queries:

@@ -85,12 +85,18 @@ def lane_number(value: Value) -> Number | None:
     return number_of(op.attributes["value"], value.type) if op and op.has(CONSTANT) else None
 
 
+def are_like_constants(lanes: tuple[Value, ...]) -> bool:
+    """Return whether the lanes are numbers, whose ops have the same further attributes."""
+    marks = [each.op.extra_attributes() for each in lanes if each.op is not None]
+    return None not in map(lane_number, lanes) and all(each == marks[0] for each in marks)
+
+
 def build_constants(builder: OpBuilder, lanes: tuple[Value, ...], type_: Type) -> Value:
     """Insert one vector constant that holds the constants `lanes`."""
+    assert lanes[0].op is not None
     items = [write_number(n, type_.scalar()) for n in map(lane_number, lanes) if n is not None]
-    return arith.constant(
-        builder, Attribute(f"{dense_text(items, (len(items),))} : {type_}", None, type_), "%v"
-    )
+    value = Attribute(f"{dense_text(items, (len(items),))} : {type_}", None, type_)
+    return arith.constant(builder, value, "%v", lanes[0].op.extra_attributes())
 
 
 def extracted_lane(value: Value, width: int) -> tuple[Value, int] | None:

@@ -8,7 +8,12 @@ from enum import Enum
 from polyir.analysis.memory.accesses import RowOffset
 from polyir.ir.core import Op, Value, describe_op
 from polyir.simplify.remark_text import describe_conflict
-from polyir.simplify.slp.adapter import extracted_lane, is_commutative, lane_number, may_regroup
+from polyir.simplify.slp.adapter import (
+    are_like_constants,
+    extracted_lane,
+    is_commutative,
+    may_regroup,
+)
 from polyir.simplify.slp.block import BlockAccesses, Sinking
 from polyir.simplify.slp.lookahead import LookAhead
 
@@ -88,7 +93,7 @@ class Graph:
 
     def _grow(self, bundle: GraphBundle) -> None:
         lanes, kinds = bundle.lanes, [self._look_ahead.kind(value) for value in bundle.lanes]
-        if all(lane_number(value) is not None for value in lanes):
+        if are_like_constants(lanes):
             bundle.kind = BundleKind.CONSTANTS
         elif len(set(lanes)) == 1:
             bundle.kind = BundleKind.BROADCAST

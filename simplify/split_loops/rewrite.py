@@ -13,7 +13,7 @@ from collections.abc import Iterator
 
 from polyir.affine.conditions import Constraint, conjunction, less_than
 from polyir.affine.notation.mlir import write_expr
-from polyir.analysis.values.affine_rules import must_stay_symbol
+from polyir.analysis.values.affine_rules import must_stay_symbol, symbol_at_risk
 from polyir.analysis.values.integer_model import AffineModel, atoms_of
 from polyir.analysis.values.loop_view import (
     Loop,
@@ -26,8 +26,7 @@ from polyir.analysis.values.to_affine_map import is_spellable
 from polyir.ir.core import UNKNOWN_OP, Application, Op, describe_op, line_of
 from polyir.ir.editing.cloning import uncopyable_part
 from polyir.ir.nesting import enclosing, is_scope, line_count
-from polyir.ir.symbols import callee_name
-from polyir.ir.traits import CALL
+from polyir.ir.symbols import mentioned_symbols
 from polyir.simplify.context import PassContext
 from polyir.simplify.remark_text import describe_condition
 from polyir.simplify.simplify_if.rewrite import GuardSimplifier
@@ -125,6 +124,7 @@ class _Splitter:
     def _objection(self, plan: Plan, loop: Loop, copies: int) -> str:
         op, attributes = loop.op, self._editor.attributes
         nest = [each for each, _ in [(op, 0), *enclosing(op)] if is_affine_loop(each)]
+        nest.append(self._scope)
         if not self._context.options.split_pipelined and any(map(attributes.is_pipelined, nest)):
             return "is under a pipeline or flatten directive; pass --split-pipelined to split it"
         if copies and not self._context.options.split_pipelined and self._holds_pipeline(op):
@@ -138,8 +138,7 @@ class _Splitter:
                 return "is a parallel reduction, whose order could change"
         if plan.action is Action.VERSION and not self._would_last(plan, op):
             return "would need a division whose dividend may be negative"
-        results = [result for each, _ in [(op, 0), *enclosing(op)] for result in each.results]
-        for result in filter(must_stay_symbol, results):
+        if (result := symbol_at_risk(op)) is not None:
             return f"gives {result.name}, which would no longer be a valid affine symbol"
         if plan.action is Action.STRIP and any(map(must_stay_symbol, iter_args_of(op))):
             return "carries an affine operand"
@@ -155,10 +154,11 @@ class _Splitter:
             for op in place.walk():
                 if op.regions and attributes.is_pipelined(op):
                     return True
-                callee = self._context.symbols.find(callee_name(op), op) if op.has(CALL) else None
-                if callee is not None and callee not in seen:
-                    seen.add(callee)
-                    places.append((callee, LoopAttributes(callee, self._context.rewriter)))
+                for name in mentioned_symbols(op):
+                    callee = self._context.symbols.find(name, op)
+                    if callee is not None and callee not in seen:
+                        seen.add(callee)
+                        places.append((callee, LoopAttributes(callee, self._context.rewriter)))
         return False
 
     def _would_last(self, plan: Plan, op: Op) -> bool:

@@ -131,6 +131,16 @@ def test_the_command_exits_4_and_writes_nothing(fault, message, monkeypatch, tmp
     assert (output, path.read_text()) == ("", PROGRAM)
 
 
+def test_a_failure_spares_the_other_files(monkeypatch, tmp_path):
+    plant(monkeypatch, use_of_erased)
+    paths, folder = [tmp_path / "a.mlir", tmp_path / "b.mlir"], tmp_path / "out"
+    folder.mkdir()
+    for path in paths:
+        path.write_text(PROGRAM)
+    assert main(["opt", *map(str, paths), "-o", str(folder)]) == 4
+    assert [path.name for path in folder.iterdir()] == ["b.mlir"]
+
+
 def test_a_rule_that_the_input_broke_is_no_fault_of_ours():
     """Older versions of MLIR took an iter_arg as a dimension."""
     module = polyir.parse("""

@@ -8,8 +8,9 @@ from typing import Final
 from polyir.dialects.func.ops import is_noalias
 from polyir.ir.attributes import identity_map
 from polyir.ir.core import Application, EffectKind, MapResult, Op, Value, View, ViewGeometry
-from polyir.ir.symbols import Symbols, callee_name, is_defined_function, is_private, is_replaceable
-from polyir.ir.traits import ALIASED_RESULTS, CALL, FUNCTION_LIKE
+from polyir.ir.symbols import Symbols, callee_name, is_defined_function, is_private
+from polyir.ir.traits import ALIASED_RESULTS, CALL, FUNCTION_LIKE, STORE, TERMINATOR
+from polyir.ir.types import FLOAT, INTEGER, VECTOR
 
 _MAX_VIEWS: Final = 64
 _MAX_CALL_DEPTH: Final = 32
@@ -141,9 +142,9 @@ def is_allocated(memref: Value) -> bool:
 
 
 def may_be_captured(memref: Value, symbols: Symbols) -> bool:
-    """Return whether `memref`, or a view of it, may be stored, yielded or handed to the unknown.
+    """Return whether `memref`, or a view of it, may be stored, yielded or turned into an address.
 
-    It is not if every user only reads, writes or measures it, or is a callee that does no more.
+    Callees are followed. An op that polyir does not know captures only through its results.
     """
     names, seen = [memref], {memref}
     for name in names:  # The list grows as we go.
@@ -160,17 +161,16 @@ def _other_names(memref: Value, user: Op, symbols: Symbols) -> list[Value] | Non
     """Return the values through which `user` passes on `memref`; None if it may keep it."""
     if user.definition.view is not None:
         return list(user.results)
-    if user.has(CALL):
-        callee = symbols.find(callee_name(user), user)
-        if callee is None or not is_defined_function(callee) or is_replaceable(callee):
-            return None
+    callee = symbols.find(callee_name(user), user) if user.has(CALL) else None
+    if callee is not None and is_defined_function(callee):
         return [callee.entry().arguments[k] for k, v in enumerate(user.operands) if v is memref]
-    meaning = user.integer()
+    meaning, effects = user.integer(), user.effects()
     if meaning is not None and meaning[0] is MapResult.AXIS:
         return []
-    effects = user.effects() or []
-    is_accessed = any(each.memref is memref for each in effects)
-    return [] if is_accessed and all(each.value is not memref for each in effects) else None
+    if effects is not None:
+        return None if user.has(STORE) and effects[0].value is memref else []
+    gives_numbers = all(each.type.kind & (INTEGER | FLOAT | VECTOR) for each in user.results)
+    return [] if gives_numbers and not user.has(TERMINATOR) and not user.successors else None
 
 
 def _new_root(memref: Value) -> Root:

@@ -8,7 +8,9 @@ from __future__ import annotations
 from typing import Final
 
 from polyir.dialects.affine.build import applications
+from polyir.dialects.affine.opaque import subscript_operands
 from polyir.ir.core import MapResult, Op, Region, Value
+from polyir.ir.nesting import enclosing
 from polyir.ir.traits import AFFINE_OPERANDS, AFFINE_SCOPE, CONSTANT, OPAQUE_OP
 from polyir.ir.types import INDEX_KIND, OPAQUE
 
@@ -52,9 +54,11 @@ def feeds_affine_operand(value: Value, users: list[Op], count_unknown: bool) -> 
         if user.has(AFFINE_OPERANDS) and any(used in a.operands for a in applications(user)):
             return True
         if user.has(OPAQUE_OP):
-            if count_unknown and used.type.kind & (INDEX_KIND | OPAQUE):
+            if not used.type.kind & (INDEX_KIND | OPAQUE):
+                continue  # Neither a dimension nor a symbol can follow from it.
+            if count_unknown or any(used is each for each, _ in subscript_operands(user)):
                 return True
-        elif user not in seen:
+        if user not in seen:
             seen.add(user)
             pending += [(result, later) for result in user.results for later in result.users()]
     return False
@@ -66,6 +70,12 @@ def boundary_of(op: Op) -> Region | None:
     while block is not None and not block.parent.parent.has(OPAQUE_OP):
         block = block.parent.parent.parent
     return None if block is None else block.parent
+
+
+def symbol_at_risk(op: Op) -> Value | None:
+    """Return a result of `op`, or of an op around it, that must stay a symbol."""
+    results = [result for each, _ in [(op, 0), *enclosing(op)] for result in each.results]
+    return next(filter(must_stay_symbol, results), None)
 
 
 def must_stay_symbol(value: Value) -> bool:

@@ -17,6 +17,7 @@ from polyir.api.module import Module, optimize, parse, pass_names
 from polyir.cli.common import (
     BAD_INPUT,
     DONE,
+    FAILED,
     NO,
     UNKNOWN,
     UsageError,
@@ -28,6 +29,7 @@ from polyir.cli.common import (
     add_workers,
     display_name,
     encode,
+    failure_message,
     read_text,
     to_json,
     write_output,
@@ -36,7 +38,7 @@ from polyir.ir.syntax import count
 from polyir.ir.traits import BRANCHING
 from polyir.simplify.pipeline import DEFAULT_PASSES, PASSES
 from polyir.simplify.remarks import Remark
-from polyir.support.errors import ParseError
+from polyir.support.errors import InternalError, ParseError, PolyirError
 
 _CHECK_STATUS = {"different": NO, "unknown": UNKNOWN}
 
@@ -49,9 +51,10 @@ class _InputFile(NamedTuple):
 
 
 class _FileError(NamedTuple):
-    """Why a file could not be read or parsed. The other files are still processed."""
+    """Why a file has no result. The other files are still processed."""
 
     message: str
+    status: int = BAD_INPUT
 
 
 class _FileResult(NamedTuple):
@@ -136,7 +139,7 @@ def run(options: argparse.Namespace) -> int:
     for path, target, outcome in zip(options.files, targets, _outcomes(options), strict=True):
         if isinstance(outcome, _FileError):
             print(outcome.message, file=sys.stderr)
-            statuses.add(BAD_INPUT)
+            statuses.add(outcome.status)
             continue
         _report(outcome, display_name(path), options)
         if outcome.verdict in _CHECK_STATUS:
@@ -152,7 +155,7 @@ def run(options: argparse.Namespace) -> int:
         elif not options.diff:
             printed = _after_separator(printed, outcome.output) if printed else outcome.output
             write_output("-", encode(printed))
-    return min(statuses, key=(BAD_INPUT, NO, UNKNOWN, DONE).index)
+    return min(statuses, key=(FAILED, BAD_INPUT, NO, UNKNOWN, DONE).index)
 
 
 def _after_separator(previous: str, text: str) -> str:
@@ -189,13 +192,20 @@ def _process(
         return _checked(outcome, item.filename, options) if options.check else outcome
     except ParseError as error:
         return _FileError(str(error))
+    except Exception as error:
+        if isinstance(error, PolyirError | MemoryError) and not isinstance(error, InternalError):
+            raise
+        return _FileError(f"{item.filename}: not written: {failure_message(error)}", FAILED)
 
 
 def _checked(outcome: _FileResult, filename: str, options: argparse.Namespace) -> _FileResult:
     if outcome.output == outcome.text:
         return outcome._replace(verdict="same")
     before = parse(outcome.text, filename=filename)
-    after = parse(outcome.output, filename=f"{filename} (optimised)")
+    try:
+        after = parse(outcome.output, filename=f"{filename} (optimised)")
+    except ParseError as error:
+        raise InternalError(f"polyir cannot read its output, by its own fault: {error}") from None
     gc.enable()  # Running programs makes garbage.
     report = polyir.check(
         before, after, noalias=options.noalias, assume=options.assume, top=options.top

@@ -4,15 +4,17 @@ from __future__ import annotations
 
 from polyir.dialects.arith.ops import ARITH_CMPF, ARITH_CMPI, ARITH_CONSTANT
 from polyir.ir.attributes import Attribute
-from polyir.ir.core import Value
+from polyir.ir.core import NO_ATTRIBUTES, Value
 from polyir.ir.editing.builder import OpBuilder
 from polyir.ir.types import FLOAT, booleans_like
 
 
-def constant(builder: OpBuilder, value: Attribute, name: str) -> Value:
+def constant(
+    builder: OpBuilder, value: Attribute, name: str, extra: dict[str, Attribute] = NO_ATTRIBUTES
+) -> Value:
     """Insert an `arith.constant`, or the `constant` of an older file. `value` has a type."""
     assert value.type is not None
-    made = builder.create(ARITH_CONSTANT, (), (value.type,), {"value": value}, name)
+    made = builder.create(ARITH_CONSTANT, (), (value.type,), extra | {"value": value}, name)
     if not builder.version.has_arith():
         made.name = "constant"
     return made.results[0]

@@ -180,7 +180,8 @@ class Form:
                 skipping = item.kind == _OPTIONAL and not self._has_optional_part(op, index)
             elif item.kind == _DICTIONARY:
                 if not any(earlier.kind == _DICTIONARY for earlier in self._items[:index]):
-                    printer.attributes(op, self.attribute_names)
+                    in_words = [n for n in self.attribute_names if not _needs_dictionary(op, n)]
+                    printer.attributes(op, tuple(in_words))
             elif not skipping:
                 text = _write_item(printer, op, item, operands, types)
                 tight = glued or text[:1] in ",)](<>" or (text[:1] == "[" and not after_list)
@@ -191,6 +192,12 @@ class Form:
     def _has_optional_part(self, op: Op, start: int) -> bool:
         item = next(item for item in self._items[start + 1 :] if item.kind != _LITERAL)
         return item.text in op.attributes or self._operand_count(op, item) > 0
+
+
+def _needs_dictionary(op: Op, name: str) -> bool:
+    """Return whether a flag is spelled as in generic syntax, which is valid only in `{...}`."""
+    flag = op.attributes.get(name)
+    return flag is not None and name in FLAG_NAMES and not _FLAG.fullmatch(flag.text)
 
 
 def _parse_item(
@@ -245,7 +252,8 @@ def _write_item(
     if item.kind == _MIXED:
         return print_mixed_list(integers_of(op, item.text), operands)
     if item.kind == _FLAGS:
-        return " ".join([value.text for name, value in op.attributes.items() if name in FLAG_NAMES])
+        names = [n for n in op.attributes if n in FLAG_NAMES and not _needs_dictionary(op, n)]
+        return " ".join([op.attributes[name].text for name in names])
     return printer.spelling(op.attributes[item.text])
 
 

@@ -1,1 +1,1 @@
-// error: cannot make i perfect: %row, a memref<4xi32>, cannot be kept between iterations
+// error: cannot make i perfect: %row is no number, so it cannot be kept between iterations

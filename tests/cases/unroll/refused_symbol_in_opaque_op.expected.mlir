@@ -1,0 +1,1 @@
+// error: cannot unroll j: %r would not stay a valid symbol
