@@ -129,6 +129,21 @@ def test_a_view_that_a_caller_passes_is_checked(offset, verdict):
     assert polyir.analyze(text)[0].accesses[0].in_bounds is verdict
 
 
+@pytest.mark.parametrize(("offset", "verdict"), [(8, True), (9, None)])
+def test_a_view_that_a_callee_returns_is_checked(offset, verdict):
+    text = f"""
+    func.func @f(%a: memref<16xi32>, %v: i32) {{
+      %s = call @part(%a) : (memref<16xi32>) -> {EIGHT}
+      affine.store %v, %s[7] : {EIGHT}
+      return
+    }}
+    func.func private @part(%a: memref<16xi32>) -> {EIGHT} {{
+      {subview("%s", "%a", offset, 8)}
+      return %s : {EIGHT}
+    }}"""
+    assert polyir.analyze(text)[0].accesses[0].in_bounds is verdict
+
+
 @pytest.mark.parametrize(("flag", "cast", "safe"), [("nsw", "", 28), ("nuw", "ui", 156)])
 @pytest.mark.parametrize("is_guard", [False, True])
 def test_overflow_flags_are_not_taken_on_trust(flag, cast, safe, is_guard):
@@ -198,3 +213,24 @@ def test_a_value_on_a_cycle_of_branches_is_no_parameter():
       cf.cond_br %more, ^again(%next : index), ^done
     ^done:""")
     assert found.doubts
+
+
+def test_arithmetic_that_wraps_often_gives_no_false_witness():
+    found = function(
+        """%k = arith.constant 1025 : i16
+    affine.for %i = 128 to 132 {
+      %x = arith.index_cast %i : index to i16
+      %y = arith.muli %x, %k : i16
+      %j = arith.index_cast %y : i16 to index
+      memref.store %v, %a[%j] : memref<4000xi32>
+    }
+    affine.for %l = 0 to 200 step 64 {
+      %x = arith.index_cast %l : index to i16
+      %y = arith.muli %x, %k : i16
+      %j = arith.index_cast %y : i16 to index
+      memref.store %v, %a[%j] : memref<4000xi32>
+    }""",
+        "%a: memref<4000xi32>",
+    )
+    assert [loop.parallel for loop in found.loops] == [True, None]
+    assert [access.in_bounds for access in found.accesses] == [True, None]

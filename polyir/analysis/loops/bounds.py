@@ -21,8 +21,9 @@ from polyir.analysis.memory.reach import Descent, Reach
 from polyir.analysis.values.facts import Facts
 from polyir.ir.core import Op, Value, describe_op
 from polyir.ir.nesting import enclosing, root_of
-from polyir.ir.traits import ALLOCATION, OPAQUE_OP
-from polyir.ir.types import MEMREF, UNKNOWN
+from polyir.ir.symbols import callee_name
+from polyir.ir.traits import ALLOCATION, BRANCHING, CALL, OPAQUE_OP
+from polyir.ir.types import MEMREF, OPAQUE, UNKNOWN
 from polyir.support.errors import LimitError, UndecidedError
 
 _MAX_CALL_DEPTH = 32
@@ -83,16 +84,27 @@ class BoundsChecker:
         point = access.facts.point_where(all_of([outside, *sound]))
 
         vague = [each.outside for each in reaches if not each.is_exact]
-        doubt = descent.doubt or self._doubt_about(access.root)
+        doubt = descent.doubt
         if vague and access.facts.point_where(all_of([*descent.ranges, any_of(vague)])) is not None:
             doubt = f"{effect.memref.name} may reach beyond the array under it"
+        # A precondition speaks of the arguments, whatever the callers in this file pass.
+        is_followed = not doubt and (
+            access.root.kind == RootKind.PARAMETER or not self._doubt_about(access.root)
+        )
         if point is None and not overflows:
+            doubt = doubt or self._doubt_about(access.root)
             return Bounds(None, doubt) if doubt else Bounds(True)
         if point is not None and access.irregular:
             return Bounds(None, irregularity(access.irregular[-1]))
         failing = all_of([*access.facts.conditions[len(nest.top.conditions) :], outside])
         if point is not None and not nest.is_affine([failing]):
             return Bounds(None, "it, or a condition around it, is not affine")
+
+        if point is not None and (exactness := nest.model.exactness([failing])):
+            point = access.facts.point_where(all_of([outside, *sound, *exactness]))
+            if point is None:
+                return Bounds(None, "its arithmetic wraps too often to be followed")
+            sound += exactness
 
         witness = None if point is None else nest.iteration(access, point)
         if point is None:
@@ -103,7 +115,7 @@ class BoundsChecker:
             if not self._can_be_avoided(all_of([failing, *sound])):
                 return Bounds(False, reason, witness)
         failing = any_of([failing, *[each.condition for each in overflows]])
-        safe = None if doubt or not nest.is_affine([failing]) else self._precondition(failing)
+        safe = self._precondition(failing) if is_followed and nest.is_affine([failing]) else None
         if safe is None:
             return Bounds(None, reason, witness)
         return Bounds(None, f"in bounds only if {safe}; {reason}", witness, safe)
@@ -119,7 +131,7 @@ class BoundsChecker:
         for owner, region in enclosing(op):
             roles = owner.loop()
             carried = len(roles.inits) if roles else 0
-            if owner.definition.forwarded is None:
+            if roles is not None or owner.has(BRANCHING):
                 places.append((outer, list(owner.operands[: len(owner.operands) - carried])))
             outer = outer.inside(owner, region)
         for known, values in [*places, (facts, used)]:
@@ -153,15 +165,25 @@ class BoundsChecker:
             try:
                 if root.kind == RootKind.PARAMETER:
                     self._doubts[root] = self._doubt_from_callers(root, depth)
-                elif root.kind == RootKind.ANYTHING and self._may_come_from_view(root):
+                elif root.kind == RootKind.ANYTHING and self._may_come_from_view(root, depth):
                     self._doubts[root] = f"which array {root.name} is a view of is not known"
             except (UndecidedError, LimitError) as error:
                 self._doubts[root] = str(error)
         return self._doubts[root]
 
-    def _may_come_from_view(self, root: Root) -> bool:
-        owner = None if root.value is None else root.value.op or root.value.parent_op()
-        return owner is None or owner.has(OPAQUE_OP) or self._file_has_views
+    def _may_come_from_view(self, root: Root, depth: int) -> bool:
+        value = root.value
+        owner = None if value is None else value.op or value.parent_op()
+        if value is None or owner is None:
+            return True
+        if owner.has(OPAQUE_OP):
+            return _may_hide_a_view(owner)
+        symbols = self._nest.aliasing.symbols
+        callee = symbols.find(callee_name(owner), owner) if owner.has(CALL) else None
+        if callee is None or callee not in self._peers or len(callee.blocks()) > 1:
+            return self._file_has_views
+        end, position = callee.entry().terminator(), owner.results.index(value)
+        return end is None or not self._peers[callee]._is_whole(end.operands[position], end, depth)
 
     @cached_property
     def _file_has_views(self) -> bool:
@@ -169,7 +191,7 @@ class BoundsChecker:
             for value in op.results:
                 if value.type.kind == MEMREF or value.type is UNKNOWN:
                     view = view_of(value)
-                    if op.has(OPAQUE_OP) or (view is not None and view.source is not None):
+                    if _may_hide_a_view(op) or (view is not None and view.source is not None):
                         return True
         return False
 
@@ -181,13 +203,15 @@ class BoundsChecker:
             path = enclosing(call)
             caller, given = (path[0][0] if path else call).parent_op(), call.operands[root.index]
             peer = None if caller is None else self._peers.get(caller)
-            if peer is None or depth >= _MAX_CALL_DEPTH or not peer._is_whole(given, call, depth):
+            if peer is None or not peer._is_whole(given, call, depth):
                 return f"{describe_op(call)} passes {given.name}, which may reach beyond its array"
         return ""
 
     def _is_whole(self, memref: Value, user: Op, depth: int) -> bool:
         """Return whether every element of `memref` lies in the array under it, at `user`."""
         nest = self._nest
+        if depth >= _MAX_CALL_DEPTH:
+            return False
         if view_of(memref) is not None:
             facts, descent = nest.top.at(user), Descent(nest.model, nest.sizes)
             reaches = descent.reaches(memref, [descent.anywhere(n) for n in nest.sizes.of(memref)])
@@ -226,6 +250,12 @@ class BoundsChecker:
         shortest = simplified(safe, given, keys, self._nest.solver)
         renamed = shortest.substitute({key: variable(name) for key, name in names.items()})
         return make_set(Space((), tuple(names.values()), BARE), renamed)
+
+
+def _may_hide_a_view(op: Op) -> bool:
+    """Return whether `op` is opaque, and can get at memory of which it might give a view."""
+    takes_memory = any(value.type.kind & (MEMREF | OPAQUE) for value in op.operands)
+    return op.has(OPAQUE_OP) and (takes_memory or bool(op.regions))
 
 
 def _first_outside(reaches: list[Reach], point: Point) -> str:

@@ -93,6 +93,11 @@ class Pair:
         self.conditions += [condition.substitute(self._primed) for condition in theirs + axioms]
         self._evidence = places + source.facts.conditions[known:] + sink.facts.conditions[known:]
         self._within = within
+        self._exactness = model.exactness(source.facts.conditions + places)
+        self._exactness += [
+            each.substitute(self._primed) for each in model.exactness(theirs + places)
+        ]
+        self._is_vague = False
 
     def _overlap(self, within: Loop | None) -> list[Condition] | None:
         first, second = self.source.elements, self.sink.elements
@@ -136,7 +141,12 @@ class Pair:
 
     def point(self, extra: list[Condition]) -> Point | None:
         """Return two instances that touch one element and meet `extra`, if there are any."""
-        return None if self.never_meets else self.nest.solver.find_point(self.conditions + extra)
+        found = None if self.never_meets else self.nest.solver.find_point(self.conditions + extra)
+        if found is None or not self._exactness:
+            return found
+        real = self.nest.solver.find_point(self.conditions + extra + self._exactness)
+        self._is_vague = real is None
+        return found if real is None else real
 
     def doubt(self) -> str:
         """Return why a point may be no real dependence, or nothing if it surely is one."""
@@ -154,7 +164,7 @@ class Pair:
                 return f"{describe_op(each.op)} is irregular: {irregularity(inner[0])}"
             if each.elements is None:
                 return f"{describe_op(each.op)} may touch any of {each.root.name}"
-        if not self._is_compared or not self.nest.is_affine(self._evidence):
+        if self._is_vague or not self._is_compared or not self.nest.is_affine(self._evidence):
             lines = " or ".join(dict.fromkeys([str(line_of(source.op)), str(line_of(sink.op))]))
             return f"the access on line {lines}, or a condition around it, is not affine"
         return ""
@@ -165,7 +175,10 @@ class Pair:
         least = start[loop.key + PRIME] - start[loop.key]
         if least > loop.step:
             least = least_value(self.conditions + extra, gap, start, solver) or least
-            start = self.point([*extra, equal(gap, constant(least))]) or start
+            nearer = self.point([*extra, equal(gap, constant(least))])
+            if self._is_vague:
+                return (start[loop.key + PRIME] - start[loop.key]) // loop.step, start
+            start = nearer or start
         return least // loop.step, start
 
     def described(self, extra: list[Condition], point: Point) -> Dependence:

@@ -80,6 +80,7 @@ class Carried:
             else:
                 self.only_reductions &= is_update
                 distance, point = pair.nearest(loop, extra, point)
+                self.doubt = self.doubt or pair.doubt()  # There may be a nearer one.
                 if self.distance is None or distance < self.distance:
                     self.distance, best = distance, (pair, extra, point)
         if best is not None:

@@ -132,6 +132,10 @@ class IntegerModel:
         """Return the conditions, followed by the axioms of the variables that they involve."""
         return self._variables.with_axioms(conditions)
 
+    def exactness(self, conditions: list[Condition]) -> list[Condition]:
+        """Return that their arithmetic wraps at most once. Beyond that, its result is unknown."""
+        return self._variables.exactness(conditions)
+
     def has_axioms(self) -> bool:
         """Return whether any variable has an axiom."""
         return bool(self._variables.axioms)

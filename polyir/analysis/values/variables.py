@@ -58,6 +58,7 @@ class Variables:
         self._intervals: dict[str, Interval] = {}
         self._defined: dict[str, Expr] = {}  # Equal definitions share a variable.
         self._cases: dict[str, set[str]] = {}
+        self._exact_where: dict[str, Condition] = {}  # Elsewhere, their axioms say too little.
 
     def of(self, value: Value) -> Expr:
         """Return the variable that stands for `value`."""
@@ -92,6 +93,13 @@ class Variables:
                     used.add(key)
                     found.append(self.axioms[key])
         return found
+
+    def exactness(self, conditions: list[Condition]) -> list[Condition]:
+        """Return what a point of the conditions must also meet, to be sure to occur."""
+        if not self._exact_where:
+            return []
+        keys = all_of(self.with_axioms(conditions)).variables()
+        return [self._exact_where[key] for key in keys if key in self._exact_where]
 
     def interval(self, expr: Expr) -> Interval:
         """Return bounds on `expr` that hold wherever its variables exist."""
@@ -152,6 +160,8 @@ class Variables:
                 cases.append(less_than(constant(most + turn), expr))
             if low < least - turn:
                 cases.append(less_than(expr, constant(least - turn)))
+            if high > most + turn or low < least - turn:
+                self._exact_where[found.atoms[0].key] = between(expr, (least - turn, most + turn))
             axiom = all_of([between(found, (least, most)), any_of(cases)])
             self._define(found, definition, axiom, (least, most))
         return found
