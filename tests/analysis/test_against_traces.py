@@ -1,15 +1,16 @@
 """The analysis, held to the interpreter's trace of accesses."""
 
-import itertools
 from collections import Counter, defaultdict
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import polyir
-from polyir.execute.interpreter import memory
-from polyir.execute.interpreter.machine import Machine
-from polyir.ir.core import line_of
+from polyir.analysis.loops import dependences
+from polyir.analysis.memory import reach
+from polyir.testing.oracles.analysis import try_analysis
+from polyir.testing.oracles.traces import TracedRuns
 
 SIZE = 96
 some = settings(max_examples=settings().max_examples // 2)
@@ -38,37 +39,21 @@ def nests(draw, size=SIZE, offset=40):
 
 def trace(text):
     """Each access as (line, writes, element, (i, j))."""
-    root = polyir.parse(text)._root
-    machine = Machine(root, traces=True)
-    machine.reset(10**6)
-    machine.run(root.blocks()[0].first, [memory.Memref([0] * SIZE, 0, 0, [SIZE], [1]), 1])
-    return [
-        (line_of(op), not op.results, at[0], tuple(counters))
-        for op, _, _, at, counters in machine.trace
-    ]
-
-
-def conflicts(events):
-    return [(a, b) for a, b in itertools.combinations(events, 2) if a[2] == b[2] and (a[1] or b[1])]
+    return [(t.line, t.writes, t.address, t.iteration) for t in TracedRuns(text).at(1).touches()]
 
 
 @some
 @given(nests())
 def test_dependences_distances_and_counts(text):
     (function,), events = polyir.analyze(text), trace(text)
-    steps = [loop._loop.step for loop in function.loops]
-    expected = defaultdict(list)
-    for a, b in conflicts(events):
-        carrier = next((2 + k for k in range(2) if a[3][k] != b[3][k]), None)
-        expected[a[0], b[0], carrier].append(
-            [(y - x) // s for x, y, s in zip(a[3], b[3], steps, strict=True)]
-        )
+    runs, expected = TracedRuns(text), defaultdict(list)
+    for each in runs.at(1).meetings():
+        expected[each.source.line, each.sink.line, each.carrier].append(each.distance)
     found = {(d.source_line, d.sink_line, d.carrier): d for d in function.dependences}
     assert (found.keys(), function.doubts) == (expected.keys(), [])
-    instances = {(a[0], a[3], b[0], b[3]) for a, b in conflicts(events)}
     for key, each in found.items():
         assert each.distance == tuple((min(d), max(d)) for d in zip(*expected[key], strict=True))
-        assert (key[0], (*each.source.values(),), key[1], (*each.sink.values(),)) in instances
+        assert runs.refutation(each) is None
     for depth, loop in enumerate(function.loops):
         carried = [d[depth] for key, gaps in expected.items() if key[2] == loop.line for d in gaps]
         assert (loop.parallel, loop.min_distance) == (not carried, min(carried, default=None))
@@ -80,9 +65,9 @@ def test_dependences_distances_and_counts(text):
 @some
 @given(nests())
 def test_legality(text):
-    (function,), pairs = polyir.analyze(text), conflicts(trace(text))
+    (function,), pairs = polyir.analyze(text), TracedRuns(text).at(1).meetings()
     outer = function.loops[0]._loop
-    backwards = [(a[3], b[3]) for a, b in pairs if b[3][1] < a[3][1]]
+    backwards = [(a.iteration, b.iteration) for a, b in pairs if b.iteration[1] < a.iteration[1]]
     assert (
         function.can_interchange("i", "j").legal
         == function.can_tile("i", "j").legal
@@ -130,3 +115,22 @@ def test_banks(text, unroll, ports, kind, factor):
     assert {"none": "1", "complete": "96"}.get(
         report.smallest, report.smallest.rpartition(":")[2]
     ) == str(next(free, SIZE))
+
+
+@pytest.mark.parametrize("seed", range(10, 30))
+def test_the_fuzzer_finds_no_false_claim(seed):
+    assert try_analysis(seed) is None
+
+
+@pytest.mark.long
+@pytest.mark.parametrize(
+    ("owner", "name", "fault", "finding"),
+    [
+        (reach, "view_of", lambda memref: None, "is called in bounds"),
+        (dependences, "carried_arguments", lambda loop: [], "another result backwards"),
+        (dependences, "_is_private", lambda *_: True, "depends on line"),
+    ],
+)
+def test_the_fuzzer_finds_planted_faults(monkeypatch, owner, name, fault, finding):
+    monkeypatch.setattr(owner, name, fault)
+    assert any(finding in wrong for wrong in filter(None, map(try_analysis, range(60))))

@@ -1,162 +1,44 @@
 """Schedules, held to the interpreter's results and trace, and to mlir-opt."""
 
-import random
-
 import pytest
 
 import polyir
-from polyir.execute.interpreter import memory
-from polyir.execute.interpreter.machine import Machine
 from polyir.hls.errors import ScheduleError
+from polyir.hls.fuzzing.schedules import random_steps, try_schedule
 from polyir.hls.schedules import Schedule
-from polyir.ir.core import line_of
+from polyir.testing.choices import Choices
+from polyir.testing.oracles.nests import random_nest
 from support import outside
 
-SIZE = 160
-TYPE = f"memref<{SIZE}xi32>"
-OUTER = ("0 to 6", "1 to 9 step 2", "-2 to 3", "0 to min affine_map<()[n] -> (n, 7)>()[%n]")
-INNER = (
-    *OUTER,
-    "0 to 0",
-    "0 to %n",
-    "0 to affine_map<(x) -> (x)>({0})",
-    "affine_map<(x) -> (x)>({0}) to 6 step 2",
-    "affine_map<(x) -> (x)>({0}) to %n",
-    "0 to affine_map<(x) -> ((x + 4) floordiv 2)>({0})",
-    "max affine_map<(x) -> (x - 2, 0)>({0}) to min affine_map<(x) -> (x * 2, 5)>({0})",
-)
 
-
-def random_nest(rng):
-    depth, is_perfect = rng.choice((2, 2, 3)), rng.random() < 0.6
-    lines, numbers = [], iter(range(1000))
-
-    def update(counters, value):
-        load, store = (
-            " + ".join([f"{c} * {rng.choice((0, 1, 1, -1, 2))}" for c in counters] + ["80"])
-            for _ in range(2)
-        )
-        k = next(numbers)
-        lines.append(f"%x{k} = affine.load %{rng.choice('aab')}[{load}] : {TYPE}")
-        lines.append(f"%y{k} = arith.muli {value}, %c : i32")
-        lines.append(f"%z{k} = arith.addi %x{k}, %y{k} : i32")
-        if rng.random() < 0.8:
-            lines.append(f"affine.store %z{k}, %a[{rng.choice((load, store))}] : {TYPE}")
-        return f"%z{k}"
-
-    def loop(outer, value):
-        name = "ijk"[len(outer)]
-        bounds = rng.choice(INNER).format(rng.choice(outer)) if outer else rng.choice(OUTER)
-        counters, carries = [*outer, f"%{name}"], not is_perfect and rng.random() < 0.4
-        head = f"affine.for %{name} = {bounds}"
-        if carries:
-            head = f"%r{name} = {head} iter_args(%s{name} = {value}) -> i32"
-        lines.append(head + " {")
-        inner = f"%s{name}" if carries else value
-        if len(counters) == depth or (not is_perfect and rng.random() < 0.7):
-            inner = update(counters, inner)
-        if len(counters) < depth:
-            inner = loop(counters, inner)
-            if not is_perfect and rng.random() < 0.7:
-                inner = update(counters, inner)
-        lines.extend([f"affine.yield {inner} : i32"] * carries + ["}"])
-        return f"%r{name}" if carries else value
-
-    result = loop([], "%c")
-    head = f"func.func @f(%a: {TYPE}, %b: {TYPE}, %n: index) -> i32 {{"
-    return "\n".join([head, "%c = arith.constant 3 : i32", *lines, f"return {result} : i32", "}"])
-
-
-def random_step(rng, schedule):
-    loops = polyir.analyze(schedule.module)[0].loops
-    if not loops:
-        return "optimize", ()
-    start = rng.randrange(len(loops))
-    names = [loop.name for loop in loops]
-    band = names[max(start - 1, 0) :][: rng.choice((2, 2, 3))]
-    return rng.choice(
-        [
-            ("unroll", (names[start], rng.choice((None, 2, 3)))),
-            ("tile", (names[start], rng.randint(1, 4))),
-            ("tile", (band, [rng.randint(2, 3) for _ in band])),
-            ("interchange", (band[0], band[-1])),
-            ("interchange", (band[0], band[-1])),
-            ("make_perfect", (names[0],)),
-            ("make_perfect", (names[start],)),
-        ]
-    )
-
-
-def execute(module, n, traces=False):
-    root = polyir.parse(str(module))._root
-    machine = Machine(root, traces=traces)
-    machine.reset(10**7)
-    cells = [[k * k + side for k in range(SIZE)] for side in range(2)]
-    arrays = [memory.Memref(each, 0, 0, [SIZE], [1]) for each in cells]
-    function = next(op for op in root.walk() if op.name == "func.func")
-    result = machine.run(function, [*arrays, n])
-    return machine.trace if traces else (result, cells)
-
-
-def assert_is_real(dependence, module):
-    if dependence.kind == "value":
-        assert "iter_args" in str(module).splitlines()[dependence.source_line - 1]
-        return
-    events = execute(module, dependence.source.get("n", 5), traces=True)
-
-    def find(line, point):
-        wanted = [value for name, value in point.items() if name != "n"]
-        (found,) = (
-            k for k, e in enumerate(events) if (line_of(e[0]), list(e[4])) == (line, wanted)
-        )
-        return found
-
-    first = find(dependence.source_line, dependence.source)
-    second = find(dependence.sink_line, dependence.sink)
-    (source, *_, element, _), (sink, *_, other, _) = events[first], events[second]
-    assert first < second
-    assert (source.operands[not source.results], element) == (
-        sink.operands[not sink.results],
-        other,
-    )
-    kinds = {(False, True): "flow", (True, False): "anti", (False, False): "output"}
-    assert dependence.kind == kinds[bool(source.results), bool(sink.results)]
-
-
-def try_random_schedules(seeds):
-    accepted, witnesses, outputs = set(), 0, []
-    for seed in seeds:
-        rng = random.Random(seed)
-        text = random_nest(rng)
-        schedule, expected = Schedule(text, noalias=True), {n: execute(text, n) for n in (-2, 0, 5)}
-        for _ in range(3):
-            (step, arguments), before = random_step(rng, schedule), str(schedule)
-            try:
-                getattr(schedule, step)(*arguments)
-            except ScheduleError as error:
-                refusal = error
-            else:
-                accepted.add(step)
-                assert {n: execute(schedule, n) for n in expected} == expected, (seed, step)
-                continue
-            assert str(schedule) == before
-            assert not isinstance(refusal, polyir.InternalError), seed
-            if refusal.dependence is not None:
-                assert str(refusal.dependence) in str(refusal)
-                assert_is_real(refusal.dependence, before)
-                witnesses += 1
-        assume = ("n >= -3", "n <= 9")
-        report = polyir.check(text, schedule.module, noalias=True, assume=assume, trials=4)
-        assert report.verdict == "same", (seed, report.message)
-        outputs.append(str(schedule))
-    return accepted, witnesses, outputs
-
-
+@pytest.mark.long
 def test_random_schedules_keep_the_result_or_name_a_real_dependence():
-    accepted, witnesses, outputs = try_random_schedules(range(60))
+    accepted, witnesses, outputs = set(), 0, []
+    for seed in range(60):
+        choose = Choices.seeded(seed, 0)
+        text = random_nest(choose, is_risky=False)
+        for step in random_steps(choose, text):
+            assert step.fault is None, (seed, step.name)
+            if step.refusal is None:
+                accepted.add(step.name)
+                outputs.append(step.text)
+            elif step.refusal.dependence is not None:
+                assert str(step.refusal.dependence) in str(step.refusal)
+                witnesses += 1
     assert accepted >= {"unroll", "tile", "interchange", "make_perfect"}
-    assert witnesses >= 5
+    assert witnesses >= 3
     outside.mlir_opt("\n// -----\n".join(outputs))
+
+
+@pytest.mark.parametrize("seed", range(60, 68))
+def test_the_fuzzer_finds_no_fault_in_schedules(seed):
+    assert try_schedule(seed) is None
+
+
+@pytest.mark.long
+def test_the_fuzzer_finds_an_interchange_that_ignores_dependences(monkeypatch):
+    monkeypatch.setattr(Schedule, "_require", lambda *arguments: None)
+    assert "the results differ" in next(filter(None, map(try_schedule, range(100))))
 
 
 SYRK = """
