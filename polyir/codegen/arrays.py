@@ -12,7 +12,7 @@ from polyir.affine.expr import PRODUCT, ZERO, Expr, combine, constant
 from polyir.codegen.indices import Indices
 from polyir.codegen.numbers import CannotEmitError, Number, Scalar, number_of_type
 from polyir.dialects.directives.partitions import is_partition_layout
-from polyir.ir.types import DYNAMIC, FLOAT, INDEX, INTEGER, MEMREF, OPAQUE, Type, shaped
+from polyir.ir.types import DYNAMIC, FLOAT, INDEX, INTEGER, MEMREF, OPAQUE, VECTOR, Type, shaped
 
 ONE = constant(1)
 
@@ -121,6 +121,8 @@ def shape_of(type_: Type) -> tuple[int, ...]:
     """Return the shape of a type that must be ranked."""
     if type_.shape is None:
         raise CannotEmitError(f"{type_} has no rank")
+    if type_.kind == VECTOR and DYNAMIC in type_.shape:
+        raise CannotEmitError(f"{type_} is scalable")
     return type_.shape
 
 

@@ -5,6 +5,7 @@ import subprocess
 import pytest
 
 import polyir
+import polyir.hls
 from support.outside import mlir_opt, need
 
 ARGUMENTS = (
@@ -35,6 +36,11 @@ INVALID_OPS = [
     (f"memref.subview %a[0, 0] [4] [1] : {ROW} to memref<4xf32>", "a stride for each axis"),
     (f"memref.transpose %m (i, j) -> (i, i) : {GRID} to memref<4x4xf32>", "a permutation"),
     (f"memref.transpose %m (i, j) -> (j, i) : {GRID} to {GRID}", "does not give the shape"),
+    (f"memref.subview %a[2] [4] [1] : {ROW} to memref<4xf32>", "another offset"),
+    (f"memref.subview %a[%n] [4] [1] : {ROW} to memref<4xf32>", "another offset"),
+    (f"memref.subview %m[0, 0] [4, 1] [1, 1] : {GRID} to memref<4xf32>", "other strides"),
+    (f"memref.transpose %m (i, j) -> (j, i) : {GRID} to memref<8x4xf32>", "other strides"),
+    (f"memref.cast %a : {ROW} to memref<32xf32, strided<[2]>>", "other strides"),
     ("memref.view %b[%n][] : memref<64xi8> to memref<?xf32>", "each dynamic size"),
     (f"memref.view %a[%n][] : {ROW} to memref<2xf32>", "one axis of i8"),
     (f"memref.reshape %m(%s) : ({GRID}, memref<2xi32>) -> {ROW}", "a size for each axis"),
@@ -103,6 +109,18 @@ def test_a_parallel_loop_without_variables_is_read_in_generic_syntax():
     loop = "func.func @f() {\naffine.parallel () = () to () {\n}\nreturn\n}"
     text = mlir_opt(loop, "--mlir-print-op-generic")
     assert str(polyir.parse(text)) == text
+
+
+def test_a_view_whose_type_misplaces_it_is_only_carried():
+    view = REINTERPRET.format("[0]", "[4, 8]", "[1, 4]")
+    module = polyir.parse(f"func.func @f(%a: {ROW}) {{\n%r = {view}\nreturn\n}}")
+    assert module._root.walk()[2].definition.name == "unknown"
+
+
+def test_a_scalable_vector_is_read_but_not_emitted():
+    text = "func.func @f(%x: f32) {\n%v = vector.broadcast %x : f32 to vector<[4]xf32>\nreturn\n}"
+    with pytest.raises(polyir.PolyirError, match="scalable"):
+        polyir.hls.emit(polyir.parse(text))
 
 
 USE = "{\n  my.use %p\n}"

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from math import prod
 from typing import Final
 
 from polyir.affine.notation.mlir import positional
-from polyir.dialects.syntax.type_rules import require_same_element, sizes_agree
+from polyir.dialects.syntax.type_rules import require_same_array, require_same_element, sizes_agree
 from polyir.ir.attributes import RUNTIME
 from polyir.ir.core import Op
-from polyir.ir.types import DYNAMIC, INDEX_KIND, INTEGER, MEMREF
+from polyir.ir.types import DYNAMIC, INDEX, INDEX_KIND, INTEGER, MEMREF, Type, shaped
 from polyir.ir.verify import affine_attribute_of, insist, integers_of, require
 
 SLICE_PARTS: Final = ("static_offsets", "static_sizes", "static_strides")
@@ -63,6 +64,57 @@ def _require_listed_shape(op: Op, name: str) -> None:
     insist(op, fits, f"has sizes that are not those of {op.results[0].type}")
 
 
+def _placement(type_: Type) -> list[int | None]:
+    """Return the stride of each axis and then the offset, or None where the type is silent."""
+    shape, layout = type_.shape or (), type_.layout
+    if layout is None:
+        rests = [shape[axis + 1 :] for axis in range(len(shape))]
+        return [*[None if DYNAMIC in rest else prod(rest) for rest in rests], 0]
+    if layout.results is None or len(layout.results) != 1 or layout.results[0].depth():
+        return [None] * (len(shape) + 1)
+    address = layout.results[0]
+    return [*[address.coefficient(f"d{axis}") for axis in range(len(shape))], address.constant]
+
+
+def _is_placed(op: Op, expected: Sequence[int | None]) -> bool:
+    """Return False if the result's type promises other strides or another offset than these.
+
+    Later stages take the type at its word. RUNTIME is a value that no type can promise.
+    """
+    type_ = op.results[0].type
+    sizes = [*(type_.shape or ()), DYNAMIC]
+    triples = zip(sizes, _placement(type_), expected, strict=True)
+    return 0 in sizes or all(size == 1 or None in (a, b) or a == b for size, a, b in triples)
+
+
+def _require_placed(op: Op, expected: Sequence[int | None]) -> None:
+    message = f"gives other strides or another offset than those of {op.results[0].type}"
+    insist(op, _is_placed(op, expected), message)
+
+
+def _scaled(stride: int | None, factor: int) -> int | None:
+    if stride is None:
+        return None if factor else 0
+    return RUNTIME if stride and factor == RUNTIME else stride * factor
+
+
+def _slice_placement(op: Op, kept: list[int]) -> list[int | None]:
+    *strides, offset = _placement(op.operands[0].type)
+    steps, starts = integers_of(op, "static_strides"), integers_of(op, "static_offsets")
+    terms = [offset, *map(_scaled, strides, starts)]
+    known = [term for term in terms if term is not None]
+    start = RUNTIME if RUNTIME in known else sum(known) if known == terms else None
+    return [*[_scaled(strides[axis], steps[axis]) for axis in kept], start]
+
+
+def check_cast(op: Op) -> None:
+    """Require two types that one array could have."""
+    require_same_array(op)
+    source = op.operands[0].type
+    if source.shape is not None and op.results[0].type.shape is not None and 0 not in source.shape:
+        _require_placed(op, _placement(source))
+
+
 def check_subview(op: Op) -> None:
     """Require a slice of each axis, and a result of its sizes, less some that are 1."""
     source, result = _shapes(op)
@@ -71,8 +123,11 @@ def check_subview(op: Op) -> None:
     require(op, len(lengths) > 1 or min(lengths) >= len(source), "needs a slice of each axis")
     insist(op, lengths == {len(source)}, "needs an offset, a size and a stride for each axis")
     sizes = _listed_shape(op, "static_sizes")
-    fits = kept_axes(op) is not None or sizes_agree(sizes, result)
+    kept = kept_axes(op)
+    fits = kept is not None or sizes_agree(sizes, result)
     insist(op, fits, f"has sizes that are not those of {op.results[0].type}")
+    if kept is not None:
+        _require_placed(op, _slice_placement(op, kept))
 
 
 def check_reinterpret_cast(op: Op) -> None:
@@ -82,6 +137,10 @@ def check_reinterpret_cast(op: Op) -> None:
     fits = [len(integers_of(op, name)) for name in SLICE_PARTS] == [1, rank, rank]
     insist(op, fits, "needs one offset, and a size and a stride for each axis")
     _require_listed_shape(op, "static_sizes")
+    given = integers_of(op, "static_strides") + integers_of(op, "static_offsets")
+    # Old versions let the type have no layout, whatever the operands.
+    is_placed = _is_placed(op, [None if entry == RUNTIME else entry for entry in given])
+    require(op, is_placed, "has other strides or another offset than its type")
 
 
 def _check_groups(op: Op, few: tuple[int, ...], many: tuple[int, ...]) -> None:
@@ -102,12 +161,14 @@ def check_collapse(op: Op) -> None:
     source, result = _shapes(op)
     _check_groups(op, result, source)
     insist(op, "static_output_shape" not in op.attributes, "takes no 'output_shape'")
+    _require_placed(op, [*[None] * len(result), _placement(op.operands[0].type)[-1]])
 
 
 def check_expand(op: Op) -> None:
     """Require a group of the result's axes for each axis of the source, and a way to size them."""
     source, result = _shapes(op)
     _check_groups(op, source, result)
+    _require_placed(op, [*[None] * len(result), _placement(op.operands[0].type)[-1]])
     if "static_output_shape" in op.attributes:
         _require_listed_shape(op, "static_output_shape")
         return
@@ -124,8 +185,10 @@ def check_transpose(op: Op) -> None:
     is_onto = all(axis in permutation.results for axis in axes)
     fits = is_onto and len(permutation.results) == len(permutation.names) == len(axes)
     insist(op, fits, "needs a permutation of its source's axes")
-    sizes = tuple([source[axes.index(axis)] for axis in permutation.results])
+    order = [axes.index(axis) for axis in permutation.results]
+    sizes, placement = tuple([source[axis] for axis in order]), _placement(op.operands[0].type)
     insist(op, sizes_agree(sizes, result), f"does not give the shape of {op.results[0].type}")
+    _require_placed(op, [placement[axis] for axis in (*order, -1)])
 
 
 def check_byte_view(op: Op) -> None:
@@ -135,6 +198,7 @@ def check_byte_view(op: Op) -> None:
     insist(op, is_bytes, "needs a source with one axis of i8")
     fits = len(op.operands) == 2 + _ranked_shape(op, True).count(DYNAMIC)
     insist(op, fits, "needs an operand for each dynamic size")
+    _require_placed(op, _placement(shaped(MEMREF, op.results[0].type.shape, INDEX)))
 
 
 def check_reshape(op: Op) -> None:

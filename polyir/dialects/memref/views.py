@@ -13,7 +13,6 @@ from polyir.dialects.memref import view_rules as rules
 from polyir.dialects.memref.view_rules import SLICE_PARTS, axis_groups, kept_axes
 from polyir.dialects.syntax.forms import Form, define
 from polyir.dialects.syntax.subscripts import mixed_codes
-from polyir.dialects.syntax.type_rules import require_same_array
 from polyir.ir.attributes import RUNTIME, affine_map, identity_map
 from polyir.ir.core import Addressing, Application, Op, OpDefinition, View, ViewGeometry
 from polyir.ir.evaluation import Evaluator, expression, listed
@@ -236,7 +235,7 @@ VIEWS: Final = [
         _CAST,
         _cast_view,
         NO_EFFECTS,
-        check=require_same_array,
+        check=rules.check_cast,
         old_names=("memref_cast",),
         evaluate=_RUN_CAST,
     ),
@@ -245,7 +244,7 @@ VIEWS: Final = [
         _CAST,
         _cast_view,
         NO_EFFECTS,
-        check=require_same_array,
+        check=rules.check_cast,
         evaluate=_RUN_CAST,
     ),
     _define_view(
