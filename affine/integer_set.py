@@ -73,8 +73,8 @@ class IntegerSet(Immutable):
         space, condition = read_set(as_text(text), str(filename))
         if symbols:
             names = as_names(symbols)
-            dims = space.without(list(names)).dims
-            space = Space(dims, joined(space.symbols, names), space.notation)
+            rest = space.without(list(names))
+            space = rest.over(rest.dims, joined(space.symbols, names))
         return make_set(space, condition)
 
     @staticmethod
@@ -141,7 +141,7 @@ class IntegerSet(Immutable):
         return self._space.symbols
 
     def _identity(self) -> tuple[object, ...]:
-        return IntegerSet, self.dims, self.symbols, self._space.label, self._condition.key()
+        return IntegerSet, self.dims, self.symbols, self._space.header(), self._condition.key()
 
     def __reduce__(self) -> tuple[object, ...]:
         return make_set, (self._space, self._condition)
@@ -331,20 +331,21 @@ class IntegerSet(Immutable):
     def lexmin(self, *, timeout: float = DEFAULT_TIMEOUT) -> IntegerSet:
         """Return the set of the lexicographically first point, for each value of the symbols.
 
-        Raises UnboundedError if there is no first point.
+        With an arrow, it is the first output of each input. Raises UnboundedError if there is none.
         """
         return self._first(1, timeout)
 
     def lexmax(self, *, timeout: float = DEFAULT_TIMEOUT) -> IntegerSet:
         """Return the set of the lexicographically last point, for each value of the symbols.
 
-        Raises UnboundedError if there is no last point.
+        With an arrow, it is the last output of each input. Raises UnboundedError if there is none.
         """
         return self._first(-1, timeout)
 
     def _first(self, sign: int, timeout: float) -> IntegerSet:
-        mirror = {name: variable(name).scaled(sign) for name in self.dims}
-        dims, symbols, deadline = list(self.dims), list(self.symbols), new_solver(timeout).deadline
+        inputs, deadline = max(self._space.inputs, 0), new_solver(timeout).deadline
+        dims, symbols = list(self.dims[inputs:]), list(self.symbols + self.dims[:inputs])
+        mirror = {name: variable(name).scaled(sign) for name in dims}
         found = isl_algebra.lexmin(self._condition.substitute(mirror), dims, symbols, deadline)
         if found is None:
             end = "first" if sign > 0 else "last"

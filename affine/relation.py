@@ -5,13 +5,22 @@ from __future__ import annotations
 from typing import Any
 
 from polyir.affine.arguments import Immutable, as_names, as_text
-from polyir.affine.conditions import TRUE, Condition, all_of, any_of, equal
+from polyir.affine.conditions import Condition, all_of, any_of, equal
 from polyir.affine.expr import variable
 from polyir.affine.integer_set import IntegerSet, Names, as_set, make_set
 from polyir.affine.notation.reading import read_set
 from polyir.affine.quantifiers import exists
 from polyir.affine.solve.solver import DEFAULT_TIMEOUT
-from polyir.affine.spaces import ISL, Space, joined, renaming
+from polyir.affine.spaces import (
+    ISL,
+    Space,
+    TupleSpace,
+    align,
+    joined,
+    renaming,
+    require_same_tuples,
+    space_of,
+)
 from polyir.support.errors import ArgumentTypeError, SetError, error_at
 from polyir.support.names import NameTable
 
@@ -22,8 +31,8 @@ class Relation(Immutable):
     >>> print(Relation.parse("{ [i] -> [j] : i < j < 4 }").image("{ [i] : i = 1 }").simplify())
     { [j] : 2 <= j <= 3 }
 
-    A set that it is applied to corresponds to its inputs as for `IntegerSet`: by name, or by
-    position where the names allow.
+    A set that it is applied to corresponds to its inputs by position, as in isl; a bare
+    condition, or a set with fewer dimensions, by name. Tuples of different names raise SetError.
     """
 
     __slots__ = ("_pairs",)
@@ -42,7 +51,7 @@ class Relation(Immutable):
         space, condition = read_set(as_text(text), "<relation>")
         if space.inputs < 0:
             raise error_at(text, 0, "expected a relation, such as { [i] -> [j] }", "<relation>")
-        return make_relation(space.dims, space.inputs, space.symbols, condition)
+        return make_relation(space.dims, space.inputs, space.symbols, condition, space.tuples)
 
     @staticmethod
     def from_islpy(pairs: Any) -> Relation:
@@ -52,7 +61,7 @@ class Relation(Immutable):
         space, condition = from_islpy(pairs)
         if space.inputs < 0:
             raise ArgumentTypeError("expected an islpy.Map; IntegerSet.from_islpy takes a set")
-        return make_relation(space.dims, space.inputs, space.symbols, condition)
+        return make_relation(space.dims, space.inputs, space.symbols, condition, space.tuples)
 
     def to_islpy(self, *, timeout: float = DEFAULT_TIMEOUT) -> Any:
         """Return an `islpy.Map` with the same names."""
@@ -73,12 +82,24 @@ class Relation(Immutable):
         """Return the names of the symbols, in order."""
         return self._pairs.symbols
 
+    def _sides(self) -> tuple[TupleSpace, ...]:
+        return self._pairs._space.sides()
+
+    def _side(self, index: int) -> Space:
+        return space_of((self.inputs, self.outputs)[index], self.symbols, (self._sides()[index],))
+
     def _identity(self) -> tuple[object, ...]:
         return Relation, len(self.inputs), self._pairs
 
     def __reduce__(self) -> tuple[object, ...]:
         pairs = self._pairs
-        return make_relation, (pairs.dims, len(self.inputs), pairs.symbols, pairs._condition)
+        return make_relation, (
+            pairs.dims,
+            len(self.inputs),
+            pairs.symbols,
+            pairs._condition,
+            self._sides(),
+        )
 
     def __str__(self) -> str:
         return str(self._pairs)
@@ -88,28 +109,32 @@ class Relation(Immutable):
 
     def to_set(self) -> IntegerSet:
         """Return the pairs as points: the inputs, and then the outputs."""
-        return make_set(Space(self._pairs.dims, self.symbols, ISL), self._pairs._condition)
+        return make_set(
+            Space(self._pairs.dims, self.symbols, ISL, tuples=self._sides()), self._pairs._condition
+        )
 
     def domain(self) -> IntegerSet:
         """Return the set of the inputs that have an output."""
-        return self._pairs.project(self.inputs)
+        return make_set(self._side(0), self._pairs.project(self.inputs)._condition)
 
     def range(self) -> IntegerSet:
         """Return the set of the outputs that have an input."""
-        return self._pairs.project(self.outputs)
+        return make_set(self._side(1), self._pairs.project(self.outputs)._condition)
 
     def inverse(self) -> Relation:
         """Return the relation with its inputs and outputs exchanged."""
-        dims = self.outputs + self.inputs
-        return make_relation(dims, len(self.outputs), self.symbols, self._pairs._condition)
+        dims, sides = self.outputs + self.inputs, self._sides()[::-1]
+        return make_relation(dims, len(self.outputs), self.symbols, self._pairs._condition, sides)
 
     def restrict(self, inputs: IntegerSet | str) -> Relation:
         """Return the pairs whose input is in the set `inputs`."""
-        side = make_set(Space(self.inputs, self.symbols, ISL), TRUE) & as_set(inputs)
+        points = as_set(inputs)
+        side, values = align(self._side(0), points._space, by_position=True)
         if len(side.dims) != len(self.inputs):
             raise SetError(f"the set has more dimensions than [{', '.join(self.inputs)}]")
         dims, ours = self._renamed(self.inputs, self.outputs, side.symbols)
-        return make_relation(dims, len(self.inputs), side.symbols, all_of([side._condition, ours]))
+        condition = all_of([points._condition.substitute(values), ours])
+        return make_relation(dims, len(self.inputs), side.symbols, condition, self._sides())
 
     def _renamed(
         self, inputs: tuple[str, ...], outputs: tuple[str, ...], avoided: tuple[str, ...]
@@ -133,13 +158,15 @@ class Relation(Immutable):
             raise ArgumentTypeError(f"expected a Relation, not {type(inner).__name__}")
         if len(inner.outputs) != len(self.inputs):
             raise SetError(f"{len(inner.outputs)} outputs cannot feed {len(self.inputs)} inputs")
+        require_same_tuples(inner._side(1), self._side(0))
         symbols = joined(inner.symbols, self.symbols)
         middle = tuple([f"?c{k}" for k in range(len(self.inputs))])
         before, first = inner._renamed(inner.inputs, middle, symbols)
         inputs = before[: len(inner.inputs)]
         after, second = self._renamed(middle, self.outputs, symbols + inputs)
         condition = exists(list(middle), all_of([first, second]))
-        return make_relation(inputs + after[len(middle) :], len(inputs), symbols, condition)
+        sides = inner._sides()[0], self._sides()[1]
+        return make_relation(inputs + after[len(middle) :], len(inputs), symbols, condition, sides)
 
     def is_injective(
         self, on: IntegerSet | str | None = None, *, timeout: float = DEFAULT_TIMEOUT
@@ -155,9 +182,14 @@ class Relation(Immutable):
 
 
 def make_relation(
-    dims: tuple[str, ...], inputs: int, symbols: tuple[str, ...], condition: Condition
+    dims: tuple[str, ...],
+    inputs: int,
+    symbols: tuple[str, ...],
+    condition: Condition,
+    sides: tuple[TupleSpace, ...] = (),
 ) -> Relation:
     """Make a Relation whose first `inputs` dimensions are inputs. Pickles name this function."""
     made = object.__new__(Relation)
-    made._pairs = make_set(Space(dims, symbols, ISL, "", inputs), condition)
+    sides = sides or (TupleSpace("", inputs), TupleSpace("", len(dims) - inputs))
+    made._pairs = make_set(space_of(dims, symbols, sides), condition)
     return made

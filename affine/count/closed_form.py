@@ -7,6 +7,7 @@ from itertools import combinations
 from typing import NamedTuple
 
 from polyir.affine.conditions import TRUE, Condition, Constraint, all_of, any_of, equal
+from polyir.affine.count.formula import as_count
 from polyir.affine.count.polynomial import NOTHING, Polynomial
 from polyir.affine.count.summation import Part, as_conditions
 from polyir.affine.expr import FLOORDIV, MOD, Atom, Expr, combine, constant, from_atom, variable
@@ -50,7 +51,7 @@ def closed_form(
                 guard = simplified(guard, TRUE, symbols, solver)
             cases.append((_formula(value, atoms), condition_to_sympy(guard)))
         formulas.append(sympy.Piecewise(*cases, (0, True)))
-    return sympy.Add(*formulas)
+    return as_count(sympy.Add(*formulas))
 
 
 def _collected(parts: Iterable[Part], solver: Solver) -> list[_Case]:

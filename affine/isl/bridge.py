@@ -12,7 +12,7 @@ from polyir.affine.conditions import Condition
 from polyir.affine.expr import is_semi_affine, variable
 from polyir.affine.isl.text import IslText
 from polyir.affine.notation.isl_reader import IslReader
-from polyir.affine.spaces import ISL, Space
+from polyir.affine.spaces import Space, TupleSpace, space_of
 from polyir.support.errors import ArgumentTypeError, SetError
 from polyir.support.interrupts import uninterrupted
 from polyir.support.names import NameTable
@@ -29,23 +29,42 @@ def to_islpy(space: Space, condition: Condition) -> islpy.Set | islpy.Map:
         raise SetError("isl cannot hold a set that multiplies or divides by a variable")
     value = islpy.Set(IslText().set_over(condition, list(space.dims), list(space.symbols)))
     inputs = max(space.inputs, 0)
-    if space.inputs >= 0:
-        value = islpy.Map.from_range(value).move_dims(_INPUT, 0, _OUTPUT, 0, inputs)
+    sides = space.written_sides()
+    whole = sides[0] if len(sides) == 1 else TupleSpace("", len(space.dims), sides)
+    if whole.parts:
+        value = value.apply(_universe(whole).flatten_map().reverse())
+    elif whole.name:
+        value = value.set_tuple_name(whole.name)
+    if len(sides) == 2:
+        value = value.unwrap()
     names = {_PARAMETER: space.symbols, _INPUT: space.dims[:inputs], _OUTPUT: space.dims[inputs:]}
     for kind, group in names.items():
         for position, name in enumerate(group):
             value = value.set_dim_name(kind, position, name)
-    if not space.label:
-        return value
-    if space.inputs >= 0:
-        return value.set_tuple_name(_INPUT, space.label)
-    return value.set_tuple_name(space.label)
+    return value
+
+
+def _universe(side: TupleSpace) -> Any:
+    if side.parts:
+        value = islpy.Map.from_domain_and_range(*map(_universe, side.parts)).wrap()
+    else:
+        value = islpy.Set(f"{{ [{', '.join(f'x{k}' for k in range(side.size))}] }}")
+    return value.set_tuple_name(side.name) if side.name else value
+
+
+def _sides(space: Any) -> tuple[TupleSpace, ...]:
+    """Return the tuple of a set's islpy space, or the two of a map's."""
+    if not space.is_set():
+        return _sides(space.domain()) + _sides(space.range())
+    name = space.get_tuple_name(_OUTPUT) if space.has_tuple_name(_OUTPUT) else ""
+    parts = _sides(space.unwrap()) if space.is_wrapping() else ()
+    return (TupleSpace(name, space.dim(_OUTPUT), parts),)
 
 
 def from_islpy(value: Any) -> tuple[Space, Condition]:
     """Return the space and the condition of an islpy set or map.
 
-    Nested tuples are flattened. A dimension without a usable name is `d0`, `d1` and so on.
+    A dimension without a usable name is `d0`, `d1` and so on.
     """
     if isinstance(value, islpy.BasicSet):
         value = islpy.Set.from_basic_set(value)
@@ -58,16 +77,13 @@ def from_islpy(value: Any) -> tuple[Space, Condition]:
         )
     if not is_map and value.is_params():
         value = islpy.Set.from_params(value)
-    label = value.get_tuple_name(_INPUT) if is_map else value.get_tuple_name()
     kinds = (_PARAMETER, _INPUT, _OUTPUT) if is_map else (_PARAMETER, _OUTPUT)
     given = [value.get_dim_name(kind, k) for kind in kinds for k in range(value.dim(kind))]
     count = value.dim(_PARAMETER)
     names = _usable(given, count)
     read, condition = IslReader(str(_anonymous(value.wrap() if is_map else value)), "<isl>").read()
     values = dict(zip(read.symbols + read.dims, map(variable, names), strict=True))
-    inputs = value.dim(_INPUT) if is_map else -1
-    label = label if _is_name(label) else ""
-    space = Space(tuple(names[count:]), tuple(names[:count]), ISL, label, inputs)
+    space = space_of(tuple(names[count:]), tuple(names[:count]), _sides(value.get_space()))
     return space, condition.substitute(values)
 
 

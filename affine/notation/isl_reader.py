@@ -9,7 +9,7 @@ from polyir.affine.conditions import Condition, all_of, any_of
 from polyir.affine.expr import Expr, variable
 from polyir.affine.notation import lexer
 from polyir.affine.notation.formula_reader import FormulaReader
-from polyir.affine.spaces import ISL, Space
+from polyir.affine.spaces import ISL, Space, TupleSpace, are_same, space_of
 from polyir.support.names import NameTable
 
 _DEFAULT_NAME: Final = re.compile(r"d[0-9]+_*")
@@ -51,33 +51,35 @@ class IslReader(FormulaReader):
         return space or Space((), symbols, ISL), all_of([*given, condition]) if given else condition
 
     def _header(self, symbols: tuple[str, ...], first: Space | None) -> Space:
-        start, label, inputs = self.start, "", -1
+        start = self.start
         self._taken, self._bounds = 0, []
-        if self.kind != lexer.COLON:
-            label = self._tuple()
-            if self.accept(lexer.ARROW):
-                inputs = self._taken
-                self._tuple()
+        sides: tuple[TupleSpace, ...] = (
+            TupleSpace("", 0) if self.kind == lexer.COLON else self._tuple(),
+        )
+        if self.accept(lexer.ARROW):
+            sides = (sides[0], self._tuple())
         if first is None:
-            return Space(tuple(self._dims), symbols, ISL, label, inputs)
-        if (len(first.dims), first.label, first.inputs) != (self._taken, label, inputs):
+            return space_of(tuple(self._dims), symbols, sides)
+        if not are_same(first.sides(), sides):
             raise self.error("the pieces of a union must have tuples of one name and size", start)
         return first
 
-    def _tuple(self) -> str:
-        """Read a tuple, flattening nested ones, and return its name."""
+    def _tuple(self) -> TupleSpace:
+        """Read a tuple. The dimensions of nested ones follow one another."""
+        before = self._taken
+        parts: tuple[TupleSpace, ...] = ()
         label = self.new_name() if self.kind == lexer.WORD else ""
         start = self.open_bracket(lexer.OPEN_SQUARE)
         if self._sees_nested_tuple():
-            self._tuple()
+            inner = self._tuple()
             self.expect(lexer.ARROW)
-            self._tuple()
+            parts = (inner, self._tuple())
         elif self.kind != lexer.CLOSE_SQUARE and self.kind != lexer.END:
             self._element()
             while self.accept(lexer.COMMA):
                 self._element()
         self.close_bracket(lexer.CLOSE_SQUARE, start)
-        return label
+        return TupleSpace(label, self._taken - before, parts)
 
     def _sees_nested_tuple(self) -> bool:
         if self.kind == lexer.WORD:
@@ -89,6 +91,8 @@ class IslReader(FormulaReader):
         self.notice_ssa_name()
         is_new = self.kind == lexer.WORD and self.word not in self.names
         if is_new and not (self.keyword and self.following_character() == "("):
+            if self._sees_nan():
+                raise self.error(f"to isl, '{self.word}' is a value that is no integer", self.start)
             name = self.new_name()
             dim = self._next_dim(name)
             if self.accept(lexer.EQUALS):
@@ -96,6 +100,12 @@ class IslReader(FormulaReader):
             self.names[name] = dim
         else:
             self._values(self._next_dim(""))
+
+    def _sees_nan(self) -> bool:
+        """isl reads any spelling as NaN. One other than its own is a name if it is used again."""
+        if len(self.word) != 3 or self.word.lower() != "nan":
+            return False
+        return self.word == "NaN" or self.text.count(self.word) == 1
 
     def _next_dim(self, name: str) -> Expr:
         """Return the tuple's next dimension. One without a name is called `d0`, `d1` and so on."""

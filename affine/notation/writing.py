@@ -24,11 +24,7 @@ def write_set(space: Space, condition: Condition, notation: str) -> str | None:
 
 
 def _write_isl(space: Space, condition: Condition) -> str:
-    dims = list(space.dims)
-    header = f"{space.label}[{', '.join(dims)}]"
-    if space.inputs >= 0:
-        inputs, outputs = ", ".join(dims[: space.inputs]), ", ".join(dims[space.inputs :])
-        header = f"{space.label}[{inputs}] -> [{outputs}]"
+    header = space.header()
     body = SetWriter(space, True).condition(condition)
     text = f"{{ {header} }}" if body == "true" else f"{{ {header} : {body} }}"
     return f"[{', '.join(space.symbols)}] -> {text}" if space.symbols else text

@@ -102,6 +102,7 @@ def _formula(nest: Nest, loop: Loop, lengths: list[Expr], is_never_negative: boo
     import_whole("sympy")
     import sympy
 
+    from polyir.affine.count.formula import as_count
     from polyir.affine.sympy_bridge import expr_to_sympy
 
     def spelled(expr: Expr) -> Any:
@@ -121,4 +122,4 @@ def _formula(nest: Nest, loop: Loop, lengths: list[Expr], is_never_negative: boo
         return expr_to_sympy(expr).xreplace(values)
 
     count = sympy.Min(*[sympy.floor(spelled(length) / loop.step) for length in lengths])
-    return count if is_never_negative else sympy.Max(0, count)
+    return as_count(count if is_never_negative else sympy.Max(0, count))

@@ -4,7 +4,10 @@ from __future__ import annotations
 
 import argparse
 
+from polyir.affine.integer_set import IntegerSet
+from polyir.affine.spaces import BARE
 from polyir.cli.queries import SET_HELP, Answer, configure_query, read_argument, search
+from polyir.support.errors import SetError
 
 
 def configure(parser: argparse.ArgumentParser, name: str) -> None:
@@ -25,11 +28,19 @@ def _tautology(options: argparse.Namespace) -> Answer:
     return search(outside, options, "yes", "no")
 
 
-def _implies(options: argparse.Namespace) -> Answer:
+def _operands(options: argparse.Namespace) -> tuple[IntegerSet, IntegerSet]:
     first, second = read_argument(options.first, "A"), read_argument(options.second, "B")
+    ours, theirs = first._space, second._space
+    if BARE not in (ours.notation, theirs.notation) and (ours.inputs < 0) != (theirs.inputs < 0):
+        raise SetError(f"one is a set and the other a relation: {ours.header()}, {theirs.header()}")
+    return first, second
+
+
+def _implies(options: argparse.Namespace) -> Answer:
+    first, second = _operands(options)
     return search(first - second, options, "yes", "no")
 
 
 def _equal(options: argparse.Namespace) -> Answer:
-    first, second = read_argument(options.first, "A"), read_argument(options.second, "B")
+    first, second = _operands(options)
     return search((first - second) | (~first & second), options, "yes", "no")

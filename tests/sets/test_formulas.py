@@ -1,0 +1,51 @@
+"""A count's formula under sympy's own functions."""
+
+import pickle
+
+import numpy as np
+import pytest
+import sympy
+
+from polyir.affine import IntegerSet
+
+N = sympy.Symbol("n", integer=True)
+SETS = [
+    "[n] -> { [i] : 0 <= 3i < n }",
+    "[n] -> { [i] : 0 <= 49i < n }",
+    "[n] -> { [i, j, k] : 0 <= k <= j <= i < n }",
+    "[n] -> { [i, j] : 0 <= i, j < n and (2i + j) mod 3 = 0 }",
+    "[n] -> { [i] : 0 <= i < 5 and i <= n or n <= 7i <= 2n }",
+    "[n] -> { [i] : n = 2i }",
+]
+
+
+@pytest.mark.parametrize("text", SETS)
+def test_lambdify_is_exact(text):
+    points = IntegerSet.parse(text)
+    formula, sizes = points.count(), range(-3, 60)
+    expected = [formula.subs(N, n) for n in sizes]
+    assert list(map(sympy.lambdify(N, formula, "math"), sizes)) == expected
+    assert list(map(sympy.lambdify(N, formula, "math", dummify=True), sizes)) == expected
+    assert sympy.lambdify(N, formula)(np.array(sizes)).tolist() == expected
+    assert sympy.lambdify(N, formula, "math")(10**20 + 1) == points.fix(n=10**20 + 1).count()
+
+
+def test_subs_goes_by_name():
+    formula = IntegerSet.parse("[N, m] -> { [i, j] : 0 <= i < N and 0 <= 3j < m }").count()
+    for copy in (formula, pickle.loads(pickle.dumps(formula))):
+        assert copy.subs({"N": 10, "m": 7}) == copy.subs("m", 7).subs(sympy.Symbol("N"), 10) == 30
+        assert copy.subs({"N": 10, "m": 7}, simultaneous=True) == 30
+        assert (2 * copy + 1).subs({"N": 10, "m": 7}) == 61
+        assert sympy.lambdify("m", copy.subs("N", 1), "math")(7) == 3
+
+
+def test_a_formula_is_still_sympys():
+    formula = IntegerSet.parse("[n] -> { [i, j] : 0 <= j <= i < n }").count()
+    plain = sympy.Piecewise((N * (N + 1) / 2, N >= 1), (0, True))
+    assert formula == plain
+    assert plain == formula
+    assert not formula != plain  # noqa: SIM202
+    assert {plain: 1}[formula]
+    assert formula - plain == 0
+    for function in (str, sympy.srepr, sympy.latex, sympy.ccode, sympy.simplify, sympy.expand):
+        assert function(formula) == function(plain)
