@@ -105,6 +105,8 @@ def test_a_collapse_of_dynamic_axes_covers_its_source():
 @pytest.mark.parametrize(
     "views",
     [
+        '%t = "my.base"(%a) : (memref<16xi32>) -> memref<i32>\n'
+        + reinterpreted("%t", 0, "memref<i32>"),
         f'%s = "my.view"(%a) : (memref<16xi32>) -> {EIGHT}',
         subview("%t", "%a", 12, 8)
         + f"%c = arith.constant true\n%s = arith.select %c, %t, %t : {EIGHT}",
@@ -187,6 +189,13 @@ def test_values_that_are_passed_on(yielded, parallel):
     header = "%r:2 = affine.for %i = 0 to 4 iter_args(%x = %v, %y = %v) -> (i32, i32)"
     (loop,) = function(f"{header} {{ affine.yield {yielded} : i32, i32 }}").loops
     assert (loop.parallel, loop.reduction) == (parallel, False)
+
+
+def test_an_assignment_is_no_reduction():
+    (loop,) = function("""%r = affine.parallel (%i) = (0) to (8) reduce ("assign") -> index {
+      affine.yield %i : index
+    }""").loops
+    assert (loop.parallel, loop.reduction) == (False, False)
 
 
 def test_a_size_varies_with_its_axis():

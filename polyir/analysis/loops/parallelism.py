@@ -27,6 +27,7 @@ from polyir.analysis.loops.dependences import (
 from polyir.analysis.loops.nest import Nest
 from polyir.analysis.memory.accesses import Access
 from polyir.analysis.values.loop_view import Loop, inits_of, iter_args_of
+from polyir.dialects.affine.loops import reduction_kinds
 from polyir.dialects.arith.ops import accumulation_kind
 from polyir.ir.core import Op, Value, describe_op, line_of
 from polyir.ir.traits import BRANCHING
@@ -128,6 +129,8 @@ def _reduced_by(start: Value, end: Value) -> str:
 
 
 def _values_are_reduced(loop: Op) -> bool:
+    if "assign" in reduction_kinds(loop):  # That keeps the last value.
+        return False
     return all(given is kept or _reduced_by(given, kept) for given, kept in carried_arguments(loop))
 
 

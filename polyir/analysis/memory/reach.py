@@ -7,10 +7,11 @@ from typing import NamedTuple
 from polyir.affine.conditions import Condition, any_of, at_least, less_than
 from polyir.affine.expr import FLOORDIV, MOD, PRODUCT, ZERO, Expr, combine, constant
 from polyir.analysis.memory.accesses import base_of
-from polyir.analysis.memory.aliasing import before_cast, geometry_of, view_of
+from polyir.analysis.memory.aliasing import before_cast, geometry_of, is_allocated, view_of
 from polyir.analysis.memory.sizes import Sizes, applied, is_linear
 from polyir.analysis.values.integer_model import IntegerModel
 from polyir.ir.core import Addressing, Value, ViewGeometry, describe_op
+from polyir.ir.traits import FUNCTION_LIKE
 from polyir.ir.types import INDEX, packs_like_a_vector
 from polyir.support.errors import UndecidedError
 
@@ -83,7 +84,7 @@ class Descent:
         (address,) = applied(geometry.address, indices, self._model)
         if geometry.addressing is Addressing.BASE:
             source = base_of(source)
-            if source.type.layout is not None:
+            if not _spans_its_memory(source):
                 raise _hidden(memref)
         else:
             element = memref.type.element
@@ -131,6 +132,21 @@ class Descent:
             indices.append(combine(MOD, position, size))
             position = combine(FLOORDIV, position, size)
         return [position, *reversed(indices)]
+
+
+def _spans_its_memory(memref: Value) -> bool:
+    """Return whether the memory at the base of `memref` is just its elements, in order.
+
+    An op that is not known may give less, such as a base address as a memref without axes.
+    """
+    view, owner = view_of(memref), memref.parent_op()
+    if memref.type.layout is not None:
+        return False
+    if view is not None:
+        return view.source is None
+    if memref.op is not None:
+        return is_allocated(memref)
+    return owner is not None and owner.has(FUNCTION_LIKE) and memref.block is owner.body()
 
 
 def _position(indices: list[Expr], sizes: list[Expr]) -> Expr:
