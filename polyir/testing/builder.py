@@ -11,6 +11,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from enum import Enum
 from typing import NamedTuple
 
 from polyir.support.names import NameTable
@@ -24,6 +25,14 @@ _MAX_DEPTH = 3
 def is_float(type_: str) -> bool:
     """Return whether a scalar type is a floating-point type."""
     return type_[0] == "f"
+
+
+class Variety(Enum):
+    """How much a program may hold."""
+
+    PLAIN = 0  # It keeps to common ops and spellings, and the interpreter runs it.
+    PORTABLE = 1  # It avoids only other dialects than MLIR's own, and the newest ops and flags.
+    ANY = 2
 
 
 class Buffer(NamedTuple):
@@ -94,9 +103,9 @@ class ProgramText:
         shapes: Sequence[Shape],
         element: str,
         budget: int,
-        unusual: bool = False,
+        variety: Variety = Variety.PLAIN,
     ) -> None:
-        self.unusual = unusual  # The program may hold whatever is valid, even if it cannot run.
+        self.variety = variety
         self.choose = choose
         self.element = element  # Most of the data has this type.
         self.scope = ProgramScope()
@@ -108,8 +117,8 @@ class ProgramText:
         self._names = NameTable()
 
     def oddly(self, percent: int) -> bool:
-        """Return True with this probability in an unusual program, and never in a plain one."""
-        return self.unusual and self.choose.chance(percent)
+        """Return True with this probability, but never in a plain program."""
+        return self.variety is not Variety.PLAIN and self.choose.chance(percent)
 
     def fresh(self, stem: str = "%v") -> str:
         """Return a new name. All stems share one sequence of numbers."""

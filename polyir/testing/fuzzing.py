@@ -13,6 +13,7 @@ from typing import NamedTuple
 from polyir.api.module import pass_names
 from polyir.support.errors import ArgumentValueError, PolyirError
 from polyir.support.spreading import spread
+from polyir.testing.builder import Variety
 from polyir.testing.generator import numbered_program
 from polyir.testing.mutations import mutated
 from polyir.testing.reducer import reduce
@@ -164,7 +165,8 @@ def _batches(programs: int | None, size: int) -> Iterator[range]:
 def _program(seed: int, number: int, favour: Sequence[str], subject: Subject) -> str:
     if subject.corpus:
         return mutated(subject.corpus, case_seed(seed, number))
-    return numbered_program(seed, number, favour, unusual=True)
+    variety = Variety.PORTABLE if subject.command else Variety.ANY
+    return numbered_program(seed, number, favour, variety)
 
 
 def _try_batch(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection
 
-from polyir.testing.builder import Buffer, ProgramText
+from polyir.testing.builder import Buffer, ProgramText, Variety
 from polyir.testing.choices import Choices
 from polyir.testing.shapes import (
     aliases,
@@ -18,6 +18,7 @@ from polyir.testing.shapes import (
     lowered,
     maps,
     memory,
+    opaque,
     operands,
     recorded,
     splitting,
@@ -40,26 +41,31 @@ SHAPES = (
     *twins.SHAPES,
     *tables.SHAPES,
 )
-UNUSUAL_SHAPES = (*recorded.SHAPES, *aliases.SHAPES, *operands.SHAPES, *directed.SHAPES)
+_UNUSUAL_SHAPES = (*recorded.SHAPES, *aliases.SHAPES, *operands.SHAPES, *directed.SHAPES)
+_SHAPES_OF = {
+    Variety.PLAIN: SHAPES,
+    Variety.PORTABLE: SHAPES + _UNUSUAL_SHAPES,
+    Variety.ANY: SHAPES + _UNUSUAL_SHAPES + opaque.SHAPES,
+}
 _ELEMENTS = ("i32", "i32", "i32", "i64", "i8", "i7", "i24", "f32", "f64")
 _ARRAY_SHAPES = ((4,), (4,), (6,), (2, 3))
 _FAVOUR = 2
 _THEME_WEIGHT = 25
 
 
-def generate(choose: Choices, passes: Collection[str] = (), unusual: bool = False) -> str:
-    """Return a valid program, in which the shapes that provoke `passes` are more frequent.
-
-    A plain program keeps to common ops and spellings, and runs. An `unusual` one need not.
-    """
+def generate(
+    choose: Choices, passes: Collection[str] = (), variety: Variety = Variety.PLAIN
+) -> str:
+    """Return a valid program, in which the shapes that provoke `passes` are more frequent."""
+    unusual = variety is not Variety.PLAIN
     shapes = [
         shape._replace(weight=shape.weight * _FAVOUR) if {*shape.provokes} & {*passes} else shape
-        for shape in (SHAPES + UNUSUAL_SHAPES if unusual else SHAPES)
+        for shape in _SHAPES_OF[variety]
     ]
     if unusual:  # Most faults need two rare things to meet, so each program has two themes.
         shapes += [choose.pick(shapes)._replace(weight=_THEME_WEIGHT) for _ in range(2)]
     element, shape = choose.pick(_ELEMENTS), choose.pick(_ARRAY_SHAPES)
-    b = ProgramText(choose, shapes, element, choose.between(4, 10), unusual)
+    b = ProgramText(choose, shapes, element, choose.between(4, 10), variety)
     arrays = [Buffer(name, shape, element) for name in ("%a", "%b")[: choose.between(1, 2)]]
     symbols = ["%n", "%m"][: 1 + choose.chance(25)]
     promise = " {llvm.noalias}" if choose.chance(25) else ""
@@ -74,7 +80,7 @@ def generate(choose: Choices, passes: Collection[str] = (), unusual: bool = Fals
 
 
 def numbered_program(
-    seed: int, number: int, passes: Collection[str] = (), unusual: bool = False
+    seed: int, number: int, passes: Collection[str] = (), variety: Variety = Variety.PLAIN
 ) -> str:
     """Return the program that a seed, a number and the favoured passes determine."""
-    return generate(Choices.seeded(seed, number), passes, unusual)
+    return generate(Choices.seeded(seed, number), passes, variety)

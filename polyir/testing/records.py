@@ -13,8 +13,7 @@ from polyir.dialects.syntax.forms import FORMS, Form
 from polyir.ir.core import OpDefinition
 from polyir.ir.traits import ELEMENTWISE, MAY_TRAP
 from polyir.ir.types import FLOAT, INDEX_KIND, INTEGER
-from polyir.testing.builder import ProgramText, is_float
-from polyir.testing.choices import Choices
+from polyir.testing.builder import ProgramText, Variety, is_float
 
 # The generic syntax numbers the rounding modes in this order.
 ROUNDING_MODES: Final = ("to_nearest_even", "downward", "upward", "toward_zero", "to_nearest_away")
@@ -30,6 +29,7 @@ _FLAGS: Final = (
     (r"arith\.truncf", ROUNDING_MODES),
     (r"arith\.\w+f|math\.(?!is)\w+", tuple(f"fastmath<{each}>" for each in _FASTMATH)),
 )
+_NEWEST: Final = re.compile(r"exact|nneg|trunci overflow|math\.(is|erfc)")
 _TYPES: Final = {
     "i32": INTEGER, "i64": INTEGER, "i16": INTEGER, "i8": INTEGER, "i1": INTEGER, "i65": INTEGER,
     "index": INDEX_KIND, "f32": FLOAT, "f64": FLOAT, "f16": FLOAT,
@@ -109,10 +109,15 @@ def typings(record: OpDefinition) -> list[dict[str, str]]:
     return [{first: a, second: b} for a in firsts for b in seconds if _may_pair(record.name, a, b)]
 
 
+def _suits(text: str, variety: Variety) -> bool:
+    return variety is Variety.ANY or not _NEWEST.search(text)
+
+
 @cache
-def _records_and_weights(element: str) -> tuple[list[OpDefinition], list[int]]:
+def _records_and_weights(element: str, variety: Variety) -> tuple[list[OpDefinition], list[int]]:
     """Return the records, weighted towards those that have rare flags or take this type."""
-    records, weights = elementwise_records(), []
+    records = [each for each in elementwise_records() if _suits(each.name, variety)]
+    weights = []
     for record in records:
         has_rare_flag = any(re.fullmatch(names, record.name) for names, _ in _FLAGS[:-1])
         is_near = any(is_float(each) == is_float(element) for each in typings(record)[0].values())
@@ -120,18 +125,21 @@ def _records_and_weights(element: str) -> tuple[list[OpDefinition], list[int]]:
     return records, weights
 
 
-def draw_op(choose: Choices, element: str) -> DrawnOp:
-    """Return any elementwise op, with types that mostly include `element`."""
-    record = choose.weighted(*_records_and_weights(element))
+def draw_op(b: ProgramText) -> DrawnOp:
+    """Return any elementwise op, with types that mostly include the program's element type."""
+    choose, element = b.choose, b.element
+    record = choose.weighted(*_records_and_weights(element, b.variety))
     near = [types for types in typings(record) if element in types.values()]
     types = choose.pick(near if near and not choose.chance(25) else typings(record))
     predicates = FLOAT_PREDICATES if any(map(is_float, types.values())) else INTEGER_PREDICATES
     return DrawnOp(record, types, choose.pick(predicates))
 
 
-def draw_flags(choose: Choices, op: DrawnOp) -> str:
+def draw_flags(b: ProgramText, op: DrawnOp) -> str:
     """Return some of the flags that an op takes. Few versions of MLIR read `nneg`."""
+    choose = b.choose
     chosen = [choose.pick(options) for options in op.flag_options()]
+    chosen = [flag for flag in chosen if _suits(f"{op.record.name} {flag}", b.variety)]
     odds = [8 if flag == "nneg" else 75 if flag in ROUNDING_MODES else 35 for flag in chosen]
     return " ".join(flag for flag, odd in zip(chosen, odds, strict=True) if choose.chance(odd))
 

@@ -7,22 +7,22 @@ from __future__ import annotations
 
 import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from polyir.api.module import parse
-from polyir.ir.core import Op
+from polyir.ir.core import Op, Value
 from polyir.ir.symbols import is_defined_function, symbol_name
 from polyir.ir.types import FLOAT, INTEGER, MEMREF
 from polyir.testing.records import ROUNDING_MODES
 from polyir.testing.spellings import TextEdit, edited
 
-_MARKS = re.compile("|".join(["roundingmode", "linkage", *ROUNDING_MODES[1:]]))
+_MARKS = re.compile("|".join(["roundingmode", "linkage", '"fuzz[.]', *ROUNDING_MODES[1:]]))
 _MODE = re.compile(rf"\b(?:{'|'.join(ROUNDING_MODES)})\b|(?<=roundingmode = )\d")
 _REPLACEABLE = re.compile(r"<\"?(weak|linkonce)\"?>")
 
 
 def with_stand_ins(text: str, relinks: bool) -> str:
-    """Return a program in which each directed rounding is an op that runs.
+    """Return a program in which directed roundings and the generator's unknown ops can run.
 
     If it `relinks`, each function that a linker may replace does something of its own.
     """
@@ -31,6 +31,8 @@ def with_stand_ins(text: str, relinks: bool) -> str:
     edits: list[TextEdit] = []
     for op in parse(text)._root.walk():
         edits += _rounding(op, text)
+        if op.name.startswith("fuzz.") and not op.results:
+            edits.append((op.start, op.stop, _writes(op.operands, op.name, op.start)))
         edits += _relinking(op) if relinks else ()
     return edited(text, edits)
 
@@ -52,16 +54,22 @@ def _rounding(op: Op, text: str) -> Iterator[TextEdit]:
 
 
 def _relinking(op: Op) -> Iterator[TextEdit]:
-    """Yield the edits that have a weak function first write a number of its own to its arrays."""
+    """Yield the edit that has a weak function first write a number of its own to its arrays."""
     linkage = op.attributes.get("llvm.linkage")
     if linkage is None or not _REPLACEABLE.search(linkage.resolved) or not is_defined_function(op):
         return
-    first, number = op.entry().ops()[0], zlib.crc32(symbol_name(op).encode()) % 61
-    for position, array in enumerate(op.entry().arguments):
+    start = op.entry().ops()[0].start
+    yield start, start, _writes(op.entry().arguments, symbol_name(op), start)
+
+
+def _writes(values: Sequence[Value], author: str, place: int) -> str:
+    """Return ops that change the first element of each array in a way that tells their author."""
+    number, ops = zlib.crc32(author.encode()) % 61 + 1, []
+    for position, array in enumerate(values):
         shape, element = array.type.shape, array.type.element
         if array.type.kind == MEMREF and shape and element and element.kind & (INTEGER | FLOAT):
             value = f"{number}.0" if element.kind == FLOAT else number % 2**element.width
-            name = f"%stand_in{position}"
-            constant = f"{name} = arith.constant {value} : {element}"
-            store = f"affine.store {name}, {array.name}{[0] * len(shape)} : {array.type}"
-            yield first.start, first.start, f"{constant} {store} "
+            name = f"%stand_in{place}.{position}"
+            ops.append(f"{name} = arith.constant {value} : {element} ")
+            ops.append(f"affine.store {name}, {array.name}{[0] * len(shape)} : {array.type} ")
+    return "".join(ops)

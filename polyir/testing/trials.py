@@ -134,7 +134,9 @@ def crash_of(error: Exception) -> TrialResult:
 
 
 def _try_passes(text: str, module: api.Module, subject: Subject) -> TrialResult:
-    report = api.optimize(module, subject.passes, noalias=subject.noalias, timeout=subject.timeout)
+    report = api.optimize(
+        module, subject.passes, noalias=subject.noalias, timeout=subject.timeout, explain=True
+    )
     verify_tree(module._root)
     output = str(module)
     if output == text:

@@ -15,6 +15,7 @@ from polyir.api.module import optimize, parse
 from polyir.execute.errors import ExecutionError
 from polyir.hls.emitting import emit
 from polyir.support.errors import DirectiveWarning, ParseError, PolyirError
+from polyir.testing.builder import Variety
 from polyir.testing.generator import numbered_program
 
 _FLAGS = ("-std=c++14", "-ffp-contract=off", "-w")
@@ -27,7 +28,8 @@ def try_emitter(seed: int) -> str | None:
     A program that is refused at its place, or that has no input to run on, shows nothing wrong.
     """
     rng = random.Random(seed)
-    module = parse(numbered_program(seed, 0, unusual=rng.random() < 0.7))
+    variety = Variety.ANY if rng.random() < 0.7 else Variety.PLAIN
+    module = parse(numbered_program(seed, 0, variety=variety))
     noalias, level = rng.random() < 0.5, rng.choice(("-O0", "-O2"))
     with warnings.catch_warnings(action="ignore", category=DirectiveWarning):
         if rng.random() < 0.5:  # The passes make bounds and vectors that the generator does not.

@@ -117,9 +117,17 @@ def _returned(b: ProgramText, source: Buffer) -> Buffer:
     return _named(b, f"func.call {callee}({source.name}) : ({source.type}) ->", source)
 
 
+def _boxed(b: ProgramText, source: Buffer) -> Buffer:
+    """Store the memref itself in another, and load it back."""
+    type_, dialect = f"memref<{source.type}>", b.choose.pick(("memref", "affine"))
+    cell = f"{b.define(f'memref.alloca() : {type_}')}[] : {type_}"
+    b.emit(f"{dialect}.store {source.name}, {cell}")
+    return source._replace(name=b.define(f"{dialect}.load {cell}"))
+
+
 _WAYS: tuple[Callable[[ProgramText, Buffer], Buffer | None], ...] = (
     _cast, _subview, _subview, _subview, _regrouped, _regrouped, _transpose, _transpose,
-    _other_space, _chosen, _chosen, _carried, _returned,
+    _other_space, _chosen, _chosen, _carried, _returned, _boxed, _boxed,
 )  # fmt: skip
 
 

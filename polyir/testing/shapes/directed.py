@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from polyir.testing.builder import ProgramText, Shape
+from polyir.testing.builder import ProgramText, Shape, Variety
 from polyir.testing.conditions import TextConstraint
 from polyir.testing.shapes.guards import add_guard
 
 _ATTRIBUTES = (
     "pipeline_ii = 1 : i32", "pipeline", "hls.pipeline = true", "unroll = 2 : i32", "flatten",
-    "loop_directive = #hls.loop<pipeline=true, targetII=2>", 'loop_name = "row"', "dataflow",
+    'loop_name = "row"', "dataflow",
     "trip_count = 4", "user.note = [1, 2]",
 )  # fmt: skip
+_OF_SCALEHLS = "loop_directive = #hls.loop<pipeline=true, targetII=2>"
 
 
 def _guard_on(b: ProgramText, ivs: list[str]) -> None:
@@ -29,7 +30,8 @@ def _nest(b: ProgramText, outer: list[str]) -> None:
         if not outer:
             _nest(b, ivs)
     if choose.chance(80 if outer else 25):
-        b.lines[-1] += f" {{{choose.pick(_ATTRIBUTES)}}}"
+        is_foreign = b.variety is Variety.ANY and choose.chance(10)
+        b.lines[-1] += f" {{{_OF_SCALEHLS if is_foreign else choose.pick(_ATTRIBUTES)}}}"
 
 
 def directed_nest(b: ProgramText) -> None:

@@ -40,8 +40,14 @@ def result_group(b: ProgramText) -> None:
 
 def two_roles(b: ProgramText) -> None:
     """Add ops that take one value both as a dimension and as a symbol."""
-    name = b.choose.pick(b.scope.symbols)
-    _meet(b, name, f"symbol({name})")
+    name, array = b.choose.pick(b.scope.divisors or b.scope.symbols), b.array()
+    if b.choose.chance(50):
+        _meet(b, name, f"symbol({name})")
+        return
+    operator = b.choose.pick(("*", "mod", "floordiv")) if b.scope.divisors else "*"
+    index = b.define(f"affine.apply affine_map<(d0) -> (d0 + {b.choose.below(3)})>({name})")
+    subscripts = [f"({index} {operator} symbol({name})) mod {size}" for size in array.shape]
+    b.update(array._replace(only_cell=", ".join(subscripts)))
 
 
 def _meet(b: ProgramText, first: str, second: str) -> None:
@@ -90,12 +96,6 @@ def _huge_guard(b: ProgramText, test: TextConstraint) -> None:
 def huge_constants(b: ProgramText) -> None:
     """Add maps with constants that fit in 64 bits, though their sums and products do not."""
     choose, index = b.choose, b.index()
-    if choose.chance(35):
-        iv, start = b.fresh("%i"), min(_huge(b), 2**63 - 8)
-        with b.block(f"affine.for {iv} = {start} to {start + 4} step {choose.between(1, 3)}"):
-            test = choose.pick((TextConstraint(iv, -start - 1), TextConstraint(f"{iv} mod 3", -1)))
-            _huge_guard(b, test)
-        return
     for _ in range(choose.between(1, 3)):
         size = choose.pick(_HUGE)
         steps = (f"{index} * {size}", f"{index} floordiv {size}", f"{index} mod {size}")
@@ -106,6 +106,25 @@ def huge_constants(b: ProgramText) -> None:
     else:
         b.offer(converted(b, index, "index", b.element), b.element)
         b.update()
+
+
+def huge_loop(b: ProgramText) -> None:
+    """Add a short loop with a huge start, step or guard."""
+    choose, iv = b.choose, b.fresh("%i")
+    start = min(_huge(b), 2**63 - 8) if choose.chance(40) else choose.signed(2)
+    step = choose.pick(_HUGE) if choose.chance(20) else choose.between(1, 3)
+    end = max(min(start + 4 * step, 2**63 - 1), start)
+    with b.block(f"affine.for {iv} = {start} to {end} step {step}"):
+        size, other = choose.pick(_HUGE), b.index()
+        tests = (
+            TextConstraint(iv, -start - 1),
+            TextConstraint(f"{iv} mod 3", -1),
+            TextConstraint(f"{iv} - {other}", _huge(b)),
+            TextConstraint(f"{iv} * {size} - {other}", 0),
+            TextConstraint(f"{iv} floordiv {size} - {other} * 3", -2),
+            TextConstraint(f"{other} - {iv} floordiv 4", _huge(b)),
+        )
+        _huge_guard(b, choose.pick(tests))
 
 
 def extreme_value(b: ProgramText) -> None:
@@ -139,6 +158,7 @@ SHAPES = (
     Shape(two_roles, 2, _PROVOKES, fits=_is_outermost),
     Shape(divisor, 2, _PROVOKES, fits=_is_outermost),
     Shape(huge_constants, 2, _PROVOKES, fits=lambda scope: scope.trips <= 8),
+    Shape(huge_loop, 2, _PROVOKES, fits=lambda scope: scope.trips <= 8),
     Shape(extreme_value, 1),
     Shape(repeated_load, 2, ("merge-if",), True, is_sequential),
 )

@@ -21,8 +21,8 @@ class _Recipe(NamedTuple):
 
 def recorded_op(b: ProgramText) -> None:
     """Add any elementwise op, and a store that shows its result."""
-    op = draw_op(b.choose, b.element)
-    flags = draw_flags(b.choose, op)
+    op = draw_op(b)
+    flags = draw_flags(b, op)
     values = [b.value(b.element) for _ in op.operand_types()]
     if any(mode in flags for mode in ROUNDING_MODES):  # No tool can then fold the rounding away.
         values = [b.define(f"affine.load {b.cell(b.array())}")]
@@ -31,14 +31,14 @@ def recorded_op(b: ProgramText) -> None:
 
 
 def _recipe(b: ProgramText, depth: int) -> _Recipe:
-    choose, op = b.choose, draw_op(b.choose, b.element)
+    choose, op = b.choose, draw_op(b)
     operands = [
         _recipe(b, depth - 1)
         if depth and choose.chance(35)
         else (b.array(), choose.pick((0, 0, 0, 1)))
         for _ in op.operand_types()
     ]
-    return _Recipe(op, draw_flags(choose, op), operands)
+    return _Recipe(op, draw_flags(b, op), operands)
 
 
 def _element(b: ProgramText, dialect: str, array: Buffer, lane: int) -> str:
@@ -53,7 +53,7 @@ def _lane(b: ProgramText, dialect: str, part: _Recipe | tuple[Buffer, int], lane
         cell = _element(b, dialect, part[0], lane + part[1])
         return b.define(f"{dialect}.load {cell}", b.element if b.choose.chance(10) else None)
     values = [_lane(b, dialect, each, lane) for each in part.operands]
-    op, flags = part.op, draw_flags(b.choose, part.op) if b.choose.chance(10) else part.flags
+    op, flags = part.op, draw_flags(b, part.op) if b.choose.chance(10) else part.flags
     if b.choose.chance(5):  # The lanes look alike, but for a predicate.
         op = op._replace(predicate="ult")
     return add_op(b, op, values, flags)
@@ -92,9 +92,9 @@ def vectors(b: ProgramText) -> None:
             return f"vector.{verb} {b.indexed(array, subscripts)}, {vector}"
         return f"affine.vector_{verb} {array.name}{subscripts} : {array.type}, {vector}"
 
-    op = draw_op(b.choose, b.element)
+    op = draw_op(b)
     values = [b.define(access("load")) for _ in op.operand_types()]
-    b.emit(access(f"store {add_op(b, op, values, draw_flags(b.choose, op), 2)},"))
+    b.emit(access(f"store {add_op(b, op, values, draw_flags(b, op), 2)},"))
 
 
 def atomic_update(b: ProgramText) -> None:

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from polyir.testing.builder import Buffer, ProgramText, Shape, is_float, is_sequential
+from polyir.testing.builder import Buffer, ProgramText, Shape, Variety, is_float, is_sequential
 from polyir.testing.shapes.aliases import alias_of
 from polyir.testing.shapes.calls import call
+from polyir.testing.shapes.opaque import touch
 
 
 def _fill_by_loop(b: ProgramText, table: Buffer, updates: bool) -> None:
@@ -29,6 +30,8 @@ def _disturb(b: ProgramText, table: Buffer) -> None:
     way = b.choose.below(7)
     if b.oddly(35):
         b.update(alias_of(b, table))
+    elif b.variety is Variety.ANY and b.choose.chance(15):
+        touch(b, table)
     elif way == 0:
         b.define(f"affine.load {b.cell(table)}", table.element)
     elif way == 1:
