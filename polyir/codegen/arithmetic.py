@@ -141,6 +141,9 @@ class ScalarOp:
         if left.known is not None:
             left = self.w.let("dividend", left.number, left.code)
         form = _DIVISIONS["divsi" if self.name == "floordivsi" and self.is_natural else self.name]
+        may_overflow = left.number.width >= 32 and right.known in (None, -1)
+        if self.name == "remsi" and may_overflow:
+            form = "polyir::remainder<{T}>({0}, {1})"
         return self.finish(form.format(left.code, right.code, T=left.number), left.number)
 
     def compare_integers(self) -> str:

@@ -6,6 +6,10 @@ template <class T> T min(T a, T b) { return b < a ? b : a; }
 // part: polyir::max<
 template <class T> T max(T a, T b) { return a < b ? b : a; }
 
+// part: polyir::remainder<
+// C++ leaves the remainder of the least number by -1 undefined, and MLIR does not.
+template <class T> T remainder(T a, T b) { return b == T(-1) ? T(0) : T(a % b); }
+
 // part: polyir::floor_div<
 template <class T> T floor_div(T a, T b) {
   T quotient = T(a / b), rest = T(a % b), zero = T(0);

@@ -30,6 +30,10 @@ class NotEquivalentError(PolyirError, AssertionError):
     """Two programs that were asserted to be equivalent differ, or cannot be compared."""
 
 
+class WriteError(PolyirError, OSError):
+    """A file cannot be written."""
+
+
 class DirectiveWarning(UserWarning):
     """A directive in the user's program cannot be honoured."""
 

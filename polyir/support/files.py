@@ -7,11 +7,13 @@ import os
 import signal
 import stat
 
+from polyir.support.errors import WriteError
+
 
 def replace_files(contents: dict[str, bytes]) -> None:
     """Write all the files beside their paths, and only then move them into place.
 
-    An OSError has the path that could not be written as its `filename`.
+    A WriteError has the path that could not be written as its `filename`.
     """
     staged: dict[str, str] = {}
     path = ""
@@ -19,7 +21,7 @@ def replace_files(contents: dict[str, bytes]) -> None:
     try:
         for path, data in contents.items():
             if os.path.isdir(path):
-                raise OSError(errno.EISDIR, os.strerror(errno.EISDIR))
+                raise WriteError(errno.EISDIR, os.strerror(errno.EISDIR))
             folder = os.path.dirname(os.path.realpath(path))
             staged[path] = os.path.join(folder, f".polyir-{os.urandom(6).hex()}")
             with open(staged[path], "xb") as file:
@@ -29,7 +31,7 @@ def replace_files(contents: dict[str, bytes]) -> None:
         for path, temporary in staged.items():
             os.replace(temporary, os.path.realpath(path))
     except OSError as error:
-        raise OSError(error.errno, error.strerror, path) from None
+        raise WriteError(error.errno, error.strerror, path) from None
     finally:
         for temporary in filter(os.path.exists, staged.values()):
             os.unlink(temporary)

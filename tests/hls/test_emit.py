@@ -100,7 +100,9 @@ def integer_programs(width):
     divisions = "divsi divui remsi remui floordivsi ceildivsi ceildivui"
     quotients = [(f"%r = arith.{name} %x, %y : {t}", t) for name in divisions.split()]
     divisors = [value for value in values if value not in (0, -1)]
-    return [on_all_pairs(t, values, lines)] + [on_all_pairs(t, divisors, quotients)] * (width > 1)
+    remainders = on_all_pairs(t, [min(values), -1], [(f"%r = arith.remsi %x, %y : {t}", t)])
+    dividing = [on_all_pairs(t, divisors, quotients), remainders] if width > 1 else []
+    return [on_all_pairs(t, values, lines), *dividing]
 
 
 def float_program(t):
