@@ -11,6 +11,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
+from polyir.affine.intervals import Interval
 from polyir.frontend import arithmetic
 from polyir.frontend.builder import TypedBuilder
 from polyir.frontend.promotion import (
@@ -66,20 +67,23 @@ class CheckedArithmetic:
             self._warn(x for x in losses if x.is_grave or x.is_large)
         elif sign == "<<":
             self.observe(right)
+        plain = frozenset(_plain_type(a, b) for a in first.plain for b in second.plain)
+        known = Knowledge(span_of(type_), losses=losses)
+        if _is_integer(type_) or (plain and sign in ("+", "-", "*")):
+            known = Knowledge(exact_span(sign, first.span, second.span), plain, losses)
+        if not _is_integer(type_):
+            self._warn(
+                filter(None, [self._numpy_wrap(f"'{sign}'", type_, known.span, known.plain)])
+            )
         if type_.kind == Kind.FLOAT:
             kept = tuple(x for x in losses if x.lost != Lost.HIGH)
             fixed = [x for x in (left, right) if type_of(x).kind == Kind.FIXED]
-            return self._noted(
-                result, Knowledge(span_of(type_), losses=kept), self._rounded(type_, fixed)
-            )
+            return self._noted(result, replace(known, losses=kept), self._rounded(type_, fixed))
         if type_.kind == Kind.FIXED:
-            known = Knowledge(span_of(type_), losses=losses)
             return self._noted(result, known, self._cut(sign, type_))
         if sign == "+" and type_of(left) == type_of(right) == BOOL:
             if BOOL in first.plain | second.plain:
                 self._out.warn("'+' counts these booleans, but on NumPy's it means 'or': use int()")
-        plain = frozenset(_plain_type(a, b) for a in first.plain for b in second.plain)
-        known = Knowledge(exact_span(sign, first.span, second.span), plain, losses)
         return self._wrapped(f"'{sign}'", result, known)
 
     def negate(self, operand: Any) -> Any:
@@ -107,7 +111,7 @@ class CheckedArithmetic:
         self.observe(operand)
         result, known = arithmetic.absolute(self._out, operand), self._ranges.of(operand)
         if type_of(result).kind in (Kind.FLOAT, Kind.FIXED):
-            return self._noted(result, replace(known, span=span_of(type_of(result))))
+            return self._noted(result, Knowledge(span_of(type_of(result)), losses=known.losses))
         return self._wrapped("'abs'", result, replace(known, span=(0, magnitude(known.span))))
 
     def extreme(self, kind: str, left: Any, right: Any) -> Any:
@@ -115,6 +119,8 @@ class CheckedArithmetic:
         self.observe(left, right)
         result = arithmetic.extreme(self._out, kind, left, right)
         known = self.either(type_of(result), left, right)
+        if not _is_integer(type_of(result)):
+            return self._noted(result, known)
         span = extreme_span(kind, [self._ranges.span(left), self._ranges.span(right)])
         return self._noted(result, replace(known, span=span))
 
@@ -154,12 +160,12 @@ class CheckedArithmetic:
         """Return what is known of a value of `type_` that is one of the operands."""
         known = [self._ranges.of(each) for each in operands]
         losses = tuple(loss for each in known for loss in each.losses)
+        plain = frozenset(each for one in known for each in one.plain)
+        spans = [each.span for each in known if each.plain] or [span_of(type_)]
         if not _is_integer(type_):
             self._warn(x for x in losses if x.is_grave)
-            rounded = self._rounded(type_, operands) if type_.kind == Kind.FLOAT else None
-            return Knowledge(span_of(type_), losses=_distinct((*losses, rounded)))
-        plain = frozenset(each for one in known for each in one.plain)
-        return Knowledge(hull(*(each.span for each in known)), plain, _distinct(losses))
+        rounded = self._rounded(type_, operands) if type_.kind == Kind.FLOAT else None
+        return Knowledge(hull(*spans), plain, _distinct((*losses, rounded)))
 
     def observe(self, *operands: Any, is_position: bool = False) -> None:
         """Warn of the losses that may change a comparison, or else a subscript or a bound."""
@@ -209,14 +215,13 @@ class CheckedArithmetic:
         plain = known.plain
         if what in ("'+'", "'-'") and own == int64:  # As documented, `a32[i] + i` is an int64.
             plain = frozenset(int64 if t == int32 else t for t in plain)
-        theirs = [rounded_up(t) for t in plain - {WEAK_INT, BOOL}]
-        theirs = [t for t in theirs if not fits(span, t)]
+        theirs = self._numpy_wrap(what, type_, span, plain)
         is_shared = plain == {own} and own.width in NATIVE_WIDTHS
         loss = None
         if is_shared and what == "'//'" and not fits(span, own):
             span = span_of(own)  # Only the least integer over -1 wraps, as it does in NumPy.
         elif not fits(span, own):
-            bits = min(t.width for t in (own, *theirs))
+            bits = min(own.width, theirs.bits) if theirs else own.width
             loss = self._loss(
                 f"{what} may wrap around in {type_}, and the lost bits matter: "
                 f"widen an operand, or write {type_}(...) around it if that is meant",
@@ -227,17 +232,21 @@ class CheckedArithmetic:
             )
             # An index keeps its exact range, by which a loop tells how fast it grows.
             span = span if type_ == index else span_of(own)
-        elif theirs:
-            narrow = min(theirs, key=lambda t: (t.width, t.signed))
-            loss = self._loss(
-                f"{what} is computed in {type_} here, but NumPy may wrap it around in "
-                f"{narrow}: convert the operands to the type that is meant",
-                Lost.HIGH,
-                narrow.width,
-                is_grave=True,
-                is_numpy_only=True,
-            )
+        else:
+            loss = theirs
         return self._noted(result, replace(known, span=span), loss)
+
+    def _numpy_wrap(
+        self, what: str, type_: ScalarType, span: Interval, plain: frozenset[ScalarType]
+    ) -> Loss | None:
+        """Return the loss that NumPy has, if one of its types for a result is too narrow."""
+        types = [t for t in map(rounded_up, plain - {WEAK_INT, BOOL}) if not fits(span, t)]
+        if not types:
+            return None
+        narrow = min(types, key=lambda t: (t.width, t.signed))
+        message = f"{what} is computed in {type_} here, but NumPy may wrap it around in {narrow}"
+        message += ": convert the operands to the type that is meant"
+        return self._loss(message, Lost.HIGH, narrow.width, is_grave=True, is_numpy_only=True)
 
     def _cut(self, sign: str, type_: ScalarType) -> Loss | None:
         """Return what a fixed-point operation loses."""

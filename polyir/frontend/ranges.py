@@ -14,7 +14,7 @@ from polyir.affine.intervals import Interval, interval_of, interval_of_atom
 from polyir.analysis.values.to_affine_map import subexpressions
 from polyir.frontend.promotion import BOOL, WEAK_INT, type_of
 from polyir.frontend.types import Kind, ScalarType, index
-from polyir.frontend.values import Extremum, Lookup, is_number, parts_of
+from polyir.frontend.values import Extremum, Lookup, is_number, literals_of, parts_of
 from polyir.ir.source import Location
 
 # An `index` of which nothing else is known is taken to be a size.
@@ -50,7 +50,10 @@ class Loss:
 
 @dataclass(frozen=True)
 class Knowledge:
-    """An operand's range, the integer types that plain Python may give it, and its losses."""
+    """An operand's range, the integer types that plain Python may give it, and its losses.
+
+    A float such as `x if c else 3` may be an integer in Python. Its range is then that integer's.
+    """
 
     span: Interval
     plain: frozenset[ScalarType] = frozenset()
@@ -79,12 +82,13 @@ class Ranges:
         type_ = type_of(operand)
         if type_.kind in (Kind.FLOAT, Kind.FIXED):
             return Knowledge(span_of(type_))
-        plain = WEAK_INT if type_ == index or isinstance(operand, bool) else type_
+        plain = WEAK_INT if type_ == index or literals_of(operand) else type_
         return Knowledge(self._span(operand), frozenset([plain]))
 
     def span(self, operand: Any) -> Interval:
-        """Return an interval that holds the operand."""
-        return self.of(operand).span
+        """Return an interval that holds the operand, rounded to an integer."""
+        type_ = type_of(operand)
+        return span_of(type_) if type_.kind in (Kind.FLOAT, Kind.FIXED) else self.of(operand).span
 
     def _span(self, operand: Any) -> Interval:
         if is_number(operand):

@@ -117,6 +117,7 @@ def test_it_gives_what_numpy_gives(define, signature, body, arguments):
         ("(a: Fixed(8, 4)) -> Fixed(16, 8)", "$return a / 3"),
         ("(a: float32) -> float64", "$return math.sqrt(a)"),
         ("(a: float32) -> float64", "$return max(a, 0.1)"),
+        ("(a: int8, x: float32) -> float32", "$return (x if x else 3) * a"),
         ("(a: int8) -> int8", "$return (a > 0) + (a > 1)"),
     ],
 )
@@ -136,6 +137,7 @@ def test_it_warns_at_the_line(define, signature, body):
         ("(a: int32) -> int32", "return (a + a) // 2"),
         ("(n: index) -> float32", "t = 0\nfor i in range(n):\n    t += i\nreturn t / n"),
         ("(a: uint8) -> int32", f"h = 0\n{LOOP}h = (h * 31 + int(a)) % 97\nreturn h"),
+        ("(a: int8, x: float32) -> float32", f"t = 0\n{LOOP}t = t + a + x\nreturn t"),
         ("(a: float32) -> float32", "return max(math.sqrt(a), 0.1)"),
         ("(a: Fixed(8, 4)) -> Fixed(8, 4)", "return (a << 1) + a / 3"),
     ],

@@ -62,7 +62,8 @@ def carried_variables(
 
 
 def _probed(out: TypedBuilder, guess: TypedValue, known: Knowledge) -> Any:
-    span = (-_PROBE, _PROBE) if guess.type in (index, WEAK_INT) else span_of(guess.type)
+    span = known.span if guess.type.kind in (Kind.FLOAT, Kind.FIXED) else span_of(guess.type)
+    span = (-_PROBE, _PROBE) if guess.type in (index, WEAK_INT) else span
     return out.ranges.noted(guess, replace(_unprobed(known), span=span))
 
 

@@ -147,7 +147,9 @@ class Expressions:
         """Note that a condition depends on these operands."""
         self.checked.observe(*operands)
         self._numpy_tests += any(
-            self.out.ranges.of(x).plain != {WEAK_INT} and type_of(x) != WEAK_FLOAT for x in operands
+            type_of(x) != WEAK_FLOAT
+            and (type_of(x).kind == Kind.FLOAT or self.out.ranges.of(x).plain != {WEAK_INT})
+            for x in operands
         )
 
     def _named(self, name: str) -> Any:
