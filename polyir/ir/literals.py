@@ -58,7 +58,7 @@ def spelled_numbers(attribute: Attribute, element: Type, count: int) -> list[Num
     if found.group(1) is None:
         body = re.sub(r"//.*", "", found.group(2))
         values = [_read(text, element) for text in _NUMBER.findall(body)]
-    elif element.width == 1 or len(found.group(1)) % 2:
+    elif element.width <= 1 or len(found.group(1)) % 2:
         return None  # Whether i1 is packed depends on MLIR's version.
     else:
         data, size = bytes.fromhex(found.group(1)), (element.width + 7) // 8

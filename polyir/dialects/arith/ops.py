@@ -372,11 +372,11 @@ DEFINITIONS: Final[list[OpDefinition]] = [
         "uitofp": "{F}.from_integer({u0})",
     }),
     *_casts(FLOAT, INTEGERS, {
-        "fptosi": "truncated({0}, -(1 << {W} - 1), (1 << {W} - 1) - 1)",
+        "fptosi": "truncated({0}, -(1 << {W} >> 1), (1 << {W} >> 1) - 1)",
         "fptoui": "truncated({0}, 0, (1 << {W}) - 1)",
     }),
     *_casts(INTEGERS | MEMREF, INTEGERS | MEMREF, {
-        "index_cast": Formula("{0}", lost="{0} + (1 << {W} - 1) >> {W}"),
+        "index_cast": Formula("{0}", lost="{0} + (1 << {W} >> 1) >> {W}"),
         "index_castui": Formula("{u0}", lost="{u0} >> {W}"),
     }),
     *_casts(_BITS, _BITS, {"bitcast": _evaluate_bitcast}),

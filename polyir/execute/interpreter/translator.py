@@ -235,6 +235,8 @@ class Translator(Evaluator):
             if op.definition.evaluate is None:
                 known = "does not know" if op.has(OPAQUE_OP) else "cannot run"
                 self.decline(f"polyir {known} '{op.name}'")
+            elif any(v.type.kind == VECTOR and DYNAMIC in (v.type.shape or ()) for v in op.results):
+                self.decline("polyir cannot run scalable vectors")
             elif op.regions and depth >= _DEEPEST:
                 self._as_function(op)
             else:
