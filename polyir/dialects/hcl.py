@@ -17,8 +17,8 @@ from polyir.ir.verify import require, require_parts
 DIALECTS: Final = ("hcl", "allo")
 _NOTHING: Final = expression("None")  # Handles and directives change no value.
 _HANDLES: Final = {
-    "create_op_handle": Form("$op_name {}", "H"),
-    "create_loop_handle": Form("%H , $loop_name {}", "L"),
+    "create_op_handle": Form("$op_name {}", "handle"),
+    "create_loop_handle": Form("%H , $loop_name {}", "handle"),
 }
 # These attributes follow the operands, in this order. Any tail of them may be missing.
 _DIRECTIVES: Final = {

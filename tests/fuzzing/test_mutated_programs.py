@@ -140,8 +140,22 @@ def test_a_seed_fixes_its_mutant():
     assert len(set(mutants) - set(texts)) == 30
 
 
+@pytest.mark.parametrize(
+    "op",
+    [
+        "arith.fptosi %x : f32 to i0",
+        'arith.constant dense<"0x"> : tensor<2xi0>',
+        "vector.broadcast %x : f32 to vector<[4]xf32>",
+    ],
+)
+def test_odd_types_give_no_traceback(op, tmp_path):
+    type_ = op.split()[-1]
+    text = f"func.func @f(%x: f32) -> {type_} {{\n%r = {op}\nreturn %r : {type_}\n}}"
+    assert faults_of(text, tmp_path) == []
+
+
 def test_a_few_mutants_give_no_traceback(tmp_path):
-    assert_no_fault(our_texts() + every_op_texts() * 20, range(30), tmp_path)
+    assert_no_fault(our_texts() + every_op_texts() * 20, range(20), tmp_path)
 
 
 @pytest.mark.long

@@ -117,6 +117,11 @@ def test_a_view_whose_type_misplaces_it_is_only_carried():
     assert module._root.walk()[2].definition.name == "unknown"
 
 
+def test_a_use_cannot_make_a_handle_an_array():
+    with pytest.raises(polyir.ParseError, match="is used as memref<f32>"):
+        polyir.parse('%s = hcl.create_op_handle "s"\n%x = affine.load %s[] : memref<f32>')
+
+
 def test_a_scalable_vector_is_read_but_not_emitted():
     text = "func.func @f(%x: f32) {\n%v = vector.broadcast %x : f32 to vector<[4]xf32>\nreturn\n}"
     with pytest.raises(polyir.PolyirError, match="scalable"):

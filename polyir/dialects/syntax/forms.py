@@ -72,7 +72,7 @@ _OPTIONAL_END: Final = 11
 _SIGILS: Final = {"%": _OPERAND, "$": _ATTRIBUTE, "?": _KEYWORD, "&": _SUBSCRIPT, "~": _MIXED}
 _WORDS: Final = {"{}": _DICTIONARY, "flags": _FLAGS, "<<": _OPTIONAL, ">>": _OPTIONAL_END}
 _NUMBERS: Final = INDEX_KIND | INTEGER | FLOAT
-_FIXED_TYPES: Final = {"index": INDEX, "i1": I1, "i32": I32}
+_FIXED_TYPES: Final = {"index": INDEX, "i1": I1, "i32": I32, "handle": Type(OPAQUE, "!handle")}
 _FLAG: Final = re.compile(
     r"(?:fastmath|overflow)\s*<[\w\s,]*>"
     r"|(?:exact|nneg|to_nearest_even|to_nearest_away|downward|upward|toward_zero)(?![\w.])"
