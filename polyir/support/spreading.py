@@ -26,6 +26,10 @@ _QUIET_SECONDS = 3
 _LOOK_SECONDS = 1
 
 
+class _NoWorkersError(TimeoutError):
+    """A cluster has been without workers for too long."""
+
+
 def spread(
     function: Callable[[T], R],
     items: Iterable[T],
@@ -121,7 +125,7 @@ def _cluster_result(client: Any, address: str, deadline: float | None, future: A
             last_seen, has_warned = now, False
         elif (waited := now - last_seen) >= _QUIET_SECONDS:
             if waited >= _WORKER_SECONDS or (deadline is not None and now >= deadline):
-                raise TimeoutError(f"it has had no workers for {waited:.0f} s")
+                raise _NoWorkersError(f"it has had no workers for {waited:.0f} s")
             if not has_warned:
                 message = "polyir: warning: the Dask cluster at %s has no workers; waiting for one"
                 logging.getLogger(__name__).warning(message, address)

@@ -21,6 +21,10 @@ _OPERATORS |= {"Mod": "mod", "Pow": "pow", "LShift": "lshift", "RShift": "rshift
 _OPERATORS |= {"BitAnd": "and_", "BitOr": "or_", "BitXor": "xor"}
 
 
+class _IncomparableError(ArithmeticError):
+    """The documented typing rules part from NumPy on this input."""
+
+
 @dataclass(frozen=True)
 class PlainType:
     """A type of the family "int", "float" or "fixed". With a `size`, it is an array's."""
@@ -109,14 +113,14 @@ class PlainProgram:
                 math.isfinite(x) and x and not 1e-30 < abs(x) < 1e30
                 for x in (*plain, float(result))
             ) or (all(x and math.isfinite(x) for x in plain) and not math.isfinite(result)):
-                raise ArithmeticError("the kernel may keep a float that a float32 cannot")
+                raise _IncomparableError("the kernel may keep a float that a float32 cannot")
             return result
         exact = compute(*plain)  # This raises at a division by zero, which is undefined.
         if isinstance(result, np.floating):
-            raise ArithmeticError("NumPy has no integer type for the result")
+            raise _IncomparableError("NumPy has no integer type for the result")
         if isinstance(result, np.integer) and int(result) != exact:
             if result.dtype == np.int32 and name in ("add", "sub"):
-                raise ArithmeticError("with an index, the kernel has 64 bits for this")
+                raise _IncomparableError("with an index, the kernel has 64 bits for this")
             if self._widens and result.dtype.itemsize < 4 and name != "floordiv":
                 return exact
         return result
