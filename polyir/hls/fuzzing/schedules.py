@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from polyir.api import module as api
 from polyir.hls.errors import ScheduleError
 from polyir.hls.schedules import Schedule
-from polyir.support.errors import InternalError, ParseError
+from polyir.support.errors import DirectiveWarning, InternalError, ParseError
 from polyir.testing import mlir_opt
 from polyir.testing.choices import Choices
 from polyir.testing.oracles.analysis import ARGUMENTS
@@ -48,7 +49,9 @@ def random_steps(choose: Choices, text: str) -> Iterator[TriedStep]:
         before, refusal = str(schedule), None
         name, arguments = _random_step(choose, before)
         try:
-            getattr(schedule, name)(*arguments)
+            with warnings.catch_warnings():  # Random steps often undo each other's directives.
+                warnings.simplefilter("ignore", DirectiveWarning)
+                getattr(schedule, name)(*arguments)
         except ScheduleError as error:
             refusal = error
         after = str(schedule)
