@@ -81,6 +81,8 @@ class _Worker:
 
     def is_alive(self) -> bool:
         """Return whether an idle worker still runs. An interrupt can leave Popen.poll locked."""
+        if self._replies.closed:
+            return False
         poller = select.poll()
         poller.register(self._replies, select.POLLIN)
         return not poller.poll(0)
