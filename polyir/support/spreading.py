@@ -119,7 +119,7 @@ def _cluster_result(client: Any, address: str, deadline: float | None, future: A
             if future.done():
                 return future.result()
         if client.status != "running":
-            raise ConnectionError("its scheduler is gone")
+            raise PolyirError(f"the Dask scheduler at {address} is gone")
         now = time.monotonic()
         if client.nthreads():
             last_seen, has_warned = now, False
