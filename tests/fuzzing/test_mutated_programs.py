@@ -154,6 +154,13 @@ def test_odd_types_give_no_traceback(op, tmp_path):
     assert faults_of(text, tmp_path) == []
 
 
+def test_loading_a_memref_that_was_never_stored_is_undefined():
+    rows = "memref<memref<4xi32>>"
+    body = f"%a = memref.alloca() : {rows}\n%r = memref.load %a[] : {rows}"
+    with pytest.raises(polyir.UndefinedBehaviorError):
+        polyir.run(polyir.parse(f"func.func @f() {{\n{body}\nreturn\n}}"), "f")
+
+
 def test_a_few_mutants_give_no_traceback(tmp_path):
     assert_no_fault(our_texts() + every_op_texts() * 20, range(20), tmp_path)
 

@@ -160,6 +160,10 @@ class Translator(Evaluator):
         """Write a checked load of an element or a vector."""
         if _is_vector_access(memref, result):
             self.assign([result], [f"read_vector({self._window(memref, indices, result)})"])
+        elif result.type.kind == MEMREF:  # Assigning a memref looks into it.
+            loaded = self.temporary(self._element(op, memref, indices))
+            self.do(f"if {loaded} is None: uninitialised()")
+            self.assign([result], [loaded])
         else:
             self.assign([result], [self._element(op, memref, indices)])
             self.do(f"if {self.name(result)} is None: uninitialised()")
