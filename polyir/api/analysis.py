@@ -11,7 +11,7 @@ from polyir.affine.integer_set import IntegerSet
 from polyir.affine.relation import Relation
 from polyir.analysis.loops import domains, parallelism
 from polyir.analysis.loops.bank_reports import Banks, bank_reports, has_directives
-from polyir.analysis.loops.bounds import Bounds, BoundsChecker
+from polyir.analysis.loops.bounds import Bounds, BoundsChecker, may_stray
 from polyir.analysis.loops.dependences import Dependence, all_dependences, carried_value
 from polyir.analysis.loops.nest import Nest
 from polyir.analysis.loops.parallelism import Carried, Legality, runs_twice, unknown_effects
@@ -167,7 +167,11 @@ class FunctionAnalysis:
         self._nest = nest
         self.name = symbol_name(nest.function)
         self.loops = [LoopAnalysis(nest, loop) for loop in nest.loops]
-        single = {each.op: each for each in nest.accesses if each.effect and each.effect.subscript}
+        single = {
+            (each.op, each.effect.memref): each
+            for each in nest.accesses
+            if each.effect and may_stray(each)
+        }
         self.accesses = [AccessAnalysis(nest, access, checker) for access in single.values()]
 
     def __repr__(self) -> str:

@@ -168,6 +168,33 @@ def test_overflow_flags_are_not_taken_on_trust(flag, cast, safe, is_guard):
     assert "may overflow" in accesses[1].reason
 
 
+@pytest.mark.parametrize("name", ["divsi", "divui", "shrsi", "shrui"])
+@pytest.mark.parametrize(("step", "in_bounds"), [(4, True), (1, None)])
+def test_exact_is_not_taken_on_trust(name, step, in_bounds):
+    body = f"""%k = arith.constant 2 : index
+    affine.for %i = 0 to 16 step {step} {{
+      %j = arith.{name} %i, %k exact : index
+      memref.store %v, %a[%j] : memref<16xi32>
+    }}"""
+    assert function(body, "%a: memref<16xi32>").accesses[0].in_bounds is in_bounds
+
+
+@pytest.mark.parametrize(("size", "in_bounds"), [(4, True), (8, None)])
+def test_a_copy_into_a_view_is_checked(size, in_bounds):
+    type_ = f"memref<{size}xi32>"
+    body = f"""%s = memref.reinterpret_cast %a to offset: [0], sizes: [{size}], strides: [1]
+      : memref<4xi32> to {type_}
+    memref.copy %b, %s : {type_} to {type_}"""
+    (access,) = function(body, f"%a: memref<4xi32>, %b: {type_}").accesses
+    assert (access.array, access.in_bounds, access.relation) == ("%s", in_bounds, None)
+
+
+def test_a_load_of_several_rows_is_listed():
+    body = """%k = arith.constant 3 : index
+    %w = vector.load %a[%k, %k] : memref<4x8xi32>, vector<2x4xi32>"""
+    assert [each.in_bounds for each in function(body, "%a: memref<4x8xi32>").accesses] == [None]
+
+
 def test_a_last_value_keeps_the_order():
     found = function("""
     %r = affine.for %i = 0 to 4 iter_args(%outer = %v) -> i32 {

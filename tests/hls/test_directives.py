@@ -101,3 +101,23 @@ def test_assumptions_come_in_any_iterable():
         module = polyir.parse(text)
         polyir.optimize(module, assume=assume)
         assert module.walk("affine.if") == []
+
+
+@pytest.mark.parametrize(
+    ("on_module", "on_loop", "ignored", "pragmas"),
+    [
+        ("", "unroll = -2", "'unroll' is ignored", []),
+        ("", 'unroll = "2"', "'unroll' is ignored", []),
+        ("", "unroll = 2.0 : f32", "'unroll' is ignored", []),
+        ("", "unroll = 2, hls.unroll = 4", "overrules", ["#pragma HLS unroll factor=4"]),
+        ("hls.dataflow", "", "'hls.dataflow' is ignored", []),
+    ],
+)
+def test_an_ignored_directive_warns_and_gives_no_pragma(on_module, on_loop, ignored, pragmas):
+    text = f"""module attributes {{{on_module}}} {{ func.func @f(%a: memref<8xf32>, %x: f32) {{
+      affine.for %i = 0 to 8 {{ affine.store %x, %a[%i] : memref<8xf32> }} {{{on_loop}}}
+      return
+    }} }}"""
+    with pytest.warns(UserWarning, match=ignored):
+        code = polyir.hls.emit(polyir.parse(text))
+    assert [line.strip() for line in code.splitlines() if "HLS unroll" in line] == pragmas

@@ -19,10 +19,10 @@ from polyir.analysis.memory.accesses import Access
 from polyir.analysis.memory.aliasing import Root, RootKind, view_of
 from polyir.analysis.memory.reach import Descent, Reach
 from polyir.analysis.values.facts import Facts
-from polyir.ir.core import Op, Value, describe_op
+from polyir.ir.core import EffectKind, Op, Value, describe_op
 from polyir.ir.nesting import enclosing, root_of
 from polyir.ir.symbols import callee_name
-from polyir.ir.traits import ALLOCATION, BRANCHING, CALL, OPAQUE_OP
+from polyir.ir.traits import ALLOCATION, BRANCHING, CALL, LOAD, OPAQUE_OP, STORE
 from polyir.ir.types import MEMREF, OPAQUE, UNKNOWN
 from polyir.support.errors import LimitError, UndecidedError
 
@@ -65,6 +65,10 @@ class BoundsChecker:
 
     def _check(self, access: Access) -> Bounds:
         nest, indices, effect = self._nest, access.subscripts, access.effect
+        if effect is not None and effect.subscript is None and not access.op.has(LOAD | STORE):
+            if self._is_whole(effect.memref, access.op, 0):
+                return Bounds(True)
+            return Bounds(None, f"{effect.memref.name} may reach beyond the array under it")
         if indices is None or effect is None or len(effect.memref.type.shape or ()) != len(indices):
             return Bounds(None, "its subscripts or its array's shape are not known")
         descent = Descent(nest.model, nest.sizes)
@@ -250,6 +254,17 @@ class BoundsChecker:
         shortest = simplified(safe, given, keys, self._nest.solver)
         renamed = shortest.substitute({key: variable(name) for key, name in names.items()})
         return make_set(Space((), tuple(names.values()), BARE), renamed)
+
+
+def may_stray(access: Access) -> bool:
+    """Return whether an access has bounds to check: it has subscripts, or takes a whole view."""
+    effect = access.effect
+    if effect is None or effect.kind is EffectKind.FREE:
+        return False
+    if effect.subscript is not None or access.op.has(LOAD | STORE):
+        return True
+    view = view_of(effect.memref) if effect.memref.type.kind == MEMREF else None
+    return view is not None and view.source is not None
 
 
 def _may_hide_a_view(op: Op) -> bool:

@@ -121,9 +121,13 @@ class ArithSemantics:
         return self._selected(op, width) if name == "select" else None
 
     def overflow(self, op: Op) -> Condition:
-        """Return when a modelled op breaks the promise of its `nsw` or `nuw`, and gives poison."""
+        """Return when a modelled op breaks the promise of one of its flags, and gives poison."""
         name, width = _FOLLOWED[op.definition.name], op.results[0].type.width
         flags, ways = flags_of(op.attributes.get("overflowFlags")), list[Condition]()
+        if "nonNeg" in op.attributes:
+            return less_than(self._signed(op.operands[0]), ZERO)
+        if "isExact" in op.attributes:
+            return self._inexact(op, name, width)
         if name not in _SUMS and name != "trunci":
             return FALSE
         for flag, interval in (("nsw", signed_range(width)), ("nuw", (0, (1 << width) - 1))):
@@ -155,6 +159,15 @@ class ArithSemantics:
         if "nsw" in flags:
             return exact
         return self._variables.wrapped(op.results[0].name, exact, width)
+
+    def _inexact(self, op: Op, name: str, width: int) -> Condition:
+        left, right = op.operands[0], self._signed(op.operands[1])
+        size = right.constant % (1 << width) if name == "divui" else abs(right.constant)
+        divisor = _power(right, width) if name.startswith("shr") else size
+        if right.atoms or not divisor:
+            return FALSE  # The op is not modelled, so nothing is taken on trust.
+        dividend = self.unsigned(left, width) if name == "divui" else self._signed(left)
+        return less_than(ZERO, floor_divide(MOD, dividend, divisor))
 
     def _signed_division(self, op: Op, name: str, width: int) -> Expr | None:
         left, right = self._signed(op.operands[0]), self._signed(op.operands[1])

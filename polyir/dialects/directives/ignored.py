@@ -56,6 +56,10 @@ def warn_of_ignored(function: Op, directives: FunctionDirectives) -> None:
             warn_unhonoured(op, f"this {op.name} is ignored: it names no memref")
         if op.attributes:
             _check_attributes(op, directives)
+    module = function.parent_op()
+    while module is not None:
+        _warn_of(module, filter(_is_directive, module.extra_attributes()))
+        module = module.parent_op()
     signature = signature_of(function)
     for side, types in (("arg", signature.inputs), ("res", signature.outputs)):
         for index, type_ in enumerate(types):
@@ -102,7 +106,12 @@ def _check_attributes(op: Op, directives: FunctionDirectives) -> None:
 
 
 def _check_settings(op: Op, directives: FunctionDirectives, honoured: set[str]) -> None:
-    own = {setting_key(name) for name in op.extra_attributes()}
+    last = {setting_key(name): name for name in op.extra_attributes()}
+    own = set(last)
+    for name, attribute in op.extra_attributes().items():
+        winner = last[setting_key(name)]
+        if attribute != op.attributes[winner] and _is_directive(name):
+            warn_unhonoured(op, f"'{name}' is ignored: '{winner}' overrules it")
     for key, value in settings_of(op).items():
         is_number = isinstance(value, int) and value >= (key == "pipelineii")
         if key in _INTERVALS or (key == "unroll" and value is not None):

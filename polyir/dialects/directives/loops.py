@@ -103,7 +103,10 @@ def settings_of(op: Op) -> dict[str, object]:
                 settings.setdefault(setting_key(key), setting)
         else:
             is_switch = attribute.type == I1 and attribute.text in ("true", "false")
-            settings[setting_key(name)] = bool(attribute.value) if is_switch else attribute.value
+            value = bool(attribute.value) if is_switch else attribute.value
+            settings[setting_key(name)] = (
+                attribute.text if value is None and attribute != UNIT else value
+            )
     return settings
 
 
@@ -122,7 +125,9 @@ def _from_attributes(op: Op) -> Directives:
         return next((max(n, 0) for key in keys if type(n := settings.get(key)) is int), 0)
 
     interval = number("pipelineii", "targetii", "targetinterval") if is_on("pipeline") else None
-    unroll = None if settings.get("unroll", False) is False else number("unroll")
+    factor = settings.get("unroll", False)
+    is_unrolled = factor is None or factor is True or (type(factor) is int and factor >= 0)
+    unroll = number("unroll") if is_unrolled else None
     inline = False if is_on("noinline") else is_on("inline") if "inline" in settings else None
     dataflow = is_on("dataflow") or is_on("islegal")
     return Directives(interval, unroll, is_on("flatten"), dataflow, is_on("rewind"), inline)
