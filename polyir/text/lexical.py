@@ -64,3 +64,19 @@ def base_name(name: str) -> str:
 def plain_name(name: str) -> str:
     """Return `%x` for both `%x` and `%x#0`, which are the same value."""
     return name.removesuffix("#0")
+
+
+def with_one_role_each(text: str) -> str:
+    """Return opaque syntax in which a value that a subscript has as a symbol is one throughout.
+
+    MLIR gives a value the role of its first mention.
+    """
+
+    def mended(subscript: re.Match[str]) -> str:
+        symbols = {name for role, name in MENTION.findall(subscript[0]) if role}
+        return MENTION.sub(
+            lambda each: f"symbol({each[2]})" if each[2] in symbols and not each[1] else each[0],
+            subscript[0],
+        )
+
+    return SUBSCRIPT.sub(mended, text) if "symbol" in text else text

@@ -20,13 +20,12 @@ from polyir.ir.types import function_type
 from polyir.text.aliases import Aliases
 from polyir.text.collisions import resolve_collisions
 from polyir.text.lexical import (
-    MENTION,
     RESULTS_TEXT,
     STRING_TEXT,
-    SUBSCRIPT,
     VALUE_TEXT,
     base_name,
     plain_name,
+    with_one_role_each,
 )
 
 _VALUE_OR_SKIPPED: Final = re.compile(rf"({STRING_TEXT}|//[^\n]*|{VALUE_TEXT})")
@@ -164,9 +163,7 @@ class Printer(OpPrinter):
                 self._copy(_result_names(op.results) if renamed else results.group())
                 start = results.end()
             own = _with_names(text[start:end], names)
-            if names and op.has(OPAQUE_OP) and "symbol" in own:
-                own = SUBSCRIPT.sub(_with_one_role_each, own)
-            self._copy(own)
+            self._copy(with_one_role_each(own) if names and op.has(OPAQUE_OP) else own)
             if index < len(regions):
                 self.region(regions[index])
 
@@ -273,15 +270,6 @@ def _with_names(text: str, names: dict[str, str]) -> str:
         return text
     pieces: list[str] = _VALUE_OR_SKIPPED.split(text)
     return "".join([names.get(plain_name(piece), piece) for piece in pieces])
-
-
-def _with_one_role_each(subscript: re.Match[str]) -> str:
-    """MLIR gives a value the role of its first mention, so a symbol must be one throughout."""
-    symbols = {name for role, name in MENTION.findall(subscript[0]) if role}
-    return MENTION.sub(
-        lambda each: f"symbol({each[2]})" if each[2] in symbols and not each[1] else each[0],
-        subscript[0],
-    )
 
 
 def _result_names(results: tuple[Value, ...]) -> str:

@@ -7,6 +7,7 @@ are equivalent in turn.
 
 from __future__ import annotations
 
+import re
 from typing import Final
 
 from polyir.affine.conditions import Constraint
@@ -28,7 +29,7 @@ from polyir.ir.traits import (
     OPAQUE_OP,
     SYMBOL_TABLE,
 )
-from polyir.text.lexical import plain_name
+from polyir.text.lexical import plain_name, with_one_role_each
 
 _SYMBOL_ATTRIBUTES: Final = ("sym_name", "sym_visibility")
 # Other parts of an op's line tell these.
@@ -303,7 +304,12 @@ class Outliner:
             else:
                 parts.append(self.text.of_token(token, symbols))
         self._made.references += [(op, name) for name in symbols]
-        return " ".join(parts)
+        line = " ".join(parts)
+        return (
+            (with_one_role_each(line) if op.changed else line)
+            .replace(" ( ", "(")
+            .replace(" )", ")")
+        )
 
 
 def _in_order(region: Region) -> list[Block]:
