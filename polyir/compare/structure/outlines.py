@@ -304,12 +304,8 @@ class Outliner:
             else:
                 parts.append(self.text.of_token(token, symbols))
         self._made.references += [(op, name) for name in symbols]
-        line = " ".join(parts)
-        return (
-            (with_one_role_each(line) if op.changed else line)
-            .replace(" ( ", "(")
-            .replace(" )", ")")
-        )
+        line = re.sub(r"symbol \( (%\d+) \)", r"symbol(\1)", " ".join(parts))
+        return with_one_role_each(line) if op.changed else line
 
 
 def _in_order(region: Region) -> list[Block]:
