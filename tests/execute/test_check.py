@@ -275,3 +275,32 @@ def test_a_table_that_differs_far_from_any_input_is_not_the_same():
     }"""
     assert verdict(template, "1", str([1] * 70 + [2] + [1] * 29)).verdict == "unknown"
     assert verdict(template, "1", str([1] * 100)).verdict == "same"
+
+
+RARELY = """func.func private @outside(i32)
+func.func private @wrapper(%x: i32) {
+  func.call @outside(%x) : (i32) -> ()
+  return
+}
+func.func @f(%a: i32, %b: i32) {
+  %key = arith.constant 1529 : i32
+  %goal = arith.constant 55555 : i32
+  %mixed = arith.xori %a, %key : i32
+  %rare = arith.cmpi eq, %mixed, %goal : i32
+  HOLE
+  return
+}"""
+
+
+@pytest.mark.parametrize("op", ['"my.launch"', "func.call @outside", "func.call @wrapper"])
+def test_what_cannot_run_must_stay_as_it_is_where_no_run_reaches_it(op):
+    def guarded(*operands, guard="%rare"):
+        return f"scf.if {guard} {{ {' '.join(f'{op}({x}) : (i32) -> ()' for x in operands)} }}"
+
+    for changed in (["%b", "%b"], ["%b", "%a"], ["%a"], ["%a", "%b", "%b"], []):
+        assert verdict(RARELY, guarded("%a", "%b"), guarded(*changed)).verdict == "unknown"
+    unused = "%unused = arith.addi %a, %b : i32\n"
+    assert verdict(RARELY, unused + guarded("%a"), guarded("%a")).verdict == "same"
+    dead = "%never = arith.constant false\n" + guarded("%a", guard="%never")
+    assert verdict(RARELY, dead, "").verdict == "same"
+    assert verdict(RARELY, guarded("%a"), dead).verdict == "unknown"

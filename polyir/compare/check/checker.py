@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import Literal, NamedTuple
 
 from polyir.compare.check.adapter import global_type
+from polyir.compare.check.blind_spots import blind_difference
 from polyir.compare.check.constants import replaced_tables
 from polyir.compare.check.programs import CheckedProgram
 from polyir.compare.check.runs import PairedRuns, Settings
@@ -188,7 +189,7 @@ class Checker:
         return {name: reason for name, reason in found.items() if reason}
 
     def _unreachable_differences(self) -> Iterator[tuple[str, str]]:
-        """Yield each unit of B with a new part that agreeing runs need not have reached."""
+        """Yield each unit of B with a changed part that agreeing runs need not have reached."""
         first, second = self._first.units, self._second.units
         ours, theirs = [
             [each[n].op for n in self._changed if n in each] for each in (first, second)
@@ -208,6 +209,8 @@ class Checker:
                 yield name, f"only B uses '@{symbol}', which has no body"
             for op in [op for op in unit.op.walk() if op in tables]:
                 yield name, f"{describe_op(op)} of B has other elements than A's"
+            if unit.is_function and name in first and first[name].is_function:
+                yield name, blind_difference(self._programs, name)
 
     def _declaration_difference(self, name: str) -> str:
         units = [program.units[name] for program in self._programs if name in program.units]

@@ -17,7 +17,13 @@ from polyir.ir.traits import FUNCTION_LIKE, OPAQUE_OP, SYMBOL_TABLE
 from polyir.ir.types import Type
 
 _VALUE_NUMBER = re.compile(r"[%^]-?\d+")
+_BLOCK_NUMBER = re.compile(r"\^\d+")
 _Header = dict[str, object]  # This is what a module states beside its name and its contents.
+
+
+def cannot_run(op: Op) -> bool:
+    """Return whether `op` is opaque, with no meaning that the interpreter knows."""
+    return op.has(OPAQUE_OP) and op.definition.evaluate is None
 
 
 class Unit:
@@ -31,7 +37,7 @@ class Unit:
         self.op = op
         self.is_function = is_defined_function(op)
         self._text, self._modules = outliner.text, modules
-        outline = outliner.outline(op, None)
+        self.outline = outline = outliner.outline(op, None)
         paths = [path for _, path in outline.references]
         self.form = outline.lines, paths, modules
         self.mentions = {symbol_name(op)} | {name for path in paths for name in path.split("::")}
@@ -39,8 +45,17 @@ class Unit:
         self.unrunnable = {
             _VALUE_NUMBER.sub("", line): inner
             for line, inner in zip(outline.lines, outline.ops, strict=True)
-            if self.is_function and inner.has(OPAQUE_OP) and inner.definition.evaluate is None
+            if self.is_function and cannot_run(inner)
         }
+
+    def texts(self) -> dict[Op, list[str]]:
+        """Return the text of each op without its values, followed by its targets and symbols."""
+        texts: dict[Op, list[str]] = {}
+        for line, op in zip(self.outline.lines, self.outline.ops, strict=True):
+            texts.setdefault(op, [_VALUE_NUMBER.sub("", line), *_BLOCK_NUMBER.findall(line)])
+        for op, path in self.outline.references:
+            texts[op].append(path)
+        return texts
 
     def declaration(self, is_exported: bool) -> dict[str, object]:
         """Return what a function or a global states that a run need not show, by descriptions."""
