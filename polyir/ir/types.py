@@ -21,11 +21,17 @@ DYNAMIC: Final = -1
 
 
 class Layout:
-    """Where a memref keeps element `(d0, d1, ...)`. `results` is None unless that is static."""
+    """Where a memref keeps element `(d0, d1, ...)`. `results` is None unless that is static.
 
-    __slots__ = ("results", "text")
+    A `strided` layout has `listed` its strides and then its offset, with None for each `?`.
+    """
 
-    def __init__(self, text: str, results: tuple[Expr, ...] | None) -> None:
+    __slots__ = ("listed", "results", "text")
+
+    def __init__(
+        self, text: str, results: tuple[Expr, ...] | None, listed: tuple[int | None, ...] = ()
+    ) -> None:
+        self.listed = listed
         self.text = text
         self.results = results
 

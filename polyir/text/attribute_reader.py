@@ -211,8 +211,11 @@ class AttributeReader(OpParser):
         """Read one trailing part of a shaped type, and return what it adds to the key."""
         start = self.position
         results: tuple[Expr, ...] | None
+        listed: tuple[int | None, ...] = ()
         if self.peek_word() in ("strided", "offset"):
-            results = self._strided_layout(rank)
+            strides, offset = self._strided_layout(rank)
+            results = _strided_results(strides, offset)
+            listed = tuple([None if each == RUNTIME else each for each in [*strides, offset]])
             text = self._since(start)
         else:
             attribute = self._bare_affine() if self.peek(_BARE_AFFINE) else self.attribute()
@@ -230,10 +233,10 @@ class AttributeReader(OpParser):
                 results = None
             else:
                 return "" if attribute.value == 0 else text
-        memref.layout = Layout(text, results if memref.layout is None else None)
+        memref.layout = Layout(text, results if memref.layout is None else None, listed)
         return text
 
-    def _strided_layout(self, rank: int) -> tuple[Expr, ...] | None:
+    def _strided_layout(self, rank: int) -> tuple[list[int], int]:
         """Read `strided<[8, 1], offset: 2>`, or the older `offset: 2, strides: [8, 1]`."""
         start, offset = self.position, 0
         modern = self.accept_word("strided")
@@ -253,12 +256,7 @@ class AttributeReader(OpParser):
             self.expect(">")
         if len(strides) != rank:
             raise self.error(f"this layout needs {count(rank, 'stride')}, one for each axis", start)
-        if offset == RUNTIME or RUNTIME in strides:
-            return None
-        address = Sum()
-        for axis, stride in enumerate(strides):
-            address.add(positional("d", axis), stride)
-        return (address.finish().shifted(offset),)
+        return strides, offset
 
     def _offset(self) -> int:
         self.expect_word("offset")
@@ -423,3 +421,13 @@ def _nesting(type_text: str) -> int:
             depth += 1 if bracket in "<(" else -1
             deepest = max(deepest, depth)
     return deepest
+
+
+def _strided_results(strides: list[int], offset: int) -> tuple[Expr, ...] | None:
+    """Return the map of a strided layout, or None if a part of it is dynamic."""
+    if offset == RUNTIME or RUNTIME in strides:
+        return None
+    address = Sum()
+    for axis, stride in enumerate(strides):
+        address.add(positional("d", axis), stride)
+    return (address.finish().shifted(offset),)

@@ -304,3 +304,140 @@ def test_what_cannot_run_must_stay_as_it_is_where_no_run_reaches_it(op):
     dead = "%never = arith.constant false\n" + guarded("%a", guard="%never")
     assert verdict(RARELY, dead, "").verdict == "same"
     assert verdict(RARELY, guarded("%a"), dead).verdict == "unknown"
+
+
+@pytest.mark.parametrize("bound", ["%size", "%n"])
+@pytest.mark.parametrize(
+    ("loop", "first", "second"),
+    [
+        ("affine_map<()[n] -> (n floordiv 80 * 80)>()[N] { STORE[HOLE]", "%i", "0"),
+        ("min affine_map<()[n] -> (n, HOLE)>()[N] { STORE[%i]", "300", "400"),
+        ("N { STORE[%i mod HOLE]", "70", "140"),
+        ("N { STORE[%i floordiv 20 HOLE]", "mod 20", ""),
+        ("N step HOLE { STORE[%i]", "500", "600"),
+    ],
+)
+def test_sizes_and_integers_outgrow_the_numbers_in_maps(bound, loop, first, second):
+    loop = loop.replace("N", bound).replace("STORE", "affine.store %v, %a")
+    template = f"""func.func @f(%a: memref<?xi32>, %n: index, %v: i32) {{
+      %zero = arith.constant 0 : index
+      %size = memref.dim %a, %zero : memref<?xi32>
+      affine.for %i = 0 to {loop} : memref<?xi32> }}
+      return
+    }}"""
+    assert verdict(template, first, second).verdict == "different"
+
+
+@pytest.mark.parametrize(
+    ("layout", "place", "expected"),
+    [
+        ("strided<[?, 1]>", 4, "different"),
+        ("strided<[3, ?]>", 4, "different"),
+        ("strided<[3, 1], offset: ?>", 4, "different"),
+        ("strided<[?, ?]>", 0, "same"),
+    ],
+)
+def test_dynamic_offsets_and_strides_vary(layout, place, expected):
+    type_ = f"memref<2x3xf32, {layout}>"
+    template = f"""func.func @f(%a: {type_}) -> f32 {{
+      %flat = memref.reinterpret_cast %a to offset: [0], sizes: [6], strides: [1]
+        : {type_} to memref<6xf32>
+      %x = affine.load HOLE
+      return %x : f32
+    }}"""
+    direct, flat = f"%a[{place // 3}, {place % 3}] : {type_}", f"%flat[{place}] : memref<6xf32>"
+    assert verdict(template, direct, flat).verdict == expected
+
+
+def test_an_argument_may_be_a_public_variable():
+    template = """memref.global @g : memref<2xi8> = dense<1>
+    func.func @f(%a: memref<?xi8>, %v: i8) -> i8 {
+      %g = memref.get_global @g : memref<2xi8>
+      HOLE
+      return %x : i8
+    }"""
+    load = "%x = affine.load %g[1] : memref<2xi8>\n"
+    store = "affine.store %v, %a[1] : memref<?xi8>\n"
+    orders = load + store, store + load
+    assert "%a = @g" in verdict(template, *orders).message
+    assert verdict(template, *orders, noalias=True).verdict == "same"
+    private = template.replace("memref.global", 'memref.global "private"')
+    assert verdict(private, *orders).verdict == "same"
+
+
+def test_a_copy_is_not_the_array_itself():
+    template = """func.func @f(%a: memref<2xi8>) -> memref<2xi8> {
+      %copy = memref.alloc() : memref<2xi8>
+      memref.copy %a, %copy : memref<2xi8> to memref<2xi8>
+      return HOLE : memref<2xi8>
+    }"""
+    assert "in the memory of argument 1" in verdict(template, "%a", "%copy").message
+    assert verdict(template, "%copy", "%a").verdict == "different"
+
+
+def test_an_argument_has_the_strides_that_its_type_states():
+    type_ = "memref<2x3xf32, strided<[8, ?]>>"
+    template = f"func.func @f(%a: {type_}) -> f32 {{ HOLE \n return %x : f32 }}"
+    flat = f"""%flat = memref.reinterpret_cast %a to offset: [0], sizes: [9], strides: [1]
+        : {type_} to memref<9xf32>
+      %x = affine.load %flat[8] : memref<9xf32>"""
+    assert verdict(template, f"%x = affine.load %a[1, 0] : {type_}", flat).verdict == "same"
+
+
+SELDOM = """func.func @f(%a: i32, %b: i32, %out: memref<4xi32>) -> i32 {
+  %key = arith.constant 1529 : i32
+  %goal = arith.constant 55555 : i32
+  %one = arith.constant 1 : i32
+  %never = arith.constant false
+  %mixed = arith.xori %a, %key : i32
+  %rare = arith.cmpi eq, %mixed, %goal : i32
+  %r = scf.if %rare -> i32 {
+    HOLE : i32
+  } else {
+    scf.yield %b : i32
+  }
+  return %r : i32
+}"""
+STORE = "affine.store %a, %out[1] : memref<4xi32>\n"
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("scf.yield %a", "scf.yield %b"),
+        ("scf.yield %one", "scf.yield %key"),
+        ("%x = arith.addi %a, %b : i32 scf.yield %x", "%x = arith.subi %a, %b : i32 scf.yield %x"),
+        (STORE + "scf.yield %a", "scf.yield %a"),
+        ("scf.yield %a", STORE + "scf.yield %a"),
+        (STORE + "scf.yield %a", STORE.replace("%a", "%b") + "scf.yield %a"),
+    ],
+)
+def test_runs_do_not_account_for_a_block_that_they_never_entered(first, second):
+    report = verdict(SELDOM, first, second)
+    assert report.verdict == "unknown"
+    assert "only in code that no run reached" in report.message
+    assert verdict(SELDOM.replace("if %rare", "if %never"), first, second).verdict == "same"
+
+
+def test_passes_may_rewrite_a_block_that_no_run_enters():
+    loop = f"affine.for %i = 0 to 4 {{ affine.if affine_set<(i) : (i >= 0)>(%i) {{ {STORE} }} }}"
+    source = SELDOM.replace("HOLE", loop + "\nscf.yield %a")
+    optimized = polyir.parse(source)
+    polyir.optimize(optimized)
+    assert "affine.if" not in str(optimized)
+    assert polyir.check(source, optimized).verdict == "same"
+
+
+def test_a_counter_is_driven_past_the_numbers_that_differ():
+    template = """memref.global "private" @calls : memref<i32> = dense<0>
+    func.func @f() -> i32 {
+      %calls = memref.get_global @calls : memref<i32>
+      %one = arith.constant 1 : i32
+      %period = arith.constant HOLE : i32
+      %old = affine.load %calls[] : memref<i32>
+      %next = arith.addi %old, %one : i32
+      %new = arith.remui %next, %period : i32
+      affine.store %new, %calls[] : memref<i32>
+      return %old : i32
+    }"""
+    assert "after 999 such calls" in verdict(template, "1000", "1024").message

@@ -22,6 +22,15 @@ def is_variable(op: Op) -> bool:
     return is_global(op) and "initial_value" in op.attributes and "constant" not in op.attributes
 
 
+def is_layout_cast(op: Op) -> bool:
+    """Return whether `op` asserts a layout, which the interpreter takes on trust."""
+    if op.name not in ("memref.cast", "memref_cast") or not op.operands or not op.results:
+        return False
+    source, target = op.operands[0].type.layout, op.results[0].type.layout
+    is_dynamic = source is not None and source.results is None
+    return source is not None and is_dynamic and (target is None or target.text != source.text)
+
+
 def global_type(op: Op) -> Type:
     """Return the memref type of a global."""
     type_ = op.attributes["type"].value

@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Literal, NamedTuple
 
 from polyir.compare.check.adapter import global_type
-from polyir.compare.check.blind_spots import blind_difference
+from polyir.compare.check.blind_spots import blind_difference, unentered_difference
 from polyir.compare.check.constants import replaced_tables
 from polyir.compare.check.programs import CheckedProgram
 from polyir.compare.check.runs import PairedRuns, Settings
@@ -135,7 +135,14 @@ class Checker:
                 self._runs.give_up(name, "in B it is no function that polyir can run")
             elif difference := self._runs.compare(name, name in stateful or self._may_differ(name)):
                 return name, difference
-        return self._runs.compare_in_sequence([n for n in stateful if n in self._runs.agreed])
+        agreed = [name for name in stateful if name in self._runs.agreed]
+        name, difference = self._runs.compare_in_sequence(agreed)
+        if difference:
+            return name, difference
+        for name in agreed:
+            if difference := self._runs.compare_repeated(name):
+                return name, difference
+        return "", ""
 
     def _has_state(self, name: str) -> bool:
         return any(p.has_variable(each) for p in self._programs for each in p.reachable([name]))
@@ -211,6 +218,7 @@ class Checker:
                 yield name, f"{describe_op(op)} of B has other elements than A's"
             if unit.is_function and name in first and first[name].is_function:
                 yield name, blind_difference(self._programs, name)
+                yield name, unentered_difference(self._programs, name)
 
     def _declaration_difference(self, name: str) -> str:
         units = [program.units[name] for program in self._programs if name in program.units]

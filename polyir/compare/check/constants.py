@@ -5,10 +5,11 @@ from __future__ import annotations
 import math
 from collections import Counter
 
+from polyir.affine.expr import Expr
 from polyir.compare.check.adapter import global_type
 from polyir.compare.structure.adapter import is_global
 from polyir.compare.structure.outline_text import dense_bits
-from polyir.ir.attributes import Attribute
+from polyir.ir.attributes import AffineAttribute, Attribute
 from polyir.ir.core import Op
 from polyir.ir.floats import format_of
 from polyir.ir.literals import Number, from_bits, number_of, signed, spelled_numbers, to_bits
@@ -26,6 +27,37 @@ def constants_in(units: list[Op]) -> list[Number]:
     found = [number for unit in units for op in unit.walk() for number in _numbers_in(op)]
     counts = Counter([number for number in found if type(number) is int or math.isfinite(number)])
     return sorted(counts, key=lambda number: (counts[number] % 2 == 0, counts[number]))
+
+
+def extents_in(units: list[Op]) -> list[int]:
+    """Return the sizes and bounds beyond which these ops may act otherwise, the rarest first.
+
+    They are the integers of `constants_in`, and those in maps, sets and the steps of loops.
+    """
+    found: list[Number] = []
+    for op in [op for unit in units for op in unit.walk()]:
+        found += _numbers_in(op)
+        if roles := op.loop():
+            found += [step for step in roles.steps if isinstance(step, int)]
+        for each in op.attributes.values():
+            if isinstance(each, AffineAttribute):
+                found += [number for expr in each.expressions() for number in _numbers_of(expr)]
+    counts = Counter([abs(number) for number in found if type(number) is int and abs(number) > 2])
+    # Of equally rare numbers the large come first, as ordinary inputs pass the small ones.
+    return sorted(counts, key=lambda n: (counts[n] % 2 == 0, n < _SMALL_TABLE, counts[n]))
+
+
+def _numbers_of(expr: Expr) -> list[int]:
+    """Return an expression's numbers, and the periods of its divisions, which multiply."""
+    found = [expr.constant, *expr.coefficients]
+    for atom in expr.atoms:
+        found += [number for operand in atom.operands for number in _numbers_of(operand)]
+        if atom.depth > 1:
+            inner = [each.divisor or 1 for each in atom.operands[0].all_atoms().values()]
+            found.append(atom.divisor * math.prod(inner))
+    if expr.constant:  # As in `i floordiv 16 - 4`, which changes its sign at 64.
+        found += [expr.constant * atom.divisor for atom in expr.atoms]
+    return found
 
 
 def _literal_of(op: Op) -> tuple[Attribute, Type] | None:

@@ -14,7 +14,9 @@ from polyir.affine.solve.solver import Solver
 from polyir.analysis.values.assumptions import Assumptions
 from polyir.analysis.values.facts import Facts, is_guard
 from polyir.analysis.values.integer_model import IntegerModel
-from polyir.compare.check.constants import constants_in, neighbour
+from polyir.compare.check.adapter import is_layout_cast
+from polyir.compare.check.constants import constants_in, extents_in, neighbour
+from polyir.compare.check.layouts import is_open, spread_out
 from polyir.dialects.func.ops import is_noalias, signature_of
 from polyir.execute.errors import ExecutionError
 from polyir.execute.interpreter import memory
@@ -31,6 +33,7 @@ _SPECIAL_FLOATS = (0.0, -0.0, 1.0, -1.0, math.inf, -math.inf, math.nan, 1e30, -1
 _TILE = 4099  # An array repeats after so many elements: a prime, so that no two rows are alike.
 _MAX_QUESTIONS = 400
 _MAX_EDGES = 32  # This bounds the questions about one guard.
+_MAX_EXTENTS = 8
 _MAX_PROBED_ELEMENTS = 1 << 16  # A constant becomes a dynamic size only up to this total.
 
 
@@ -45,10 +48,13 @@ class Trial(NamedTuple):
     # A share of the floats and elements are these numbers, each moved by so many places.
     favoured: tuple[tuple[Number, int], ...] = ()
     share: float = 0.0
+    extent: int = 0  # If given, this large number is among the sizes or the integers.
+    gap: int = 0  # If given, dynamic offsets and strides leave so many elements unused.
+    variable: tuple[int, str] | None = None  # The argument at this position is this global.
 
     def is_probe(self) -> bool:
         """Return whether it comes from `Inputs.probes`."""
-        return bool(self.sizes or self.favoured)
+        return bool(self.sizes or self.favoured or self.extent or self.gap or self.variable)
 
     def is_huge(self) -> bool:
         """Return whether it may have an integer near the edge of the range of `index`."""
@@ -69,6 +75,7 @@ class Inputs:
         self.size = sum(math.prod(n if n >= 0 else 32 for n in t.shape or ()) for t in self.types)
         self._integers = [k for k, t in enumerate(self.types) if t.kind & (INDEX_KIND | INTEGER)]
         self._twins, self._constants = twins, constants_in(related)
+        self._related = related
         self._dynamic_axes = [
             (position, axis)
             for position, type_ in enumerate(self.types)
@@ -76,7 +83,7 @@ class Inputs:
             if size == DYNAMIC
         ]
         arrays = [k for k, type_ in enumerate(self.types) if type_.kind == MEMREF and not noalias]
-        shared = [k for k in arrays if not is_noalias(twins[0], k)]
+        self.shared = shared = [k for k in arrays if not is_noalias(twins[0], k)]
         pairs = itertools.combinations(shared, 2)
         self._pairs = [(a, b) for a, b in pairs if self.types[a].element == self.types[b].element]
 
@@ -102,20 +109,58 @@ class Inputs:
             for turn in range((1 if self._integers else 3) if self._pairs and count > 1 else 0):
                 yield Trial(rng.getrandbits(32), integers, self._overlaps(number + turn), False)
 
-    def probes(self, assumptions: Assumptions) -> Iterator[Trial]:
-        """Yield trials with unequal dynamic sizes, and with the programs' constants as data."""
+    def probes(self, assumptions: Assumptions, variables: list[tuple[int, str]]) -> Iterator[Trial]:
+        """Yield trials with unusual sizes and layouts, and with the programs' constants as data.
+
+        `variables` pairs the position of an argument with each global that it may be.
+        """
         rng, blank = random.Random(self._seed), Trial(0, {}, {}, False)
         shaped = [blank._replace(sizes=sizes) for sizes in self._uneven_sizes(rng)]
         filled = [blank._replace(favoured=near, share=share) for near, share in self._fillings()]
-        for trial in filter(None, itertools.chain(*itertools.zip_longest(shaped, filled))):
+        placed = [blank._replace(variable=each) for each in variables * 2]
+        if any(map(is_open, self.types)):
+            if not any(is_layout_cast(op) for unit in self._related for op in unit.walk()):
+                placed += [blank._replace(gap=gap) for gap in (1, 2, 3, 6)]
+        kinds = itertools.zip_longest(shaped, filled, self._large_trials(), placed)
+        for trial in filter(None, itertools.chain.from_iterable(kinds)):
             # The integers may be bounds or indices, so they stay below the sizes.
             limit = max(min([8, *trial.sizes]), 2)
-            integers = {k: rng.randrange(1, limit) for k in self._integers}
+            integers = {k: rng.randrange(1, limit) for k in self._integers} | trial.integers
             integers = _within_assumptions(assumptions, self._twins[0], integers)
             yield trial._replace(seed=rng.getrandbits(32), integers=integers)
 
+    def _large_trials(self) -> list[Trial]:
+        """Return trials whose dynamic sizes and integers pass the numbers in the programs."""
+        axes, positions = self._dynamic_axes, self._integers
+        extents = extents_in(self._related) if axes or positions else []
+        extents = [each for each in extents if each < _MAX_PROBED_ELEMENTS][:_MAX_EXTENTS]
+        trials: list[Trial] = []
+        for factor, step in ((1, 1), (2, 3), (1, 0), (8, 1)):
+            for size in [factor * extent + step for extent in extents]:
+                # Each plan has a size for every axis, and the integers that are as large.
+                plans = [([size] * len(axes), positions)]
+                plans += [([size] * len(axes), [])] if axes and positions else []
+                plans += [([size] * len(axes), [k]) for k in positions if len(positions) > 1]
+                for axis in sorted({axis for _, axis in axes}):
+                    sizes = [size if each == axis else 2 for _, each in axes]
+                    plans += [(sizes, [k]) for k in positions]
+                plans += [([size if a == b else 2 for a in axes], []) for b in axes]
+                for sizes, large in plans:
+                    if self._has_room(sizes) and (axes or size > max(_SWEEP)):
+                        integers = dict.fromkeys(large, size)
+                        trial = Trial(0, integers, {}, False, tuple(sizes), extent=size)
+                        trials += [] if trial in trials[-len(plans) :] else [trial]
+        return trials
+
+    def _has_room(self, sizes: list[int]) -> bool:
+        """Return whether no array is too large for a probe, given the sizes of dynamic axes."""
+        given = iter(sizes)
+        shapes = [type_.shape or () for type_ in self.types if DYNAMIC in (type_.shape or ())]
+        totals = [math.prod([next(given) if n == DYNAMIC else n for n in each]) for each in shapes]
+        return max(totals, default=0) <= _MAX_PROBED_ELEMENTS
+
     def _uneven_sizes(self, rng: random.Random) -> list[tuple[int, ...]]:
-        """Return sizes that differ by axis, by array, by both and at random, or are constants."""
+        """Return sizes that differ by axis, by array, by both, and at random."""
         axes, plans = self._dynamic_axes, list[list[int]]()
         if not axes:
             return []
@@ -125,18 +170,6 @@ class Inputs:
             for ranking in (order, order[::-1]):
                 plans.append([(9 if rank < 4 else 3) + ranking.index(key) % 8 for key in keys])
         plans += [[rng.randrange(1, 7) for _ in axes] for _ in range(6 if len(axes) > 1 else 0)]
-        static = max(math.prod(n for n in type_.shape or () if n > 0) for type_ in self.types)
-        for size in [c + step for c in self._constants[:8] if type(c) is int for step in (0, 1)]:
-            for plan in (
-                [size] * len(axes),
-                *[[size if a == b else 2 for a in axes] for b in axes],
-            ):
-                totals = [
-                    math.prod([n for n, (k, _) in zip(plan, axes, strict=True) if k == position])
-                    for position, _ in axes
-                ]
-                if size > 2 and static * max(totals) <= _MAX_PROBED_ELEMENTS:
-                    plans.append(plan)
         return list(dict.fromkeys(map(tuple, plans)))
 
     def _fillings(self) -> list[tuple[tuple[tuple[Number, int], ...], float]]:
@@ -174,6 +207,8 @@ class Inputs:
                 if type_.shape is None:
                     raise ExecutionError(f"polyir cannot make up a {type_}")
                 array = memory.allocate(type_, [next(sizes) for n in type_.shape if n == DYNAMIC])
+                if is_open(type_):
+                    array = spread_out(type_, array.sizes, trial.gap)
                 array.data = samples(type_.element, len(array.data), trial, rng)
                 is_memref = type_.kind == MEMREF
                 values.append(array if is_memref else memory.Tensor(array.sizes, array.data))
@@ -188,6 +223,8 @@ class Inputs:
             name, type_ = self._names[position], self.types[position]
             if type_.element is None:
                 parts.append(f"{name} = {write_number(value, type_)}")
+            elif trial.variable and trial.variable[0] == position:
+                parts.append(f"{name} = {trial.variable[1]}")
             elif position in trial.overlaps:
                 other, distance = trial.overlaps[position]
                 parts.append(f"{name} overlapping {self._names[other]} from its element {distance}")
@@ -196,6 +233,8 @@ class Inputs:
                 shown = [write_number(item, type_.element) for item in items[:8]]
                 parts.append(f"{name} = [{', '.join(shown)}{', ...' if len(items) > 8 else ''}]")
                 parts[-1] += f" of sizes {value.sizes}" if DYNAMIC in (type_.shape or ()) else ""
+                if trial.gap and is_open(type_):
+                    parts[-1] += f" at offset {value.offset - value.base}, strides {value.strides}"
         return ", ".join(parts) or "no arguments"
 
 

@@ -10,26 +10,31 @@ from polyir.dialects.func.ops import signature_of
 from polyir.execute.errors import FailedAssertionError
 from polyir.execute.interpreter.machine import Machine
 from polyir.execute.interpreter.memory import Memref
-from polyir.ir.core import Op
-from polyir.ir.symbols import symbol_name
+from polyir.ir.core import Block, Op
+from polyir.ir.symbols import is_private, symbol_name
 from polyir.ir.types import Type
 
 
 class Outcome(NamedTuple):
-    """The results and the arrays after a call, each with a name and a type, or why it stopped."""
+    """The results and the arrays after a call, each with a name and a type, or why it stopped.
+
+    `homes` says whose memory each result is, if that is a memref with elements.
+    """
 
     shown: list[tuple[str, Any, Type]]
+    homes: dict[str, str]
     failure: FailedAssertionError | None = None
 
 
 class CheckedProgram:
-    """One side of a check. `covered` holds the functions that its finished runs have entered."""
+    """One side of a check. `covered` holds the functions and blocks that finished runs entered."""
 
     def __init__(self, root: Op) -> None:
-        self.root, self.machine = root, Machine(root)
+        self._visited: dict[Block, bool] = {}
+        self.root, self.machine = root, Machine(root, visited=self._visited)
         self.units, self.headers = units_of(root)
         self.variables = {unit.op: n for n, unit in self.units.items() if is_variable(unit.op)}
-        self.covered: set[Op] = set()
+        self.covered: set[Op | Block] = set()
         self._by_symbol: dict[str, list[str]] = {}
         for name in self.units:
             symbol = name.rpartition("@")[2].partition(" (")[0]
@@ -44,22 +49,56 @@ class CheckedProgram:
                 seen.update(self._by_symbol.get(symbol, []))
         return found
 
-    def call(self, name: str, arguments: list[Any], steps: int, keeps_globals: bool) -> Outcome:
-        """Run a function, on fresh globals unless it `keeps_globals`."""
+    def call(
+        self,
+        name: str,
+        arguments: list[Any],
+        steps: int,
+        keeps_globals: bool,
+        variable: tuple[int, str] | None,
+    ) -> Outcome:
+        """Run a function, on fresh globals unless it `keeps_globals`.
+
+        With a `variable`, the argument at that position is that global.
+        """
         function, before = self.units[name].op, self.machine.globals
         self.machine.reset(steps)
         if keeps_globals:
             self.machine.globals = before
+        if variable is not None:
+            arguments[variable[0]] = self.contents(variable[1])
         try:
             results = self.machine.run(function, arguments)
         except FailedAssertionError as error:
-            return Outcome([], error)
+            return Outcome([], {}, error)
         outputs = signature_of(function).outputs
         shown = [(f"result {k}", value, outputs[k]) for k, value in enumerate(results)]
         for value, parameter in zip(arguments, function.entry().arguments, strict=True):
             if isinstance(value, Memref):
                 shown.append((parameter.name, value, parameter.type))
-        return Outcome(shown)
+        arrays = [(name, value) for name, value, _ in shown[: len(results)]]
+        return Outcome(shown, self._homes(arrays, arguments))
+
+    def _homes(self, results: list[tuple[str, Any]], arguments: list[Any]) -> dict[str, str]:
+        """Return where each result lies: a caller sees that when it writes through the result."""
+        owners = [(f"argument {k + 1}", each) for k, each in enumerate(arguments)]
+        public = [op for op in self.machine.globals if op in self.variables and not is_private(op)]
+        owners += [(self.variables[op], self.machine.globals[op]) for op in public]
+        homes: dict[str, str] = {}
+        for name, value in results:
+            if isinstance(value, Memref) and all(value.sizes) and len(value.data):
+                places = [
+                    f"in the memory of {owner}, from its element {value.offset - array.offset}"
+                    for owner, array in owners
+                    if isinstance(array, Memref) and array.data is value.data
+                ]
+                homes[name] = places[0] if places else "in memory of its own"
+                owners.append((name, value))
+        return homes
+
+    def note_coverage(self) -> None:
+        """Add what the last call has entered to `covered`."""
+        self.covered.update(self.machine.entered, self._visited)
 
     def has_variable(self, name: str) -> bool:
         """Return whether `name` is a global that may be written."""

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from polyir.analysis.values.assumptions import Assumptions
 from polyir.compare.check.adapter import global_type
 from polyir.compare.check.comparison import Comparison
+from polyir.compare.check.constants import extents_in
 from polyir.compare.check.inputs import Inputs, Trial, samples
 from polyir.compare.check.programs import CheckedProgram, Outcome
 from polyir.execute.errors import ExecutionError, StepLimitError, UndefinedBehaviorError
@@ -18,9 +19,12 @@ from polyir.execute.interpreter.formulas import OVERFLOW
 from polyir.ir.core import Op
 from polyir.ir.literals import is_number_type
 from polyir.ir.symbols import is_private
-from polyir.ir.types import may_match
+from polyir.ir.syntax import count
+from polyir.ir.types import Type, may_match
 
 _SURE_PROBES = 8  # Any further probes of a function get only a small share of its steps.
+_MAX_REPEATS = 1 << 12  # A counter is driven past the numbers up to this one.
+_CALL_COST = 100  # A call takes about as long as so many steps.
 
 
 class Settings(NamedTuple):
@@ -65,7 +69,8 @@ class PairedRuns:
                 if trial.is_probe() and probes > _SURE_PROBES and probe_steps < 0:
                     continue
                 # One input that is a huge loop bound must not use up the steps of all the others.
-                allowed = min(steps, 50 * longest + 20_000) if agreed else steps
+                room = max(50 * longest + 20_000, most // 50 if trial.extent else 0)
+                allowed = min(steps, room) if agreed else steps
                 try:
                     if difference := self._run(name, trial, allowed, False):
                         return f"{difference}, given {self._inputs[name].describe(trial)}"
@@ -73,7 +78,8 @@ class PairedRuns:
                     reason = reason if number else _brief(error)
                 else:
                     agreed.append(trial)
-                    longest = max(longest, self._first.machine.steps_used())
+                    if not trial.extent:
+                        longest = max(longest, self._first.machine.steps_used())
                 cost = self._cost(name)
                 steps, self._spare_steps = steps - cost, self._spare_steps - cost
                 probe_steps -= cost if trial.is_probe() else 0
@@ -99,10 +105,22 @@ class PairedRuns:
         twins = ours.op, twin.op if twin.is_function else ours.op
         inputs = Inputs(twins, related, self._settings.noalias, self._settings.seed)
         self._inputs[name] = inputs
-        count = self._settings.trials if may_differ else min(self._settings.trials, 16)
-        usual, probes = inputs.trials(count, self._assumptions), inputs.probes(self._assumptions)
+        limit = self._settings.trials if may_differ else min(self._settings.trials, 16)
+        usual = inputs.trials(limit, self._assumptions)
+        probes = inputs.probes(self._assumptions, self._variables_as_arguments(name))
         rounds = itertools.zip_longest(usual, usual, usual, probes)
-        return itertools.islice(filter(None, itertools.chain.from_iterable(rounds)), count)
+        return itertools.islice(filter(None, itertools.chain.from_iterable(rounds)), limit)
+
+    def _variables_as_arguments(self, name: str) -> list[tuple[int, str]]:
+        """Return each argument's position with each public variable that a caller may pass."""
+        inputs, found = self._inputs[name], list[tuple[int, str]]()
+        for each in dict.fromkeys([n for p in self._programs for n in p.reachable([name])]):
+            if all(p.has_variable(each) for p in self._programs):
+                ours, theirs = [p.units[each].op for p in self._programs]
+                type_ = global_type(ours)
+                if not is_private(ours) and type_ == global_type(theirs) and not type_.layout:
+                    found += [(k, each) for k in inputs.shared if _takes(inputs.types[k], type_)]
+        return found
 
     def _cost(self, name: str) -> int:
         """Return the steps of the last run, with those of making and comparing its arrays."""
@@ -143,6 +161,35 @@ class PairedRuns:
             steps -= self._cost(name)
         return "", ""
 
+    def compare_repeated(self, name: str) -> str:
+        """Call a function over and over, until a counter would pass the numbers that differ.
+
+        Returns a difference or nothing.
+        """
+        ours, theirs = [
+            set(extents_in([p.units[each].op for each in p.reachable([name])]))
+            for p in self._programs
+        ]
+        numbers = [number for number in ours ^ theirs if number <= _MAX_REPEATS]
+        trials, steps = self.agreed[name], self._settings.max_steps // 50
+        # An argument of 0 is apt to leave a counter alone.
+        trial = next((each for each in trials if all(each.integers.values())), trials[0])
+        for number in range(max(numbers) + 2 if numbers else 0):
+            try:
+                difference = self._run(name, trial, steps, number > 0)
+            except (UndefinedBehaviorError, StepLimitError):
+                break
+            except ExecutionError as error:
+                self.give_up(name, f"on a later call, {_brief(error)}")
+                break
+            if difference:
+                given = self._inputs[name].describe(trial)
+                return f"{difference}, given {given}, after {count(number, 'such call')}"
+            steps -= self._cost(name) + _CALL_COST
+            if steps <= 0:
+                break
+        return ""
+
     def _overwrite_public_variables(self, trial: Trial, rng: random.Random) -> list[str]:
         """Give the public variables that are in use new contents, and return what was done."""
         done: list[str] = []
@@ -150,8 +197,8 @@ class PairedRuns:
             variable = self._first.units[name].op
             element = memory.element_type(global_type(variable))
             if not is_private(variable) and is_number_type(element):
-                count = len(self._first.contents(name).addresses())
-                items = samples(element, count, trial, rng)
+                size = len(self._first.contents(name).addresses())
+                items = samples(element, size, trial, rng)
                 for program in self._programs:
                     memory.fill(program.contents(name), items)
                 done.append(f"a write to {name}")
@@ -171,10 +218,11 @@ class PairedRuns:
         Raises UndefinedBehaviorError if the input tells nothing, as when both fail an assertion.
         """
         arguments, copies = _made(self._inputs[name], trial, self._first.units[name].op)
-        expected = self._first.call(name, arguments, steps, keeps_globals)
+        expected = self._first.call(name, arguments, steps, keeps_globals, trial.variable)
         used = self._first.machine.steps_used()
         try:
-            actual = self._second.call(name, copies, 100 * used + 100_000, keeps_globals)
+            allowed = 100 * used + 100_000
+            actual = self._second.call(name, copies, allowed, keeps_globals, trial.variable)
         except UndefinedBehaviorError as error:
             if trial.is_huge() and error.message == OVERFLOW:
                 raise  # At the edge of the range, merely collecting terms can overflow.
@@ -194,7 +242,7 @@ class PairedRuns:
         if self.comparison.is_loosened:
             self.loosened.add(name)
         for program in self._programs:
-            program.covered |= program.machine.entered
+            program.note_coverage()
         return difference
 
     def _difference(self, expected: Outcome, actual: Outcome) -> str:
@@ -212,6 +260,9 @@ class PairedRuns:
         for (name, value, type_), other in zip(expected.shown, actual.shown, strict=True):
             if difference := self.comparison.difference(name, value, other[1], type_):
                 return difference
+        for name, home in expected.homes.items():
+            if actual.homes.get(name, home) != home:
+                return f"{name} is {home} in A but {actual.homes[name]} in B"
         return next(filter(None, map(self.global_difference, self._shared_variables())), "")
 
     def global_difference(self, name: str) -> str:
@@ -219,6 +270,12 @@ class PairedRuns:
         ours, theirs = [program.contents(name) for program in self._programs]
         type_ = global_type(self._first.units[name].op)
         return self.comparison.difference(name, ours, theirs, type_)
+
+
+def _takes(parameter: Type, array: Type) -> bool:
+    """Return whether an array with the identity layout can be passed as a `parameter`."""
+    is_alike = parameter.element == array.element and parameter.layout is None
+    return is_alike and memory.fits(array.shape or (), parameter)
 
 
 def _made(inputs: Inputs, trial: Trial, function: Op) -> tuple[list[Any], list[Any]]:

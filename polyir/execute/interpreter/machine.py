@@ -12,7 +12,7 @@ from polyir.execute.interpreter import memory
 from polyir.execute.interpreter.scalars import Approximate, is_close, undefined, unsupported
 from polyir.execute.interpreter.translator import FILENAME, Translator
 from polyir.ir.attributes import flags_of
-from polyir.ir.core import Op
+from polyir.ir.core import Block, Op
 from polyir.ir.floats import FloatFormat
 from polyir.ir.symbols import Symbols, is_defined_function
 from polyir.ir.types import Type
@@ -26,10 +26,14 @@ _FAILURES = (ExecutionError, ArithmeticError, LookupError, TypeError, RecursionE
 class Machine:
     """Runs the functions of IR that does not change meanwhile.
 
-    With `traces`, it records each scalar access in `trace`.
+    With `traces`, it records each scalar access in `trace`. With `visited`, it notes there each
+    block that has been entered since the last reset.
     """
 
-    def __init__(self, root: Op, traces: bool = False) -> None:
+    def __init__(
+        self, root: Op, traces: bool = False, visited: dict[Block, bool] | None = None
+    ) -> None:
+        self._visited = visited
         self.symbols = Symbols(root)
         self.trace: list[Event] = []
         self.entered: set[Op] = set()
@@ -45,6 +49,8 @@ class Machine:
         self.globals: dict[Op, memory.Memref] = {}
         self.is_unstable = False  # Fastmath flags could have changed a comparison.
         self.entered.clear()
+        if self._visited is not None:
+            self._visited.clear()
 
     def run(self, function: Op, arguments: Sequence[Any]) -> list[Any]:
         """Return a function's results. An ExecutionError cites the op at fault."""
@@ -60,7 +66,7 @@ class Machine:
         if not is_defined_function(function):
             unsupported("the function is only declared")
         if function not in self._translations:
-            translator = Translator(self, self._tracks_error, self._traces)
+            translator = Translator(self, self._tracks_error, self._traces, self._visited)
             self._translations[function] = (
                 translator.translate(function),
                 len(function.entry().ops()),

@@ -149,6 +149,11 @@ def allocate(type_: Type, dynamic: Sequence[int]) -> Memref:
     """Return a new, uninitialised memref."""
     sizes = sizes_of(type_, dynamic)
     offset, strides = placement(type_, sizes)
+    return allocate_at(offset, sizes, strides)
+
+
+def allocate_at(offset: int, sizes: PerAxis, strides: PerAxis) -> Memref:
+    """Return a new, uninitialised memref that has this offset and these strides."""
     low, high = reach(sizes, strides)
     base = max(-offset - low, 0)
     count = base + offset + high + 1 if all(sizes) else 0

@@ -37,7 +37,10 @@ _LIBRARY = {
 class Translator(Evaluator):
     """Translates one function. `namespace["origins"]` gives the op behind each line of code."""
 
-    def __init__(self, machine: object, tracks_error: bool, traces: bool) -> None:
+    def __init__(
+        self, machine: object, tracks_error: bool, traces: bool, visited: dict[Block, bool] | None
+    ) -> None:
+        self._visited = visited
         self.namespace: dict[str, Any] = {**_LIBRARY, "machine": machine}
         self._formulas = FormulaWriter(self.constant, tracks_error)
         self._traces = traces
@@ -225,6 +228,8 @@ class Translator(Evaluator):
     def block(self, block: Block) -> list[str]:
         """Translate a block's ops, and return the names of the values that it yields."""
         outer, terminator = self._op, block.terminator()
+        if self._visited is not None:
+            self.do(f"{self.constant(self._visited)}[{self.constant(block)}] = True")
         for op in block.ops():
             if op is not terminator or op.successors:
                 self._translate_op(op)
