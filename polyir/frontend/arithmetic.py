@@ -34,7 +34,7 @@ from polyir.frontend.values import (
     parts_of,
 )
 
-_FOLDERS: dict[str, Any] = {
+FOLDERS: dict[str, Any] = {
     "+": operator.add,
     "-": operator.sub,
     "*": operator.mul,
@@ -56,7 +56,7 @@ def binary(out: TypedBuilder, sign: str, left: Any, right: Any) -> Any:
     """Return `left sign right`, which is folded, or kept as an affine form, where it can be."""
     if is_number(left) and is_number(right):
         with np.errstate(all="ignore"):
-            return _FOLDERS[sign](left, right)
+            return FOLDERS[sign](left, right)
     type_ = settled(common_type(left, right))
     if sign == "<<" and isinstance(right, int):
         type_ = shifted_type(left, right) or type_

@@ -14,6 +14,7 @@ from typing import Any
 from polyir.affine.intervals import Interval
 from polyir.frontend import arithmetic
 from polyir.frontend.builder import TypedBuilder
+from polyir.frontend.floats import DIGITS, extent_of, whole_span
 from polyir.frontend.promotion import (
     BOOL,
     NATIVE_WIDTHS,
@@ -35,12 +36,12 @@ from polyir.frontend.ranges import (
     magnitude,
     span_of,
 )
+from polyir.frontend.rounding import FloatRounding
 from polyir.frontend.types import Kind, ScalarType, index, int32, int64
 from polyir.frontend.values import TypedValue, is_number, literals_of
 from polyir.ir.core import Value
 
 _MODULAR = ("+", "-", "*", "**", "&", "|", "^", "<<")
-_DIGITS = {16: 11, 32: 24, 64: 53}
 _C_INT = 32  # C++ widens narrower integers before it computes, so their wrapping surprises.
 
 
@@ -49,6 +50,7 @@ class CheckedArithmetic:
 
     def __init__(self, out: TypedBuilder) -> None:
         self._out, self._ranges = out, out.ranges
+        self._floats = FloatRounding(out)
         # A stand-in for a literal maps to that literal, and then to what is computed from it.
         self.reached: dict[Value, list[int]] = {}
 
@@ -76,9 +78,9 @@ class CheckedArithmetic:
                 filter(None, [self._numpy_wrap(f"'{sign}'", type_, known.span, known.plain)])
             )
         if type_.kind == Kind.FLOAT:
-            kept = tuple(x for x in losses if x.lost != Lost.HIGH)
+            known = self._floats.binary(sign, type_, left, right, known)
             fixed = [x for x in (left, right) if type_of(x).kind == Kind.FIXED]
-            return self._noted(result, replace(known, losses=kept), self._rounded(type_, fixed))
+            return self._noted(result, known, self._floats.rounded(type_, fixed))
         if type_.kind == Kind.FIXED:
             return self._noted(result, known, self._cut(sign, type_))
         if sign == "+" and type_of(left) == type_of(right) == BOOL:
@@ -88,8 +90,11 @@ class CheckedArithmetic:
 
     def negate(self, operand: Any) -> Any:
         """Return `-operand`."""
-        if is_number(operand) or type_of(operand).kind == Kind.FLOAT:
-            return self._noted(arithmetic.negate(self._out, operand), self._ranges.of(operand))
+        if is_number(operand):
+            return arithmetic.negate(self._out, operand)
+        if type_of(operand).kind == Kind.FLOAT:
+            known = self._floats.signed("-", operand)
+            return self._noted(arithmetic.negate(self._out, operand), known)
         return self.binary("-", 0, operand)
 
     def invert(self, operand: Any) -> Any:
@@ -110,7 +115,9 @@ class CheckedArithmetic:
         """Return `abs(operand)`."""
         self.observe(operand)
         result, known = arithmetic.absolute(self._out, operand), self._ranges.of(operand)
-        if type_of(result).kind in (Kind.FLOAT, Kind.FIXED):
+        if type_of(result).kind == Kind.FLOAT:
+            return self._noted(result, self._floats.signed("abs", operand))
+        if type_of(result).kind == Kind.FIXED:
             return self._noted(result, Knowledge(span_of(type_of(result)), losses=known.losses))
         return self._wrapped("'abs'", result, replace(known, span=(0, magnitude(known.span))))
 
@@ -119,7 +126,9 @@ class CheckedArithmetic:
         self.observe(left, right)
         result = arithmetic.extreme(self._out, kind, left, right)
         known = self.either(type_of(result), left, right)
-        if not _is_integer(type_of(result)):
+        if type_of(result).kind == Kind.FLOAT:
+            return self._noted(result, self._floats.clamped(kind, (left, right), known))
+        if type_of(result).kind == Kind.FIXED:
             return self._noted(result, known)
         span = extreme_span(kind, [self._ranges.span(left), self._ranges.span(right)])
         return self._noted(result, replace(known, span=span))
@@ -128,22 +137,24 @@ class CheckedArithmetic:
         """Apply a function of floats. NumPy's keep a float's type, and math's give a float64."""
         self.observe(*operands)
         result = arithmetic.float_function(self._out, name, operands)
-        type_, loss = result.type, None
         if is_numpy:
-            result = result.viewed_as(replace(type_, weak=False))
-        elif type_.width < 64 and name not in ("math.absf", "math.copysign"):
-            message = f"this function gives a {type_} here, and a float64 in Python"
-            loss = self._loss(
-                f"{message}: convert its argument, or its result", Lost.DIGITS, type_.width
-            )
-        kept = [x for each in operands for x in self._ranges.of(each).losses if x.lost != Lost.HIGH]
-        return self._noted(result, Knowledge(span_of(type_), losses=tuple(kept)), loss)
+            result = result.viewed_as(replace(result.type, weak=False))
+        return self._noted(result, self._floats.function(name, result.type, operands, is_numpy))
+
+    def comparable(self, relation: str, left: Any, right: Any) -> tuple[Any, Any]:
+        """Return operands that compare by `relation` as these do in plain Python, or else warn."""
+        if type_of(left).kind == Kind.FLOAT or type_of(right).kind == Kind.FLOAT:
+            left, right = self._as_numpy_has_it(left, right), self._as_numpy_has_it(right, left)
+        return self._floats.comparable(relation, left, right)
 
     def to_integer(self, rounding: str, operand: Any) -> Any:
         """Round to an integer of Python's, as `int`, `round` and `math.floor` do."""
         result = arithmetic.to_integer(self._out, rounding, operand)
         self.deliver(operand, type_of(result))
-        return self._noted(result, Knowledge(self._ranges.span(operand), frozenset([WEAK_INT])))
+        span = self._ranges.span(operand)
+        if type_of(operand).kind == Kind.FLOAT:
+            span = whole_span(extent_of(self._ranges, operand))
+        return self._noted(result, Knowledge(span, frozenset([WEAK_INT])))
 
     def convert(self, operand: Any, type_: ScalarType, keeps_form: bool = False) -> Any:
         """Convert as an assignment or a cast does. With `keeps_form`, an index may stay affine."""
@@ -154,6 +165,10 @@ class CheckedArithmetic:
         if _is_integer(type_of(operand)) and _is_integer(type_):
             is_kept = fits(span, type_) and not self._ranges.of(operand).losses
             known = replace(known, span=span if is_kept else span_of(type_))
+        elif type_.kind == Kind.FLOAT:
+            known = replace(known, extent=extent_of(self._ranges, operand))
+        elif type_ == index and type_of(operand).kind == Kind.FLOAT:
+            known = replace(known, span=whole_span(extent_of(self._ranges, operand)))
         return self._noted(result, known)
 
     def either(self, type_: ScalarType, *operands: Any) -> Knowledge:
@@ -164,14 +179,17 @@ class CheckedArithmetic:
         spans = [each.span for each in known if each.plain] or [span_of(type_)]
         if not _is_integer(type_):
             self._warn(x for x in losses if x.is_grave)
-        rounded = self._rounded(type_, operands) if type_.kind == Kind.FLOAT else None
-        return Knowledge(hull(*spans), plain, _distinct((*losses, rounded)))
+        if type_.kind != Kind.FLOAT:
+            return Knowledge(hull(*spans), plain, _distinct(losses))
+        losses = _distinct((*losses, self._floats.rounded(type_, operands)))
+        return self._floats.either(operands, Knowledge(hull(*spans), plain, losses))
 
     def observe(self, *operands: Any, is_position: bool = False) -> None:
         """Warn of the losses that may change a comparison, or else a subscript or a bound."""
         losses = [loss for each in operands for loss in self._ranges.of(each).losses]
         if is_position:  # No array is so large that NumPy would wrap within it.
             losses = [x for x in losses if not (x.is_numpy_only and x.bits >= _C_INT)]
+            losses = [x for x in losses if x.bits < index.width]  # That overflow is undefined.
         self._warn(loss for loss in losses if loss.is_grave)
 
     def deliver(self, operand: Any, type_: ScalarType) -> None:
@@ -261,25 +279,6 @@ class CheckedArithmetic:
             return self._loss(f"{message}: {advice}", Lost.LOW, type_.fraction)
         return None
 
-    def _rounded(self, type_: ScalarType, operands: Iterable[Any]) -> Loss | None:
-        """Return the loss from holding these operands in a float, unless that is exact."""
-        for operand in operands:
-            source, digits = type_of(operand), _DIGITS[type_.width]
-            if numbers := literals_of(operand):
-                is_exact = all(float(type_(x)) == x or x != x for x in numbers)
-            elif source.kind == Kind.FLOAT:
-                is_exact = source.width <= type_.width or getattr(operand, "is_guess", False)
-            elif source.kind == Kind.FIXED:
-                is_exact = source.width - source.signed <= digits or type_.width == 64
-            else:
-                is_exact = magnitude(self._ranges.span(operand)) <= 1 << digits
-            if not is_exact:
-                message = f"a value is rounded to {type_} here, and there is room for more of it"
-                return self._loss(
-                    f"{message}: convert it to the type that is meant", Lost.DIGITS, type_.width
-                )
-        return None
-
 
 def _is_integer(type_: ScalarType) -> bool:
     return type_.kind not in (Kind.FLOAT, Kind.FIXED)
@@ -325,12 +324,14 @@ def _unmasked(
 
 
 def _could_hold(type_: ScalarType, loss: Loss) -> bool:
+    if loss.lost in (Lost.RANGE, Lost.SIGN):
+        return type_ == BOOL
     if loss.lost == Lost.LOW:
         return type_.kind == Kind.FLOAT or type_.fraction > loss.bits
     if loss.lost == Lost.DIGITS:
         if type_.kind == Kind.FLOAT:
             return type_.width > loss.bits
-        return type_.width > _DIGITS[loss.bits]
+        return type_.width > DIGITS[loss.bits]
     if type_.kind in (Kind.FLOAT, Kind.BOOL):
         return loss.is_grave or loss.is_large
     return type_.width - type_.fraction > loss.bits

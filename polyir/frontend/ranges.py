@@ -23,6 +23,10 @@ SIZE: Interval = (-(1 << 31), 1 << 31)
 MODERATE = (1 << 62) - (1 << 40)
 _FAR = 1 << 5000
 
+Extent = tuple[float, float]  # These are bounds on the finite values of a float.
+Numbers = frozenset[float | None]
+ANY: Numbers = frozenset([None])
+
 
 class Lost(Enum):
     """The bits that an operation loses."""
@@ -30,6 +34,8 @@ class Lost(Enum):
     HIGH = auto()  # It wraps.
     LOW = auto()  # It cuts a fixed-point fraction short.
     DIGITS = auto()  # It rounds to a float.
+    RANGE = auto()  # It overflows or underflows in a float.
+    SIGN = auto()  # Rounded floats may cancel in it, to zero or to the other sign.
 
 
 @dataclass(frozen=True)
@@ -58,6 +64,10 @@ class Knowledge:
     span: Interval
     plain: frozenset[ScalarType] = frozenset()
     losses: tuple[Loss, ...] = ()
+    extent: Extent | None = None
+    # A float may have these values while plain Python has an integer or its own float for it.
+    unrounded: Numbers = frozenset()
+    is_python: bool = False  # Plain Python never has one of NumPy's numbers for this float.
 
 
 class Ranges:
@@ -135,7 +145,7 @@ class Ranges:
 
 
 def span_of(type_: ScalarType) -> Interval:
-    """Return the integers around all values of a type. A float is taken to be a size."""
+    """Return the integers around all values of a type. For a float, see `extent_of`."""
     if type_.kind == Kind.FLOAT:
         return SIZE
     low = -(1 << type_.width - 1) if type_.signed else 0

@@ -9,10 +9,11 @@ from typing import Any
 from polyir.affine.intervals import Interval
 from polyir.frontend.builder import TypedBuilder
 from polyir.frontend.errors import TranslationError
+from polyir.frontend.floats import unrounded
 from polyir.frontend.precision import CheckedArithmetic
 from polyir.frontend.promotion import WEAK_INT, joint_type, placeholder, settled, type_of
 from polyir.frontend.python.loops import Carried
-from polyir.frontend.ranges import Knowledge, fits, hull, magnitude, span_of
+from polyir.frontend.ranges import ANY, Knowledge, Numbers, fits, hull, magnitude, span_of
 from polyir.frontend.types import Kind, ScalarType, index
 from polyir.frontend.values import TypedValue
 
@@ -30,17 +31,19 @@ def carried_variables(
 ) -> tuple[dict[str, ScalarType], dict[str, Knowledge]]:
     """Widen each variable's type until the loop keeps it: `total = 0` may become a float."""
     guesses = {name: placeholder(type_of(x), x) for name, x in initial.items()}
-    known = {name: out.ranges.of(x) for name, x in initial.items()}
+    first = {name: unrounded(out.ranges, x) for name, x in initial.items()}
+    known = {name: replace(out.ranges.of(x), unrounded=first[name]) for name, x in initial.items()}
     reached = {name: [x] if type(x) is int else [] for name, x in initial.items()}
     checked.reached |= {guesses[name].value: reached[name] for name in initial}
     growing: list[str] = []
-    for _ in range(_MOST_TRIALS + 2 * len(initial)):
+    for trial in range(_MOST_TRIALS + 2 * len(initial)):
         with out.trial():
             ends = iteration({n: _probed(out, guess, known[n]) for n, guess in guesses.items()})
         types = {n: joint_type(ends[n], guess) for n, guess in guesses.items()}
         types = {n: _holding(type_, initial[n], reached[n]) for n, type_ in types.items()}
         before = known
         known = {n: checked.either(type_, initial[n], ends[n]) for n, type_ in types.items()}
+        known = {n: _widened(known[n], first[n], trial) for n in known}
         growing = [name for name in initial if types[name] != guesses[name].type]
         if not growing and all(_sort(known[name]) == _sort(before[name]) for name in initial):
             types = {name: settled(type_) for name, type_ in types.items()}
@@ -61,6 +64,12 @@ def carried_variables(
     )
 
 
+def _widened(known: Knowledge, first: Numbers, trial: int) -> Knowledge:
+    """Give up on listing the Python numbers that a float may be, once they could be a sequence."""
+    is_growing = len(known.unrounded - first) > 2 or (trial > 3 and known.unrounded != first)
+    return replace(known, unrounded=ANY) if is_growing else known
+
+
 def _probed(out: TypedBuilder, guess: TypedValue, known: Knowledge) -> Any:
     span = known.span if guess.type.kind in (Kind.FLOAT, Kind.FIXED) else span_of(guess.type)
     span = (-_PROBE, _PROBE) if guess.type in (index, WEAK_INT) else span
@@ -68,8 +77,8 @@ def _probed(out: TypedBuilder, guess: TypedValue, known: Knowledge) -> Any:
 
 
 def _unprobed(known: Knowledge) -> Knowledge:
-    """Drop the wraps in 64 bits, which may be the probe's own doing."""
-    return replace(known, losses=tuple(x for x in known.losses if x.bits < 64))
+    """Drop the wraps in 64 bits, which may be the probe's own doing, and a float's extent."""
+    return replace(known, losses=tuple(x for x in known.losses if x.bits < 64), extent=None)
 
 
 def _holding(type_: ScalarType, first: Any, reached: list[int]) -> ScalarType:
@@ -81,7 +90,8 @@ def _holding(type_: ScalarType, first: Any, reached: list[int]) -> ScalarType:
 
 
 def _sort(known: Knowledge) -> object:
-    return known.plain, {(x.lost, x.bits) for x in _unprobed(known).losses}
+    losses = {(x.lost, x.bits) for x in _unprobed(known).losses}
+    return known.plain, losses, known.unrounded, known.is_python
 
 
 def _grown(ends: dict[str, Interval], starts: list[Interval], trips: int) -> dict[str, Interval]:

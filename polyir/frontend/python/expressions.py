@@ -197,7 +197,9 @@ class Expressions:
             self._test(operand)
             if isinstance(operand, TypedValue) and operand.type == BOOL:
                 return conditions.after(block, Test(flag=operand))
-            return conditions.after(block, conditions.comparison(self.out, "ne", operand, 0))
+            with self.out.block(block):
+                sides = self.checked.comparable("ne", operand, 0)
+            return conditions.after(block, conditions.comparison(self.out, "ne", *sides))
 
     def _chain(self, node: ast.Compare) -> Condition:
         result: Condition = True
@@ -208,10 +210,13 @@ class Expressions:
             with self.out.block() as block:
                 left = operands[1] if operands else self.evaluate(node.left)
                 operands = [left, self.evaluate(right)]
+            name, sides = _RELATIONS[type(relation)], tuple(operands)
             if any(isinstance(each, _RUN_TIME | tuple) for each in operands):
                 common_type(*operands)
                 self._test(*operands)
-            link = conditions.comparison(self.out, _RELATIONS[type(relation)], *operands)
+                with self.out.block(block):
+                    sides = self.checked.comparable(name, *operands)
+            link = conditions.comparison(self.out, name, *sides)
             result = conditions.conjunction(result, conditions.after(block, link))
             if result is False:
                 break

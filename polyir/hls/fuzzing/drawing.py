@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from polyir.testing.choices import Choices
 
 SIZE = 4  # Every input array and every table has this many elements.
+EXACT = "oe"  # The name of an output starts so if its floats must agree in all their digits.
 HEADER = "import math\nimport numpy as np\nfrom polyir.hls import *\n"
 
 _NATIVE = [f"{prefix}int{width}" for width in (32, 8, 16, 64) for prefix in ("", "u")]
@@ -138,8 +139,9 @@ class KernelText:
 
     def _statements(self) -> None:
         kinds: list[Callable[[], None]] = [self._store, self._assignment, self._temporary]
-        kinds += [self._branch, self._loop, self._local_array]
+        kinds += [self._branch, self._loop, self._local_array, self._merged]
         weights = [6, 4, 2, *([2, 1, 1] if self._depth < 3 else [0, 0, 0])]
+        weights.append(2 if "float" in self._families else 0)
         for _ in range(self._choose.between(1, 3)):
             self._choose.weighted(kinds, weights)()
 
@@ -150,6 +152,22 @@ class KernelText:
         type_ = choose.pick([wide, self._type(family), "float64" if choose.chance(30) else wide])
         self._outputs.append((name, type_))
         self._emit(f"{name}[{choose.recent(self._scope.loops or ['0'])}] = {value}")
+
+    def _merged(self) -> None:
+        """Compute with a number that may be Python's or NumPy's, and keep all its digits."""
+        choose, name, output = self._choose, self._fresh("v"), self._fresh(EXACT)
+        leaf, literal = self._leaf("float", True), choose.pick(["1.0", "0.5", "2", "0.0", "0.1"])
+        step = f"{name} {choose.pick(['/ 3', '* 0.1', '+ 0.7'])}"
+        choice = f"{leaf} if {self._condition(1)} else {literal}"
+        merged = choose.pick([f"max({leaf}, {literal})", f"min({literal}, {leaf})", choice, ""])
+        self._emit(f"{name} = {merged or literal}")
+        if not merged:
+            with self._block(f"for {self._fresh('i')} in range(2):"):
+                with self._block(f"if {self._condition(1)}:"):
+                    self._emit(f"{name} = {leaf}")
+                self._emit(f"{name} = {step}")
+        self._outputs.append((output, "float64"))
+        self._emit(f"{output}[0] = {step}")
 
     def _store(self) -> None:
         family = self._family()
@@ -229,8 +247,19 @@ class KernelText:
         family, relation = self._family(), choose.pick(["<", ">", "<=", ">=", "==", "!="])
         if family == "int":
             return f"{self._integer(choose.below(depth + 1))} {relation} {self._operand('int', 0)}"
+        if family == "float" and choose.chance(35):
+            return f" {relation} ".join(self._near_tie()[:: choose.pick([1, -1])])
         right = choose.pick([self._leaf(family, True), *_LITERALS[family][:2]])
         return f"{self._leaf(family, True)} {relation} {right}"
+
+    def _near_tie(self) -> tuple[str, str]:
+        """Return two numbers that only rounding tells apart."""
+        choose, whole, real = self._choose, self._leaf("int", True), self._leaf("float", True)
+        rounded = f"{choose.pick(['float', 'float32', 'float64'])}({whole})"
+        shifted = f"({whole} + {choose.pick(self._scope.loops or ['0'])})"
+        root = f"math.sqrt(abs({real}))", f"float64(np.sqrt(abs({real})))"
+        size = f"math.fabs({real})", choose.pick(["0.1", "0.7", "7.3"])
+        return choose.pick([(f"int({whole})", rounded), (shifted, rounded), root, size])
 
     def _operand(self, family: str, depth: int) -> str:
         if self._choose.chance(35):
@@ -277,7 +306,8 @@ class KernelText:
         other = self._families[-1]
         operand = self._fixed(2) if other == "fixed" else self._leaf(other, True)
         rounding = choose.pick(["int", "round", "math.floor", "math.ceil", "math.trunc"])
-        return f"{rounding}({operand})"
+        whole = f"{rounding}({operand})"
+        return f"({whole} * {whole} // 7)" if choose.chance(25) else whole
 
     def _float(self, depth: int) -> str:
         choose = self._choose
@@ -290,7 +320,9 @@ class KernelText:
         options += [f"({first} {sign} {second})" for sign in ("/", "//", "%")]
         options += [f"({self._integer(choose.below(2))} / {choose.pick(['2', '-3', second])})"]
         options += [f"(-{left})", f"math.sqrt(abs({first}))", f"{self._type('float')}({left})"]
-        return choose.pick(options)
+        power = f"math.exp({first})"
+        beyond = [f"float32(math.log({power}))", f"float32(math.sqrt({power}))"]
+        return choose.pick([*options, choose.pick(beyond)])
 
     def _fixed(self, depth: int) -> str:
         choose = self._choose

@@ -13,13 +13,14 @@ from typing import Any
 import numpy as np
 
 from polyir import ParseError
-from polyir.hls.fuzzing.drawing import KernelText
+from polyir.hls.fuzzing.drawing import EXACT, KernelText
 from polyir.hls.fuzzing.reference import PlainArray, PlainProgram, PlainType
 from polyir.testing.choices import Choices
 
 _INPUTS = 8
 _MOST_DEFINITIONS = 6
 _FLOATS = [1.0, 0.0, -1.0, 0.5, 2.5, -3.5, 0.1, 7.3, -0.7, 100.25]
+_LARGE_FLOATS = [95.0, -120.0, 2.0**24, 3e9, -5e12, 2.0**53, 4e18]
 
 
 def try_kernel(seed: int) -> str | None:
@@ -94,7 +95,11 @@ def _argument(choose: Choices, name: str, type_: PlainType) -> Any:
             0 if name[0] == "o" else _argument(choose, name, type_[0]) for _ in range(type_.size)
         ]
     if type_.family == "float":
-        return type_(math.inf if choose.chance(2) else choose.pick(_FLOATS))
+        return type_(
+            math.inf
+            if choose.chance(2)
+            else choose.pick(_LARGE_FLOATS if choose.chance(20) else _FLOATS)
+        )
     half = 1 << type_.width - 1
     anything = choose.below(1 << 32) << 32 | choose.below(1 << 32)
     power = 1 << choose.below(type_.width)
@@ -127,16 +132,22 @@ def _difference(
                 return f"{type(error).__name__}: {str(error).splitlines()[0]}", True
         for name in (name for name, type_ in types.items() if type_.size):
             pairs = zip(actual[name].tolist(), expected[name], strict=True)
-            if not all(_agrees(*pair, program.largest) for pair in pairs):
+            largest = None if name.startswith(EXACT) else program.largest
+            if not all(_agrees(*pair, largest) for pair in pairs):
                 wanted = _passed(expected[name], types[name]).tolist()
                 return f"{name} is {actual[name].tolist()}, but {title} {wanted}", True
     return None, actual is not None
 
 
-def _agrees(actual: Any, expected: Any, largest: float) -> bool:
-    """Floats agree to the digits of a float32, as a kernel may keep more of them than NumPy."""
+def _agrees(actual: Any, expected: Any, largest: float | None) -> bool:
+    """Floats agree to the digits of a float32, as a kernel may keep more of them than NumPy.
+
+    Without `largest`, both must have computed in one type.
+    """
     if isinstance(expected, Fraction | np.integer):
         return bool(actual == (expected if isinstance(expected, Fraction) else int(expected)))
     if math.isnan(expected):
         return math.isnan(actual)
+    if largest is None:
+        return math.isclose(actual, float(expected), rel_tol=1e-12)
     return math.isclose(actual, float(expected), rel_tol=1e-5, abs_tol=1e-5 * largest)
