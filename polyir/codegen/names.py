@@ -62,6 +62,11 @@ def is_math_function(name: str, inputs: list[str], outputs: list[str]) -> bool:
     return name.endswith(suffix) and bool(_MATH[len(inputs)].fullmatch(name.removesuffix(suffix)))
 
 
+def is_library_symbol(name: str) -> bool:
+    """Return whether a definition of this name would replace one that C's runtime relies on."""
+    return name in ("main", "errno", "stdin", "stdout", "stderr") or bool(_LIBRARY.fullmatch(name))
+
+
 class Names:
     """A scope of C++ identifiers, none of which hides one of the scopes around it."""
 

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from polyir.affine.expr import ZERO
 from polyir.analysis.memory.aliasing import Aliasing
 from polyir.codegen.arrays import CArray, brackets, laid_out, shape_of, unwrapped
-from polyir.codegen.names import Names, is_math_function
+from polyir.codegen.names import Names, is_library_symbol, is_math_function
 from polyir.codegen.numbers import CannotEmitError, Number, literal, number_of_type
 from polyir.dialects.func.ops import signature_of
 from polyir.dialects.memref.ops import MEMREF_GET_GLOBAL, MEMREF_GLOBAL
@@ -24,6 +24,7 @@ from polyir.ir.verify import text_of
 from polyir.support.errors import LimitError, ParseError
 
 MAX_SPLAT = 1 << 22  # C++ has no short initialiser for this many equal elements, but for zeros.
+_LINKER_NAME = re.compile(r"[A-Za-z_][\w.$]*", re.ASCII)
 
 
 def refusal(op: Op, reason: str) -> ParseError:
@@ -125,6 +126,9 @@ class TranslationUnit:
             for op in external
             if self.names.claim(symbol_name(op), _is_in_math_library(op))
         }
+        for op in globals_:
+            if op not in names and not is_private(op) and self.names.claim(symbol_name(op)):
+                names[op] = symbol_name(op)
         for op in sorted(functions, key=is_private):
             if op not in names and symbol_name(op)[:1].isalpha():
                 if self.names.claim(symbol_name(op)):
@@ -142,7 +146,7 @@ class TranslationUnit:
         name = symbol_name(symbol)
         if name == (self.function_names.get(symbol) or self._global_names[symbol]):
             return f'extern "C" {declarator}'
-        if not re.fullmatch(r"[A-Za-z_][\w.$]*", name, re.ASCII):
+        if not _LINKER_NAME.fullmatch(name):
             raise refusal(symbol, f"C++ cannot refer to an external symbol called '{name}'")
         return f'extern "C" {declarator} __asm__("{name}")'
 
@@ -228,10 +232,31 @@ class TranslationUnit:
         declaration = self.symbols.find(text_of(user, "name"), user)
         if declaration is None or declaration not in self._global_names:
             raise CannotEmitError("the file does not declare this global")
+        return self.defined(declaration)
+
+    def public_globals(self) -> list[Op]:
+        """Return the globals that this file defines for others to use."""
+        defined = [op for op in self._global_names if "initial_value" in op.attributes]
+        return [op for op in defined if not is_private(op)]
+
+    def defined(self, declaration: Op) -> CArray:
+        """Return the array of a `memref.global`, which is written to the file once."""
         if declaration not in self.globals:
             with placed_at(declaration):
                 self.globals[declaration] = self._define(declaration)
         return self.globals[declaration]
+
+    def _label(self, definition: Op) -> str:
+        """Return what gives the linker the name of a public global, where C++ has another."""
+        name = symbol_name(definition)
+        if is_private(definition) or name == self._global_names[definition]:
+            return ""
+        is_shared = [symbol_name(op) for op in (*self.functions, *self._global_names)].count(
+            name
+        ) > 1
+        if is_shared or is_library_symbol(name) or not _LINKER_NAME.fullmatch(name):
+            return ""
+        return f' __asm__("{name}")'
 
     def _define(self, declaration: Op) -> CArray:
         type_ = declaration.attributes["type"].value
@@ -244,9 +269,15 @@ class TranslationUnit:
         initial = declaration.attributes.get("initial_value")
         if initial is None:
             text = self.external(declaration, text)
-        elif initial is not UNIT:
+        else:
             is_const = "constant" in declaration.attributes and not self.is_passed(declaration)
-            contents = initialiser(contents_of(initial, type_), element, array.dims)
-            text = f"{'const ' if is_const else ''}{text} = {contents}"
+            text += self._label(declaration)
+            if initial is not UNIT:
+                contents = initialiser(contents_of(initial, type_), element, array.dims)
+                text = f"{'const ' if is_const else ''}{text} = {contents}"
+            if is_private(declaration):
+                text = text if text.startswith("const ") else "static " + text
+            elif text.startswith("const "):  # C++ would hide it from the linker.
+                text = "extern " + text
         self.global_lines.append(text + ";\n")
         return array

@@ -20,7 +20,7 @@ from polyir.hls.pragmas import VitisPragmas
 from polyir.ir.core import ALIAS, METADATA, Op
 from polyir.ir.symbols import defined_functions, is_private, symbol_name
 from polyir.ir.traits import FUNCTION_LIKE, SYMBOL_TABLE, TERMINATOR
-from polyir.support.errors import ArgumentTypeError, PolyirError, UnknownNameError
+from polyir.support.errors import ArgumentTypeError, ParseError, PolyirError, UnknownNameError
 from polyir.support.files import replace_files
 
 DEFAULT_PART = "xc7z020clg400-1"
@@ -119,6 +119,7 @@ class _Design:
         unit = self.unit = TranslationUnit(self._root, bool(noalias))
         defined = defined_functions(self._root)
         self.headers: dict[Op, str] = {}
+        self._exported = unit.public_globals() if top is None else []
         if top is not None:
             self.entries = [each for each in defined if symbol_name(each) == top.lstrip("@")]
             if len(self.entries) != 1:
@@ -137,8 +138,13 @@ class _Design:
     def code(self) -> str:
         """Return the globals, the declarations that are needed, and the definitions."""
         unit, early = self.unit, set[Op]()  # The early ones are called before they are defined.
+        for each in self._exported:
+            try:
+                unit.defined(each)
+            except ParseError as error:  # It is an error only where a function uses it.
+                warn_unhonoured(each, f"this global is left out: {error.message}")
         if not self._functions:
-            return ""
+            return "".join(unit.global_lines)
         pragmas = VitisPragmas(unit, self._functions, self.entries)
         for function in self._functions:
             early.update([each for each in unit.callees[function] if each not in self.headers])

@@ -7,20 +7,21 @@ unasked, through calls too, as far out as each loop holds only one other.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 from polyir.affine.conditions import at_least
 from polyir.affine.solve.solver import Solver
 from polyir.analysis.loops.dependences import pairs_in
 from polyir.analysis.loops.nest import Nest
-from polyir.analysis.memory.aliasing import Aliasing, Root, RootKind
+from polyir.analysis.memory.aliasing import Aliasing, Root
 from polyir.analysis.values.loop_view import Loop
 from polyir.codegen.unit import TranslationUnit
 from polyir.codegen.writer import SOLVER_SECONDS
 from polyir.dialects.directives.ignored import is_loop
 from polyir.dialects.directives.loops import FULLY, Directives
 from polyir.hls.inlining import InlinedDesign
+from polyir.hls.liveness import live_ops
 from polyir.ir.core import Op
 from polyir.ir.nesting import enclosing, is_within
 from polyir.ir.types import MEMREF
@@ -82,7 +83,7 @@ class _InlinedEntry:
             self.loops.setdefault(loop.op, []).append(loop)
         # The arrays of one bundle are one variable to Vitis.
         self._bundled = overlapping_parameters(entry, design.aliasing) if is_top else set()
-        self._read = {access.root for access in self._nest.accesses if not access.writes}
+        self._live = cache(partial(live_ops, self._nest))
         self._carried = cache(self._find_carried)
 
     def _asked(self, op: Op) -> Directives:
@@ -144,10 +145,7 @@ class _InlinedEntry:
                 return False
         except (UndecidedError, LimitError):
             return False
-        return any(
-            each.writes and (each.root.kind != RootKind.LOCAL or each.root in self._read)
-            for each in self._nest.accesses_in(loop)
-        )
+        return any(each.writes and each.op in self._live() for each in self._nest.accesses_in(loop))
 
     def _find_carried(self, loop: Loop) -> set[Root]:
         """Return the arrays through which `loop` may carry a dependence."""

@@ -445,6 +445,39 @@ def test_external_names_link_with_c(tmp_path):
     assert build_and_run(tmp_path, "kernel.cpp", "other.o").returncode == 0
 
 
+def test_a_public_global_links_with_its_declaration_in_another_file(tmp_path):
+    names, one = ["table", "fixed", "delete", "a.b", "__x", "blank"], "memref<1xi32>"
+    own = f"""memref.global "private" @own : {one} = dense<64>
+    func.func @NAME() -> i32 {{
+      %own = memref.get_global @own : {one}
+      %s0 = affine.load %own[0] : {one}
+    """
+    defining, declaring, body = "", "", ""
+    for k, name in enumerate(names):
+        start = f"memref.global {'constant ' if name == 'fixed' else ''}@{name} : {one}"
+        defining += f"{start} = {'uninitialized' if name == 'blank' else f'dense<{1 << k}>'}\n"
+        declaring += start + "\n"
+        body += f"""%g{k} = memref.get_global @{name} : {one}
+        %v{k} = affine.load %g{k}[0] : {one}
+        %s{k + 1} = arith.addi %s{k}, %v{k} : i32
+        """
+    first = defining + own.replace("NAME", "other") + "return %s0 : i32 }"
+    second = declaring + own.replace("NAME", "total") + body + "return %s6 : i32 }"
+    (tmp_path / "first.cpp").write_text(emit(first))
+    (tmp_path / "second.cpp").write_text(emit(second) + "int main() { return total(); }")
+    assert build_and_run(tmp_path, "first.cpp", "second.cpp").returncode == 64 + 31
+
+
+def test_a_global_does_not_replace_the_c_librarys_function():
+    code = emit("memref.global @exp : memref<1xf32> = dense<1.0>")
+    assert "float g_exp[1] = " in code
+
+
+def test_an_unused_global_that_has_no_cpp_is_warned_of():
+    with pytest.warns(UserWarning, match="this global is left out: .*bf16"):
+        emit("memref.global @g : memref<1xbf16> = dense<1.0>")
+
+
 SWAPS = """
 !a = memref<4xi32>
 func.func @f(%a: !a, %b: !a, %n: index, %c: i1) {

@@ -32,7 +32,8 @@ def claims(text):
 def row_loop(row, marks="{pipeline_ii = 1}", end=8):
     return f"""affine.for %j = 0 to {end} {{
       %v = affine.load %b[{row}, %j] : {GRID}
-      affine.store %v, %b[{row}, %j] : {GRID}
+      %twice = arith.addf %v, %v : f32
+      affine.store %twice, %b[{row}, %j] : {GRID}
     }} {marks}
     """
 
@@ -74,6 +75,21 @@ def test_a_dependence_pragma_holds_across_calls(text, expected):
     assert claims(text) == expected
 
 
+ROW = "memref<8xf32>"
+LOCAL = f"%l = memref.alloca() : {ROW}\n"
+USE = f"%u = affine.load %l[3] : {ROW}\n"
+KEEP = f"affine.store %u, %b[0, 0] : {GRID}\n"
+NEVER = "affine.if affine_set<(d0) : (d0 - 9 >= 0)>(%k)"
+
+
+def copying(source, target):
+    load, store = (f"{x} : {GRID if x.startswith('%b') else ROW}" for x in (source, target))
+    return f"affine.for %k = 0 to 8 {{ %x = affine.load {load}\n affine.store %x, {store} }}\n"
+
+
+FILL = copying("%b[0, %k]", "%l[%k]")
+
+
 @pytest.mark.parametrize(
     ("beside", "expected"),
     [
@@ -82,12 +98,33 @@ def test_a_dependence_pragma_holds_across_calls(text, expected):
         (row_loop("1", "{unroll = 0}"), [FALSE, OFF]),
         (row_loop("1", "", 1), [FALSE, OFF]),
         ("affine.for %k = 0 to 8 {}", [FALSE, OFF]),
+        (LOCAL + FILL + USE + KEEP, [FALSE]),
+        (LOCAL + FILL + USE, [FALSE, OFF]),
+        (LOCAL + USE + KEEP + FILL, [FALSE, OFF]),
+        (LOCAL + copying("%l[7 - %k]", "%l[%k]"), [FALSE, OFF]),
+        (f"%l = memref.get_global @unread : {ROW}\n" + FILL, [FALSE, OFF]),
+        (copying("%b[1, %k]", "%b[1, %k]"), [FALSE, OFF]),
+        (f"affine.for %k = 0 to 8 {{ {NEVER} {{ {row_loop('1', '')} }} }}", [FALSE, OFF]),
     ],
-    ids=["alone", "beside_a_loop", "unrolled", "one_trip", "empty"],
+    ids=[
+        "alone",
+        "beside_a_loop",
+        "unrolled",
+        "one_trip",
+        "empty",
+        "read_later",
+        "unused_load",
+        "read_earlier",
+        "feeds_itself",
+        "unread_global",
+        "stores_back",
+        "never_runs",
+    ],
 )
 def test_flattening_is_off_only_where_it_could_happen(beside, expected):
     nest = f"affine.for %t = 0 to 4 {{ {beside} affine.for %i = 0 to 8 {{ {row_loop('%i')} }} }}"
-    assert claims(f"func.func @f(%b: {GRID}) {{ {nest} return }}") == expected
+    unread = f'memref.global "private" @unread : {ROW} = uninitialized\n'
+    assert claims(unread + f"func.func @f(%b: {GRID}) {{ {nest} return }}") == expected
 
 
 def test_nothing_is_claimed_under_recursion_or_rewinding():
@@ -149,7 +186,7 @@ def test_a_globals_partition_is_one_for_all_functions():
     text = """memref.global @g : memref<8xf32> = dense<0.0> {hls.partition = "cyclic:2"}
     func.func @f() { %g = memref.get_global @g : memref<8xf32>  return }
     func.func @h() { %g = memref.get_global @g : memref<8xf32>  return }"""
-    assert pragmas(text) == ["array_partition variable=g_g type=cyclic factor=2 dim=1"] * 2
+    assert pragmas(text) == ["array_partition variable=g type=cyclic factor=2 dim=1"] * 2
 
 
 @pytest.mark.parametrize(
