@@ -101,6 +101,7 @@ COMPILED = [
     "text/aliases.py",
     "text/attribute_reader.py",
     "text/collisions.py",
+    "text/layouts.py",
     "text/lexical.py",
     "text/line_templates.py",
     "text/opaque_ops.py",

@@ -40,15 +40,18 @@ def positional(prefix: str, index: int) -> Expr:
 
 
 class ExprReader:
-    """Reads expressions over declared names. `renames` turns those into `d0`, `s0`, ..."""
+    """Reads expressions over declared names.
 
-    def __init__(self, scanner: Scanner, renames: bool) -> None:
+    In an MLIR file, those become `d0`, `s0` and so on, and a number has 64 bits.
+    """
+
+    def __init__(self, scanner: Scanner, is_in_file: bool) -> None:
         self.allows_semi_affine = True
         self.scanner = scanner
         self.dims: list[str] = []
         self.symbols: list[str] = []
         self.distributed = False  # It is set once a sum has been multiplied out.
-        self._renames = renames
+        self._is_in_file = is_in_file
         self._variables: dict[str, Expr] = {}
 
     def header(self) -> None:
@@ -64,7 +67,7 @@ class ExprReader:
             name = self.scanner.word()
             if name in self._variables:
                 raise self.scanner.error(f"'{name}' is declared twice", start)
-            found = positional(prefix, len(names)) if self._renames else variable(name)
+            found = positional(prefix, len(names)) if self._is_in_file else variable(name)
             self._variables[name] = found
             names.append(found.atoms[0].key)
 
@@ -148,7 +151,7 @@ class ExprReader:
             scanner.expect(")")
             scanner.ascend()
         elif scanner.next_character().isdigit():
-            operand = constant(scanner.integer())
+            operand = constant(scanner.index() if self._is_in_file else scanner.integer())
         else:
             operand = self.name()
         return operand.scaled(sign)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, Final
 
-from polyir.dialects.syntax.clauses import SEGMENT_SIZES, require_condition
+from polyir.dialects.syntax.clauses import SEGMENT_SIZES, require_condition, require_segments
 from polyir.dialects.syntax.forms import Form, define
 from polyir.dialects.syntax.structured import parse_typed_operands, write_typed_operands
 from polyir.ir.attributes import integer_array
@@ -23,7 +23,8 @@ from polyir.ir.verify import (
     text_of,
 )
 
-_SEGMENTS: Final = (*SEGMENT_SIZES, "case_operand_segments")
+_CASE_SEGMENTS: Final = "case_operand_segments"
+_SEGMENTS: Final = (*SEGMENT_SIZES, _CASE_SEGMENTS)
 
 
 def passed_values(branch: Op) -> list[tuple[Value, ...]]:
@@ -39,16 +40,25 @@ def passed_values(branch: Op) -> list[tuple[Value, ...]]:
 
 def verify_successors(branch: Op) -> None:
     """Check what a branch passes. This waits for the whole region: a successor may come later."""
+    sizes = [len(block.arguments) for block in branch.successors]
+    if branch.definition.parse is _parse_conditional:
+        require_segments(branch, [1, *sizes])
+    elif branch.definition.parse is _parse_switch:
+        require_segments(branch, [1, sizes[0], sum(sizes[1:])])
+        require_segments(branch, sizes[1:], (_CASE_SEGMENTS,))
     for block, values in zip(branch.successors, passed_values(branch), strict=True):
         require(branch, block is not block.parent.blocks[0], "cannot go to the entry block")
         require_types(branch, types_of(values), argument_types(block), f"passes {block.label}")
 
 
-def _parse_target(parser: OpParser, op: Op) -> None:
+def _parse_target(parser: OpParser, op: Op) -> int:
+    """Read `^block(%x : i32)`, and return the number of values that it is passed."""
+    before = len(op.operands)
     parser.add_successor(op)
     if parser.accept("("):
         parse_typed_operands(parser, op)
         parser.expect(")")
+    return len(op.operands) - before
 
 
 def _write_targets(op: Op) -> list[str]:
@@ -75,9 +85,12 @@ def _parse_conditional(parser: OpParser, op: Op) -> list[Type]:
         parser.expect("(")
         op.set_attribute("branch_weights", parser.attribute(False))
         parser.expect(")")
+    sizes = [1]
     for _ in range(2):
         parser.expect(",")
-        _parse_target(parser, op)
+        sizes.append(_parse_target(parser, op))
+    if len(op.operands) > 1:
+        op.set_attribute(SEGMENT_SIZES[0], integer_array(sizes))
     parser.add_attributes(op)
     return []
 
@@ -86,7 +99,7 @@ def _print_conditional(printer: OpPrinter, op: Op) -> None:
     weights = op.attributes.get("branch_weights")
     printer.write(f" {op.operands[0].name}" + ("" if weights is None else f" weights({weights})"))
     printer.write(", " + ", ".join(_write_targets(op)))
-    printer.attributes(op, ("branch_weights",))
+    printer.attributes(op, ("branch_weights", *_SEGMENTS))
 
 
 def _parse_switch(parser: OpParser, op: Op) -> list[Type]:
@@ -96,12 +109,14 @@ def _parse_switch(parser: OpParser, op: Op) -> list[Type]:
     for literal in (",", "[", "default", ":"):
         parser.expect(literal)
     _parse_target(parser, op)
-    cases: list[int] = []
+    cases, sizes = list[int](), list[int]()
     while parser.more("]", False):
         cases.append(parser.integer())
         parser.expect(":")
-        _parse_target(parser, op)
+        sizes.append(_parse_target(parser, op))
     op.set_attribute("case_values", integer_array(cases))
+    if len(op.operands) > 1:
+        op.set_attribute(_CASE_SEGMENTS, integer_array(sizes))
     parser.add_attributes(op)
     return []
 
@@ -110,7 +125,7 @@ def _print_switch(printer: OpPrinter, op: Op) -> None:
     labels = ["default", *[str(case) for case in integers_of(op, "case_values")]]
     cases = [f"{label}: {target}" for label, target in zip(labels, _write_targets(op), strict=True)]
     printer.write(f" {write_typed_operands(op.operands[:1])}, [{', '.join(cases)}]")
-    printer.attributes(op, ("case_values",))
+    printer.attributes(op, ("case_values", *_SEGMENTS))
 
 
 def _verify_switch(op: Op) -> None:

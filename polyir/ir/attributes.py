@@ -10,6 +10,7 @@ from polyir.affine.expr import Expr, constant
 from polyir.affine.notation.mlir import positional, write_constraint, write_expr
 from polyir.ir.types import Type
 
+NUMBER_TEXT: Final = r"-?\s*(?:0x[0-9a-fA-F]+|[0-9]+(?:\.[0-9]*(?:[eE][-+]?[0-9]+)?)?)"
 RUNTIME: Final = -(1 << 63)  # In a list of offsets, sizes or strides, an operand gives this one.
 _FLAG_WORDS: Final = re.compile(r"(?<=[<,])\s*(\w+)")
 _DECIMAL: Final = re.compile(r"-?[0-9]+\.[0-9]*(?:[eE][-+]?[0-9]+)?")

@@ -5,13 +5,13 @@ from __future__ import annotations
 import math
 import re
 
-from polyir.ir.attributes import Attribute
+from polyir.ir.attributes import NUMBER_TEXT, Attribute
 from polyir.ir.floats import format_of
 from polyir.ir.types import INDEX_KIND, INTEGER, Type
 
 Number = int | float
 
-_NUMBER = re.compile(r"true|false|-?\s*(?:0x[0-9a-fA-F]+|[0-9]+(?:\.[0-9]*(?:[eE][-+]?[0-9]+)?)?)")
+_NUMBER = re.compile("true|false|" + NUMBER_TEXT)
 _DENSE = re.compile(r'dense\s*<\s*(?:"0x([0-9a-fA-F]*)"|([^<>"()]*))\s*>')
 
 

@@ -23,17 +23,17 @@ DYNAMIC: Final = -1
 class Layout:
     """Where a memref keeps element `(d0, d1, ...)`. `results` is None unless that is static.
 
-    A `strided` layout has `listed` its strides and then its offset, with None for each `?`.
+    A strided layout has `listed` its strides and then its offset, with RUNTIME for each `?`.
     """
 
     __slots__ = ("listed", "results", "text")
 
     def __init__(
-        self, text: str, results: tuple[Expr, ...] | None, listed: tuple[int | None, ...] = ()
+        self, text: str, results: tuple[Expr, ...] | None, listed: tuple[int, ...] | None = None
     ) -> None:
-        self.listed = listed
         self.text = text
         self.results = results
+        self.listed = listed
 
 
 class Type:

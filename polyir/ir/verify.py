@@ -10,6 +10,7 @@ from polyir.ir.nesting import is_scope, is_within
 from polyir.ir.syntax import argument_types, count, types_of
 from polyir.ir.traits import ISOLATED, OPAQUE_OP, SYMBOL_TABLE, TERMINATOR
 from polyir.ir.types import INDEX, Type, all_match, may_match, type_list
+from polyir.support.limits import fits_index
 
 
 def verify_tree(root: Op) -> None:
@@ -142,6 +143,8 @@ def integer_of(op: Op, name: str) -> int:
     value = attribute_of(op, name).value
     if not isinstance(value, int):
         raise InvalidOpError(op, f"needs an integer as '{name}'")
+    if not fits_index(value):
+        raise InconsistentOpError(op, f"has a number beyond 64 bits as '{name}'")
     return value
 
 
@@ -150,6 +153,8 @@ def integers_of(op: Op, name: str, old_name: str = "") -> list[int]:
     values = attribute_of(op, name, old_name).integers()
     if values is None:
         raise InvalidOpError(op, f"needs a list of integers as '{name}'")
+    if not all(fits_index(value) for value in values):
+        raise InconsistentOpError(op, f"has a number beyond 64 bits in '{name}'")
     return values
 
 

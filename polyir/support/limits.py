@@ -11,3 +11,8 @@ MAX_TEXT_SIZE: Final = 256 * 1024 * 1024
 TOO_DEEP: Final = f"nesting is beyond the limit of {MAX_NESTING} levels"
 TOO_MANY_DIGITS: Final = f"number is beyond the limit of {MAX_DIGITS:,} digits"
 TOO_LARGE: Final = f"input is beyond the limit of {MAX_TEXT_SIZE >> 20} MB"
+
+
+def fits_index(number: int) -> bool:
+    """Return whether MLIR's `index`, a signed integer of 64 bits, holds the number."""
+    return (number if number >= 0 else ~number).bit_length() < 64

@@ -6,7 +6,14 @@ import re
 from typing import Final
 
 from polyir.support.errors import ParseError, error_at
-from polyir.support.limits import MAX_DIGITS, MAX_NESTING, ROOMY_NESTING, TOO_DEEP, TOO_MANY_DIGITS
+from polyir.support.limits import (
+    MAX_DIGITS,
+    MAX_NESTING,
+    ROOMY_NESTING,
+    TOO_DEEP,
+    TOO_MANY_DIGITS,
+    fits_index,
+)
 from polyir.support.runtime import allow_nesting
 
 _BLANK: Final = re.compile(r"(?:[ \t\r\n]+|//[^\n]*)*+")
@@ -101,6 +108,14 @@ class Scanner:
             raise self.error(TOO_MANY_DIGITS, start)
         value = int(digits, 16) if digits.startswith("0x") else int(digits)
         return -value if negative else value
+
+    def index(self) -> int:
+        """Consume and return an integer that fits in MLIR's `index`."""
+        start, is_negated = self.position, self.text.endswith("-", 0, self.token_end)
+        value = self.integer()
+        if not fits_index(-value if is_negated else value):
+            raise self.error("this number does not fit in 64 bits", start)
+        return value
 
     def more(self, closer: str, first: bool) -> bool:
         """Return whether a comma-separated list has another item, or else consume `closer`."""

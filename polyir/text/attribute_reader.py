@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from typing import Final
 
-from polyir.affine.expr import Expr, Sum
-from polyir.affine.notation.mlir import ExprReader, positional
+from polyir.affine.notation.mlir import ExprReader
 from polyir.ir.attributes import (
+    NUMBER_TEXT,
     RUNTIME,
     UNIT,
     AffineAttribute,
@@ -38,6 +38,7 @@ from polyir.ir.types import (
     shaped,
 )
 from polyir.support.limits import MAX_DIGITS, MAX_NESTING, TOO_DEEP, TOO_MANY_DIGITS
+from polyir.text.layouts import mapped_layout, strided_layout
 from polyir.text.lexical import ALIAS_NAME, STRING, SYMBOL, skip_brackets
 
 _SIMPLE_TYPE: Final = re.compile(r"[a-z]\w*+(?:<[^<>\n]*>|(?![\w$.]|\s*<))")
@@ -45,7 +46,7 @@ _SIMPLE_AFFINE: Final = re.compile(r"affine_(?:map|set)<(?:[^<>\n]++|(?<=-)>|[<>
 _INTEGER_TYPE: Final = re.compile(r"[su]?i([0-9]{1,8})")
 _FLOAT_TYPE: Final = re.compile(r"(?:b|t)?f(16|32|64|80|128)|f([468])E\w+")
 _SIZE: Final = re.compile(r"(?:[0-9]++|\?|\[[0-9x]+\])\s*x")
-_NUMBER: Final = re.compile(r"-?\s*(?:0x[0-9a-fA-F]+|[0-9]+(?:\.[0-9]*(?:[eE][-+]?[0-9]+)?)?)")
+_NUMBER: Final = re.compile(NUMBER_TEXT)
 _SHORT_DENSE: Final = re.compile(
     r"dense<\[?((?:-?[0-9]{1,19}+,? ?){0,64}+)\]?> : \w+<([0-9]{1,2})xi"
 )
@@ -210,13 +211,8 @@ class AttributeReader(OpParser):
     def _layout_or_space(self, memref: Type, rank: int) -> str:
         """Read one trailing part of a shaped type, and return what it adds to the key."""
         start = self.position
-        results: tuple[Expr, ...] | None
-        listed: tuple[int | None, ...] = ()
         if self.peek_word() in ("strided", "offset"):
-            strides, offset = self._strided_layout(rank)
-            results = _strided_results(strides, offset)
-            listed = tuple([None if each == RUNTIME else each for each in [*strides, offset]])
-            text = self._since(start)
+            layout = self._strided_layout(rank)
         else:
             attribute = self._bare_affine() if self.peek(_BARE_AFFINE) else self.attribute()
             text = attribute.resolved
@@ -228,15 +224,15 @@ class AttributeReader(OpParser):
                     )
                 if attribute.results == identity_map(rank).results:
                     return ""
-                results = tuple(attribute.results) if len(attribute.names) == rank else None
+                layout = mapped_layout(attribute, rank)
             elif text.startswith("strided") or "layout" in text.partition("<")[0].lower():
-                results = None
+                layout = Layout(text, None)
             else:
                 return "" if attribute.value == 0 else text
-        memref.layout = Layout(text, results if memref.layout is None else None, listed)
-        return text
+        memref.layout = layout if memref.layout is None else Layout(layout.text, None)
+        return layout.text
 
-    def _strided_layout(self, rank: int) -> tuple[list[int], int]:
+    def _strided_layout(self, rank: int) -> Layout:
         """Read `strided<[8, 1], offset: 2>`, or the older `offset: 2, strides: [8, 1]`."""
         start, offset = self.position, 0
         modern = self.accept_word("strided")
@@ -250,18 +246,18 @@ class AttributeReader(OpParser):
         self.expect("[")
         strides: list[int] = []
         while self.more("]", not strides):
-            strides.append(RUNTIME if self.accept("?") else self.integer())
+            strides.append(RUNTIME if self.accept("?") else self.index())
         if modern:
             offset = self._offset() if self.accept(",") else 0
             self.expect(">")
         if len(strides) != rank:
             raise self.error(f"this layout needs {count(rank, 'stride')}, one for each axis", start)
-        return strides, offset
+        return strided_layout(self._since(start), strides, offset)
 
     def _offset(self) -> int:
         self.expect_word("offset")
         self.expect(":")
-        return RUNTIME if self.accept("?") else self.integer()
+        return RUNTIME if self.accept("?") else self.index()
 
     def attribute(self, typed: bool = True) -> Attribute:
         """Read an attribute. Unless `typed`, a colon after it is left for the caller."""
@@ -421,13 +417,3 @@ def _nesting(type_text: str) -> int:
             depth += 1 if bracket in "<(" else -1
             deepest = max(deepest, depth)
     return deepest
-
-
-def _strided_results(strides: list[int], offset: int) -> tuple[Expr, ...] | None:
-    """Return the map of a strided layout, or None if a part of it is dynamic."""
-    if offset == RUNTIME or RUNTIME in strides:
-        return None
-    address = Sum()
-    for axis, stride in enumerate(strides):
-        address.add(positional("d", axis), stride)
-    return (address.finish().shifted(offset),)

@@ -10,7 +10,8 @@ from support.outside import mlir_opt, need
 
 ARGUMENTS = (
     "%a: memref<32xf32>, %m: memref<4x8xf32>, %b: memref<64xi8>, %s: memref<2xi32>, "
-    "%v: vector<4xf32>, %t: tensor<4xf32>, %x: f32, %k: i32, %n: index"
+    "%v: vector<4xf32>, %t: tensor<4xf32>, %x: f32, %k: i32, %n: index, %c: i1, "
+    "%p: memref<4x8xf32, strided<[16, 1], offset: ?>>, %e: memref<64xi8, strided<[2]>>"
 )
 SYMBOLS = "memref.global @g : memref<2xi32> = dense<1>\nfunc.func private @h(i32)\n"
 ROW, GRID = "memref<32xf32>", "memref<4x8xf32>"
@@ -18,6 +19,8 @@ EXPAND = f"memref.expand_shape %a {{}} output_shape {{}} : {ROW} into {GRID}"
 REINTERPRET = (
     f"memref.reinterpret_cast %a to offset: {{}}, sizes: {{}}, strides: {{}} : {ROW} to {GRID}"
 )
+PADDED = "memref<4x8xf32, strided<[16, 1], offset: ?>>"
+TARGETS = "\n^one(%y: i32):\nreturn\n^two(%z: i32):"
 PARALLEL = "%r = scf.parallel (%i) = (%n) to (%n) step (%n) init (%x) -> f32"
 
 INVALID_OPS = [
@@ -78,6 +81,69 @@ INVALID_OPS = [
     ("scf.reduce", "must be in an 'scf.parallel'"),
     ("%r = scf.execute_region -> f32 { %y = arith.negf %x : f32 }", "end with 'scf.yield'"),
     ("scf.index_switch %n case 1 { scf.yield } case 1 { scf.yield } default {}", "twice"),
+    (f"cf.cond_br %c, ^one(%k, %k : i32, i32), ^two{TARGETS}", "groups of [1, 2, 0]"),
+    (f"cf.switch %k : i32, [default: ^one(%k, %k : i32, i32), 1: ^two]{TARGETS}", "groups of"),
+    (
+        '"cf.cond_br"(%c, %k, %k)[^one, ^two] <{operandSegmentSizes = array<i32: 1, 0, 2>}>'
+        f" : (i1, i32, i32) -> (){TARGETS}",
+        "groups of [1, 0, 2]",
+    ),
+    (
+        '"memref.alloc"(%n) <{operandSegmentSizes = array<i32: 0, 1>}> : (index) -> memref<?xf32>',
+        "but needs [1, 0]",
+    ),
+    (
+        '"scf.parallel"(%n, %n, %n) <{operandSegmentSizes = array<i32: 2, 1, 0, 0>}>'
+        " ({ ^body(%i: index): scf.reduce }) : (index, index, index) -> ()",
+        "but needs [1, 1, 1, 0]",
+    ),
+    ("arith.constant dense<[256, 1]> : tensor<2xi8>", "does not fit in i8"),
+    ("arith.constant dense<-129> : vector<2xi8>", "does not fit in i8"),
+    ("arith.constant dense<[2, 1]> : vector<2xi1>", "does not fit in i1"),
+    ("arith.constant dense<0x1FF> : vector<2xi8>", "does not fit in i8"),
+    ("arith.constant dense<0x1FFFFFFFF> : vector<2xf32>", "does not fit in f32"),
+    ("arith.constant 0x1FFFFFFFF : f32", "does not fit in f32"),
+    ("arith.constant dense<[[1], [2, 3, 4]]> : vector<2x2xi8>", "of the shape"),
+    ("arith.constant dense<[1 2, 3]> : vector<2xi8>", "a number for each"),
+    ("arith.constant dense<[x, 3]> : vector<2xi8>", "a number for each"),
+    (f"affine.apply affine_map<(i) -> (i + {2**63})>(%n)", "64 bits"),
+    (f"affine.load %a[%n - {2**64}] : {ROW}", "64 bits"),
+    (f"affine.for %i = 0 to {2**63} {{}}", "64 bits"),
+    (f"affine.for %i = 0 to 5 step {2**64} {{}}", "64 bits"),
+    (f"affine.parallel (%i) = (0) to (5) step ({2**64}) {{}}", "64 bits"),
+    (f"memref.alloc() : memref<4xf32, strided<[{2**64}]>>", "64 bits"),
+    (f"memref.collapse_shape %m [[0, 1]] : {GRID} into memref<32xf32, strided<[2]>>", "strides"),
+    (
+        f"memref.collapse_shape %p [[0, 1]] : {PADDED}"
+        " into memref<32xf32, strided<[1], offset: ?>>",
+        "to be contiguous",
+    ),
+    (EXPAND.format("[[0, 1]]", "[4, 8]")[:-1] + ", strided<[1, 4]>>", "other strides"),
+    (f"memref.cast %p : {PADDED} to {GRID}", "other strides"),
+    (f"memref.cast %a : {ROW} to memref<32xf32, strided<[2], offset: ?>>", "other strides"),
+    (f"memref.cast %a : {ROW} to memref<32xf32, affine_map<(i)[s] -> (i * 2 + s)>>", "strides"),
+    (f"memref.cast %a : {ROW} to memref<32xf32, affine_map<(i) -> (i mod 2)>>", "only the strides"),
+    (
+        f"memref.subview %p[0, 0] [4, 8] [1, 1] : {PADDED} to memref<4x8xf32, strided<[16, 1]>>",
+        "another offset",
+    ),
+    ("memref.view %e[%n][] : memref<64xi8, strided<[2]>> to memref<2xf32>", "contiguous"),
+]
+VALID_OPS = [
+    "arith.constant dense<[[255, -128], [0xFF, - 1]]> : vector<2x2xi8>",
+    "arith.constant dense<[true, false]> : vector<2xi1>",
+    "arith.constant dense<[0xFF800000, 1.0e+30, -2.]> : vector<3xf32>",
+    f"affine.for %i = {-(2**63)} to {2**63 - 1} {{}}",
+    f"cf.cond_br %c, ^one(%k : i32), ^two(%k : i32){TARGETS}",
+    f"cf.switch %k : i32, [default: ^one(%k : i32), 1: ^two(%k : i32)]{TARGETS}",
+    f"memref.cast %p : {PADDED} to memref<4x8xf32, strided<[?, 1], offset: 3>>",
+    f"memref.cast %m : {GRID} to memref<4x8xf32, affine_map<(i, j)[s, t] -> (i * s + j + t)>>",
+    f"memref.subview %p[1, %n] [2, 1] [2, 1] : {PADDED} to memref<2xf32, strided<[32], offset: ?>>",
+    f"memref.expand_shape %p [[0], [1, 2]] output_shape [4, 2, 4] : {PADDED}"
+    " into memref<4x2x4xf32, strided<[16, 4, 1], offset: ?>>",
+    f"%w = memref.subview %m[0, 0] [4, 1] [1, 1] : {GRID} to memref<4x1xf32, strided<[8, 1]>>\n"
+    "memref.collapse_shape %w [[0, 1]] : memref<4x1xf32, strided<[8, 1]>>"
+    " into memref<4xf32, strided<[8]>>",
 ]
 INVALID = [
     *[(f"{SYMBOLS}func.func @f({ARGUMENTS}) {{\n{op}\nreturn\n}}", why) for op, why in INVALID_OPS],
@@ -103,6 +169,15 @@ def test_mlir_opt_refuses_them_too():
     command = ["mlir-opt-22", "--split-input-file"]
     done = subprocess.run(command, input=text, capture_output=True, text=True)
     assert "module" not in done.stdout
+
+
+def test_what_is_just_within_the_rules_is_read_in_both_syntaxes():
+    functions = [
+        f"func.func @f{k}({ARGUMENTS}) {{\n{op}\nreturn\n}}" for k, op in enumerate(VALID_OPS)
+    ]
+    custom = "\n".join(functions)
+    for text in custom, mlir_opt(custom, "--mlir-print-op-generic"):
+        assert "unknown" not in [op.definition.name for op in polyir.parse(text)._root.walk()]
 
 
 def test_a_parallel_loop_without_variables_is_read_in_generic_syntax():

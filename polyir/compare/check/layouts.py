@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from polyir.execute.interpreter import memory
+from polyir.ir.attributes import RUNTIME
 from polyir.ir.types import Type
 
 
 def is_open(type_: Type) -> bool:
     """Return whether a type has a strided layout with a dynamic offset or stride."""
-    return type_.layout is not None and None in type_.layout.listed
+    return type_.layout is not None and RUNTIME in (type_.layout.listed or ())
 
 
 def spread_out(type_: Type, sizes: list[int], gap: int) -> memory.Memref:
@@ -17,7 +18,7 @@ def spread_out(type_: Type, sizes: list[int], gap: int) -> memory.Memref:
     Without a gap it is contiguous if the type allows that. An even gap also transposes it.
     """
     assert type_.layout is not None
-    *stated, start = type_.layout.listed
+    *stated, start = [None if each == RUNTIME else each for each in type_.layout.listed or ()]
     offset, strides = gap if start is None else start, memory.row_major(sizes)
     if gap or any(a not in (None, b) for a, b in zip(stated, strides, strict=True)):
         strides, axes = [each or 0 for each in stated], range(len(stated))

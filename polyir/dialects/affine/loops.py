@@ -7,6 +7,7 @@ from typing import Final
 
 from polyir.affine.expr import Expr
 from polyir.dialects.arith.ops import neutral_element, reduction_kind
+from polyir.dialects.syntax.clauses import require_segments
 from polyir.dialects.syntax.structured import (
     define_terminator,
     evaluate_loop,
@@ -61,7 +62,7 @@ def _parse_bound(parser: OpParser, op: Op, keyword: str) -> AffineAttribute:
         parser.add_operand(op, parser.name(), INDEX)
         return SYMBOL_MAP
     if parser.sees("-") or parser.next_character().isdigit():
-        return constant_map(parser.integer())
+        return constant_map(parser.index())
     if not (parser.sees("#") or parser.sees("(") or parser.sees("affine_map")):
         raise parser.expected("a loop bound: a number, a value or a map")
     bound = parse_application(parser, op, False)
@@ -76,7 +77,7 @@ def _parse_for(parser: OpParser, op: Op) -> list[Type]:
     lower = _parse_bound(parser, op, "max")
     parser.expect_word("to")
     upper = _parse_bound(parser, op, "min")
-    step = parser.integer() if parser.accept_word("step") else 1
+    step = parser.index() if parser.accept_word("step") else 1
     op.attributes = {
         "lowerBoundMap": lower,
         "upperBoundMap": upper,
@@ -127,6 +128,7 @@ def _verify_for(op: Op) -> None:
     lower, upper = [bound.attribute for bound in _for_roles(op).bounds()]
     bounds = len(lower.names) + len(upper.names)
     require_count(op, len(op.operands), bounds + len(results), "operand")
+    require_segments(op, [len(lower.names), len(upper.names), len(results)])
     require_indices(op, op.operands[:bounds])
     require_types(op, types_of(op.operands[bounds:]), results, "starts with")
     require(op, bool(lower.results and upper.results), "needs bounds with a result")
@@ -162,7 +164,7 @@ def _parse_parallel(parser: OpParser, op: Op) -> list[Type]:
         parser.expect("(")
         steps = []
         while parser.more(")", not steps):
-            steps.append(parser.integer())
+            steps.append(parser.index())
     op.set_attribute("steps", integer_array(steps))
     reductions: list[Attribute] = []
     if parser.accept_word("reduce"):

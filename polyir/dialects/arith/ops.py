@@ -8,7 +8,7 @@ from typing import Any, Final
 
 from polyir.dialects.syntax.clauses import require_arity
 from polyir.dialects.syntax.forms import Form, define
-from polyir.dialects.syntax.type_rules import require_elements, require_same_lanes
+from polyir.dialects.syntax.type_rules import require_elements, require_fit, require_same_lanes
 from polyir.ir.attributes import Attribute, constant_map
 from polyir.ir.core import Application, MapResult, Op, OpDefinition, Value
 from polyir.ir.errors import InvalidOpError
@@ -75,10 +75,11 @@ def _verify_constant(op: Op) -> None:
         number = value.value
         require(op, isinstance(number, int), f"needs an integer for {type_}")
         assert isinstance(number, int)
-        fits = (number if number >= 0 else 2 * ~number).bit_length() <= type_.width
-        require(op, fits, f"has a value that does not fit in {type_}")
+        require_fit(op, number, type_)
     elif type_.kind == FLOAT:
         require(op, value.resolved.lstrip("- ")[:1].isdigit(), f"needs a number for {type_}")
+        if isinstance(value.value, int) and "0x" in value.resolved:
+            require_fit(op, value.value, type_)
     elif type_.kind == FUNCTION:
         require(op, value.resolved.startswith("@"), f"needs a symbol for {type_}")
     elif type_.kind & (TENSOR | VECTOR | MEMREF):

@@ -12,6 +12,7 @@ from polyir.dialects.syntax.clauses import (
     parse_symbol,
     parse_trailing_type,
     require_arity,
+    require_segments,
 )
 from polyir.dialects.syntax.forms import Form, define
 from polyir.dialects.syntax.type_rules import (
@@ -180,8 +181,9 @@ def _verify_allocation(op: Op) -> None:
     require_indices(op, op.operands)
     type_ = op.results[0].type
     require(op, type_.kind == MEMREF and type_.shape is not None, "must give a ranked memref")
-    enough = len(op.operands) >= (type_.shape or ()).count(DYNAMIC)
-    require(op, enough, "needs an operand for each dynamic size")
+    sizes = (type_.shape or ()).count(DYNAMIC)
+    require(op, len(op.operands) >= sizes, "needs an operand for each dynamic size")
+    require_segments(op, [sizes, len(op.operands) - sizes])
 
 
 def _define_allocation(name: str, traits: int) -> OpDefinition:

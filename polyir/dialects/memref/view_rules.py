@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import pairwise
 from math import prod
 from typing import Final
 
+from polyir.affine.expr import Expr
 from polyir.affine.notation.mlir import positional
 from polyir.dialects.syntax.type_rules import require_same_array, require_same_element, sizes_agree
 from polyir.ir.attributes import RUNTIME
@@ -65,15 +67,17 @@ def _require_listed_shape(op: Op, name: str) -> None:
 
 
 def _placement(type_: Type) -> list[int | None]:
-    """Return the stride of each axis and then the offset, or None where the type is silent."""
+    """Return the stride of each axis and then the offset, RUNTIME for `?`, or None if unknown."""
     shape, layout = type_.shape or (), type_.layout
     if layout is None:
         rests = [shape[axis + 1 :] for axis in range(len(shape))]
-        return [*[None if DYNAMIC in rest else prod(rest) for rest in rests], 0]
-    if layout.results is None or len(layout.results) != 1 or layout.results[0].depth():
-        return [None] * (len(shape) + 1)
-    address = layout.results[0]
-    return [*[address.coefficient(f"d{axis}") for axis in range(len(shape))], address.constant]
+        return [*[RUNTIME if DYNAMIC in rest else prod(rest) for rest in rests], 0]
+    return [None] * (len(shape) + 1) if layout.listed is None else [*layout.listed]
+
+
+def _promised(type_: Type) -> list[int | None]:
+    """Return the strides and the offset, with None for each that the type leaves open."""
+    return [None if entry == RUNTIME else entry for entry in _placement(type_)]
 
 
 def _is_placed(op: Op, expected: Sequence[int | None]) -> bool:
@@ -83,7 +87,7 @@ def _is_placed(op: Op, expected: Sequence[int | None]) -> bool:
     """
     type_ = op.results[0].type
     sizes = [*(type_.shape or ()), DYNAMIC]
-    triples = zip(sizes, _placement(type_), expected, strict=True)
+    triples = zip(sizes, _promised(type_), expected, strict=True)
     return 0 in sizes or all(size == 1 or None in (a, b) or a == b for size, a, b in triples)
 
 
@@ -95,7 +99,7 @@ def _require_placed(op: Op, expected: Sequence[int | None]) -> None:
 def _scaled(stride: int | None, factor: int) -> int | None:
     if stride is None:
         return None if factor else 0
-    return RUNTIME if stride and factor == RUNTIME else stride * factor
+    return RUNTIME if stride and factor and RUNTIME in (stride, factor) else stride * factor
 
 
 def _slice_placement(op: Op, kept: list[int]) -> list[int | None]:
@@ -110,9 +114,16 @@ def _slice_placement(op: Op, kept: list[int]) -> list[int | None]:
 def check_cast(op: Op) -> None:
     """Require two types that one array could have."""
     require_same_array(op)
-    source = op.operands[0].type
-    if source.shape is not None and op.results[0].type.shape is not None and 0 not in source.shape:
-        _require_placed(op, _placement(source))
+    source, result = op.operands[0].type, op.results[0].type
+    if source.shape is not None and result.shape is not None and 0 not in source.shape:
+        _require_placed(op, _promised(source))
+        fits = _unstrided_map(source) == _unstrided_map(result)
+        insist(op, fits, "can change only the strides and the offset of a layout")
+
+
+def _unstrided_map(type_: Type) -> tuple[Expr, ...] | None:
+    layout = type_.layout
+    return layout.results if layout is not None and layout.listed is None else None
 
 
 def check_subview(op: Op) -> None:
@@ -161,14 +172,33 @@ def check_collapse(op: Op) -> None:
     source, result = _shapes(op)
     _check_groups(op, result, source)
     insist(op, "static_output_shape" not in op.attributes, "takes no 'output_shape'")
-    _require_placed(op, [*[None] * len(result), _placement(op.operands[0].type)[-1]])
+    *strides, offset = _placement(op.operands[0].type)
+    expected: list[int | None] = []
+    for group in axis_groups(op) or []:
+        axes = [axis for axis in group if source[axis] != 1]
+        is_known = bool(axes) and (len(axes) == 1 or source[axes[-1]] != DYNAMIC)
+        expected.append(strides[axes[-1]] if is_known else None)
+        for outer, inner in pairwise(axes if 0 not in source else []):
+            span = _scaled(strides[inner], _as_entry(source[inner]))
+            is_open = source[outer] == DYNAMIC or {span, strides[outer]} & {None, RUNTIME}
+            fits = bool(is_open) or span == strides[outer]
+            insist(op, fits, f"needs the axes {group} to be contiguous")
+    _require_placed(op, [*expected, offset])
+
+
+def _as_entry(size: int) -> int:
+    return RUNTIME if size == DYNAMIC else size
 
 
 def check_expand(op: Op) -> None:
     """Require a group of the result's axes for each axis of the source, and a way to size them."""
     source, result = _shapes(op)
     _check_groups(op, source, result)
-    _require_placed(op, [*[None] * len(result), _placement(op.operands[0].type)[-1]])
+    expected = [*[None] * len(result), _placement(op.operands[0].type)[-1]]
+    for group, stride in zip(axis_groups(op) or [], _placement(op.operands[0].type), strict=False):
+        for axis in reversed(group):
+            expected[axis], stride = stride, _scaled(stride, _as_entry(result[axis]))
+    _require_placed(op, expected)
     if "static_output_shape" in op.attributes:
         _require_listed_shape(op, "static_output_shape")
         return
@@ -196,6 +226,8 @@ def check_byte_view(op: Op) -> None:
     element = op.operands[0].type.element
     is_bytes = len(_ranked_shape(op, False)) == 1 and element is not None and element.key == "i8"
     insist(op, is_bytes, "needs a source with one axis of i8")
+    source = _promised(op.operands[0].type)
+    insist(op, source[0] in (1, None), "needs a source whose bytes are contiguous")
     fits = len(op.operands) == 2 + _ranked_shape(op, True).count(DYNAMIC)
     insist(op, fits, "needs an operand for each dynamic size")
     _require_placed(op, _placement(shaped(MEMREF, op.results[0].type.shape, INDEX)))

@@ -10,6 +10,7 @@ from polyir.dialects.syntax.clauses import (
     parse_attributes_clause,
     parse_signature,
     require_condition,
+    require_segments,
 )
 from polyir.dialects.syntax.structured import (
     define_terminator,
@@ -248,6 +249,7 @@ def _verify_parallel(op: Op) -> None:
     bounds = 3 * len(only_block(op, 0).arguments)
     require_count(op, len(op.operands), bounds + len(op.results), "operand")
     require_indices(op, (*op.operands[:bounds], *op.entry().arguments))
+    require_segments(op, [bounds // 3] * 3 + [len(op.results)])
     require(op, bounds > 0, "needs an induction variable")
     results, ops = types_of(op.results), op.entry().ops()
     require_types(op, types_of(op.operands[bounds:]), results, "starts with")

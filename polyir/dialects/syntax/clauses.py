@@ -6,6 +6,7 @@ from typing import Final
 
 from polyir.ir.attributes import Attribute
 from polyir.ir.core import Op
+from polyir.ir.errors import InvalidOpError
 from polyir.ir.symbols import VISIBILITIES
 from polyir.ir.syntax import OpParser
 from polyir.ir.types import FUNCTION, I1, Type
@@ -49,6 +50,14 @@ def parse_signature(parser: OpParser) -> Type:
     if signature.kind != FUNCTION:
         raise parser.error("expected a function type, such as '(i32) -> i32'", start)
     return signature
+
+
+def require_segments(op: Op, sizes: list[int], names: tuple[str, ...] = SEGMENT_SIZES) -> None:
+    """Require that an op which says how its operands are grouped, groups them as we do."""
+    for name in names:
+        given = op.attributes[name].integers() if name in op.attributes else None
+        if given is not None and given != sizes:
+            raise InvalidOpError(op, f"has its operands in groups of {given}, but needs {sizes}")
 
 
 def require_arity(op: Op, operands: int, results: int) -> None:

@@ -22,7 +22,7 @@ import re
 from collections.abc import Callable
 from typing import Any, Final
 
-from polyir.dialects.syntax.clauses import SEGMENT_SIZES
+from polyir.dialects.syntax.clauses import SEGMENT_SIZES, require_segments
 from polyir.dialects.syntax.subscripts import (
     parse_mixed_list,
     parse_subscript,
@@ -68,6 +68,7 @@ _MIXED: Final = 8
 _FLAGS: Final = 9
 _OPTIONAL: Final = 10
 _OPTIONAL_END: Final = 11
+_OPERAND_GROUPS: Final = (_OPERAND, _OPERANDS, _SUBSCRIPT, _MIXED)
 
 _SIGILS: Final = {"%": _OPERAND, "$": _ATTRIBUTE, "?": _KEYWORD, "&": _SUBSCRIPT, "~": _MIXED}
 _WORDS: Final = {"{}": _DICTIONARY, "flags": _FLAGS, "<<": _OPTIONAL, ">>": _OPTIONAL_END}
@@ -139,6 +140,9 @@ class Form:
         require_parts(op)
         require_count(op, len(op.results), len(self.results), "result")
         patterns = self._operand_patterns(op) + self.results
+        if SEGMENT_SIZES[0] in op.attributes or SEGMENT_SIZES[1] in op.attributes:
+            groups = [item for item in self._items if item.kind in _OPERAND_GROUPS]
+            require_segments(op, [self._operand_count(op, item) for item in groups])
         values = op.operands + op.results
         types = _bind(patterns, values)
         for variable, kinds in self.kinds.items():

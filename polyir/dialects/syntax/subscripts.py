@@ -113,7 +113,7 @@ def parse_mixed_list(parser: OpParser, names: list[Name]) -> Attribute:
             names.append(parser.name())
             entries.append(RUNTIME)
         else:
-            entries.append(parser.integer())
+            entries.append(parser.index())
     return integer_array(entries)
 
 

@@ -9,7 +9,7 @@ import re
 from math import prod
 from typing import Final
 
-from polyir.ir.attributes import Attribute
+from polyir.ir.attributes import NUMBER_TEXT, Attribute
 from polyir.ir.core import Op
 from polyir.ir.errors import InconsistentOpError
 from polyir.ir.types import (
@@ -23,10 +23,13 @@ from polyir.ir.types import (
     Type,
     may_match,
 )
-from polyir.ir.verify import insist
+from polyir.ir.verify import insist, require
+from polyir.support.limits import MAX_DIGITS
 
 _ELEMENTS: Final = ("dense", "sparse", "opaque", "#")
 _PLAIN_DENSE: Final = re.compile(r'dense<([^<>"(/]*+)>')
+_NOT_PUNCTUATION: Final = bytes([code for code in range(256) if code not in b"[],"])
+_NUMBERS: Final = rf"(?:[\s\[]*+(?:true|false|{NUMBER_TEXT})[\s\]]*+(?:,(?!\s*$)|$))++"
 
 
 def sizes_agree(first: tuple[int, ...] | None, second: tuple[int, ...] | None) -> bool:
@@ -76,7 +79,7 @@ def require_reducible(op: Op, kind: str, type_: Type) -> None:
 def require_elements(op: Op, literal: Attribute, type_: Type) -> None:
     """Require a literal such as `dense<[1, 2]>` to fill an array of this type.
 
-    It only counts brackets and commas, since weights can run to megabytes.
+    It takes no step for each element, since weights can run to megabytes.
     """
     insist(op, literal.resolved.startswith(_ELEMENTS), f"needs 'dense<...>' for {type_}")
     insist(op, is_static(type_) or type_.kind == VECTOR, f"cannot fill {type_}: it is not static")
@@ -88,9 +91,30 @@ def require_elements(op: Op, literal: Attribute, type_: Type) -> None:
     if found is None or element is None or element.element is not None or 0 in shape:
         return
     body = found[1]
-    lists = sum([prod(shape[:axis]) for axis in range(len(shape))])
-    is_splat = "[" not in body and "," not in body and bool(body.strip())
-    fills = body.count("[") == lists and body.count(",") + 1 == prod(shape) and "[]" not in body
-    insist(op, is_splat or fills, f"needs a value of the shape of {type_}")
+    outline = body.encode(errors="replace").translate(None, _NOT_PUNCTUATION)
+    fills = outline.count(b",") + 1 == prod(shape) and outline == _outline(shape)
+    insist(op, fills or not outline, f"needs a value of the shape of {type_}")
+    insist(op, bool(re.fullmatch(_NUMBERS, body)), f"needs a number for each element of {type_}")
     if element.kind & (INTEGER | INDEX_KIND):
         insist(op, "." not in body, f"needs integers for {type_}")
+    if element.kind & (INTEGER | INDEX_KIND) or (element.kind == FLOAT and "x" in body):
+        # A shorter decimal number fits for certain, and a float's bits are in hexadecimal.
+        digits = max(element.width - 1, 0) * 3 // 10 + 1
+        decimal = "" if element.kind == FLOAT else rf"|(?:-\s*)?[0-9]{{{digits},}}"
+        for text in set(re.findall(rf"(?:-\s*)?0x[0-9a-fA-F]+{decimal}", body)):
+            insist(op, len(text) <= MAX_DIGITS, f"has a value that does not fit in {element}")
+            require_fit(op, int("".join(text.split()), 16 if "x" in text else 10), element)
+
+
+def _outline(shape: tuple[int, ...]) -> bytes:
+    """Return the brackets and commas of a literal of this shape."""
+    outline = b""
+    for size in reversed(shape):
+        outline = b"[" + (outline + b",") * (size - 1) + outline + b"]"
+    return outline
+
+
+def require_fit(op: Op, number: int, type_: Type) -> None:
+    """Require that a type has enough bits for a number, read as signed or as unsigned."""
+    fits = (number if number >= 0 else 2 * ~number).bit_length() <= type_.width
+    require(op, fits, f"has a value that does not fit in {type_}")
