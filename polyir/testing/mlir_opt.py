@@ -8,6 +8,8 @@ import subprocess
 from collections.abc import Sequence
 from functools import cache
 
+from polyir.support.children import child_process
+
 _OLDEST = 19  # An older one cannot read all that the passes write.
 _NAMES = ("mlir-opt", *(f"mlir-opt-{version}" for version in range(30, _OLDEST - 1, -1)))
 _FLAGS = (
@@ -31,19 +33,14 @@ def installed() -> str | None:
 
 
 def _run(command: list[str], text: str) -> tuple[str, str]:
+    pipe = subprocess.PIPE
     try:
-        done = subprocess.run(
-            command,
-            input=text.encode(errors="replace"),
-            capture_output=True,
-            timeout=_SECONDS,
-            check=False,
-        )
+        with child_process(tuple(command), stdin=pipe, stdout=pipe, stderr=pipe) as process:
+            streams = process.communicate(text.encode(errors="replace"), _SECONDS)
     except (OSError, subprocess.TimeoutExpired) as error:
         return "", f"error: {error}"
-    return done.stdout.decode(errors="replace") if done.returncode >= 0 else "", done.stderr.decode(
-        errors="replace"
-    )
+    output, errors = (each.decode(errors="replace") for each in streams)
+    return output if process.returncode >= 0 else "", errors
 
 
 def reprinted(texts: Sequence[str]) -> list[str]:
