@@ -8,11 +8,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from polyir.analysis.memory.aliasing import RootKind
-from polyir.codegen import arithmetic, control, memory
 from polyir.codegen.arrays import CArray, Held, passed
 from polyir.codegen.numbers import CannotEmitError, Scalar, cast
-from polyir.codegen.pragma_hook import Port, PragmaHook
-from polyir.codegen.unit import TranslationUnit, placed_at
+from polyir.codegen.pragma_hook import Port
+from polyir.codegen.unit import placed_at
 from polyir.codegen.writer import CWriter, Rule
 from polyir.dialects.func.ops import signature_of
 from polyir.ir.core import Op, Value
@@ -23,9 +22,21 @@ def _is_returned(outputs: Sequence[Type]) -> bool:
     return len(outputs) == 1 and outputs[0].element is None
 
 
-def write_function(unit: TranslationUnit, function: Op, pragmas: PragmaHook, is_top: bool) -> str:
+def write_functions(writers: Sequence[CWriter], top: Op | None) -> str:
+    """Return the globals, the declarations that are needed, and the writers' functions."""
+    unit, early = writers[0].unit, set[Op]()  # The early ones are called before they are defined.
+    for w in writers:
+        early.update([each for each in unit.callees[w.function] if each not in unit.headers])
+        unit.headers[w.function] = _write_function(w, w.function is top)
+    declared = [each for each in unit.headers if each in early or each.body() is None]
+    declarations = "".join([unit.headers[each] + ";\n" for each in declared])
+    parts = ["".join(unit.global_lines), declarations, *unit.definitions]
+    return "\n".join([part for part in parts if part])
+
+
+def _write_function(w: CWriter, is_top: bool) -> str:
     """Add the function, if it has a body, to the unit's definitions, and return its header."""
-    w, signature = CWriter(unit, function, pragmas, RULES), signature_of(function)
+    unit, function, signature = w.unit, w.function, signature_of(w.function)
     body, inputs = function.body(), enumerate(signature.inputs)
     values = body.arguments if body else [Value(f"arg{k}", type_) for k, type_ in inputs]
     with placed_at(function):
@@ -40,7 +51,7 @@ def write_function(unit: TranslationUnit, function: Op, pragmas: PragmaHook, is_
             return unit.external(function, header)
         with w.code.block(header):
             if is_top:
-                w.code.pragmas(pragmas.of_ports(_ports(w, values, outputs, declarations)))
+                w.code.pragmas(w.pragmas.of_ports(_ports(w, values, outputs, declarations)))
             _write_pragmas(w, function, values)
             results = w.block(body)
             with placed_at(body.last or function):
@@ -147,7 +158,7 @@ def _outline(w: CWriter, op: Op) -> None:
     body, function = op.entry(), w.function
     wish = f"{w.unit.function_names[function]}_{op.definition.name.rpartition('.')[2]}"
     name = w.unit.names.fresh(wish, w.code.names)
-    inner = CWriter(w.unit, function, w.pragmas, w.rules)
+    inner = w.sibling()
     header = _header("void " + name, _parameters(inner, body.arguments, body.arguments))
     with inner.code.block(header):
         _write_pragmas(inner, op, body.arguments)
@@ -159,9 +170,6 @@ def _outline(w: CWriter, op: Op) -> None:
 
 
 RULES: dict[str, Rule] = {
-    **arithmetic.RULES,
-    **control.RULES,
-    **memory.RULES,
     "func.call": _call,
     "hls.dataflow.schedule": _outline,
     "hls.dataflow.node": _outline,

@@ -112,6 +112,7 @@ class TranslationUnit:
         self.globals: dict[Op, CArray] = {}
         self.global_lines: list[str] = []
         self.definitions: list[str] = []  # These are the functions that have been written.
+        self.headers: dict[Op, str] = {}
         self._leaders: dict[Hashable, Hashable] = {}
         self._unsigned: set[Hashable] = set()
         self._passed: set[Hashable] = set()

@@ -30,6 +30,11 @@ SOLVER_SECONDS = 2.0
 _MAX_STACK_BITS = 1 << 19  # A larger local array is static.
 
 
+def by_name(*rows: tuple[str, Rule]) -> dict[str, Rule]:
+    """Return a table of rules, from rows that each list the names of ops, with spaces between."""
+    return {name: rule for names, rule in rows for name in names.split()}
+
+
 class CWriter:
     """Writes one C++ function. `rules` write the ops, and `held` has the C++ for each value."""
 
@@ -40,6 +45,10 @@ class CWriter:
         self.code = Code(unit.names, pragmas.prefix)
         self.indices = Indices(Facts(IntegerModel(), Solver(SOLVER_SECONDS), [], True), function)
         self.held: dict[Value, Held] = {}
+
+    def sibling(self) -> CWriter:
+        """Return a writer for another C++ function, which holds a part of the same MLIR one."""
+        return CWriter(self.unit, self.function, self.pragmas, self.rules)
 
     def block(self, block: Block) -> tuple[Value, ...]:
         """Write the ops of a block, and return the values that it yields."""

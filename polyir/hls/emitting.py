@@ -11,9 +11,11 @@ from pathlib import Path
 from typing import Any
 
 from polyir.api.module import Module, parse
-from polyir.codegen.functions import write_function
+from polyir.codegen.functions import write_functions
+from polyir.codegen.rules.table import RULES
 from polyir.codegen.source_file import BANNER, source_file
 from polyir.codegen.unit import TranslationUnit, refusal
+from polyir.codegen.writer import CWriter
 from polyir.dialects.directives.loops import is_marked_top, warn_unhonoured
 from polyir.dialects.memref.ops import MEMREF_GLOBAL
 from polyir.hls.pragmas import VitisPragmas
@@ -70,7 +72,7 @@ def write_project(
     if design.top is None:
         names = ", ".join([symbol_name(each) for each in design.entries]) or "none"
         raise PolyirError(f"a project needs one top function; name one (there are: {names})")
-    texts, header = {"kernel.cpp": _file(design.code())}, design.headers[design.top] + ";\n\n"
+    texts, header = {"kernel.cpp": _file(design.code())}, design.unit.headers[design.top] + ";\n\n"
     try:
         texts["testbench.cpp"], is_tested = _file(header + design.testbench(True)), True
     except PolyirError as error:
@@ -118,7 +120,6 @@ class _Design:
         self._root = (source if isinstance(source, Module) else parse(source))._printed_root()
         unit = self.unit = TranslationUnit(self._root, bool(noalias))
         defined = defined_functions(self._root)
-        self.headers: dict[Op, str] = {}
         self._exported = unit.public_globals() if top is None else []
         if top is not None:
             self.entries = [each for each in defined if symbol_name(each) == top.lstrip("@")]
@@ -137,23 +138,18 @@ class _Design:
 
     def code(self) -> str:
         """Return the globals, the declarations that are needed, and the definitions."""
-        unit, early = self.unit, set[Op]()  # The early ones are called before they are defined.
         for each in self._exported:
             try:
-                unit.defined(each)
+                self.unit.defined(each)
             except ParseError as error:  # It is an error only where a function uses it.
                 warn_unhonoured(each, f"this global is left out: {error.message}")
         if not self._functions:
-            return "".join(unit.global_lines)
-        pragmas = VitisPragmas(unit, self._functions, self.entries)
+            return "".join(self.unit.global_lines)
+        pragmas = VitisPragmas(self.unit, self._functions, self.entries)
         for function in self._functions:
-            early.update([each for each in unit.callees[function] if each not in self.headers])
             pragmas.warn_of_lost(function)
-            self.headers[function] = write_function(unit, function, pragmas, function is self.top)
-        declared = [each for each in self._functions if each in early or each.body() is None]
-        declarations = "".join([self.headers[each] + ";\n" for each in declared])
-        parts = ["".join(unit.global_lines), declarations, *unit.definitions]
-        return "\n".join([part for part in parts if part])
+        writers = [CWriter(self.unit, each, pragmas, RULES) for each in self._functions]
+        return write_functions(writers, self.top)
 
     def testbench(self, is_apart: bool) -> str:
         """Return a testbench for the entries. `is_apart` says that it has a file of its own."""

@@ -8,9 +8,11 @@ import pytest
 import kernels
 import polyir
 from polyir.cli.main import main
-from polyir.codegen.functions import write_function
+from polyir.codegen.functions import write_functions
 from polyir.codegen.pragma_hook import PragmaHook
+from polyir.codegen.rules.table import RULES
 from polyir.codegen.unit import TranslationUnit
+from polyir.codegen.writer import CWriter
 from polyir.hls.emitting import emit, write_project
 from polyir.hls.fuzzing import emitter
 from polyir.testing.generator import numbered_program
@@ -327,8 +329,7 @@ def test_directives_become_pragmas():
 def test_the_default_hook_gives_the_same_code_without_pragmas():
     for text in (VECTORS, DATAFLOW, pipelined("%a[%i, %j]", "%b[0, 0]")):
         unit = TranslationUnit(polyir.parse(text)._root, False)
-        for function in unit.functions:
-            write_function(unit, function, PragmaHook(), True)
+        write_functions([CWriter(unit, each, PragmaHook(), RULES) for each in unit.functions], None)
         assert "#pragma HLS" in emit(text)
         assert "\n".join(unit.definitions) in re.sub(r" *#pragma HLS .*\n", "", emit(text))
 

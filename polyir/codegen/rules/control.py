@@ -7,11 +7,11 @@ from contextlib import ExitStack, contextmanager
 
 from polyir.affine.expr import Expr, constant
 from polyir.affine.intervals import Interval
-from polyir.codegen.arithmetic import combined
 from polyir.codegen.indices import INT_RANGE, LONG_RANGE, index_type
-from polyir.codegen.memory import sizes_given
 from polyir.codegen.names import Names
 from polyir.codegen.numbers import INT, LONG, CannotEmitError, Number, Scalar, cast, digits, literal
+from polyir.codegen.rules.arithmetic import combined
+from polyir.codegen.rules.memory import sizes_given
 from polyir.codegen.writer import CVariable, CWriter, Rule
 from polyir.dialects.affine.loops import reduction_kinds
 from polyir.dialects.arith.ops import neutral_element

@@ -1,0 +1,1 @@
+"""The rules that write each kind of op; `table.py` joins them."""
