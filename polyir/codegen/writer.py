@@ -20,7 +20,7 @@ from polyir.codegen.names import Names
 from polyir.codegen.numbers import INT, LONG, CannotEmitError, Number, Scalar, cast, literal
 from polyir.codegen.pragma_hook import PragmaHook
 from polyir.codegen.unit import TranslationUnit, placed_at
-from polyir.dialects.hcl import directive_kind
+from polyir.dialects.hcl.handles import directive_kind
 from polyir.ir.core import Application, Block, Op, Value
 from polyir.ir.types import DYNAMIC, MEMREF, VECTOR, Type
 

@@ -13,7 +13,7 @@ from polyir.ir.registry import Registry
 # first uses its prefix, which keeps the start of a command short.
 DIALECTS: Final = {
     "affine": "affine.ops",
-    "allo": "hcl",
+    "allo": "hcl.handles",
     "arith": "arith.ops",
     "builtin": "builtin func.ops",
     "cc": "cc.ops",
@@ -22,7 +22,7 @@ DIALECTS: Final = {
     "fir": "fir",
     "flow": "flow",
     "func": "func.ops",
-    "hcl": "hcl",
+    "hcl": "hcl.handles",
     "hlfir": "hlfir",
     "hls": "hls.ops",
     "loop": "scf.ops",

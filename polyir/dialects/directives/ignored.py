@@ -15,7 +15,7 @@ from polyir.dialects.directives.loops import (
 )
 from polyir.dialects.directives.partitions import PARTITION
 from polyir.dialects.func.ops import argument_attributes, signature_of
-from polyir.dialects.hcl import directive_kind
+from polyir.dialects.hcl.handles import directive_kind
 from polyir.ir.core import Op
 from polyir.ir.traits import FUNCTION_LIKE, ISOLATED, WHILE_LOOP
 from polyir.ir.types import MEMREF

@@ -15,7 +15,7 @@ import warnings
 from enum import Enum
 from typing import Final, NamedTuple
 
-from polyir.dialects.hcl import directive_kind, handle_names
+from polyir.dialects.hcl.handles import directive_kind, handle_names
 from polyir.ir.attributes import UNIT, Attribute, integer_attribute, string_attribute
 from polyir.ir.core import Op
 from polyir.ir.nesting import enclosing

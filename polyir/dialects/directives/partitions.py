@@ -14,7 +14,7 @@ from polyir.affine.expr import FLOORDIV, MOD, ZERO, Expr, combine, constant
 from polyir.dialects.directives.loops import warn_unhonoured
 from polyir.dialects.func.build import set_argument_attribute
 from polyir.dialects.func.ops import argument_attributes
-from polyir.dialects.hcl import directive_kind
+from polyir.dialects.hcl.handles import directive_kind
 from polyir.ir.attributes import Attribute, string_attribute
 from polyir.ir.core import Op, Value
 from polyir.ir.editing.rewriter import Rewriter
