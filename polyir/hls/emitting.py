@@ -18,6 +18,7 @@ from polyir.codegen.unit import TranslationUnit, refusal
 from polyir.codegen.writer import CWriter
 from polyir.dialects.directives.loops import is_marked_top, warn_unhonoured
 from polyir.dialects.memref.ops import MEMREF_GLOBAL
+from polyir.hls.applying import with_schedules_applied
 from polyir.hls.pragmas import VitisPragmas
 from polyir.ir.core import ALIAS, METADATA, Op
 from polyir.ir.symbols import defined_functions, is_private, symbol_name
@@ -118,6 +119,7 @@ class _Design:
                 )
             source, top = source.module, top or source.name
         self._root = (source if isinstance(source, Module) else parse(source))._printed_root()
+        self._root = with_schedules_applied(self._root, top, bool(noalias))
         unit = self.unit = TranslationUnit(self._root, bool(noalias))
         defined = defined_functions(self._root)
         self._exported = unit.public_globals() if top is None else []

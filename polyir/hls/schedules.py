@@ -14,15 +14,12 @@ from polyir.analysis.loops.nest import Nest
 from polyir.analysis.loops.parallelism import Legality
 from polyir.analysis.memory.aliasing import Aliasing
 from polyir.analysis.values.affine_rules import must_stay_symbol
-from polyir.analysis.values.facts import Facts
-from polyir.analysis.values.integer_model import AffineModel
 from polyir.analysis.values.loop_view import Loop, is_affine_for, iter_args_of
 from polyir.api import module as api
 from polyir.dialects.directives.loops import FULLY, Directives
 from polyir.dialects.directives.partitions import read_partition
 from polyir.hls.errors import FaultyStepError, ScheduleError
 from polyir.ir.core import Op, describe_op
-from polyir.ir.editing.rewriter import Rewriter
 from polyir.ir.nesting import root_of
 from polyir.ir.symbols import Symbols, defined_functions, find_symbol, is_private, symbol_name
 from polyir.ir.traits import FUNCTION_LIKE
@@ -183,13 +180,9 @@ class Schedule:
     @contextmanager
     def _step(self, wish: str) -> Iterator[LoopEditor]:
         """Work on a structural copy, and keep it only if it is valid."""
-        draft, rewriter, model = self._module._copy()[0], Rewriter(), AffineModel()
-        rewriter.observers.append(model.invalidate)
+        draft = self._module._copy()[0]
         try:
-            function = self._function(draft._root)
-            yield LoopEditor(
-                function, rewriter, Facts(model, new_solver(DEFAULT_TIMEOUT), [], True)
-            )
+            yield LoopEditor.of(self._function(draft._root), new_solver(DEFAULT_TIMEOUT))
             verify_rewritten(draft._root, self._module._root)
         except (ScheduleError, TransformError, SetError, UndecidedError, LimitError) as error:
             raise ScheduleError(

@@ -1,4 +1,4 @@
-"""Tiling and interchange: a band of nested loops is rebuilt around its innermost body.
+"""Tiling, reordering and flattening: a band of nested loops is rebuilt around its innermost body.
 
 The new loops cover a box that holds every iteration, and guards pick the iterations out of it.
 The caller has checked that the new order reverses no dependence.
@@ -9,7 +9,7 @@ from __future__ import annotations
 from itertools import pairwise
 
 from polyir.affine.conditions import Constraint, conjunction
-from polyir.affine.expr import MOD, ZERO, Expr, combine, constant
+from polyir.affine.expr import FLOORDIV, MOD, ZERO, Expr, combine, constant
 from polyir.analysis.values.loop_view import Loop, inits_of, is_affine_for, iter_args_of
 from polyir.dialects.affine import build as affine
 from polyir.dialects.directives.loops import AttributeRole, attributes_in_role, name_attribute
@@ -68,8 +68,16 @@ def interchange(editor: LoopEditor, ops: list[Op]) -> None:
       for j = 0 to i { body }              for i = j + 1 to n { body }
     }                                    }
     """
+    permute(editor, ops, [len(ops) - 1, *range(1, len(ops) - 1), 0])
+
+
+def permute(editor: LoopEditor, ops: list[Op], order: list[int]) -> None:
+    """Put the loops of a band in another order, which lists their places in `ops`.
+
+    for i { for j { for k { body } } }    ->    for k { for i { for j { body } } }
+    """
     band = _Band(editor, ops)
-    facts, order = band.facts, [len(ops) - 1, *range(1, len(ops) - 1), 0]
+    facts = band.facts
     limits = [part for op in ops for part in editor.view(op).limits()]
     plan: list[_Planned] = []
     for depth, index in enumerate(order):
@@ -87,6 +95,46 @@ def interchange(editor: LoopEditor, ops: list[Op]) -> None:
     if len(band.guards) > len(ops) or any(not facts.implies(limit) for limit in limits):
         plan += band.take_inner_loops()
     band.rebuild(plan, band.renewed(plan))
+
+
+def flatten(editor: LoopEditor, ops: list[Op], name: str) -> None:
+    """Replace a band by one loop, which is called `name` and has the innermost's directives.
+
+    The iterations keep their order, so no dependence forbids it.
+
+        for i = 0 to 3 {                 ->    for f = 0 to 12 {
+          for j = 0 to 4 { body(i, j) }          body(f floordiv 4, f mod 4)
+        }                                      }
+    """
+    band, value = _Band(editor, ops), editor.new_variable(name)
+    for op in ops:
+        editor.attributes.detach(op)
+    for op in ops[:-1]:
+        for request in attributes_in_role(op, AttributeRole.REQUEST, AttributeRole.UNROLL_REQUEST):
+            raise TransformError(f"{describe_op(op)} would lose its '{request}'")
+    counter, total, variables = editor.model.expr_of(value), 1, dict[str, Expr]()
+    for box in reversed(band.boxes):
+        start, trips = _fixed_range(box)
+        count = combine(FLOORDIV, counter, constant(total))
+        if box is not band.boxes[0]:
+            count = combine(MOD, count, constant(trips))
+        variables[box.key], total = start.plus(count, box.step), total * trips
+    flat = Loop(ops[0], value, [ZERO], [constant(total)], 1, band.facts)
+    require_headroom(flat, 1)
+    rest = band.take_inner_loops()
+    plan = [(flat, ops[-1].extra_attributes() | name_attribute(name)), *rest]
+    band.rebuild(plan, variables | band.renewed(rest))
+
+
+def _fixed_range(box: Loop) -> tuple[Expr, int]:
+    """Return a start, and a positive number of steps from it that cover the loop."""
+    starts = box.lower if box.step == 1 or len(box.lower) == 1 else []
+    parts = [box.with_bounds([start], [end], box.step) for start in starts for end in box.upper]
+    counts = [(each.lower[0], trips) for each in parts if (trips := each.fixed_trips()) is not None]
+    if not counts:
+        raise TransformError(f"the trip count of {box.name} has no constant bound")
+    start, trips = min(counts, key=lambda each: each[1])
+    return start, max(trips, 1)
 
 
 class _Band:

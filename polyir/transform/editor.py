@@ -7,8 +7,9 @@ from collections.abc import Sequence
 
 from polyir.affine.conditions import Constraint
 from polyir.affine.expr import MOD, ZERO, Expr, combine, constant, from_atom
+from polyir.affine.solve.solver import Solver
 from polyir.analysis.values.facts import Facts
-from polyir.analysis.values.integer_model import atoms_of
+from polyir.analysis.values.integer_model import AffineModel, atoms_of
 from polyir.analysis.values.loop_view import Loop, affine_loops_to
 from polyir.analysis.values.to_affine_map import (
     LARGEST_INDEX,
@@ -38,6 +39,13 @@ class LoopEditor:
         self.function, self.rewriter, self.top, self.model = function, rewriter, top, top.model
         self.attributes = LoopAttributes(function, rewriter)
         self.speller = MapSpeller(top.model)
+
+    @staticmethod
+    def of(function: Op, solver: Solver) -> LoopEditor:
+        """Return an editor with a rewriter and a model of its own."""
+        rewriter, model = Rewriter(), AffineModel()
+        rewriter.observers.append(model.invalidate)
+        return LoopEditor(function, rewriter, Facts(model, solver, [], True))
 
     def view(self, op: Op) -> Loop:
         """Return the view of an affine loop; of its last induction variable, if it has several."""

@@ -223,7 +223,11 @@ def band_of(loops: Sequence[Loop]) -> tuple[Loop, ...]:
 
 def can_interchange(nest: Nest, band: Sequence[Loop]) -> Legality:
     """Return whether the first and the last loop of a perfect band may change places."""
-    order = (band[-1], *band[1:-1], band[0])
+    return can_permute(nest, band, (band[-1], *band[1:-1], band[0]))
+
+
+def can_permute(nest: Nest, band: Sequence[Loop], order: Sequence[Loop]) -> Legality:
+    """Return whether the loops of a perfect band may be nested in this order."""
     if _imperfection(nest, band):
         return Legality(None, _imperfection(nest, band))
 

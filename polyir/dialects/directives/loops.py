@@ -65,6 +65,12 @@ def given_name(loop: Op) -> str:
     return given.value if given is not None and isinstance(given.value, str) else ""
 
 
+def stage_name(op: Op) -> str:
+    """Return the name that a nest has for HeteroCL's and Allo's handles, or nothing."""
+    names = [each.value for each in attributes_in_role(op, AttributeRole.NEST_NAME).values()]
+    return next((name for name in names if isinstance(name, str)), "") if op.regions else ""
+
+
 def is_marked_top(function: Op) -> bool:
     """Return whether a function is marked as the top of its design."""
     return "top_func" in function.attributes or "top" in function.attributes
