@@ -10,22 +10,55 @@ from functools import reduce
 
 from polyir.affine.expr import PRODUCT, ZERO, Expr, combine, constant
 from polyir.codegen.indices import Indices
-from polyir.codegen.numbers import CannotEmitError, Number, Scalar, number_of_type
+from polyir.codegen.numbers import CannotEmitError, Number, Scalar, cast, number_of_type
 from polyir.dialects.directives.partitions import is_partition_layout
-from polyir.ir.types import DYNAMIC, FLOAT, INDEX, INTEGER, MEMREF, OPAQUE, VECTOR, Type, shaped
+from polyir.ir.types import (
+    DYNAMIC,
+    FLOAT,
+    INDEX,
+    INTEGER,
+    MEMREF,
+    OPAQUE,
+    VECTOR,
+    Type,
+    shaped,
+    stream_in,
+)
 
 ONE = constant(1)
 
 _WRAPPED = re.compile(r"!hls\.axi<\s*(?:memref<((?:(?:\d+|\?)x)*))?(\w+)")
-_STREAM = re.compile(r"(?:!hls\.stream|!allo\.stream|(?=<))<\s*(\w+)\s*,\s*(\d+)")
 
 
 @dataclass(frozen=True)
 class CStream:
-    """A variable of type `hls::stream`."""
+    """A variable of type `hls::stream`, or an array of them. All of their C++ is spelled here."""
 
     name: str
     element: Number
+    dims: tuple[int, ...] = ()
+
+    def declaration(self, is_parameter: bool = False) -> str:
+        """Return the declaration, without its semicolon."""
+        mark = "&" if is_parameter and not self.dims else ""
+        return f"hls::stream<{self.element}> {mark}{self.name}{brackets(self.dims)}"
+
+    def at(self, subscripts: Sequence[Expr], indices: Indices) -> CStream:
+        """Return one stream of the array."""
+        parts = [f"[{indices.code(each)}]" for each in subscripts]
+        return CStream(self.name + "".join(parts), self.element)
+
+    def read(self) -> str:
+        """Return the expression that takes a number out."""
+        return f"{self.name}.read()"
+
+    def write(self, value: Scalar) -> str:
+        """Return the expression that puts a number in."""
+        return f"{self.name}.write({cast(value, self.element).code})"
+
+    def is_empty(self) -> str:
+        """Return the expression that tells whether nothing is left to read."""
+        return f"{self.name}.empty()"
 
 
 @dataclass(frozen=True)
@@ -190,7 +223,11 @@ def unwrapped(type_: Type) -> Type:
     return shaped(MEMREF, shape, _named_type(found[2]))
 
 
-def stream_of(type_: Type) -> tuple[Number, int] | None:
-    """Return the element type and the depth of a stream type, or None for any other type."""
-    found = _STREAM.match(type_.key)
-    return None if found is None else (number_of_type(_named_type(found[1])), int(found[2]))
+def stream_of(name: str, type_: Type) -> CStream | None:
+    """Return the variable for a stream or an array of streams, or None for any other type."""
+    found = stream_in(type_)
+    if found is None or found.item is None:
+        return None
+    element = found.item if found.item.shape is None else found.item.element
+    assert element is not None
+    return CStream(name, number_of_type(element), tuple([max(n, 1) for n in type_.shape or ()]))

@@ -194,9 +194,9 @@ class CWriter:
 
     def parameter(self, wish: str, type_: Type, holder: Hashable) -> tuple[Held, list[str]]:
         """Return a parameter and its declarations: its own, then one for each dynamic part."""
-        name, stream = self.code.names.fresh(wish), arrays.stream_of(type_)
-        if stream is not None:
-            return CStream(name, stream[0]), [f"hls::stream<{stream[0]}> &{name}"]
+        name = self.code.names.fresh(wish)
+        if (stream := arrays.stream_of(name, type_)) is not None:
+            return stream, [stream.declaration(is_parameter=True)]
         type_ = arrays.unwrapped(type_)
         number, extras = self.unit.number(type_, holder), list[str]()
         if type_.element is None:

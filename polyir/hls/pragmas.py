@@ -129,7 +129,8 @@ class VitisPragmas(PragmaHook):
         """ScaleHLS marks the outer loops of a flattened nest, but Vitis the innermost."""
         around = [op for op, _ in enclosing(loop) if is_loop(op)]
         if self._asked(loop).flatten:
-            return not any(map(is_loop, loop.walk()[1:]))
+            # A pipeline unrolls the loops in it.
+            return self._asked(loop).interval is not None or not any(map(is_loop, loop.walk()[1:]))
         return bool(around) and self._asked(around[-1]).flatten
 
     def _false_dependences(self, loop: Op, held: Mapping[Value, Held]) -> list[str]:

@@ -19,7 +19,7 @@ from typing import Any, Final
 from polyir.ir.attributes import AffineAttribute, Attribute, identity_map
 from polyir.ir.source import NO_SOURCE, Location, Source
 from polyir.ir.traits import AFFINE_SCOPE, ISOLATED, NO_EFFECTS, OPAQUE_OP, SYMBOL_TABLE, TERMINATOR
-from polyir.ir.types import Type
+from polyir.ir.types import UNKNOWN, Type
 
 
 class EffectKind(Enum):
@@ -83,6 +83,11 @@ class Value:
         """Return the op in whose region this value is defined."""
         home = self.home()
         return None if home is None else home.parent.parent
+
+
+# An op that may wait for another process, or wake one, writes this. It stands for all streams, and
+# for all memory that another process can see.
+OTHER_PROCESSES: Final = Value("what other processes see", UNKNOWN)
 
 
 class Op:
@@ -193,6 +198,11 @@ class Op:
     def integer(self) -> tuple[MapResult, Application] | None:
         """Return the map that its integer result follows from, if there is one."""
         return None if self.definition.integer is None else self.definition.integer(self)
+
+    def stream_access(self) -> StreamAccess | None:
+        """Return the roles of its values if it reads or writes a stream."""
+        find = self.definition.stream_access
+        return None if find is None else find(self)
 
     def record_uses(self) -> None:
         """Enter this op in the use lists of its operands."""
@@ -384,6 +394,21 @@ class Effect:
         self.value, self.lanes = value, lanes
 
 
+class StreamAccess:
+    """The stream interface: a blocking read or write of one item, `value`.
+
+    `subscript` picks from an array of streams, and has no results for a single one. A read that
+    drops its item has no `value`.
+    """
+
+    __slots__ = ("is_write", "stream", "subscript", "value")
+
+    def __init__(
+        self, is_write: bool, stream: Value, subscript: Application, value: Value | None
+    ) -> None:
+        self.is_write, self.stream, self.subscript, self.value = is_write, stream, subscript, value
+
+
 class ViewGeometry:
     """The sizes of a view, and where its elements lie in its source.
 
@@ -445,6 +470,7 @@ class OpDefinition:
         loop: Callable[[Op], LoopRoles] | None = None,
         integer: Callable[[Op], tuple[MapResult, Application] | None] | None = None,
         view: Callable[[Op], View] | None = None,
+        stream_access: Callable[[Op], StreamAccess] | None = None,
         forwarded: Callable[[Op], list[tuple[Value, Value]]] | None = None,
         referenced_symbol: str = "",
         vector_form: OpDefinition | None = None,
@@ -463,6 +489,7 @@ class OpDefinition:
         self.loop = loop
         self.integer = integer
         self.view = view
+        self.stream_access = stream_access
         self.forwarded = forwarded  # It pairs arguments of its block with the operands they are.
         self.referenced_symbol = referenced_symbol  # This attribute may name a function.
         self.vector_form = vector_form  # That op does this load or store on adjacent elements.

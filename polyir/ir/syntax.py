@@ -45,6 +45,10 @@ class OpParser(Scanner):
         """Read a type."""
         raise NotImplementedError
 
+    def type_body(self, name: str) -> Type:
+        """Read the `<...>` of the dialect's type `name`, and return that type."""
+        raise NotImplementedError
+
     def attribute(self, typed: bool = True) -> Attribute:
         """Read an attribute. Unless `typed`, a colon after it is left for the caller."""
         raise NotImplementedError

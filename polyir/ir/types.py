@@ -39,7 +39,10 @@ class Layout:
 class Type:
     """An MLIR type. `text` is its spelling in the file, and `key` its canonical form."""
 
-    __slots__ = ("element", "inputs", "key", "kind", "layout", "outputs", "shape", "text", "width")
+    __slots__ = (
+        "depth", "element", "inputs", "item", "key", "kind", "layout", "outputs", "shape", "text",
+        "width",
+    )  # fmt: skip
 
     def __init__(self, kind: int, text: str, width: int = 0) -> None:
         self.kind = kind
@@ -51,6 +54,8 @@ class Type:
         self.layout: Layout | None = None  # None is the identity layout.
         self.inputs: tuple[Type, ...] = ()
         self.outputs: tuple[Type, ...] = ()
+        self.item: Type | None = None  # A stream, of any dialect, has room for `depth` of these.
+        self.depth = 0
 
     def __repr__(self) -> str:
         return self.text
@@ -67,6 +72,7 @@ class Type:
         copy.key, copy.shape = self.key, self.shape
         copy.element, copy.layout = self.element, self.layout
         copy.inputs, copy.outputs = self.inputs, self.outputs
+        copy.item, copy.depth = self.item, self.depth
         return copy
 
     def scalar(self) -> Type:
@@ -90,6 +96,13 @@ def shaped(kind: int, shape: tuple[int, ...] | None, element: Type) -> Type:
     made.key = f"{name}<{sizes}{element.key}>"
     made.shape, made.element = shape, element
     return made
+
+
+def stream_in(type_: Type) -> Type | None:
+    """Return a stream type itself, that of a static array of streams, or else None."""
+    is_array = type_.kind == TENSOR and type_.shape is not None and DYNAMIC not in type_.shape
+    found = type_.element if is_array else type_
+    return found if found is not None and found.item is not None else None
 
 
 def function_type(inputs: tuple[Type, ...], outputs: tuple[Type, ...]) -> Type:
@@ -127,6 +140,8 @@ def may_match(first: Type, second: Type) -> bool:
         return False
     if first.element is not None and second.element is not None:
         return may_match(first.element, second.element)
+    if first.item is not None and second.item is not None:
+        return may_match(first.item, second.item)
     if first.kind == FUNCTION:
         return all_match(first.inputs, second.inputs) and all_match(first.outputs, second.outputs)
     return first.kind == OPAQUE or first == second

@@ -37,6 +37,7 @@ from polyir.ir.types import (
     function_type,
     shaped,
 )
+from polyir.support.errors import ParseError
 from polyir.support.limits import MAX_DIGITS, MAX_NESTING, TOO_DEEP, TOO_MANY_DIGITS
 from polyir.text.layouts import mapped_layout, strided_layout
 from polyir.text.lexical import ALIAS_NAME, STRING, SYMBOL, skip_brackets
@@ -60,6 +61,8 @@ _NEVER_IN: Final = {
     COMPLEX: FUNCTION | TENSOR | MEMREF | VECTOR | COMPLEX,
 }
 _CARRIED: Final = ("dense", "dense_resource", "sparse", "opaque", "strided", "distinct", "loc")
+_STREAMS: Final = ("!hls.stream", "!dataflow.stream", "!allo.stream", "!hcl.stream")
+_DEPTH: Final = re.compile(r",\s*+([0-9]{1,18})\s*+>\Z")
 _MAX_EXPANSION: Final = 16 << 20
 _TYPE_BRACKET: Final = re.compile(r"->|[<>]=|[<>()]")
 
@@ -130,6 +133,8 @@ class AttributeReader(OpParser):
             return function_type(tuple(inputs), tuple(self.result_types()))
         if self.sees("!"):
             name = self.take(ALIAS_NAME, "a type")
+            if name in _STREAMS and self.position == self.token_end and self.sees("<"):
+                return self.type_body(name)
             if self._dialect_body(name):
                 return Type(OPAQUE, self._since(start))
             if name not in self._type_aliases:
@@ -148,6 +153,26 @@ class AttributeReader(OpParser):
         if word == "tuple" and self.sees("<"):
             skip_brackets(self)
         return self._named_type(word, start)
+
+    def type_body(self, name: str) -> Type:
+        """Read the `<...>` of the dialect's type `name`. A stream's is `<item, depth>`."""
+        start, nesting = self.position, self.depth
+        skip_brackets(self)
+        end = self.token_end
+        made = Type(OPAQUE, name + self.text[start:end])
+        tail = _DEPTH.search(self.text, start, end) if name in _STREAMS else None
+        if tail is not None:
+            self.advance_to(start + 1)
+            try:
+                item = self.read_type()
+            except ParseError:  # Another version's spelling is only carried.
+                self.depth = nesting
+            else:
+                if self.position == tail.start():
+                    made.item, made.depth = item, int(tail.group(1))
+                    made.key = f"{name}<{item.key}, {made.depth}>"
+            self.advance_to(end)
+        return made
 
     def _named_type(self, word: str, start: int) -> Type:
         if word == "index":

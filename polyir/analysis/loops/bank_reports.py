@@ -17,6 +17,7 @@ from polyir.analysis.values.loop_view import Loop, user_name
 from polyir.dialects.directives.loops import FULLY, FunctionDirectives
 from polyir.dialects.directives.partitions import Partition, Split, partition_text
 from polyir.ir.core import line_of
+from polyir.ir.types import MEMREF
 from polyir.support.errors import LimitError, SetError, UndecidedError
 
 
@@ -54,7 +55,16 @@ def bank_reports(
     return [
         _report(nest, loop, group, factors, ports, _partition(group[0], partitions, placement))
         for (loop, _), group in groups.items()
+        if not all(map(_is_on_stream, group))
     ]
+
+
+def _is_on_stream(access: Access) -> bool:
+    """Each stream of an array is a queue of its own, so there are no banks to share."""
+    effect = access.effect
+    return access.op.stream_access() is not None and (
+        effect is None or effect.memref.type.kind != MEMREF
+    )
 
 
 def has_directives(nest: Nest) -> bool:

@@ -261,6 +261,8 @@ def may_stray(access: Access) -> bool:
     effect = access.effect
     if effect is None or effect.kind is EffectKind.FREE:
         return False
+    if effect.memref.type.item is not None:  # A single stream has no bounds.
+        return False
     if effect.subscript is not None or access.op.has(LOAD | STORE):
         return True
     view = view_of(effect.memref) if effect.memref.type.kind == MEMREF else None

@@ -16,7 +16,7 @@ from polyir.analysis.loops.nest import Nest
 from polyir.analysis.memory.accesses import Access, overlap
 from polyir.analysis.memory.aliasing import RootKind, view_of
 from polyir.analysis.values.loop_view import Loop, iter_args_of
-from polyir.ir.core import Op, Value, describe_op, line_of
+from polyir.ir.core import OTHER_PROCESSES, Op, Value, describe_op, line_of
 from polyir.ir.nesting import is_nested_in, is_within
 from polyir.ir.traits import FUNCTION_LIKE
 
@@ -151,6 +151,9 @@ class Pair:
     def doubt(self) -> str:
         """Return why a point may be no real dependence, or nothing if it surely is one."""
         source, sink, within = self.source, self.sink, self._within
+        for each in (source, sink):
+            if each.root.value is OTHER_PROCESSES:
+                return f"{describe_op(each.op)} may block, so the order around it may matter"
         for root in (source.root, sink.root):
             if self.is_by_alias and root.kind == RootKind.ANYTHING and root.value is not None:
                 origin = root.value.op or root.value.parent_op() or source.op

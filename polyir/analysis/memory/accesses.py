@@ -12,7 +12,7 @@ from polyir.analysis.values.facts import Facts
 from polyir.analysis.values.integer_model import IntegerModel
 from polyir.ir.attributes import identity_map
 from polyir.ir.core import Effect, Op, Value
-from polyir.ir.types import MEMREF, packs_like_a_vector
+from polyir.ir.types import MEMREF, packs_like_a_vector, stream_in
 from polyir.support.errors import LimitError
 
 if TYPE_CHECKING:
@@ -146,7 +146,8 @@ def base_of(memref: Value) -> Value:
 def _position(elements: Elements) -> list[Expr] | None:
     """Return the indices after the layout, which may send several to one place."""
     type_ = elements.base.type
-    if type_.kind != MEMREF or len(type_.shape or ()) != len(elements.indices):
+    is_array = type_.kind == MEMREF or stream_in(type_) is not None
+    if not is_array or len(type_.shape or ()) != len(elements.indices):
         return None
     if type_.layout is None:
         return elements.indices

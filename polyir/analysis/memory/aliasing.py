@@ -7,10 +7,19 @@ from typing import Final
 
 from polyir.dialects.func.ops import is_noalias
 from polyir.ir.attributes import identity_map
-from polyir.ir.core import Application, EffectKind, MapResult, Op, Value, View, ViewGeometry
+from polyir.ir.core import (
+    OTHER_PROCESSES,
+    Application,
+    EffectKind,
+    MapResult,
+    Op,
+    Value,
+    View,
+    ViewGeometry,
+)
 from polyir.ir.symbols import Symbols, callee_name, is_defined_function, is_private
-from polyir.ir.traits import ALIASED_RESULTS, CALL, FUNCTION_LIKE, STORE, TERMINATOR
-from polyir.ir.types import FLOAT, INTEGER, VECTOR
+from polyir.ir.traits import ALIASED_RESULTS, CALL, CONDITIONAL, FUNCTION_LIKE, STORE, TERMINATOR
+from polyir.ir.types import FLOAT, INTEGER, MEMREF, VECTOR
 
 _MAX_VIEWS: Final = 64
 _MAX_CALL_DEPTH: Final = 32
@@ -101,6 +110,8 @@ class Aliasing:
 
     def are_separate(self, first: Root, second: Root) -> bool:
         """Return whether two arrays are proved to share no memory."""
+        if first.value is OTHER_PROCESSES or second.value is OTHER_PROCESSES:
+            return _is_unshared(first) or _is_unshared(second)
         if first is second or first.kind == RootKind.ANYTHING or second.kind == RootKind.ANYTHING:
             return False
         if (
@@ -184,6 +195,29 @@ def _new_root(memref: Value) -> Root:
     root = Root(RootKind.LOCAL if is_allocated(memref) else RootKind.ANYTHING, memref.name)
     root.value = memref
     return root
+
+
+def _is_unshared(root: Root) -> bool:
+    """Return whether a local array is used only by ops that access it, and so by one process."""
+    memref = root.value
+    if root.kind != RootKind.LOCAL or memref is None or memref.type.kind != MEMREF:
+        return False
+    process = _process_of(memref.op)
+    for user in memref.users():
+        effects = user.effects()
+        if effects is None or (user.has(STORE) and effects[0].value is memref):
+            return False
+        if _process_of(user) is not process:
+            return False
+    return True
+
+
+def _process_of(op: Op | None) -> Op | None:
+    """Return the nearest op around `op` that is no loop or guard, such as a dataflow task."""
+    owner = None if op is None else op.parent_op()
+    while owner is not None and (owner.definition.loop is not None or owner.has(CONDITIONAL)):
+        owner = owner.parent_op()
+    return owner
 
 
 def _is_marked(root: Root) -> bool:

@@ -5,6 +5,7 @@
 | `pipeline_ii = 2`, `unroll = 4`, `dataflow`, `rewind`, `inline` | Allo, and what polyir writes |
 | `pipeline`, `flatten`, with any dialect's prefix | HeteroCL, early ScaleHLS |
 | `loop_directive = #hls.loop<pipeline=true, targetII=2>`, `func_directive` | ScaleHLS |
+| `loop_directive = #dataflow.pipeline_ii<pipeline=true, targetII=1>` | Stream-HLS |
 | `hcl.pipeline(%handle, 2)`, `hcl.unroll(%handle, 4)` | HeteroCL's and Allo's schedule ops |
 """
 
@@ -19,8 +20,8 @@ from polyir.dialects.hcl.handles import directive_kind, handle_names
 from polyir.ir.attributes import UNIT, Attribute, integer_attribute, string_attribute
 from polyir.ir.core import Op
 from polyir.ir.nesting import enclosing
-from polyir.ir.traits import OPAQUE_OP
-from polyir.ir.types import I1, I32
+from polyir.ir.traits import CALL, FUNCTION_LIKE, OPAQUE_OP
+from polyir.ir.types import I1, I32, stream_in
 from polyir.support.errors import DirectiveWarning
 
 FULLY: Final = 0  # This unroll factor asks for every iteration.
@@ -135,8 +136,25 @@ def _from_attributes(op: Op) -> Directives:
     is_unrolled = factor is None or factor is True or (type(factor) is int and factor >= 0)
     unroll = number("unroll") if is_unrolled else None
     inline = False if is_on("noinline") else is_on("inline") if "inline" in settings else None
-    dataflow = is_on("dataflow") or is_on("islegal")
-    return Directives(interval, unroll, is_on("flatten"), dataflow, is_on("rewind"), inline)
+    dataflow = is_on("dataflow") or is_on("islegal") or _joins_processes(op)
+    flatten = is_on("flatten") or (interval is not None and _is_from_stream_hls(op))
+    return Directives(interval, unroll, flatten, dataflow, is_on("rewind"), inline)
+
+
+def _is_from_stream_hls(loop: Op) -> bool:
+    """Stream-HLS flattens each loop that it pipelines, whatever the directive's `flatten` says."""
+    given = loop.attributes.get("loop_directive")
+    return given is not None and given.resolved.startswith("#dataflow")
+
+
+def _joins_processes(function: Op) -> bool:
+    """Return whether Stream-HLS's streams join a function's calls, which then run side by side."""
+    body = function.body()
+    if body is None or not function.has(FUNCTION_LIKE) or "dataflow" in settings_of(function):
+        return False
+    made = [v for op in body.ops() if op.name.startswith("dataflow.") for v in op.results]
+    users = [value.users() for value in made if stream_in(value.type) is not None]
+    return any(sum([op.has(CALL) and op.parent is body for op in each]) > 1 for each in users)
 
 
 def _number_given(op: Op) -> int | None:

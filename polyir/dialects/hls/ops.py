@@ -10,15 +10,16 @@ from typing import Any, Final
 from polyir.dialects.affine.ops import condition_code
 from polyir.dialects.effects import allocates
 from polyir.dialects.hls.dataflow import DATAFLOW
-from polyir.dialects.syntax.clauses import parse_signature, parse_trailing_type, require_arity
+from polyir.dialects.streams.records import scalehls_streams
+from polyir.dialects.syntax.clauses import parse_trailing_type, require_arity
 from polyir.dialects.syntax.forms import Form, define
 from polyir.dialects.syntax.subscripts import parse_application, write_application
 from polyir.ir.attributes import Attribute
 from polyir.ir.core import Application, Op, OpDefinition
 from polyir.ir.evaluation import Evaluator, expression
-from polyir.ir.syntax import OpParser, OpPrinter, name_list, types_of
+from polyir.ir.syntax import OpParser, OpPrinter, name_list
 from polyir.ir.traits import AFFINE_OPERANDS, NO_EFFECTS, SELECT, VARIED_SYNTAX
-from polyir.ir.types import DYNAMIC, MEMREF, OPAQUE, Type, function_type
+from polyir.ir.types import DYNAMIC, MEMREF, Type
 from polyir.ir.verify import (
     affine_attribute_of,
     attribute_of,
@@ -95,60 +96,9 @@ def _define_buffer(name: str, contents: str, is_constant: bool) -> OpDefinition:
     return define(name, form, VARIED_SYNTAX, check, effects=allocates, evaluate=evaluate)
 
 
-def _parse_read(parser: OpParser, op: Op) -> list[Type]:
-    stream = parser.name()
-    parser.add_attributes(op)
-    signature = parse_signature(parser)
-    parser.add_operands(op, [stream], list(signature.inputs))
-    return list(signature.outputs)
-
-
-def _print_read(printer: OpPrinter, op: Op) -> None:
-    printer.write(" " + name_list(op.operands))
-    printer.attributes(op, ())
-    printer.write(f" : {function_type(types_of(op.operands), types_of(op.results))}")
-
-
-def _check_stream(op: Op) -> None:
-    require(op, (op.operands or op.results)[0].type.kind == OPAQUE, "needs a stream")
-
-
-def _verify_read(op: Op) -> None:
-    require_arity(op, 1, len(op.results))
-    require(op, len(op.results) <= 1, "reads one value at most")
-    _check_stream(op)
-
-
 def _define(name: str, items: str, results: str, code: str, **rest: Any) -> OpDefinition:
     return define(name, Form(items, results), VARIED_SYNTAX, evaluate=expression(code), **rest)
 
-
-# A read or a write may do anything: it can block, and a token orders the accesses around it.
-_STREAMS: Final = [
-    _define(
-        "hls.dataflow.stream",
-        "{} : S=!hls.stream",
-        "S",
-        "Stream()",
-        check=_check_stream,
-        effects=allocates,
-    ),
-    OpDefinition(
-        "hls.dataflow.stream_read",
-        VARIED_SYNTAX,
-        parse=_parse_read,
-        print=_print_read,
-        verify=_verify_read,
-        evaluate=expression("{0}.read()"),
-    ),
-    _define(
-        "hls.dataflow.stream_write",
-        "%S , %V {} : S=!hls.stream , V",
-        "",
-        "{0}.write({1})",
-        check=_check_stream,
-    ),
-]
 
 # These declare the design's interface, so they claim no purity and are never swept.
 _PORTS: Final = [
@@ -162,6 +112,6 @@ DEFINITIONS: Final[list[OpDefinition]] = [
     _define_buffer("hls.dataflow.buffer", "init_value", False),
     _define_buffer("hls.dataflow.const_buffer", "value", True),
     *DATAFLOW,
-    *_STREAMS,
+    *scalehls_streams("hls.dataflow.stream", "!hls.stream", require),
     *_PORTS,
 ]

@@ -53,7 +53,6 @@ from polyir.ir.verify import (
     require_parts,
     require_type,
 )
-from polyir.text.lexical import skip_brackets
 
 # The kinds of item are plain integers: this compiled hot path tests one for every token.
 _LITERAL: Final = 0
@@ -215,9 +214,7 @@ def _parse_item(
     elif kind == _OPERANDS:
         names.extend(parser.names())
     elif kind == _TYPE and item.type_name and parser.sees("<"):
-        start = parser.position
-        skip_brackets(parser)
-        types[item.text] = Type(OPAQUE, item.type_name + parser.text[start : parser.token_end])
+        types[item.text] = parser.type_body(item.type_name)
     elif kind == _TYPE:
         types[item.text] = parser.read_type()
     elif kind == _DICTIONARY:

@@ -2,14 +2,25 @@
 
 from __future__ import annotations
 
+import math
 from collections import deque
+from collections.abc import Callable
 from typing import Any
 
-from polyir.execute.interpreter.memory import Memref, allocate, element_type, from_literal
+from polyir.execute.interpreter.memory import (
+    Memref,
+    Tensor,
+    allocate,
+    element_type,
+    fill,
+    from_literal,
+    outside,
+    sizes_of,
+)
 from polyir.execute.interpreter.scalars import unsupported
 from polyir.ir.attributes import Attribute
 from polyir.ir.literals import from_bits, is_number_type
-from polyir.ir.types import Type
+from polyir.ir.types import MEMREF, Type
 
 _ARBITRARY_BITS = 0x3D3D3D3D3D3D3D3D
 
@@ -29,6 +40,39 @@ class Stream:
         if not self.items:
             unsupported("the stream is empty when the nodes run in order")
         return self.items.popleft()
+
+    def write_block(self, block: Memref | Tensor) -> None:
+        """Append the elements of an array."""
+        self.items.extend(block.items() if isinstance(block, Memref) else block.items)
+
+    def read_block(self, type_: Type) -> Memref | Tensor:
+        """Remove the elements of an array, and return a new one that has them."""
+        sizes = sizes_of(type_, ())
+        items = [self.read() for _ in range(math.prod(sizes))]
+        if type_.kind != MEMREF:
+            return Tensor(sizes, items)
+        made = allocate(type_, ())
+        fill(made, items)
+        return made
+
+
+def new_streams(type_: Type, spend: Callable[[int], None]) -> Stream | Tensor:
+    """Return an empty stream, or an array of them, and spend a step on each of those."""
+    if type_.shape is None:
+        return Stream()
+    sizes = sizes_of(type_, ())
+    spend(math.prod(sizes))
+    return Tensor(sizes, [Stream() for _ in range(math.prod(sizes))])
+
+
+def stream_at(streams: Tensor, indices: list[int]) -> Any:
+    """Return one of an array of streams."""
+    position = 0
+    for index, size in zip(indices, streams.sizes, strict=True):
+        if not 0 <= index < size:
+            outside(streams, *indices)
+        position = position * size + index
+    return streams.items[position]
 
 
 def new_buffer(type_: Type, initial: Attribute | None, is_constant: bool) -> Memref:
