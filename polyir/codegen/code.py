@@ -3,81 +3,100 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
+from collections import ChainMap, Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import NamedTuple
 
 from polyir.codegen.names import Names
+from polyir.codegen.tidy.expressions import NUMBER_TYPE, type_named
+from polyir.codegen.tidy.folding import folded, initialised
+from polyir.codegen.tidy.lines import WORD as WORD
+from polyir.codegen.tidy.lines import CodeLine
 
-WORD = re.compile(r"\b[A-Za-z]\w*")
-
-
-class _CodeLine(NamedTuple):
-    """A line of C++, with the identifiers that it reads and the one that it declares."""
-
-    text: str
-    reads: list[str]
-    declares: str = ""
-    is_removable: bool = False
+_SCALAR = re.compile(rf"(?:^|[(,]\s*)({NUMBER_TYPE}) &?(\w+)(?=[,)]| =|$)")
 
 
 class Code:
-    """The text of one function while it is written, and the names in scope at its end."""
+    """The text of one function while it is written, and the names in scope at its end.
 
-    def __init__(self, outer: Names, pragma_prefix: str) -> None:
+    If it `folds`, a temporary that is read once goes into the statement that reads it.
+    Otherwise each line stays as it was written.
+    """
+
+    def __init__(self, outer: Names, pragma_prefix: str, folds: bool = True) -> None:
         self._pragma_prefix = pragma_prefix
+        self.folds = folds
         self.names = Names(outer)
+        self.labels = Names(outer)
         self.depth = 0
-        self._lines: list[_CodeLine] = []
+        self._lines: list[CodeLine] = []
+        self._types = ChainMap[str, str]()
 
     def say(self, text: str) -> None:
         """Write a line."""
-        self._lines.append(_CodeLine("  " * self.depth + text, WORD.findall(text)))
+        self._lines.append(CodeLine(self.depth, text, WORD.findall(text)))
 
     def pragmas(self, texts: Iterable[str]) -> None:
         """Write a `#pragma` line for each text. Naming a variable there does not count as a use."""
-        start = f"{'  ' * self.depth}#pragma {self._pragma_prefix}"
-        self._lines += [_CodeLine(start + text, []) for text in texts]
+        start = f"#pragma {self._pragma_prefix}"
+        self._lines += [CodeLine(self.depth, start + text, []) for text in texts]
 
     def assign(self, target: str, code: str) -> None:
         """Write an assignment, which does not count as a use of the variable assigned."""
-        reads = WORD.findall(target)[1:] + WORD.findall(code)
-        self._lines.append(_CodeLine(f"{'  ' * self.depth}{target} = {code};", reads))
+        name, *reads = WORD.findall(target) + WORD.findall(code)
+        self._lines.append(CodeLine(self.depth, f"{target} = {code};", reads, assigns=name))
 
     def declare(self, name: str, text: str, is_removable: bool = False) -> None:
         """Write the declaration of `name`. A removable one is dropped if nothing reads it."""
         reads = [word for word in WORD.findall(text) if word != name]
-        self._lines.append(_CodeLine(f"{'  ' * self.depth}{text};", reads, name, is_removable))
+        self._lines.append(CodeLine(self.depth, text + ";", reads, name, is_removable))
+        self._note_scalars(text.partition(" = ")[0])
+
+    def _note_scalars(self, text: str) -> None:
+        self._types.update({name: type_named(type_) for type_, name in _SCALAR.findall(text)})
+
+    def note_elements(self, array: str, type_: str) -> None:
+        """Note the type of an array's elements, so that a folded load needs no cast."""
+        self._types[array + "[]"] = type_
 
     @contextmanager
     def block(self, header: str, names: Names | None = None) -> Iterator[None]:
         """Write a block in braces. `names` is its scope, if the header declares something in it."""
         if header.startswith("else"):
-            header = self._lines.pop().text.strip() + " " + header
+            header = self._lines.pop().text + " " + header
         self.say(f"{header} {{".lstrip())
         outer, before = self.names, self._lines
         self.names, self._lines = names or Names(outer), []
+        self._types = self._types.new_child()
+        self._note_scalars(header)
         self.depth += 1
         yield
-        before += self._without_unused()
-        self.names, self._lines = outer, before
+        before += self._finished()
+        self.names, self._lines, self._types = outer, before, self._types.parents
         self.depth -= 1
         self.say("}")
 
-    def _without_unused(self) -> list[_CodeLine]:
-        kept: list[_CodeLine] = []
+    def _finished(self) -> list[CodeLine]:
+        """Return the lines of the block that ends. What it declares is of no concern outside."""
+        if self.folds:
+            lines = self._without_unused(initialised(self._lines, self.depth))
+            lines = folded(lines, self.depth, self._types)
+        else:
+            lines = self._without_unused(self._lines)
+        return [line._replace(declares="") if line.declares else line for line in lines]
+
+    def _without_unused(self, lines: list[CodeLine]) -> list[CodeLine]:
+        kept: list[CodeLine] = []
         reads = Counter[str]()
-        for line in reversed(self._lines):
+        for line in reversed(lines):
             if line.declares and not reads.pop(line.declares, 0):
                 if line.is_removable:
                     continue
-                kept.append(_CodeLine(f"{'  ' * self.depth}(void){line.declares};", []))
+                kept.append(CodeLine(self.depth, f"(void){line.declares};", []))
             reads.update(line.reads)
-            own = [word for word in line.reads if word != line.declares]
-            kept.append(_CodeLine(line.text, own))
+            kept.append(line)
         return kept[::-1]
 
     def text(self) -> str:
         """Return all that has been written."""
-        return "".join([line.text + "\n" for line in self._lines])
+        return "".join([f"{'  ' * line.depth}{line.text}\n" for line in self._lines])

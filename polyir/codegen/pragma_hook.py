@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+from polyir.analysis.values.facts import Facts
 from polyir.codegen.arrays import CArray, Held
 from polyir.ir.core import Op, Value
 
@@ -36,6 +37,18 @@ class PragmaHook:
     def of_loop(self, op: Op, held: Mapping[Value, Held]) -> Iterable[str]:
         """Return the pragmas that open a loop's body. `held` has the C++ for each value."""
         return ()
+
+    def of_trips(self, op: Op, axis: int, facts: Facts) -> Iterable[str]:
+        """Return the pragmas on how often one axis of a loop runs. `facts` hold in its function."""
+        return ()
+
+    def label_of(self, op: Op) -> str:
+        """Return the text that a loop's label is made from, or nothing if it is to have none."""
+        return ""
+
+    def is_queue(self, memref: Value) -> bool:
+        """Return whether an array becomes a queue, so that its loads must keep their order."""
+        return False
 
     def of_lane_loop(self) -> Iterable[str]:
         """Return the pragmas that open a loop over the lanes of a vector."""

@@ -17,7 +17,7 @@ from polyir.codegen.arrays import CArray, CStream, Held, brackets, laid_out, pas
 from polyir.codegen.code import WORD, Code
 from polyir.codegen.indices import LONG_RANGE, Indices, fits_int, index_type
 from polyir.codegen.names import Names
-from polyir.codegen.numbers import INT, LONG, CannotEmitError, Number, Scalar, cast, literal
+from polyir.codegen.numbers import INT, LONG, CannotEmitError, Number, Scalar, cast
 from polyir.codegen.pragma_hook import PragmaHook
 from polyir.codegen.unit import TranslationUnit, placed_at
 from polyir.dialects.hcl.handles import directive_kind
@@ -36,19 +36,27 @@ def by_name(*rows: tuple[str, Rule]) -> dict[str, Rule]:
 
 
 class CWriter:
-    """Writes one C++ function. `rules` write the ops, and `held` has the C++ for each value."""
+    """Writes one C++ function. `rules` write the ops, and `held` has the C++ for each value.
+
+    Unless it `folds`, each op keeps a statement of its own.
+    """
 
     def __init__(
-        self, unit: TranslationUnit, function: Op, pragmas: PragmaHook, rules: Mapping[str, Rule]
+        self,
+        unit: TranslationUnit,
+        function: Op,
+        pragmas: PragmaHook,
+        rules: Mapping[str, Rule],
+        folds: bool = True,
     ) -> None:
         self.unit, self.function, self.pragmas, self.rules = unit, function, pragmas, rules
-        self.code = Code(unit.names, pragmas.prefix)
+        self.code = Code(unit.names, pragmas.prefix, folds)
         self.indices = Indices(Facts(IntegerModel(), Solver(SOLVER_SECONDS), [], True), function)
         self.held: dict[Value, Held] = {}
 
     def sibling(self) -> CWriter:
         """Return a writer for another C++ function, which holds a part of the same MLIR one."""
-        return CWriter(self.unit, self.function, self.pragmas, self.rules)
+        return CWriter(self.unit, self.function, self.pragmas, self.rules, self.code.folds)
 
     def block(self, block: Block) -> tuple[Value, ...]:
         """Write the ops of a block, and return the values that it yields."""
@@ -115,6 +123,8 @@ class CWriter:
 
     def define(self, value: Value, code: str, is_pure: bool = True) -> None:
         """Declare the variable that stands for a scalar value, with `code` as its initialiser."""
+        effects = (value.op.effects() if value.op else None) or ()
+        is_pure = is_pure and not any(self.pragmas.is_queue(each.memref) for each in effects)
         self.held[value] = self.let(value.name, self.number(value), code, is_pure)
 
     def let_index(self, value: Value, code: str, span: Interval) -> None:
@@ -126,10 +136,12 @@ class CWriter:
 
     def element(self, array: CArray, subscripts: Sequence[Expr]) -> Scalar:
         """Return an element of an array."""
+        self.code.note_elements(array.name, str(array.element))
         return Scalar(array.at(subscripts, self.indices), array.element)
 
     def store(self, array: CArray, subscripts: Sequence[Expr], value: Scalar) -> None:
         """Write an assignment to an element of an array."""
+        self.code.note_elements(array.name, str(array.element))
         self.code.assign(array.at(subscripts, self.indices), cast(value, array.element).code)
 
     @contextmanager
@@ -225,10 +237,11 @@ class CWriter:
         return passed(held, type_, self.indices)
 
     def variable(self, value: Value) -> CVariable:
-        """Declare a variable for a value that branches or iterations assign."""
+        """Declare a variable for a value that branches or iterations assign before it is read."""
         type_, number = value.type, self.number(value)
         if type_.element is None:
-            held = self.let(value.name, number, literal(0, number).code, False)
+            held = Scalar(self.code.names.fresh(value.name), number)
+            self.code.declare(held.code, f"{number} {held.code}")
             return CVariable(self, held, type_, [])
         if type_.kind != MEMREF and DYNAMIC not in (type_.shape or ()):
             return CVariable(self, self.allocate(value.name, type_, number), type_, [])

@@ -67,6 +67,11 @@ class VitisPragmas(PragmaHook):
             yield from self._memories.partitions(value, array.name)
             yield from self._memories.binding(value, array.name)
 
+    def is_queue(self, memref: Value) -> bool:
+        """Return whether the array's memory space makes it a FIFO."""
+        storage = self._memories.storage(memref) if memref.type.kind == MEMREF else None
+        return storage is not None and storage.resource == "stream"
+
     def of_lane_loop(self) -> list[str]:
         """Return `unroll`, so that the lanes run side by side."""
         return ["unroll"]

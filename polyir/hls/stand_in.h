@@ -132,3 +132,8 @@ public:
 #else
 #define POLYIR_CLEARED = {}
 #endif
+
+// part: (?s)^(?=.*\b(float|double|half)\b).* \*\s
+#ifdef __clang__  // It would round a product and a sum only once. GCC needs -ffp-contract=off.
+#pragma STDC FP_CONTRACT OFF
+#endif
