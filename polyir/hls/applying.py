@@ -65,7 +65,7 @@ _BEYOND_HLS: Final = {
 _OTHER_ATTRIBUTES: Final = {"pipeline": ("rewind",), "reform": ("layout",)}
 
 
-class _Place(NamedTuple):
+class _Target(NamedTuple):
     """A stage, or one of its loops."""
 
     stage: str
@@ -78,7 +78,7 @@ class _Missing(NamedTuple):
     op: Op
 
 
-_Meaning = _Place | _Missing | Value
+_Meaning = _Target | _Missing | Value
 
 
 def with_schedules_applied(root: Op, top: str | None, noalias: bool) -> Op:
@@ -116,7 +116,7 @@ class _Applier:
         self._values: dict[Value, Value] = {}  # It has the design's value for each array's key.
         self._functions = clone(source, self._values)
         self._root = self._functions[source]
-        self._renamed: dict[_Place, _Place] = {}
+        self._renamed: dict[_Target, _Target] = {}
         self._budget = _MAX_STEPS
 
     def run(self, top: str | None) -> Op:
@@ -203,10 +203,10 @@ class _Applier:
         for name in [name for name in op.attributes if name not in known]:
             warn_unhonoured(op, f"'{name}' is ignored: polyir applies this {op.name} without it")
 
-    def _operand(self, meaning: _Meaning, values: dict[Value, Value]) -> _Place | Value:
+    def _operand(self, meaning: _Meaning, values: dict[Value, Value]) -> _Target | Value:
         if isinstance(meaning, _Missing):
             raise TransformError(f"it needs {describe_op(meaning.op)}, which is ignored")
-        if isinstance(meaning, _Place):
+        if isinstance(meaning, _Target):
             return self._renamed.get(meaning, meaning)
         if meaning.type.kind != MEMREF or self._values.get(meaning) not in values:
             raise TransformError(f"polyir cannot tell what {meaning.name} stands for")
@@ -221,11 +221,11 @@ def _ignore(op: Op, reason: object) -> None:
 
 def _handle_made_by(op: Op, scope: dict[Value, _Meaning]) -> _Meaning:
     if not op.operands and not op.has(OPAQUE_OP):
-        return _Place(name_in_handle(op, "op_name"))
+        return _Target(name_in_handle(op, "op_name"))
     stage = scope.get(op.operands[0]) if len(op.operands) == 1 else None
-    if not isinstance(stage, _Place):
+    if not isinstance(stage, _Target):
         return _Missing(op)
-    return _Place(stage.stage, name_in_handle(op, "loop_name"))
+    return _Target(stage.stage, name_in_handle(op, "loop_name"))
 
 
 class _Draft:
@@ -234,12 +234,12 @@ class _Draft:
     `renamed` has the loops that go by other handles afterwards, and `replaced` such arrays.
     """
 
-    def __init__(self, function: Op, op: Op, given: list[_Place | Value], noalias: bool) -> None:
+    def __init__(self, function: Op, op: Op, given: list[_Target | Value], noalias: bool) -> None:
         self._op, self._given = op, given
         self._editor = LoopEditor.of(function, new_solver(DEFAULT_TIMEOUT))
         self._aliasing = Aliasing(Symbols(root_of(function)), noalias)
-        self._handles = [each for each in given if isinstance(each, _Place)]
-        self.renamed: dict[_Place, _Place] = {}
+        self._handles = [each for each in given if isinstance(each, _Target)]
+        self.renamed: dict[_Target, _Target] = {}
         self.replaced: dict[Value, Value] = {}
 
     def apply(self) -> list[_Meaning]:
@@ -265,14 +265,14 @@ class _Draft:
     def _nest(self) -> Nest:
         return Nest(self._editor.function, self._aliasing, new_solver(DEFAULT_TIMEOUT))
 
-    def _stage(self, handle: _Place) -> Op:
+    def _stage(self, handle: _Target) -> Op:
         found = [op for op in self._editor.function.walk()[1:] if stage_name(op) == handle.stage]
         if len(found) != 1 or not handle.stage:
             problem = "several stages are" if found and handle.stage else "no stage is"
             raise TransformError(f"{problem} called '{handle.stage}'")
         return found[0]
 
-    def _loop(self, handle: _Place) -> Op:
+    def _loop(self, handle: _Target) -> Op:
         found = [op for op in self._stage(handle).walk() if op.loop() is not None]
         found = [op for op in found if handle.loop and given_name(op) == handle.loop]
         if len(found) != 1:
@@ -339,7 +339,7 @@ class _Draft:
         require_legal(parallelism.can_tile(self._nest, band))
         parts = list(zip(names[::2], names[1::2], strict=True))
         bands.tile(self._editor, [each.op for each in band], parts, sizes)
-        return [_Place(self._handles[0].stage, name) for name in names]
+        return [_Target(self._handles[0].stage, name) for name in names]
 
     def _reorder(self) -> list[_Meaning]:
         """The loops that it names take one another's places, and those between them stay."""
@@ -357,7 +357,7 @@ class _Draft:
         band = self._whole_band()
         (name,) = self._fresh(["_".join([*[each.name for each in band], "fused"])])
         bands.flatten(self._editor, [each.op for each in band], name)
-        return [_Place(self._handles[0].stage, name)]
+        return [_Target(self._handles[0].stage, name)]
 
 
 def _affine(op: Op) -> Op:
