@@ -11,9 +11,10 @@ import re
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from polyir.ir.encoded import fixed_format
 from polyir.ir.floats import format_of
 from polyir.ir.literals import signed, to_bits, write_number
-from polyir.ir.types import FLOAT, INDEX_KIND, INTEGER, Type
+from polyir.ir.types import FIXED, FLOAT, INDEX_KIND, INTEGER, STRUCT, Type
 
 MAX_WIDTH = 1024  # This is the limit of `ap_int`.
 _FLOATS = {16: "half", 32: "float", 64: "double"}
@@ -24,15 +25,18 @@ class CannotEmitError(Exception):
 
 
 class Number(NamedTuple):
-    """A C++ number type. `str()` spells it."""
+    """A C++ number type. `str()` spells it. One with a `fraction` is fixed-point."""
 
     width: int
     unsigned: bool = False
     is_float: bool = False
+    fraction: int | None = None
 
     def __str__(self) -> str:
         if self.is_float:
             return _FLOATS[self.width]
+        if self.fraction is not None:
+            return f"ap_{'u' * self.unsigned}fixed<{self.width}, {self.width - self.fraction}>"
         if self.width == 1:
             return "bool"
         sign = "u" if self.unsigned else ""
@@ -41,7 +45,17 @@ class Number(NamedTuple):
     @property
     def is_ap_int(self) -> bool:
         """Return whether it is an integer of a width for which C++ has no type of its own."""
-        return not self.is_float and self.width not in (1, 8, 16, 32, 64)
+        return not (self.is_float or self.is_fixed) and self.width not in (1, 8, 16, 32, 64)
+
+    @property
+    def is_fixed(self) -> bool:
+        """Return whether it is an `ap_fixed` or an `ap_ufixed`."""
+        return self.fraction is not None
+
+    @property
+    def plain(self) -> Number:
+        """Return the integer type that holds the bits of a fixed-point one, or else itself."""
+        return Number(self.width, self.unsigned or self.width == 1) if self.is_fixed else self
 
     def ir_type(self) -> Type:
         """Return the signless MLIR type of the same kind and width."""
@@ -66,18 +80,27 @@ def number_of_type(type_: Type, unsigned: bool = False) -> Number:
     """Return the C++ type for a scalar MLIR type."""
     if type_.key in ("f16", "f32", "f64"):
         return Number(type_.width, is_float=True)
-    if not type_.kind & (INTEGER | INDEX_KIND) or not 0 < type_.width <= MAX_WIDTH:
+    if type_.kind == FIXED:
+        width, fraction, unsigned = fixed_format(type_)
+        return Number(width, unsigned, fraction=fraction)
+    if not type_.kind & (INTEGER | INDEX_KIND | STRUCT) or not 0 < type_.width <= MAX_WIDTH:
         raise CannotEmitError(f"HLS C++ has no type for {type_}")
     return Number(type_.width, unsigned or type_.key.startswith("u") or type_.width == 1)
 
 
 def literal(value: int | float, number: Number) -> Scalar:
-    """Return the literal for `value`. An integer is wrapped to the type's width."""
+    """Return the literal for `value`. An integer, or the bits of a fixed-point number, wrap."""
     if number.is_float:
         return Scalar(_float_code(value, number), number, value)
     bits = int(value) % (1 << number.width)
     value = bits if number.unsigned else signed(bits, number.width)
-    return Scalar(_integer_code(value, number), number, value)
+    return Scalar((_fixed_code if number.is_fixed else _integer_code)(value, number), number, value)
+
+
+def _fixed_code(bits: int, number: Number) -> str:
+    if bits.bit_length() > 53:  # No double holds it.
+        return f"polyir_from_bits<{number}>({_integer_code(bits, number.plain)})"
+    return f"{number}({math.ldexp(bits, -(number.fraction or 0))!r})"
 
 
 def digits(value: int) -> str:
@@ -117,19 +140,28 @@ def _float_code(value: float, number: Number) -> str:
 
 def converted(code: str, number: Number) -> str:
     """Return any expression under C++'s own conversion to `number`."""
-    if number.is_ap_int:
+    if number.is_ap_int or number.is_fixed:
         return f"{number}({code})"
     return f"({number}){code}" if re.fullmatch(r"[\w.]+", code) else f"({number})({code})"
 
 
 def cast(value: Scalar, number: Number) -> Scalar:
-    """Convert a float to a float, or an integer to an integer with the same low bits."""
+    """Convert a float to a float, or an integer to an integer with the same low bits.
+
+    A fixed-point number counts as the integer that has its bits.
+    """
     if value.number == number:
         return value
     if value.known is not None and not number.is_float:
         return literal(value.known, number)
     code = value.code
-    if value.number.is_ap_int and not number.is_ap_int:
+    if number.is_fixed:
+        return Scalar(f"polyir_from_bits<{number}>({cast(value, number.plain).code})", number)
+    if value.number.is_fixed:
+        code = f"ap_{'u' * value.number.unsigned}int<{value.number.width}>({code}.range())"
+        if number.is_ap_int and number == value.number.plain:
+            return Scalar(code, number)
+    if (value.number.is_ap_int or value.number.is_fixed) and not number.is_ap_int:
         code += ".to_int64()"
     if number.width == 1:
         return Scalar(f"(({code} & 1) != 0)", number)

@@ -8,6 +8,7 @@ from importlib.resources.abc import Traversable
 
 BANNER = "// Written by polyir.\n"
 _INCLUDES = {"cassert": r"\bassert\(", "cmath": r"std::(?!p[ru])|INFINITY", "cstdio": r"std::puts"}
+_INCLUDES["stdio.h"] = r"(?<!:)\bprintf\("
 
 
 def source_file(code: str, target_header: Traversable) -> str:

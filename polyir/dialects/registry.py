@@ -13,7 +13,7 @@ from polyir.ir.registry import Registry
 # first uses its prefix, which keeps the start of a command short.
 DIALECTS: Final = {
     "affine": "affine.ops",
-    "allo": "hcl.handles streams.allo",
+    "allo": "hcl.ops hcl.handles streams.allo",
     "arith": "arith.ops",
     "builtin": "builtin func.ops",
     "cc": "cc.ops",
@@ -23,7 +23,7 @@ DIALECTS: Final = {
     "fir": "fir",
     "flow": "flow",
     "func": "func.ops",
-    "hcl": "hcl.handles streams.allo",
+    "hcl": "hcl.ops hcl.handles streams.allo",
     "hlfir": "hlfir",
     "hls": "hls.ops",
     "loop": "scf.ops",

@@ -1,6 +1,6 @@
 // Stand-ins for Vitis's types, with only what polyir's code uses. Each part is emitted if needed.
 
-// part: ap_u?int<
+// part: ap_u?(int|fixed)<
 #if __has_include(<ap_int.h>)
 #include <ap_int.h>
 #elif !defined(POLYIR_AP_INT)
@@ -88,6 +88,62 @@ POLYIR_OPERATOR(auto, /) {
   return a.is_negative() != b.is_negative() ? zero - quotient : quotient;
 }
 POLYIR_OPERATOR(auto, %) { return a - a / b * b; }
+#endif
+
+// part: ap_u?fixed<
+#if __has_include(<ap_fixed.h>)
+#include <ap_fixed.h>
+#elif !defined(POLYIR_AP_FIXED)
+#define POLYIR_AP_FIXED
+// A stand-in for Vitis's fixed point, with I of its W bits before the point. It rounds down and
+// wraps. Its operators take two of one type, and give that type.
+template <int W, int I, bool S> struct polyir_fixed {
+  enum { width = W, F = W - I };
+  typedef polyir_int<W + F + 1, true> Wide;
+  polyir_int<W, S> bits;
+
+  polyir_fixed() = default;
+  template <class T, class = decltype(T() % 2)> polyir_fixed(T value) : bits(value) {
+    bits = bits << int(F);
+  }
+  template <int V, bool R> polyir_fixed(const polyir_int<V, R> &value) : bits(value) {
+    bits = bits << int(F);
+  }
+  template <int V, int J, bool R> polyir_fixed(const polyir_fixed<V, J, R> &other)
+      : bits(polyir_int<V + W, R>(other.bits) << (W - I - V + J)) {}
+  polyir_fixed(double value) {
+    value = __builtin_floor(__builtin_ldexp(value, F));
+    if (__builtin_isfinite(value)) bits = value;
+  }
+  double to_double() const {
+    double sum = bits.is_negative() ? -1 : 0;
+    for (int k = bits.N - 1; k >= 0; --k) sum = sum * 4294967296.0 + bits.words[k];
+    return __builtin_ldexp(sum, -F);
+  }
+  explicit operator double() const { return to_double(); }
+  polyir_int<W, S> &range() { return bits; }
+  const polyir_int<W, S> &range() const { return bits; }
+#define POLYIR_FIXED(sign, result) \
+  friend polyir_fixed operator sign(polyir_fixed a, polyir_fixed b) { return a.bits = result, a; }
+  POLYIR_FIXED(+, a.bits + b.bits) POLYIR_FIXED(*, Wide(a.bits) * Wide(b.bits) >> int(F))
+  POLYIR_FIXED(-, a.bits - b.bits) POLYIR_FIXED(/, (Wide(a.bits) << int(F)) / Wide(b.bits))
+#define POLYIR_ORDER(sign) \
+  friend bool operator sign(polyir_fixed a, polyir_fixed b) { return a.bits sign b.bits; }
+  POLYIR_ORDER(==) POLYIR_ORDER(!=) POLYIR_ORDER(<) POLYIR_ORDER(<=) POLYIR_ORDER(>) POLYIR_ORDER(>=)
+};
+template <int W, int I> using ap_fixed = polyir_fixed<W, I, true>;
+template <int W, int I> using ap_ufixed = polyir_fixed<W, I, false>;
+#endif
+
+// part: polyir_from_bits<
+#ifndef POLYIR_FROM_BITS
+#define POLYIR_FROM_BITS
+// The fixed-point number that has these bits.
+template <class T> T polyir_from_bits(ap_uint<T::width> bits) {
+  T number = 0;
+  number.range() = bits;
+  return number;
+}
 #endif
 
 // part: \bhalf\b

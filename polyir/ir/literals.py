@@ -6,8 +6,9 @@ import math
 import re
 
 from polyir.ir.attributes import NUMBER_TEXT, Attribute
+from polyir.ir.encoded import fixed_format
 from polyir.ir.floats import format_of
-from polyir.ir.types import INDEX_KIND, INTEGER, Type
+from polyir.ir.types import FIXED, INDEX_KIND, INTEGER, Type
 
 Number = int | float
 
@@ -78,8 +79,13 @@ def _read(text: str, type_: Type) -> Number:
 
 
 def write_number(value: Number, type_: Type) -> str:
-    """Return the shortest spelling that MLIR reads back to the same bits."""
+    """Return the shortest spelling that MLIR reads back to the same bits.
+
+    MLIR has no fixed-point literal, so such a number's value serves only for messages.
+    """
     floats = format_of(type_)
+    if type_.kind == FIXED:
+        return str(fixed_format(type_).decoded(int(value)))
     if floats is None:
         if type_.key == "i1":
             return "true" if value else "false"

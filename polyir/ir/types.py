@@ -16,6 +16,8 @@ VECTOR: Final = 32
 FUNCTION: Final = 64
 COMPLEX: Final = 128
 OPAQUE: Final = 256  # This is a dialect's type, or any other that is only carried.
+FIXED: Final = 512  # `ir/encoded.py` describes this kind and the next.
+STRUCT: Final = 1024
 
 DYNAMIC: Final = -1
 

@@ -16,6 +16,7 @@ from polyir.ir.attributes import (
     type_attribute,
     unquoted,
 )
+from polyir.ir.encoded import STRUCT_NAMES, dialect_type, struct_type
 from polyir.ir.syntax import OpParser, count
 from polyir.ir.types import (
     COMPLEX,
@@ -135,8 +136,12 @@ class AttributeReader(OpParser):
             name = self.take(ALIAS_NAME, "a type")
             if name in _STREAMS and self.position == self.token_end and self.sees("<"):
                 return self.type_body(name)
+            if name in STRUCT_NAMES and self.accept("<"):
+                fields = [] if self.sees(">") else self.types()
+                self.expect(">")
+                return struct_type(name, tuple(fields))
             if self._dialect_body(name):
-                return Type(OPAQUE, self._since(start))
+                return dialect_type(self._since(start))
             if name not in self._type_aliases:
                 raise self.error(f"the type alias '{name}' is not defined", start)
             return self._type_aliases[name]

@@ -7,6 +7,8 @@ import io
 import math
 import os
 import sys
+from contextlib import redirect_stdout
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -43,7 +45,9 @@ def run(options: argparse.Namespace) -> int:
     module = read_module(options.file)
     arguments = [_argument(text) for text in options.arguments]
     try:
-        returned = api.run(module, options.function, *arguments, max_steps=options.max_steps)
+        # What the program prints must not get into the JSON.
+        with redirect_stdout(sys.stderr if options.json else sys.stdout):
+            returned = api.run(module, options.function, *arguments, max_steps=options.max_steps)
     except StepLimitError as error:
         print(error, file=sys.stderr)
         return UNKNOWN
@@ -90,7 +94,9 @@ def _saved(value: Any, folder: str, name: str) -> Any:
 
 
 def _plain(value: Any) -> Any:
-    """Turn infinities and NaNs into strings, because JSON has none."""
+    """Turn infinities, NaNs and fractions into strings, because JSON has none."""
     if isinstance(value, list):
         return [_plain(item) for item in value]
+    if isinstance(value, Fraction):
+        return str(value)
     return str(value) if isinstance(value, float) and not math.isfinite(value) else value

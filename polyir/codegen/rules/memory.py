@@ -31,11 +31,15 @@ def fill(w: CWriter, array: CArray, number: int | float) -> None:
 
 def table(w: CWriter, value: Value, contents: Attribute) -> CArray:
     """Declare the constant array that stands for `value`, and return it."""
+    return table_of(w, value, contents_of(contents, value.type))
+
+
+def table_of(w: CWriter, value: Value, numbers: Sequence[int | float]) -> CArray:
+    """Do as `table` does, given the elements in row-major order, or only one for a splat."""
     name, element = w.code.names.fresh(value.name), w.number(value)
     array = arrays.laid_out(name, element, value.type, lambda _: ZERO)
     if not array.dims:
         raise CannotEmitError("a constant needs a static shape, and no strides")
-    numbers = contents_of(contents, value.type)
     if len(numbers) == 1 and math.prod(array.dims) > MAX_SPLAT:
         w.code.declare(name, f"static {element} {name}{arrays.brackets(array.dims)}")
         fill(w, array, numbers[0])

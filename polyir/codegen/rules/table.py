@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from polyir.codegen import functions
-from polyir.codegen.rules import arithmetic, control, memory, streams, vectors, views
+from polyir.codegen.rules import arithmetic, control, hcl, memory, streams, vectors, views
 from polyir.codegen.writer import Rule
 
 RULES: dict[str, Rule] = {
     **arithmetic.RULES,
     **control.RULES,
     **functions.RULES,
+    **hcl.RULES,
     **memory.RULES,
     **streams.RULES,
     **vectors.RULES,

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import math
 import operator
+from itertools import zip_longest
 from typing import Any
 
 from polyir.execute.interpreter.memory import Memref, Tensor, row_major
 from polyir.execute.interpreter.scalars import POISON, Approximate, is_close, tolerance
+from polyir.ir.encoded import has_bits
 from polyir.ir.floats import StoredNaN, format_of
-from polyir.ir.literals import is_number_type, to_bits, write_number
+from polyir.ir.literals import to_bits, write_number
 from polyir.ir.types import Type
 
 
@@ -68,6 +70,15 @@ class Comparison:
         return False
 
 
+def printed_difference(expected: str, actual: str) -> str:
+    """Return a message on the first printed line that differs, or nothing if none does."""
+    lines = zip_longest(expected.splitlines(True), actual.splitlines(True), fillvalue="")
+    for number, (one, other) in enumerate(lines, 1):
+        if one != other:
+            return f"printed line {number} is {one!r:.80} in A but {other!r:.80} in B"
+    return ""
+
+
 def _items(array: Memref | Tensor) -> list[Any]:
     if isinstance(array, Tensor):
         return array.items
@@ -75,6 +86,6 @@ def _items(array: Memref | Tensor) -> list[Any]:
 
 
 def _shown(value: Any, type_: Type) -> str:
-    if value is None or value is POISON or not is_number_type(type_):
+    if value is None or value is POISON or not has_bits(type_):
         return "uninitialised" if value is None else str(value)
     return "NaN" if type(value) is float and math.isnan(value) else write_number(value, type_)

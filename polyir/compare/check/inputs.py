@@ -21,8 +21,9 @@ from polyir.dialects.func.ops import is_noalias, signature_of
 from polyir.execute.errors import ExecutionError
 from polyir.execute.interpreter import memory
 from polyir.ir.core import Op
+from polyir.ir.encoded import has_bits
 from polyir.ir.floats import format_of
-from polyir.ir.literals import Number, is_number_type, signed, write_number
+from polyir.ir.literals import Number, signed, write_number
 from polyir.ir.types import DYNAMIC, INDEX_KIND, INTEGER, MEMREF, Type
 from polyir.support.errors import LimitError, UndecidedError
 
@@ -69,7 +70,7 @@ class Inputs:
         self.types = signature_of(twins[0]).inputs
         self._names = [value.name for value in twins[0].entry().arguments]
         for type_ in self.types:
-            if not is_number_type(memory.element_type(type_)):
+            if not has_bits(memory.element_type(type_)):
                 raise ExecutionError(f"polyir cannot make up a {type_}")
         self._seed, self._rng = seed, random.Random(seed)
         self.size = sum(math.prod(n if n >= 0 else 32 for n in t.shape or ()) for t in self.types)
@@ -267,6 +268,7 @@ def samples(type_: Type, count: int, trial: Trial, rng: random.Random) -> list[A
         elif type_.kind == INDEX_KIND:
             tile.append(rng.randrange(4))
         else:
+            is_special = is_special or type_.kind != INTEGER  # Small bits are too small a number.
             bits = rng.getrandbits(type_.width) if is_special else int(19 * rng.random()) - 9
             tile.append(signed(bits, type_.width))
     return (tile * (count // _TILE + 1))[:count]

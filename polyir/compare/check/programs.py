@@ -24,6 +24,7 @@ class Outcome(NamedTuple):
     shown: list[tuple[str, Any, Type]]
     homes: dict[str, str]
     failure: FailedAssertionError | None = None
+    printed: str = ""
 
 
 class CheckedProgram:
@@ -77,7 +78,7 @@ class CheckedProgram:
             if isinstance(value, Memref):
                 shown.append((parameter.name, value, parameter.type))
         arrays = [(name, value) for name, value, _ in shown[: len(results)]]
-        return Outcome(shown, self._homes(arrays, arguments))
+        return Outcome(shown, self._homes(arrays, arguments), None, "".join(self.machine.printed))
 
     def _homes(self, results: list[tuple[str, Any]], arguments: list[Any]) -> dict[str, str]:
         """Return where each result lies: a caller sees that when it writes through the result."""

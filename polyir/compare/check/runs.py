@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from polyir.analysis.values.assumptions import Assumptions
 from polyir.compare.check.adapter import global_type
-from polyir.compare.check.comparison import Comparison
+from polyir.compare.check.comparison import Comparison, printed_difference
 from polyir.compare.check.constants import extents_in
 from polyir.compare.check.inputs import Inputs, Trial, samples
 from polyir.compare.check.programs import CheckedProgram, Outcome
@@ -17,7 +17,7 @@ from polyir.execute.errors import ExecutionError, StepLimitError, UndefinedBehav
 from polyir.execute.interpreter import memory
 from polyir.execute.interpreter.formulas import OVERFLOW
 from polyir.ir.core import Op
-from polyir.ir.literals import is_number_type
+from polyir.ir.encoded import has_bits
 from polyir.ir.symbols import is_private
 from polyir.ir.syntax import count
 from polyir.ir.types import Type, may_match
@@ -196,7 +196,7 @@ class PairedRuns:
         for name in self._shared_variables():
             variable = self._first.units[name].op
             element = memory.element_type(global_type(variable))
-            if not is_private(variable) and is_number_type(element):
+            if not is_private(variable) and has_bits(element):
                 size = len(self._first.contents(name).addresses())
                 items = samples(element, size, trial, rng)
                 for program in self._programs:
@@ -260,6 +260,8 @@ class PairedRuns:
         for (name, value, type_), other in zip(expected.shown, actual.shown, strict=True):
             if difference := self.comparison.difference(name, value, other[1], type_):
                 return difference
+        if difference := printed_difference(expected.printed, actual.printed):
+            return difference
         for name, home in expected.homes.items():
             if actual.homes.get(name, home) != home:
                 return f"{name} is {home} in A but {actual.homes[name]} in B"

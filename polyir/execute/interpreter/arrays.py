@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import numbers
 from collections.abc import Sequence
 from typing import Any
@@ -10,9 +11,10 @@ from polyir.execute.errors import ExecutionError, UndefinedBehaviorError
 from polyir.execute.interpreter import memory
 from polyir.execute.interpreter.memory import Memref, Tensor
 from polyir.execute.interpreter.scalars import POISON
+from polyir.ir.encoded import FLOAT_DIGITS, fixed_format, has_bits
 from polyir.ir.floats import format_of
-from polyir.ir.literals import is_number_type, signed, to_bits
-from polyir.ir.types import DYNAMIC, MEMREF, TENSOR, VECTOR, Type
+from polyir.ir.literals import signed, to_bits
+from polyir.ir.types import DYNAMIC, FIXED, MEMREF, TENSOR, VECTOR, Type
 from polyir.support.interrupts import uninterrupted
 
 with uninterrupted():
@@ -28,6 +30,8 @@ def dtype_of(element: Type) -> Any:
     """Return the smallest NumPy type that holds every value of an element type."""
     if format_of(element) is not None:
         return np.dtype(_NATIVE_FLOATS.get(element.key, np.float32))
+    if element.kind == FIXED:
+        return np.dtype(np.float64 if element.width <= FLOAT_DIGITS else object)
     size = next((size for size in (1, 2, 4, 8) if element.width <= 8 * size), 0)
     kind = "u" if element.key.startswith("u") else "i"
     return np.dtype(bool if element.key == "i1" else f"{kind}{size}" if size else object)
@@ -62,6 +66,8 @@ class Arguments:
             return Tensor(array.shape, _items(array, type_.element))
         wanted = dtype_of(type_.element)
         are_integers = array.dtype.kind in "iuO" and wanted.kind in "iub"
+        if type_.element.kind == FIXED:
+            wanted = array.dtype if _holds_fixed(array.dtype, type_.element) else wanted
         if array.dtype != wanted and not (are_integers and array.itemsize >= wanted.itemsize):
             raise ExecutionError(f"the array holds {array.dtype}, not {wanted}")
         items = _items(array, type_.element)
@@ -106,9 +112,33 @@ class Arguments:
             array[...] = contents
 
 
+def _holds_fixed(dtype: Any, element: Type) -> bool:
+    """Return whether an array can stand for fixed-point numbers, with none of their bits lost."""
+    if dtype.kind != "f":
+        return bool(dtype.kind == "O")
+    limits = np.finfo(dtype)
+    return element.width <= limits.nmant + 1 and fixed_format(element).fraction <= -limits.minexp
+
+
+def _fixed_bits(value: Any, type_: Type) -> int:
+    """Return the bits of a number, rounded down to a fixed-point type, which must hold it."""
+    from fractions import Fraction
+
+    if not isinstance(value, numbers.Real) or not -math.inf < float(value) < math.inf:
+        raise ExecutionError(f"expected a finite number, not {value!r:.40}")
+    exact = Fraction(value if isinstance(value, numbers.Rational) else float(value))
+    fixed = fixed_format(type_)
+    steps = (int(exact.numerator) << fixed.fraction) // int(exact.denominator)
+    if fixed.steps(steps) != steps:
+        raise ExecutionError(f"{value} does not fit in {type_}")
+    return signed(steps, type_.width)
+
+
 def _number(value: Any, type_: Type) -> Any:
     floats = format_of(type_)
-    if not is_number_type(type_):
+    if type_.kind == FIXED:
+        return _fixed_bits(value, type_)
+    if not has_bits(type_):
         raise ExecutionError("polyir cannot pass a value of this type")
     if floats is not None and isinstance(value, numbers.Integral):
         return floats.from_integer(int(value))
@@ -128,7 +158,12 @@ def _items(array: Any, element: Type) -> list[Any]:
     if floats is not None and element.key in _NATIVE_FLOATS and flat.dtype == dtype_of(element):
         for index in np.flatnonzero(np.isnan(flat)):
             items[index] = floats.from_bits(int(flat.view(f"u{flat.itemsize}")[index]))
-    elif flat.dtype.kind != "i" or floats is not None or element.width != 8 * flat.itemsize:
+    elif (
+        flat.dtype.kind != "i"
+        or floats is not None
+        or element.kind == FIXED
+        or element.width != 8 * flat.itemsize
+    ):
         items = [_number(item, element) for item in items]
     return items
 
@@ -136,6 +171,8 @@ def _items(array: Any, element: Type) -> list[Any]:
 def _array(items: list[Any], element: Type, dtype: Any) -> Any:
     if any(item is None or item is POISON for item in items):
         raise UndefinedBehaviorError("a result is poison, or uninitialised")
+    if element.kind == FIXED:
+        return np.array(list(map(fixed_format(element).decoded, items)), dtype=dtype)
     if dtype.kind in "ub" or element.key.startswith("u") or element.key == "i1":
         bits = np.array([to_bits(item, element) for item in items], dtype=object)
         return bits.astype(f"u{dtype.itemsize}" if dtype.kind == "i" else dtype).view(dtype)
@@ -149,11 +186,11 @@ def _array(items: list[Any], element: Type, dtype: Any) -> Any:
 def to_numpy(value: Any, type_: Type) -> Any:
     """Return a result as an array, a NumPy float, a bool or an int."""
     element = memory.element_type(type_)
-    if not is_number_type(element):
+    if not has_bits(element):
         raise ExecutionError(f"polyir cannot return a {type_}")
     if element is type_:
         scalar = _array([value], element, dtype_of(element))[0]
-        return scalar if isinstance(scalar, np.floating | int) else scalar.item()
+        return scalar.item() if isinstance(scalar, np.integer | np.bool_) else scalar
     if isinstance(value, Memref) and not value.data and all(value.sizes):
         raise UndefinedBehaviorError("a result is memory that was freed")
     items = value.items() if isinstance(value, Memref) else value.items

@@ -34,7 +34,11 @@ class Runner:
         arguments = Arguments(given, signature.inputs)
         with self._lock:
             self._machine.reset(max_steps)
-            values = self._machine.run(function, arguments.values)
+            try:
+                values = self._machine.run(function, arguments.values)
+            finally:
+                if self._machine.printed:
+                    print("".join(self._machine.printed), end="")
         results = [to_numpy(*pair) for pair in zip(values, signature.outputs, strict=True)]
         arguments.write_back()
         return tuple(results) if len(results) > 1 else results[0] if results else None

@@ -47,6 +47,7 @@ class Machine:
         """Start afresh, with new global variables and a budget of `steps`."""
         self.limit = self.steps_left = steps
         self.globals: dict[Op, memory.Memref] = {}
+        self.printed: list[str] = []
         self.is_unstable = False  # Fastmath flags could have changed a comparison.
         self.entered.clear()
         if self._visited is not None:
@@ -83,6 +84,10 @@ class Machine:
         if callee is None or not is_defined_function(callee):
             unsupported(f"the file has no body for '@{name}'")
         return self._enter(callee, arguments)
+
+    def show(self, text: str, numbers: list[float]) -> None:
+        """Add what `printf` would write to `printed`."""
+        self.printed.append(text % tuple(map(float, numbers)))
 
     def spend(self, steps: int) -> None:
         """Take steps from the budget, or raise StepLimitError."""

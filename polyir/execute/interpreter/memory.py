@@ -317,6 +317,12 @@ def initialised(items: list[Any]) -> list[Any]:
     return uninitialised() if any(item is None for item in items) else items
 
 
+def rows(memref: Memref) -> list[list[Any]]:
+    """Return the elements, which must all have been written, in a list for each innermost row."""
+    items, length = initialised(memref.items()), math.prod(memref.sizes[-1:])
+    return [items[k * length : (k + 1) * length] for k in range(math.prod(memref.sizes[:-1]))]
+
+
 def read_vector(memref: Memref) -> Tensor:
     """Return the elements of a view as a vector."""
     return Tensor(memref.sizes, initialised(memref.items()))
