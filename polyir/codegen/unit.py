@@ -218,7 +218,7 @@ class TranslationUnit:
         lists = [op.operands, op.results]
         lists += [each for b in op.blocks() for each in (tuple(b.arguments), b.yielded())]
         memrefs = [v for values in lists for v in values if v.type.kind == MEMREF]
-        return [(value, memrefs[0]) for value in memrefs] if op.regions else []
+        return [(value, memrefs[0]) for value in memrefs] if op.regions and not op.effects() else []
 
     def number(self, type_: Type, holder: Hashable) -> Number:
         """Return the C++ type of a holder's scalar, or of its array's elements."""

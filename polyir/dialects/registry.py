@@ -25,13 +25,16 @@ DIALECTS: Final = {
     "func": "func.ops",
     "hcl": "hcl.ops hcl.handles streams.allo",
     "hlfir": "hlfir",
-    "hls": "hls.ops",
+    "hls": "hls.ops hls.primitives",
+    "index": "index",
+    "linalg": "linalg",
     "loop": "scf.ops",
     "math": "math",
     "memref": "memref.ops",
     "scf": "scf.ops",
     "std": "builtin func.ops arith.ops memref.ops cf math tensor",
     "tensor": "tensor",
+    "ub": "ub",
     "vector": "memref.ops vector.ops",
 }
 

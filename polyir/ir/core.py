@@ -469,6 +469,9 @@ class OpDefinition:
         condition: Callable[[Op], Application] | None = None,
         loop: Callable[[Op], LoopRoles] | None = None,
         integer: Callable[[Op], tuple[MapResult, Application] | None] | None = None,
+        index_maps: Callable[[Op], list[Application]] | None = None,
+        computes: str = "",
+        without_results: OpDefinition | None = None,
         view: Callable[[Op], View] | None = None,
         stream_access: Callable[[Op], StreamAccess] | None = None,
         forwarded: Callable[[Op], list[tuple[Value, Value]]] | None = None,
@@ -488,6 +491,9 @@ class OpDefinition:
         self.condition = condition  # A guard that lacks this tests its first operand.
         self.loop = loop
         self.integer = integer
+        self.index_maps = index_maps  # Each gives one result. No affine op may absorb them.
+        self.computes = computes or name  # The arith op of this name gives the same result.
+        self.without_results = without_results  # That is its record where no result is named.
         self.view = view
         self.stream_access = stream_access
         self.forwarded = forwarded  # It pairs arguments of its block with the operands they are.

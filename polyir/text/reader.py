@@ -234,6 +234,8 @@ class Reader(AttributeReader):
         op.generic = self.sees('"')
         op.name = self.take(STRING, "an op")[1:-1] if op.generic else self.word("an op")
         op.definition = self._registry.find(op.name) or UNKNOWN_OP
+        if not names and op.definition.without_results is not None:
+            op.definition = op.definition.without_results
         self.source.version.op_names.add(op.name)
         if op.definition is UNKNOWN_OP and "." not in op.name and not op.generic:
             self._check_bare_name(op)

@@ -131,7 +131,8 @@ class _OperandRules:
                 is_valid = roles is not None and value in roles.variables
             else:
                 meaning = op.integer() if op.has(AFFINE_OPERANDS) else None
-                is_valid = is_opaque_affine(op) if meaning is None else meaning[0] is MapResult.ONLY
+                is_valid = is_opaque_affine(op) or op.definition.index_maps is not None
+                is_valid = is_valid if meaning is None else meaning[0] is MapResult.ONLY
                 for operand in op.operands if is_valid and depth < _MAX_CHAIN else ():
                     is_valid = is_valid and self._is_dimension(operand, depth + 1)
             self._dimensions[value] = is_valid or self._is_symbol(value, depth)

@@ -16,6 +16,7 @@ from polyir.codegen.writer import CWriter
 from polyir.hls.emitting import emit, write_project
 from polyir.hls.fuzzing import emitter
 from polyir.testing.generator import numbered_program
+from support import upstream
 from support.cases import traps
 from support.outside import need
 from support.running import optimized
@@ -60,6 +61,20 @@ def test_benchmark_kernels_give_the_interpreters_bits(tmp_path):
 def test_fuzzed_programs_give_the_interpreters_bits(tmp_path):
     texts = [numbered_program(0, number) for number in range(15)]
     assert_all_pass(tmp_path, [each for text in texts for each in before_and_after(text)])
+
+
+PRIMITIVES = """
+func.func @f(%a: i8, %v: vector<2xi8>) -> (vector<2xi32>, i8) {
+  %0 = "hls.prim.mul"(%a, %v) : (i8, vector<2xi8>) -> vector<2xi16>
+  %1 = "hls.prim.cast"(%0) : (vector<2xi16>) -> vector<2xi32>
+  %2 = "hls.prim.mul"(%a, %a) : (i8, i8) -> i16
+  %3 = "hls.prim.cast"(%2) : (i16) -> i8
+  return %1, %3 : vector<2xi32>, i8
+}"""
+
+
+def test_index_linalg_and_vector_ops_give_the_interpreters_bits(tmp_path):
+    assert_all_pass(tmp_path, [*upstream.PROGRAMS, PRIMITIVES])
 
 
 def test_negative_divisions_and_slp_output(tmp_path):

@@ -142,4 +142,41 @@ module @outer attributes {my.note = "a // b", my.sizes = array<i32: 1, 2>} {
     }) {kind = #my.kind<"a">} : (f32) -> !my.type<[1]>
     return
   }
+  func.func @indices(%n: index, %a: i32) {
+    %0 = index.constant -8
+    %1 = index.bool.constant true
+    %2 = index.add %n, %0
+    %3 = index.ceildivu %2, %n {my.tag}
+    %4 = index.cmp ule(%2, %3)
+    %5 = index.casts %a : i32 to index
+    %6 = index.sizeof
+    %7 = ub.poison : vector<2xf32>
+    %8 = affine.linearize_index disjoint [%n, %2, %3] by (4, %n, 3) : index
+    %9:2 = affine.delinearize_index %8 into (%n) : index, index
+    scf.forall (%i, %j) in (4, %n) {
+      %10 = index.shl %i, %j
+    }
+    scf.forall (%i) = (%0) to (9) step (%n) {
+    } {my.tag}
+    return
+  }
+  func.func @nests(%m: memref<4x?xf32>, %r: memref<4xf32>, %x: f32, %n: index, %p: vector<2x3xi1>) {
+    %0 = memref.assume_alignment %r, 16 : memref<4xf32>
+    %1 = memref.alloca_scope -> (f32) {
+      memref.alloca_scope.return %x : f32
+    }
+    %2 = vector.transfer_read %m[%n, %n], %x {in_bounds = [true]} : memref<4x?xf32>, vector<2xf32>
+    %3 = vector.transfer_read %m[%n, %n], %x, %p {permutation_map = affine_map<(d0, d1) -> (d1, d0)>} : memref<4x?xf32>, vector<3x2xf32>
+    vector.transfer_write %2, %r[%n] : vector<2xf32>, memref<4xf32>
+    %4 = vector.reduction <add>, %2, %1 fastmath<reassoc> : vector<2xf32> into f32
+    linalg.fill ins(%4 : f32) outs(%r : memref<4xf32>)
+    linalg.copy ins(%r : memref<4xf32>) outs(%0 : memref<4xf32>)
+    linalg.generic {indexing_maps = [affine_map<(d0, d1) -> (d0, d1)>, affine_map<(d0, d1) -> (d0)>], iterator_types = ["parallel", "reduction"]} ins(%m : memref<4x?xf32>) outs(%r : memref<4xf32>) {
+    ^bb0(%in: f32, %out: f32):
+      %5 = linalg.index 1 : index
+      %6 = arith.addf %in, %out : f32
+      linalg.yield %6 : f32
+    }
+    return
+  }
 }

@@ -109,8 +109,7 @@ def _formula(nest: Nest, loop: Loop, lengths: list[Expr], is_never_negative: boo
         keys = [key for key, atom in atoms_of([expr]).items() if not atom.operands]
         names, values = nest.names([each.key for each in loop.around] + keys), {}
         for key in keys:
-            op = nest.model.values[key].op
-            meaning = None if key in names or op is None else nest.model.meaning(op.results[0])
+            meaning = None if key in names else nest.model.meaning(nest.model.values[key])
             if key not in names and meaning is None:
                 raise LimitError("it depends on arithmetic that may wrap")
             pick = sympy.Min if meaning and meaning[0] is MapResult.MINIMUM else sympy.Max

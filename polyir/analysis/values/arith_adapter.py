@@ -1,4 +1,4 @@
-"""What arith's integer ops compute: an expression for a number, a condition for an i1.
+"""What arith's integer ops and their like compute: an expression for a number, a condition for i1.
 
 An expression is the signed value, unless that is poison. An op with `nsw` or `nuw` is taken not
 to wrap, but nothing is concluded about its operands: its result may never be used. Whoever must
@@ -35,7 +35,7 @@ _SMALL_WIDTH: Final = 8  # A cast to so few bits is a remainder that the solver 
 def inputs_of(value: Value) -> tuple[Value, ...]:
     """Return the values that `value` follows from; none, if its op is not modelled."""
     op = value.op
-    if op is None or op.definition.name not in _FOLLOWED or not width_of(value.type):
+    if op is None or op.definition.computes not in _FOLLOWED or not width_of(value.type):
         return ()
     if op.extra_attributes() or any(v.type.width > MAX_WIDTH for v in op.operands):
         return ()  # Allo keeps signedness in attributes.
@@ -75,7 +75,7 @@ class ArithSemantics:
 
     def condition(self, op: Op) -> Condition | None:
         """Return when the op's i1 result is true, or None if it is better taken as a number."""
-        name = _FOLLOWED[op.definition.name]
+        name = _FOLLOWED[op.definition.computes]
         if name == "cmpi":
             return self._comparison(op)
         if name not in _BITWISE and name != "select":
@@ -105,7 +105,7 @@ class ArithSemantics:
 
     def number(self, op: Op) -> Expr | None:
         """Return the op's result, or None if that is not affine."""
-        name, width = _FOLLOWED[op.definition.name], op.results[0].type.width
+        name, width = _FOLLOWED[op.definition.computes], op.results[0].type.width
         if name in _SUMS:
             return self._sum(op, name, width)
         if name in _SIGNED_DIVISIONS:
@@ -122,7 +122,7 @@ class ArithSemantics:
 
     def overflow(self, op: Op) -> Condition:
         """Return when a modelled op breaks the promise of one of its flags, and gives poison."""
-        name, width = _FOLLOWED[op.definition.name], op.results[0].type.width
+        name, width = _FOLLOWED[op.definition.computes], op.results[0].type.width
         flags, ways = flags_of(op.attributes.get("overflowFlags")), list[Condition]()
         if "nonNeg" in op.attributes:
             return less_than(self._signed(op.operands[0]), ZERO)

@@ -256,7 +256,10 @@ class IntegerModel:
 
     def meaning(self, value: Value) -> tuple[MapResult, Application] | None:
         """Return the map that the model composes into `value`, if there is one."""
-        return None if value.op is None else value.op.integer()
+        op = value.op
+        if op is not None and op.definition.index_maps is not None:
+            return MapResult.ONLY, op.definition.index_maps(op)[op.results.index(value)]
+        return None if op is None else op.integer()
 
     def define(self, value: Value, how: MapResult, application: Application) -> Expr:
         """Return the expression for a value that follows from a map."""

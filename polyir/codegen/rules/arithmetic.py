@@ -20,6 +20,7 @@ from polyir.codegen.numbers import (
 )
 from polyir.codegen.writer import CWriter, Rule
 from polyir.dialects.arith.ops import RELATIONS, predicate_of, rounds_to_nearest_even
+from polyir.dialects.index import DEFINITIONS as INDEX_OPS
 from polyir.dialects.math import C_FUNCTIONS
 from polyir.ir.core import Op
 from polyir.ir.types import INDEX, MEMREF, VECTOR
@@ -102,6 +103,10 @@ class ScalarOp:
         elif self.width == 1:
             left, right = self.integer(0, True).code, self.integer(1, True).code
         return self.finish(f"{left} {_WRAPPING[self.name]} {right}", number)
+
+    def widening_product(self) -> str:
+        """Return the whole product of two signed bytes."""
+        return self.finish(f"{self.integer(0, False).code} * {self.integer(1, False).code}", INT)
 
     def bitwise(self) -> str:
         """Return a bitwise and, or or xor."""
@@ -302,6 +307,7 @@ _METHODS: dict[str, Callable[[ScalarOp], str]] = {
         (("isfinite", "isinf", "isnan", "isnormal"), ScalarOp.classify),
         (("ctlz", "cttz", "ctpop"), ScalarOp.count_bits),
         (("mulsi_extended", "mului_extended", "addui_extended"), ScalarOp.upper_half),
+        (("prim.mul",), ScalarOp.widening_product),
         (("bitcast",), ScalarOp.bitcast),
         (("rsqrt",), ScalarOp.reciprocal_root),
         (("absi",), ScalarOp.absolute),
@@ -324,7 +330,7 @@ def combined(w: CWriter, kind: str, total: Scalar, value: Scalar) -> str:
 
 
 def _expression(w: CWriter, op: Op, position: int, operands: list[Scalar]) -> str:
-    name = op.definition.name.partition(".")[2]
+    name = op.definition.computes.partition(".")[2]
     if name.endswith("_extended") and not position:
         name = name[:3] + "i"
     width, result = op.operands[0].type.scalar().width, w.number(op.results[position])
@@ -376,7 +382,20 @@ def _select(w: CWriter, op: Op) -> None:
         variable.bind(result)
 
 
+def _index_maps(w: CWriter, op: Op) -> None:
+    assert op.definition.index_maps is not None
+    for result, application in zip(op.results, op.definition.index_maps(op), strict=True):
+        (expr,) = w.affine(application)
+        w.let_index(result, w.indices.code(expr), w.indices.span(expr))
+
+
 RULES: dict[str, Rule] = {
+    **{each.name: _elementwise for each in INDEX_OPS if each.computes[6:] in _METHODS},
+    "index.sizeof": _index_maps,
+    "affine.linearize_index": _index_maps,
+    "affine.delinearize_index": _index_maps,
+    "hls.prim.mul": _elementwise,
+    "hls.prim.cast": _elementwise,
     **{f"{dialect}.{name}": _elementwise for name in _METHODS for dialect in ("arith", "math")},
     "vector.fma": _elementwise,
     "arith.select": _select,

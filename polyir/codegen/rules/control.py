@@ -209,6 +209,9 @@ RULES: dict[str, Rule] = {
     "scf.for": _for,
     "affine.parallel": _affine_parallel,
     "scf.parallel": _scf_parallel,
+    "scf.forall": _scf_parallel,
+    "scf.forall.in_parallel": lambda w, op: None,
+    "memref.alloca_scope": _once,
     "scf.reduce": lambda w, op: None,  # Its loop writes it.
     "tensor.generate": _generate,
     "affine.if": _if,

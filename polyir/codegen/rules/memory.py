@@ -16,11 +16,12 @@ from polyir.codegen.writer import CWriter, Rule, by_name
 from polyir.dialects.arith.ops import reduction_kind
 from polyir.dialects.hls.ops import initial_contents
 from polyir.dialects.memref.ops import subscript_of
+from polyir.dialects.syntax.type_rules import is_static
 from polyir.ir.attributes import Attribute
 from polyir.ir.core import Op, Value
 from polyir.ir.literals import number_of
 from polyir.ir.traits import LOAD
-from polyir.ir.types import DYNAMIC
+from polyir.ir.types import DYNAMIC, MEMREF
 
 
 def fill(w: CWriter, array: CArray, number: int | float) -> None:
@@ -61,6 +62,16 @@ def _constant(w: CWriter, op: Op) -> None:
     if found is None:
         raise CannotEmitError(f"polyir cannot read this constant of type {result.type}")
     w.held[result] = literal(found, number)
+
+
+def _poison(w: CWriter, op: Op) -> None:
+    result = op.results[0]
+    if result.type.element is None:
+        w.held[result] = literal(0, w.number(result))
+    elif result.type.kind != MEMREF and is_static(result.type):
+        fill(w, w.new_array(result), 0)
+    else:
+        raise CannotEmitError(f"polyir has no poison of type {result.type}")
 
 
 def _array_pragmas(w: CWriter, value: Value) -> None:
@@ -161,7 +172,8 @@ def nothing(_w: CWriter, _op: Op) -> None:
 
 
 RULES: dict[str, Rule] = by_name(
-    ("arith.constant", _constant),
+    ("arith.constant index.constant index.bool.constant", _constant),
+    ("ub.poison", _poison),
     ("memref.alloc memref.alloca tensor.empty", _allocate),
     ("memref.get_global", _get_global),
     ("affine.load memref.load affine.vector_load vector.load", _access),

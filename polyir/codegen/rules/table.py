@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from polyir.codegen import functions
-from polyir.codegen.rules import arithmetic, control, hcl, memory, streams, vectors, views
+from polyir.codegen.rules import arithmetic, control, hcl, linalg, memory, streams, vectors, views
 from polyir.codegen.writer import Rule
 
 RULES: dict[str, Rule] = {
@@ -11,6 +11,7 @@ RULES: dict[str, Rule] = {
     **control.RULES,
     **functions.RULES,
     **hcl.RULES,
+    **linalg.RULES,
     **memory.RULES,
     **streams.RULES,
     **vectors.RULES,

@@ -116,7 +116,13 @@ def _forward(w: CWriter, op: Op) -> None:
     w.held[op.results[0]] = w.get(op.operands[-1])
 
 
+def _assume_alignment(w: CWriter, op: Op) -> None:
+    for result in op.results:
+        w.held[result] = w.get(op.operands[0])
+
+
 RULES: dict[str, Rule] = by_name(
+    ("memref.assume_alignment", _assume_alignment),
     ("memref.cast memref.memory_space_cast tensor.cast", _cast),
     ("memref.subview", _subview),
     ("memref.reinterpret_cast", _reinterpret),

@@ -35,6 +35,7 @@ _SYMBOL_ATTRIBUTES: Final = ("sym_name", "sym_visibility")
 # Other parts of an op's line tell these.
 _IMPLIED: Final = (
     "predicate",
+    "pred",
     "operandSegmentSizes",
     "operand_segment_sizes",
     "case_operand_segments",

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Final
 
+from polyir.dialects.affine.linearizing import LINEARIZING
 from polyir.dialects.affine.loops import AFFINE_FOR, AFFINE_PARALLEL, AFFINE_YIELD
 from polyir.dialects.memref.ops import define_access, require_subscript_count, subscript_of
 from polyir.dialects.syntax.forms import Form, define
@@ -149,6 +150,7 @@ _PREFETCH: Final = "%T &map , ?isWrite , locality < $localityHint > , ?isDataCac
 DEFINITIONS: Final[list[OpDefinition]] = [
     *[AFFINE_FOR, AFFINE_PARALLEL, AFFINE_YIELD, AFFINE_IF, AFFINE_APPLY, AFFINE_MIN, AFFINE_MAX],
     *[AFFINE_LOAD, AFFINE_STORE, _VECTOR_LOAD, _VECTOR_STORE],
+    *LINEARIZING,
     define(
         "affine.prefetch",
         Form(_PREFETCH, "", {"T": MEMREF}),

@@ -184,10 +184,14 @@ def predicate_of(op: Op) -> str:
 
     The generic syntax numbers the predicates, and the custom syntax names them.
     """
-    if op.definition is not ARITH_CMPI and op.definition is not ARITH_CMPF:
+    name = op.definition.computes
+    if name != "arith.cmpi" and name != "arith.cmpf":
         return ""
-    predicates = INTEGER_PREDICATES if op.definition is ARITH_CMPI else FLOAT_PREDICATES
-    predicate = attribute_of(op, "predicate").value
+    predicates = INTEGER_PREDICATES if name == "arith.cmpi" else FLOAT_PREDICATES
+    if op.definition.name == name:
+        predicate = attribute_of(op, "predicate").value
+    else:
+        predicate = attribute_of(op, "pred").key().removeprefix("#index<cmp_predicate ")[:-1]
     if isinstance(predicate, int) and 0 <= predicate < len(predicates):
         return predicates[predicate]
     known = isinstance(predicate, str) and predicate in predicates
@@ -198,12 +202,14 @@ def predicate_of(op: Op) -> str:
 def constant_value(value: Value) -> int | None:
     """Return the signed number that `value` is, if an integer constant defines it."""
     op = value.op
-    return constant_integer(op) if op is not None and op.definition is ARITH_CONSTANT else None
+    if op is None or op.definition.computes != ARITH_CONSTANT.name:
+        return None
+    return constant_integer(op)
 
 
 def accumulation_kind(op: Op, total: Value) -> str:
     """Return the commutative op by which `op` folds something into `total`, or nothing."""
-    name = op.definition.name
+    name = op.definition.computes
     if name in ("arith.subi", "arith.subf") and op.operands[0] is total:
         return name.replace("sub", "add")
     return name if op.has(COMMUTATIVE) else ""
@@ -218,7 +224,7 @@ def neutral_truth(op: Op) -> bool | None:
 def _evaluate_comparison(evaluator: Evaluator, op: Op) -> None:
     predicate, ordered = predicate_of(op), "{0} == {0} and {1} == {1}"
     special = {"false": "0", "true": "1", "ord": ordered, "uno": f"not ({ordered})"}
-    if op.definition is ARITH_CMPI:
+    if op.definition is not ARITH_CMPF:
         left, right = ("{u0}", "{u1}") if predicate[0] == "u" else ("{0}", "{1}")
         code = f"{left} {RELATIONS[predicate[-2:]]} {right}"
     elif predicate in special:

@@ -6,6 +6,7 @@ from typing import Any, Final
 
 from polyir.dialects.arith.ops import reduction_kind
 from polyir.dialects.effects import allocates, frees
+from polyir.dialects.memref.hints import HINTS
 from polyir.dialects.memref.views import VIEWS
 from polyir.dialects.syntax.clauses import (
     SEGMENT_SIZES,
@@ -311,6 +312,7 @@ MEMREF_GET_GLOBAL: Final = define(
 
 DEFINITIONS: Final[list[OpDefinition]] = [
     *VIEWS,
+    *HINTS,
     *[MEMREF_GLOBAL, MEMREF_GET_GLOBAL, MEMREF_ALLOC, MEMREF_ALLOCA, MEMREF_COPY],
     *[MEMREF_LOAD, MEMREF_STORE, VECTOR_LOAD, VECTOR_STORE],
     define(

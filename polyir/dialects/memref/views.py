@@ -12,7 +12,7 @@ from polyir.dialects.effects import reads_second
 from polyir.dialects.memref import view_rules as rules
 from polyir.dialects.memref.view_rules import SLICE_PARTS, axis_groups, kept_axes
 from polyir.dialects.syntax.forms import Form, define
-from polyir.dialects.syntax.subscripts import mixed_codes
+from polyir.dialects.syntax.subscripts import mixed_codes, mixed_exprs
 from polyir.ir.attributes import RUNTIME, affine_map, identity_map
 from polyir.ir.core import Addressing, Application, Op, OpDefinition, View, ViewGeometry
 from polyir.ir.evaluation import Evaluator, expression, listed
@@ -32,7 +32,8 @@ def other_base(op: Op) -> View:
     return View(op.operands[0], None, False)
 
 
-def _cast_view(op: Op) -> View:
+def cast_view(op: Op) -> View:
+    """Return a view of the first operand that differs from it in its type at most."""
     source, result = op.operands[0].type.shape, op.results[0].type.shape
     if source is None or result is None or len(source) != len(result):
         view = _same_base(op)
@@ -115,14 +116,6 @@ def _sizes(op: Op, results: list[Expr]) -> Application | None:
     return _over_operands(op, len(source or ()), results)
 
 
-def _filled(sizes: list[int] | tuple[int, ...], mark: int, first: int) -> list[Expr]:
-    """Return the sizes, with symbols from number `first` on for those that equal `mark`."""
-    return [
-        positional("s", first + sizes[:axis].count(mark)) if size == mark else constant(size)
-        for axis, size in enumerate(sizes)
-    ]
-
-
 def _subview_geometry(op: Op) -> ViewGeometry | None:
     kept, sizes = kept_axes(op), slice_parts(op)[1]
     if kept is None:
@@ -180,7 +173,7 @@ def _expanded_geometry(op: Op) -> ViewGeometry | None:
     if not pairs or _regrouped(op, pairs, None) is None:
         return _reshaped_geometry(op)
     if "static_output_shape" in op.attributes:
-        return _regrouped(op, pairs, _filled(integers_of(op, "static_output_shape"), RUNTIME, 0))
+        return _regrouped(op, pairs, mixed_exprs(integers_of(op, "static_output_shape")))
     sizes = [constant(size) for size in shape]
     for group, (source,) in pairs:  # In the older form, a dynamic axis takes what is left.
         known = max(prod([shape[axis] for axis in group if shape[axis] != DYNAMIC]), 1)
@@ -199,7 +192,7 @@ def _byte_geometry(op: Op) -> ViewGeometry | None:
     shape = op.results[0].type.shape
     if shape is None or len(op.operands) != 2 + shape.count(DYNAMIC):
         return None
-    geometry = ViewGeometry(Addressing.BYTES, _sizes(op, _filled(shape, DYNAMIC, 1)))
+    geometry = ViewGeometry(Addressing.BYTES, _sizes(op, mixed_exprs(list(shape), DYNAMIC, 1)))
     geometry.address = _over_operands(op, len(shape), [positional("s", 0)])
     return geometry
 
@@ -233,7 +226,7 @@ VIEWS: Final = [
     _define_view(
         "cast",
         _CAST,
-        _cast_view,
+        cast_view,
         NO_EFFECTS,
         check=rules.check_cast,
         old_names=("memref_cast",),
@@ -242,7 +235,7 @@ VIEWS: Final = [
     _define_view(
         "memory_space_cast",
         _CAST,
-        _cast_view,
+        cast_view,
         NO_EFFECTS,
         check=rules.check_cast,
         evaluate=_RUN_CAST,

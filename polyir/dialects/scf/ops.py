@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Final
 
 from polyir.dialects.scf import evaluation
+from polyir.dialects.scf.forall import FORALL
 from polyir.dialects.syntax.clauses import (
     SEGMENT_SIZES,
     parse_attributes_clause,
@@ -355,6 +356,7 @@ DEFINITIONS: Final[list[OpDefinition]] = [
     SCF_IF,
     SCF_FOR,
     _REDUCE_RETURN,
+    *FORALL,
     OpDefinition(
         "scf.while",
         NO_EFFECTS | MAY_DIVERGE | WHILE_LOOP,

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import Final
 
-from polyir.affine.expr import Expr
+from polyir.affine.expr import Expr, constant
 from polyir.affine.notation.mlir import ExprReader, positional, write_expr
 from polyir.ir.attributes import (
     RUNTIME,
@@ -104,11 +104,11 @@ def write_application(printer: OpPrinter, application: Application) -> str:
     return f"{text}[{name_list(symbols)}]" if symbols else text
 
 
-def parse_mixed_list(parser: OpParser, names: list[Name]) -> Attribute:
+def parse_mixed_list(parser: OpParser, names: list[Name], brackets: str = "[]") -> Attribute:
     """Read `[0, %i]`, append its operands to `names`, and return it with RUNTIME for each."""
     entries: list[int] = []
-    parser.expect("[")
-    while parser.more("]", not entries):
+    parser.expect(brackets[0])
+    while parser.more(brackets[1], not entries):
         if parser.sees("%"):
             names.append(parser.name())
             entries.append(RUNTIME)
@@ -117,10 +117,27 @@ def parse_mixed_list(parser: OpParser, names: list[Name]) -> Attribute:
     return integer_array(entries)
 
 
-def print_mixed_list(entries: list[int], operands: tuple[Value, ...]) -> str:
+def print_mixed_list(entries: list[int], operands: tuple[Value, ...], brackets: str = "[]") -> str:
     """Return `[0, %i]`."""
     given = iter(operands)
-    return "[" + ", ".join([next(given).name if n == RUNTIME else str(n) for n in entries]) + "]"
+    texts = [next(given).name if n == RUNTIME else str(n) for n in entries]
+    return brackets[0] + ", ".join(texts) + brackets[1]
+
+
+def mixed_exprs(entries: list[int], mark: int = RUNTIME, first: int = 0) -> list[Expr]:
+    """Return the entries, with symbols from number `first` on for those that equal `mark`."""
+    return [
+        positional("s", first + entries[:place].count(mark)) if entry == mark else constant(entry)
+        for place, entry in enumerate(entries)
+    ]
+
+
+def plain_axis(result: Expr) -> int | None:
+    """Return the number of the dimension that a map's result is, or None if it is anything else."""
+    if result.constant or result.coefficients != (1,) or result.depth():
+        return None
+    key = result.atoms[0].key
+    return int(key[1:]) if key[0] == "d" else None
 
 
 def mixed_codes(op: Op, names: tuple[str, ...], operands: list[str]) -> list[list[str]]:

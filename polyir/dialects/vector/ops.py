@@ -9,6 +9,8 @@ from polyir.dialects.syntax.forms import Form, define
 from polyir.dialects.syntax.subscripts import mixed_codes, parse_mixed_list
 from polyir.dialects.syntax.type_rules import require_same_element
 from polyir.dialects.tensor import FROM_ELEMENTS, check_element_count
+from polyir.dialects.vector.reduction import VECTOR_REDUCTION
+from polyir.dialects.vector.transfers import TRANSFERS
 from polyir.ir.attributes import RUNTIME
 from polyir.ir.core import Op, OpDefinition
 from polyir.ir.evaluation import Evaluator, Formula, expression, listed
@@ -142,6 +144,7 @@ VECTOR_SHUFFLE: Final = OpDefinition(
 
 DEFINITIONS: Final[list[OpDefinition]] = [
     *[VECTOR_BROADCAST, VECTOR_FROM_ELEMENTS, VECTOR_EXTRACT, VECTOR_SHUFFLE],
+    *[VECTOR_REDUCTION, *TRANSFERS],
     _define("splat", "%elem(V) {} : V", "V", evaluate=_BROADCAST),
     _define(
         "insert",

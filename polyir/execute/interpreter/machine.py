@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import product
 from traceback import walk_tb
 from typing import Any, TypeVar, cast
 
@@ -111,6 +112,11 @@ class Machine:
         if start < stop:
             self.spend(weight * -((start - stop) // step))
         return range(start, stop, step)
+
+    def points(self, sizes: list[int], weight: int) -> Iterable[tuple[int, ...]]:
+        """Return the indices of an array in row-major order, and spend `weight` steps on each."""
+        self.spend(weight * math.prod(sizes))
+        return product(*map(range, sizes)) if all(sizes) else ()
 
     def decided(self, result: int, floats: FloatFormat, *operands: float) -> int:
         """Return an integer that follows from floats, noting if fastmath flags let it vary."""

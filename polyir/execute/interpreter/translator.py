@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 from polyir.dialects.arith.ops import REDUCTIONS
 from polyir.dialects.func.ops import signature_of
 from polyir.execute.errors import ExecutionError
-from polyir.execute.interpreter import channels, memory, pointers, scalars
+from polyir.execute.interpreter import channels, lanes, memory, pointers, scalars
 from polyir.execute.interpreter.formulas import (
     INDEX_LIMIT,
     FormulaWriter,
@@ -28,7 +28,7 @@ _DEEPEST = 16  # Python allows 20 nested loops, so a deeper op becomes a functio
 _USUAL = 1 << 31  # An index below this takes the unchecked path.
 _LIBRARY = {
     name: value
-    for module in (scalars, memory, channels, pointers)
+    for module in (scalars, memory, lanes, channels, pointers)
     for name, value in vars(module).items()
     if not name.startswith("_")
 }
@@ -146,10 +146,10 @@ class Translator(Evaluator):
         """Write code that computes one result of `op` by a formula, lane by lane if need be."""
         value, types = op.results[result], [operand.type.scalar() for operand in op.operands]
         names, is_shaped = self.names(op.operands), value.type.kind & (TENSOR | VECTOR)
-        lanes = [f"x{k}" for k in range(len(names))] if is_shaped else names
-        code = self._formulas.code(formula, op, lanes, types, value.type.scalar())
+        items = [f"x{k}" for k in range(len(names))] if is_shaped else names
+        code = self._formulas.code(formula, op, items, types, value.type.scalar())
         if is_shaped:
-            code = f"mapped(lambda {', '.join(lanes)}: {code}, {', '.join(names)})"
+            code = f"mapped(lambda {', '.join(items)}: {code}, {', '.join(names)})"
         self.assign([value], [code])
 
     def combined(self, kind: str, like: Value, left: str, right: str) -> str:
@@ -179,10 +179,10 @@ class Translator(Evaluator):
             self.do(f"{self._element(op, memref, indices)} = {self.name(value)}")
 
     def _window(self, memref: Value, indices: list[str], vector: Value) -> str:
-        lanes = list(vector.type.shape or ())
-        if vector.type.scalar().width not in (8, 16, 32, 64) or DYNAMIC in lanes:
+        shape = list(vector.type.shape or ())
+        if vector.type.scalar().width not in (8, 16, 32, 64) or DYNAMIC in shape:
             self.decline(f"{vector.type} is not laid out like the elements of a memref")
-        return f"window({self.name(memref)}, {listed(indices)}, {lanes})"
+        return f"window({self.name(memref)}, {listed(indices)}, {shape})"
 
     def _element(self, op: Op, memref: Value, indices: list[str]) -> str:
         name, shape = self.name(memref), memref.type.shape or ()
