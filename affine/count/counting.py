@@ -66,7 +66,7 @@ def _count(conditions: list[Condition], dims: list[str], solver: Solver) -> int:
 def _parts(
     conditions: list[Condition], dims: list[str], summation: Summation, solver: Solver
 ) -> Iterator[Part]:
-    for constraints in _disjoint_pieces(conditions, solver):
+    for constraints in disjoint_pieces(conditions, solver):
         piece = _Polyhedron(constraints, dims)
         try:
             yield from summation.count(piece.names, piece.rows)
@@ -75,7 +75,7 @@ def _parts(
             raise UnboundedError(f"the set is unbounded in '{dim}'") from None
 
 
-def _disjoint_pieces(conditions: list[Condition], solver: Solver) -> Iterator[list[Constraint]]:
+def disjoint_pieces(conditions: list[Condition], solver: Solver) -> Iterator[list[Constraint]]:
     """Yield disjoint conjunctions that cover the set: `a or b` is `a`, and `b and not a`.
 
     Empty branches are cut before they multiply.

@@ -22,30 +22,32 @@ from polyir.dialects.directives.loops import (
     FULLY,
     Directives,
     given_name,
+    name_attribute,
     stage_name,
     warn_unhonoured,
 )
 from polyir.dialects.hcl.handles import (
-    REQUESTS,
     STEP_FORMS,
     directive_kind,
     foreign_user,
     is_customization,
     is_handle,
     name_in_handle,
+    restructures,
 )
+from polyir.ir.attributes import AffineAttribute, identity_map
 from polyir.ir.core import Op, Value, describe_op
 from polyir.ir.editing.builder import OpBuilder
 from polyir.ir.editing.cloning import clone
 from polyir.ir.editing.rewriter import Rewriter
-from polyir.ir.nesting import root_of
+from polyir.ir.nesting import enclosing, root_of
 from polyir.ir.symbols import Symbols, callee_name, defined_functions, symbol_name
 from polyir.ir.traits import CALL, OPAQUE_OP
 from polyir.ir.types import MEMREF
 from polyir.ir.verify import text_of
 from polyir.support.errors import InternalError, LimitError, SetError, UndecidedError
 from polyir.support.names import NameTable
-from polyir.transform import bands
+from polyir.transform import bands, buffering, fusing, layouts, outlining
 from polyir.transform.editor import LoopEditor
 from polyir.transform.errors import TransformError, require_legal
 from polyir.transform.validity import verify_rewritten
@@ -86,13 +88,9 @@ def with_schedules_applied(root: Op, top: str | None, noalias: bool) -> Op:
 
     With `top`, only that function and those that it calls are scheduled.
     """
-    if not any(_restructures(op) or is_customization(op) for op in root.walk()):
+    if not any(restructures(op) or is_customization(op) for op in root.walk()):
         return root
     return _Applier(root, noalias).run(top)
-
-
-def _restructures(op: Op) -> bool:
-    return directive_kind(op) not in ("", *REQUESTS)
 
 
 def _emitted(root: Op, top: str | None) -> list[Op]:
@@ -120,7 +118,7 @@ class _Applier:
         self._budget = _MAX_STEPS
 
     def run(self, top: str | None) -> Op:
-        functions = [f for f in _emitted(self._source, top) if any(map(_restructures, f.walk()))]
+        functions = [f for f in _emitted(self._source, top) if any(map(restructures, f.walk()))]
         spent = [op for each in functions for op in each.walk() if directive_kind(op)]
         for op in spent:
             user = foreign_user(op)
@@ -239,6 +237,7 @@ class _Draft:
         self._editor = LoopEditor.of(function, new_solver(DEFAULT_TIMEOUT))
         self._aliasing = Aliasing(Symbols(root_of(function)), noalias)
         self._handles = [each for each in given if isinstance(each, _Target)]
+        self._arrays = [each for each in given if isinstance(each, Value)]
         self.renamed: dict[_Target, _Target] = {}
         self.replaced: dict[Value, Value] = {}
 
@@ -256,14 +255,14 @@ class _Draft:
             "pipeline": self._request, "unroll": self._request, "unfold": self._request,
             "partition": self._partition, "split": self._tile, "tile": self._tile,
             "reorder": self._reorder, "fuse": self._flatten,
+            "compute_at": self._fuse, "buffer_at": self._buffer, "reuse_at": self._buffer,
+            "reshape": self._relay, "reform": self._relay, "outline": self._outline,
         }  # fmt: skip
-        if kind not in steps:
-            raise TransformError("polyir has no rewrite for it")
         return steps[kind]()
 
     @cached_property
     def _nest(self) -> Nest:
-        return Nest(self._editor.function, self._aliasing, new_solver(DEFAULT_TIMEOUT))
+        return self._editor.nest(self._aliasing)
 
     def _stage(self, handle: _Target) -> Op:
         found = [op for op in self._editor.function.walk()[1:] if stage_name(op) == handle.stage]
@@ -282,8 +281,7 @@ class _Draft:
 
     def _band(self) -> tuple[list[Loop], list[Loop]]:
         """Return the loops that the op names, and all from the outermost to the innermost."""
-        ops, views = map(self._loop, self._handles), {each.op: each for each in self._nest.loops}
-        chosen = [views[_affine(op)] for op in ops]
+        chosen = [self._nest.loop_of(_affine(self._loop(each))) for each in self._handles]
         band = list(parallelism.band_of(chosen))
         for each in band:
             _affine(each.op)
@@ -302,9 +300,9 @@ class _Draft:
             raise TransformError(f"its '{name}' must be an integer from {least} to {_LARGEST}")
         return number
 
-    def _fresh(self, wishes: list[str]) -> list[str]:
+    def _fresh(self, wishes: list[str], stage: Op | None = None) -> list[str]:
         """Return names for new loops: Allo's, so that handles made from those names work."""
-        names = NameTable(map(given_name, self._stage(self._handles[0]).walk()))
+        names = NameTable(map(given_name, (stage or self._stage(self._handles[0])).walk()))
         return [names.fresh(wish) for wish in wishes]
 
     def _request(self) -> list[_Meaning]:
@@ -323,8 +321,7 @@ class _Draft:
 
     def _partition(self) -> list[_Meaning]:
         """Put the op back, beside the array, since the pragmas are read from it."""
-        array, rewriter, op = self._given[-1], self._editor.rewriter, self._op
-        assert isinstance(array, Value)
+        array, rewriter, op = self._arrays[0], self._editor.rewriter, self._op
         home = array.home()
         assert home is not None
         builder = OpBuilder(rewriter, home, home.first if array.op is None else array.op.next, op)
@@ -358,6 +355,49 @@ class _Draft:
         (name,) = self._fresh(["_".join([*[each.name for each in band], "fused"])])
         bands.flatten(self._editor, [each.op for each in band], name)
         return [_Target(self._handles[0].stage, name)]
+
+    def _fuse(self) -> list[_Meaning]:
+        producer, consumer, axis = self._handles
+        top, last = _affine(self._stage(consumer)), self._loop(axis)
+        around = [*[op for op, _ in enclosing(last)], last]
+        if top not in around:
+            raise TransformError(f"the loop '{axis.loop}' is not in the stage '{consumer.stage}'")
+        hosts = [_affine(op) for op in around[around.index(top) :]]
+        guests = fusing.outer_loops(_affine(self._stage(producer)), len(hosts))
+        names = {given_name(a): given_name(b) for a, b in zip(guests, hosts, strict=True)}
+        inner = [op for op in guests[-1].walk()[1:] if given_name(op)]
+        for op, name in zip(inner, self._fresh(list(map(given_name, inner)), top), strict=True):
+            names[given_name(op)] = name
+            self._editor.attributes.set(op, name_attribute(name))
+        fusing.fuse(self._editor, self._aliasing, guests, hosts)
+        self.renamed = {
+            _Target(producer.stage, old): _Target(consumer.stage, new)
+            for old, new in [(None, None), *names.items()]
+        }
+        return []
+
+    def _buffer(self) -> list[_Meaning]:
+        is_reuse = directive_kind(self._op) == "reuse_at"
+        step, loop = buffering.reuse_at if is_reuse else buffering.buffer_at, self._handles[0]
+        return [step(self._editor, self._aliasing, self._arrays[0], _affine(self._loop(loop)))]
+
+    def _relay(self) -> list[_Meaning]:
+        array, op = self._arrays[0], self._op
+        if directive_kind(op) == "reshape":
+            made = layouts.reshape(self._editor, array, op.results[0].type.shape or ())
+        else:
+            layout = op.attributes.get("layout")
+            axes = identity_map(len(array.type.shape or ())).results
+            if not isinstance(layout, AffineAttribute) or not set(layout.results) <= set(axes):
+                raise TransformError("its 'layout' must be a map that only reorders the axes")
+            made = layouts.transpose(self._editor, array, list(map(axes.index, layout.results)))
+        self.replaced[array] = made
+        return [made]
+
+    def _outline(self) -> list[_Meaning]:
+        name = "_".join(["Stage", *dict.fromkeys([each.stage for each in self._handles])])
+        outlining.outline(self._editor, self._aliasing, list(map(self._stage, self._handles)), name)
+        return []
 
 
 def _affine(op: Op) -> Op:

@@ -225,7 +225,7 @@ class _Band:
             builder.location = loop.op.location()
             made.append(editor.new_loop(builder, loop, carried))
             editor.attributes.set(
-                made[-1], {k: v for k, v in attributes.items() if k not in nest_names}
+                made[-1], {k: v for k, v in attributes.items() if nest_names.get(k) != v}
             )
             editor.attributes.drop_claims(made[-1])
             builder, carried = builder.at(made[-1].entry()), tuple(iter_args_of(made[-1]))

@@ -8,6 +8,8 @@ from collections.abc import Sequence
 from polyir.affine.conditions import Constraint
 from polyir.affine.expr import MOD, ZERO, Expr, combine, constant, from_atom
 from polyir.affine.solve.solver import Solver
+from polyir.analysis.loops.nest import Nest
+from polyir.analysis.memory.aliasing import Aliasing
 from polyir.analysis.values.facts import Facts
 from polyir.analysis.values.integer_model import AffineModel, atoms_of
 from polyir.analysis.values.loop_view import Loop, affine_loops_to
@@ -18,6 +20,7 @@ from polyir.analysis.values.to_affine_map import (
     has_small_numbers,
 )
 from polyir.dialects.affine import build as affine
+from polyir.ir.attributes import Attribute
 from polyir.ir.core import Application, LoopRoles, MapResult, Op, Value
 from polyir.ir.editing.builder import OpBuilder
 from polyir.ir.editing.rewriter import Rewriter
@@ -50,6 +53,10 @@ class LoopEditor:
     def view(self, op: Op) -> Loop:
         """Return the view of an affine loop; of its last induction variable, if it has several."""
         return affine_loops_to(op, self.top)[-1]
+
+    def nest(self, aliasing: Aliasing) -> Nest:
+        """Return the function's loops and accesses as they are now, to ask for dependences."""
+        return Nest(self.function, aliasing, self.top.solver)
 
     def before(self, op: Op) -> OpBuilder:
         """Return a builder that inserts just before `op`."""
@@ -117,13 +124,25 @@ class LoopEditor:
         self.attributes.adapt_copy(op, made, names_all)
         return made
 
+    def redirect(self, op: Op, array: Value, subscripts: list[Expr]) -> None:
+        """Replace the load or the store of one element by an affine one, of another element."""
+        builder, at, extra = self.before(op), self.map(subscripts), op.extra_attributes()
+        if op.results:
+            self.rewriter.replace_op(
+                op, [affine.load(builder, array, at, extra, op.results[0].name)]
+            )
+        else:
+            affine.store(builder, op.operands[0], array, at, extra)
+            self.rewriter.erase(op)
+
     def hoist_operands(self, exprs: list[Expr], loop: Op) -> None:
         """Move what `exprs` use, induction variables apart, to before `loop`."""
         for value in self.model.values_in(exprs):
             if value.op is not None:
-                self._hoist(value, loop)
+                self.hoist(value, loop)
 
-    def _hoist(self, value: Value, loop: Op) -> None:
+    def hoist(self, value: Value, loop: Op) -> None:
+        """Move the ops that compute `value` to before `loop`, if they are within it."""
         if not is_within(value, loop):
             return
         op, meaning = value.op, None if value.op is None else value.op.integer()
@@ -131,13 +150,18 @@ class LoopEditor:
         if op is None or not is_pure(op) or (op.has(MAY_TRAP) and not is_size):
             raise TransformError(f"a bound depends on {value.name}, which changes within the nest")
         for operand in op.operands:
-            self._hoist(operand, loop)
+            self.hoist(operand, loop)
         self.rewriter.move_before(op, loop)
 
 
 def is_pure(op: Op) -> bool:
     """Return whether `op` only computes its results from its operands."""
     return op.has(NO_EFFECTS) and not op.has(MAY_DIVERGE) and not op.regions
+
+
+def sign_marks(op: Op | None) -> dict[str, Attribute]:
+    """Return the attribute in which Allo keeps a value's signedness, on each op that handles it."""
+    return {k: v for k, v in (op.attributes if op else {}).items() if k == "unsigned"}
 
 
 def _require_64_bits(exprs: list[Expr]) -> None:

@@ -45,15 +45,19 @@ class LoopAttributes:
         values = [each.value for op in self._function.walk() for each in op.attributes.values()]
         return NameTable([value for value in values if isinstance(value, str)])
 
+    def fresh_name(self, wish: str) -> str:
+        """Return a name that no loop of the function has."""
+        return self._names.fresh(wish)
+
     def objection(self, loop: Op) -> str:
-        """Return what keeps `loop` from being restructured, as the rest of a sentence."""
-        name = next(iter(attributes_in_role(loop, AttributeRole.UNKNOWN)), "")
-        return name and f"has the attribute '{name}', whose meaning is unknown"
+        """Return what keeps a pass from restructuring `loop`, as the rest of a sentence."""
+        step = self.directives.pending_step(loop)
+        return _unknown(loop) if step is None else f"is yet to be scheduled by {describe_op(step)}"
 
     def require_rules(self, loop: Op) -> None:
-        """Raise TransformError if there is an objection to restructuring `loop`."""
-        if self.objection(loop):
-            raise TransformError(f"{describe_op(loop)} {self.objection(loop)}")
+        """Raise TransformError if `loop` has an attribute for which there is no rule."""
+        if _unknown(loop):
+            raise TransformError(f"{describe_op(loop)} {_unknown(loop)}")
 
     def is_pipelined(self, loop: Op) -> bool:
         """Return whether `loop` is to be pipelined, or flattened into a pipeline."""
@@ -94,6 +98,9 @@ class LoopAttributes:
 
     def adapt_copy(self, original: Op, copy: Op, names_all: bool) -> None:
         """Give the loops in a copy fresh names; with `names_all`, also those that had none."""
+        if any(op.loop() is not None for op in original.walk()):
+            if (step := self.directives.pending_step(original)) is not None:
+                warn_unhonoured(step, f"this {step.name} reaches only the first copy of a loop")
         for model, op in zip(original.walk(), copy.walk(), strict=True):
             roles = op.loop()
             if roles is None:
@@ -121,3 +128,8 @@ class LoopAttributes:
 
     def _copy_requests(self, model: Op, loop: Op) -> None:
         self.set(loop, self.directives.by_handle(model).as_attributes())
+
+
+def _unknown(loop: Op) -> str:
+    name = next(iter(attributes_in_role(loop, AttributeRole.UNKNOWN)), "")
+    return name and f"has the attribute '{name}', whose meaning is unknown"

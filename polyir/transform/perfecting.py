@@ -19,7 +19,7 @@ from polyir.ir.symbols import Symbols
 from polyir.ir.traits import AFFINE_SCOPE, ALLOCATION, LOAD, ON_STACK, STORE
 from polyir.ir.types import COMPLEX, FLOAT, INDEX_KIND, INTEGER, MEMREF, VECTOR, shaped
 from polyir.text.lexical import base_name
-from polyir.transform.editor import LoopEditor, extreme, is_pure
+from polyir.transform.editor import LoopEditor, extreme, is_pure, sign_marks
 from polyir.transform.errors import TransformError
 
 
@@ -227,10 +227,7 @@ class _Slot:
                 f"{value.name} is no number, so it cannot be kept between iterations"
             )
         self._name = base_name(value.name)
-        # Allo keeps a value's signedness in this attribute of each op that handles it.
-        self._marks = {
-            k: v for k, v in (value.op.attributes if value.op else {}).items() if k == "unsigned"
-        }
+        self._marks = sign_marks(value.op)
         name = self._name + "_slot" if self._name[1:].isidentifier() else "%slot"
         self._memref = memref.alloca(builder, shaped(MEMREF, (), value.type), self._marks, name)
         self._subscript = Application(identity_map(0), ())

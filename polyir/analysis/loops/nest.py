@@ -68,6 +68,13 @@ class Nest:
         """Return the ops in a loop whose effects are unknown."""
         return self._blockers_by_loop.get(loop, [])
 
+    def loop_of(self, op: Op) -> Loop:
+        """Return the view of a loop. Raises LimitError if its bounds were too deep to model."""
+        for loop in self.loops:
+            if loop.op is op:
+                return loop
+        raise LimitError(f"the bounds of the loop on line {line_of(op)} nest too deeply")
+
     def find_loop(self, which: object) -> Loop:
         """Return the loop on a line, or of a name. Raises SetError unless there is exactly one."""
         name = user_name(which) if isinstance(which, str) else which

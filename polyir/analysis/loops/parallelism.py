@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import product
 from typing import NamedTuple
 
 from polyir.affine.conditions import (
@@ -26,12 +27,15 @@ from polyir.analysis.loops.dependences import (
 )
 from polyir.analysis.loops.nest import Nest
 from polyir.analysis.memory.accesses import Access
+from polyir.analysis.memory.aliasing import Root, RootKind
 from polyir.analysis.values.loop_view import Loop, inits_of, iter_args_of
 from polyir.dialects.affine.loops import reduction_kinds
 from polyir.dialects.arith.ops import accumulation_kind
 from polyir.ir.core import Op, Value, describe_op, line_of
 from polyir.ir.traits import BRANCHING
 from polyir.support.errors import LimitError, SetError, UndecidedError
+
+_HINT = "; --noalias rules that out"
 
 
 class Carried:
@@ -91,6 +95,12 @@ class Carried:
 def unknown_effects(op: Op) -> str:
     """Return the doubt that an op with unknown effects gives."""
     return f"the effects of {describe_op(op)} are unknown"
+
+
+def alias_doubt(first: Root, second: Root) -> str:
+    """Return the doubt that two arrays give which are not proved to be separate."""
+    is_promised = first.kind == second.kind == RootKind.PARAMETER
+    return f"{first.name} and {second.name} may overlap" + (_HINT if is_promised else "")
 
 
 def runs_twice(loop: Loop) -> bool:
@@ -168,15 +178,25 @@ def _legality(
     nest: Nest, band: Sequence[Loop], is_reversed: Callable[[Pair], Condition]
 ) -> Legality:
     """`is_reversed` holds for the instances that the change would put in the other order."""
-    refuted: set[object] = set()  # The pairs of one element's load and store all ask the same.
-    doubts = [unknown_effects(op) for op in nest.blockers_in(band[0])]
     nest.solver.restart_clock()
+    blockers = nest.blockers_in(band[0])
     try:
         for loop in band:
             value = carried_value(loop) if runs_twice(loop) else None
             if value is not None:
                 return Legality(False, str(value), value)
-        for pair in pairs_in(nest, band[0]):
+    except (UndecidedError, LimitError) as error:
+        return Legality(None, unknown_effects(blockers[0]) if blockers else str(error))
+    return _judged(pairs_in(nest, band[0]), blockers, is_reversed)
+
+
+def _judged(
+    pairs: Iterable[Pair], blockers: list[Op], is_reversed: Callable[[Pair], Condition]
+) -> Legality:
+    refuted: set[object] = set()  # The pairs of one element's load and store all ask the same.
+    doubts = [unknown_effects(op) for op in blockers]
+    try:
+        for pair in pairs:
             extra = [is_reversed(pair)]
             question = tuple(pair.conditions + extra)
             point = None if question in refuted else pair.point(extra)
@@ -186,10 +206,7 @@ def _legality(
                 dependence = pair.described(extra, point)
                 return Legality(False, f"it would reverse the {dependence}", dependence)
             if point is not None:
-                doubts.append(
-                    pair.doubt()
-                    + ("; --noalias rules that out" if is_granted_by_noalias(pair) else "")
-                )
+                doubts.append(pair.doubt() + (_HINT if is_granted_by_noalias(pair) else ""))
     except (UndecidedError, LimitError) as error:
         doubts.append(str(error))
     return Legality(None, doubts[0]) if doubts else Legality(True, "it reverses no dependence")
@@ -264,3 +281,40 @@ def can_unroll_and_jam(nest: Nest, loop: Loop, factor: int) -> Legality:
         return all_of([pair.later_in(loop), in_one_run, _first_difference(pair, inner, -1, tie)])
 
     return _legality(nest, [loop], overtakes)
+
+
+def _across(
+    nest: Nest, earlier: Sequence[Op], later: Sequence[Op], is_reversed: Callable[[Pair], Condition]
+) -> Legality:
+    """Judge the pairs of an access in `earlier` and one in `later`, in one run of their block."""
+    sides = [{inner for op in side for inner in op.walk()} for side in (earlier, later)]
+    sources, sinks = ([each for each in nest.accesses if each.op in side] for side in sides)
+    blockers = [[op for op in nest.blockers if op in side] for side in sides]
+    is_idle = not (sources or blockers[0]) or not (sinks or blockers[1])
+
+    def pairs() -> Iterator[Pair]:
+        for source, sink in product(sources, sinks):
+            if source.writes or sink.writes:
+                if not nest.aliasing.are_separate(source.root, sink.root):
+                    common = [loop for loop in source.loops if loop in sink.loops]
+                    yield Pair(nest, source, sink, common[-1] if common else None)
+
+    def in_one_run(pair: Pair) -> Condition:
+        return all_of([is_reversed(pair), *[pair.same_in(loop) for loop in pair.common[-1:]]])
+
+    nest.solver.restart_clock()
+    return _judged(pairs(), [] if is_idle else blockers[0] + blockers[1], in_one_run)
+
+
+def can_swap(nest: Nest, earlier: Sequence[Op], later: Sequence[Op]) -> Legality:
+    """Return whether memory allows two runs of statements in one block to change places."""
+    return _across(nest, earlier, later, lambda _: TRUE)
+
+
+def can_fuse(nest: Nest, first: Loop, second: Loop, lead: int) -> Legality:
+    """Return whether two loops may run as one, with the first's variable `lead` ahead."""
+
+    def is_reversed(pair: Pair) -> Condition:
+        return less_than(pair.primed(second.variable).shifted(lead), first.variable)
+
+    return _across(nest, [first.op], [second.op], is_reversed)

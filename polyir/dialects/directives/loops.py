@@ -14,9 +14,10 @@ from __future__ import annotations
 import re
 import warnings
 from enum import Enum
+from functools import cached_property
 from typing import Final, NamedTuple
 
-from polyir.dialects.hcl.handles import directive_kind, handle_names
+from polyir.dialects.hcl.handles import directive_kind, handle_names, restructures, stage_of
 from polyir.ir.attributes import UNIT, Attribute, integer_attribute, string_attribute
 from polyir.ir.core import Op
 from polyir.ir.nesting import enclosing
@@ -184,6 +185,19 @@ class FunctionDirectives:
         nests = [op.attributes.get("op_name") for op, _ in [*enclosing(loop), (loop, 0)]]
         nest = next((str(name.value) for name in nests if name is not None), "")
         return [op for op in self._by_loop.get((nest, given_name(loop)), []) if not op.erased]
+
+    @cached_property
+    def _steps(self) -> dict[str, Op]:
+        """For each stage, a schedule op that is to restructure it."""
+        ops = [op for op in self._function.walk() if restructures(op)]
+        return {name: op for op in reversed(ops) for name in map(stage_of, op.operands) if name}
+
+    def pending_step(self, loop: Op) -> Op | None:
+        """Return a schedule op that relies on the loops of a stage around or in `loop`."""
+        near = [*[op for op, _ in enclosing(loop)], *loop.walk()] if self._steps else []
+        return next(
+            (self._steps[name] for name in map(stage_name, near) if name in self._steps), None
+        )
 
     def by_handle(self, loop: Op) -> Directives:
         """Return the directives that the loop has from schedule ops, and not as attributes."""

@@ -81,6 +81,20 @@ def directive_kind(op: Op) -> str:
     return kind if kind in STEP_FORMS else ""
 
 
+def restructures(op: Op) -> bool:
+    """Return whether `op` is a schedule op that asks for more than a pragma."""
+    return directive_kind(op) not in ("", *REQUESTS)
+
+
+def stage_of(handle: Value) -> str:
+    """Return the name of the stage that a handle stands for or in, if that is known."""
+    op, seen = handle.op, set[Op]()
+    while op is not None and op.operands and (is_handle(op) or directive_kind(op)):
+        seen.add(op)
+        op = None if op.operands[-1].op in seen else op.operands[-1].op
+    return name_in_handle(op, "op_name") if op is not None and is_handle(op) else ""
+
+
 def is_handle(op: Op) -> bool:
     """Return whether `op` makes the handle of a nest or of a loop from its name."""
     return _kind(op) in _HANDLES
@@ -178,8 +192,8 @@ def _evaluate_step(evaluator: Evaluator, op: Op) -> None:
     user = foreign_user(op)
     if user is not None:
         evaluator.decline(f"only schedule ops may use what '{op.name}' gives, not '{user.name}'")
-    if op.results:
-        evaluator.assign(op.results, ["None"] * len(op.results))
+    for name in evaluator.names(op.results):  # To assign a memref would look into it.
+        evaluator.do(f"{name} = None")
 
 
 def _parse_customization(parser: OpParser, op: Op) -> list[Type]:

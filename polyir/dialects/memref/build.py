@@ -22,6 +22,14 @@ def alloca(builder: OpBuilder, type_: Type, extra: dict[str, Attribute], name: s
     ]
 
 
+def like(builder: OpBuilder, model: Op, type_: Type) -> Op:
+    """Insert an allocation of the same kind and name as `model`, of another static shape."""
+    name = model.results[0].name
+    return _named_for_version(
+        builder.create(model.definition, (), (type_,), model.attributes, name)
+    )
+
+
 def load(builder: OpBuilder, memref: Value, indices: tuple[Value, ...], name: str) -> Value:
     """Insert a `memref.load`."""
     assert memref.type.element is not None
