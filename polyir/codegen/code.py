@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import re
 from collections import ChainMap, Counter
 from collections.abc import Iterable, Iterator
@@ -9,9 +10,10 @@ from contextlib import contextmanager
 
 from polyir.codegen.names import Names
 from polyir.codegen.tidy.expressions import NUMBER_TYPE, type_named
-from polyir.codegen.tidy.folding import folded, initialised
+from polyir.codegen.tidy.folding import folded
 from polyir.codegen.tidy.lines import WORD as WORD
 from polyir.codegen.tidy.lines import CodeLine
+from polyir.codegen.tidy.variables import initialised
 
 _SCALAR = re.compile(rf"(?:^|[(,]\s*)({NUMBER_TYPE}) &?(\w+)(?=[,)]| =|$)")
 
@@ -29,6 +31,8 @@ class Code:
         self.names = Names(outer)
         self.labels = Names(outer)
         self.depth = 0
+        self.blocks: list[int] = []  # These number the open blocks, from the outermost in.
+        self._numbers = itertools.count()
         self._lines: list[CodeLine] = []
         self._types = ChainMap[str, str]()
 
@@ -59,6 +63,21 @@ class Code:
         """Note the type of an array's elements, so that a folded load needs no cast."""
         self._types[array + "[]"] = type_
 
+    def uses_as_a_whole(self, array: str) -> int:
+        """Return how often the block, which declares an array, has used it but for its elements."""
+        whole, count = re.compile(rf"&{array}\b|\b{array}\b(?!\[)"), 0
+        for line in reversed(self._lines):
+            if line.declares == array:
+                break
+            count += len(whole.findall(line.text)) if array in line.reads else 0
+        return count
+
+    def redeclare(self, name: str, text: str) -> None:
+        """Replace the declaration of `name`, which must stand in this block."""
+        lines = self._lines
+        position = next(k for k in reversed(range(len(lines))) if lines[k].declares == name)
+        lines[position] = lines[position]._replace(text=text + ";")
+
     @contextmanager
     def block(self, header: str, names: Names | None = None) -> Iterator[None]:
         """Write a block in braces. `names` is its scope, if the header declares something in it."""
@@ -70,16 +89,20 @@ class Code:
         self._types = self._types.new_child()
         self._note_scalars(header)
         self.depth += 1
+        self.blocks.append(next(self._numbers))
         yield
         before += self._finished()
+        arrays = {key: type_ for key, type_ in self._types.maps[0].items() if key.endswith("[]")}
         self.names, self._lines, self._types = outer, before, self._types.parents
+        self._types.update(arrays)  # A branch's statement may yet move out of it.
         self.depth -= 1
+        self.blocks.pop()
         self.say("}")
 
     def _finished(self) -> list[CodeLine]:
         """Return the lines of the block that ends. What it declares is of no concern outside."""
         if self.folds:
-            lines = self._without_unused(initialised(self._lines, self.depth))
+            lines = self._without_unused(initialised(self._lines, self.depth, self._types))
             lines = folded(lines, self.depth, self._types)
         else:
             lines = self._without_unused(self._lines)

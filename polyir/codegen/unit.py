@@ -113,6 +113,7 @@ class TranslationUnit:
         self.global_lines: list[str] = []
         self.definitions: list[str] = []  # These are the functions that have been written.
         self.headers: dict[Op, str] = {}
+        self.overwritten: set[Hashable] = set()  # These parameters are set before they are read.
         self._leaders: dict[Hashable, Hashable] = {}
         self._unsigned: set[Hashable] = set()
         self._passed: set[Hashable] = set()

@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 
-from polyir.affine.expr import Expr
+from polyir.affine.expr import ZERO, Expr
 from polyir.affine.intervals import Interval
 from polyir.affine.solve.solver import Solver
 from polyir.analysis.values.facts import Facts
@@ -19,6 +19,7 @@ from polyir.codegen.indices import LONG_RANGE, Indices, fits_int, index_type
 from polyir.codegen.names import Names
 from polyir.codegen.numbers import INT, LONG, CannotEmitError, Number, Scalar, cast
 from polyir.codegen.pragma_hook import PragmaHook
+from polyir.codegen.tidy.overwrites import CountedLoop, Overwrites
 from polyir.codegen.unit import TranslationUnit, placed_at
 from polyir.dialects.hcl.handles import directive_kind
 from polyir.ir.core import Application, Block, Op, Value
@@ -51,6 +52,7 @@ class CWriter:
     ) -> None:
         self.unit, self.function, self.pragmas, self.rules = unit, function, pragmas, rules
         self.code = Code(unit.names, pragmas.prefix, folds)
+        self.overwrites = Overwrites(self.code)
         self.indices = Indices(Facts(IntegerModel(), Solver(SOLVER_SECONDS), [], True), function)
         self.held: dict[Value, Held] = {}
 
@@ -72,6 +74,7 @@ class CWriter:
                 elif not directive_kind(op):  # The hook turns a directive into a pragma.
                     raise CannotEmitError("polyir has no C++ for this op")
             self.indices.place = op  # The ops in its regions have moved the place.
+            self.overwrites.settle()
         return ()
 
     def get(self, value: Value) -> Held:
@@ -137,11 +140,13 @@ class CWriter:
     def element(self, array: CArray, subscripts: Sequence[Expr]) -> Scalar:
         """Return an element of an array."""
         self.code.note_elements(array.name, str(array.element))
+        self.overwrites.load(array, subscripts)
         return Scalar(array.at(subscripts, self.indices), array.element)
 
     def store(self, array: CArray, subscripts: Sequence[Expr], value: Scalar) -> None:
         """Write an assignment to an element of an array."""
         self.code.note_elements(array.name, str(array.element))
+        self.overwrites.store(array, subscripts)
         self.code.assign(array.at(subscripts, self.indices), cast(value, array.element).code)
 
     @contextmanager
@@ -159,7 +164,10 @@ class CWriter:
                     self.code.pragmas(self.pragmas.of_lane_loop())
                 variable = Scalar(name, INT if is_narrow else LONG)
                 variables.append(self.indices.of(variable, None, (0, max(most - 1, 0))))
+                if not size.atoms:
+                    self.overwrites.in_loop(CountedLoop(variables[-1], ZERO, 1, size.constant))
             yield variables
+        self.overwrites.settle()
 
     def copy(self, source: CArray, target: CArray, is_vector: bool = False) -> None:
         """Write loops that copy every element of `source` to `target`."""
@@ -188,6 +196,7 @@ class CWriter:
             self.code.declare(name, "static " + text)
         else:
             self.code.declare(name, text + " POLYIR_CLEARED")
+            self.overwrites.watch(array, lambda: self.code.redeclare(name, text))
         if type_.kind == VECTOR:
             self.code.pragmas(self.pragmas.of_vector(name))
         return array
@@ -220,6 +229,7 @@ class CWriter:
             return self.indices.of(scalar, None, (0, LONG_RANGE[1]) if "size" in part else None)
 
         array = laid_out(name, number, type_, unknown)
+        self.overwrites.watch(array, lambda: self.unit.overwritten.add(holder))
         declarator = name + brackets(array.dims) if array.dims else "*" + name
         return array, [f"{number} {declarator}", *extras]
 
@@ -234,6 +244,8 @@ class CWriter:
         if type_.kind != MEMREF:  # A vector or a tensor may be const, or of the other signedness.
             source, held = held, self.allocate(held.name, type_, number, held.sizes)
             self.copy(source, held)
+        elif holder in self.unit.overwritten:
+            self.overwrites.hand_over(held, math.prod(type_.shape or ()))
         return passed(held, type_, self.indices)
 
     def variable(self, value: Value) -> CVariable:

@@ -7,17 +7,27 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 
 from polyir.analysis.memory.aliasing import Root
+from polyir.analysis.values.facts import Facts
 from polyir.codegen.arrays import CArray, CStream, Held
 from polyir.codegen.pragma_hook import Port, PragmaHook
 from polyir.codegen.unit import TranslationUnit
 from polyir.dialects.directives.ignored import is_loop, warn_of_ignored
-from polyir.dialects.directives.loops import FULLY, Directives, FunctionDirectives
+from polyir.dialects.directives.loops import (
+    FULLY,
+    Directives,
+    FunctionDirectives,
+    given_name,
+    stage_name,
+)
 from polyir.dialects.directives.storage import Storage, bundle_of
 from polyir.hls.independence import Hazards, find_hazards, overlapping_parameters
 from polyir.hls.memories import Memories
+from polyir.hls.trip_counts import trip_range
 from polyir.ir.core import EffectKind, Op, Value
 from polyir.ir.nesting import enclosing
 from polyir.ir.types import MEMREF
+
+_MAX_TRIPS = 1 << 26  # A greater bound most likely tells only how wide an integer is.
 
 
 def _pipeline(interval: int | None, rewind: bool = False) -> list[str]:
@@ -129,6 +139,22 @@ class VitisPragmas(PragmaHook):
         if asked.interval is not None and op in self._hazards:
             found += self._false_dependences(op, held)
         return found
+
+    def of_trips(self, op: Op, axis: int, facts: Facts) -> list[str]:
+        """Return `loop_tripcount` for a loop whose bounds vary, so that reports give a latency."""
+        found = trip_range(op, axis, facts)
+        if found is None or found[1] > _MAX_TRIPS:
+            return []
+        return [f"loop_tripcount min={found[0]} max={found[1]}"]
+
+    def label_of(self, op: Op) -> str:
+        """Return `C_i` for the loop `i` of the nest `C`, or `i_loop` if its nest has no name."""
+        nests = [each for each, _ in [*enclosing(op), (op, 0)] if is_loop(each)]
+        nest = next(filter(None, map(stage_name, reversed(nests))), "")
+        if nest and given_name(op):
+            return f"{nest}_{given_name(op)}"
+        own = given_name(op) or stage_name(op)
+        return own and own + "_loop"
 
     def _flattens_outwards(self, loop: Op) -> bool:
         """ScaleHLS marks the outer loops of a flattened nest, but Vitis the innermost."""

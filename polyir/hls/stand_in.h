@@ -193,3 +193,8 @@ public:
 #ifdef __clang__  // It would round a product and a sum only once. GCC needs -ffp-contract=off.
 #pragma STDC FP_CONTRACT OFF
 #endif
+
+// part: \w: (for|while) \(
+#ifdef __GNUC__  // Labels name the loops in reports and directives.
+#pragma GCC diagnostic ignored "-Wunused-label"
+#endif

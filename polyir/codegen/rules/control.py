@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 
@@ -12,6 +13,7 @@ from polyir.codegen.names import Names
 from polyir.codegen.numbers import INT, LONG, CannotEmitError, Number, Scalar, cast, digits, literal
 from polyir.codegen.rules.arithmetic import combined
 from polyir.codegen.rules.memory import sizes_given
+from polyir.codegen.tidy.overwrites import CountedLoop
 from polyir.codegen.writer import CVariable, CWriter, Rule
 from polyir.dialects.affine.loops import reduction_kinds
 from polyir.dialects.arith.ops import neutral_element
@@ -20,6 +22,8 @@ from polyir.dialects.scf.evaluation import switch_regions
 from polyir.ir.core import LoopRoles, MapResult, Op, Value
 from polyir.ir.types import INDEX
 from polyir.ir.verify import integers_of
+
+_LETTERS = "ijklmnpqrs"
 
 
 def _apply(w: CWriter, op: Op) -> None:
@@ -41,6 +45,18 @@ def _counts_in_int(w: CWriter, lower: list[Expr], upper: list[Expr], step: int) 
     )
 
 
+def _labelled(w: CWriter, op: Op, header: str) -> str:
+    wish = w.pragmas.label_of(op)
+    return f"{w.code.labels.fresh(wish)}: {header}" if wish else header
+
+
+def _counter_name(op: Op, variable: Value, names: Names) -> str:
+    """Take the loop's name, or its variable's, or a letter if a printer only numbered that."""
+    wish = given_name(op) or variable.name
+    letter = re.fullmatch(r"%(arg)?\d+", wish) and next(filter(names.claim, _LETTERS), "")
+    return letter or names.fresh(wish)
+
+
 @contextmanager
 def _index_loop(
     w: CWriter, op: Op, variable: Value, lower: list[Expr], upper: list[Expr], step: Expr
@@ -48,23 +64,28 @@ def _index_loop(
     """Write a loop on an index, from the largest of `lower` to below the smallest of `upper`."""
     (start, starts), (end, ends) = w.indices.extreme("max", lower), w.indices.extreme("min", upper)
     names, longest = Names(w.code.names), w.indices.span(step)[1]
-    name = names.fresh(given_name(op) or variable.name)
+    name = _counter_name(op, variable, names)
     is_narrow = _counts_in_int(w, lower, upper, longest)
-    limits = INT_RANGE if is_narrow else LONG_RANGE
+    limits = (INT_RANGE[0], INT_RANGE[1] - max(longest, 1)) if is_narrow else LONG_RANGE
     low = min(max(starts[0], limits[0]), limits[1])
     span: Interval = low, max(min(ends[1] - 1, limits[1]), low)
     advance = f"++{name}" if step == constant(1) else f"{name} += {w.indices.code(step)}"
     if not is_narrow and min(ends[1], LONG_RANGE[1]) - 1 + longest > LONG_RANGE[1]:
         advance = f"{name} = polyir::next({name}, {w.indices.code(step)})"
     scalar = w.held[variable] = Scalar(name, INT if is_narrow else LONG)
-    w.indices.of(scalar, variable, span)
+    counter, length = w.indices.of(scalar, variable, span), upper[0].minus(lower[0])
     header = f"for ({index_type(is_narrow)} {name} = {start}; {name} < {end}; {advance})"
-    with w.code.block(header, names):
+    with w.code.block(_labelled(w, op, header), names):
+        if len(lower) == len(upper) == 1 and not length.atoms and not step.atoms and longest > 0:
+            trips = -(-length.constant // longest)
+            w.overwrites.in_loop(CountedLoop(counter, lower[0], longest, trips))
         yield
 
 
 @contextmanager
-def _wide_loop(w: CWriter, variable: Value, unsigned: bool, *bounds: Value) -> Iterator[None]:
+def _wide_loop(
+    w: CWriter, op: Op, variable: Value, unsigned: bool, *bounds: Value
+) -> Iterator[None]:
     """Write an `scf.for` that is unsigned or not on `index`, in a type that cannot wrap."""
     own = Number(variable.type.width, unsigned)
     wide = LONG if own.width < 63 else Number(own.width + 2)
@@ -72,7 +93,7 @@ def _wide_loop(w: CWriter, variable: Value, unsigned: bool, *bounds: Value) -> I
     names = Names(w.code.names)
     name = names.fresh("count")
     header = f"for ({wide} {name} = {start}; {name} < {end}; {name} = {name} + {step})"
-    with w.code.block(header, names):
+    with w.code.block(_labelled(w, op, header), names):
         w.define(variable, cast(Scalar(name, wide), w.number(variable)).code)
         yield
 
@@ -95,7 +116,8 @@ def _loops(w: CWriter, op: Op) -> Iterator[None]:
                 nest.enter_context(_index_loop(w, op, variable, starts, ends, stride))
             else:
                 bounds = (*lower.operands, *upper.operands, step)
-                nest.enter_context(_wide_loop(w, variable, roles.is_unsigned, *bounds))
+                nest.enter_context(_wide_loop(w, op, variable, roles.is_unsigned, *bounds))
+            w.code.pragmas(w.pragmas.of_trips(op, axis, w.indices.facts))
         w.code.pragmas(w.pragmas.of_loop(op, w.held))
         yield
 
@@ -187,7 +209,7 @@ def _while(w: CWriter, op: Op) -> None:
     carried, results = _variables(w, before.arguments), _variables(w, op.results)
     w.assign(carried, op.operands)
     _bind(carried, before.arguments)
-    with w.code.block("while (true)"):
+    with w.code.block(_labelled(w, op, "while (true)")):
         w.code.pragmas(w.pragmas.of_loop(op, w.held))
         condition, *forwarded = w.block(before)
         w.assign(results, forwarded)

@@ -28,13 +28,10 @@ from polyir.codegen.tidy.expressions import (
     read_tree,
     type_named,
 )
-from polyir.codegen.tidy.lines import WORD, CodeLine
+from polyir.codegen.tidy.lines import BLANK, CodeLine, room_at
 
-_COLUMNS = 100
-_LEAST_ROOM = 72  # A statement may be this long however deep it stands.
 _COMPOUND = frozenset("+-*/%&|^")
 _DEFINITION = re.compile(rf"(({NUMBER_TYPE}) \w+ = )(.*)(;)")
-_BLANK = re.compile(rf"({NUMBER_TYPE}) \w+;")
 _ASSIGNMENT = re.compile(r"([^=]*) = (.*);")
 _FRAMED = re.compile(r"(return )(.*)(;)|(if \()(.*)(\) \{|\) break;)|()(.*\))(;)")
 _HARMLESS_CALL = re.compile(r"(std|polyir)::.*|assert")
@@ -95,7 +92,7 @@ def _parsed(line: CodeLine, types: Mapping[str, str]) -> _Parsed | None:
             return None
         loads = any(each.syntax is Syntax.ELEMENT or _may_act(each) for each in value.walk())
         contact = _Contact.LOADS if loads else _Contact.COMPUTES
-        is_idle = line.is_removable or (not loads and line.assigns)
+        is_idle = line.is_removable or (line.assigns and not any(map(_may_act, value.walk())))
         return _Parsed(value, contact if is_idle else _Contact.ACTS, found[1], type=found[2])
     if line.assigns and (found := _ASSIGNMENT.fullmatch(line.text)):
         target, value = read_tree(found[1], types), read_tree(found[2], types)
@@ -265,11 +262,11 @@ def _filled(
 def folded(lines: Sequence[CodeLine], depth: int, types: Mapping[str, str]) -> list[CodeLine]:
     """Return the lines of a block at `depth`, with its own temporaries folded."""
     temporaries, kept, run = _temporaries(lines), dict(enumerate(lines)), _Stretch()
-    room = max(_COLUMNS - 2 * depth, _LEAST_ROOM)
+    room = room_at(depth)
     for position, line in enumerate(lines):
         statement = _parsed(line, types) if line.depth == depth else None
         if statement is None:
-            if line.depth == depth and not (line.declares and _BLANK.fullmatch(line.text)):
+            if line.depth == depth and not (line.declares and BLANK.fullmatch(line.text)):
                 run = _Stretch()
             continue
         offers = {name: moved for name in line.reads if (moved := run.take(name))}
@@ -282,20 +279,4 @@ def folded(lines: Sequence[CodeLine], depth: int, types: Mapping[str, str]) -> l
             run.offer(line.declares, statement, position)
         if line.text.startswith("if ("):
             run = _Stretch()
-    return list(kept.values())
-
-
-def initialised(lines: Sequence[CodeLine], depth: int) -> list[CodeLine]:
-    """Return a block's lines, with each `float x;` joined to an `x = y;` that first mentions it."""
-    kept, blank = dict(enumerate(lines)), dict[str, int]()
-    for position, line in enumerate(lines):
-        for name in line.reads:
-            blank.pop(name, None)
-        declared = blank.pop(line.assigns, None)
-        if declared is not None and line.depth == depth:
-            text = f"{kept.pop(declared).text.partition(f' {line.assigns};')[0]} {line.text}"
-            reads = [word for word in WORD.findall(text) if word != line.assigns]
-            kept[position] = line._replace(text=text, reads=reads, declares=line.assigns)
-        elif line.declares and _BLANK.fullmatch(line.text):
-            blank[line.declares] = position
     return list(kept.values())

@@ -5,7 +5,13 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
+from polyir.codegen.tidy.expressions import NUMBER_TYPE
+
 WORD = re.compile(r"\b[A-Za-z]\w*")
+BLANK = re.compile(rf"({NUMBER_TYPE}) \w+;")  # This declares a scalar, and gives it no value.
+
+_COLUMNS = 100
+_LEAST_ROOM = 72
 
 
 class CodeLine(NamedTuple):
@@ -20,3 +26,8 @@ class CodeLine(NamedTuple):
     declares: str = ""
     is_removable: bool = False
     assigns: str = ""
+
+
+def room_at(depth: int) -> int:
+    """Return how long a statement may grow at this depth. Even a deep one has some room."""
+    return max(_COLUMNS - 2 * depth, _LEAST_ROOM)
