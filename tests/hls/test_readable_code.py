@@ -6,7 +6,6 @@ import re
 
 import numpy as np
 import pytest
-from test_emit import assert_all_pass
 
 import polyir
 from polyir.codegen.functions import write_functions
@@ -16,6 +15,7 @@ from polyir.codegen.tidy.expressions import read_tree
 from polyir.codegen.unit import TranslationUnit
 from polyir.codegen.writer import CWriter
 from polyir.hls.emitting import emit
+from support.compiling import assert_all_pass
 
 
 def statements(text):
@@ -220,7 +220,7 @@ LABELLED = function("""
 
 def test_labels_are_distinct_identifiers():
     found = [line.partition(": for")[0] for line in statements(LABELLED) if ": for" in line]
-    assert found == ["S_i", "S_j", "S_j_1", "v2_x_loop", "v_INT_MAX", "row_loop"]
+    assert found == ["S_i", "S_j", "S_j_1", "v2_x_loop", "INT_MAX_", "row_loop"]
 
 
 def trip_counts(text):
@@ -294,10 +294,9 @@ def test_an_array_is_cleared_only_if_it_may_be_read_before_it_is_set(body, is_ov
         load = f"%e = affine.load {source}[%i] : !m\n"
         return loop("i", 4, f"{load} affine.store %e, {target}[%i] : !m")
 
-    text = function(f"%t = memref.alloc() : !m\n{body}{copy('%t', '%b')}").replace(
-        "func.func private",
-        f"func.func private @fill(%p: !m, %q: !m) {{ {copy('%q', '%p')} return }}\nfunc.func private",
-    )
+    fill = f"func.func private @fill(%p: !m, %q: !m) {{ {copy('%q', '%p')} return }}\n"
+    text = function(f"%t = memref.alloc() : !m\n{body}{copy('%t', '%b')}")
+    text = text.replace("func.func @f", fill + "func.func @f")
     assert (statements(text)[0] == "float t[4];") == is_overwritten
     arguments = np.ones(4, np.float32), np.ones(4, np.float32), False, 1.0
     if is_overwritten:
