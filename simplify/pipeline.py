@@ -21,20 +21,24 @@ class PassInfo(NamedTuple):
     """A row of the table. `module` is imported on first use, and has a function named as the pass.
 
     A pass that `takes_file` runs once, after all others, on the whole module. Any other runs on
-    each function, and again for as long as some pass finds more to do there.
+    each function, and again for as long as some pass finds more to do there. `all` leaves out
+    a pass that is not `in_all`.
     """
 
     module: str
     is_default: bool = False
     may_grow: bool = False
     takes_file: bool = False
+    in_all: bool = True
 
 
-# `all` runs them in this order. dedup-functions comes last so that no function is optimised for
-# the callers and the assumptions of its twin, and so that it sees the twins that others made.
+# `all` runs them in this order. fold comes before the guard passes, to which it shows equal
+# conditions. dedup-functions comes last so that no function is optimised for the callers and the
+# assumptions of its twin, and so that it sees the twins that others made.
 PASSES: Final = {
     "lift-arrays": PassInfo("lift_arrays.rewrite"),
     "inline-elementals": PassInfo("inline_elementals.rewrite"),
+    "fold": PassInfo("fold.rewrite"),
     "simplify-if": PassInfo("simplify_if.rewrite", is_default=True),
     "split-loops": PassInfo("split_loops.rewrite", may_grow=True),
     "merge-if": PassInfo("merge_if.rewrite", is_default=True),
@@ -51,7 +55,7 @@ def expand(names: list[str]) -> list[str]:
     for name in names:
         if name != "all" and name not in PASSES:
             raise UnknownNameError(f"unknown pass '{name}'; the passes are {', '.join(PASSES)}")
-        expanded += list(PASSES) if name == "all" else [name]
+        expanded += [k for k, row in PASSES.items() if row.in_all] if name == "all" else [name]
     return expanded
 
 

@@ -13,6 +13,7 @@ from polyir.codegen.arrays import CArray, brackets, laid_out, shape_of, unwrappe
 from polyir.codegen.names import Names, is_library_symbol, is_math_function
 from polyir.codegen.numbers import CannotEmitError, Number, literal, number_of_type
 from polyir.dialects.func.ops import signature_of
+from polyir.dialects.hcl.marks import is_marked_unsigned
 from polyir.dialects.memref.ops import MEMREF_GET_GLOBAL, MEMREF_GLOBAL
 from polyir.ir.attributes import UNIT, Attribute
 from polyir.ir.core import Op, Value
@@ -39,12 +40,6 @@ def placed_at(op: Op) -> Iterator[None]:
         yield
     except (CannotEmitError, LimitError) as error:
         raise refusal(op, str(error)) from None
-
-
-def is_marked_unsigned(function: Op, side: str, position: int) -> bool:
-    """Return whether Allo's "itypes" or "otypes", as `side` says, marks a position unsigned."""
-    marks = function.attributes.get(side)
-    return marks is not None and str(marks.value)[position : position + 1] == "u"
 
 
 def contents_of(attribute: Attribute, type_: Type) -> list[int | float]:

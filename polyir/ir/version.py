@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+from typing import Final
+
+_OLD_ARITHMETIC: Final = ("constant", "addi", "addf", "muli", "mulf", "subi", "subf", "index_cast")
+
 
 class MlirVersion:
     """The version that a file's spellings show; the newest, if they do not tell.
@@ -20,7 +24,7 @@ class MlirVersion:
 
     def has_arith(self) -> bool:
         """Return whether constants and arithmetic have moved from `std` to `arith`."""
-        return self._spells("arith.constant") or not self._spells("constant")
+        return self._spells("arith.constant") or not self._spells(*_OLD_ARITHMETIC)
 
     def has_memref(self) -> bool:
         """Return whether allocations have moved from `std` to `memref`."""

@@ -12,6 +12,7 @@ from polyir.testing.shapes import (
     calls,
     directed,
     elementals,
+    folding,
     guards,
     lanes,
     loops,
@@ -40,6 +41,7 @@ SHAPES = (
     *lanes.SHAPES,
     *twins.SHAPES,
     *tables.SHAPES,
+    *folding.SHAPES,
 )
 _UNUSUAL_SHAPES = (*recorded.SHAPES, *aliases.SHAPES, *operands.SHAPES, *directed.SHAPES)
 _SHAPES_OF = {

@@ -11,9 +11,9 @@ from polyir.ir.editing.applications import MapOperands
 from polyir.ir.editing.builder import OpBuilder
 from polyir.ir.editing.rewriter import Rewriter
 from polyir.ir.types import OPAQUE, UNKNOWN, Type
+from polyir.simplify.constant_adapter import Constant, constant_attribute
 from polyir.simplify.context import PassContext
-from polyir.simplify.lift_arrays.constant_adapter import constant_attribute
-from polyir.simplify.lift_arrays.local_array import Constant, DeclinedError, LocalArray, Use
+from polyir.simplify.lift_arrays.local_array import DeclinedError, LocalArray, Use
 
 _Offset = tuple[int | Value, ...]  # A pointer lies the sum of these after the array's start.
 

@@ -14,8 +14,8 @@ from polyir.ir.core import Block, Op
 from polyir.ir.dominance import successors_of
 from polyir.ir.symbols import Symbols
 from polyir.ir.traits import CONDITIONAL, NO_EFFECTS, OPAQUE_OP, RUNS_ONCE, WHILE_LOOP
-from polyir.simplify.lift_arrays.constant_adapter import KnownValues
-from polyir.simplify.lift_arrays.local_array import Constant, LocalArray, Use, map_values
+from polyir.simplify.constant_adapter import Constant, KnownValues, map_values
+from polyir.simplify.lift_arrays.local_array import LocalArray, Use
 
 _STEPS_AN_ELEMENT = 64
 _STEPS = 4096

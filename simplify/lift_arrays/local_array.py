@@ -3,22 +3,16 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
 from enum import Enum
-from typing import Any
 
 from polyir.affine.expr import Expr
 from polyir.analysis.memory.accesses import Access
 from polyir.analysis.values.facts import Facts
 from polyir.analysis.values.integer_model import AffineModel, IntegerModel
-from polyir.execute.errors import ExecutionError
-from polyir.execute.interpreter.formulas import checked_value
-from polyir.ir.core import Application, Effect, EffectKind, Op, Value, line_of
+from polyir.ir.core import Effect, EffectKind, Op, Value, line_of
 from polyir.ir.types import Type
+from polyir.simplify.constant_adapter import Constant, Lookup, checked_values
 from polyir.simplify.context import PassContext
-
-Constant = Any  # It is a number, a pair for a complex one, a list for a table, or None.
-Lookup = Callable[[Value], Constant]
 
 
 class DeclinedError(Exception):
@@ -102,17 +96,4 @@ class LocalArray:
 def values_of(exprs: list[Expr], model: IntegerModel, lookup: Lookup) -> list[int] | None:
     """Return the values of expressions, or None if one is unknown or overflows."""
     point = {model.variable(value).atoms[0].key: lookup(value) for value in model.values_in(exprs)}
-    return _checked(exprs, point)
-
-
-def map_values(application: Application, lookup: Lookup) -> list[int] | None:
-    """Return the results of a map, or the left sides of a set's constraints, if all are known."""
-    point = dict(zip(application.attribute.names, map(lookup, application.operands), strict=True))
-    return _checked(application.attribute.expressions(), point)
-
-
-def _checked(exprs: list[Expr], point: dict[str, Constant]) -> list[int] | None:
-    try:
-        return None if None in point.values() else [checked_value(expr, point) for expr in exprs]
-    except ExecutionError:
-        return None
+    return checked_values(exprs, point)

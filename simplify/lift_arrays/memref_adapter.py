@@ -15,9 +15,9 @@ from polyir.ir.literals import dense_text, is_number_type, write_number
 from polyir.ir.symbols import symbol_name
 from polyir.ir.traits import AFFINE_SCOPE, FUNCTION_LIKE, LOAD, OPAQUE_OP, STORE, SYMBOL_TABLE
 from polyir.ir.types import MEMREF, Type, shaped
+from polyir.simplify.constant_adapter import Constant, constant_global
 from polyir.simplify.context import PassContext
-from polyir.simplify.lift_arrays.constant_adapter import constant_global
-from polyir.simplify.lift_arrays.local_array import Constant, DeclinedError, LocalArray, Use
+from polyir.simplify.lift_arrays.local_array import DeclinedError, LocalArray, Use
 from polyir.support.names import NameTable
 
 

@@ -8,11 +8,11 @@ from polyir.ir.core import Block, EffectKind, Op, Value, line_of
 from polyir.ir.dominance import Dominance
 from polyir.ir.editing.builder import OpBuilder
 from polyir.ir.traits import ALLOCATION, FUNCTION_LIKE, LOAD, NO_EFFECTS, OPAQUE_OP, TERMINATOR
+from polyir.simplify.constant_adapter import MAX_ELEMENTS, Constant, KnownValues, build_constant
 from polyir.simplify.context import PassContext
 from polyir.simplify.lift_arrays.cc_adapter import cc_array, close_emptied_blocks
-from polyir.simplify.lift_arrays.constant_adapter import MAX_ELEMENTS, KnownValues, build_constant
 from polyir.simplify.lift_arrays.filling import Filling, exact
-from polyir.simplify.lift_arrays.local_array import Constant, DeclinedError, LocalArray, Use
+from polyir.simplify.lift_arrays.local_array import DeclinedError, LocalArray, Use
 from polyir.simplify.lift_arrays.memref_adapter import memref_array
 
 _MAX_FEEDERS = 100

@@ -5,6 +5,7 @@ from __future__ import annotations
 from enum import Enum
 from typing import Final
 
+from polyir.analysis.values.facts import given_by, is_guard
 from polyir.dialects.func.ops import is_noalias
 from polyir.ir.attributes import identity_map
 from polyir.ir.core import (
@@ -23,6 +24,7 @@ from polyir.ir.types import FLOAT, INTEGER, MEMREF, VECTOR
 
 _MAX_VIEWS: Final = 64
 _MAX_CALL_DEPTH: Final = 32
+_MAX_CHOICES: Final = 16
 
 
 class RootKind(Enum):
@@ -112,6 +114,28 @@ class Aliasing:
         """Return whether two arrays are proved to share no memory."""
         if first.value is OTHER_PROCESSES or second.value is OTHER_PROCESSES:
             return _is_unshared(first) or _is_unshared(second)
+        if first.kind != RootKind.ANYTHING and second.kind != RootKind.ANYTHING:
+            return self._known_are_separate(first, second)
+        others = self._choices(second)
+        return all(self._known_are_separate(a, b) for a in self._choices(first) for b in others)
+
+    def _choices(self, root: Root) -> list[Root]:
+        """Return the arrays among which guards pick `root`; itself, if they are not all known."""
+        roots, found = [root], list[Root]()
+        for each in roots:  # The list grows as we go.
+            value = each.value
+            guard = None if value is None or value.op is None or value.op.erased else value.op
+            if each.kind != RootKind.ANYTHING:
+                found.append(each)
+            elif value is None or guard is None or not is_guard(guard) or len(roots) > _MAX_CHOICES:
+                return [root]
+            else:
+                position = guard.results.index(value)
+                sides = [self.root_of(given_by(guard, side)[position]) for side in (0, 1)]
+                roots += [side for side in sides if side not in roots]
+        return found or [root]
+
+    def _known_are_separate(self, first: Root, second: Root) -> bool:
         if first is second or first.kind == RootKind.ANYTHING or second.kind == RootKind.ANYTHING:
             return False
         if (

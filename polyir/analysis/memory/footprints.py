@@ -77,7 +77,7 @@ class Footprints:
 
     def own_accesses(self, op: Op, facts: Facts) -> list[Access] | None:
         """Return the accesses of `op` and its callee, but not its regions; None if unknown."""
-        touched = self._touched_by(op)
+        touched = self.touched_by(op)
         if touched is None:
             return None
         return [Access(op, writes, root, effect, facts) for root, writes, effect in touched]
@@ -86,7 +86,8 @@ class Footprints:
         """Drop the summary of a function that has changed."""
         self._summaries.pop(function, None)
 
-    def _touched_by(self, op: Op) -> list[tuple[Root, bool, Effect | None]] | None:
+    def touched_by(self, op: Op) -> list[tuple[Root, bool, Effect | None]] | None:
+        """Return each array that `op` or its callee touches, and whether by a write; or None."""
         effects = op.effects()
         if effects is not None:
             return [
@@ -122,7 +123,7 @@ class Footprints:
             return None
         summary: dict[Root, bool] = {}
         for op in function.walk()[1:]:
-            touched = self._touched_by(op)
+            touched = self.touched_by(op)
             if touched is None:
                 return None
             for root, writes, _ in touched:

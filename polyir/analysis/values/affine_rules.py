@@ -78,6 +78,13 @@ def symbol_at_risk(op: Op) -> Value | None:
     return next(filter(must_stay_symbol, results), None)
 
 
+def may_stand_in(new: Value, old: Value) -> bool:
+    """Return whether `new`, which is defined no later, is valid wherever `old` is an operand."""
+    if not old.type.kind & (INDEX_KIND | OPAQUE):
+        return True
+    return is_valid_symbol(new) or not must_stay_symbol(old)
+
+
 def must_stay_symbol(value: Value) -> bool:
     """Return whether `value` is an affine operand that a rewrite of its op could make invalid.
 

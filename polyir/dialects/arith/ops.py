@@ -215,6 +215,16 @@ def accumulation_kind(op: Op, total: Value) -> str:
     return name if op.has(COMMUTATIVE) else ""
 
 
+def identity_operand(op: Op) -> Value | None:
+    """Return `x` for an integer op such as `x + 0` or `1 * x`, and None for any other op."""
+    if len(op.operands) == 2 and op.results[0].type.kind & INTEGERS:
+        for kept, other in (op.operands, op.operands[::-1]):
+            kind, number = accumulation_kind(op, kept), constant_value(other)
+            if number is not None and number == neutral_element(kind[6:], other.type):
+                return kept
+    return None
+
+
 def neutral_truth(op: Op) -> bool | None:
     """Return the neutral operand of an `andi` or an `ori` on i1, or None for any other op."""
     name = op.definition.name

@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
-from typing import NoReturn
+from typing import Any, NoReturn
 
+from polyir.affine.expr import Expr
 from polyir.dialects.arith import build as arith
 from polyir.dialects.cc.ops import constant_elements, only_index
 from polyir.dialects.complex import COMPLEX_CONSTANT, element_of
 from polyir.execute.errors import ExecutionError
 from polyir.execute.interpreter import scalars
-from polyir.execute.interpreter.formulas import FormulaWriter
+from polyir.execute.interpreter.formulas import FormulaWriter, checked_value
 from polyir.ir.attributes import Attribute, array_attribute
-from polyir.ir.core import MapResult, Op, Value
+from polyir.ir.core import Application, MapResult, Op, Value
 from polyir.ir.editing.builder import OpBuilder
 from polyir.ir.evaluation import Evaluator, Formula
 from polyir.ir.floats import StoredNaN
@@ -22,10 +23,20 @@ from polyir.ir.symbols import Symbols, is_replaceable
 from polyir.ir.traits import AFFINE_OPERANDS, NO_EFFECTS
 from polyir.ir.types import Type
 from polyir.ir.verify import text_of
-from polyir.simplify.lift_arrays.local_array import Constant, map_values
+
+Constant = Any  # It is a number, a pair for a complex one, a list for a table, or None.
+Lookup = Callable[[Value], Constant]
 
 MAX_ELEMENTS = 1 << 16
 _MAX_DEPTH = 60
+# IEEE 754 or plain counting fixes every bit of these. The other functions differ by platform.
+_EXACT_MATH = {
+    "math." + name
+    for name in (
+        "absf", "absi", "ceil", "copysign", "ctlz", "ctpop", "cttz", "floor", "ipowi", "isfinite",
+        "isinf", "isnan", "isnormal", "round", "roundeven", "sqrt", "trunc",
+    )
+}  # fmt: skip
 
 
 def constant_global(memref: Value, symbols: Symbols) -> Op | None:
@@ -63,7 +74,7 @@ class _FormulaTaker(Evaluator):
 class KnownValues:
     """Constants of values. `known` holds what each value was when it was last worked out.
 
-    Poison, a computed NaN and the math dialect's results are unknown: targets differ on them.
+    Poison, a computed NaN and the likes of `exp` are unknown: targets differ on them.
     """
 
     def __init__(self, symbols: Symbols) -> None:
@@ -112,7 +123,8 @@ class KnownValues:
             results = map_values(meaning[1], self.of)
             return results and (max(results) if meaning[0] is MapResult.MAXIMUM else min(results))
         is_plain = op.has(NO_EFFECTS) and "roundingmode" not in op.attributes
-        return self._arithmetic(op) if name.startswith("arith.") and is_plain else None
+        is_exact = name.startswith(("arith.", "index.")) or name in _EXACT_MATH
+        return self._arithmetic(op) if is_exact and is_plain else None
 
     def _table(self, op: Op, type_: Type) -> Constant:
         if op.definition.name == "cc.const_array":
@@ -157,7 +169,9 @@ class KnownValues:
         except (ExecutionError, ArithmeticError, NotImplementedError):
             return None
         if isinstance(result, float):
-            return None if math.isnan(result) and not isinstance(result, StoredNaN) else result
+            # Targets also differ on whether `maxnumf` passes over a signalling NaN.
+            has_nan = any(each != each for each in (result, *operands))
+            return None if has_nan and not isinstance(result, StoredNaN) else result
         return int(result) if isinstance(result, int) else None
 
 
@@ -174,3 +188,17 @@ def build_constant(builder: OpBuilder, constant: Constant, type_: Type, name: st
     if type_.element is None:
         return arith.constant(builder, attribute, name)
     return builder.value(COMPLEX_CONSTANT, (), type_, {"value": attribute}, name)
+
+
+def map_values(application: Application, lookup: Lookup) -> list[int] | None:
+    """Return the results of a map, or the left sides of a set's constraints, if all are known."""
+    point = dict(zip(application.attribute.names, map(lookup, application.operands), strict=True))
+    return checked_values(application.attribute.expressions(), point)
+
+
+def checked_values(exprs: list[Expr], point: dict[str, Constant]) -> list[int] | None:
+    """Return the values of expressions at a point, or None if one is unknown or overflows."""
+    try:
+        return None if None in point.values() else [checked_value(expr, point) for expr in exprs]
+    except ExecutionError:
+        return None

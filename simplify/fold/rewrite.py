@@ -1,0 +1,64 @@
+"""`fold`: removes loops of one trip, what is constant or computed twice, and needless accesses.
+
+It moves no op that stays, and reorders no arithmetic, so each float keeps its bits.
+"""
+
+from __future__ import annotations
+
+from polyir.ir.core import Block, Op, Region
+from polyir.ir.nesting import is_scope
+from polyir.simplify.context import PassContext
+from polyir.simplify.fold.dead_stores import remove_dead_stores
+from polyir.simplify.fold.forwarding import Forwarder
+from polyir.simplify.fold.regions import is_transparent
+from polyir.simplify.fold.single_trips import dissolve_single_trips
+from polyir.simplify.fold.values import ValueFolder
+
+
+def fold(scope: Op, context: PassContext) -> None:
+    """Fold a function. Each step takes time in proportion to its size and its depth."""
+    dissolve_single_trips(scope, context)
+    _Walk(context).visit_apart(scope)
+    context.sweep()  # A load that has lost its uses must not keep a store alive.
+    remove_dead_stores(scope, context)
+
+
+class _Walk:
+    """Visits each op after those that dominate it, so that one walk follows a whole chain."""
+
+    def __init__(self, context: PassContext) -> None:
+        self._values, self._memory = ValueFolder(context), Forwarder(context)
+
+    def visit_apart(self, op: Op) -> None:
+        """Visit regions that may use nothing new from outside."""
+        with self._values.isolated():
+            for region in op.regions:
+                self._memory.forget_all(op)
+                self._visit_region(region)
+        self._memory.forget_all(op)
+
+    def _visit_region(self, region: Region) -> None:
+        if not region.blocks:
+            return
+        with self._values.scope():  # The entry block dominates the others.
+            self._visit_block(region.blocks[0])
+            for block in region.blocks[1:]:
+                self._memory.forget_all(region.parent)
+                with self._values.scope():
+                    self._visit_block(block)
+
+    def _visit_block(self, block: Block) -> None:
+        with self._memory.scope(block):
+            for op in block.ops():
+                if not op.regions:
+                    self._values.visit(op)
+                    if not op.erased:
+                        self._memory.visit(op)
+                elif is_transparent(op):
+                    self._memory.enter(op)
+                    for region in op.regions:
+                        self._visit_region(region)
+                elif is_scope(op):  # It gets a run of its own.
+                    self._memory.forget_all(op)
+                else:
+                    self.visit_apart(op)
