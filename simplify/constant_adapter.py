@@ -123,7 +123,7 @@ class KnownValues:
             results = map_values(meaning[1], self.of)
             return results and (max(results) if meaning[0] is MapResult.MAXIMUM else min(results))
         is_plain = op.has(NO_EFFECTS) and "roundingmode" not in op.attributes
-        is_exact = name.startswith(("arith.", "index.")) or name in _EXACT_MATH
+        is_exact = op.definition.computes.startswith("arith.") or name in _EXACT_MATH
         return self._arithmetic(op) if is_exact and is_plain else None
 
     def _table(self, op: Op, type_: Type) -> Constant:

@@ -13,7 +13,7 @@ from polyir.ir.traits import ALLOCATION, CONDITIONAL, LOAD, OPAQUE_OP, RUNS_ONCE
 from polyir.ir.types import MEMREF
 from polyir.simplify.context import PassContext
 from polyir.simplify.fold.cells import Cell, History, cell_of, is_plain_memory
-from polyir.simplify.fold.regions import is_transparent, own_ops
+from polyir.simplify.fold.regions import is_transparent, own_ops, pending_step
 
 
 class _PrivateArray:
@@ -33,7 +33,7 @@ def remove_dead_stores(scope: Op, context: PassContext) -> None:
     for op in ops:
         if op.has(ALLOCATION) and (array := _private_array(op, aliasing)) is not None:
             arrays[aliasing.root_of(op.results[0])] = array
-    if arrays:
+    if arrays and pending_step(ops) is None:
         _remove_overwritten(ops, arrays, context)
         _remove_unread(ops, list(arrays.values()), context)
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from polyir.analysis.values.affine_rules import may_stand_in
 from polyir.analysis.values.loop_view import is_boundary
+from polyir.dialects.hcl.handles import REQUESTS, directive_kind
 from polyir.dialects.hcl.marks import is_unsigned
 from polyir.ir.core import Op, Value
 from polyir.ir.nesting import is_scope
@@ -25,6 +26,11 @@ def own_ops(scope: Op) -> list[Op]:
         if op.regions and (op is scope or not is_scope(op)):
             pending += reversed([inner for block in op.blocks() for inner in block.ops()])
     return found[1:]
+
+
+def pending_step(ops: list[Op]) -> Op | None:
+    """Return a schedule op that is yet to restructure the loops, and so needs them as they are."""
+    return next((op for op in ops if directive_kind(op) not in ("", *REQUESTS)), None)
 
 
 def objection_to(new: Value, old: Value) -> str:

@@ -10,7 +10,7 @@ from polyir.dialects.hcl.marks import is_unsigned
 from polyir.ir.core import Op, describe_op
 from polyir.ir.traits import OPAQUE_OP
 from polyir.simplify.context import PassContext
-from polyir.simplify.fold.regions import is_transparent, own_ops
+from polyir.simplify.fold.regions import is_transparent, own_ops, pending_step
 from polyir.support.errors import LimitError, UndecidedError
 from polyir.transform.dissolving import dissolve, obstacle, only_trip
 from polyir.transform.loop_attributes import LoopAttributes
@@ -55,6 +55,8 @@ class _Keeper:
         """Return why `loop` must stay, or nothing."""
         if objection := self._attributes.objection(loop):
             return f"it {objection}"
+        if self._step is not None:
+            return f"{describe_op(self._step)} is yet to be applied"
         directives, owner = self._attributes.directives, loop.parent_op()
         if directives.of(loop)._replace(unroll=None) != Directives():
             return "its directive would be lost"
@@ -69,6 +71,10 @@ class _Keeper:
         if any(map(is_unsigned, carried)):
             return "it carries a value that is marked unsigned, but its results are not"
         return ""
+
+    @cached_property
+    def _step(self) -> Op | None:
+        return pending_step(self._ops)
 
     @cached_property
     def _mentions(self) -> dict[str, Op]:
