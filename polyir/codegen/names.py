@@ -43,23 +43,6 @@ _LIBRARY = _any_of(r"""
     f32sqrtf\w+ is(canonical|signaling) ptsname quick_exit arc4random clearenv fcloseall tmpfile64
     (get|put)char_unlocked (get|grant|unlock|posix_open)pt
 """)
-# The C library declares these on doubles, and with an `f` on floats. The key counts the operands.
-_MATH = {
-    1: _any_of(r"""
-        a?(sin|cos|tan)h? exp(2|m1)? log(2|10|1p|b)? sqrt cbrt erfc? [lt]gamma ceil floor trunc
-        round rint nearbyint fabs
-    """),
-    2: _any_of("atan2 pow hypot fmax fmin fdim fmod remainder copysign nextafter"),
-    3: _any_of("fma"),
-}
-
-
-def is_math_function(name: str, inputs: list[str], outputs: list[str]) -> bool:
-    """Return whether the C library has a function of this name on these MLIR types."""
-    if outputs not in (["f32"], ["f64"]) or {*inputs} != {*outputs} or len(inputs) not in _MATH:
-        return False
-    suffix = "f" if outputs == ["f32"] else ""
-    return name.endswith(suffix) and bool(_MATH[len(inputs)].fullmatch(name.removesuffix(suffix)))
 
 
 def is_library_symbol(name: str) -> bool:

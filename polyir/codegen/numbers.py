@@ -14,7 +14,7 @@ from typing import NamedTuple
 from polyir.ir.encoded import fixed_format
 from polyir.ir.floats import format_of
 from polyir.ir.literals import signed, to_bits, write_number
-from polyir.ir.types import FIXED, FLOAT, INDEX_KIND, INTEGER, STRUCT, Type
+from polyir.ir.types import FIXED, FLOAT, INDEX_KIND, INTEGER, STRUCT, Type, builtin_type
 
 MAX_WIDTH = 1024  # This is the limit of `ap_int`.
 _FLOATS = {16: "half", 32: "float", 64: "double"}
@@ -78,6 +78,7 @@ class Scalar:
 
 def number_of_type(type_: Type, unsigned: bool = False) -> Number:
     """Return the C++ type for a scalar MLIR type."""
+    type_ = builtin_type(type_)
     if type_.key in ("f16", "f32", "f64"):
         return Number(type_.width, is_float=True)
     if type_.kind == FIXED:

@@ -10,10 +10,11 @@ from contextlib import contextmanager
 from polyir.affine.expr import ZERO
 from polyir.analysis.memory.aliasing import Aliasing
 from polyir.codegen.arrays import CArray, brackets, laid_out, shape_of, unwrapped
-from polyir.codegen.names import Names, is_library_symbol, is_math_function
+from polyir.codegen.names import Names, is_library_symbol
 from polyir.codegen.numbers import CannotEmitError, Number, literal, number_of_type
 from polyir.dialects.func.ops import signature_of
 from polyir.dialects.hcl.marks import is_marked_unsigned
+from polyir.dialects.libm import library_function
 from polyir.dialects.memref.ops import MEMREF_GET_GLOBAL, MEMREF_GLOBAL
 from polyir.ir.attributes import UNIT, Attribute
 from polyir.ir.core import Op, Value
@@ -77,14 +78,6 @@ def _wrapped(items: list[str]) -> str:
     return lines[0] if len(lines) == 1 else "\n    " + ",\n    ".join(lines)
 
 
-def _is_in_math_library(symbol: Op) -> bool:
-    if not symbol.has(FUNCTION_LIKE):
-        return False
-    signature = signature_of(symbol)
-    inputs, outputs = [t.key for t in signature.inputs], [t.key for t in signature.outputs]
-    return is_math_function(symbol_name(symbol), inputs, outputs)
-
-
 class TranslationUnit:
     """One C++ file: its functions and their names, its globals, and the signedness of its arrays.
 
@@ -121,7 +114,7 @@ class TranslationUnit:
         names = {
             op: symbol_name(op)
             for op in external
-            if self.names.claim(symbol_name(op), _is_in_math_library(op))
+            if self.names.claim(symbol_name(op), bool(library_function(op)))
         }
         for op in globals_:
             if op not in names and not is_private(op) and self.names.claim(symbol_name(op)):

@@ -28,6 +28,7 @@ DIALECTS: Final = {
     "hls": "hls.ops hls.primitives",
     "index": "index",
     "linalg": "linalg",
+    "llvm": "llvm.numbers llvm.strings",
     "loop": "scf.ops",
     "math": "math",
     "memref": "memref.ops",

@@ -17,6 +17,8 @@ from polyir.codegen.source_file import BANNER, source_file
 from polyir.codegen.unit import TranslationUnit, refusal
 from polyir.codegen.writer import CWriter
 from polyir.dialects.directives.loops import is_marked_top, warn_unhonoured
+from polyir.dialects.libm import library_function
+from polyir.dialects.llvm.strings import is_needed_only_if_used
 from polyir.dialects.memref.ops import MEMREF_GLOBAL
 from polyir.hls.applying import with_schedules_applied
 from polyir.hls.pragmas import VitisPragmas
@@ -136,6 +138,7 @@ class _Design:
             marked = [each for each in defined if is_marked_top(each)]
             self.entries = marked or [each for each in public if each not in unit.called] or public
             self._functions = unit.functions
+        self._functions = [each for each in self._functions if not library_function(each)]
         self.top = self.entries[0] if len(self.entries) == 1 else None
 
     def code(self) -> str:
@@ -167,7 +170,7 @@ def _require_only_symbols(table: Op) -> None:
         if op.has(SYMBOL_TABLE):
             _require_only_symbols(op)
         elif not op.has(FUNCTION_LIKE | TERMINATOR) and op.definition not in (ALIAS, METADATA):
-            if op.definition is not MEMREF_GLOBAL:
+            if op.definition is not MEMREF_GLOBAL and not is_needed_only_if_used(op):
                 raise refusal(op, "it is no function or global that polyir can read")
 
 

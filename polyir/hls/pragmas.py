@@ -162,7 +162,8 @@ class VitisPragmas(PragmaHook):
         if self._asked(loop).flatten:
             # A pipeline unrolls the loops in it.
             return self._asked(loop).interval is not None or not any(map(is_loop, loop.walk()[1:]))
-        return bool(around) and self._asked(around[-1]).flatten
+        outer = self._asked(around[-1]) if around else Directives()
+        return outer.flatten and outer.interval is None
 
     def _false_dependences(self, loop: Op, held: Mapping[Value, Held]) -> list[str]:
         """Return a pragma for each written array through which `loop` carries no dependence.

@@ -21,10 +21,11 @@ from polyir.execute.errors import ExecutionError, StepLimitError
 from polyir.execute.interpreter.machine import Machine
 from polyir.execute.interpreter.memory import Memref, Tensor, duplicates, row_major
 from polyir.execute.interpreter.scalars import POISON
+from polyir.hls.stream_tests import StreamUnderTest, tame_streams
 from polyir.ir.core import Op
 from polyir.ir.literals import signed
 from polyir.ir.symbols import symbol_name
-from polyir.ir.types import INDEX_KIND, INTEGER, Type
+from polyir.ir.types import INDEX_KIND, INTEGER, Type, stream_in
 
 _MAX_RUNS = 8  # This many runs test one function.
 _MAX_TRIALS = 120
@@ -65,7 +66,7 @@ def _runs(
             break
         used = tame
         holders = [(inputs.types[k], (function, "itypes", k)) for k in range(len(inputs.types))]
-        numbers = [unit.number(*holder) for holder in holders]
+        numbers = [stream_in(holder[0]) or unit.number(*holder) for holder in holders]
         if any(abs(value) >> 20 for value in trial.integers.values()) or any(
             numbers[one] != numbers[other] for one, (other, _) in trial.overlaps.items()
         ):
@@ -96,7 +97,9 @@ def _runs(
 def _tame(arguments: list[Any], types: Sequence[Type], span: range) -> None:
     """Bring the elements of the integer arrays into `span`."""
     for value, type_ in zip(arguments, types, strict=True):
-        if type_.element is not None and type_.element.kind & (INTEGER | INDEX_KIND):
+        if stream_in(type_) is not None:
+            tame_streams(value, type_, span)
+        elif type_.element is not None and type_.element.kind & (INTEGER | INDEX_KIND):
             items = _storage(value)
             items[:] = [signed(span[item % len(span)], type_.element.width) for item in items]
 
@@ -154,7 +157,12 @@ def _flat(array: CArray) -> str:
 def _write_run(w: CWriter, function: Op, run: _Run, label: str, sees_globals: bool) -> None:
     run_writer, arguments, signature = _RunWriter(w, label), list[Held](), signature_of(function)
     stores: dict[int, tuple[str, Any, Number]] = {}
+    streams: list[StreamUnderTest] = []
     for position, value in enumerate(run.arguments):
+        if stream_in(signature.inputs[position]) is not None:
+            streams.append(StreamUnderTest(w, function.entry().arguments[position], value))
+            arguments.append(streams[-1].fed(run_writer.filled))
+            continue
         number = w.unit.number(signature.inputs[position], (function, "itypes", position))
         if not isinstance(value, Memref | Tensor):
             arguments.append(literal(value, number))
@@ -168,6 +176,8 @@ def _write_run(w: CWriter, function: Op, run: _Run, label: str, sees_globals: bo
         sizes, steps = [constant(n) for n in value.sizes], [constant(n) for n in strides]
         arguments.append(CArray(stores[id(data)][0], number, (), sizes, constant(offset), steps))
     results = call(w, function, arguments, [f"result{k}" for k in range(len(run.results))])
+    for stream in streams:
+        stream.check(run_writer.expect)
     for name, data, number in stores.values():
         run_writer.expect(name, name, data, number)
     for held, value in zip(results, run.results, strict=True):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import Final
 
 from polyir.affine.expr import Expr
@@ -20,6 +21,9 @@ FIXED: Final = 512  # `ir/encoded.py` describes this kind and the next.
 STRUCT: Final = 1024
 
 DYNAMIC: Final = -1
+
+_LLVM_FLOATS: Final = {"half": 16, "float": 32, "double": 64}
+_LLVM_INTEGER: Final = re.compile(r"i[1-9][0-9]{0,5}")
 
 
 class Layout:
@@ -98,6 +102,16 @@ def shaped(kind: int, shape: tuple[int, ...] | None, element: Type) -> Type:
     made.key = f"{name}<{sizes}{element.key}>"
     made.shape, made.element = shape, element
     return made
+
+
+def builtin_type(type_: Type) -> Type:
+    """Return `f32` for `!llvm.float`, as old files spell LLVM's numbers; any other type itself."""
+    if type_.kind != OPAQUE or not type_.key.startswith("!llvm."):
+        return type_
+    name = type_.key.removeprefix("!llvm.")
+    if name in _LLVM_FLOATS:
+        return Type(FLOAT, f"f{_LLVM_FLOATS[name]}", _LLVM_FLOATS[name])
+    return Type(INTEGER, name, int(name[1:])) if _LLVM_INTEGER.fullmatch(name) else type_
 
 
 def stream_in(type_: Type) -> Type | None:

@@ -7,6 +7,7 @@ from typing import Final
 from polyir.analysis.memory.accesses import Access
 from polyir.analysis.memory.aliasing import Aliasing, Root, RootKind
 from polyir.analysis.values.facts import Facts
+from polyir.dialects.libm import library_function
 from polyir.ir.core import Effect, EffectKind, Op
 from polyir.ir.symbols import callee_name, is_defined_function, is_replaceable
 from polyir.ir.traits import CALL, MAY_DIVERGE, MAY_TRAP, NO_EFFECTS
@@ -119,6 +120,8 @@ class Footprints:
         return self._summaries[function]
 
     def _summarise(self, function: Op) -> dict[Root, bool] | None:
+        if library_function(function):
+            return {}
         if not is_defined_function(function) or is_replaceable(function):
             return None
         summary: dict[Root, bool] = {}

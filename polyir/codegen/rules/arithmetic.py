@@ -200,7 +200,7 @@ class ScalarOp:
         operands = self._reals()
         if self.name not in _EXACT_FUNCTIONS:
             operands = [f"polyir::at_run_time({code})" for code in operands]
-        return self._rounded(f"std::{C_FUNCTIONS[self.name]}({', '.join(operands)})")
+        return self._rounded(f"std::{C_FUNCTIONS.get(self.name, self.name)}({', '.join(operands)})")
 
     def reciprocal_root(self) -> str:
         """Return one over the rounded square root."""
@@ -317,6 +317,11 @@ _METHODS: dict[str, Callable[[ScalarOp], str]] = {
     )
     for name in names
 }
+
+
+def scalar_code(operation: ScalarOp) -> str:
+    """Return the C++ for an op of the arith or the math dialect, by its name there."""
+    return _METHODS[operation.name](operation)
 
 
 def combined(w: CWriter, kind: str, total: Scalar, value: Scalar) -> str:

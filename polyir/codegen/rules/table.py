@@ -3,7 +3,17 @@
 from __future__ import annotations
 
 from polyir.codegen import functions
-from polyir.codegen.rules import arithmetic, control, hcl, linalg, memory, streams, vectors, views
+from polyir.codegen.rules import (
+    arithmetic,
+    control,
+    hcl,
+    linalg,
+    llvm,
+    memory,
+    streams,
+    vectors,
+    views,
+)
 from polyir.codegen.writer import Rule
 
 RULES: dict[str, Rule] = {
@@ -12,6 +22,7 @@ RULES: dict[str, Rule] = {
     **functions.RULES,
     **hcl.RULES,
     **linalg.RULES,
+    **llvm.RULES,  # Its rule for a call knows the math library, and leaves the rest to the above.
     **memory.RULES,
     **streams.RULES,
     **vectors.RULES,

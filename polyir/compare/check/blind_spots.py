@@ -14,7 +14,7 @@ from polyir.compare.check.units import Unit, cannot_run
 from polyir.ir.attributes import AffineAttribute
 from polyir.ir.core import Block, Op, Value, describe_op
 from polyir.ir.symbols import symbol_name
-from polyir.ir.traits import FUNCTION_LIKE, NO_EFFECTS
+from polyir.ir.traits import NO_EFFECTS
 from polyir.ir.types import INDEX_KIND, VECTOR
 from polyir.support.errors import LimitError, UndecidedError
 
@@ -110,7 +110,7 @@ def _spots(program: CheckedProgram, name: str) -> list[Op]:
 
 
 def _is_blind(unit: Unit) -> bool:
-    return bool(unit.unrunnable) or (unit.op.has(FUNCTION_LIKE) and not unit.is_function)
+    return bool(unit.unrunnable) or unit.is_external
 
 
 def _is_dead(op: Op) -> bool:

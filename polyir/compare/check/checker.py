@@ -204,11 +204,7 @@ class Checker:
         tables = set(replaced_tables(ours, theirs))
         known = {text for unit in first.values() for text in unit.unrunnable}
         used = {symbol for unit in first.values() if unit.is_function for symbol in unit.mentions}
-        external = {
-            symbol_name(unit.op)
-            for unit in second.values()
-            if unit.op.has(FUNCTION_LIKE) and not unit.is_function
-        }
+        external = {symbol_name(unit.op) for unit in second.values() if unit.is_external}
         for name, unit in [(name, second[name]) for name in self._changed if name in second]:
             for op in [op for text, op in unit.unrunnable.items() if text not in known]:
                 yield name, f"only B has {describe_op(op)}, which polyir cannot run"

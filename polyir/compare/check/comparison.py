@@ -7,12 +7,14 @@ import operator
 from itertools import zip_longest
 from typing import Any
 
+from polyir.execute.interpreter.channels import Stream, number_type_in
 from polyir.execute.interpreter.memory import Memref, Tensor, row_major
 from polyir.execute.interpreter.scalars import POISON, Approximate, is_close, tolerance
 from polyir.ir.encoded import has_bits
 from polyir.ir.floats import StoredNaN, format_of
 from polyir.ir.literals import to_bits, write_number
-from polyir.ir.types import Type
+from polyir.ir.syntax import count
+from polyir.ir.types import TENSOR, Type, shaped
 
 
 class Comparison:
@@ -27,6 +29,8 @@ class Comparison:
 
     def difference(self, name: str, expected: Any, actual: Any, type_: Type) -> str:
         """Return a message on the first element that differs, or nothing if none does."""
+        if isinstance(expected, Stream):
+            return self._stream_difference(name, expected, actual, type_)
         if not isinstance(expected, Memref | Tensor):
             if self._allows(expected, actual, type_):
                 return ""
@@ -45,13 +49,24 @@ class Comparison:
                 return self.difference(f"{name}{indices}", one, other, type_.element)
         return ""
 
+    def _stream_difference(self, name: str, expected: Stream, actual: Stream, type_: Type) -> str:
+        ours, theirs = [getattr(each, "taken", 0) for each in (expected, actual)]
+        if ours != theirs:
+            return f"A reads {count(ours, 'number')} from {name}, but B reads {theirs}"
+        ours, theirs = len(expected.items), len(actual.items)
+        if ours != theirs:
+            return f"A writes {count(ours, 'number')} to {name}, but B writes {theirs}"
+        written = [Tensor([ours], list(each.items)) for each in (expected, actual)]
+        listing = shaped(TENSOR, (ours,), number_type_in(type_))
+        return self.difference(f"(what is written to {name})", written[0], written[1], listing)
+
     def _allows(self, expected: Any, actual: Any, type_: Type) -> bool:
         """Poison and uninitialised memory may become anything, and a computed NaN any NaN."""
         if expected is None or expected is POISON:
             return True
         if actual is None or actual is POISON:
             return False
-        if isinstance(expected, Memref | Tensor):
+        if isinstance(expected, Memref | Tensor | Stream):
             return not self.difference("", expected, actual, type_)
         floats = format_of(type_)
         if floats is None:

@@ -20,11 +20,12 @@ from polyir.compare.check.layouts import is_open, spread_out
 from polyir.dialects.func.ops import is_noalias, signature_of
 from polyir.execute.errors import ExecutionError
 from polyir.execute.interpreter import memory
+from polyir.execute.interpreter.channels import FedStream, fed_streams, number_type_in
 from polyir.ir.core import Op
 from polyir.ir.encoded import has_bits
 from polyir.ir.floats import format_of
 from polyir.ir.literals import Number, signed, write_number
-from polyir.ir.types import DYNAMIC, INDEX_KIND, INTEGER, MEMREF, Type
+from polyir.ir.types import DYNAMIC, INDEX_KIND, INTEGER, MEMREF, Type, stream_in
 from polyir.support.errors import LimitError, UndecidedError
 
 _Integers = dict[int, int]  # These are the values of integer arguments, by position.
@@ -32,6 +33,7 @@ _Integers = dict[int, int]  # These are the values of integer arguments, by posi
 _SWEEP = (*range(13), -1, -2, -3)
 _SPECIAL_FLOATS = (0.0, -0.0, 1.0, -1.0, math.inf, -math.inf, math.nan, 1e30, -1e30, 1e-40)
 _TILE = 4099  # An array repeats after so many elements: a prime, so that no two rows are alike.
+_BATCH = 67  # A stream is fed so many numbers at a time, up to a tile.
 _MAX_QUESTIONS = 400
 _MAX_EDGES = 32  # This bounds the questions about one guard.
 _MAX_EXTENTS = 8
@@ -70,10 +72,12 @@ class Inputs:
         self.types = signature_of(twins[0]).inputs
         self._names = [value.name for value in twins[0].entry().arguments]
         for type_ in self.types:
-            if not has_bits(memory.element_type(type_)):
+            if not has_bits(number_type_in(type_)):
                 raise ExecutionError(f"polyir cannot make up a {type_}")
         self._seed, self._rng = seed, random.Random(seed)
         self.size = sum(math.prod(n if n >= 0 else 32 for n in t.shape or ()) for t in self.types)
+        streams = [math.prod(t.shape or ()) for t in self.types if stream_in(t) is not None]
+        self.size += _BATCH * sum(streams)
         self._integers = [k for k, t in enumerate(self.types) if t.kind & (INDEX_KIND | INTEGER)]
         self._twins, self._constants = twins, constants_in(related)
         self._related = related
@@ -202,6 +206,8 @@ class Inputs:
         for position, type_ in enumerate(self.types):
             if position in trial.integers:
                 values.append(signed(trial.integers[position], type_.width))
+            elif stream_in(type_) is not None:
+                values.append(_made_up_streams(type_, trial, rng))
             elif type_.element is None:
                 values.append(samples(type_, 1, trial, rng)[0])
             else:
@@ -222,7 +228,12 @@ class Inputs:
         parts: list[str] = []
         for position, value in enumerate(self.values(trial)):
             name, type_ = self._names[position], self.types[position]
-            if type_.element is None:
+            if stream_in(type_) is not None:
+                items = [item for each in fed_streams(value)[:1] for item in each.upcoming()[:8]]
+                shown = [write_number(item, number_type_in(type_)) for item in items]
+                first = [0] * len(type_.shape or ()) or ""
+                parts.append(f"{name}{first} fed with [{', '.join(shown)}, ...]")
+            elif type_.element is None:
                 parts.append(f"{name} = {write_number(value, type_)}")
             elif trial.variable and trial.variable[0] == position:
                 parts.append(f"{name} = {trial.variable[1]}")
@@ -272,6 +283,26 @@ def samples(type_: Type, count: int, trial: Trial, rng: random.Random) -> list[A
             bits = rng.getrandbits(type_.width) if is_special else int(19 * rng.random()) - 9
             tile.append(signed(bits, type_.width))
     return (tile * (count // _TILE + 1))[:count]
+
+
+def _made_up_streams(type_: Type, trial: Trial, rng: random.Random) -> Any:
+    """Return a stream, or an array of them, each of which makes up numbers as they are read."""
+
+    def stream() -> FedStream:
+        own, supply = random.Random(rng.getrandbits(32)), list[Any]()
+
+        def more() -> list[Any]:
+            if len(supply) >= _TILE:
+                return supply[-_TILE:]
+            return samples(number_type_in(type_), _BATCH, trial, own)
+
+        return FedStream(more, supply)
+
+    if type_.shape is None:
+        return stream()
+    if math.prod(type_.shape) > _MAX_PROBED_ELEMENTS:
+        raise ExecutionError(f"polyir cannot make up so many streams: {type_}")
+    return memory.Tensor(type_.shape, [stream() for _ in range(math.prod(type_.shape))])
 
 
 def _overlap(values: list[Any], position: int, other: int, distance: int) -> None:

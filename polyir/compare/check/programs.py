@@ -8,6 +8,7 @@ from polyir.compare.check.adapter import is_variable
 from polyir.compare.check.units import units_of
 from polyir.dialects.func.ops import signature_of
 from polyir.execute.errors import FailedAssertionError
+from polyir.execute.interpreter.channels import fed_streams
 from polyir.execute.interpreter.machine import Machine
 from polyir.execute.interpreter.memory import Memref
 from polyir.ir.core import Block, Op
@@ -75,7 +76,7 @@ class CheckedProgram:
         outputs = signature_of(function).outputs
         shown = [(f"result {k}", value, outputs[k]) for k, value in enumerate(results)]
         for value, parameter in zip(arguments, function.entry().arguments, strict=True):
-            if isinstance(value, Memref):
+            if isinstance(value, Memref) or fed_streams(value):
                 shown.append((parameter.name, value, parameter.type))
         arrays = [(name, value) for name, value, _ in shown[: len(results)]]
         return Outcome(shown, self._homes(arrays, arguments), None, "".join(self.machine.printed))

@@ -15,6 +15,7 @@ from polyir.compare.check.inputs import Inputs, Trial, samples
 from polyir.compare.check.programs import CheckedProgram, Outcome
 from polyir.execute.errors import ExecutionError, StepLimitError, UndefinedBehaviorError
 from polyir.execute.interpreter import memory
+from polyir.execute.interpreter.channels import with_own_streams
 from polyir.execute.interpreter.formulas import OVERFLOW
 from polyir.ir.core import Op
 from polyir.ir.encoded import has_bits
@@ -284,7 +285,7 @@ def _made(inputs: Inputs, trial: Trial, function: Op) -> tuple[list[Any], list[A
     """Return a trial's arguments, and a copy in which arrays that overlap still do."""
     try:
         arguments = inputs.values(trial)
-        return arguments, memory.duplicates(arguments)
+        return arguments, [with_own_streams(each) for each in memory.duplicates(arguments)]
     except (StepLimitError, MemoryError) as error:
         refusal = StepLimitError(str(error) or "its arguments need more memory than there is")
         refusal._place(function.location().error(refusal.message))

@@ -10,6 +10,7 @@ from polyir.compare.structure.classes import chunk_of
 from polyir.compare.structure.outline_text import CanonicalText, dense_bits
 from polyir.compare.structure.outlines import Outliner
 from polyir.dialects.func.ops import signature_of
+from polyir.dialects.libm import library_function
 from polyir.ir.attributes import Attribute
 from polyir.ir.core import Op
 from polyir.ir.symbols import is_defined_function, symbol_name, top_level_ops, visibility_of
@@ -36,6 +37,8 @@ class Unit:
     def __init__(self, op: Op, outliner: Outliner, modules: list[_Header]) -> None:
         self.op = op
         self.is_function = is_defined_function(op)
+        # Another file defines it, and polyir does not know how.
+        self.is_external = op.has(FUNCTION_LIKE) and not (self.is_function or library_function(op))
         self._text, self._modules = outliner.text, modules
         self.outline = outline = outliner.outline(op, None)
         paths = [path for _, path in outline.references]

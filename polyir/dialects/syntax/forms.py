@@ -188,7 +188,7 @@ class Form:
             elif not skipping:
                 text = _write_item(printer, op, item, operands, types)
                 tight = glued or text[:1] in ",)](<>" or (text[:1] == "[" and not after_list)
-                after_list = item.kind == _MIXED or text == ":"
+                after_list = item.kind == _MIXED or text in (":", ",")
                 printer.write(text if tight and not item.type_name else " " + text)
                 glued = text in ("(", "[", "<")
 

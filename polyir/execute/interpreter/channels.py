@@ -20,7 +20,7 @@ from polyir.execute.interpreter.memory import (
 from polyir.execute.interpreter.scalars import unsupported
 from polyir.ir.attributes import Attribute
 from polyir.ir.literals import from_bits, is_number_type
-from polyir.ir.types import MEMREF, Type
+from polyir.ir.types import MEMREF, Type, stream_in
 
 _ARBITRARY_BITS = 0x3D3D3D3D3D3D3D3D
 
@@ -54,6 +54,59 @@ class Stream:
         made = allocate(type_, ())
         fill(made, items)
         return made
+
+
+class FedStream(Stream):
+    """A stream argument that never runs dry. `items` has what was written, which no read reaches.
+
+    It gives what `more` returns, batch after batch. A copy shares `supply`, and so gives the same.
+    """
+
+    def __init__(self, more: Callable[[], list[Any]], supply: list[Any]) -> None:
+        super().__init__()
+        self.more, self._supply = more, supply
+        self.taken = 0
+
+    def read(self) -> Any:
+        """Return the next of the values that it is fed."""
+        if self.taken == len(self._supply):
+            self._supply += self.more()
+        self.taken += 1
+        return self._supply[self.taken - 1]
+
+    def given(self) -> list[Any]:
+        """Return the values that have been read."""
+        return self._supply[: self.taken]
+
+    def upcoming(self) -> list[Any]:
+        """Return at least the first batch of the values that it gives."""
+        if not self._supply:
+            self._supply += self.more()
+        return self._supply
+
+    def copy(self) -> FedStream:
+        """Return an unused stream that gives the same values."""
+        return FedStream(self.more, self._supply)
+
+
+def number_type_in(type_: Type) -> Type:
+    """Return the type of the numbers that a stream or an array holds, or any other type itself."""
+    stream = stream_in(type_)
+    return element_type(type_ if stream is None or stream.item is None else stream.item)
+
+
+def fed_streams(argument: Any) -> list[FedStream]:
+    """Return the streams of an argument that is one, or an array of them; otherwise none."""
+    items = argument.items if isinstance(argument, Tensor) else [argument]
+    return items if items and isinstance(items[0], FedStream) else []
+
+
+def with_own_streams(argument: Any) -> Any:
+    """Return a stream argument's copy, or any other argument itself."""
+    copies = [each.copy() for each in fed_streams(argument)]
+    if not copies:
+        return argument
+    return Tensor(argument.sizes, copies) if isinstance(argument, Tensor) else copies[0]
 
 
 def new_streams(type_: Type, spend: Callable[[int], None]) -> Stream | Tensor:

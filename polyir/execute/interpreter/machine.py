@@ -8,15 +8,25 @@ from itertools import product
 from traceback import walk_tb
 from typing import Any, TypeVar, cast
 
+from polyir.dialects.func.ops import signature_of
+from polyir.dialects.libm import library_function
 from polyir.execute.errors import ExecutionError, StepLimitError, UndefinedBehaviorError
 from polyir.execute.interpreter import memory
-from polyir.execute.interpreter.scalars import Approximate, is_close, undefined, unsupported
+from polyir.execute.interpreter.scalars import (
+    POISON,
+    Approximate,
+    is_close,
+    libm,
+    undefined,
+    unsupported,
+    with_tolerance,
+)
 from polyir.execute.interpreter.translator import FILENAME, Translator
 from polyir.ir.attributes import flags_of
 from polyir.ir.core import Block, Op
-from polyir.ir.floats import FloatFormat
+from polyir.ir.floats import FloatFormat, format_of
 from polyir.ir.symbols import Symbols, is_defined_function
-from polyir.ir.types import Type
+from polyir.ir.types import Type, builtin_type
 
 # An event has the op, its list, the position there, its indices and its induction variables.
 Event = tuple[Op, Any, int, list[int], list[int]]
@@ -82,6 +92,8 @@ class Machine:
     def call(self, op: Op, name: str, arguments: Sequence[Any]) -> list[Any]:
         """Return the results of the function that `name` means to `op`."""
         callee = self.symbols.find(name, op)
+        if callee is not None and callee.body() is None and library_function(callee):
+            return [self._call_library(callee, arguments)]
         if callee is None or not is_defined_function(callee):
             unsupported(f"the file has no body for '@{name}'")
         return self._enter(callee, arguments)
@@ -89,6 +101,14 @@ class Machine:
     def show(self, text: str, numbers: list[float]) -> None:
         """Add what `printf` would write to `printed`."""
         self.printed.append(text % tuple(map(float, numbers)))
+
+    def _call_library(self, declaration: Op, arguments: Sequence[Any]) -> Any:
+        name = library_function(declaration)
+        floats = format_of(builtin_type(signature_of(declaration).outputs[0]))
+        assert floats is not None
+        if any(each is POISON for each in arguments):
+            return POISON
+        return with_tolerance(libm(name, floats, *arguments), False, name == "fma", *arguments)
 
     def spend(self, steps: int) -> None:
         """Take steps from the budget, or raise StepLimitError."""

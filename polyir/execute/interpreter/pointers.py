@@ -1,4 +1,4 @@
-"""The cc dialect's pointers, as translated code holds them. An array value is a list."""
+"""The cc and LLVM dialects' pointers, as translated code holds them. An array value is a list."""
 
 from __future__ import annotations
 

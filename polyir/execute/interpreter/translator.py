@@ -20,7 +20,7 @@ from polyir.execute.interpreter.formulas import (
 from polyir.ir.core import Application, Block, Op, Region, Value
 from polyir.ir.evaluation import Evaluator, Formula, listed
 from polyir.ir.traits import OPAQUE_OP
-from polyir.ir.types import DYNAMIC, MEMREF, TENSOR, VECTOR
+from polyir.ir.types import DYNAMIC, MEMREF, TENSOR, VECTOR, builtin_type
 from polyir.support.names import NameTable
 
 FILENAME = "<polyir translation>"
@@ -144,10 +144,10 @@ class Translator(Evaluator):
 
     def elementwise(self, op: Op, formula: Formula, result: int = 0) -> None:
         """Write code that computes one result of `op` by a formula, lane by lane if need be."""
-        value, types = op.results[result], [operand.type.scalar() for operand in op.operands]
+        value, types = op.results[result], [builtin_type(v.type.scalar()) for v in op.operands]
         names, is_shaped = self.names(op.operands), value.type.kind & (TENSOR | VECTOR)
         items = [f"x{k}" for k in range(len(names))] if is_shaped else names
-        code = self._formulas.code(formula, op, items, types, value.type.scalar())
+        code = self._formulas.code(formula, op, items, types, builtin_type(value.type.scalar()))
         if is_shaped:
             code = f"mapped(lambda {', '.join(items)}: {code}, {', '.join(names)})"
         self.assign([value], [code])
