@@ -12,6 +12,7 @@ from polyir.analysis.memory.aliasing import Aliasing
 from polyir.codegen.arrays import CArray, brackets, laid_out, shape_of, unwrapped
 from polyir.codegen.names import Names, is_library_symbol
 from polyir.codegen.numbers import CannotEmitError, Number, literal, number_of_type
+from polyir.dialects.directives.fractions import fractions_of
 from polyir.dialects.func.ops import signature_of
 from polyir.dialects.hcl.marks import is_marked_unsigned
 from polyir.dialects.libm import library_function
@@ -21,7 +22,7 @@ from polyir.ir.core import Op, Value
 from polyir.ir.literals import number_of, numbers_of
 from polyir.ir.symbols import Symbols, callee_name, is_private, symbol_name
 from polyir.ir.traits import CALL, FUNCTION_LIKE, SELECT
-from polyir.ir.types import MEMREF, Type
+from polyir.ir.types import INTEGER, MEMREF, Type
 from polyir.ir.verify import text_of
 from polyir.support.errors import LimitError, ParseError
 
@@ -104,6 +105,7 @@ class TranslationUnit:
         self.overwritten: set[Hashable] = set()  # These parameters are set before they are read.
         self._leaders: dict[Hashable, Hashable] = {}
         self._unsigned: set[Hashable] = set()
+        self._fractions: dict[Hashable, int] = {}
         self._passed: set[Hashable] = set()
         self._group_memrefs(root)
 
@@ -170,6 +172,7 @@ class TranslationUnit:
         """Group the holders of each array, which must agree on its signedness and constness."""
         marked: list[Hashable] = []
         passed: list[Hashable] = []
+        fractions: dict[Hashable, int] = {}
         for op in root.walk():
             for first, second in self._same_memory(op):
                 if unwrapped(first.type).kind == MEMREF:
@@ -182,9 +185,13 @@ class TranslationUnit:
                 for side, types in (("itypes", signature.inputs), ("otypes", signature.outputs)):
                     positions = [k for k in range(len(types)) if is_marked_unsigned(op, side, k)]
                     marked += [(op, side, k) for k in positions]
+                    fractions |= {
+                        (op, side, k): n for k, n in fractions_of(op, side, types).items()
+                    }
             elif "unsigned" in op.attributes:
                 marked += op.results or [op]
         self._unsigned = {self._leader(member) for member in marked}
+        self._fractions = {self._leader(member): n for member, n in fractions.items()}
         self._passed = {self._leader(member) for member in passed}
 
     def _same_memory(self, op: Op) -> Sequence[tuple[Value, Hashable]]:
@@ -211,7 +218,10 @@ class TranslationUnit:
 
     def number(self, type_: Type, holder: Hashable) -> Number:
         """Return the C++ type of a holder's scalar, or of its array's elements."""
-        return number_of_type(type_.element or type_, self._leader(holder) in self._unsigned)
+        leader, element = self._leader(holder), type_.element or type_
+        if leader in self._fractions and element.kind == INTEGER:
+            return Number(element.width, leader in self._unsigned, fraction=self._fractions[leader])
+        return number_of_type(element, leader in self._unsigned)
 
     def is_passed(self, holder: Hashable) -> bool:
         """Return whether the holder's array is passed on as a pointer, and so cannot be const."""

@@ -23,7 +23,7 @@ from polyir.codegen.tidy.overwrites import CountedLoop, Overwrites
 from polyir.codegen.unit import TranslationUnit, placed_at
 from polyir.dialects.hcl.handles import directive_kind
 from polyir.ir.core import Application, Block, Op, Value
-from polyir.ir.types import DYNAMIC, MEMREF, VECTOR, Type
+from polyir.ir.types import DYNAMIC, FIXED, MEMREF, VECTOR, Type
 
 Rule = Callable[["CWriter", Op], None]  # It writes one kind of op. Rules call the writer `w`.
 
@@ -71,6 +71,8 @@ class CWriter:
                     raise CannotEmitError("only structured control flow is written as C++")
                 if op.definition.name in self.rules:
                     self.rules[op.definition.name](self, op)
+                elif op.name in self.rules:
+                    raise CannotEmitError("polyir does not know it in this form, or on these types")
                 elif not directive_kind(op):  # The hook turns a directive into a pragma.
                     raise CannotEmitError("polyir has no C++ for this op")
             self.indices.place = op  # The ops in its regions have moved the place.
@@ -88,7 +90,8 @@ class CWriter:
         found = self.get(value)
         if not isinstance(found, Scalar):
             raise CannotEmitError(f"{value.name} is not a number")
-        return found
+        # A port may be `ap_fixed` where the IR has only its bits.
+        return found if value.type.kind == FIXED else cast(found, found.number.plain)
 
     def array(self, value: Value) -> CArray:
         """Return what stands for a value that must be a memref, a tensor or a vector."""

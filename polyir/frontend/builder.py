@@ -17,6 +17,7 @@ from polyir.analysis.values.integer_model import AffineModel
 from polyir.analysis.values.to_affine_map import MapSpeller, has_small_numbers
 from polyir.dialects.affine import build as affine
 from polyir.dialects.arith import build as arith
+from polyir.dialects.directives.fractions import FRACTIONS, fractions_attribute
 from polyir.dialects.func import build as func
 from polyir.dialects.memref import build as memref
 from polyir.dialects.registry import REGISTRY
@@ -73,6 +74,9 @@ class TypedBuilder:
         function = func.function(self.builder, self.name, signature)
         function.set_attribute("itypes", _signs(parameters.values()))
         function.set_attribute("otypes", _signs(results))
+        for side, types in (("itypes", list(parameters.values())), ("otypes", list(results))):
+            if fractions := _fractions(types):
+                function.set_attribute(FRACTIONS[side], fractions)
         self.definition = Definition(function)
         self.body = self.builder.block = function.entry()
         # These values are affine symbols. Each maps to whether it follows from parameters alone.
@@ -436,6 +440,12 @@ def _signs(types: Iterable[ScalarType | ArrayType]) -> Attribute:
     elements = [type_.element if isinstance(type_, ArrayType) else type_ for type_ in types]
     signs = ["_" if t.kind in (Kind.FLOAT, Kind.INDEX) else "us"[t.signed] for t in elements]
     return string_attribute("".join(signs))
+
+
+def _fractions(types: Iterable[ScalarType | ArrayType]) -> Attribute | None:
+    """Return the string that tells which arguments or results are fixed-point, if any is."""
+    elements = [type_.element if isinstance(type_, ArrayType) else type_ for type_ in types]
+    return fractions_attribute([t.fraction if t.kind == Kind.FIXED else None for t in elements])
 
 
 def _literal(number: Any, type_: ScalarType) -> Attribute:

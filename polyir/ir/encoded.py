@@ -16,7 +16,7 @@ from polyir.ir.types import FIXED, INDEX_KIND, INTEGER, OPAQUE, STRUCT, Type
 FLOAT_DIGITS: Final = 53
 STRUCT_NAMES: Final = ("!hcl.struct", "!allo.struct")
 _FIXED: Final = re.compile(r"(!(?:hcl|allo)\.U?Fixed)<\s*([0-9]{1,4})\s*,\s*([0-9]{1,4})\s*>")
-_MAX_BITS: Final = 1000  # Up to here, every value and every scale is within the range of an f64.
+MAX_FIXED_BITS: Final = 1000  # An f64 then has the range for every value and every scale.
 
 
 class FixedFormat(NamedTuple):
@@ -43,7 +43,7 @@ class FixedFormat(NamedTuple):
 def dialect_type(text: str) -> Type:
     """Return the type that `!dialect.name<...>` spells: a fixed-point one, or an opaque one."""
     found = _FIXED.fullmatch(text)
-    if found is None or not 0 < int(found[2]) <= _MAX_BITS or int(found[3]) > _MAX_BITS:
+    if found is None or not 0 < int(found[2]) <= MAX_FIXED_BITS or int(found[3]) > MAX_FIXED_BITS:
         return Type(OPAQUE, text)
     return Type(FIXED, f"{found[1]}<{int(found[2])}, {int(found[3])}>", int(found[2]))
 

@@ -12,6 +12,7 @@ from polyir.testing.shapes import (
     calls,
     directed,
     elementals,
+    fixed_point,
     folding,
     guards,
     lanes,
@@ -47,7 +48,7 @@ _UNUSUAL_SHAPES = (*recorded.SHAPES, *aliases.SHAPES, *operands.SHAPES, *directe
 _SHAPES_OF = {
     Variety.PLAIN: SHAPES,
     Variety.PORTABLE: SHAPES + _UNUSUAL_SHAPES,
-    Variety.ANY: SHAPES + _UNUSUAL_SHAPES + opaque.SHAPES,
+    Variety.ANY: SHAPES + _UNUSUAL_SHAPES + fixed_point.SHAPES + opaque.SHAPES,
 }
 _ELEMENTS = ("i32", "i32", "i32", "i64", "i8", "i7", "i24", "f32", "f64")
 _ARRAY_SHAPES = ((4,), (4,), (6,), (2, 3))

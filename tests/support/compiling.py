@@ -19,7 +19,7 @@ def build_and_run(folder, *files, flags=()):
     return subprocess.run([folder / "a.out"], capture_output=True, text=True, env=env)
 
 
-def assert_all_pass(folder, programs):
+def assert_all_pass(folder, programs, flags=SANITISED, printed=""):
     """In one translation unit, with each file's own code in a namespace."""
     shared, own = {}, []
     for number, program in enumerate(programs):
@@ -29,5 +29,5 @@ def assert_all_pass(folder, programs):
         own.append(f"namespace p{number} {{\n{text[ends[-1].end() :]}}}\n")
     calls = " | ".join([f"p{number}::main()" for number in range(len(own))])
     (folder / "all.cpp").write_text("".join([*shared, *own, f"int main() {{ return {calls}; }}"]))
-    done = build_and_run(folder, "all.cpp", flags=SANITISED)
-    assert (done.returncode, done.stdout, done.stderr) == (0, "PASS\n" * len(own), "")
+    done = build_and_run(folder, "all.cpp", flags=flags)
+    assert (done.returncode, done.stdout, done.stderr) == (0, printed + "PASS\n" * len(own), "")

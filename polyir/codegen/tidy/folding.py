@@ -34,7 +34,7 @@ _COMPOUND = frozenset("+-*/%&|^")
 _DEFINITION = re.compile(rf"(({NUMBER_TYPE}) \w+ = )(.*)(;)")
 _ASSIGNMENT = re.compile(r"([^=]*) = (.*);")
 _FRAMED = re.compile(r"(return )(.*)(;)|(if \()(.*)(\) \{|\) break;)|()(.*\))(;)")
-_HARMLESS_CALL = re.compile(r"(std|polyir)::.*|assert")
+_HARMLESS_CALL = re.compile(r"(std|polyir)::.*|polyir_from_bits<.*|assert")
 
 
 class _Contact(IntEnum):
@@ -81,7 +81,7 @@ def _assignment(target: Tree, value: Tree) -> str:
 
 def _may_act(tree: Tree) -> bool:
     if tree.syntax is Syntax.METHOD:
-        return not tree.text.startswith("to_")
+        return not tree.text.startswith(("to_", "range"))
     return tree.syntax is Syntax.CALL and not _HARMLESS_CALL.fullmatch(tree.text)
 
 

@@ -19,7 +19,8 @@ from polyir.execute.interpreter.memory import (
 )
 from polyir.execute.interpreter.scalars import unsupported
 from polyir.ir.attributes import Attribute
-from polyir.ir.literals import from_bits, is_number_type
+from polyir.ir.encoded import has_bits
+from polyir.ir.literals import from_bits
 from polyir.ir.types import MEMREF, Type, stream_in
 
 _ARBITRARY_BITS = 0x3D3D3D3D3D3D3D3D
@@ -136,6 +137,6 @@ def new_buffer(type_: Type, initial: Attribute | None, is_constant: bool) -> Mem
     if initial is not None:
         return from_literal(type_, initial, is_constant, "buffer")
     made, element = allocate(type_, ()), element_type(type_)
-    if is_number_type(element):
+    if has_bits(element):
         made.data = [from_bits(_ARBITRARY_BITS % (1 << element.width), element)] * len(made.data)
     return made

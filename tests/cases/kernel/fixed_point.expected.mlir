@@ -1,6 +1,6 @@
 module {
   memref.global "private" constant @fixed_point_TAPS : memref<2xi9> = dense<[1, 2]> {unsigned}
-  func.func @fixed_point(%a: memref<4xi8> {llvm.noalias}, %b: memref<4xi7> {llvm.noalias}, %out: memref<4x8xi10> {llvm.noalias}) attributes {itypes = "sus", otypes = ""} {
+  func.func @fixed_point(%a: memref<4xi8> {llvm.noalias}, %b: memref<4xi7> {llvm.noalias}, %out: memref<4x8xi10> {llvm.noalias}) attributes {itypes = "sus", otypes = "", ifractions = "4,3,5"} {
     %cst = arith.constant 0 : i12
     %cst_1 = arith.constant 2 : i16
     %cst_2 = arith.constant 1 : i10
