@@ -8,6 +8,7 @@ from typing import Literal
 
 from polyir.affine.conditions import Condition
 from polyir.affine.solve.solver import Solver
+from polyir.analysis.callers import Callers, Given
 from polyir.analysis.memory.aliasing import Aliasing
 from polyir.analysis.memory.footprints import Footprints
 from polyir.analysis.values.facts import Facts
@@ -15,7 +16,7 @@ from polyir.analysis.values.integer_model import IntegerModel
 from polyir.ir.core import Block, Op
 from polyir.ir.editing.rewriter import Rewriter
 from polyir.ir.nesting import is_scope, line_count
-from polyir.ir.symbols import Symbols
+from polyir.ir.symbols import Symbols, defines_function
 from polyir.ir.traits import SELECT
 from polyir.simplify.options import Options
 from polyir.simplify.remarks import Remark, Report
@@ -41,8 +42,9 @@ class PassContext:
     def __init__(self, root: Op, options: Options) -> None:
         self.options = options
         self.explain = options.explain
+        top = options.top if options.top and defines_function(root, options.top) else None
         self.solver = Solver(options.timeout)
-        self.symbols = Symbols(root)
+        self.symbols = Symbols(root, top)
         self.footprints = Footprints(Aliasing(self.symbols, options.noalias))
         self.facts = Facts(IntegerModel(), self.solver, [], True)
         self.rewriter = Rewriter()
@@ -50,24 +52,28 @@ class PassContext:
         self.undecided: set[Op] = set()  # These ops have used up the solver's time.
         self._scope = root
         self._pass_name = ""
-        self._assumed: Callable[[Op, IntegerModel], list[Condition]] = lambda scope, model: []
+        assumed: Given = _nothing_assumed
         if options.assume:
             from polyir.analysis.values.assumptions import Assumptions
 
-            self._assumed = Assumptions(options.assume, root).in_terms_of
+            assumed = Assumptions(options.assume, root).in_terms_of
+        self.callers = Callers(self.symbols, self.solver, assumed)
+        self._growths: dict[Op, Growth] = {}
         self._remarks: list[Remark] = []
         self._warnings: list[Remark] = []
         self._misses: dict[Op, dict[str, Remark]] = {}
 
     def enter_scope(self, scope: Op, may_grow: bool) -> None:
         """Prepare for the passes to run on a function or the like."""
-        self._scope, self.growth = scope, Growth(line_count([scope]) if may_grow else 0)
+        if scope not in self._growths:
+            self._growths[scope] = Growth(line_count([scope]) if may_grow else 0)
+        self._scope, self.growth = scope, self._growths[scope]
         self.facts = self.top_facts(IntegerModel())
 
     def top_facts(self, model: IntegerModel) -> Facts:
         """Return the facts at the top of the scope, and keep `model` current for this pass."""
         self.rewriter.observers.append(model.invalidate)
-        return Facts(model, self.solver, self._assumed(self._scope, model), True)
+        return Facts(model, self.solver, self.callers.in_terms_of(self._scope, model), True)
 
     def run(self, name: str, function: Callable[[Op, PassContext], None]) -> int:
         """Run a pass on the scope, sweep up after it, and return how many rewrites it made."""
@@ -82,6 +88,7 @@ class PassContext:
         self.facts.model.invalidate(op)
         self.symbols.update(op)
         self.footprints.forget(self._scope)
+        self.callers.forget(self._scope)
 
     def sweep(self) -> None:
         """Erase the ops that rewrites have left unused."""
@@ -139,6 +146,10 @@ class PassContext:
         return Report(rewrites, remarks, self._warnings)
 
 
+def _nothing_assumed(_scope: Op, _model: IntegerModel) -> list[Condition]:
+    return []
+
+
 def inner_blocks(op: Op, facts: Facts, only_with_guards: bool = True) -> list[tuple[Block, Facts]]:
     """Return the blocks of `op` with their facts. A scope of its own has none.
 
@@ -147,10 +158,16 @@ def inner_blocks(op: Op, facts: Facts, only_with_guards: bool = True) -> list[tu
     found: list[tuple[Block, Facts]] = []
     if not is_scope(op):
         for index, region in enumerate(op.regions):
-            for block in region.blocks:
-                if not only_with_guards or _may_hold_guards(block):
-                    found.append((block, facts.inside(op, index)))
+            if len(region.blocks) > 1:
+                found += facts.inside(op, index).in_blocks(region)
+            elif region.blocks and (not only_with_guards or _may_hold_guards(region.blocks[0])):
+                found.append((region.blocks[0], facts.inside(op, index)))
     return found
+
+
+def top_blocks(scope: Op, facts: Facts) -> list[tuple[Block, Facts]]:
+    """Return the blocks of a function or the like with their facts, given those at its top."""
+    return [each for region in scope.regions for each in facts.in_blocks(region)]
 
 
 def _may_hold_guards(block: Block) -> bool:

@@ -70,15 +70,20 @@ def run_passes(root: Op, names: list[str], options: Options) -> Report:
     context, rewrites = PassContext(root, options), dict.fromkeys(names, 0)
     repeated = [(name, _load(name)) for name in names if not PASSES[name].takes_file]
     may_grow = any(PASSES[name].may_grow for name in names)
-    for scope in [op for op in root.walk() if is_scope(op)] if repeated else []:
-        context.enter_scope(scope, may_grow)
-        idle = turn = 0
-        while idle < len(repeated) and not scope.erased:
-            name, function = repeated[turn % len(repeated)]
-            count = context.run(name, function)
-            allow_interrupt()  # The IR is whole between passes.
-            rewrites[name] += count
-            idle, turn = 0 if count else idle + 1, turn + 1
+    scopes = [op for op in root.walk() if is_scope(op)] if repeated else []
+    while scopes:
+        before = context.rewriter.count
+        for scope in scopes:
+            context.enter_scope(scope, may_grow)
+            idle = turn = 0
+            while idle < len(repeated) and not scope.erased:
+                name, function = repeated[turn % len(repeated)]
+                count = context.run(name, function)
+                allow_interrupt()  # The IR is whole between passes.
+                rewrites[name] += count
+                idle, turn = 0 if count else idle + 1, turn + 1
+        # A caller that has got simpler may tell more of the arguments that it passes.
+        scopes = context.callers.renewed() if context.rewriter.count > before else []
     for name in rewrites:
         if PASSES[name].takes_file:
             context.enter_scope(root, False)

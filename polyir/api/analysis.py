@@ -9,9 +9,11 @@ from typing import Any
 from polyir.affine.arguments import new_solver
 from polyir.affine.integer_set import IntegerSet
 from polyir.affine.relation import Relation
+from polyir.analysis.callers import Callers
 from polyir.analysis.loops import domains, parallelism
 from polyir.analysis.loops.bank_reports import Banks, bank_reports, has_directives
 from polyir.analysis.loops.bounds import Bounds, BoundsChecker, may_stray
+from polyir.analysis.loops.calls import LinkedNests
 from polyir.analysis.loops.dependences import Dependence, all_dependences, carried_value
 from polyir.analysis.loops.nest import Nest
 from polyir.analysis.loops.parallelism import Carried, Legality, runs_twice, unknown_effects
@@ -21,8 +23,8 @@ from polyir.analysis.values.assumptions import Assumptions
 from polyir.analysis.values.loop_view import Loop, user_name
 from polyir.dialects.directives.partitions import read_partition
 from polyir.ir.core import Op, line_of
-from polyir.ir.symbols import Symbols, defined_functions, symbol_name
-from polyir.support.errors import LimitError, SetError, UndecidedError
+from polyir.ir.symbols import Symbols, defined_functions, defines_function, symbol_name
+from polyir.support.errors import LimitError, SetError, UndecidedError, UnknownNameError
 
 
 class LoopAnalysis:
@@ -250,12 +252,15 @@ class FunctionAnalysis:
 
 
 def analyze_functions(
-    root: Op, noalias: bool, assume: tuple[str, ...], timeout: float
+    root: Op, noalias: bool, assume: tuple[str, ...], timeout: float, top: str | None = None
 ) -> list[FunctionAnalysis]:
     """Return the analysis of each function with a body."""
-    assumptions, aliasing = Assumptions(assume, root), Aliasing(Symbols(root), noalias)
-    solver = new_solver(timeout)
-    nests = [Nest(op, aliasing, solver, assumptions) for op in defined_functions(root)]
+    if top is not None and not defines_function(root, top):
+        raise UnknownNameError(f"no function with a body is called '{top}'")
+    symbols, solver = Symbols(root, top), new_solver(timeout)
+    callers = Callers(symbols, solver, Assumptions(assume, root).in_terms_of)
+    linked = LinkedNests(Aliasing(symbols, noalias), solver, callers.in_terms_of)
+    nests = [linked.of(op) for op in defined_functions(root)]
     checkers: dict[Op, BoundsChecker] = {}
     return [FunctionAnalysis(nest, BoundsChecker(nest, checkers)) for nest in nests]
 

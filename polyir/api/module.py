@@ -150,8 +150,9 @@ def optimize(
     `explain` fills the report's remarks. `timeout` is the solver's time for one guard, in
     seconds; a guard that needs longer stays, with a warning. split-loops may make a function
     `max_growth` times as long, and touches pipelined loops only with `split_pipelined`.
-    With `top`, dedup-functions takes every other function to be private. slp stores up to
-    `vector_bits` at once, and matches operands to the depth `lookahead`.
+    With `top`, only the function of that name is called from outside: like private ones, the
+    others are optimised for their callers, and may be merged. slp stores up to `vector_bits` at
+    once, and matches operands to the depth `lookahead`.
 
     The result is verified. After an InternalError, the module is of no further use.
     """
@@ -262,6 +263,7 @@ def analyze(
     noalias: bool = False,
     assume: Iterable[str] | str = (),
     timeout: float = DEFAULT_TIMEOUT,
+    top: str | None = None,
 ) -> list[FunctionAnalysis]:
     """Return the loops, accesses, dependences and banks of each function with a body, in order.
 
@@ -270,7 +272,8 @@ def analyze(
     from polyir.api.analysis import analyze_functions
 
     root = (module.clone() if isinstance(module, Module) else parse(module))._root
-    return analyze_functions(root, bool(noalias), _texts(assume), float(timeout))
+    name = None if top is None else str(top).removeprefix("@")
+    return analyze_functions(root, bool(noalias), _texts(assume), float(timeout), name)
 
 
 def _texts(given: Iterable[str] | str) -> tuple[str, ...]:

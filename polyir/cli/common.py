@@ -76,7 +76,7 @@ def add_promises(parser: argparse.ArgumentParser) -> None:
 
 def add_top(parser: argparse.ArgumentParser) -> None:
     """Add `--top`."""
-    parser.add_argument("--top", metavar="NAME", help="take only this function to be public")
+    parser.add_argument("--top", metavar="NAME", help="only this function is called from outside")
 
 
 def add_timeout(parser: argparse.ArgumentParser, purpose: str) -> None:

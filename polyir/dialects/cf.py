@@ -11,7 +11,7 @@ from polyir.ir.attributes import integer_array
 from polyir.ir.core import Op, OpDefinition, Value
 from polyir.ir.evaluation import Evaluator
 from polyir.ir.syntax import OpParser, OpPrinter, argument_types, types_of
-from polyir.ir.traits import MAY_DIVERGE, NO_EFFECTS, PINNED, TERMINATOR
+from polyir.ir.traits import MAY_DIVERGE, NO_EFFECTS, PINNED, TERMINATOR, TESTS
 from polyir.ir.types import I1, INDEX_KIND, INTEGER, OPAQUE, Type
 from polyir.ir.verify import (
     attribute_of,
@@ -164,8 +164,8 @@ def _evaluate_assert(evaluator: Evaluator, op: Op) -> None:
     evaluator.do(f"{evaluator.name(op.operands[0])} or fail_assertion({message})")
 
 
-def _define_branch(name: str, **rest: Any) -> OpDefinition:
-    traits = TERMINATOR | NO_EFFECTS | MAY_DIVERGE
+def _define_branch(name: str, traits: int = 0, **rest: Any) -> OpDefinition:
+    traits |= TERMINATOR | NO_EFFECTS | MAY_DIVERGE
     return OpDefinition("cf." + name, traits, old_names=(name,), evaluate=_evaluate_branch, **rest)
 
 
@@ -177,6 +177,7 @@ DEFINITIONS: Final[list[OpDefinition]] = [
     CF_BRANCH,
     _define_branch(
         "cond_br",
+        TESTS,
         parse=_parse_conditional,
         print=_print_conditional,
         verify=lambda op: require_condition(op, successors=2),
@@ -192,7 +193,7 @@ DEFINITIONS: Final[list[OpDefinition]] = [
     define(
         "cf.assert",
         Form("%i1 , $msg {}", ""),
-        PINNED,
+        PINNED | TESTS,
         check=lambda op: text_of(op, "msg"),
         old_names=("assert",),
         evaluate=_evaluate_assert,

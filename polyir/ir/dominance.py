@@ -33,7 +33,7 @@ class DominatorTree:
     """The dominators of a region's blocks, by the method of Cooper, Harvey and Kennedy."""
 
     def __init__(self, region: Region) -> None:
-        order = reverse_post_order(region)
+        order = self.order = reverse_post_order(region)
         self._number = {block: index for index, block in enumerate(order)}
         predecessors: list[list[int]] = [[] for _ in order]
         for index, block in enumerate(order):
@@ -58,6 +58,10 @@ class DominatorTree:
                 else:
                     ancestor = self._parent[ancestor]
         return ancestor
+
+    def dominator_of(self, block: Block) -> Block:
+        """Return the last block that every path to a reachable block passes before it."""
+        return self.order[self._parent[self._number[block]]]
 
     def dominates(self, first: Block, second: Block) -> bool:
         """Return whether every path to `second` passes `first`; true if there is no such path."""

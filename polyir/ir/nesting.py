@@ -28,6 +28,15 @@ def is_scope(op: Op) -> bool:
     return op.has(ISOLATED) and op.definition.forwarded is None
 
 
+def scope_of(op: Op) -> Op:
+    """Return the nearest function or the like around `op`."""
+    owner = op.parent_op()
+    while owner is not None and not is_scope(owner):
+        owner = owner.parent_op()
+    assert owner is not None
+    return owner
+
+
 def root_of(op: Op) -> Op:
     """Return the op that stands for the whole file that holds `op`."""
     while (owner := op.parent_op()) is not None:

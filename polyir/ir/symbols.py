@@ -92,10 +92,13 @@ def _symbols_in(text: str) -> list[str]:
 
 
 class Symbols:
-    """Looks symbols up. It follows changes to the IR if a rewriter calls its `update`."""
+    """Looks symbols up. It follows changes to the IR if a rewriter calls its `update`.
 
-    def __init__(self, root: Op) -> None:
-        self._root = root
+    With `top`, only the function of that name is called from outside.
+    """
+
+    def __init__(self, root: Op, top: str | None = None) -> None:
+        self._root, self._top = root, top
         self._tables: dict[Block, dict[str, Op]] = {}
         self._calls: dict[Op, dict[Op, None]] | None = None
         self._otherwise_mentioned: set[str] = set()
@@ -118,6 +121,10 @@ class Symbols:
         if block not in self._tables:
             self._tables[block] = {symbol_name(op): op for op in block.ops() if symbol_name(op)}
         return self._tables[block]
+
+    def is_internal(self, function: Op) -> bool:
+        """Return whether nothing outside the file calls `function`."""
+        return is_private(function) if self._top is None else symbol_name(function) != self._top
 
     def callers(self, function: Op) -> list[Op] | None:
         """Return the calls to `function`, or None if something else refers to it too."""
@@ -152,6 +159,11 @@ class Symbols:
 def defined_functions(root: Op) -> list[Op]:
     """Return every function with a body, in the order of the text."""
     return [op for op in root.walk() if is_defined_function(op)]
+
+
+def defines_function(root: Op, name: str) -> bool:
+    """Return whether some function with a body has this name."""
+    return any(symbol_name(function) == name for function in defined_functions(root))
 
 
 def contents_of(root: Op) -> tuple[Op, tuple[Region, ...]]:

@@ -34,4 +34,7 @@ CONDITIONAL: Final = 1 << 22  # It runs its first region if its condition holds,
 BRANCHING: Final = 1 << 23  # It is a CONDITIONAL whose branches passes may inline and merge.
 RUNS_ONCE: Final = 1 << 24  # It runs its one region once, and gives what that yields.
 WHILE_LOOP: Final = 1 << 25  # It runs its regions in turn until the first yields false.
+# Only if its first operand is true does control go on: to the next op, or from a terminator to the
+# first successor or else the next region, whose arguments its next operands become.
+TESTS: Final = 1 << 40
 TYPED_REFERENCE: Final = 1 << 29  # Its result has the type of the symbol that it names.

@@ -18,12 +18,12 @@ from polyir.analysis.values.affine_rules import (
     is_valid_symbol,
     must_stay_symbol,
 )
-from polyir.analysis.values.facts import Facts
+from polyir.analysis.values.facts import TELLING, Facts
 from polyir.ir.core import Block, Op, Value, line_of
 from polyir.ir.dominance import ancestor_in
 from polyir.ir.editing.rewriter import Rewriter
 from polyir.ir.traits import BRANCHING
-from polyir.simplify.context import PassContext, inner_blocks
+from polyir.simplify.context import PassContext, inner_blocks, top_blocks
 from polyir.simplify.merge_if.guard_classes import GuardClass, GuardClasses
 from polyir.simplify.merge_if.reordering import Reordering, plan_meeting
 from polyir.simplify.remark_text import describe_conflict
@@ -35,15 +35,24 @@ _ELSE: Final = 1
 
 def merge_if(scope: Op, context: PassContext) -> None:
     """Merge each guard into the latest one of its block with the same or the opposite condition."""
-    pending = [(block, context.facts) for block in scope.blocks()]
+    pending = top_blocks(scope, context.facts)
     while pending:
         block, facts = pending.pop()
         guards = [op for op in block.ops() if op.has(BRANCHING)]
         if len(guards) > 1:
-            _merge_siblings(guards, facts, context)
+            _merge_siblings(guards, _at_first_guard(block, facts), context)
         for op in block.ops():
             if op.regions:
                 pending += inner_blocks(op, facts)
+            elif op.has(TELLING):
+                facts = facts.after(op)
+
+
+def _at_first_guard(block: Block, facts: Facts) -> Facts:
+    op = block.first
+    while op is not None and not op.has(BRANCHING):
+        facts, op = facts.after(op), op.next
+    return facts
 
 
 def _merge_siblings(guards: list[Op], facts: Facts, context: PassContext) -> None:

@@ -15,7 +15,7 @@ from polyir.ir.core import Application, Block, MapResult, Op, Value
 from polyir.ir.editing.builder import OpBuilder
 from polyir.ir.syntax import count
 from polyir.ir.traits import AFFINE_OPERANDS, CONSTANT
-from polyir.simplify.context import PassContext, inner_blocks
+from polyir.simplify.context import PassContext, inner_blocks, top_blocks
 from polyir.simplify.simplify_affine.maps import MapRewriter, MapUse
 from polyir.simplify.simplify_affine.terms import cost
 from polyir.support.errors import LimitError, UndecidedError
@@ -24,8 +24,8 @@ from polyir.support.errors import LimitError, UndecidedError
 def simplify_affine(scope: Op, context: PassContext) -> None:
     """Simplify every map and set in a function."""
     simplifier = _MapSimplifier(context)
-    for block in scope.blocks():
-        simplifier.visit(block, context.facts)
+    for block, facts in top_blocks(scope, context.facts):
+        simplifier.visit(block, facts)
 
 
 class _MapSimplifier:
@@ -42,6 +42,7 @@ class _MapSimplifier:
                 self._define(op)
             for inner, inner_facts in inner_blocks(op, facts, only_with_guards=False):
                 self.visit(inner, inner_facts)
+            facts = facts.after(op)
 
     def _simplify(self, op: Op, facts: Facts) -> None:
         uses = _uses(op)

@@ -7,12 +7,12 @@ from __future__ import annotations
 
 from polyir.affine.conditions import TRUE, Condition, Constraint, all_of, conjunction
 from polyir.analysis.values.affine_rules import is_top_level, is_valid_symbol, must_stay_symbol
-from polyir.analysis.values.facts import Facts, given_by, is_guard
+from polyir.analysis.values.facts import TELLING, Facts, given_by, is_guard
 from polyir.dialects.affine.build import set_applications
 from polyir.dialects.arith.ops import neutral_truth
 from polyir.ir.core import Block, Op, Value
 from polyir.ir.traits import SELECT
-from polyir.simplify.context import PassContext, inner_blocks
+from polyir.simplify.context import PassContext, inner_blocks, top_blocks
 from polyir.simplify.remark_text import describe_condition, describe_proof, describe_sides
 from polyir.simplify.simplify_if.respelling import Respeller
 from polyir.support.errors import LimitError, UndecidedError
@@ -24,8 +24,8 @@ _ELSE = 1
 def simplify_if(scope: Op, context: PassContext) -> None:
     """Replace each guard that its surroundings decide by the branch that runs."""
     simplifier = GuardSimplifier(context)
-    for block in scope.blocks():
-        simplifier.visit(block, context.facts)
+    for block, facts in top_blocks(scope, context.facts):
+        simplifier.visit(block, facts)
 
 
 class GuardSimplifier:
@@ -51,6 +51,8 @@ class GuardSimplifier:
             if op.regions:
                 for inner, inner_facts in inner_blocks(op, facts):
                     self.visit(inner, inner_facts)
+            elif op.has(TELLING):
+                facts = facts.after(op)
             op = op.next
 
     def _simplify(self, guard: Op, facts: Facts) -> None:

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from polyir.ir.core import Op
 from polyir.ir.traits import STORE
-from polyir.simplify.context import PassContext, inner_blocks
+from polyir.simplify.context import PassContext, inner_blocks, top_blocks
 from polyir.simplify.slp.block import BlockAccesses
 from polyir.simplify.slp.cost import Costs
 from polyir.simplify.slp.emitter import Emitter
@@ -17,7 +17,7 @@ from polyir.simplify.slp.lookahead import LookAhead
 
 def slp(scope: Op, context: PassContext) -> None:
     """Vectorise each block of a function that has several stores."""
-    pending = [(block, context.facts) for block in scope.blocks()]
+    pending = top_blocks(scope, context.facts)
     while pending:
         block, facts = pending.pop()
         ops = block.ops()
@@ -25,6 +25,7 @@ def slp(scope: Op, context: PassContext) -> None:
             _vectorize(BlockAccesses(block, facts, context.footprints), context)
         for op in ops:
             pending += [] if op.erased else inner_blocks(op, facts, only_with_guards=False)
+            facts = facts.after(op)
 
 
 def _vectorize(accesses: BlockAccesses, context: PassContext) -> None:

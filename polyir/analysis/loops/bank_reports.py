@@ -168,7 +168,8 @@ def _require_affine(nest: Nest, loop: Loop, group: list[Access], partition: Part
     if passed:
         raise UndecidedError(unknown_effects(passed[0]))
     for each in group:
-        elements, first = each.elements, group[0].elements
+        # A callee's accesses do not run at once with those of the loop.
+        elements, first = each.elements if each.effect else None, group[0].elements
         if elements is None or first is None or elements.base.type.shape != first.base.type.shape:
             raise UndecidedError(f"which elements line {line_of(each.op)} touches is not known")
         places: list[Condition] = [Constraint(index, False) for index in elements.indices]

@@ -13,6 +13,7 @@ from polyir.affine.quantifiers import exists
 from polyir.affine.simplification import simplified
 from polyir.affine.solve.solver import Point
 from polyir.affine.spaces import BARE, Space
+from polyir.analysis.loops.calls import CallTransfer
 from polyir.analysis.loops.dependences import describe_iteration, irregularity
 from polyir.analysis.loops.nest import Nest
 from polyir.analysis.memory.accesses import Access
@@ -20,7 +21,7 @@ from polyir.analysis.memory.aliasing import Root, RootKind, view_of
 from polyir.analysis.memory.reach import Descent, Reach
 from polyir.analysis.values.facts import Facts
 from polyir.ir.core import EffectKind, Op, Value, describe_op
-from polyir.ir.nesting import enclosing, root_of
+from polyir.ir.nesting import enclosing, root_of, scope_of
 from polyir.ir.symbols import callee_name
 from polyir.ir.traits import ALLOCATION, BRANCHING, CALL, LOAD, OPAQUE_OP, STORE
 from polyir.ir.types import MEMREF, OPAQUE, UNKNOWN
@@ -28,6 +29,7 @@ from polyir.support.errors import LimitError, UndecidedError
 
 _MAX_CALL_DEPTH = 32
 _MAX_LANES = 64
+_MAX_CALLS = 256  # So many calls are examined for one access.
 
 
 class Bounds(NamedTuple):
@@ -46,6 +48,14 @@ class _Overflow(NamedTuple):
     condition: Condition
 
 
+class _Frame(NamedTuple):
+    """The variables of a function at a failure, and the call that it was entered by, if one is."""
+
+    nest: Nest
+    point: Point
+    call: Op | None
+
+
 class BoundsChecker:
     """Checks the accesses of one function. The checkers of a file's functions share `peers`."""
 
@@ -54,6 +64,7 @@ class BoundsChecker:
         peers[nest.function] = self
         self._doubts: dict[Root, str] = {}
         self._poisons: dict[Value, Condition] = {}
+        self._calls_left = 0
 
     def check(self, access: Access) -> Bounds:
         """Return whether `access` stays in its array, with a witness or a precondition if not."""
@@ -118,11 +129,74 @@ class BoundsChecker:
             reason = f"it touches {_first_outside(reaches, point)}{at}"
             if not self._can_be_avoided(all_of([failing, *sound])):
                 return Bounds(False, reason, witness)
+        if is_followed and not overflows:
+            self._calls_left = _MAX_CALLS
+            if (
+                verdict := self._for_callers(access, all_of([failing, *sound]), reaches)
+            ) is not None:
+                return verdict
         failing = any_of([failing, *[each.condition for each in overflows]])
         safe = self._precondition(failing) if is_followed and nest.is_affine([failing]) else None
         if safe is None:
             return Bounds(None, reason, witness)
         return Bounds(None, f"in bounds only if {safe}; {reason}", witness, safe)
+
+    def _for_callers(
+        self, access: Access, failing: Condition, reaches: list[Reach]
+    ) -> Bounds | None:
+        """Return the verdict on an access that depends on arguments, if the calls settle it."""
+        found = self._failing_call(self, failing, (self._nest.function,))
+        if found is None:
+            return None
+        if not found:
+            doubt = self._doubt_about(access.root)
+            return Bounds(None, doubt) if doubt else Bounds(True)
+        witness, own = dict[str, int](), self._nest.iteration(access, found[0].point)
+        reason = f"it touches {_first_outside(reaches, found[0].point)}"
+        reason += f" at {describe_iteration(own)}" if own else ""
+        for frame, callee in zip(found[1:], found, strict=False):
+            assert callee.call is not None
+            there = frame.nest.iteration(frame.nest.calls[callee.call], frame.point)
+            reason += f", from {describe_op(callee.call)}"
+            reason += f" at {describe_iteration(there)}" if there else ""
+            witness |= {name: value for name, value in there.items() if name not in witness}
+        return Bounds(False, reason, witness | own)
+
+    def _failing_call(
+        self, checker: BoundsChecker, failing: Condition, stack: tuple[Op, ...]
+    ) -> list[_Frame] | None:
+        """Return calls that certainly make `failing` true in a function, from that one outwards.
+
+        The list is empty if no call can, and the answer is None if that is unknown.
+        """
+        nest, symbols = checker._nest, self._nest.aliasing.symbols
+        calls = symbols.callers(nest.function) if symbols.is_internal(nest.function) else None
+        is_safe = bool(calls) and len(stack) < _MAX_CALL_DEPTH
+        for call in calls or () if is_safe else ():
+            peer, self._calls_left = self._peers.get(scope_of(call)), self._calls_left - 1
+            if peer is None or peer._nest.function in stack or self._calls_left < 0:
+                is_safe = False
+                continue
+            outer, place = peer._nest, peer._nest.calls[call]
+            transfer = CallTransfer(nest, outer, call)
+            there = all_of(transfer.conditions([failing]))
+            if peer._overflows(call, place.facts, list(call.operands)):
+                is_safe = False
+                continue
+            if place.facts.point_where(all_of([there, *place.checked])) is None:
+                continue
+            there = all_of([*place.facts.conditions[len(outer.top.conditions) :], there])
+            is_sure = not place.irregular and outer.is_affine([there])
+            is_sure = is_sure and not outer.model.exactness([there])
+            if is_sure and not peer._can_be_avoided(there):
+                point = outer.top.point_where(there)
+                frames = None if point is None else [_Frame(outer, point, None)]
+            else:
+                frames = self._failing_call(peer, there, (*stack, outer.function))
+            if frames and is_sure:
+                return [_Frame(nest, transfer.point_in_callee(frames[0].point), call), *frames]
+            is_safe = is_safe and frames == []
+        return [] if is_safe else None
 
     def _overflows(self, op: Op, facts: Facts, used: list[Value]) -> list[_Overflow]:
         """Return how `nsw` or `nuw` may fail in the values that `op` uses, or that lead to it.
@@ -204,9 +278,7 @@ class BoundsChecker:
         if calls is None and self._file_has_views:
             return f"not all calls are known, and one may pass a view as {root.name}"
         for call in calls or ():
-            path = enclosing(call)
-            caller, given = (path[0][0] if path else call).parent_op(), call.operands[root.index]
-            peer = None if caller is None else self._peers.get(caller)
+            peer, given = self._peers.get(scope_of(call)), call.operands[root.index]
             if peer is None or not peer._is_whole(given, call, depth):
                 return f"{describe_op(call)} passes {given.name}, which may reach beyond its array"
         return ""

@@ -18,7 +18,7 @@ from polyir.analysis.memory.aliasing import RootKind, view_of
 from polyir.analysis.values.loop_view import Loop, iter_args_of
 from polyir.ir.core import OTHER_PROCESSES, Op, Value, describe_op, line_of
 from polyir.ir.nesting import is_nested_in, is_within
-from polyir.ir.traits import FUNCTION_LIKE
+from polyir.ir.traits import CALL, FUNCTION_LIKE
 
 PRIME = "'"
 Kind = Literal["flow", "anti", "output", "value"]
@@ -282,6 +282,8 @@ def all_dependences(nest: Nest) -> Iterator[Dependence | str]:
                 extra = [pair.later_in(loop)]
             elif pair.repeats_irregularly():
                 extra = []  # They may meet in two runs of that op, in either order.
+            elif pair.source.op is pair.sink.op and pair.source.op.has(CALL):
+                continue  # A dependence within one call is the callee's own.
             elif pair.source.position < pair.sink.position:
                 pair = Pair(nest, pair.source, pair.sink, pair.common[-1]) if pair.common else pair
                 extra = [pair.same_in(each) for each in pair.common[-1:]]

@@ -2,38 +2,48 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple
 
-from polyir.affine.conditions import Condition, all_of
+from polyir.affine.conditions import Condition, Constraint, all_of
 from polyir.affine.expr import is_semi_affine
 from polyir.affine.solve.solver import Point, Solver
+from polyir.analysis.callers import Given
 from polyir.analysis.memory.accesses import Access
 from polyir.analysis.memory.aliasing import Aliasing
 from polyir.analysis.memory.footprints import Footprints
 from polyir.analysis.memory.sizes import Sizes
-from polyir.analysis.values.assumptions import Assumptions
+from polyir.analysis.values.control_flow import is_assertion
 from polyir.analysis.values.facts import Facts
 from polyir.analysis.values.integer_model import IntegerModel
 from polyir.analysis.values.loop_view import Loop, loops_of, user_name
 from polyir.ir.core import Block, MapResult, Op, Value, line_of
 from polyir.ir.nesting import is_within
 from polyir.ir.symbols import symbol_name
-from polyir.ir.traits import PINNED
+from polyir.ir.traits import CALL, PINNED
 from polyir.support.errors import LimitError, SetError
 from polyir.support.names import NameTable
 
 
-class _Surroundings(NamedTuple):
+class Surroundings(NamedTuple):
+    """Where an op stands. `checked` are the assertions on data that have held before it."""
+
     facts: Facts
     loops: tuple[Loop, ...]
     irregular: tuple[Op, ...]
+    checked: tuple[Condition, ...] = ()
+
+
+# This gives a call's accesses element by element, or None if they are known only by array.
+CallAccesses = Callable[["Nest", Op, Facts], "list[Access] | None"]
 
 
 class Nest:
     """The loops and accesses of one function, which must not change meanwhile.
 
-    `blockers` are the ops with unknown effects.
+    `blockers` are the ops with unknown effects. `given` tells what holds at the function's top.
+    The variables in `vague` stand for data in callees.
     """
 
     def __init__(
@@ -41,7 +51,8 @@ class Nest:
         function: Op,
         aliasing: Aliasing,
         solver: Solver,
-        assumptions: Assumptions | None = None,
+        given: Given | None = None,
+        call_accesses: CallAccesses | None = None,
     ) -> None:
         self.function, self.aliasing, self.solver = function, aliasing, solver
         self.model = IntegerModel()
@@ -49,8 +60,11 @@ class Nest:
         self.loops: list[Loop] = []
         self.accesses: list[Access] = []
         self.blockers: list[Op] = []
-        given = [] if assumptions is None else assumptions.in_terms_of(function, self.model)
-        self.top = Facts(self.model, solver, given, True)
+        self.calls: dict[Op, Surroundings] = {}
+        self.vague: set[str] = set()
+        known = [] if given is None else given(function, self.model)
+        self.top = Facts(self.model, solver, known, True)
+        self._call_accesses = call_accesses
         self._footprints = Footprints(aliasing)
         self._accesses_by_loop: dict[Loop, list[Access]] = {}
         self._blockers_by_loop: dict[Loop, list[Op]] = {}
@@ -58,7 +72,7 @@ class Nest:
         self._repeated = _on_cycles(function)
         self._stretch = 0
         for number, block in enumerate(function.blocks()):
-            self._visit(block, _Surroundings(self.top, (), (function,) if number else ()))
+            self._visit(block, Surroundings(self.top, (), (function,) if number else ()))
 
     def accesses_in(self, loop: Loop) -> list[Access]:
         """Return the accesses in a loop, at any depth."""
@@ -90,7 +104,9 @@ class Nest:
             )
         return found[0]
 
-    def _visit(self, block: Block, place: _Surroundings) -> None:
+    def _visit(self, block: Block, place: Surroundings) -> None:
+        if block.first is not None and block is not block.parent.blocks[0]:
+            place = place._replace(facts=_exact(place.facts.within_region(block.first)))
         for op in block.ops():
             self._add_accesses(op, place)
             with suppress(LimitError):
@@ -100,27 +116,48 @@ class Nest:
                 for each in region.blocks:
                     self._visit(each, inner)
                 self._stretch += inner.loops is not place.loops
+            if is_assertion(op):
+                place = self._after(op, place)
 
-    def _add_accesses(self, op: Op, place: _Surroundings) -> None:
+    def _after(self, assertion: Op, place: Surroundings) -> Surroundings:
+        """An assertion on data is kept apart, or it would put every later access in doubt."""
+        facts = _exact(place.facts.after(assertion))
+        added = facts.conditions[len(place.facts.conditions) :]
+        if self.is_affine(added):
+            return place._replace(facts=facts)
+        return place._replace(checked=(*place.checked, *added))
+
+    def _related(self, access: Access, checked: tuple[Condition, ...]) -> list[Condition]:
+        """Return the conditions that speak of some data in the subscripts of an access."""
+        places: list[Condition] = [Constraint(index, False) for index in access.subscripts or ()]
+        keys = all_of(self.model.with_axioms(places)).variables()
+        data = {key for key in keys if not self.is_given(key)}
+        with_axioms = self.model.with_axioms
+        return [c for c in checked if not data.isdisjoint(all_of(with_axioms([c])).variables())]
+
+    def _add_accesses(self, op: Op, place: Surroundings) -> None:
         accesses = [] if op.has(PINNED) else self._footprints.own_accesses(op, place.facts)
+        if op.has(CALL):
+            self.calls[op] = place
+            if accesses and self._call_accesses is not None:
+                accesses = self._call_accesses(self, op, place.facts) or accesses
         if accesses is None:
             self.blockers.append(op)
             for loop in place.loops:
                 self._blockers_by_loop.setdefault(loop, []).append(op)
         for access in accesses or ():
             access.loops, access.irregular = place.loops, place.irregular
+            for condition in self._related(access, place.checked) if place.checked else ():
+                access.facts = access.facts.assuming(condition)
             access.position, access.stretch = len(self.accesses), self._stretch
             self.accesses.append(access)
             for loop in place.loops:
                 self._accesses_by_loop.setdefault(loop, []).append(access)
 
-    def _enter(self, op: Op, region: int, place: _Surroundings) -> _Surroundings:
+    def _enter(self, op: Op, region: int, place: Surroundings) -> Surroundings:
         facts, loops, irregular = place.facts.inside(op, region), place.loops, place.irregular
         if not facts.exact or len(op.regions[region].blocks) > 1:
-            facts, irregular = (
-                Facts(self.model, self.solver, facts.conditions, True),
-                (*irregular, op),
-            )
+            facts, irregular = _exact(facts), (*irregular, op)
         with suppress(LimitError):
             for loop in loops_of(op, place.facts, loops):
                 # The variables of one parallel loop start together, so they share their facts.
@@ -128,7 +165,7 @@ class Nest:
                 self.loops.append(loop)
                 self._loops_by_key[loop.key] = loop
                 self._stretch += 1
-        return _Surroundings(facts, loops, irregular)
+        return Surroundings(facts, loops, irregular, place.checked)
 
     def _home(self, key: str) -> Value | None:
         """Return the value that changes whenever this variable does; None if others define it."""
@@ -165,8 +202,13 @@ class Nest:
         """Return whether the conditions depend on induction variables and parameters alone."""
         atoms = all_of(self.model.with_axioms(conditions)).all_atoms()
         variables = [key for key, atom in atoms.items() if not atom.operands]
-        is_data = any(not self.is_given(key) and self._home(key) is not None for key in variables)
-        return not is_data and not any(map(is_semi_affine, atoms.values()))
+        return not any(map(self.is_data, variables)) and not any(
+            map(is_semi_affine, atoms.values())
+        )
+
+    def is_data(self, key: str) -> bool:
+        """Return whether a variable is neither given nor defined by others."""
+        return key in self.vague or (not self.is_given(key) and self._home(key) is not None)
 
     def names(self, keys: list[str]) -> dict[str, str]:
         """Return distinct names for those of the variables that a user can recognise."""
@@ -174,11 +216,18 @@ class Nest:
         known = filter(self.is_given, dict.fromkeys(keys))
         return {key: table.padded(user_name(values[key].name), "'") for key in known}
 
-    def iteration(self, access: Access, point: Point, suffix: str = "") -> dict[str, int]:
+    def iteration(
+        self, access: Access | Surroundings, point: Point, suffix: str = ""
+    ) -> dict[str, int]:
         """Return the induction variables of `access` at a point, and the parameters it fixes."""
         parameters = sorted(k for k in point if k in self.model.values and self.is_parameter(k))
         names = self.names([loop.key for loop in access.loops] + parameters)
         return {name: point.get(key + suffix, point.get(key, 0)) for key, name in names.items()}
+
+
+def _exact(facts: Facts) -> Facts:
+    """A nest tells by `irregular` where its facts say less than is true."""
+    return facts if facts.exact else Facts(facts.model, facts.solver, facts.conditions, True)
 
 
 def _on_cycles(function: Op) -> set[Block]:

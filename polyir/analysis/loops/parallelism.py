@@ -149,7 +149,7 @@ def _updates(accesses: list[Access]) -> dict[Access, object]:
     found: dict[Access, object] = {}
     latest: dict[object, Access] = {}
     for each in accesses:
-        if each.elements is not None:
+        if each.elements is not None and each.effect is not None:
             place = (each.op.parent, each.elements.base, tuple(each.elements.indices))
             load = latest.pop(place, None)
             if not each.writes:

@@ -65,9 +65,7 @@ class Access:
     def _locate(self, effect: Effect, subscripts: list[Expr]) -> None:
         self.subscripts, element = subscripts, effect.memref.type.element
         if effect.lanes == 1 or (element is not None and packs_like_a_vector(element)):
-            self.elements = _through_views(
-                effect.memref, subscripts, effect.lanes, self.facts.model
-            )
+            self.elements = through_views(effect.memref, subscripts, effect.lanes, self.facts.model)
 
     def row_and_offset(self) -> RowOffset:
         """Return a key that its neighbours along the last axis share, and its place among them."""
@@ -102,7 +100,8 @@ def overlap(first: Access, second: Access, renaming: dict[str, Expr]) -> list[Co
     return found
 
 
-def _through_views(memref: Value, indices: list[Expr], lanes: int, model: IntegerModel) -> Elements:
+def through_views(memref: Value, indices: list[Expr], lanes: int, model: IntegerModel) -> Elements:
+    """Return some elements of `memref` as elements of the memref that is nearest to its root."""
     for _ in range(_MAX_VIEWS):
         view = view_of(memref)
         if view is None or view.source is None or view.subscript is None:

@@ -18,7 +18,7 @@ from polyir.ir.core import (
     View,
     ViewGeometry,
 )
-from polyir.ir.symbols import Symbols, callee_name, is_defined_function, is_private
+from polyir.ir.symbols import Symbols, callee_name, is_defined_function
 from polyir.ir.traits import ALIASED_RESULTS, CALL, CONDITIONAL, FUNCTION_LIKE, STORE, TERMINATOR
 from polyir.ir.types import FLOAT, INTEGER, MEMREF, VECTOR
 
@@ -158,7 +158,7 @@ class Aliasing:
 
     def _callers_separate(self, first: Root, second: Root) -> bool:
         function = first.function
-        if function is None or not (self.noalias or is_private(function)):
+        if function is None or not (self.noalias or self.symbols.is_internal(function)):
             return False
         calls = self.symbols.callers(function)
         if calls is None or not (calls or self.noalias):

@@ -61,6 +61,10 @@ class Sizes:
         found: list[Expr] = []
         for axis, size in enumerate(memref.type.shape or ()):
             if size < 0 and (memref, axis) not in self._sizes:
+                stated = self._model.stated_size(memref, axis)
+                if stated is not None:
+                    self._sizes[memref, axis] = stated
+            if size < 0 and (memref, axis) not in self._sizes:
                 stand_in = Value(f"{memref.name}_size{axis}", INDEX)
                 stand_in.op, stand_in.block = memref.op, memref.block
                 self._sizes[memref, axis] = self._model.size_variable(stand_in)

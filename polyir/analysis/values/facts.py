@@ -1,12 +1,17 @@
 """What holds at an op: the bounds of the loops and the conditions of the guards around it.
 
+So do the assertions before it, and the conditions of the branches that every path to it takes.
+
 What cannot be modelled is left out. The facts that remain still prove things, but they are
 then inexact: a point that meets them might never occur.
 """
 
 from __future__ import annotations
 
+from typing import Final
+
 from polyir.affine.conditions import (
+    FALSE,
     TRUE,
     Condition,
     Constraint,
@@ -14,18 +19,30 @@ from polyir.affine.conditions import (
     any_of,
     at_least,
     conjunction,
+    equal,
     less_than,
 )
-from polyir.affine.expr import MOD, Expr, combine, constant
+from polyir.affine.expr import MOD, ZERO, Expr, combine, constant
 from polyir.affine.solve.extent import least_value
 from polyir.affine.solve.solver import Point, Solver
+from polyir.analysis.values.control_flow import (
+    Arrival,
+    arrivals_in,
+    is_assertion,
+    is_measurement,
+    runs_in_order,
+)
 from polyir.analysis.values.corners import Corners
 from polyir.analysis.values.integer_model import IntegerModel
 from polyir.analysis.values.variables import width_of
-from polyir.ir.core import LoopRoles, Op, Value
+from polyir.ir.core import Block, LoopRoles, Op, Region, Value
 from polyir.ir.nesting import enclosing
-from polyir.ir.traits import BRANCHING, SELECT
+from polyir.ir.traits import BRANCHING, MAY_TRAP, SELECT, TESTS, WHILE_LOOP
 from polyir.support.errors import LimitError
+
+# Only an op with one of these traits can add to the facts after it. A hot walk tests that first.
+TELLING: Final = TESTS | MAY_TRAP
+_MAX_CONDITIONS: Final = 64  # Further assertions and branches would slow every question.
 
 
 def is_guard(op: Op) -> bool:
@@ -85,7 +102,85 @@ class Facts:
                 return self
         except LimitError:
             pass  # Composed with its operands, it nests too deeply to be modelled.
+        test = op.entry().last if region == 1 and op.has(WHILE_LOOP) else None
+        if test is not None and test.has(TESTS):
+            return self._passing(test, True, op.regions[1].blocks[0].arguments, 1, False)
         return self.assuming(TRUE, False)
+
+    def after(self, op: Op) -> Facts:
+        """Return the facts after `op` in its block, given that these hold at `op`."""
+        if not op.has(TELLING) or op.parent is None or not runs_in_order(op.parent.parent):
+            return self
+        if is_assertion(op):
+            return self._passing(op, True, [], 1, True)
+        if is_measurement(op) and len(self.conditions) < _MAX_CONDITIONS:
+            size = self.model.expr_of(op.results[0])
+            if size.atoms and not self.model.is_size(size) and self.model.is_composing():
+                return self._adding(at_least(size, ZERO), True)
+        return self
+
+    def _adding(self, condition: Condition, exact: bool) -> Facts:
+        if len(self.conditions) >= _MAX_CONDITIONS and exact:
+            return self.assuming(TRUE, False) if self.exact else self
+        is_known = condition == TRUE or condition in self.conditions
+        return self if is_known and exact else self.assuming(condition, exact)
+
+    def _passing(
+        self, test: Op, outcome: bool, arguments: list[Value], first: int, exact: bool
+    ) -> Facts:
+        """Add the outcome of a test that passes its operands, from `first` on, as `arguments`."""
+        model, tested = self.model, test.operands[0]
+        if not model.is_composing():
+            return self if exact else self.assuming(TRUE, False)
+        try:
+            truth = model.truth_of(tested)
+            parts = [truth if outcome else truth.negated()]
+            for index, argument in enumerate(arguments):
+                value = test.operands[first + index]
+                # Poison may be passed on, but a comparison that was branched on had none.
+                is_compared = tested.op is not None and not tested.op.has(SELECT)
+                is_compared = is_compared and value in model.inputs(tested)
+                if width_of(value.type) and (is_compared or model.poison(value) == FALSE):
+                    parts.append(equal(model.expr_of(argument), model.expr_of(value)))
+            return self._adding(all_of(parts), exact)
+        except LimitError:
+            return self.assuming(TRUE, False)
+
+    def in_blocks(self, region: Region) -> list[tuple[Block, Facts]]:
+        """Return each block of a region with its facts, given that these hold in the first."""
+        if len(region.blocks) < 2 or not runs_in_order(region):
+            return [(block, self) for block in region.blocks]
+        starts, ends = {region.blocks[0]: self}, dict[Block, Facts]()
+        for block, arrival in arrivals_in(region).items():
+            if arrival.dominator not in ends:
+                ends[arrival.dominator] = starts[arrival.dominator].before(arrival.dominator.last)
+            starts[block] = ends[arrival.dominator]._arriving(arrival)
+        return [(block, starts.get(block, self)) for block in region.blocks]
+
+    def _arriving(self, arrival: Arrival) -> Facts:
+        branch = arrival.branch
+        if branch is None:
+            return self
+        skipped = len(branch.successors[0].arguments) if arrival.side else 0
+        arguments = [] if arrival.is_reentered else arrival.block.arguments
+        return self._passing(branch, not arrival.side, arguments, 1 + skipped, True)
+
+    def before(self, op: Op | None) -> Facts:
+        """Return the facts at `op`, given that these hold at the start of its block."""
+        facts = self
+        for step in [] if op is None else self.model.flow.steps_before(op):
+            facts = facts.after(step)
+        return facts
+
+    def within_region(self, op: Op) -> Facts:
+        """Return the facts at `op`, given that these hold at the start of its region."""
+        facts, block = self, op.parent
+        if block is None or not runs_in_order(block.parent):
+            return self
+        if block is not block.parent.blocks[0]:
+            for arrival in self.model.flow.path_to(block):
+                facts = facts.before(arrival.dominator.last)._arriving(arrival)
+        return facts.before(op)
 
     def condition_of(self, guard: Op) -> Condition:
         """Return the condition under which a guard takes its first branch or value."""
@@ -174,10 +269,12 @@ class Facts:
 
     def at(self, op: Op) -> Facts:
         """Return the facts at `op`, given that these hold at the top of its function."""
-        facts = self
-        for owner, region in enclosing(op):
-            facts = facts.inside(owner, region)
-        return facts
+        facts, path = self, enclosing(op)
+        function = (path[0][0] if path else op).parent_op()
+        follows_flow = function is not None and self.model.flow.matters_in(function)
+        for owner, region in path:
+            facts = (facts.within_region(owner) if follows_flow else facts).inside(owner, region)
+        return facts.within_region(op) if follows_flow else facts
 
 
 def iterations(variable: Expr, starts: list[Expr], ends: list[Expr], step: int) -> Condition:

@@ -19,14 +19,17 @@ from polyir.affine.expr import ZERO, Atom, Expr, constant
 from polyir.affine.intervals import Interval
 from polyir.analysis.values.affine_rules import boundary_of
 from polyir.analysis.values.arith_adapter import ArithSemantics, inputs_of
+from polyir.analysis.values.control_flow import FlowIndex
 from polyir.analysis.values.variables import Variables, signed_range, width_of
 from polyir.ir.core import Application, LoopRoles, MapResult, Op, Value
-from polyir.ir.traits import AFFINE_OPERANDS, CONSTANT
-from polyir.ir.types import INTEGER
+from polyir.ir.traits import AFFINE_OPERANDS, ALLOCATION, CONSTANT
+from polyir.ir.types import INDEX, INTEGER
 from polyir.support.errors import LimitError
 
 _MAX_KEY_LENGTH: Final = 2000  # A chain of maps can double an expression at each step.
 _MAX_DEPTH: Final = 32
+_MAX_CASTS: Final = 16
+_MAX_INPUTS: Final = 256
 _MAX_OUTER_LOOPS: Final = 12  # So many are consulted to bound an induction variable.
 
 
@@ -42,6 +45,9 @@ class IntegerModel:
         self._truths: dict[Value, Condition] = {}
         self._opaque: set[Value] = set()
         self._sizes: dict[tuple[Value, str], Expr] = {}
+        self._measured: set[Value] = set()  # A size followed from what these memrefs are.
+        self._argument_sizes: dict[tuple[Value, int], Expr] = {}
+        self.flow = FlowIndex()
         self._variables = Variables(self._bounds_of)
         self._arithmetic = ArithSemantics(self._variables, self._operand, self.truth_of)
         self._loops_consulted = 0
@@ -55,11 +61,12 @@ class IntegerModel:
             return
         is_stale = False
         for result in op.results:
-            is_stale = is_stale or self._knows(result)
+            is_stale = is_stale or self._knows(result) or result in self._measured
         if op.definition.loop is not None or op.definition.forwarded is not None:
             for value in op.entry().arguments:
                 is_stale |= self._variables.forget_interval(value)
                 is_stale |= op.definition.loop is None and self._knows(value)
+                is_stale |= value in self._measured
         if is_stale:
             if self._sizes and op.results:  # A `dim` may now ask for another size.
                 own = self._exprs.get(op.results[0])
@@ -67,6 +74,7 @@ class IntegerModel:
             self._exprs.clear()
             self._truths.clear()
             self._opaque.clear()
+            self._measured.clear()
             self._arithmetic.forget()
 
     def variable(self, value: Value) -> Expr:
@@ -78,6 +86,36 @@ class IntegerModel:
         found = self.variable(value)
         self._variables.axioms[found.atoms[0].key] = at_least(found, ZERO)
         return found
+
+    def is_size(self, expr: Expr) -> bool:
+        """Return whether `expr` is a variable from `size_variable`."""
+        return self._variables.axioms.get(expr.atoms[0].key) == at_least(expr, ZERO)
+
+    def is_composing(self) -> bool:
+        """Return whether the model sees through comparisons and sizes."""
+        return True
+
+    def argument_size(self, memref: Value, axis: int) -> Expr:
+        """Return the size of a dynamic axis of a function's argument, as every `dim` gives it."""
+        if (memref, axis) not in self._argument_sizes:
+            stand_in = Value(f"{memref.name}_size{axis}", INDEX)
+            stand_in.block = memref.block
+            self._argument_sizes[memref, axis] = self.size_variable(stand_in)
+        return self._argument_sizes[memref, axis]
+
+    def poison(self, value: Value) -> Condition:
+        """Return a condition that holds if `value` is poison that the model takes for a number."""
+        pending, seen, ways = [value], {value}, list[Condition]()
+        for each in pending:  # The list grows as we go.
+            if len(pending) > _MAX_INPUTS:
+                return TRUE
+            ways.append(self.overflow(each))
+            meaning = self.meaning(each)
+            for source in self.inputs(each) if meaning is None else meaning[1].operands:
+                if source not in seen:
+                    seen.add(source)
+                    pending.append(source)
+        return any_of(ways)
 
     def overflow(self, value: Value) -> Condition:
         """Return when the op that gives `value` overflows, though the model takes it not to."""
@@ -148,6 +186,8 @@ class IntegerModel:
             if not self._knows(value):
                 meaning = self.meaning(value)
                 inputs = self.inputs(value) if meaning is None else meaning[1].operands
+                if meaning is not None and meaning[0] is MapResult.AXIS and value.op is not None:
+                    inputs += _allocated_sizes(self._whole(value.op.operands[0]))
                 missing = [v for v in inputs if not self._knows(v)]
                 if missing and value not in started:  # Or else it is in a cycle.
                     started.add(value)
@@ -284,16 +324,44 @@ class IntegerModel:
         return found
 
     def _size(self, op: Op, axis: Expr) -> Expr:
-        memref = op.operands[0]
+        memref, whole = op.operands[0], self._whole(op.operands[0])
         shape = memref.type.shape or ()
         if not axis.atoms and 0 <= axis.constant < len(shape) and shape[axis.constant] >= 0:
             return constant(shape[axis.constant])
-        found = self._sizes.get((memref, axis.key()))
+        found = None if axis.atoms else self.stated_size(whole, axis.constant)
+        if found is None:
+            found = self._sizes.get((memref, axis.key()))
         if found is None and self.known_size and not axis.atoms and 0 <= axis.constant < len(shape):
             found = self.known_size(memref, axis.constant)
         if found is None:
             found = self._sizes[memref, axis.key()] = self.size_variable(op.results[0])
         return found
+
+    def _whole(self, memref: Value) -> Value:
+        """Return the memref of which this one is a cast or a forwarded copy, or else itself."""
+        for _ in range(_MAX_CASTS):
+            self._measured.add(memref)
+            op, source = memref.op, None
+            if op is None:
+                source = next(iter(self.inputs(memref)), None)
+            elif op.definition.view is not None and op.definition.view(op).is_cast:
+                source = op.definition.view(op).source
+            if source is None:
+                break
+            memref = source
+        return memref
+
+    def stated_size(self, memref: Value, axis: int) -> Expr | None:
+        """Return the size that a memref's type or allocation gives, or else `argument_size` has."""
+        shape, sizes = memref.type.shape or (), _allocated_sizes(memref)
+        if not 0 <= axis < len(shape):
+            return None
+        if shape[axis] >= 0:
+            return constant(shape[axis])
+        position = len([size for size in shape[:axis] if size < 0])
+        if position < len(sizes):
+            return self.expr_of(sizes[position])
+        return self._argument_sizes.get((memref, axis))
 
 
 class AffineModel(IntegerModel):
@@ -305,6 +373,10 @@ class AffineModel(IntegerModel):
     def meaning(self, value: Value) -> tuple[MapResult, Application] | None:
         """Return the map of a constant or of an `affine.apply`."""
         return None if value.op is None or not is_composable(value.op) else value.op.integer()
+
+    def is_composing(self) -> bool:
+        """Return False, as comparisons and sizes stay variables."""
+        return False
 
     def inputs(self, value: Value) -> tuple[Value, ...]:
         """Return nothing, as arith ops stay variables."""
@@ -340,6 +412,13 @@ def atoms_of(exprs: list[Expr]) -> dict[str, Atom]:
     for expr in exprs:
         expr.collect_atoms(atoms)
     return atoms
+
+
+def _allocated_sizes(memref: Value) -> tuple[Value, ...]:
+    """Return the sizes of the dynamic axes, if an allocation defines the memref."""
+    if memref.op is None or not memref.op.has(ALLOCATION):
+        return ()
+    return memref.op.operands[: len([size for size in memref.type.shape or () if size < 0])]
 
 
 def _is_too_large(expr: Expr) -> bool:

@@ -16,6 +16,7 @@ from polyir.cli.common import (
     add_promises,
     add_switch,
     add_timeout,
+    add_top,
     positive_integer,
     read_module,
     to_json,
@@ -29,6 +30,7 @@ def configure(parser: argparse.ArgumentParser, _name: str) -> None:
     """Add the arguments of `polyir analyze`."""
     parser.add_argument("file", metavar="FILE", help="MLIR text; - is standard input")
     add_promises(parser)
+    add_top(parser)
     add_switch(
         parser,
         "--details",
@@ -65,7 +67,11 @@ def run(options: argparse.Namespace) -> int:
     for warning in module.warnings:
         print(warning, file=sys.stderr)
     functions = analyze(
-        module, noalias=options.noalias, assume=options.assume, timeout=options.timeout
+        module,
+        noalias=options.noalias,
+        assume=options.assume,
+        timeout=options.timeout,
+        top=options.top,
     )
     unroll, partition = _settings(options, functions)
     records = [_function(function, unroll, partition, options) for function in functions]

@@ -52,6 +52,7 @@ class Checker:
         self._programs = self._first, self._second
         self._runs = PairedRuns(self._first, self._second, settings)
         self._top = top
+        self._uncalled: dict[str, set[str]] | None = None
         first, second = self._first.units, self._second.units
         self._changed = {
             name: None
@@ -179,10 +180,28 @@ class Checker:
             return True
         if len(programs) < 2 or not self._first.units[name].is_function:
             return False
+        # It may have been optimised for its callers, so those get their chance first.
+        for caller in self._uncalled_callers(name):
+            self._was_run(caller)
+            if all(program.units[name].op in program.covered for program in programs):
+                return True
         if name not in self._runs.reasons:
             if difference := self._type_difference(name) or self._compare([name])[1]:
                 self._runs.give_up(name, f"no public function reached it; on its own, {difference}")
         return name not in self._runs.reasons
+
+    def _uncalled_callers(self, name: str) -> list[str]:
+        """Return the private functions that lead to `name`, and that nothing else mentions."""
+        if self._uncalled is None:
+            units = self._first.units
+            mentioned = {s for u in units.values() for s in u.mentions - {symbol_name(u.op)}}
+            self._uncalled = {
+                each: set(self._first.reachable([each])[1:])
+                for each, unit in units.items()
+                if unit.is_function and symbol_name(unit.op) not in mentioned
+                if not self._is_exported(unit)
+            }
+        return [each for each, reached in self._uncalled.items() if name in reached]
 
     def _other_differences(self) -> dict[str, str]:
         """Return the differences that agreeing runs cannot account for."""

@@ -39,6 +39,7 @@ from polyir.ir.traits import (
     PINNED,
     RUNS_ONCE,
     TERMINATOR,
+    TESTS,
     WHILE_LOOP,
 )
 from polyir.ir.types import I1, INDEX, INDEX_KIND, INTEGER, OPAQUE, Type, function_type
@@ -321,7 +322,7 @@ def _parallel_roles(op: Op) -> LoopRoles:
 
 SCF_CONDITION: Final = OpDefinition(
     "scf.condition",
-    TERMINATOR | NO_EFFECTS,
+    TERMINATOR | NO_EFFECTS | TESTS,
     parse=_parse_condition,
     print=_print_condition,
     verify=require_condition,
