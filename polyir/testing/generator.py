@@ -12,6 +12,7 @@ from polyir.testing.shapes import (
     calls,
     directed,
     elementals,
+    facts,
     fixed_point,
     folding,
     guards,
@@ -44,7 +45,13 @@ SHAPES = (
     *tables.SHAPES,
     *folding.SHAPES,
 )
-_UNUSUAL_SHAPES = (*recorded.SHAPES, *aliases.SHAPES, *operands.SHAPES, *directed.SHAPES)
+_UNUSUAL_SHAPES = (
+    *facts.SHAPES,
+    *recorded.SHAPES,
+    *aliases.SHAPES,
+    *operands.SHAPES,
+    *directed.SHAPES,
+)
 _SHAPES_OF = {
     Variety.PLAIN: SHAPES,
     Variety.PORTABLE: SHAPES + _UNUSUAL_SHAPES,
