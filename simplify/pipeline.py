@@ -36,6 +36,7 @@ class PassInfo(NamedTuple):
 # conditions. dedup-functions comes last so that no function is optimised for the callers and the
 # assumptions of its twin, and so that it sees the twins that others made.
 PASSES: Final = {
+    "raise-affine": PassInfo("raise_affine.rewrite", in_all=False),
     "lift-arrays": PassInfo("lift_arrays.rewrite"),
     "inline-elementals": PassInfo("inline_elementals.rewrite"),
     "fold": PassInfo("fold.rewrite"),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from polyir.affine.conditions import AllOf, Condition, Constraint, Junction, all_of, sides
+from polyir.affine.expr import Expr
 from polyir.affine.isl.text import decimal
 from polyir.affine.notation.mlir import write_expr
 from polyir.affine.solve.solver import Point, is_genuine
@@ -18,6 +19,12 @@ _MAX_LENGTH = 300
 def describe_condition(condition: Condition, model: IntegerModel) -> str:
     """Return a condition in the names of the program's values, cut short if it is long."""
     text = _condition_text(condition, _names(condition, model))
+    return text if len(text) <= _MAX_LENGTH else text[:_MAX_LENGTH] + "..."
+
+
+def describe_expr(expr: Expr, model: IntegerModel) -> str:
+    """Return an expression in the names of the program's values, cut short if it is long."""
+    text = write_expr(expr, _names(Constraint(expr, False), model))
     return text if len(text) <= _MAX_LENGTH else text[:_MAX_LENGTH] + "..."
 
 

@@ -56,7 +56,7 @@ def _breaches(root: Op, only_changes: bool) -> dict[int, InvalidOpError]:
     found: dict[int, InvalidOpError] = {}
     scopes = [root]
     for scope in scopes:  # The list grows as we go.
-        pending, rules = [scope], _OperandRules()
+        pending, rules = [scope], OperandRules()
         for owner in pending:
             for block in owner.blocks():
                 for op in block.ops():
@@ -93,7 +93,7 @@ def _has_dimension(expr: Expr, attribute: AffineAttribute) -> bool:
     return not atoms_of([expr]).keys().isdisjoint(attribute.names[: attribute.dim_count])
 
 
-class _OperandRules:
+class OperandRules:
     """Judges the dimensions and symbols of one scope, as the newest MLIR does.
 
     `affine_rules` tells rewrites what is valid in every version. This stands apart, to check it.
@@ -103,7 +103,12 @@ class _OperandRules:
         self._symbols: dict[Value, bool] = {}
         self._dimensions: dict[Value, bool] = {}
 
+    def is_mere_dimension(self, value: Value) -> bool:
+        """Return whether `value` is a valid dimension, but no valid symbol."""
+        return self._is_dimension(value, 0) and not self._is_symbol(value, 0)
+
     def verify(self, op: Op) -> None:
+        """Raise InvalidOpError if an affine op has an invalid dimension or symbol."""
         if op.has(OPAQUE_OP):
             for value, is_symbol in subscript_operands(op):
                 self._require(op, value, is_symbol)

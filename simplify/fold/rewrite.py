@@ -13,14 +13,19 @@ from polyir.simplify.fold.forwarding import Forwarder
 from polyir.simplify.fold.regions import is_transparent
 from polyir.simplify.fold.single_trips import dissolve_single_trips
 from polyir.simplify.fold.values import ValueFolder
+from polyir.transform.symbol_roles import demote_symbols
 
 
 def fold(scope: Op, context: PassContext) -> None:
     """Fold a function. Each step takes time in proportion to its size and its depth."""
+    before = context.rewriter.count
     dissolve_single_trips(scope, context)
     _Walk(context).visit_apart(scope)
     context.sweep()  # A load that has lost its uses must not keep a store alive.
     remove_dead_stores(scope, context)
+    if context.rewriter.count > before:
+        with context.rewriter.cleaning_up():
+            demote_symbols(scope, context.rewriter)
 
 
 class _Walk:

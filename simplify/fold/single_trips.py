@@ -35,7 +35,9 @@ def dissolve_single_trips(scope: Op, context: PassContext) -> None:
 
 def _only_trip(op: Op, context: PassContext) -> list[int] | None:
     roles = op.loop()
-    if roles is None or (roles.is_parallel and (op.results or not is_affine_loop(op))):
+    if roles is None or len(roles.inits) != len(op.results):
+        return None  # It is a reduction, or it builds an array.
+    if roles.is_parallel and not is_affine_loop(op):
         return None
     context.solver.restart_clock()
     try:

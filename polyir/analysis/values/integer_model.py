@@ -174,6 +174,14 @@ class IntegerModel:
         """Return that their arithmetic wraps at most once. Beyond that, its result is unknown."""
         return self._variables.exactness(conditions)
 
+    def cases_of(self, key: str) -> list[Expr]:
+        """Return what a variable picks from, or what it is unless it wraps; or else nothing."""
+        return self._variables.alternatives.get(key, [])
+
+    def interval(self, expr: Expr) -> Interval:
+        """Return bounds on `expr` that follow from types and from the bounds of loops."""
+        return self._variables.interval(expr)
+
     def has_axioms(self) -> bool:
         """Return whether any variable has an axiom."""
         return bool(self._variables.axioms)
@@ -321,6 +329,7 @@ class IntegerModel:
         bounded: list[Condition] = [Constraint(gap, False) for gap in gaps]
         reached = any_of([Constraint(gap.scaled(-1), False) for gap in gaps])
         self._variables.axioms[found.atoms[0].key] = all_of([*bounded, reached])
+        self._variables.alternatives[found.atoms[0].key] = results
         return found
 
     def _size(self, op: Op, axis: Expr) -> Expr:

@@ -53,6 +53,7 @@ class Variables:
     def __init__(self, bounds_of: Callable[[Value], Interval]) -> None:
         self.values: dict[str, Value] = {}  # The keys are the names of variables.
         self.axioms: dict[str, Condition] = {}
+        self.alternatives: dict[str, list[Expr]] = {}  # Each variable is usually one of its own.
         self._bounds_of = bounds_of
         self._variables: dict[Value, Expr] = {}
         self._intervals: dict[str, Interval] = {}
@@ -140,6 +141,7 @@ class Variables:
             found = self.of(Value(name, UNKNOWN))
             cases = [all_of([test, equal(found, first)]), all_of([opposite, equal(found, second)])]
             self._define(found, definition, any_of(cases), interval or (min(ends), max(ends)))
+            self.alternatives[found.atoms[0].key] = [first, second]
         return found
 
     def wrapped(self, name: str, expr: Expr, width: int) -> Expr:
@@ -164,6 +166,7 @@ class Variables:
                 self._exact_where[found.atoms[0].key] = between(expr, (least - turn, most + turn))
             axiom = all_of([between(found, (least, most)), any_of(cases)])
             self._define(found, definition, axiom, (least, most))
+            self.alternatives[found.atoms[0].key] = [expr]
         return found
 
     def _define(

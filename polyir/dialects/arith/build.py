@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from polyir.dialects.arith.ops import ARITH_CMPF, ARITH_CMPI, ARITH_CONSTANT
+from polyir.dialects.arith.ops import ARITH_CMPF, ARITH_CMPI, ARITH_CONSTANT, DEFINITIONS
 from polyir.ir.attributes import Attribute
 from polyir.ir.core import NO_ATTRIBUTES, Value
 from polyir.ir.editing.builder import OpBuilder
-from polyir.ir.types import FLOAT, booleans_like
+from polyir.ir.types import FLOAT, Type, booleans_like
+
+_INDEX_CAST = next(each for each in DEFINITIONS if each.name == "arith.index_cast")
 
 
 def constant(
@@ -25,3 +27,11 @@ def compare(builder: OpBuilder, predicate: str, left: Value, right: Value, name:
     definition = ARITH_CMPF if left.type.scalar().kind == FLOAT else ARITH_CMPI
     attributes = {"predicate": Attribute(predicate, predicate)}
     return builder.value(definition, (left, right), booleans_like(left.type), attributes, name)
+
+
+def index_cast(builder: OpBuilder, value: Value, type_: Type, name: str) -> Value:
+    """Insert an `arith.index_cast`, or the `index_cast` of an older file."""
+    made = builder.create(_INDEX_CAST, (value,), (type_,), name=name)
+    if not builder.version.has_arith():
+        made.name = "index_cast"
+    return made.results[0]

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
-from polyir.testing.builder import ProgramText, Shape
+from collections.abc import Callable
+from functools import partial
+
+from polyir.testing.builder import ProgramText, Shape, is_sequential
 from polyir.testing.shapes.guards import add_scf_if
 
 _PREDICATES = ("slt", "sge", "eq", "ne", "ult", "uge", "sle", "ugt")
@@ -73,7 +76,87 @@ def lowered_loop(b: ProgramText) -> None:
         _guard(b, iv)
 
 
+def _c_number(b: ProgramText, known: list[str], type_: str) -> str:
+    """Add a sum, a product or an extremum as a C compiler would, with `nsw` more often than not."""
+    choose, value = b.choose, b.choose.recent(known)
+    for _ in range(choose.between(0, 2)):
+        name = choose.pick(("addi", "addi", "subi", "subi", "muli", "minsi", "maxsi", "divsi", "?"))
+        is_factor = name in ("muli", "divsi")
+        other = b.constant(type_, choose.between(2, 5) if is_factor else choose.signed(4))
+        other = choose.pick(known) if name != "divsi" and choose.chance(40) else other
+        if name == "?":
+            test = b.define(f"arith.cmpi {choose.pick(_PREDICATES)}, {value}, {other} : {type_}")
+            value = _choice(b, test, partial(str, value), other, type_)
+            continue
+        flags = " overflow<nsw>" if name in _BY_CONSTANT[:3] and choose.chance(70) else ""
+        left, right = (other, value) if name == "subi" and choose.chance(50) else (value, other)
+        value = b.define(f"arith.{name} {left}, {right}{flags} : {type_}")
+    return value
+
+
+def _choice(b: ProgramText, test: str, first: Callable[[], str], second: str, type_: str) -> str:
+    if b.choose.chance(50):
+        return b.define(f"arith.select {test}, {first()}, {second} : {type_}")
+    result = b.fresh()
+    with b.block(f"{result} = scf.if {test} -> {type_}"):
+        b.emit(f"scf.yield {first()} : {type_}")
+    b.lines[-1] += f" else {{ scf.yield {second} : {type_} }}"
+    return result
+
+
+def _c_test(b: ProgramText, known: list[str], type_: str, may_join: bool = True) -> str:
+    left, right = _c_number(b, known, type_), _c_number(b, known, type_)
+    test = b.define(f"arith.cmpi {b.choose.pick(_PREDICATES)}, {left}, {right} : {type_}")
+    way = b.choose.below(5) if may_join else 4
+    if way < 2:
+        other = _c_test(b, known, type_, False)
+        return b.define(f"arith.{('andi', 'ori')[way]} {test}, {other} : i1")
+    if way == 2:
+        rest = b.constant("i1", b.choose.below(2))
+        return _choice(b, test, lambda: _c_test(b, known, type_, False), rest, "i1")
+    return test
+
+
+def _c_update(b: ProgramText, known: list[str], type_: str) -> None:
+    array, indices = b.array(), []
+    for size in array.shape:
+        low, high = b.constant(type_, 0), b.constant(type_, size - 1)
+        index = _c_number(b, known, type_)
+        if b.choose.chance(70):
+            index = b.define(f"arith.remui {index}, {b.constant(type_, size)} : {type_}")
+        else:
+            index = b.define(f"arith.maxsi {index}, {low} : {type_}")
+            index = b.define(f"arith.minsi {index}, {high} : {type_}")
+        indices.append(b.define(f"arith.index_cast {index} : {type_} to index"))
+    cell = f"{array.name}[{', '.join(indices)}] : {array.type}"
+    b.emit(f"memref.store {b.mix(b.define(f'memref.load {cell}'), array.element)}, {cell}")
+
+
+def _c_loop(b: ProgramText, known: list[str], type_: str) -> None:
+    choose, iv = b.choose, b.fresh("%i")
+    start = _c_number(b, known, type_) if choose.chance(40) else b.constant(type_, 0)
+    start = b.define(f"arith.maxsi {start}, {b.constant(type_, -2)} : {type_}")
+    end = b.define(f"arith.minsi {_c_number(b, known, type_)}, {b.constant(type_, 6)} : {type_}")
+    step = b.constant(type_, choose.pick((1, 1, 2)))
+    with b.block(f"scf.for {iv} = {start} to {end} step {step} : {type_}") as scope:
+        scope.trips *= 8
+        known = [*known, iv]
+        if scope.depth < 3 and choose.chance(30):
+            _c_loop(b, known, type_)
+        if choose.chance(60):
+            add_scf_if(b, _c_test(b, known, type_), lambda: _c_update(b, known, type_))
+        _c_update(b, known, type_)
+
+
+def c_loop(b: ProgramText) -> None:
+    """Add a loop as a C front end would lower it: integer counters, bounds and subscripts."""
+    type_ = b.choose.pick(("i32", "i32", "i8", "i64"))
+    known = [b.define(f"arith.index_cast {b.index()} : index to {type_}") for _ in range(2)]
+    _c_loop(b, known, type_)
+
+
 SHAPES = (
+    Shape(c_loop, 2, ("raise-affine",), True, is_sequential),
     Shape(lowered_guard, 2, ("simplify-if", "merge-if"), True),
     Shape(lowered_loop, 2, ("simplify-if", "merge-if"), True),
 )

@@ -1,0 +1,1 @@
+"""The `raise-affine` pass."""
