@@ -75,6 +75,7 @@ COMPILED = [
     "ir/core.py",
     "ir/dominance.py",
     "ir/nesting.py",
+    "ir/resources.py",
     "ir/registry.py",
     "ir/editing/rewriter.py",
     "ir/source.py",

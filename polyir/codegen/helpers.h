@@ -57,6 +57,40 @@ template <class F, class U, class T> F wide_to_float(T value) {
   return F(rest.to_int64()) * scale;
 }
 
+// part: polyir::from_bf16\(
+// A bf16 is held as its bits, which are the upper half of a float's.
+inline float from_bf16(uint16_t bits) {
+  union { uint32_t bits; float value; } both = {(uint32_t)bits << 16};
+  return both.value;
+}
+
+// part: polyir::to_bf16\(
+// Rounds to the nearest, and ties to even. A NaN stays one.
+inline uint16_t to_bf16(float value) {
+  union { float value; uint32_t bits; } both = {value};
+  uint32_t high = both.bits >> 16;
+  if (value != value) return (uint16_t)(high & 0x7f ? high : high | 0x40);
+  return (uint16_t)((both.bits + 0x7fff + (high & 1)) >> 16);
+}
+
+// part: polyir::odd_float\(
+// Cuts the value short, and keeps in the lowest bit whether that lost any, for a later rounding.
+inline float odd_float(double value) {
+  union { float value; uint32_t bits; } both = {(float)value};
+  if (value != value || both.value == value) return both.value;
+  both.bits = (both.bits - (value < 0 ? both.value < value : both.value > value)) | 1;
+  return both.value;
+}
+
+// part: polyir::odd_double\(
+// The same for an integer of 64 bits.
+inline double odd_double(uint64_t bits, bool is_signed) {
+  bool negative = is_signed && bits >> 63;
+  uint64_t size = negative ? 0 - bits : bits;
+  if (size >> 53 && size & 0x7ff) size = size >> 11 << 11 | 0x800;
+  return negative ? -(double)size : (double)size;
+}
+
 // part: polyir::extremum\(
 template <class T> T extremum(T a, T b, bool greatest, bool skips_nan) {
   if (std::isnan(a) || std::isnan(b)) return std::isnan(a) == skips_nan ? b : a;

@@ -31,10 +31,11 @@ class Number(NamedTuple):
     unsigned: bool = False
     is_float: bool = False
     fraction: int | None = None
+    is_bf16: bool = False  # C++ has no such float, so a `uint16_t` holds its bits.
 
     def __str__(self) -> str:
         if self.is_float:
-            return _FLOATS[self.width]
+            return "uint16_t" if self.is_bf16 else _FLOATS[self.width]
         if self.fraction is not None:
             return f"ap_{'u' * self.unsigned}fixed<{self.width}, {self.width - self.fraction}>"
         if self.width == 1:
@@ -59,7 +60,7 @@ class Number(NamedTuple):
 
     def ir_type(self) -> Type:
         """Return the signless MLIR type of the same kind and width."""
-        kind, letter = (FLOAT, "f") if self.is_float else (INTEGER, "i")
+        kind, letter = (FLOAT, "bf" if self.is_bf16 else "f") if self.is_float else (INTEGER, "i")
         return Type(kind, f"{letter}{self.width}", self.width)
 
 
@@ -79,8 +80,8 @@ class Scalar:
 def number_of_type(type_: Type, unsigned: bool = False) -> Number:
     """Return the C++ type for a scalar MLIR type."""
     type_ = builtin_type(type_)
-    if type_.key in ("f16", "f32", "f64"):
-        return Number(type_.width, is_float=True)
+    if type_.key in ("bf16", "f16", "f32", "f64"):
+        return Number(type_.width, is_float=True, is_bf16=type_.key == "bf16")
     if type_.kind == FIXED:
         width, fraction, unsigned = fixed_format(type_)
         return Number(width, unsigned, fraction=fraction)
@@ -123,6 +124,8 @@ def _integer_code(value: int, number: Number) -> str:
 
 def _float_code(value: float, number: Number) -> str:
     type_ = number.ir_type()
+    if number.is_bf16:
+        return f"{to_bits(value, type_):#06x}"
     if math.isnan(value):
         bits = to_bits(value, type_)
         return f"polyir::bit_cast<{number}>((uint{number.width}_t){bits:#x}u)"
@@ -140,7 +143,9 @@ def _float_code(value: float, number: Number) -> str:
 
 
 def converted(code: str, number: Number) -> str:
-    """Return any expression under C++'s own conversion to `number`."""
+    """Return any expression under C++'s own conversion to `number`; a `float` to a bf16."""
+    if number.is_bf16:
+        return f"polyir::to_bf16({code})"
     if number.is_ap_int or number.is_fixed:
         return f"{number}({code})"
     return f"({number}){code}" if re.fullmatch(r"[\w.]+", code) else f"({number})({code})"
@@ -156,6 +161,11 @@ def cast(value: Scalar, number: Number) -> Scalar:
     if value.known is not None and not number.is_float:
         return literal(value.known, number)
     code = value.code
+    if value.number.is_bf16:
+        return cast(Scalar(f"polyir::from_bf16({code})", SINGLE), number)
+    if number.is_bf16:
+        code = f"polyir::odd_float({code})" if value.number == DOUBLE else cast(value, SINGLE).code
+        return Scalar(converted(code, number), number)
     if number.is_fixed:
         return Scalar(f"polyir_from_bits<{number}>({cast(value, number.plain).code})", number)
     if value.number.is_fixed:

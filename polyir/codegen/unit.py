@@ -19,7 +19,8 @@ from polyir.dialects.libm import library_function
 from polyir.dialects.memref.ops import MEMREF_GET_GLOBAL, MEMREF_GLOBAL
 from polyir.ir.attributes import UNIT, Attribute
 from polyir.ir.core import Op, Value
-from polyir.ir.literals import number_of, numbers_of
+from polyir.ir.literals import number_of, spelled_numbers
+from polyir.ir.resources import ResourceAttribute
 from polyir.ir.symbols import Symbols, callee_name, is_private, symbol_name
 from polyir.ir.traits import CALL, FUNCTION_LIKE, SELECT
 from polyir.ir.types import INTEGER, MEMREF, Type
@@ -48,8 +49,10 @@ def contents_of(attribute: Attribute, type_: Type) -> list[int | float]:
     """Return the elements of a shaped constant in row-major order, or only one for a splat."""
     assert type_.element is not None
     scalar = number_of(attribute, type_.element)
-    values = numbers_of(attribute, type_.element, 1) if scalar is None else [scalar]
-    values = values or numbers_of(attribute, type_.element, math.prod(shape_of(type_)))
+    size = math.prod(shape_of(type_))
+    values = spelled_numbers(attribute, type_.element, size) if scalar is None else [scalar]
+    if values is None and isinstance(attribute, ResourceAttribute):
+        raise CannotEmitError(f"the file's resources do not hold the elements of this {type_}")
     if values is None:
         raise CannotEmitError(f"polyir cannot read this constant of type {type_}")
     return values

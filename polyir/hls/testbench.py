@@ -11,7 +11,7 @@ from polyir.affine.expr import constant
 from polyir.analysis.values.assumptions import Assumptions
 from polyir.codegen.arrays import CArray, Held
 from polyir.codegen.functions import call
-from polyir.codegen.numbers import DOUBLE, LONG, Number, Scalar, literal
+from polyir.codegen.numbers import DOUBLE, LONG, SINGLE, Number, Scalar, literal
 from polyir.codegen.pragma_hook import PragmaHook
 from polyir.codegen.unit import TranslationUnit, initialiser, placed_at
 from polyir.codegen.writer import CWriter
@@ -139,7 +139,14 @@ class _RunWriter:
     def expect(self, what: str, pointer: str, items: Sequence[Any], element: Number) -> None:
         """Write a check that the elements at `pointer` are `items`, wherever those are defined."""
         marks = "".join(["0" if _is_undefined(item) else "1" for item in items])
-        if "1" in marks:
+        if "1" in marks and element.is_bf16:  # Its array holds bits, so it is widened first.
+            code, count = self._w.code, len(items)
+            name, k = code.names.fresh("widened"), code.names.fresh("k")
+            code.say(f"static float {name}[{count}];")
+            with code.block(f"for (long {k} = 0; {k} < {count}; ++{k})"):
+                code.say(f"{name}[{k}] = polyir::from_bf16(({pointer})[{k}]);")
+            self.expect(what, name, items, SINGLE)
+        elif "1" in marks:
             table, defined = self._table(items, element, False), f'"{marks}"'
             rest = f"{len(items)}, {table}, {defined if '0' in marks else 'nullptr'}"
             test = f'polyir::differs("{self._label}: {what}", {pointer}, {rest})'

@@ -8,7 +8,8 @@ import re
 from polyir.ir.attributes import NUMBER_TEXT, Attribute
 from polyir.ir.encoded import fixed_format
 from polyir.ir.floats import format_of
-from polyir.ir.types import FIXED, INDEX_KIND, INTEGER, Type
+from polyir.ir.resources import ResourceAttribute
+from polyir.ir.types import FIXED, INDEX_KIND, INTEGER, Type, packs_like_a_vector
 
 Number = int | float
 
@@ -46,13 +47,15 @@ def number_of(attribute: Attribute, type_: Type) -> Number | None:
 
 
 def numbers_of(attribute: Attribute, element: Type, count: int) -> list[Number] | None:
-    """Return the elements of `dense<...>` in row-major order, or None for any other spelling."""
+    """Return the elements of `dense<...>` or of a resource in row-major order, or else None."""
     values = spelled_numbers(attribute, element, count)
     return values * count if values is not None and len(values) == 1 else values
 
 
 def spelled_numbers(attribute: Attribute, element: Type, count: int) -> list[Number] | None:
     """Return what `numbers_of` does, but only one number for a splat, which may be huge."""
+    if isinstance(attribute, ResourceAttribute):
+        return _resource_numbers(attribute, element, count)
     found = _DENSE.match(attribute.resolved)
     if found is None or not is_number_type(element):
         return None
@@ -62,10 +65,23 @@ def spelled_numbers(attribute: Attribute, element: Type, count: int) -> list[Num
     elif element.width <= 1 or len(found.group(1)) % 2:
         return None  # Whether i1 is packed depends on MLIR's version.
     else:
-        data, size = bytes.fromhex(found.group(1)), (element.width + 7) // 8
-        words = [data[start : start + size] for start in range(0, len(data), size)]
-        values = [from_bits(int.from_bytes(word, "little"), element) for word in words]
+        values = _unpacked(bytes.fromhex(found.group(1)), element)
     return values if len(values) in (1, count) else None
+
+
+def _unpacked(data: bytes, element: Type) -> list[Number]:
+    size = (element.width + 7) // 8
+    words = [data[start : start + size] for start in range(0, len(data), size)]
+    return [from_bits(int.from_bytes(word, "little"), element) for word in words]
+
+
+def _resource_numbers(blob: ResourceAttribute, element: Type, count: int) -> list[Number] | None:
+    """A blob has whole bytes for each element, and is never a splat."""
+    is_whole = is_number_type(element) and (element.width == 1 or packs_like_a_vector(element))
+    data = blob.data() if is_whole else None
+    if data is None or len(data) != count * ((element.width + 7) // 8):
+        return None
+    return _unpacked(data, element)
 
 
 def _read(text: str, type_: Type) -> Number:

@@ -27,6 +27,7 @@ from polyir.testing.shapes import (
     splitting,
     tables,
     twins,
+    upstream,
 )
 from polyir.testing.spellings import respelled_program
 
@@ -51,11 +52,12 @@ _UNUSUAL_SHAPES = (
     *aliases.SHAPES,
     *operands.SHAPES,
     *directed.SHAPES,
+    *upstream.SHAPES,
 )
 _SHAPES_OF = {
     Variety.PLAIN: SHAPES,
     Variety.PORTABLE: SHAPES + _UNUSUAL_SHAPES,
-    Variety.ANY: SHAPES + _UNUSUAL_SHAPES + fixed_point.SHAPES + opaque.SHAPES,
+    Variety.ANY: SHAPES + _UNUSUAL_SHAPES + fixed_point.SHAPES + upstream.NEWEST_SHAPES + opaque.SHAPES,
 }
 _ELEMENTS = ("i32", "i32", "i32", "i64", "i8", "i7", "i24", "f32", "f64")
 _ARRAY_SHAPES = ((4,), (4,), (6,), (2, 3))

@@ -17,6 +17,7 @@ from polyir.ir.attributes import (
     unquoted,
 )
 from polyir.ir.encoded import STRUCT_NAMES, dialect_type, struct_type
+from polyir.ir.resources import ResourceAttribute, Resources
 from polyir.ir.syntax import OpParser, count
 from polyir.ir.types import (
     COMPLEX,
@@ -78,6 +79,7 @@ class AttributeReader(OpParser):
         self._types: dict[str, Type] = {}
         self._affine: dict[str, AffineAttribute] = {}
         self.has_bare_maps = False
+        self.resources = Resources(text)
         self.forget_spellings()
 
     def forget_spellings(self) -> None:
@@ -319,6 +321,8 @@ class AttributeReader(OpParser):
         else:
             return self._keyword_attribute()
         type_ = self.read_type() if typed and self.accept(":") else None
+        if first == "d" and self.text.startswith("dense_resource", start):
+            return ResourceAttribute(self._since(start), type_, self.resources)
         return Attribute(self._since(start), value, type_)
 
     def _composite(self, start: int, value: object) -> Attribute:

@@ -10,6 +10,7 @@ from polyir.ir.core import ALIAS, FILE, METADATA, UNKNOWN_OP, Block, Op, Region,
 from polyir.ir.dominance import Dominance
 from polyir.ir.errors import InconsistentOpError, InvalidOpError, UncertainError
 from polyir.ir.registry import Registry
+from polyir.ir.resources import Resources
 from polyir.ir.source import Source
 from polyir.ir.syntax import Name, count
 from polyir.ir.traits import (
@@ -77,6 +78,8 @@ class Reader(AttributeReader):
             if _SPLIT_MARKER.search(self.text, self.token_end, self.position) and block.first:
                 self._close_scope()
                 self._scope = Scope(self)
+                self.resources = Resources(self.text)
+                self._templates.known.clear()  # Their attributes may name the last chunk's blobs.
                 block = region.add_block()
             if self.sees("#") or self.sees("!") or self.sees("{-#"):
                 self._read_declaration(block)
@@ -94,6 +97,7 @@ class Reader(AttributeReader):
             end = self.text.find("#-}", self.position)
             if end < 0:
                 raise self.error("this '{-#' is never closed", op.start)
+            self.resources.spans.append((op.start, end))
             self.advance_to(end + 3)
         else:
             op = self._begin(Op(ALIAS, ""), block)

@@ -4,9 +4,11 @@ import numpy as np
 import pytest
 
 import polyir
+from polyir.hls.emitting import emit
 from polyir.ir.traits import OPAQUE_OP
+from support import judge
 from support.outside import assert_interpreted_as_compiled, mlir_opt
-from support.upstream import PROGRAMS
+from support.upstream import PROGRAMS, RESOURCES
 
 ALL = "\n".join(PROGRAMS)
 ARGUMENTS = (
@@ -133,3 +135,33 @@ def test_scalehls_multiplies_and_casts_signed_numbers():
     }"""
     wide, narrow = polyir.run(polyir.parse(text), "f", -127, np.array([127, -128], np.int8))
     assert (wide.tolist(), narrow.tolist()) == ([-16129, 16256], [-1, -128])
+
+
+def test_resources_hold_the_numbers_that_llvm_finds_in_them(tmp_path, monkeypatch):
+    # The judge's own normal form leaves the resources out.
+    monkeypatch.setattr(judge, "normal_form", lambda path: mlir_opt(path.read_text()))
+    assert assert_interpreted_as_compiled(RESOURCES, tmp_path) == 2
+
+
+def with_blob(digits):
+    blob = f'{{-# dialect_resources: {{ builtin: {{ w: "0x01000000{digits}" }} }} #-}}'
+    return f"""func.func @f() -> i8 {{
+      %0 = arith.constant dense_resource<w> : memref<2xi8>
+      %1 = affine.load %0[1] : memref<2xi8>
+      return %1 : i8
+    }}\n{blob if digits else ""}\n"""
+
+
+def test_each_chunk_has_its_own_resources():
+    module = polyir.parse(with_blob("0102") + "// -----\n" + with_blob("03FC"))
+    assert [polyir.run(module, name) for name in ("f", "f (2)")] == [2, -4]
+    first, second = [polyir.parse(with_blob(digits)) for digits in ("0102", "0103")]
+    assert polyir.check(first, second).verdict == "different"
+
+
+@pytest.mark.parametrize("digits", ["", "01", "010203", "01zz"])
+def test_a_resource_that_is_missing_or_does_not_fit_has_no_value(digits):
+    with pytest.raises(polyir.ExecutionError, match="cannot read"):
+        polyir.run(polyir.parse(with_blob(digits)), "f")
+    with pytest.raises(polyir.ParseError, match="resources do not hold"):
+        emit(with_blob(digits))

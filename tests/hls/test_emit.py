@@ -98,19 +98,48 @@ def integer_programs(width):
 
 
 def float_program(t):
-    nan, infinity = {"f16": ("0x7E00", "0x7C00"), "f32": ("0x7FC00000", "0x7F800000")}[t]
+    nan, infinity = {"f16": ("0x7E00", "0x7C00"), "f32": ("0x7FC00000", "0x7F800000")}.get(
+        t, ("0x7FC0", "0x7F80")
+    )
     binary = "addf mulf divf remf maximumf minimumf maxnumf minnumf"
     lines = [(f"%r = arith.{name} %x, %y : {t}", t) for name in binary.split()]
     lines += [(f"%r = math.{name} %x : {t}", t) for name in ("tanh", "rsqrt", "roundeven")]
     lines += [(f"%r = arith.cmpf {name}, %x, %y : {t}", "i1") for name in ("one", "ueq", "ole")]
     lines += [(f"%r = arith.fptosi %x : {t} to {to}", to) for to in ("i7", "i32", "i70")]
-    lines += [(f"%r = arith.bitcast %x : {t} to i{t[1:]}", f"i{t[1:]}")]
+    lines += [(f"%r = arith.bitcast %x : {t} to i{t[-2:]}", f"i{t[-2:]}")]
     return on_all_pairs(t, ["0.0", "-0.0", "2.5", "-0.1", "60000.0", nan, infinity], lines)
 
 
 def test_each_op_on_extreme_values(tmp_path):
     programs = [each for width in (1, 7, 16, 64, 70) for each in integer_programs(width)]
     assert_all_pass(tmp_path, [*programs, float_program("f16"), float_program("f32")])
+
+
+@pytest.mark.long
+def test_bf16_is_rounded_once(tmp_path):
+    """The values lie on and just beside ties, where rounding through a float goes wrong."""
+    doubles = ["1.00390625", "1.00390625000001", "-1.01171874999999", "3.4e38", "1.0e300"]
+    doubles += ["4.591774807899562e-41", "-1.0e-300", "0x7FF8000000000000"]
+    tie = 2**62 + 2**54
+    integers = [0, 257, tie, tie + 1, -tie - 1, -(2**63), -1, 2**30 + 2**22 + 1]
+    conversions = [(f"%r = arith.{s}itofp %x : i64 to bf16", "bf16") for s in "su"]
+    conversions += [
+        (f"%t = arith.trunci %x : i64 to {t}\n%r = arith.{s}itofp %t : {t} to bf16", "bf16")
+        for t in ("i1", "i12", "i32", "i40")
+        for s in "su"
+    ]
+    bits = [("%r = arith.extf %x : bf16 to f64", "f64"), ("%r = math.isnormal %x : bf16", "i1")]
+    bits += [("%r = arith.bitcast %x : bf16 to f16", "f16")]
+    bits += [("%t = arith.negf %x : bf16\n%r = arith.bitcast %t : bf16 to i16", "i16")]
+    programs = [
+        float_program("bf16"),
+        on_all_pairs("f64", doubles, [("%r = arith.truncf %x : f64 to bf16", "bf16")]),
+        on_all_pairs("i64", integers, conversions),
+        on_all_pairs("bf16", ["1.0e-6", "1.0e-39", "-2.5", "0x7F81"], bits),
+        upstream.reductions("bf16", ["add", "maxnumf"]),
+        upstream.RESOURCES,
+    ]
+    assert_all_pass(tmp_path, programs)
 
 
 VECTORS = """
@@ -465,8 +494,8 @@ def test_a_global_does_not_replace_the_c_librarys_function():
 
 
 def test_an_unused_global_that_has_no_cpp_is_warned_of():
-    with pytest.warns(UserWarning, match="this global is left out: .*bf16"):
-        emit("memref.global @g : memref<1xbf16> = dense<1.0>")
+    with pytest.warns(UserWarning, match="this global is left out: .*tf32"):
+        emit("memref.global @g : memref<1xtf32> = dense<1.0>")
 
 
 SWAPS = """

@@ -151,7 +151,7 @@ func.func @transfers(%a: memref<4x5xi32>, %out: memref<6x4x3x4xi32>, %pad: i32) 
 }"""
 
 
-def _reductions(type_, kinds):
+def reductions(type_, kinds):
     array, vector = f"memref<{len(kinds)}x5x{type_}>", f"vector<5x{type_}>"
     body = [
         f"""%v{k} = affine.vector_load %a[{k}, 0] : {array}, {vector}
@@ -171,6 +171,36 @@ PROGRAMS = [
     _SCOPES,
     _NESTS,
     _TRANSFERS,
-    _reductions("i8", ["add", "mul", "and", "or", "xor", "minsi", "minui", "maxsi", "maxui"]),
-    _reductions("f32", ["add", "mul", "minnumf", "maxnumf", "minimumf", "maximumf"]),
+    reductions("i8", ["add", "mul", "and", "or", "xor", "minsi", "minui", "maxsi", "maxui"]),
+    reductions("f32", ["add", "mul", "minnumf", "maxnumf", "minimumf", "maximumf"]),
 ]
+
+RESOURCES = """
+memref.global "private" constant @halves : memref<2xbf16> = dense_resource<"two halves">
+memref.global "private" constant @table : memref<2x2xi16> = dense_resource<table>
+func.func @resources(%out: memref<2x2xi16>, %wide: memref<2xf32>) {
+  %table = memref.get_global @table : memref<2x2xi16>
+  %halves = memref.get_global @halves : memref<2xbf16>
+  %scales = arith.constant dense_resource<scales> : tensor<2xf32>
+  linalg.copy ins(%table : memref<2x2xi16>) outs(%out : memref<2x2xi16>)
+  affine.for %i = 0 to 2 {
+    %0 = affine.load %halves[%i] : memref<2xbf16>
+    %1 = arith.extf %0 : bf16 to f32
+    %2 = tensor.extract %scales[%i] : tensor<2xf32>
+    %3 = arith.mulf %1, %2 : f32
+    affine.store %3, %wide[%i] : memref<2xf32>
+  }
+  return
+}
+{-#
+  dialect_resources: {
+    builtin: {
+      table: "0x020000000100FEFF00010080",  // The first four bytes are the alignment.
+      "two halves": "0x02000000C03F20C0",
+      scales: "0x040000000000004000004040"
+    }
+  },
+  external_resources: {
+    other: { table: "0x020000000000000000000000" }
+  }
+#-}"""

@@ -78,7 +78,7 @@ class ScalarOp:
         return self.w.let("bit", byte, f"{value.code} ? {1 if unsigned else -1} : 0")
 
     def real(self, position: int) -> str:
-        """Return a float operand, with a `half` widened to a `float`."""
+        """Return a float operand, with one of 16 bits widened to a `float`."""
         value = self.operands[position]
         return cast(value, SINGLE if value.number.width == 16 else value.number).code
 
@@ -209,7 +209,7 @@ class ScalarOp:
 
     def classify(self) -> str:
         """Return a test of a float's class, such as `isnan`."""
-        if self.name == "isnormal" and self.width == 16:
+        if self.name == "isnormal" and self.width == 16 and not self.operands[0].number.is_bf16:
             return f"std::isfinite({self.real(0)}) && std::fabs({self.real(0)}) >= 6.103515625e-5f"
         return f"std::{self.name}({self.real(0)})"
 
@@ -220,6 +220,8 @@ class ScalarOp:
     def to_float(self) -> str:
         """Return an integer converted to a float."""
         value = self.integer(0, self.name == "uitofp")
+        if self.result.is_bf16:
+            return self._to_bf16(value)
         through = DOUBLE if self.result.width == 16 else self.result
         if self.width > 64:
             types = f"{through}, {Number(self.width, True)}"
@@ -227,6 +229,16 @@ class ScalarOp:
         if value.number.is_ap_int:
             value = cast(value, LONG)
         return self._rounded(cast(value, through).code)
+
+    def _to_bf16(self, value: Scalar) -> str:
+        """Round an integer once: each step before the last is exact, or rounds to odd."""
+        if self.width > 64:
+            raise CannotEmitError("the operand is wider than 64 bits")
+        if self.width <= 24:
+            plain = cast(value, INT) if value.number.is_ap_int else value
+            return converted(cast(plain, SINGLE).code, self.result)
+        bits, is_signed = cast(value, Number(64, True)).code, str(self.name == "sitofp").lower()
+        return cast(Scalar(f"polyir::odd_double({bits}, {is_signed})", DOUBLE), self.result).code
 
     def to_integer(self) -> str:
         """Return a float truncated to an integer."""
@@ -238,11 +250,15 @@ class ScalarOp:
     def bitcast(self) -> str:
         """Return the operand's bits as the result's type."""
         value, bits = self.operands[0], Number(self.width, True)
-        if value.number.is_float == self.result.is_float:
-            return cast(value, self.result).code
-        if self.result.is_float:
+        if value.number == self.result:
+            return value.code
+        if value.number.is_bf16:
+            value = Scalar(value.code, bits)
+        elif value.number.is_float:
+            value = Scalar(f"polyir::bit_cast<{bits}>({value.code})", bits)
+        if self.result.is_float and not self.result.is_bf16:
             return f"polyir::bit_cast<{self.result}, {bits}>({cast(value, bits).code})"
-        return cast(Scalar(f"polyir::bit_cast<{bits}>({value.code})", bits), self.result).code
+        return cast(value, bits if self.result.is_bf16 else self.result).code
 
     def absolute(self) -> str:
         """Return the absolute value of an integer, which wraps at the least one."""
@@ -262,6 +278,8 @@ class ScalarOp:
     def float_power(self) -> str:
         """Return a float raised to an integer power."""
         exponent = self.operands[1]
+        if self.result.is_bf16:
+            raise CannotEmitError("polyir has no C++ for this op on bf16")
         if exponent.number.width > 64:
             raise CannotEmitError("the exponent is wider than 64 bits")
         signed = ScalarOp(self.w, "", [exponent], exponent.number.width, LONG).integer(0, False)

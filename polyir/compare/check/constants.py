@@ -13,6 +13,7 @@ from polyir.ir.attributes import AffineAttribute, Attribute
 from polyir.ir.core import Op
 from polyir.ir.floats import format_of
 from polyir.ir.literals import Number, from_bits, number_of, signed, spelled_numbers, to_bits
+from polyir.ir.resources import ResourceAttribute
 from polyir.ir.traits import CONSTANT
 from polyir.ir.types import Type
 
@@ -74,8 +75,8 @@ def _numbers_in(op: Op) -> list[Number]:
         literal, type_ = found
         if type_.element is None:
             return [number for number in [number_of(literal, type_)] if number is not None]
-        size = math.prod(type_.shape or ())
-        is_short = size <= _SMALL_TABLE or len(literal.resolved) < 100
+        size, is_blob = math.prod(type_.shape or ()), isinstance(literal, ResourceAttribute)
+        is_short = size <= _SMALL_TABLE or (len(literal.resolved) < 100 and not is_blob)
         return (spelled_numbers(literal, type_.element, size) or []) if is_short else []
     if condition := op.condition():
         return [abs(expr.constant) for expr in condition.attribute.expressions()]

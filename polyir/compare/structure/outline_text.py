@@ -9,6 +9,7 @@ from typing import Final
 from polyir.ir.attributes import AffineAttribute, Attribute, quoted, unquoted
 from polyir.ir.core import ALIAS, METADATA, Block
 from polyir.ir.literals import number_of, spelled_numbers, to_bits
+from polyir.ir.resources import ResourceAttribute
 from polyir.ir.types import F64, FLOAT, I64, Type
 from polyir.text.lexical import STRING_TEXT, SUFFIX, VALUE_TEXT
 
@@ -140,7 +141,8 @@ class CanonicalText:
             return "{" + ",".join(entries) + "}"
         if is_typed and text.startswith("dense") and type_ is not None and type_.element:
             is_large = math.prod(type_.shape or ()) > self._max_elements
-            bits = None if is_large and len(text) > _LONGEST_SPLAT else dense_bits(attribute, type_)
+            is_long = len(text) > _LONGEST_SPLAT or isinstance(attribute, ResourceAttribute)
+            bits = None if is_large and is_long else dense_bits(attribute, type_)
             if bits is not None:
                 return f"{[hex(each) for each in bits]}:{self.of_type(type_)}"
         elif isinstance(value, list):

@@ -109,6 +109,11 @@ def _evaluate_constant(evaluator: Evaluator, op: Op) -> None:
     if attribute.resolved.startswith("@"):
         evaluator.assign(op.results, [evaluator.constant(attribute.value)])
         return
+    if type_.kind == MEMREF:
+        arguments = f"{evaluator.constant(type_)}, {evaluator.constant(attribute)}"
+        made = f"from_literal({arguments}, True, 'constant')"
+        evaluator.assign(op.results, [f"machine.charged({made}, 64)"])
+        return
     shape, size = type_.shape, prod(type_.shape or ())
     found: Any = None
     if shape is None:
