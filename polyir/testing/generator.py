@@ -13,7 +13,6 @@ from polyir.testing.shapes import (
     directed,
     elementals,
     facts,
-    fixed_point,
     folding,
     guards,
     lanes,
@@ -21,14 +20,13 @@ from polyir.testing.shapes import (
     lowered,
     maps,
     memory,
-    opaque,
     operands,
     recorded,
     splitting,
     tables,
     twins,
-    upstream,
 )
+from polyir.testing.shapes.dialects import fixed_point, opaque, upstream
 from polyir.testing.spellings import respelled_program
 
 SHAPES = (
@@ -57,7 +55,11 @@ _UNUSUAL_SHAPES = (
 _SHAPES_OF = {
     Variety.PLAIN: SHAPES,
     Variety.PORTABLE: SHAPES + _UNUSUAL_SHAPES,
-    Variety.ANY: SHAPES + _UNUSUAL_SHAPES + fixed_point.SHAPES + upstream.NEWEST_SHAPES + opaque.SHAPES,
+    Variety.ANY: SHAPES
+    + _UNUSUAL_SHAPES
+    + fixed_point.SHAPES
+    + upstream.NEWEST_SHAPES
+    + opaque.SHAPES,
 }
 _ELEMENTS = ("i32", "i32", "i32", "i64", "i8", "i7", "i24", "f32", "f64")
 _ARRAY_SHAPES = ((4,), (4,), (6,), (2, 3))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from polyir.testing.builder import Buffer, ProgramText, Shape, Variety, is_float, is_sequential
 from polyir.testing.shapes.aliases import alias_of
 from polyir.testing.shapes.calls import call
-from polyir.testing.shapes.opaque import touch
+from polyir.testing.shapes.dialects.opaque import touch
 
 
 def _fill_by_loop(b: ProgramText, table: Buffer, updates: bool) -> None:
