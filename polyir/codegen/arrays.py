@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import reduce
@@ -12,22 +11,9 @@ from polyir.affine.expr import PRODUCT, ZERO, Expr, combine, constant
 from polyir.codegen.indices import Indices
 from polyir.codegen.numbers import CannotEmitError, Number, Scalar, cast, number_of_type
 from polyir.dialects.directives.partitions import is_partition_layout
-from polyir.ir.types import (
-    DYNAMIC,
-    FLOAT,
-    INDEX,
-    INTEGER,
-    MEMREF,
-    OPAQUE,
-    VECTOR,
-    Type,
-    shaped,
-    stream_in,
-)
+from polyir.ir.types import DYNAMIC, VECTOR, Type, stream_in
 
 ONE = constant(1)
-
-_WRAPPED = re.compile(r"!hls\.axi<\s*(?:memref<((?:(?:\d+|\?)x)*))?(\w+)")
 
 
 @dataclass(frozen=True)
@@ -205,22 +191,6 @@ def passed(array: CArray, type_: Type, indices: Indices) -> list[str]:
 
     wanted = laid_out("", array.element, type_, supply)
     return [array.pointer(wanted.dims, array.offset.minus(wanted.offset), indices), *extras]
-
-
-def _named_type(text: str) -> Type:
-    found = re.fullmatch(r"([su]?i|f)(\d+)", text)
-    if found is None:
-        return INDEX if text == "index" else Type(OPAQUE, text)
-    return Type(FLOAT if found[1] == "f" else INTEGER, text, int(found[2]))
-
-
-def unwrapped(type_: Type) -> Type:
-    """Return the type that an AXI port carries, or any other type as it is."""
-    found = _WRAPPED.match(type_.key)
-    if found is None or found[1] is None:
-        return type_ if found is None else _named_type(found[2])
-    shape = tuple([DYNAMIC if size == "?" else int(size) for size in found[1].split("x")[:-1]])
-    return shaped(MEMREF, shape, _named_type(found[2]))
 
 
 def stream_of(name: str, type_: Type) -> CStream | None:

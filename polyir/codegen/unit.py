@@ -9,7 +9,7 @@ from contextlib import contextmanager
 
 from polyir.affine.expr import ZERO
 from polyir.analysis.memory.aliasing import Aliasing
-from polyir.codegen.arrays import CArray, brackets, laid_out, shape_of, unwrapped
+from polyir.codegen.arrays import CArray, brackets, laid_out, shape_of
 from polyir.codegen.names import Names, is_library_symbol
 from polyir.codegen.numbers import CannotEmitError, Number, literal, number_of_type
 from polyir.dialects.directives.fractions import fractions_of
@@ -23,7 +23,7 @@ from polyir.ir.literals import number_of, spelled_numbers
 from polyir.ir.resources import ResourceAttribute
 from polyir.ir.symbols import Symbols, callee_name, is_private, symbol_name
 from polyir.ir.traits import CALL, FUNCTION_LIKE, SELECT
-from polyir.ir.types import INTEGER, MEMREF, Type
+from polyir.ir.types import INTEGER, MEMREF, Type, unwrapped
 from polyir.ir.verify import text_of
 from polyir.support.errors import LimitError, ParseError
 

@@ -23,7 +23,7 @@ from polyir.codegen.tidy.overwrites import CountedLoop, Overwrites
 from polyir.codegen.unit import TranslationUnit, placed_at
 from polyir.dialects.hcl.handles import directive_kind
 from polyir.ir.core import Application, Block, Op, Value
-from polyir.ir.types import DYNAMIC, FIXED, MEMREF, VECTOR, Type
+from polyir.ir.types import DYNAMIC, FIXED, MEMREF, VECTOR, Type, unwrapped
 
 Rule = Callable[["CWriter", Op], None]  # It writes one kind of op. Rules call the writer `w`.
 
@@ -221,7 +221,7 @@ class CWriter:
         name = self.code.names.fresh(wish)
         if (stream := arrays.stream_of(name, type_)) is not None:
             return stream, [stream.declaration(is_parameter=True)]
-        type_ = arrays.unwrapped(type_)
+        type_ = unwrapped(type_)
         number, extras = self.unit.number(type_, holder), list[str]()
         if type_.element is None:
             return Scalar(name, number), [f"{number} {name}"]
@@ -240,7 +240,7 @@ class CWriter:
         """Return the C++ arguments that pass `held` for a parameter of this type."""
         if isinstance(held, CStream):
             return [held.name]
-        type_ = arrays.unwrapped(type_)
+        type_ = unwrapped(type_)
         number = self.unit.number(type_, holder)
         if isinstance(held, Scalar):
             return [cast(held, number).code]

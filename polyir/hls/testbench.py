@@ -25,7 +25,7 @@ from polyir.hls.stream_tests import StreamUnderTest, tame_streams
 from polyir.ir.core import Op
 from polyir.ir.literals import signed
 from polyir.ir.symbols import symbol_name
-from polyir.ir.types import INDEX_KIND, INTEGER, Type, stream_in
+from polyir.ir.types import INDEX_KIND, INTEGER, Type, stream_in, unwrapped
 
 _MAX_RUNS = 8  # This many runs test one function.
 _MAX_TRIALS = 120
@@ -170,7 +170,9 @@ def _write_run(w: CWriter, function: Op, run: _Run, label: str, sees_globals: bo
             streams.append(StreamUnderTest(w, function.entry().arguments[position], value))
             arguments.append(streams[-1].fed(run_writer.filled))
             continue
-        number = w.unit.number(signature.inputs[position], (function, "itypes", position))
+        number = w.unit.number(
+            unwrapped(signature.inputs[position]), (function, "itypes", position)
+        )
         if not isinstance(value, Memref | Tensor):
             arguments.append(literal(value, number))
             continue

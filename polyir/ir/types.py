@@ -24,6 +24,7 @@ DYNAMIC: Final = -1
 
 _LLVM_FLOATS: Final = {"half": 16, "float": 32, "double": 64}
 _LLVM_INTEGER: Final = re.compile(r"i[1-9][0-9]{0,5}")
+_WRAPPED: Final = re.compile(r"!hls\.axi<\s*(?:memref<((?:(?:\d+|\?)x)*))?(\w+)")
 
 
 class Layout:
@@ -112,6 +113,22 @@ def builtin_type(type_: Type) -> Type:
     if name in _LLVM_FLOATS:
         return Type(FLOAT, f"f{_LLVM_FLOATS[name]}", _LLVM_FLOATS[name])
     return Type(INTEGER, name, int(name[1:])) if _LLVM_INTEGER.fullmatch(name) else type_
+
+
+def _named_type(text: str) -> Type:
+    found = re.fullmatch(r"([su]?i|b?f)(\d+)", text)
+    if found is None:
+        return INDEX if text == "index" else Type(OPAQUE, text)
+    return Type(FLOAT if "f" in found[1] else INTEGER, text, int(found[2]))
+
+
+def unwrapped(type_: Type) -> Type:
+    """Return the type that an AXI port carries, or any other type as it is."""
+    found = _WRAPPED.match(type_.key)
+    if found is None or found[1] is None:
+        return type_ if found is None else _named_type(found[2])
+    shape = tuple([DYNAMIC if size == "?" else int(size) for size in found[1].split("x")[:-1]])
+    return shaped(MEMREF, shape, _named_type(found[2]))
 
 
 def stream_in(type_: Type) -> Type | None:

@@ -8,7 +8,7 @@ from polyir.hls.emitting import emit
 from polyir.ir.traits import OPAQUE_OP
 from support import judge
 from support.outside import assert_interpreted_as_compiled, mlir_opt
-from support.upstream import PROGRAMS, RESOURCES
+from support.upstream import AXI, PROGRAMS, RESOURCES
 
 ALL = "\n".join(PROGRAMS)
 ARGUMENTS = (
@@ -165,3 +165,11 @@ def test_a_resource_that_is_missing_or_does_not_fit_has_no_value(digits):
         polyir.run(polyir.parse(with_blob(digits)), "f")
     with pytest.raises(polyir.ParseError, match="resources do not hold"):
         emit(with_blob(digits))
+
+
+def test_an_axi_port_is_the_array_that_it_carries():
+    array = np.array([1, 2], np.int8)
+    polyir.run(polyir.parse(AXI), "f", array)
+    assert array.tolist() == [1, 1]
+    assert polyir.check(AXI, AXI.replace("%a[1]", "%a[2 - 1 * 1]")).verdict == "same"
+    assert polyir.check(AXI, AXI.replace("%a[1]", "%a[0]")).verdict == "different"

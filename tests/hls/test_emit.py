@@ -49,7 +49,7 @@ func.func @f(%a: i8, %v: vector<2xi8>) -> (vector<2xi32>, i8) {
 
 
 def test_index_linalg_and_vector_ops_give_the_interpreters_bits(tmp_path):
-    assert_all_pass(tmp_path, [*upstream.PROGRAMS, PRIMITIVES])
+    assert_all_pass(tmp_path, [*upstream.PROGRAMS, upstream.AXI, PRIMITIVES])
 
 
 def test_negative_divisions_and_slp_output(tmp_path):

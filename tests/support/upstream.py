@@ -204,3 +204,12 @@ func.func @resources(%out: memref<2x2xi16>, %wide: memref<2xf32>) {
     other: { table: "0x020000000000000000000000" }
   }
 #-}"""
+
+AXI = """
+func.func @f(%p: !hls.axi<memref<2xi8, 12>, 0 : i32>) {
+  %b = hls.axi.bundle "data" : <0 : i32>
+  %a = hls.axi.port %b, %p : <0 : i32>, (!hls.axi<memref<2xi8, 12>, 0 : i32>) -> memref<2xi8, 12>
+  %0 = affine.load %a[0] : memref<2xi8, 12>
+  affine.store %0, %a[1] : memref<2xi8, 12>
+  return
+}"""

@@ -25,7 +25,7 @@ from polyir.ir.core import Op
 from polyir.ir.encoded import has_bits
 from polyir.ir.floats import format_of
 from polyir.ir.literals import Number, signed, write_number
-from polyir.ir.types import DYNAMIC, INDEX_KIND, INTEGER, MEMREF, Type, stream_in
+from polyir.ir.types import DYNAMIC, INDEX_KIND, INTEGER, MEMREF, Type, stream_in, unwrapped
 from polyir.support.errors import LimitError, UndecidedError
 
 _Integers = dict[int, int]  # These are the values of integer arguments, by position.
@@ -69,7 +69,7 @@ class Inputs:
     """The inputs for a function and its rewritten twin. `related` are the ops that they reach."""
 
     def __init__(self, twins: tuple[Op, Op], related: list[Op], noalias: bool, seed: int) -> None:
-        self.types = signature_of(twins[0]).inputs
+        self.types = tuple(map(unwrapped, signature_of(twins[0]).inputs))
         self._names = [value.name for value in twins[0].entry().arguments]
         for type_ in self.types:
             if not has_bits(number_type_in(type_)):

@@ -13,7 +13,7 @@ from polyir.execute.interpreter.machine import Machine
 from polyir.execute.interpreter.memory import Memref
 from polyir.ir.core import Block, Op
 from polyir.ir.symbols import is_private, symbol_name
-from polyir.ir.types import Type
+from polyir.ir.types import Type, unwrapped
 
 
 class Outcome(NamedTuple):
@@ -77,7 +77,7 @@ class CheckedProgram:
         shown = [(f"result {k}", value, outputs[k]) for k, value in enumerate(results)]
         for value, parameter in zip(arguments, function.entry().arguments, strict=True):
             if isinstance(value, Memref) or fed_streams(value):
-                shown.append((parameter.name, value, parameter.type))
+                shown.append((parameter.name, value, unwrapped(parameter.type)))
         arrays = [(name, value) for name, value, _ in shown[: len(results)]]
         return Outcome(shown, self._homes(arrays, arguments), None, "".join(self.machine.printed))
 

@@ -13,6 +13,7 @@ from polyir.execute.interpreter.arrays import Arguments, to_numpy
 from polyir.execute.interpreter.machine import Machine
 from polyir.ir.core import Op
 from polyir.ir.symbols import find_symbol, is_defined_function, top_level_ops
+from polyir.ir.types import unwrapped
 from polyir.support.errors import UnknownNameError
 
 
@@ -31,7 +32,7 @@ class Runner:
             self._functions[name] = _find_function(self.root, name)
         function = self._functions[name]
         signature = signature_of(function)
-        arguments = Arguments(given, signature.inputs)
+        arguments = Arguments(given, [unwrapped(type_) for type_ in signature.inputs])
         with self._lock:
             self._machine.reset(max_steps)
             try:
