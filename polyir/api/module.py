@@ -25,9 +25,8 @@ from polyir.transform.validity import verify_rewritten
 if TYPE_CHECKING:
     from polyir.api.analysis import FunctionAnalysis
     from polyir.compare.check.checker import CheckReport
-    from polyir.execute.interpreter.calling import Runner
+    from polyir.execute.calling import Runner
 
-RUN_STEPS = 1_000_000_000
 CHECK_STEPS = 50_000_000
 
 
@@ -217,19 +216,27 @@ def _run_own(function: Callable[[Module], object], module: Module) -> Report:
     return Report({getattr(function, "__name__", "own"): int(str(module) != before)}, [], [])
 
 
-def run(module: Module | str, function: str, *arguments: Any, max_steps: int = RUN_STEPS) -> Any:
-    """Interpret a function on numbers and NumPy arrays. A memref's array is updated in place.
+def run(
+    module: Module | str,
+    function: str,
+    *arguments: Any,
+    max_steps: int | None = None,
+    engine: str = "auto",
+) -> Any:
+    """Run a function on numbers and NumPy arrays. A memref's array is updated in place.
 
     Returns None, the one result, or a tuple of them. Raises ExecutionError, with the place of
-    the op at fault, and then leaves the arrays as they were.
+    the op at fault, and then leaves the arrays as they were. `engine` is "interpreter", "native",
+    or "auto", which compiles large work if it can. The default `max_steps` takes minutes on either.
     """
-    from polyir.execute.interpreter.calling import Runner
+    from polyir.execute.calling import Runner
 
     module = _as_module(module, "<text>")
     root = module._printed_root()
     if module._runner is None or module._runner.root is not root:
         module._runner = Runner(root)
-    return module._runner.call(str(function), arguments, int(max_steps))
+    steps = None if max_steps is None else int(max_steps)
+    return module._runner.call(str(function), arguments, steps, engine)
 
 
 def check(
@@ -241,19 +248,24 @@ def check(
     top: str | None = None,
     seed: int = 0,
     trials: int = 200,
-    max_steps: int = CHECK_STEPS,
+    max_steps: int | None = None,
+    engine: str = "auto",
 ) -> CheckReport:
     """Run the public functions of both on the same inputs, and compare results and memory.
 
     Each function gets at most `trials` inputs and `max_steps` ops. Inputs on which `before` is
     undefined are skipped, and all meet `assume`. With `top`,
-    only the function of that name is public.
+    only the function of that name is public. `engine` is as for `run`.
     """
     from polyir.compare.check.checker import Checker
     from polyir.compare.check.runs import Settings
+    from polyir.execute.engine import SPEED_UP, known_engine
 
     roots = _as_module(before, "<A>")._printed_root(), _as_module(after, "<B>")._printed_root()
-    settings = Settings(bool(noalias), _texts(assume), int(seed), int(trials), int(max_steps))
+    steps, stretch = (CHECK_STEPS, SPEED_UP) if max_steps is None else (int(max_steps), 1)
+    settings = Settings(
+        bool(noalias), _texts(assume), int(seed), int(trials), steps, known_engine(engine), stretch
+    )
     return Checker(roots, settings, top and top.removeprefix("@")).report()
 
 

@@ -96,6 +96,20 @@ def add_count(parser: argparse.ArgumentParser, flag: str, default: int, purpose:
     parser.add_argument(flag, type=positive_integer, default=default, metavar="N", help=description)
 
 
+def add_engine(parser: argparse.ArgumentParser) -> None:
+    """Add `--engine`, which says how programs are run."""
+    purpose = "how to run programs (default: auto, which compiles large work if it can)"
+    parser.add_argument(
+        "--engine", choices=("auto", "interpreter", "native"), default="auto", help=purpose
+    )
+
+
+def add_steps(parser: argparse.ArgumentParser, purpose: str) -> None:
+    """Add `--max-steps` and `--engine`, on which its default depends."""
+    parser.add_argument("--max-steps", type=positive_integer, metavar="N", help=purpose)
+    add_engine(parser)
+
+
 def add_switch(parser: argparse.ArgumentParser, flag: str, purpose: str) -> None:
     """Add an option that takes no value."""
     parser.add_argument(flag, action="store_true", help=purpose)

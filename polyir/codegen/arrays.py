@@ -6,6 +6,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import reduce
+from typing import TypeVar
 
 from polyir.affine.expr import PRODUCT, ZERO, Expr, combine, constant
 from polyir.codegen.indices import Indices
@@ -14,6 +15,7 @@ from polyir.dialects.directives.partitions import is_partition_layout
 from polyir.ir.types import DYNAMIC, VECTOR, Type, stream_in
 
 ONE = constant(1)
+_Part = TypeVar("_Part", Expr, int)
 
 
 @dataclass(frozen=True)
@@ -23,28 +25,38 @@ class CStream:
     name: str
     element: Number
     dims: tuple[int, ...] = ()
+    is_c: bool = False
 
     def declaration(self, is_parameter: bool = False) -> str:
         """Return the declaration, without its semicolon."""
+        if self.is_c:
+            return (
+                f"polyir_stream {self.name}{brackets(self.dims)}{'' if is_parameter else ' = {0}'}"
+            )
         mark = "&" if is_parameter and not self.dims else ""
         return f"hls::stream<{self.element}> {mark}{self.name}{brackets(self.dims)}"
 
     def at(self, subscripts: Sequence[Expr], indices: Indices) -> CStream:
         """Return one stream of the array."""
         parts = [f"[{indices.code(each)}]" for each in subscripts]
-        return CStream(self.name + "".join(parts), self.element)
+        return CStream(self.name + "".join(parts), self.element, (), self.is_c)
 
     def read(self) -> str:
         """Return the expression that takes a number out."""
+        if self.is_c:
+            return f"polyir_read({self.name}, {self.element})"
         return f"{self.name}.read()"
 
     def write(self, value: Scalar) -> str:
         """Return the expression that puts a number in."""
-        return f"{self.name}.write({cast(value, self.element).code})"
+        code = cast(value, self.element).code
+        if self.is_c:
+            return f"polyir_write({self.name}, {self.element}, {code})"
+        return f"{self.name}.write({code})"
 
     def is_empty(self) -> str:
         """Return the expression that tells whether nothing is left to read."""
-        return f"{self.name}.empty()"
+        return f"!{self.name}->items" if self.is_c else f"{self.name}.empty()"
 
 
 @dataclass(frozen=True)
@@ -178,12 +190,22 @@ def has_open_layout(type_: Type) -> bool:
     return layout is not None and layout.results is None and not is_partition_layout(layout)
 
 
+def pointer_declarator(array: CArray) -> str:
+    """Return the declarator of a pointer that takes the same subscripts as the array."""
+    return f"(*{array.name}){brackets(array.dims[1:])}" if array.dims[1:] else "*" + array.name
+
+
+def named_parts(
+    offset: _Part, sizes: Sequence[_Part], strides: Sequence[_Part]
+) -> dict[str, _Part]:
+    """Return an array's offset, sizes and strides, by the names that `laid_out` asks for."""
+    known = {"offset": offset} | {f"size{axis}": size for axis, size in enumerate(sizes)}
+    return known | {f"stride{axis}": stride for axis, stride in enumerate(strides)}
+
+
 def passed(array: CArray, type_: Type, indices: Indices) -> list[str]:
     """Return the arguments that pass `array` as a `type_`: a pointer, then the dynamic parts."""
-    known = {"offset": array.offset}
-    known |= {f"size{axis}": size for axis, size in enumerate(array.sizes)}
-    known |= {f"stride{axis}": stride for axis, stride in enumerate(array.strides)}
-    extras: list[str] = []
+    known, extras = named_parts(array.offset, array.sizes, array.strides), list[str]()
 
     def supply(part: str) -> Expr:
         extras.append(indices.code(known[part]))
@@ -193,11 +215,12 @@ def passed(array: CArray, type_: Type, indices: Indices) -> list[str]:
     return [array.pointer(wanted.dims, array.offset.minus(wanted.offset), indices), *extras]
 
 
-def stream_of(name: str, type_: Type) -> CStream | None:
+def stream_of(name: str, type_: Type, is_c: bool = False) -> CStream | None:
     """Return the variable for a stream or an array of streams, or None for any other type."""
     found = stream_in(type_)
     if found is None or found.item is None:
         return None
     element = found.item if found.item.shape is None else found.item.element
     assert element is not None
-    return CStream(name, number_of_type(element), tuple([max(n, 1) for n in type_.shape or ()]))
+    number, dims = number_of_type(element), tuple([max(n, 1) for n in type_.shape or ()])
+    return CStream(name, number.plain if is_c else number, dims, is_c)

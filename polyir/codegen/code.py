@@ -6,7 +6,7 @@ import itertools
 import re
 from collections import ChainMap, Counter
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
 from polyir.codegen.names import Names
 from polyir.codegen.tidy.expressions import NUMBER_TYPE, type_named
@@ -35,6 +35,7 @@ class Code:
         self._numbers = itertools.count()
         self._lines: list[CodeLine] = []
         self._types = ChainMap[str, str]()
+        self._deferred: list[str] = []
 
     def say(self, text: str) -> None:
         """Write a line."""
@@ -78,6 +79,22 @@ class Code:
         position = next(k for k in reversed(range(len(lines))) if lines[k].declares == name)
         lines[position] = lines[position]._replace(text=text + ";")
 
+    def defer(self, text: str) -> None:
+        """Write a line wherever the present block ends."""
+        self._deferred.append(text)
+
+    def leave(self, statement: str, condition: str = "") -> None:
+        """Write a statement that ends the present block, if `condition` holds or there is none."""
+        deferred = self._deferred[::-1]
+        if condition and not deferred:
+            self.say(f"if ({condition}) {statement}")
+            return
+        with self.block(f"if ({condition})") if condition else nullcontext():
+            for text in (*deferred, statement):
+                self.say(text)
+        if not condition:
+            self._deferred = []
+
     @contextmanager
     def block(self, header: str, names: Names | None = None) -> Iterator[None]:
         """Write a block in braces. `names` is its scope, if the header declares something in it."""
@@ -90,7 +107,11 @@ class Code:
         self._note_scalars(header)
         self.depth += 1
         self.blocks.append(next(self._numbers))
+        deferred, self._deferred = self._deferred, []
         yield
+        for text in reversed(self._deferred):
+            self.say(text)
+        self._deferred = deferred
         before += self._finished()
         arrays = {key: type_ for key, type_ in self._types.maps[0].items() if key.endswith("[]")}
         self.names, self._lines, self._types = outer, before, self._types.parents

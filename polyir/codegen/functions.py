@@ -18,7 +18,8 @@ from polyir.ir.core import Op, Value
 from polyir.ir.types import DYNAMIC, MEMREF, Type
 
 
-def _is_returned(outputs: Sequence[Type]) -> bool:
+def is_returned(outputs: Sequence[Type]) -> bool:
+    """Return whether a function with these results returns one, and needs no parameter for it."""
     return len(outputs) == 1 and outputs[0].element is None
 
 
@@ -42,11 +43,13 @@ def _write_function(w: CWriter, is_top: bool) -> str:
     with placed_at(function):
         declarations = _parameters(w, values, [(function, "itypes", k) for k in range(len(values))])
         outputs, returned = list[Held](), None
-        if _is_returned(signature.outputs):
+        if is_returned(signature.outputs):
             returned = unit.number(signature.outputs[0], (function, "otypes", 0))
         else:
             outputs = _outputs(w, declarations)
-        header = _header(f"{returned or 'void'} {unit.function_names[function]}", declarations)
+        start = f"{returned or 'void'} {unit.function_names[function]}"
+        is_static = body is not None and unit.is_static(function)
+        header = _header(w, "static " + start if is_static else start, declarations)
         if body is None:
             return unit.external(function, header)
         with w.code.block(header):
@@ -56,15 +59,15 @@ def _write_function(w: CWriter, is_top: bool) -> str:
             results = w.block(body)
             with placed_at(body.last or function):
                 if returned is not None:
-                    w.code.say(f"return {cast(w.scalar(results[0]), returned).code};")
+                    w.code.leave(f"return {cast(w.scalar(results[0]), returned).code};")
                 else:
                     _write_results(w, results, outputs)
     unit.definitions.append(w.code.text())
     return header
 
 
-def _header(start: str, declarations: list[str]) -> str:
-    line = f"{start}({', '.join(declarations)})"
+def _header(w: CWriter, start: str, declarations: list[str]) -> str:
+    line = f"{start}({', '.join(declarations) or ('void' if w.unit.is_c else '')})"
     return line if len(line) < 98 else f"{start}(\n    " + ",\n    ".join(declarations) + ")"
 
 
@@ -83,7 +86,8 @@ def _outputs(w: CWriter, declarations: list[str]) -> list[Held]:
         held, own = w.parameter(f"result{position}", type_, (w.function, "otypes", position))
         if len(own) > 1 or not isinstance(held, Scalar | CArray):
             raise CannotEmitError(f"a result must be a number or of a static shape, not {type_}")
-        declarations += [f"{held.number} &{held.code}"] if isinstance(held, Scalar) else own
+        mark = "*" if w.unit.is_c else "&"
+        declarations += [f"{held.number} {mark}{held.code}"] if isinstance(held, Scalar) else own
         outputs.append(held)
     return outputs
 
@@ -107,7 +111,9 @@ def _write_results(w: CWriter, results: Sequence[Value], outputs: list[Held]) ->
     returned: set[str] = set()
     for value, output in zip(results, outputs, strict=True):
         if isinstance(output, Scalar):
-            w.code.assign(output.code, cast(w.scalar(value), output.number).code)
+            w.code.assign(
+                "*" * w.unit.is_c + output.code, cast(w.scalar(value), output.number).code
+            )
             continue
         assert isinstance(output, CArray)
         array = w.array(value)
@@ -127,14 +133,14 @@ def call(w: CWriter, callee: Op, arguments: Sequence[Held], wishes: Sequence[str
     name, results = w.unit.function_names[callee], list[Held]()
     for position, (wish, type_) in enumerate(zip(wishes, signature.outputs, strict=True)):
         number = w.unit.number(type_, (callee, "otypes", position))
-        if _is_returned(signature.outputs):
+        if is_returned(signature.outputs):
             return [w.let(wish, number, f"{name}({', '.join(codes)})", False)]
         if DYNAMIC in (type_.shape or ()):
             raise CannotEmitError(f"a result must be a number or of a static shape, not {type_}")
         if type_.element is None:
-            scalar = w.let(wish, number, "{}", False)
+            scalar = w.let(wish, number, "0" if w.unit.is_c else "{}", False)
             results.append(scalar)
-            codes.append(scalar.code)
+            codes.append("&" * w.unit.is_c + scalar.code)
         else:
             array = w.allocate(wish, type_, number)
             results.append(array)
@@ -159,7 +165,8 @@ def _outline(w: CWriter, op: Op) -> None:
     wish = f"{w.unit.function_names[function]}_{op.definition.name.rpartition('.')[2]}"
     name = w.unit.names.fresh(wish, w.code.names)
     inner = w.sibling()
-    header = _header("void " + name, _parameters(inner, body.arguments, body.arguments))
+    start = "static void " if w.unit.is_c else "void "
+    header = _header(w, start + name, _parameters(inner, body.arguments, body.arguments))
     with inner.code.block(header):
         _write_pragmas(inner, op, body.arguments)
         inner.block(body)

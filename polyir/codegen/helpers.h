@@ -1,4 +1,6 @@
 // The functions that polyir's code calls. Each part is emitted if needed, in namespace polyir.
+// For C, c99/spelling.py copies a template for each list of types, which a call must spell out. So
+// the helpers that kernels call are written in what C shares with C++, but for casts such as T(x).
 
 // part: polyir::min<
 template <class T> T min(T a, T b) { return b < a ? b : a; }
@@ -91,13 +93,13 @@ inline double odd_double(uint64_t bits, bool is_signed) {
   return negative ? -(double)size : (double)size;
 }
 
-// part: polyir::extremum\(
+// part: polyir::extremum<
 template <class T> T extremum(T a, T b, bool greatest, bool skips_nan) {
   if (std::isnan(a) || std::isnan(b)) return std::isnan(a) == skips_nan ? b : a;
   return (a == b ? std::signbit(a) : a < b) == greatest ? b : a;
 }
 
-// part: polyir::at_run_time\(
+// part: polyir::at_run_time<
 // A compiler that works out a library call itself may round it otherwise than the library.
 template <class T> T at_run_time(T value) {
 #ifdef __SYNTHESIS__
@@ -108,7 +110,7 @@ template <class T> T at_run_time(T value) {
 #endif
 }
 
-// part: polyir::float_power\(
+// part: polyir::float_power<
 template <class T> T float_power(T base, int64_t exponent) {
   T result = 1;
   for (uint64_t rest = exponent < 0 ? 0 - (uint64_t)exponent : exponent; rest; rest >>= 1) {

@@ -53,14 +53,17 @@ def is_library_symbol(name: str) -> bool:
 class Names:
     """A scope of C++ identifiers, none of which hides one of the scopes around it."""
 
-    def __init__(self, outer: Names | None = None) -> None:
+    def __init__(self, outer: Names | None = None, is_c: bool = False) -> None:
+        # C has no `std::`, so no variable may hide the library there.
+        self._is_c: bool = outer._is_c if outer else is_c
         self._table: NameTable = NameTable(outer=outer._table if outer else None)
 
     def spelled(self, wish: str) -> str:
         """Return the legal, unreserved identifier that is nearest to `wish`."""
         name = re.sub(r"[^A-Za-z0-9]+", "_", wish.lstrip("%"))
         name = name if name[:1].isalpha() else "v" + name
-        if _RESERVED.fullmatch(name) or (self._table.outer is None and _LIBRARY.fullmatch(name)):
+        spares_library = self._is_c or self._table.outer is None
+        if _RESERVED.fullmatch(name) or (spares_library and _LIBRARY.fullmatch(name)):
             return "v_" + name if _RESERVED.fullmatch(name + "_") else name + "_"
         return name
 

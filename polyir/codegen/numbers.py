@@ -17,6 +17,7 @@ from polyir.ir.literals import signed, to_bits, write_number
 from polyir.ir.types import FIXED, FLOAT, INDEX_KIND, INTEGER, STRUCT, Type, builtin_type
 
 MAX_WIDTH = 1024  # This is the limit of `ap_int`.
+MAX_C_WIDTH = 128  # This is that of `__int128`.
 _FLOATS = {16: "half", 32: "float", 64: "double"}
 
 
@@ -57,6 +58,10 @@ class Number(NamedTuple):
     def plain(self) -> Number:
         """Return the integer type that holds the bits of a fixed-point one, or else itself."""
         return Number(self.width, self.unsigned or self.width == 1) if self.is_fixed else self
+
+    def container(self) -> Number:
+        """Return the narrowest integer type of C that holds this one."""
+        return Number(max(1 << (self.width - 1).bit_length(), 8), self.unsigned)
 
     def ir_type(self) -> Type:
         """Return the signless MLIR type of the same kind and width."""
@@ -128,7 +133,7 @@ def _float_code(value: float, number: Number) -> str:
         return f"{to_bits(value, type_):#06x}"
     if math.isnan(value):
         bits = to_bits(value, type_)
-        return f"polyir::bit_cast<{number}>((uint{number.width}_t){bits:#x}u)"
+        return f"polyir::bit_cast<{number}, uint{number.width}_t>({bits:#x}u)"
     if math.isinf(value):
         return f"({number}){'-' if value < 0 else ''}INFINITY"
     if number.width == 16:

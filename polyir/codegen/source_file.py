@@ -13,16 +13,25 @@ _INCLUDES["stdio.h"] = r"(?<!:)\bprintf\("
 
 def source_file(code: str, target_header: Traversable) -> str:
     """Return a file that compiles by itself. `target_header` defines the target's own types."""
-    helpers = _needed_parts(files("polyir.codegen") / "helpers.h", code)
+    helpers = helpers_for(code)
     if helpers:
         code = "\n".join(["namespace polyir {", *helpers, "}  // namespace polyir\n", code])
     headers = [name for name, pattern in _INCLUDES.items() if re.search(pattern, code)]
     includes = "".join([f"#include <{name}>\n" for name in (*headers, "stdint.h")])
-    return "\n".join([BANNER + includes, *_needed_parts(target_header, code), code])
+    return "\n".join([BANNER + includes, *needed_parts(target_header, code), code])
 
 
-def _needed_parts(header: Traversable, code: str) -> list[str]:
-    """Return the parts of a header whose `// part:` pattern occurs in `code`."""
+def helpers_for(code: str) -> list[str]:
+    """Return the helpers that `code` calls."""
+    return needed_parts(files("polyir.codegen") / "helpers.h", code)
+
+
+def needed_parts(header: Traversable, code: str) -> list[str]:
+    """Return the parts of a header whose pattern occurs in `code`."""
+    return [text for pattern, text in parts_of(header).items() if re.search(pattern, code)]
+
+
+def parts_of(header: Traversable) -> dict[str, str]:
+    """Return the parts of a header, each by what follows its `// part:`."""
     pieces = re.split(r"\n// part: (.*)\n", header.read_text())
-    parts = zip(pieces[1::2], pieces[2::2], strict=True)
-    return [text for pattern, text in parts if re.search(pattern, code)]
+    return dict(zip(pieces[1::2], pieces[2::2], strict=True))

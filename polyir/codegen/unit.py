@@ -11,7 +11,7 @@ from polyir.affine.expr import ZERO
 from polyir.analysis.memory.aliasing import Aliasing
 from polyir.codegen.arrays import CArray, brackets, laid_out, shape_of
 from polyir.codegen.names import Names, is_library_symbol
-from polyir.codegen.numbers import CannotEmitError, Number, literal, number_of_type
+from polyir.codegen.numbers import MAX_C_WIDTH, CannotEmitError, Number, literal, number_of_type
 from polyir.dialects.directives.fractions import fractions_of
 from polyir.dialects.func.ops import signature_of
 from polyir.dialects.hcl.marks import is_marked_unsigned
@@ -89,11 +89,12 @@ class TranslationUnit:
     `(function, "itypes" or "otypes", position)`.
     """
 
-    def __init__(self, root: Op, noalias: bool) -> None:
+    def __init__(self, root: Op, noalias: bool, is_c: bool = False) -> None:
+        self.is_c = is_c
         self.symbols = Symbols(root)
         self.noalias = noalias
         self.aliasing = Aliasing(self.symbols, noalias)
-        self.names = Names()
+        self.names = Names(is_c=is_c)
         self.functions = [op for op in root.walk() if op.has(FUNCTION_LIKE)]
         self.callees = {function: self._callees(function) for function in self.functions}
         self.called = {callee for callees in self.callees.values() for callee in callees}
@@ -138,12 +139,16 @@ class TranslationUnit:
 
         It has C linkage, as in MLIR. A label gives the linker a name that C++ cannot use.
         """
-        name = symbol_name(symbol)
+        name, linkage = symbol_name(symbol), "extern" if self.is_c else 'extern "C"'
         if name == (self.function_names.get(symbol) or self._global_names[symbol]):
-            return f'extern "C" {declarator}'
+            return f"{linkage} {declarator}"
         if not _LINKER_NAME.fullmatch(name):
             raise refusal(symbol, f"C++ cannot refer to an external symbol called '{name}'")
-        return f'extern "C" {declarator} __asm__("{name}")'
+        return f'{linkage} {declarator} __asm__("{name}")'
+
+    def is_static(self, function: Op) -> bool:
+        """Return whether a function that the file defines is hidden from the linker."""
+        return self.is_c and is_private(function) and function in self.called
 
     def callee(self, call: Op) -> Op | None:
         """Return the function that a call names, or None if the file does not declare it."""
@@ -222,9 +227,18 @@ class TranslationUnit:
     def number(self, type_: Type, holder: Hashable) -> Number:
         """Return the C++ type of a holder's scalar, or of its array's elements."""
         leader, element = self._leader(holder), type_.element or type_
+        number = number_of_type(element, leader in self._unsigned)
         if leader in self._fractions and element.kind == INTEGER:
-            return Number(element.width, leader in self._unsigned, fraction=self._fractions[leader])
-        return number_of_type(element, leader in self._unsigned)
+            number = Number(element.width, leader in self._unsigned, False, self._fractions[leader])
+        if self.is_c and number.width > MAX_C_WIDTH:
+            raise CannotEmitError(f"C has no type for {type_}")
+        return number.plain if self.is_c else number
+
+    def argument_of(self, holder: Hashable) -> Value | None:
+        """Return the block argument that a parameter's holder stands for, if it has one."""
+        if isinstance(holder, tuple) and holder[1] == "itypes" and holder[0].body() is not None:
+            holder = holder[0].entry().arguments[holder[2]]
+        return holder if isinstance(holder, Value) else None
 
     def is_passed(self, holder: Hashable) -> bool:
         """Return whether the holder's array is passed on as a pointer, and so cannot be const."""
@@ -278,9 +292,10 @@ class TranslationUnit:
             if initial is not UNIT:
                 contents = initialiser(contents_of(initial, type_), element, array.dims)
                 text = f"{'const ' if is_const else ''}{text} = {contents}"
-            if is_private(declaration):
-                text = text if text.startswith("const ") else "static " + text
-            elif text.startswith("const "):  # C++ would hide it from the linker.
+            is_hidden = text.startswith("const ") and not self.is_c  # C++ hides it from the linker.
+            if is_private(declaration) and not is_hidden:
+                text = "static " + text
+            elif is_hidden and not is_private(declaration):
                 text = "extern " + text
         self.global_lines.append(text + ";\n")
         return array

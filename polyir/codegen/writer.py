@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 
-from polyir.affine.expr import ZERO, Expr
+from polyir.affine.expr import ZERO, Expr, constant
 from polyir.affine.intervals import Interval
 from polyir.affine.solve.solver import Solver
 from polyir.analysis.values.facts import Facts
@@ -28,7 +28,7 @@ from polyir.ir.types import DYNAMIC, FIXED, MEMREF, VECTOR, Type, unwrapped
 Rule = Callable[["CWriter", Op], None]  # It writes one kind of op. Rules call the writer `w`.
 
 SOLVER_SECONDS = 2.0
-_MAX_STACK_BITS = 1 << 19  # A larger local array is static.
+MAX_STACK_BITS = 1 << 19  # A larger local array is not put on the stack.
 
 
 def by_name(*rows: tuple[str, Rule]) -> dict[str, Rule]:
@@ -58,7 +58,7 @@ class CWriter:
 
     def sibling(self) -> CWriter:
         """Return a writer for another C++ function, which holds a part of the same MLIR one."""
-        return CWriter(self.unit, self.function, self.pragmas, self.rules, self.code.folds)
+        return type(self)(self.unit, self.function, self.pragmas, self.rules, self.code.folds)
 
     def block(self, block: Block) -> tuple[Value, ...]:
         """Write the ops of a block, and return the values that it yields."""
@@ -186,15 +186,19 @@ class CWriter:
         name, given = self.code.names.fresh(wish), iter(arrays.dynamic_sizes(sizes, type_))
         array = laid_out(name, element, type_, lambda _: next(given))
         array = replace(array, depth=self.code.depth)
+        count = constant(math.prod(array.dims)) if array.dims else self._extent(array, type_)
+        if not array.dims and not count.atoms:
+            array = replace(array, dims=(max(count.constant, 1),))
+        return self.declare_array(array, count, type_)
+
+    def declare_array(self, array: CArray, count: Expr, type_: Type) -> CArray:
+        """Declare the memory of a new array, which has `count` elements, and return the array."""
+        name, element = array.name, array.element
         if not array.dims:
-            extent = self._extent(array, type_)
-            if extent.atoms:
-                text = f"polyir::buffer<{element}> {name}({self.indices.code(extent)})"
-                self.code.declare(name, text)
-                return array
-            array = replace(array, dims=(max(extent.constant, 1),))
+            self.declare_on_heap(array, count)
+            return array
         text = f"{element} {name}{brackets(array.dims)}"
-        is_large = math.prod(array.dims) * element.width > _MAX_STACK_BITS
+        is_large = math.prod(array.dims) * element.width > MAX_STACK_BITS
         if is_large and self.function not in self.unit.reached_from(self.function):
             self.code.declare(name, "static " + text)
         else:
@@ -203,6 +207,18 @@ class CWriter:
         if type_.kind == VECTOR:
             self.code.pragmas(self.pragmas.of_vector(name))
         return array
+
+    def declare_on_heap(self, array: CArray, count: Expr) -> None:
+        """Declare an array that lasts until its block ends."""
+        text = f"polyir::buffer<{array.element}> {array.name}({self.indices.code(count)})"
+        self.code.declare(array.name, text)
+
+    def resize(self, array: CArray, count: Expr) -> None:
+        """Give an array on the heap room for `count` elements, whose values are lost."""
+        self.code.say(f"{array.name}.reset({self.indices.code(count)});")
+
+    def require_no_poison(self, values: Sequence[Value]) -> None:
+        """Say that the code relies on these values. Only code that checks itself looks at them."""
 
     def _extent(self, array: CArray, type_: Type) -> Expr:
         if type_.layout is None or any(stride.atoms for stride in array.strides):
@@ -219,7 +235,7 @@ class CWriter:
     def parameter(self, wish: str, type_: Type, holder: Hashable) -> tuple[Held, list[str]]:
         """Return a parameter and its declarations: its own, then one for each dynamic part."""
         name = self.code.names.fresh(wish)
-        if (stream := arrays.stream_of(name, type_)) is not None:
+        if (stream := arrays.stream_of(name, type_, self.unit.is_c)) is not None:
             return stream, [stream.declaration(is_parameter=True)]
         type_ = unwrapped(type_)
         number, extras = self.unit.number(type_, holder), list[str]()
@@ -269,11 +285,10 @@ class CWriter:
 
         array = replace(laid_out(name, number, type_, unknown), depth=self.code.depth)
         if type_.kind != MEMREF:
-            self.code.declare(name, f"polyir::buffer<{number}> {name}(0)")
+            self.declare_on_heap(array, ZERO)
         else:
             array = replace(array, pointees=[])
-            declarator = f"(*{name}){brackets(array.dims[1:])}" if array.dims[1:] else "*" + name
-            self.code.declare(name, f"{number} {declarator} = nullptr")
+            self.code.declare(name, f"{number} {arrays.pointer_declarator(array)} = nullptr")
         return CVariable(self, array, type_, parts)
 
     def assign(self, variables: Sequence[CVariable], values: Sequence[Value]) -> None:
@@ -329,5 +344,5 @@ class CVariable:
             w.code.assign(part, spare.code)
         if self._type.kind != MEMREF:
             if self._parts:
-                w.code.say(f"{target.name}.reset({w.indices.code(product(target.sizes))});")
+                w.resize(target, product(target.sizes))
             w.copy(source, target, self._type.kind == VECTOR)

@@ -31,3 +31,12 @@ class FailedAssertionError(UndefinedBehaviorError):
 
 class StepLimitError(ExecutionError):
     """The program ran for more steps, or needed more memory, than is allowed."""
+
+    @staticmethod
+    def beyond(steps: int) -> StepLimitError:
+        """Return the error for a run that has used up so many steps."""
+        return StepLimitError(f"this runs beyond the limit of {steps:,} steps")
+
+
+class NotNativeError(ExecutionError):
+    """A function cannot be compiled, or its compiled form cannot finish this run."""

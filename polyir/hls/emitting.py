@@ -1,4 +1,4 @@
-"""HLS C++ from a module, and a project for Vitis around it."""
+"""HLS C++ or plain C from a module, and a project for Vitis around it."""
 
 from __future__ import annotations
 
@@ -11,7 +11,10 @@ from pathlib import Path
 from typing import Any
 
 from polyir.api.module import Module, parse
+from polyir.codegen.c99.spelling import c_file
+from polyir.codegen.c99.writer import C99Writer
 from polyir.codegen.functions import write_functions
+from polyir.codegen.pragma_hook import PragmaHook
 from polyir.codegen.rules.table import RULES
 from polyir.codegen.source_file import BANNER, source_file
 from polyir.codegen.unit import TranslationUnit, refusal
@@ -25,9 +28,16 @@ from polyir.hls.pragmas import VitisPragmas
 from polyir.ir.core import ALIAS, METADATA, Op
 from polyir.ir.symbols import defined_functions, is_private, symbol_name
 from polyir.ir.traits import FUNCTION_LIKE, SYMBOL_TABLE, TERMINATOR
-from polyir.support.errors import ArgumentTypeError, ParseError, PolyirError, UnknownNameError
+from polyir.support.errors import (
+    ArgumentTypeError,
+    ArgumentValueError,
+    ParseError,
+    PolyirError,
+    UnknownNameError,
+)
 from polyir.support.files import replace_files
 
+TARGETS = ("hls", "c")
 DEFAULT_PART = "xc7z020clg400-1"
 DEFAULT_CLOCK = 10.0
 _FLAGS = "-std=c++14 -ffp-contract=off"
@@ -41,15 +51,27 @@ int main() {
 
 
 def emit(
-    source: Any, *, top: str | None = None, noalias: bool = False, testbench: bool = False
+    source: Any,
+    *,
+    top: str | None = None,
+    noalias: bool = False,
+    testbench: bool = False,
+    target: str = "hls",
 ) -> str:
     """Return one self-contained C++ file. `source` is a module, text, a kernel or a schedule.
 
     With `top`, it holds only that function and those that it calls. `noalias` promises that the
     arrays passed from outside do not overlap. `testbench` adds a `main` that compares the
     functions with the interpreter. An op that has no C++ raises ParseError, with its place.
+    The `target` "c" gives plain C99 instead, without pragmas.
     """
-    design = _Design(source, top, noalias)
+    if target not in TARGETS:
+        raise UnknownNameError(f"unknown target '{target}'; the targets are {', '.join(TARGETS)}")
+    if target == "c" and testbench:
+        raise ArgumentValueError("a testbench is C++ for Vitis, so it needs the target hls")
+    design = _Design(source, top, noalias, target == "c")
+    if target == "c":
+        return c_file(design.code())
     return _file(design.code() + ("\n" + design.testbench(False) if testbench else ""))
 
 
@@ -113,7 +135,7 @@ def _write_files(folder: Path, texts: dict[str, str]) -> None:
 class _Design:
     """The functions to emit. `entries` are those that a testbench calls; a lone one is `top`."""
 
-    def __init__(self, source: Any, top: str | None, noalias: bool) -> None:
+    def __init__(self, source: Any, top: str | None, noalias: bool, is_c: bool = False) -> None:
         if not isinstance(source, Module | str | bytes):
             if not hasattr(source, "module"):
                 raise ArgumentTypeError(
@@ -122,7 +144,7 @@ class _Design:
             source, top = source.module, top or source.name
         self._root = (source if isinstance(source, Module) else parse(source))._printed_root()
         self._root = with_schedules_applied(self._root, top, bool(noalias))
-        unit = self.unit = TranslationUnit(self._root, bool(noalias))
+        unit = self.unit = TranslationUnit(self._root, bool(noalias), is_c)
         defined = defined_functions(self._root)
         self._exported = unit.public_globals() if top is None else []
         if top is not None:
@@ -150,6 +172,9 @@ class _Design:
                 warn_unhonoured(each, f"this global is left out: {error.message}")
         if not self._functions:
             return "".join(self.unit.global_lines)
+        if self.unit.is_c:
+            plain = [C99Writer(self.unit, each, PragmaHook(), RULES) for each in self._functions]
+            return write_functions(plain, None)
         pragmas = VitisPragmas(self.unit, self._functions, self.entries)
         for function in self._functions:
             pragmas.warn_of_lost(function)

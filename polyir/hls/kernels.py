@@ -9,7 +9,7 @@ from collections.abc import Callable
 from types import FunctionType
 from typing import Any
 
-from polyir.api.module import RUN_STEPS, Module
+from polyir.api.module import Module
 from polyir.execute.errors import ExecutionError
 from polyir.frontend.linking import link
 from polyir.frontend.types import ArrayType, Kind, ScalarType
@@ -20,7 +20,7 @@ class Kernel:
     """A Python function, translated when it was defined. `@kernel` makes one."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
-        from polyir.execute.interpreter.calling import Runner
+        from polyir.execute.calling import Runner
         from polyir.frontend.python.statements import lower
 
         if not isinstance(function, FunctionType):
@@ -49,7 +49,7 @@ class Kernel:
         return Kernel, (vars(self)["__wrapped__"],)
 
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
-        """Interpret the kernel, and update arrays in place. Fixed-point numbers pass as floats.
+        """Run the kernel, and update arrays in place. Fixed-point numbers pass as floats.
 
         Raises ExecutionError if arrays overlap, or an argument does not suit its parameter.
         """
@@ -70,10 +70,10 @@ class Kernel:
         for first, second in itertools.combinations(arrays, 2):
             if np.shares_memory(given[first], given[second]):
                 raise ExecutionError(f"the arrays '{first}' and '{second}' of {self.name} overlap")
-        returned = self._runner.call(self.name, tuple(passed.values()), RUN_STEPS)
+        returned = self._runner.call(self.name, tuple(passed.values()), None, "auto")
         for name in function.written:
             if passed[name] is not given[name]:
-                given[name].flat = [_decoded(x, arrays[name].element) for x in passed[name].flat]
+                given[name][...] = _decoded_array(passed[name], arrays[name].element)
         if len(function.results) > 1:
             return tuple(map(_decoded, returned, function.results))
         return _decoded(returned, function.results[0]) if function.results else None
@@ -105,8 +105,38 @@ def _encoded(given: Any, type_: ScalarType | ArrayType, is_written: bool) -> Any
         raise ArgumentValueError(f"the array holds {given.dtype}, not {wanted}")
     if element.kind == Kind.FLOAT:
         return given
+    if (bits := _encoded_in_bulk(given, element)) is not None:
+        return bits
     items = [_encoded_number(item, element) for item in given.ravel().tolist()]
     return np.array(items, dtype=object).reshape(given.shape)
+
+
+def _encoded_in_bulk(given: Any, element: ScalarType) -> Any:
+    """Return an array's numbers as 64-bit integers, or None unless all plainly fit the type."""
+    import numpy as np
+
+    if not given.size or given.dtype.kind == "O" or element.width > 64:
+        return None
+    steps = given
+    if element.kind == Kind.FIXED:
+        with np.errstate(all="ignore"):
+            steps = np.floor(np.ldexp(given.astype(np.float64), element.fraction))
+        if given.itemsize > 8 or not np.isfinite(steps).all():
+            return None
+    if not (element._holds(int(steps.min())) and element._holds(int(steps.max()))):
+        return None
+    return steps.astype(np.int64 if element.signed else np.uint64)
+
+
+def _decoded_array(bits: Any, element: ScalarType) -> Any:
+    import numpy as np
+
+    if bits.dtype.kind == "O":
+        items = [_decoded(each, element) for each in bits.flat]
+        return np.array(items, object).reshape(bits.shape)
+    return (
+        np.ldexp(bits.astype(np.float64), -element.fraction) if element.kind == Kind.FIXED else bits
+    )
 
 
 def _suits(dtype: Any, element: ScalarType, is_written: bool) -> bool:

@@ -11,6 +11,7 @@ from functools import partial
 from typing import NamedTuple
 
 from polyir.api.module import pass_names
+from polyir.execute.engine import AUTO, known_engine
 from polyir.support.errors import ArgumentValueError, PolyirError
 from polyir.support.spreading import spread
 from polyir.testing.builder import Variety
@@ -72,6 +73,7 @@ def fuzz(
     progress: Callable[[int], None] | None = None,
     target: str = DEFAULT_TARGET,
     corpus: Iterable[str] | None = None,
+    engine: str = "auto",
 ) -> FuzzReport:
     """Test `passes` (by default all), or a `command` that filters MLIR, on random programs.
 
@@ -80,7 +82,7 @@ def fuzz(
     `jobs` uses local cores, and `scheduler` the Dask cluster at that address. `progress` is
     called with the number of programs just finished. Another `target` than "passes" tests
     another part of polyir, on cases of its own. With a `corpus` of MLIR texts, the programs are
-    mutants of those.
+    mutants of those. `engine` is as for `polyir.run`.
     """
     limits = {"programs": programs, "seconds": seconds, "timeout": timeout, "jobs": jobs}
     for name, limit in limits.items():
@@ -88,6 +90,7 @@ def fuzz(
             raise ArgumentValueError(f"{name} must be positive, not {limit}")
     check_target(target)
     subject = make_subject(passes, command, noalias, timeout, corpus)
+    subject = subject._replace(engine=known_engine(engine))
     if programs is None and seconds is None:
         programs = DEFAULT_PROGRAMS
     deadline = None if seconds is None else time.monotonic() + seconds
@@ -99,6 +102,8 @@ def fuzz(
             raise ArgumentValueError(
                 f"the target {target} takes no passes, tool, corpus or noalias"
             )
+        if engine != AUTO:
+            raise ArgumentValueError(f"the target {target} chooses its own engine")
         work, names = partial(_try_cases, seed, target), []
     is_slow = command is not None or target != DEFAULT_TARGET
     size = 1 if is_slow and jobs == 1 and scheduler is None else _BATCH

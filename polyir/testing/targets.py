@@ -14,6 +14,7 @@ DEFAULT_TARGET: Final = "passes"
 # It returns None, or else what went wrong: a line that says so, and then the case.
 TARGETS: Final[dict[str, str]] = {
     "emit": "polyir.hls.fuzzing.emitter:try_emitter",
+    "engines": "polyir.testing.oracles.engines:try_engines",
     "analysis": "polyir.testing.oracles.analysis:try_analysis",
     "schedules": "polyir.hls.fuzzing.schedules:try_schedule",
     "kernels": "polyir.hls.fuzzing.trial:try_kernel",

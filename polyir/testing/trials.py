@@ -38,6 +38,7 @@ class Subject(NamedTuple):
     noalias: bool
     timeout: float
     corpus: tuple[str, ...] = ()
+    engine: str = "auto"
 
 
 class TrialResult(NamedTuple):
@@ -152,7 +153,7 @@ def _compare(text: str, output: str, subject: Subject, by: tuple[str, ...]) -> T
     """Run both programs. Generated code that no input runs to its end is only verified."""
     before, after = (with_stand_ins(each, not subject.command) for each in (text, output))
     check = partial(api.check, noalias=subject.noalias, trials=_TRIALS, max_steps=_STEPS)
-    report = check(before, after)
+    report = check(before, after, engine=subject.engine)
     if report.verdict == "unknown" and not subject.corpus:
         if "<A>" in report.message or (not subject.command and _UNREACHED in report.message):
             return TrialResult("verified", report.message, by, output=output)

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import argparse
 
-from polyir.api.module import CHECK_STEPS, check
+from polyir.api.module import check
 from polyir.cli.common import (
     NO,
     UNKNOWN,
     YES,
     add_count,
     add_promises,
+    add_steps,
     add_switch,
     add_top,
     read_module,
@@ -26,9 +27,7 @@ def configure(parser: argparse.ArgumentParser, _name: str) -> None:
     add_top(parser)
     parser.add_argument("--seed", type=int, default=0, help="for the inputs (default: 0)")
     add_count(parser, "--trials", 200, "the most inputs to try on one function")
-    add_count(
-        parser, "--max-steps", CHECK_STEPS, "ops to run for one function, over all its inputs"
-    )
+    add_steps(parser, "ops to run for one function, over all its inputs (default: seconds' worth)")
     add_switch(parser, "--json", "report as one line of JSON")
     parser.set_defaults(run=run)
 
@@ -44,6 +43,7 @@ def run(options: argparse.Namespace) -> int:
         seed=options.seed,
         trials=options.trials,
         max_steps=options.max_steps,
+        engine=options.engine,
     )
     print(to_json(report._asdict()) if options.json else f"{report.verdict}\n{report}")
     return {"same": YES, "different": NO, "unknown": UNKNOWN}[report.verdict]

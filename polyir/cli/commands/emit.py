@@ -1,4 +1,4 @@
-"""`polyir emit` writes HLS C++, or a Vitis project."""
+"""`polyir emit` writes HLS C++, plain C, or a Vitis project."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from polyir.cli.common import (
     read_module,
     write_output,
 )
-from polyir.hls.emitting import DEFAULT_CLOCK, DEFAULT_PART, emit, write_project
+from polyir.hls.emitting import DEFAULT_CLOCK, DEFAULT_PART, TARGETS, emit, write_project
 
 
 def configure(parser: argparse.ArgumentParser, _name: str) -> None:
@@ -21,6 +21,9 @@ def configure(parser: argparse.ArgumentParser, _name: str) -> None:
     parser.add_argument("file", metavar="FILE", help="an MLIR file, or - for standard input")
     parser.add_argument("-o", "--output", metavar="OUT", help="where to write (default: stdout)")
     parser.add_argument("--top", metavar="NAME", help="emit this function and those that it calls")
+    parser.add_argument(
+        "--target", choices=TARGETS, default="hls", help="C++ for Vitis (default), or plain C99"
+    )
     add_noalias(parser)
     add_switch(
         parser, "--testbench", "add a main that checks the kernel against the interpreter's results"
@@ -45,11 +48,13 @@ def run(options: argparse.Namespace) -> int:
     """Write the C++ or the project, and return the exit status."""
     if options.project is not None and options.output is not None:
         raise UsageError("--project names its own files, so it takes no -o")
+    if options.project is not None and options.target != "hls":
+        raise UsageError("--project is for Vitis, so it needs --target hls")
     module = read_module(options.file)
     shared = {"top": options.top, "noalias": options.noalias}
     if options.project is not None:
         write_project(module, options.project, part=options.part, clock=options.clock, **shared)
     else:
-        text = emit(module, testbench=options.testbench, **shared)
+        text = emit(module, testbench=options.testbench, target=options.target, **shared)
         write_output(options.output or "-", encode(text))
     return DONE

@@ -15,6 +15,7 @@ from polyir.cli.common import (
     NO,
     UNKNOWN,
     UsageError,
+    add_engine,
     add_switch,
     add_timeout,
     add_workers,
@@ -66,6 +67,7 @@ def configure(parser: argparse.ArgumentParser, _name: str) -> None:
         "--seconds", type=positive_seconds, metavar="S", help="stop after S seconds"
     )
     add_switch(parser, "--noalias", "never pass overlapping arrays")
+    add_engine(parser)
     add_timeout(parser, "the time for one run of the command, or the solver's for one guard")
     parser.add_argument(
         "-o",
@@ -103,6 +105,7 @@ def run(options: argparse.Namespace) -> int:
             progress=advance,
             target=options.target,
             corpus=corpus,
+            engine=options.engine,
         )
     failure, path, repeat = report.failure, "", ""
     if failure is not None:
@@ -143,6 +146,8 @@ def _repeating_command(path: str, number: int, options: argparse.Namespace) -> s
         words += ["--corpus", options.corpus]
     if options.noalias:
         words.append("--noalias")
+    if options.engine != "auto":
+        words += ["--engine", options.engine]
     if options.timeout != DEFAULT_SECONDS:
         words += ["--timeout", str(options.timeout)]
     return shlex.join(words)
@@ -168,6 +173,7 @@ def _replay(options: argparse.Namespace) -> int:
     if options.target != DEFAULT_TARGET:
         raise UsageError("--replay takes no --target: a case is repeated by its seed")
     subject = make_subject(options.passes, options.tool, options.noalias, options.timeout)
+    subject = subject._replace(engine=options.engine)
     text = read_text(options.replay)
     if options.corpus is None:
         parse(text, filename=display_name(options.replay))

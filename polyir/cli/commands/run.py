@@ -1,4 +1,4 @@
-"""`polyir run` interprets a function on numbers and .npy arrays."""
+"""`polyir run` runs a function on numbers and .npy arrays."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ from polyir.cli.common import (
     DONE,
     UNKNOWN,
     UsageError,
-    add_count,
+    add_steps,
     add_switch,
     read_module,
     to_json,
@@ -35,7 +35,7 @@ def configure(parser: argparse.ArgumentParser, _name: str) -> None:
     parser.add_argument(
         "-o", "--output", metavar="DIR", help="save the arrays here, as arg0.npy, result0.npy, ..."
     )
-    add_count(parser, "--max-steps", api.RUN_STEPS, "stop after running this many ops")
+    add_steps(parser, "stop after running this many ops (default: what takes a few minutes)")
     add_switch(parser, "--json", "print everything as one line of JSON")
     parser.set_defaults(run=run)
 
@@ -47,7 +47,13 @@ def run(options: argparse.Namespace) -> int:
     try:
         # What the program prints must not get into the JSON.
         with redirect_stdout(sys.stderr if options.json else sys.stdout):
-            returned = api.run(module, options.function, *arguments, max_steps=options.max_steps)
+            returned = api.run(
+                module,
+                options.function,
+                *arguments,
+                max_steps=options.max_steps,
+                engine=options.engine,
+            )
     except StepLimitError as error:
         print(error, file=sys.stderr)
         return UNKNOWN

@@ -45,10 +45,10 @@ _ON_FLOATS = {
     "remf": "std::fmod({0}, {1})",
     "absf": "std::fabs({0})",
     "copysign": "std::copysign({0}, {1})",
-    "maximumf": "polyir::extremum({0}, {1}, true, false)",
-    "minimumf": "polyir::extremum({0}, {1}, false, false)",
-    "maxnumf": "polyir::extremum({0}, {1}, true, true)",
-    "minnumf": "polyir::extremum({0}, {1}, false, true)",
+    "maximumf": "polyir::extremum<{T}>({0}, {1}, true, false)",
+    "minimumf": "polyir::extremum<{T}>({0}, {1}, false, false)",
+    "maxnumf": "polyir::extremum<{T}>({0}, {1}, true, true)",
+    "minnumf": "polyir::extremum<{T}>({0}, {1}, false, true)",
 }
 _EXACT_FUNCTIONS = ("ceil", "floor", "fma", "round", "roundeven", "sqrt", "trunc")
 
@@ -92,7 +92,9 @@ class ScalarOp:
 
     def _modular(self) -> Number:
         """Return a type in which results wrap: C++ promotes a narrow one to a signed `int`."""
-        return self.result if self.result.is_ap_int else Number(max(self.width, 32), True)
+        if self.result.is_ap_int and not self.w.unit.is_c:
+            return self.result
+        return Number(max(self.width, 32), True).container()
 
     def wrapping(self) -> str:
         """Return a sum, a difference or a product that wraps."""
@@ -190,7 +192,10 @@ class ScalarOp:
 
     def on_floats(self) -> str:
         """Return the basic float arithmetic that `_ON_FLOATS` spells."""
-        return self._rounded(_ON_FLOATS[self.name].format(*self._reals()))
+        return self._rounded(_ON_FLOATS[self.name].format(*self._reals(), T=self._real_type()))
+
+    def _real_type(self) -> Number:
+        return DOUBLE if self.width == 64 else SINGLE
 
     def _reals(self) -> list[str]:
         return [self.real(position) for position in range(len(self.operands))]
@@ -199,7 +204,7 @@ class ScalarOp:
         """Return a call to the C library, which the compiler may fold only if it is exact."""
         operands = self._reals()
         if self.name not in _EXACT_FUNCTIONS:
-            operands = [f"polyir::at_run_time({code})" for code in operands]
+            operands = [f"polyir::at_run_time<{self._real_type()}>({code})" for code in operands]
         return self._rounded(f"std::{C_FUNCTIONS.get(self.name, self.name)}({', '.join(operands)})")
 
     def reciprocal_root(self) -> str:
@@ -224,7 +229,7 @@ class ScalarOp:
             return self._to_bf16(value)
         through = DOUBLE if self.result.width == 16 else self.result
         if self.width > 64:
-            types = f"{through}, {Number(self.width, True)}"
+            types = f"{through}, {Number(self.width, True)}, {value.number}"
             return self._rounded(f"polyir::wide_to_float<{types}>({value.code})")
         if value.number.is_ap_int:
             value = cast(value, LONG)
@@ -243,6 +248,8 @@ class ScalarOp:
     def to_integer(self) -> str:
         """Return a float truncated to an integer."""
         code = cast(self.operands[0], DOUBLE).code
+        if self.result.width > 64 and self.w.unit.is_c:
+            return f"{self.result}(polyir_wide_integer({code}))"
         if self.result.width > 64:
             return f"{self.result}(std::isfinite({code}) ? std::trunc({code}) : 0.0)"
         return cast(Scalar(f"polyir::truncated({code})", Number(64, True)), self.result).code
@@ -255,7 +262,7 @@ class ScalarOp:
         if value.number.is_bf16:
             value = Scalar(value.code, bits)
         elif value.number.is_float:
-            value = Scalar(f"polyir::bit_cast<{bits}>({value.code})", bits)
+            value = Scalar(f"polyir::bit_cast<{bits}, {value.number}>({value.code})", bits)
         if self.result.is_float and not self.result.is_bf16:
             return f"polyir::bit_cast<{self.result}, {bits}>({cast(value, bits).code})"
         return cast(value, bits if self.result.is_bf16 else self.result).code
@@ -283,7 +290,8 @@ class ScalarOp:
         if exponent.number.width > 64:
             raise CannotEmitError("the exponent is wider than 64 bits")
         signed = ScalarOp(self.w, "", [exponent], exponent.number.width, LONG).integer(0, False)
-        return f"polyir::float_power({self.operands[0].code}, {cast(signed, LONG).code})"
+        operands = f"{self.operands[0].code}, {cast(signed, LONG).code}"
+        return f"polyir::float_power<{self.result}>({operands})"
 
     def integer_power(self) -> str:
         """Return an integer raised to an integer power."""

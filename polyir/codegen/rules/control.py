@@ -213,7 +213,7 @@ def _while(w: CWriter, op: Op) -> None:
         w.code.pragmas(w.pragmas.of_loop(op, w.held))
         condition, *forwarded = w.block(before)
         w.assign(results, forwarded)
-        w.code.say(f"if (!{w.scalar(condition).code}) break;")
+        w.code.leave("break;", f"!{w.scalar(condition).code}")
         _bind(results, after.arguments)
         w.assign(carried, w.block(after))
     _bind(results, op.results)

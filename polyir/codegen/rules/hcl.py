@@ -39,6 +39,7 @@ def _follow(w: CWriter, op: Op, recipe: Recipe, operands: Sequence[Value], wish:
     result.name = wish
     for step in lowering.ops:
         w.rules[step.definition.name](w, step)
+    w.require_no_poison([result])
     return w.scalar(result)
 
 

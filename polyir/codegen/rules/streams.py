@@ -21,7 +21,7 @@ def _item_of(stream: Value) -> Type:
 
 def _new_stream(w: CWriter, op: Op) -> None:
     value = op.results[0]
-    stream = arrays.stream_of(w.code.names.fresh(value.name), value.type)
+    stream = arrays.stream_of(w.code.names.fresh(value.name), value.type, w.unit.is_c)
     assert stream is not None
     w.code.declare(stream.name, stream.declaration())
     w.code.pragmas(w.pragmas.of_stream(stream.name, depth_of(value) * numbers_in(_item_of(value))))

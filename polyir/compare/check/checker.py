@@ -48,7 +48,7 @@ class Checker:
     """Compares two programs, once. With `top`, only the function of that name is public."""
 
     def __init__(self, roots: tuple[Op, Op], settings: Settings, top: str | None) -> None:
-        self._first, self._second = CheckedProgram(roots[0]), CheckedProgram(roots[1])
+        self._first, self._second = [CheckedProgram(root, settings.engine) for root in roots]
         self._programs = self._first, self._second
         self._runs = PairedRuns(self._first, self._second, settings)
         self._top = top

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import operator
+from collections.abc import Iterable
 from itertools import zip_longest
 from typing import Any
 
@@ -20,12 +21,13 @@ from polyir.ir.types import TENSOR, Type, shaped
 class Comparison:
     """Compares values. `tolerances` collects those that it had to use, by the type's name.
 
-    It `is_loosened` once fastmath flags of B alone have let a value vary.
+    It `is_loosened` once fastmath flags of B alone have let a value vary. It `ignores_payloads`
+    of NaNs after a compiled run, which cannot tell a copied NaN from a computed one.
     """
 
     def __init__(self) -> None:
         self.tolerances: dict[str, float] = {}
-        self.is_loosened = False
+        self.is_loosened = self.ignores_payloads = False
 
     def difference(self, name: str, expected: Any, actual: Any, type_: Type) -> str:
         """Return a message on the first element that differs, or nothing if none does."""
@@ -38,10 +40,7 @@ class Comparison:
         if expected.sizes != actual.sizes:
             return f"{name} has the sizes {expected.sizes} in A but {actual.sizes} in B"
         assert type_.element is not None
-        ours, theirs = _items(expected), _items(actual)
-        if all(map(operator.is_, ours, theirs)):
-            return ""
-        for position, (one, other) in enumerate(zip(ours, theirs, strict=True)):
+        for position, (one, other) in _pairs_to_compare(expected, actual, type_.element):
             is_same = one is other or (type(one) is float is type(other) and one and one == other)
             if not is_same and not self._allows(one, other, type_.element):
                 strides = row_major(expected.sizes)
@@ -74,7 +73,7 @@ class Comparison:
         if isinstance(actual, Approximate) and not isinstance(expected, Approximate):
             self.is_loosened = True
         if math.isnan(expected) and math.isnan(actual):
-            is_stored = isinstance(expected, StoredNaN)
+            is_stored = isinstance(expected, StoredNaN) and not self.ignores_payloads
             if not is_stored or getattr(actual, "bits", None) == expected.bits:
                 return True
         elif to_bits(expected, type_) == to_bits(actual, type_):
@@ -92,6 +91,27 @@ def printed_difference(expected: str, actual: str) -> str:
         if one != other:
             return f"printed line {number} is {one!r:.80} in A but {other!r:.80} in B"
     return ""
+
+
+def _pairs_to_compare(
+    expected: Memref | Tensor, actual: Memref | Tensor, element: Type
+) -> Iterable[tuple[int, tuple[Any, Any]]]:
+    """Return elements by position, among them the first that differ. Packed ones go in bulk."""
+    if (
+        isinstance(expected, Memref)
+        and isinstance(actual, Memref)
+        and expected.data
+        and actual.data
+    ):
+        if type(expected.data) is not list or type(actual.data) is not list:
+            from polyir.execute.interpreter.packed import Packed, packed_items
+
+            if isinstance(expected.data, Packed) or isinstance(actual.data, Packed):
+                one, other = packed_items(expected, element), packed_items(actual, element)
+                position = one.first_unlike(other)
+                return [] if position is None else [(position, (one[position], other[position]))]
+    ours, theirs = _items(expected), _items(actual)
+    return [] if all(map(operator.is_, ours, theirs)) else enumerate(zip(ours, theirs, strict=True))
 
 
 def _items(array: Memref | Tensor) -> list[Any]:

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 from polyir.compare.check.adapter import is_variable
 from polyir.compare.check.units import units_of
 from polyir.dialects.func.ops import signature_of
+from polyir.execute.engine import AUTO, Engine
 from polyir.execute.errors import FailedAssertionError
 from polyir.execute.interpreter.channels import fed_streams
-from polyir.execute.interpreter.machine import Machine
 from polyir.execute.interpreter.memory import Memref
 from polyir.ir.core import Block, Op
 from polyir.ir.symbols import is_private, symbol_name
@@ -31,9 +31,9 @@ class Outcome(NamedTuple):
 class CheckedProgram:
     """One side of a check. `covered` holds the functions and blocks that finished runs entered."""
 
-    def __init__(self, root: Op) -> None:
+    def __init__(self, root: Op, engine: str = AUTO) -> None:
         self._visited: dict[Block, bool] = {}
-        self.root, self.machine = root, Machine(root, visited=self._visited)
+        self.root, self.machine = root, Engine(root, engine, self._visited)
         self.units, self.headers = units_of(root)
         self.variables = {unit.op: n for n, unit in self.units.items() if is_variable(unit.op)}
         self.covered: set[Op | Block] = set()

@@ -13,7 +13,13 @@ from polyir.compare.check.comparison import Comparison, printed_difference
 from polyir.compare.check.constants import extents_in
 from polyir.compare.check.inputs import Inputs, Trial, samples
 from polyir.compare.check.programs import CheckedProgram, Outcome
-from polyir.execute.errors import ExecutionError, StepLimitError, UndefinedBehaviorError
+from polyir.execute.engine import AUTO, INTERPRETER, NATIVE
+from polyir.execute.errors import (
+    ExecutionError,
+    NotNativeError,
+    StepLimitError,
+    UndefinedBehaviorError,
+)
 from polyir.execute.interpreter import memory
 from polyir.execute.interpreter.channels import with_own_streams
 from polyir.execute.interpreter.formulas import OVERFLOW
@@ -25,6 +31,8 @@ from polyir.ir.types import Type, may_match
 
 _SURE_PROBES = 8  # Any further probes of a function get only a small share of its steps.
 _MAX_REPEATS = 1 << 12  # A counter is driven past the numbers up to this one.
+_PATIENCE = 8  # Compiled runs stop this much sooner than one alone may, so that they are quick.
+_TAME = 1 << 16  # An integer argument beyond this is more likely a test than a real size.
 _CALL_COST = 100  # A call takes about as long as so many steps.
 
 
@@ -36,6 +44,8 @@ class Settings(NamedTuple):
     seed: int
     trials: int
     max_steps: int
+    engine: str = AUTO
+    stretch: int = 1  # A compiled run may take this many steps for one of `max_steps`.
 
 
 class PairedRuns:
@@ -52,6 +62,10 @@ class PairedRuns:
         self._inputs: dict[str, Inputs] = {}
         self._spare_steps = settings.max_steps
         self.comparison = Comparison()
+        self._tracks_error = any(program.machine.tracks_error for program in self._programs)
+        for program in self._programs:
+            program.machine.discount = max(settings.stretch // _PATIENCE, 1)
+            program.machine.choice = INTERPRETER if self._tracks_error else settings.engine
         self.agreed: dict[str, list[Trial]] = {}
         self.reasons: dict[str, str] = {}
         self.loosened: set[str] = set()  # In these, B alone lets a value vary.
@@ -218,11 +232,18 @@ class PairedRuns:
 
         Raises UndefinedBehaviorError if the input tells nothing, as when both fail an assertion.
         """
+        if self._tracks_error and self._settings.engine == NATIVE:
+            raise NotNativeError("only the interpreter follows what fastmath flags allow")
+        is_tame = all(abs(value) <= _TAME for value in trial.integers.values())
+        ours, theirs = self._first.machine, self._second.machine
+        ours.stretch = self._settings.stretch if is_tame else ours.discount
+        theirs.stretch, compiled_runs = self._settings.stretch, ours.compiled_runs
         arguments, copies = _made(self._inputs[name], trial, self._first.units[name].op)
         expected = self._first.call(name, arguments, steps, keeps_globals, trial.variable)
-        used = self._first.machine.steps_used()
+        allowed = generous = 100 * ours.steps_used() + 100_000
+        if ours.compiled_runs > compiled_runs:  # B may have to be interpreted.
+            allowed = min(generous, 2 * self._settings.max_steps + 100_000)
         try:
-            allowed = 100 * used + 100_000
             actual = self._second.call(name, copies, allowed, keeps_globals, trial.variable)
         except UndefinedBehaviorError as error:
             if trial.is_huge() and error.message == OVERFLOW:
@@ -231,10 +252,12 @@ class PairedRuns:
             if expected.failure is not None:
                 difference = f"A stops, at {_brief(expected.failure)}, but B fails: {_brief(error)}"
         except StepLimitError as error:
-            message = f"B takes over 100 times the steps of A: {_brief(error)}"
+            lead = "over 100 times the steps of A" if allowed == generous else "too many steps"
+            message = f"B takes {lead}: {_brief(error)}"
             raise ExecutionError(message) from None
         else:
             self.comparison.is_loosened = False
+            self.comparison.ignores_payloads = bool(ours.compiled_runs or theirs.compiled_runs)
             difference = self._difference(expected, actual)
         if difference and self._first.machine.is_unstable:
             raise UndefinedBehaviorError("a comparison depends on what fastmath flags leave open")

@@ -10,6 +10,13 @@ from typing import Any
 from polyir.execute.errors import ExecutionError, UndefinedBehaviorError
 from polyir.execute.interpreter import memory
 from polyir.execute.interpreter.memory import Memref, Tensor
+from polyir.execute.interpreter.packed import (
+    NUMPY_FLOATS,
+    Packed,
+    packed_dtype,
+    packed_items,
+    wrapped,
+)
 from polyir.execute.interpreter.scalars import POISON
 from polyir.ir.encoded import FLOAT_DIGITS, fixed_format, has_bits
 from polyir.ir.floats import format_of
@@ -21,15 +28,15 @@ with uninterrupted():
     import numpy as np
 
 # A passed array has NumPy's form, ours, its element type, and the elements that it came with.
-_Passed = tuple[Any, Memref, Type, list[Any]]
+_Passed = tuple[Any, Memref, Type, Any]
 
-_NATIVE_FLOATS = {"f16": np.float16, "f32": np.float32, "f64": np.float64}
+_BULK = 1024  # From this many elements on, NumPy converts an array sooner than a loop does.
 
 
 def dtype_of(element: Type) -> Any:
     """Return the smallest NumPy type that holds every value of an element type."""
     if format_of(element) is not None:
-        return np.dtype(_NATIVE_FLOATS.get(element.key, np.float32))
+        return np.dtype(NUMPY_FLOATS.get(element.key, np.float32))
     if element.kind == FIXED:
         return np.dtype(np.float64 if element.width <= FLOAT_DIGITS else object)
     size = next((size for size in (1, 2, 4, 8) if element.width <= 8 * size), 0)
@@ -70,8 +77,15 @@ class Arguments:
             wanted = array.dtype if _holds_fixed(array.dtype, type_.element) else wanted
         if array.dtype != wanted and not (are_integers and array.itemsize >= wanted.itemsize):
             raise ExecutionError(f"the array holds {array.dtype}, not {wanted}")
-        items = _items(array, type_.element)
-        made = Memref(items.copy(), 0, 0, array.shape, memory.row_major(array.shape))
+        packed = _packed(array, type_.element) if type_.layout is None else None
+        items: Any = _items(array, type_.element) if packed is None else packed
+        made = Memref(
+            items if items is packed else items.copy(),
+            0,
+            0,
+            array.shape,
+            memory.row_major(array.shape),
+        )
         if type_.layout is not None and type_.shape is not None:
             dynamic = [m for n, m in zip(type_.shape, array.shape, strict=True) if n == DYNAMIC]
             memory.fill(made := memory.allocate(type_, dynamic), items)
@@ -103,8 +117,15 @@ class Arguments:
         """Copy the memrefs that changed to their NumPy arrays: all of them, or none on an error."""
         updates = []
         for array, memref, element, before in self._arrays:
-            after = memref.items() if memref.data else before
-            if any(new is not old for new, old in zip(after, before, strict=True)):
+            after: Any
+            if memref.data and (isinstance(before, Packed) or isinstance(memref.data, Packed)):
+                after = packed_items(memref, element)
+                old = Packed.of(before, element).bits()
+                has_changed = after.states is not None or not np.array_equal(after.bits(), old)
+            else:
+                after = memref.items() if memref.data else ()
+                has_changed = any(new is not old for new, old in zip(after, before, strict=False))
+            if has_changed:
                 if not array.flags.writeable:
                     raise ExecutionError("the function writes to an array that is read-only")
                 updates.append((array, _array(after, element, array.dtype).reshape(array.shape)))
@@ -152,10 +173,23 @@ def _number(value: Any, type_: Type) -> Any:
     return signed(int(value), type_.width)
 
 
+def _packed(array: Any, element: Type) -> Packed | None:
+    """Return a large array's elements in bulk, or None unless all plainly suit their type."""
+    if array.size < _BULK or packed_dtype(element) is None or element.kind == FIXED:
+        return None
+    if format_of(element) is not None:
+        return Packed(array.flatten(), element)
+    if array.dtype.kind not in "iub":
+        return None
+    if not -(1 << element.width >> 1) <= int(array.min()) <= int(array.max()) < 1 << element.width:
+        return None
+    return Packed(wrapped(array.ravel(), element), element)
+
+
 def _items(array: Any, element: Type) -> list[Any]:
     flat, floats = array.ravel(), format_of(element)
     items: list[Any] = flat.tolist()
-    if floats is not None and element.key in _NATIVE_FLOATS and flat.dtype == dtype_of(element):
+    if floats is not None and element.key in NUMPY_FLOATS and flat.dtype == dtype_of(element):
         for index in np.flatnonzero(np.isnan(flat)):
             items[index] = floats.from_bits(int(flat.view(f"u{flat.itemsize}")[index]))
     elif (
@@ -168,7 +202,13 @@ def _items(array: Any, element: Type) -> list[Any]:
     return items
 
 
-def _array(items: list[Any], element: Type, dtype: Any) -> Any:
+def _array(items: list[Any] | Packed, element: Type, dtype: Any) -> Any:
+    if isinstance(items, Packed):
+        if items.states is None and element.kind != FIXED:
+            is_unsigned = dtype.kind in "ub" or element.key.startswith("u") or element.key == "i1"
+            numbers = items.bits() & (1 << element.width) - 1 if is_unsigned else items.numbers
+            return numbers.astype(dtype)
+        items = items.unpacked()
     if any(item is None or item is POISON for item in items):
         raise UndefinedBehaviorError("a result is poison, or uninitialised")
     if element.kind == FIXED:
@@ -177,7 +217,7 @@ def _array(items: list[Any], element: Type, dtype: Any) -> Any:
         bits = np.array([to_bits(item, element) for item in items], dtype=object)
         return bits.astype(f"u{dtype.itemsize}" if dtype.kind == "i" else dtype).view(dtype)
     array = np.array(items, dtype=dtype)
-    if element.key in _NATIVE_FLOATS:
+    if element.key in NUMPY_FLOATS:
         for index in np.flatnonzero(np.isnan(array)):
             array.view(f"u{dtype.itemsize}")[index] = to_bits(items[index], element)
     return array
@@ -193,5 +233,8 @@ def to_numpy(value: Any, type_: Type) -> Any:
         return scalar.item() if isinstance(scalar, np.integer | np.bool_) else scalar
     if isinstance(value, Memref) and not value.data and all(value.sizes):
         raise UndefinedBehaviorError("a result is memory that was freed")
-    items = value.items() if isinstance(value, Memref) else value.items
+    if isinstance(value, Memref) and isinstance(value.data, Packed):
+        items: Any = packed_items(value, element)
+    else:
+        items = value.items() if isinstance(value, Memref) else value.items
     return _array(items, element, dtype_of(element)).reshape(value.sizes)

@@ -138,5 +138,10 @@ def new_buffer(type_: Type, initial: Attribute | None, is_constant: bool) -> Mem
         return from_literal(type_, initial, is_constant, "buffer")
     made, element = allocate(type_, ()), element_type(type_)
     if has_bits(element):
-        made.data = [from_bits(_ARBITRARY_BITS % (1 << element.width), element)] * len(made.data)
+        made.data = [arbitrary_number(element)] * len(made.data)
     return made
+
+
+def arbitrary_number(type_: Type) -> Any:
+    """Return what a buffer holds before it is written."""
+    return from_bits(_ARBITRARY_BITS % (1 << type_.width), type_)

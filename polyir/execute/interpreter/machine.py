@@ -48,7 +48,7 @@ class Machine:
         self.symbols = Symbols(root)
         self.trace: list[Event] = []
         self.entered: set[Op] = set()
-        self._tracks_error = any(flags_of(op.attributes.get("fastmath")) for op in root.walk())
+        self.tracks_error = any(flags_of(op.attributes.get("fastmath")) for op in root.walk())
         self._traces = traces
         self._translations: dict[Op, Any] = {}
         self._constants: dict[Op, memory.Memref] = {}
@@ -78,7 +78,7 @@ class Machine:
         if not is_defined_function(function):
             unsupported("the function is only declared")
         if function not in self._translations:
-            translator = Translator(self, self._tracks_error, self._traces, self._visited)
+            translator = Translator(self, self.tracks_error, self._traces, self._visited)
             self._translations[function] = (
                 translator.translate(function),
                 len(function.entry().ops()),
@@ -113,7 +113,7 @@ class Machine:
     def spend(self, steps: int) -> None:
         """Take steps from the budget, or raise StepLimitError."""
         if steps > self.steps_left:
-            raise StepLimitError(f"this runs beyond the limit of {self.limit:,} steps")
+            raise StepLimitError.beyond(self.limit)
         self.steps_left -= steps
 
     def steps_used(self) -> int:
@@ -178,7 +178,7 @@ def _explained(error: Exception, op: Op) -> ExecutionError:
     if isinstance(error, MemoryError):
         return StepLimitError("this needs more memory than there is")
     if isinstance(error, IndexError) and op.definition.effects is not None:
-        return UndefinedBehaviorError("this touches memory that was freed")
+        return UndefinedBehaviorError(memory.TOUCHES_FREED)
     if isinstance(error, TypeError) and "'tuple' object does not support" in str(error):
-        return UndefinedBehaviorError("this writes to a constant")
+        return UndefinedBehaviorError(memory.WRITES_CONSTANT)
     return ExecutionError(f"polyir cannot run '{op.name}' on these operands ({error})")

@@ -19,7 +19,9 @@ from polyir.ir.types import DYNAMIC, MEMREF, Type
 
 PerAxis = Sequence[int]  # This has a size or a stride for each axis.
 
-_MAX_ELEMENTS = 1 << 26
+MAX_ELEMENTS = 1 << 26
+TOUCHES_FREED = "this touches memory that was freed"
+WRITES_CONSTANT = "this writes to a constant"
 
 
 class Tensor:
@@ -128,13 +130,14 @@ def sizes_of(type_: Type, dynamic: Sequence[int]) -> list[int]:
     sizes = [int(next(given)) if size == DYNAMIC else size for size in type_.shape or ()]
     if min(sizes, default=0) < 0:
         undefined("a size is negative")
-    _require_room(math.prod(sizes))
+    require_room(math.prod(sizes))
     return sizes
 
 
-def _require_room(count: int) -> None:
-    if count > _MAX_ELEMENTS:
-        raise StepLimitError(f"an array is beyond the limit of {_MAX_ELEMENTS:,} elements")
+def require_room(count: int) -> None:
+    """Raise StepLimitError if an array of so many elements is too large."""
+    if count > MAX_ELEMENTS:
+        raise StepLimitError(f"an array is beyond the limit of {MAX_ELEMENTS:,} elements")
 
 
 def placement(type_: Type, sizes: PerAxis) -> tuple[int, list[int]]:
@@ -157,7 +160,7 @@ def allocate_at(offset: int, sizes: PerAxis, strides: PerAxis) -> Memref:
     low, high = reach(sizes, strides)
     base = max(-offset - low, 0)
     count = base + offset + high + 1 if all(sizes) else 0
-    _require_room(count)
+    require_room(count)
     return Memref([None] * count, base, base + offset, sizes, strides)
 
 

@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-import os
 import random
-import shlex
-import shutil
 import subprocess
 import tempfile
 import warnings
@@ -14,6 +11,7 @@ from pathlib import Path
 from polyir.api.module import optimize, parse
 from polyir.execute.errors import ExecutionError
 from polyir.hls.emitting import emit
+from polyir.support.compilers import find_compiler
 from polyir.support.errors import DirectiveWarning, ParseError, PolyirError
 from polyir.testing.builder import Variety
 from polyir.testing.generator import numbered_program
@@ -48,10 +46,8 @@ def try_emitter(seed: int) -> str | None:
 
 
 def _compiler() -> list[str]:
-    given = shlex.split(os.environ.get("CXX", ""))
-    for command in [given] if given else [["c++"], ["g++"], ["clang++"]]:
-        if shutil.which(command[0]):
-            return command
+    if command := find_compiler("CXX", ("c++", "g++", "clang++")):
+        return command
     raise PolyirError("the emitter's fuzzer needs a C++ compiler: put one on PATH, or set CXX")
 
 

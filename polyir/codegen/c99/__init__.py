@@ -1,0 +1,1 @@
+"""Plain C99, from the same rules as C++."""

@@ -1,0 +1,121 @@
+// What checked code calls, and then its main. layout.py defines the names in capitals.
+//
+// Every memref and tensor lies in one arena. POLYIR_ARENA bytes beyond an element is its state.
+
+// part: start
+#include <stddef.h>
+
+static int64_t polyir_words[POLYIR_WORDS], polyir_steps;
+static char *polyir_arena;
+
+static void polyir_stop(int64_t site, int count, const int64_t *details)
+    __attribute__((noreturn, cold));
+static void *polyir_claim(int64_t *chunk, int64_t bytes);
+static void polyir_release(void *array);
+
+#define POLYIR_STATE(element) (((unsigned char *)&(element))[POLYIR_ARENA])
+#define POLYIR_STOP(site) polyir_stop(site, 0, 0)
+#define POLYIR_DETAILS(...) (const int64_t[]){__VA_ARGS__}
+
+static inline void polyir_spend(uint64_t count, int64_t weight, int64_t site) {
+  uint64_t cost;
+  if (__builtin_mul_overflow(count, (uint64_t)weight, &cost) || cost > (uint64_t)polyir_steps)
+    POLYIR_STOP(site);
+  polyir_steps -= cost;
+}
+
+static inline uint64_t polyir_trips(int64_t start, int64_t end, int64_t step) {
+  return start < end ? ((uint64_t)end - (uint64_t)start - 1) / (uint64_t)step + 1 : 0;
+}
+
+static inline uint64_t polyir_times(uint64_t a, uint64_t b) {
+  return __builtin_mul_overflow(a, b, &a) ? UINT64_MAX : a;
+}
+
+static inline int64_t polyir_sum(int64_t a, int64_t b, int64_t site) {
+  if (__builtin_add_overflow(a, b, &a)) POLYIR_STOP(site);
+  return a;
+}
+
+static inline int64_t polyir_product(int64_t a, int64_t b, int64_t site) {
+  if (__builtin_mul_overflow(a, b, &a)) POLYIR_STOP(site);
+  return a;
+}
+
+static inline int64_t polyir_positive(int64_t value, int64_t site) {
+  if (value <= 0) polyir_stop(site, 1, POLYIR_DETAILS(value));
+  return value;
+}
+
+// The caller's arrays are read without a look at their states, so they must stay defined.
+static inline void polyir_mark(unsigned char *state, int value, int64_t site) {
+  int64_t place = (char *)state - POLYIR_ARENA - polyir_arena;
+  if (value && (value & POLYIR_FREED || place < polyir_words[POLYIR_TRACKED])) POLYIR_STOP(site);
+  *state = value;
+}
+
+// part: end
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+static void polyir_move(int is_output, void *start, int64_t count) {
+  for (char *at = start; count > 0;) {
+    size_t most = count < 1 << 30 ? count : 1 << 30;
+    ssize_t done = is_output ? write(1, at, most) : read(0, at, most);
+    if (done <= 0) _exit(1);
+    at += done, count -= done;
+  }
+}
+
+static void polyir_stop(int64_t site, int count, const int64_t *details) {
+  polyir_words[POLYIR_SITE] = site;
+  polyir_words[POLYIR_STEPS] = polyir_steps;
+  for (int k = 0; k < count; ++k) polyir_words[POLYIR_FIRST_DETAIL + k] = details[k];
+  polyir_move(1, polyir_words, sizeof polyir_words);
+  _exit(0);
+}
+
+// No function recurses and no array outlives its block, so each allocation keeps one chunk: its
+// place and its room. The word before an array has its size.
+static int64_t polyir_used;
+static void *polyir_claim(int64_t *chunk, int64_t bytes) {
+  if (!chunk[0] || bytes > chunk[1]) {
+    chunk[1] = ((bytes > 2 * chunk[1] ? bytes : 2 * chunk[1]) + 63) & ~63;
+    chunk[0] = polyir_used + 64;
+    polyir_used = chunk[0] + chunk[1];
+    if (polyir_used > POLYIR_ARENA) POLYIR_STOP(POLYIR_NO_ROOM);
+  }
+  char *array = polyir_arena + chunk[0];
+  ((int64_t *)array)[-1] = bytes;
+  memset(array + POLYIR_ARENA, POLYIR_UNINITIALISED, bytes);
+  return array;
+}
+
+static void polyir_release(void *array) {
+  memset((char *)array + POLYIR_ARENA, POLYIR_FREED, ((int64_t *)array)[-1]);
+}
+
+static void polyir_exchange(int is_output) {
+  int64_t tracked = polyir_words[POLYIR_TRACKED];
+  int64_t end = polyir_words[is_output ? POLYIR_CONSTANTS : POLYIR_END];
+  polyir_move(is_output, polyir_arena, end);
+  polyir_move(is_output, polyir_arena + POLYIR_ARENA + tracked, end - tracked);
+}
+
+int main(void) {
+  setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+  polyir_move(0, polyir_words, sizeof polyir_words);
+  polyir_steps = polyir_words[POLYIR_STEPS];
+  polyir_used = polyir_words[POLYIR_END];
+  int flags = MAP_PRIVATE | MAP_ANON | MAP_NORESERVE;
+  polyir_arena = mmap(0, 2 * POLYIR_ARENA, PROT_READ | PROT_WRITE, flags, -1, 0);
+  if (polyir_arena == MAP_FAILED) POLYIR_STOP(POLYIR_NO_ROOM);
+  polyir_exchange(0);
+  polyir_enter();
+  polyir_words[POLYIR_STEPS] = polyir_steps;
+  polyir_move(1, polyir_words, sizeof polyir_words);
+  polyir_exchange(1);
+  return 0;
+}
