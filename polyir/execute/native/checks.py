@@ -5,6 +5,7 @@ An op that is in no table here is not compiled: nobody has said what can go wron
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
 from itertools import pairwise
 
@@ -26,7 +27,7 @@ from polyir.dialects.memref.ops import subscript_of
 from polyir.dialects.memref.view_rules import axis_groups
 from polyir.dialects.vector.transfers import Transfer
 from polyir.execute.interpreter.channels import Stream, arbitrary_number
-from polyir.execute.interpreter.memory import element_type
+from polyir.execute.interpreter.memory import MAX_ELEMENTS, element_type
 from polyir.execute.interpreter.packed import State
 from polyir.execute.interpreter.scalars import fail_assertion, undefined
 from polyir.execute.native.poison import check_elementwise, refuse_nan
@@ -251,6 +252,8 @@ def _constant_buffer(w: CheckedWriter, op: Op, _: Rule) -> None:
 def _constant(w: CheckedWriter, op: Op, rule: Rule) -> None:
     if op.results[0].type.kind == MEMREF:
         raise CannotEmitError("a constant cannot be a memref")
+    if math.prod(op.results[0].type.shape or ()) > MAX_ELEMENTS:
+        raise CannotEmitError("the constant is too large")
     rule(w, op)
 
 

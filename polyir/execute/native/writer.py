@@ -184,6 +184,8 @@ class CheckedWriter(CWriter):
 
     def declare_array(self, array: CArray, count: Expr, type_: Type) -> CArray:
         """Take a memref or a tensor from the arena."""
+        if count.constant > memory.MAX_ELEMENTS:
+            raise CannotEmitError("the array is too large")
         if type_.kind == VECTOR:
             return super().declare_array(array, count, type_)
         self._require_room(array.sizes)
