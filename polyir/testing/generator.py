@@ -26,7 +26,7 @@ from polyir.testing.shapes import (
     tables,
     twins,
 )
-from polyir.testing.shapes.dialects import fixed_point, opaque, upstream
+from polyir.testing.shapes.dialects import fixed_point, opaque, streams, upstream
 from polyir.testing.spellings import respelled_program
 
 SHAPES = (
@@ -59,6 +59,7 @@ _SHAPES_OF = {
     + _UNUSUAL_SHAPES
     + fixed_point.SHAPES
     + upstream.NEWEST_SHAPES
+    + streams.SHAPES
     + opaque.SHAPES,
 }
 _ELEMENTS = ("i32", "i32", "i32", "i64", "i8", "i7", "i24", "f32", "f64")

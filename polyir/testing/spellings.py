@@ -12,7 +12,8 @@ from polyir.ir.traits import ELEMENTWISE, TERMINATOR
 from polyir.testing.choices import Choices
 from polyir.testing.records import ROUNDING_MODES
 
-_NAME = re.compile(r"(?<![\w])(%\w+|@(?!main)\w+|#(?:map|set)\d+)")
+# The names of the math library's functions have a meaning, and so they stay.
+_NAME = re.compile(r"(?<![\w])(%\w+|@(?!main|(?:sin|cos|tanh)f?\b)\w+|#(?:map|set)\d+)")
 # These are odd, or else what a pass might choose for something that it makes.
 _ODD_NAMES = {
     "%": ("%0", "%1", "%2", "%arg0", "%cst", "%c0", "%c1", "%v", "%-", "%$", "%a.b", "%i-1"),
