@@ -7,6 +7,18 @@ module @outer attributes {my.note = "a // b", my.sizes = array<i32: 1, 2>} {
   memref.global "private" constant @table : memref<2xi32> = dense<[1, 2]> {alignment = 8 : i64}
   memref.global @scratch : memref<4xf32> = uninitialized
   func.func private @external(i32 {my.flag}, f32) -> (i32 {my.kind = 1 : i8})
+  llvm.mlir.global internal constant @text("ab\00")
+  llvm.func @cbrtf(f32) -> f32
+  func.func @leftovers(%x: f32) -> (f32, i8) {
+    %u = llvm.mlir.undef : f32
+    %k = llvm.mlir.constant(1 : i64) : i64
+    %0 = llvm.intr.pow(%x, %u) : (f32, f32) -> f32
+    %1 = llvm.call @cbrtf(%0) : (f32) -> f32
+    %s = llvm.mlir.addressof @text : !llvm.ptr
+    %p = llvm.getelementptr inbounds %s[0, %k] : (!llvm.ptr, i64) -> !llvm.ptr, !llvm.array<3 x i8>
+    %2 = llvm.load %p : !llvm.ptr -> i8
+    return %1, %2 : f32, i8
+  }
   func.func @scalars(%a: i32, %x: f32 loc("a.c":1:2), %v: vector<4xf32>) -> i32 attributes {top} {
     %true = arith.constant true
     %c = arith.constant {my.tag} -3 : i32

@@ -110,7 +110,7 @@ def stream_of_blocks(b: ProgramText) -> None:
 
 
 def library_call(b: ProgramText) -> None:
-    """Add a call of a bounded function of the math library, or its intrinsic; or an unused undef."""
+    """Add a call of a bounded function of the math library or of its intrinsic, or an undef."""
     type_, name = b.element, b.choose.pick(("sin", "cos", "tanh"))
     if not is_float(type_):
         b.define(f"llvm.mlir.undef : {type_}")
