@@ -170,7 +170,7 @@ class FunctionAnalysis:
         self.name = symbol_name(nest.function)
         self.loops = [LoopAnalysis(nest, loop) for loop in nest.loops]
         single = {
-            (each.op, each.effect.memref): each
+            (each.op, each.effect.memref, each.effect.may_overrun): each
             for each in nest.accesses
             if each.effect and may_stray(each)
         }

@@ -9,7 +9,7 @@ from __future__ import annotations
 from typing import Final, NamedTuple
 
 from polyir.affine.expr import Expr, is_semi_affine
-from polyir.affine.intervals import interval_of
+from polyir.affine.intervals import Interval, interval_of
 from polyir.dialects.syntax.clauses import SEGMENT_SIZES
 from polyir.dialects.syntax.forms import Form, define
 from polyir.dialects.syntax.structured import (
@@ -36,6 +36,7 @@ from polyir.ir.verify import (
 )
 
 _NUMBERS: Final = INDEX_KIND | INTEGER | FLOAT
+_LONGEST: Final = 1 << 63
 _MAPS: Final = "indexing_maps"
 _ITERATORS: Final = "iterator_types"
 
@@ -74,6 +75,18 @@ class LinalgNest:
                 if (loop := plain_axis(result)) is not None:
                     found.setdefault(loop, (operand.value, axis))
         return [found[loop] for loop in sorted(found)]
+
+    def stays_inside(self, operand: LinalgOperand) -> bool:
+        """Return whether the types alone show that an array has each element that is asked for."""
+        extents, shape = self.extents(), operand.value.type.shape or ()
+        lengths = [(value.type.shape or ())[axis] for value, axis in extents]
+        for axis, result in enumerate(operand.map.results):
+            loop = plain_axis(result)
+            if loop is None or extents[loop] != (operand.value, axis):
+                low, high = _span(result, lengths)
+                if low < 0 or high >= shape[axis]:
+                    return False
+        return True
 
     def counters(self) -> list[tuple[Value, int]]:
         """Return the result of each `linalg.index` in the body, with the loop that it counts."""
@@ -172,11 +185,17 @@ def _verify_nest(op: Op) -> None:
             insist(op, _fits(result, sizes, size), f"has loops that do not fit {value.type}")
 
 
+def _span(subscript: Expr, lengths: list[int]) -> Interval:
+    """Return bounds on a subscript, in loops of these lengths."""
+    lasts = [_LONGEST if length == DYNAMIC else max(length - 1, 0) for length in lengths]
+    return interval_of(subscript, lambda key: (0, lasts[int(key[1:])]), (-_LONGEST, _LONGEST))
+
+
 def _fits(subscript: Expr, lengths: list[int], size: int) -> bool:
     """Return False only if loops of these lengths surely do not suit an axis of this size."""
     if size == DYNAMIC or subscript.depth():
         return True
-    low, high = interval_of(subscript, lambda key: (0, lengths[int(key[1:])] - 1), (-1, size))
+    low, high = _span(subscript, lengths)
     return low >= 0 and high < size and (plain_axis(subscript) is None or high == size - 1)
 
 
@@ -207,9 +226,13 @@ def _verify_named(op: Op) -> None:
 
 def _effects(op: Op) -> list[Effect]:
     nest = LinalgNest(op)
-    read = [each.value for each in (*nest.inputs, *[o for o in nest.outputs if o.is_read])]
-    reads = [Effect(EffectKind.READ, value) for value in read if value.type.kind == MEMREF]
-    return reads + [Effect(EffectKind.WRITE, each.value) for each in nest.outputs]
+    read = nest.inputs + [each for each in nest.outputs if each.is_read]
+    return [
+        Effect(kind, each.value, may_overrun=not nest.stays_inside(each))
+        for kind, operands in ((EffectKind.READ, read), (EffectKind.WRITE, nest.outputs))
+        for each in operands
+        if each.value.type.kind == MEMREF
+    ]
 
 
 def _evaluate(evaluator: Evaluator, op: Op) -> None:

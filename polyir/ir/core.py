@@ -377,10 +377,11 @@ class LoopRoles:
 class Effect:
     """What an op does to a memref: to `lanes` adjacent elements at `subscript`, or to any.
 
-    `value`, where it is known, is what the op reads from there or writes there.
+    `value`, where it is known, is what the op reads from there or writes there. Without a
+    subscript, the op touches only elements that the memref has, unless it `may_overrun`.
     """
 
-    __slots__ = ("kind", "lanes", "memref", "subscript", "value")
+    __slots__ = ("kind", "lanes", "may_overrun", "memref", "subscript", "value")
 
     def __init__(
         self,
@@ -389,7 +390,9 @@ class Effect:
         subscript: Application | None = None,
         value: Value | None = None,
         lanes: int = 1,
+        may_overrun: bool = False,
     ) -> None:
+        self.may_overrun = may_overrun
         self.kind, self.memref, self.subscript = kind, memref, subscript
         self.value, self.lanes = value, lanes
 

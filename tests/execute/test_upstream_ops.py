@@ -173,3 +173,34 @@ def test_an_axi_port_is_the_array_that_it_carries():
     assert array.tolist() == [1, 1]
     assert polyir.check(AXI, AXI.replace("%a[1]", "%a[2 - 1 * 1]")).verdict == "same"
     assert polyir.check(AXI, AXI.replace("%a[1]", "%a[0]")).verdict == "different"
+
+
+def generic(subscript, source):
+    return f"""linalg.generic {{indexing_maps = [affine_map<(i) -> ({subscript})>, {ROW}],
+        iterator_types = ["parallel"]}} ins({source}) outs(%m : memref<4xf32>) {{
+      ^bb0(%e: f32, %o: f32):
+        linalg.yield %e : f32
+      }}"""
+
+
+@pytest.mark.parametrize(
+    ("body", "answers"),
+    [
+        ("%0 = vector.transfer_read %m[%n], %x : memref<4xf32>, vector<2xf32>", [None]),
+        (
+            "%0 = index.constant 3\n%1 = vector.transfer_read %m[%0], %x {in_bounds = [true]}"
+            " : memref<4xf32>, vector<2xf32>",
+            [False],
+        ),
+        (generic("i + 1", "%w : memref<5xf32>"), []),
+        (generic("i mod 2 + 3", "%m : memref<4xf32>"), [None]),
+        (
+            "%0 = memref.cast %w : memref<5xf32> to memref<?xf32>\n"
+            + generic("i + 2", "%0 : memref<?xf32>"),
+            [None],
+        ),
+    ],
+)
+def test_what_may_leave_its_array_is_not_taken_to_be_in_bounds(body, answers):
+    found = [access.in_bounds for access in polyir.analyze(function(body))[0].accesses]
+    assert [answer for answer in found if answer is not True] == answers

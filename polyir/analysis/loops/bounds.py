@@ -76,6 +76,8 @@ class BoundsChecker:
 
     def _check(self, access: Access) -> Bounds:
         nest, indices, effect = self._nest, access.subscripts, access.effect
+        if effect is not None and effect.may_overrun:
+            return Bounds(None, f"polyir does not follow the subscripts of this {access.op.name}")
         if effect is not None and effect.subscript is None and not access.op.has(LOAD | STORE):
             if self._is_whole(effect.memref, access.op, 0):
                 return Bounds(True)
@@ -335,7 +337,7 @@ def may_stray(access: Access) -> bool:
         return False
     if effect.memref.type.item is not None:  # A single stream has no bounds.
         return False
-    if effect.subscript is not None or access.op.has(LOAD | STORE):
+    if effect.subscript is not None or effect.may_overrun or access.op.has(LOAD | STORE):
         return True
     view = view_of(effect.memref) if effect.memref.type.kind == MEMREF else None
     return view is not None and view.source is not None

@@ -146,7 +146,7 @@ def _effects(op: Op) -> list[Effect]:
     transfer = Transfer(op)
     kind, rank = EffectKind.READ if transfer.is_read else EffectKind.WRITE, len(transfer.corner)
     if transfer.checked or transfer.mask or transfer.axes != [rank - 1]:
-        return [Effect(kind, transfer.memref)]
+        return [Effect(kind, transfer.memref, may_overrun=True)]
     subscript = Application(identity_map(rank), transfer.corner)
     return [Effect(kind, transfer.memref, subscript, transfer.vector, transfer.lanes[0])]
 
