@@ -250,12 +250,14 @@ def check(
     trials: int = 200,
     max_steps: int | None = None,
     engine: str = "auto",
+    inputs: Any = None,
 ) -> CheckReport:
     """Run the public functions of both on the same inputs, and compare results and memory.
 
     Each function gets at most `trials` inputs and `max_steps` ops. Inputs on which `before` is
-    undefined are skipped, and all meet `assume`. With `top`,
-    only the function of that name is public. `engine` is as for `run`.
+    undefined are skipped, and all meet `assume`. With `top`, only the function of that name is
+    public. `inputs` are your own arguments for the top function, as a list or by name; it then
+    gets no others. `engine` is as for `run`.
     """
     from polyir.compare.check.checker import Checker
     from polyir.compare.check.runs import Settings
@@ -266,6 +268,11 @@ def check(
     settings = Settings(
         bool(noalias), _texts(assume), int(seed), int(trials), steps, known_engine(engine), stretch
     )
+    if inputs is not None:
+        from polyir.compare.check.given import GivenInputs, function_for_inputs
+
+        function = function_for_inputs(roots[0], top and top.removeprefix("@"))
+        settings = settings._replace(given=GivenInputs(function, inputs, bool(noalias)))
     return Checker(roots, settings, top and top.removeprefix("@")).report()
 
 

@@ -203,6 +203,13 @@ def write_output(path: str, data: bytes) -> None:
         raise UsageError(f"cannot write {path}: {error.strerror}") from None
 
 
+def is_plain_file(path: str) -> bool:
+    """Return whether output to `path` makes a regular file, beside which others can be put."""
+    if path == "-" or path.endswith("/") or _descriptor_named(path) is not None:
+        return False
+    return os.path.isfile(path) or not os.path.exists(path)
+
+
 def _descriptor_named(path: str) -> int | None:
     """Return the number of the open file that `path` leads to through `/dev/fd`, if it does."""
     folders = {os.path.realpath(name) for name in ("/dev/fd", "/proc/thread-self/fd")}

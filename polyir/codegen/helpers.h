@@ -186,3 +186,25 @@ int differs(const char *what, const T *array, long count, const S (&table)[N], c
     }
   return 0;
 }
+
+// part: polyir::load\(
+// Reads a testbench's table from beside this file, or from where Vitis copies it to run it.
+inline bool load(const char *name, void *table, unsigned long size) {
+  const char *source = __FILE__;
+  int folder = 0;
+  for (int k = 0; source[k]; ++k)
+    if (source[k] == '/' || source[k] == '\\') folder = k + 1;
+  char path[sizeof __FILE__ + 256];
+  std::snprintf(path, sizeof path, "%.*s%s", folder, source, name);
+  std::FILE *file = std::fopen(path, "rb");
+  if (!file && !(file = std::fopen(name, "rb"))) {
+    std::printf("cannot open %s, beside %s or in the working folder\n", name, source);
+    return false;
+  }
+  unsigned long found = std::fread(table, 1, size, file);
+  bool is_longer = std::fgetc(file) != EOF;
+  std::fclose(file);
+  if (found < size) std::printf("%s is too short: it has %lu bytes of %lu\n", name, found, size);
+  if (is_longer) std::printf("%s is too long: it should have %lu bytes\n", name, size);
+  return found == size && !is_longer;
+}

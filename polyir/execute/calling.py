@@ -31,7 +31,7 @@ class Runner:
     def call(self, name: str, given: Sequence[Any], max_steps: int | None, engine: str) -> Any:
         """Run a function with fresh globals, and return None, its result or a tuple."""
         if name not in self._functions:
-            self._functions[name] = _find_function(self.root, name)
+            self._functions[name] = find_function(self.root, name)
         function = self._functions[name]
         signature = signature_of(function)
         arguments = Arguments(given, [unwrapped(type_) for type_ in signature.inputs])
@@ -49,7 +49,8 @@ class Runner:
         return tuple(results) if len(results) > 1 else results[0] if results else None
 
 
-def _find_function(root: Op, name: str) -> Op:
+def find_function(root: Op, name: str) -> Op:
+    """Return the function with a body that has this name."""
     with suppress(UnknownNameError):
         found = find_symbol(root, name)
         if is_defined_function(found):

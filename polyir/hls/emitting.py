@@ -57,22 +57,34 @@ def emit(
     noalias: bool = False,
     testbench: bool = False,
     target: str = "hls",
+    inputs: Any = None,
 ) -> str:
     """Return one self-contained C++ file. `source` is a module, text, a kernel or a schedule.
 
     With `top`, it holds only that function and those that it calls. `noalias` promises that the
     arrays passed from outside do not overlap. `testbench` adds a `main` that compares the
-    functions with the interpreter. An op that has no C++ raises ParseError, with its place.
-    The `target` "c" gives plain C99 instead, without pragmas.
+    functions with the interpreter. So do `inputs`: your own arguments for the top function, as a
+    list or by name. An op that has no C++ raises ParseError, with its place. The `target` "c"
+    gives plain C99 instead, without pragmas.
     """
     if target not in TARGETS:
         raise UnknownNameError(f"unknown target '{target}'; the targets are {', '.join(TARGETS)}")
-    if target == "c" and testbench:
-        raise ArgumentValueError("a testbench is C++ for Vitis, so it needs the target hls")
-    design = _Design(source, top, noalias, target == "c")
-    if target == "c":
-        return c_file(design.code())
-    return _file(design.code() + ("\n" + design.testbench(False) if testbench else ""))
+    if testbench or inputs is not None:
+        if target == "c":
+            raise ArgumentValueError("a testbench is C++ for Vitis, so it needs the target hls")
+        return with_testbench(source, top, noalias, inputs, None)[0]
+    code = _Design(source, top, noalias, target == "c").code()
+    return c_file(code) if target == "c" else _file(code)
+
+
+def with_testbench(
+    source: Any, top: str | None, noalias: bool, inputs: Any, stem: str | None
+) -> tuple[str, dict[str, bytes]]:
+    """Return a file with a `main`, and its data files, whose names start with `stem`, if any."""
+    design = _Design(source, top, noalias)
+    code = design.code()
+    main, data = design.testbench(False, inputs, stem)
+    return _file(f"{code}\n{main}"), data
 
 
 def write_project(
@@ -83,10 +95,12 @@ def write_project(
     noalias: bool = False,
     part: str = DEFAULT_PART,
     clock: float = DEFAULT_CLOCK,
+    inputs: Any = None,
 ) -> None:
     """Write kernel.cpp, testbench.cpp, hls_config.cfg and run.tcl: all of them, or none.
 
-    `clock` is the period in nanoseconds. If polyir can make up no input that the top function is
+    Large test data goes in `testbench_*.bin`. `clock` is the period in nanoseconds, and `inputs`
+    are as for `emit`. If there are none, and polyir can make up none that the top function is
     defined for, there is a DirectiveWarning, and the testbench is left for you to fill in.
     """
     if not re.fullmatch(r"[\w.-]+", part, re.ASCII):
@@ -99,17 +113,21 @@ def write_project(
         raise PolyirError(f"a project needs one top function; name one (there are: {names})")
     texts, header = {"kernel.cpp": _file(design.code())}, design.unit.headers[design.top] + ";\n\n"
     try:
-        texts["testbench.cpp"], is_tested = _file(header + design.testbench(True)), True
+        main, data = design.testbench(True, inputs, "testbench")
+        texts["testbench.cpp"], is_tested = _file(header + main), True
     except PolyirError as error:
+        if inputs is not None:
+            raise
+        data = {}
         warn_unhonoured(design.top, f"testbench.cpp is left for you to fill in: {error}")
         empty = _file(header + _EMPTY_MAIN).removeprefix(BANNER)
         is_tested = _is_hand_written(Path(folder, "testbench.cpp"), empty)
         if not is_tested:
             texts["testbench.cpp"] = empty
     name = design.unit.function_names[design.top]
-    texts["hls_config.cfg"] = _configuration(name, part, clock)
-    texts["run.tcl"] = _script(name, part, clock, is_tested)
-    _write_files(Path(folder), texts)
+    texts["hls_config.cfg"] = _configuration(name, part, clock, list(data))
+    texts["run.tcl"] = _script(name, part, clock, is_tested, list(data))
+    _write_files(Path(folder), {name: text.encode() for name, text in texts.items()} | data)
 
 
 def _is_hand_written(testbench: Path, empty: str) -> bool:
@@ -120,11 +138,11 @@ def _is_hand_written(testbench: Path, empty: str) -> bool:
     return text != empty and not text.startswith(BANNER)
 
 
-def _write_files(folder: Path, texts: dict[str, str]) -> None:
+def _write_files(folder: Path, contents: dict[str, bytes]) -> None:
     missing = [each for each in (folder, *folder.parents) if not os.path.exists(each)]
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        replace_files({str(folder / name): text.encode() for name, text in texts.items()})
+        replace_files({str(folder / name): data for name, data in contents.items()})
     except OSError as error:
         for each in missing:
             with suppress(OSError):
@@ -181,13 +199,18 @@ class _Design:
         writers = [CWriter(self.unit, each, pragmas, RULES) for each in self._functions]
         return write_functions(writers, self.top)
 
-    def testbench(self, is_apart: bool) -> str:
-        """Return a testbench for the entries. `is_apart` says that it has a file of its own."""
+    def testbench(
+        self, is_apart: bool, inputs: Any, stem: str | None
+    ) -> tuple[str, dict[str, bytes]]:
+        """Return a testbench and its data files. `is_apart` says that it has a file of its own."""
+        from polyir.hls.data_tables import DataFiles
         from polyir.hls.testbench import write_testbench
 
         if not self.entries:
             raise PolyirError("the file has no function to test")
-        return write_testbench(self.unit, self._root, self.entries, is_apart)
+        data = None if stem is None else DataFiles(stem)
+        text = write_testbench(self.unit, self._root, self.entries, is_apart, inputs, data)
+        return text, {} if data is None else data.contents
 
 
 def _require_only_symbols(table: Op) -> None:
@@ -203,7 +226,8 @@ def _file(code: str) -> str:
     return source_file(code, files("polyir.hls") / "stand_in.h")
 
 
-def _configuration(top: str, part: str, clock: float) -> str:
+def _configuration(top: str, part: str, clock: float, data: list[str]) -> str:
+    listed = "".join([f"tb.file={name}\n" for name in data])
     return f"""\
 # Written by polyir. Simulate, and then synthesise, in this folder:
 #   vitis-run --mode hls --csim --config hls_config.cfg --work_dir work
@@ -217,11 +241,12 @@ syn.top={top}
 syn.file=kernel.cpp
 syn.cflags={_FLAGS}
 tb.file=testbench.cpp
-tb.cflags={_FLAGS}
+{listed}tb.cflags={_FLAGS}
 """
 
 
-def _script(top: str, part: str, clock: float, is_tested: bool) -> str:
+def _script(top: str, part: str, clock: float, is_tested: bool, data: list[str]) -> str:
+    listed = "".join([f"add_files -tb {name}\n" for name in data])
     return f"""\
 # Written by polyir. Run it in this folder: vitis-run --mode hls --tcl run.tcl
 # Versions of Vitis that have no vitis-run take: vitis_hls -f run.tcl
@@ -229,7 +254,7 @@ open_project -reset project
 set_top {top}
 add_files kernel.cpp -cflags "{_FLAGS}"
 add_files -tb testbench.cpp -cflags "{_FLAGS}"
-open_solution -reset solution -flow_target vivado
+{listed}open_solution -reset solution -flow_target vivado
 set_part {{{part}}}
 create_clock -period {clock:g} -name default
 {"csim_design" if is_tested else "# Once testbench.cpp has inputs, add: csim_design"}

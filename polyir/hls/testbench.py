@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator, Sequence
 from itertools import product
 from typing import Any, NamedTuple
@@ -11,21 +10,23 @@ from polyir.affine.expr import constant
 from polyir.analysis.values.assumptions import Assumptions
 from polyir.codegen.arrays import CArray, Held
 from polyir.codegen.functions import call
-from polyir.codegen.numbers import DOUBLE, LONG, SINGLE, Number, Scalar, literal
+from polyir.codegen.numbers import SINGLE, Number, Scalar, literal
 from polyir.codegen.pragma_hook import PragmaHook
-from polyir.codegen.unit import TranslationUnit, initialiser, placed_at
+from polyir.codegen.unit import TranslationUnit, placed_at
 from polyir.codegen.writer import CWriter
+from polyir.compare.check.given import GivenInputs, only_function
 from polyir.compare.check.inputs import Inputs, Trial
 from polyir.dialects.func.ops import signature_of
 from polyir.execute.errors import ExecutionError, StepLimitError
 from polyir.execute.interpreter.machine import Machine
 from polyir.execute.interpreter.memory import Memref, Tensor, duplicates, row_major
-from polyir.execute.interpreter.scalars import POISON
+from polyir.hls.data_tables import DataFiles, Tables, defined_in
 from polyir.hls.stream_tests import StreamUnderTest, tame_streams
 from polyir.ir.core import Op
 from polyir.ir.literals import signed
 from polyir.ir.symbols import symbol_name
 from polyir.ir.types import INDEX_KIND, INTEGER, Type, stream_in, unwrapped
+from polyir.support.errors import ArgumentValueError
 
 _MAX_RUNS = 8  # This many runs test one function.
 _MAX_TRIALS = 120
@@ -35,7 +36,6 @@ _ENOUGH_ELEMENTS = 4_000
 _TAME_TRIALS = 6
 # Elements from these ranges serve as subscripts or divisors, where arbitrary ones do not.
 _TAME_RANGES = (range(8), range(1, 4), range(2), range(1, 2), range(1))
-_TILE = 4099  # A large input repeats with this period.
 
 
 class _Run(NamedTuple):
@@ -72,26 +72,43 @@ def _runs(
         ):
             continue
         arguments = inputs.values(trial)
-        lists = [_storage(each) for each in arguments if isinstance(each, Memref | Tensor)]
         if tame is not None:
             _tame(arguments, inputs.types, tame)
-        initial, state = {id(each): list(each) for each in lists}, machine.globals
+        state = machine.globals
         machine.reset(_MAX_STEPS if not count else 10 * _ENOUGH_STEPS)
         machine.globals = dict(zip(state, duplicates([*state.values()]), strict=True))
         try:
-            results = machine.run(function, arguments)
+            run = _call(machine, function, arguments)
         except ExecutionError as error:
             failure, machine.globals = failure or error, state
             if isinstance(error, StepLimitError):
                 break
             continue
-        yield _Run(arguments, initial, results, {k: v.items() for k, v in machine.globals.items()})
+        yield run
         count, steps = count + 1, steps + machine.steps_used()
         if count == _MAX_RUNS or steps > _ENOUGH_STEPS or count * inputs.size > _ENOUGH_ELEMENTS:
             break
     if not count:
         cause = f"; one gave: {str(failure).splitlines()[0]}" if failure else ""
         raise ExecutionError(f"polyir found no input to test @{symbol_name(function)} on{cause}")
+
+
+def _given_run(unit: TranslationUnit, machine: Machine, inputs: GivenInputs) -> _Run:
+    arguments, numbers = inputs.values(Trial(0, {}, {}, False)), dict[int, Number]()
+    for position, value in enumerate(arguments):
+        if isinstance(value, Memref):
+            number = unit.number(inputs.types[position], (inputs.function, "itypes", position))
+            if numbers.setdefault(id(value.data), number) != number:
+                raise ArgumentValueError("inputs that overlap must have the same type in C++")
+    machine.reset(_MAX_STEPS)
+    return _call(machine, inputs.function, arguments)
+
+
+def _call(machine: Machine, function: Op, arguments: list[Any]) -> _Run:
+    lists = [_storage(each) for each in arguments if isinstance(each, Memref | Tensor)]
+    initial = {id(each): list(each) for each in lists}
+    results = machine.run(function, arguments)
+    return _Run(arguments, initial, results, {k: v.items() for k, v in machine.globals.items()})
 
 
 def _tame(arguments: list[Any], types: Sequence[Type], span: range) -> None:
@@ -107,30 +124,12 @@ def _tame(arguments: list[Any], types: Sequence[Type], span: range) -> None:
 class _RunWriter:
     """Writes the inputs and the checks of one run, as tables of the plainest type that fits."""
 
-    def __init__(self, w: CWriter, label: str) -> None:
-        self._w, self._label = w, label
-        self._tables: dict[str, str] = {}
-
-    def _table(self, items: Sequence[Any], element: Number, is_input: bool) -> str:
-        number = LONG if element.is_ap_int and element.width < 64 else element
-        number = DOUBLE if element.is_float and not is_input else number
-        values = [0 if _is_undefined(item) else item for item in items] or [0]
-        if not element.is_float:
-            values = [literal(value, element).known for value in values]
-        if all(repr(values[k]) == repr(values[k - _TILE]) for k in range(_TILE, len(values))):
-            values = values[:_TILE]
-        if number == DOUBLE and not is_input:
-            values = [math.nan if value != value else float(value) for value in values]
-        text = f"[{len(values)}] = {initialiser(values, number, [len(values)])}"
-        if f"{number}{text}" not in self._tables:
-            name = self._w.code.names.fresh("given" if is_input else "expected")
-            self._w.code.say(f"static const {number} {name}{text};")
-            self._tables[f"{number}{text}"] = name
-        return self._tables[f"{number}{text}"]
+    def __init__(self, w: CWriter, label: str, files: DataFiles | None) -> None:
+        self._w, self._label, self._tables = w, label, Tables(w.code, files)
 
     def filled(self, wish: str, items: Sequence[Any], element: Number) -> str:
         """Declare an array that holds `items`, and return its name."""
-        code, table = self._w.code, self._table(items, element, True)
+        code, table = self._w.code, self._tables.numbers(wish, items, element, True)
         name = code.names.fresh(wish)
         code.say(f"static {element} {name}[{max(len(items), 1)}];")
         code.say(f"polyir::fill({name}, {len(items)}, {table});")
@@ -138,31 +137,29 @@ class _RunWriter:
 
     def expect(self, what: str, pointer: str, items: Sequence[Any], element: Number) -> None:
         """Write a check that the elements at `pointer` are `items`, wherever those are defined."""
-        marks = "".join(["0" if _is_undefined(item) else "1" for item in items])
-        if "1" in marks and element.is_bf16:  # Its array holds bits, so it is widened first.
+        defined = defined_in(items)
+        if defined.any() and element.is_bf16:  # Its array holds bits, so it is widened first.
             code, count = self._w.code, len(items)
             name, k = code.names.fresh("widened"), code.names.fresh("k")
             code.say(f"static float {name}[{count}];")
             with code.block(f"for (long {k} = 0; {k} < {count}; ++{k})"):
                 code.say(f"{name}[{k}] = polyir::from_bf16(({pointer})[{k}]);")
             self.expect(what, name, items, SINGLE)
-        elif "1" in marks:
-            table, defined = self._table(items, element, False), f'"{marks}"'
-            rest = f"{len(items)}, {table}, {defined if '0' in marks else 'nullptr'}"
+        elif defined.any():
+            table = self._tables.numbers(what, items, element, False)
+            rest = f"{len(items)}, {table}, {self._tables.marks(what, defined)}"
             test = f'polyir::differs("{self._label}: {what}", {pointer}, {rest})'
             self._w.code.say(f"polyir_failures += {test};")
-
-
-def _is_undefined(item: Any) -> bool:
-    return item is None or item is POISON
 
 
 def _flat(array: CArray) -> str:
     return f"({array.element} *){array.name}"
 
 
-def _write_run(w: CWriter, function: Op, run: _Run, label: str, sees_globals: bool) -> None:
-    run_writer, arguments, signature = _RunWriter(w, label), list[Held](), signature_of(function)
+def _write_run(
+    w: CWriter, function: Op, run: _Run, run_writer: _RunWriter, sees_globals: bool
+) -> None:
+    arguments, signature = list[Held](), signature_of(function)
     stores: dict[int, tuple[str, Any, Number]] = {}
     streams: list[StreamUnderTest] = []
     for position, value in enumerate(run.arguments):
@@ -210,13 +207,21 @@ def _spread(array: CArray, items: list[Any]) -> list[Any]:
 
 
 def write_testbench(
-    unit: TranslationUnit, root: Op, functions: Sequence[Op], is_apart: bool
+    unit: TranslationUnit,
+    root: Op,
+    functions: Sequence[Op],
+    is_apart: bool,
+    given: Any = None,
+    files: DataFiles | None = None,
 ) -> str:
     """Return a `main` that tests the functions.
 
     One that `is_apart`, in a file of its own, also serves co-simulation, which allows no
-    overlapping arrays and hides globals.
+    overlapping arrays and hides globals. `given` are the user's arguments, and `files` takes
+    the large tables.
     """
+    noalias = unit.noalias or is_apart
+    inputs = None if given is None else GivenInputs(only_function(functions), given, noalias)
     machine, texts, names = Machine(root), list[str](), list[str]()
     for function in functions:
         w = CWriter(unit, function, PragmaHook(), {})
@@ -224,10 +229,15 @@ def write_testbench(
         names.append(unit.names.fresh("check_" + kernel))
         with placed_at(function), w.code.block(f"static int {names[-1]}()"):
             w.code.say("int polyir_failures = 0;")
-            runs = _runs(unit, machine, root, function, unit.noalias or is_apart)
+            runs = (
+                _runs(unit, machine, root, function, noalias)
+                if inputs is None
+                else [_given_run(unit, machine, inputs)]
+            )
             for number, run in enumerate(runs):
                 with w.code.block(""):
-                    _write_run(w, function, run, f"{kernel}, run {number}", not is_apart)
+                    run_writer = _RunWriter(w, f"{kernel}, run {number}", files)
+                    _write_run(w, function, run, run_writer, not is_apart)
             w.code.say("return polyir_failures;")
         texts.append(w.code.text())
     calls = "".join([f"  failures += {name}();\n" for name in names])

@@ -15,7 +15,7 @@ from polyir.codegen.tidy.expressions import read_tree
 from polyir.codegen.unit import TranslationUnit
 from polyir.codegen.writer import CWriter
 from polyir.hls.emitting import emit
-from support.compiling import assert_all_pass
+from support.compiling import assert_all_pass, build_and_run
 
 
 def statements(text):
@@ -199,12 +199,31 @@ class Chains:
         return "\n".join([head, *self.lines, "}\nreturn\n}"])
 
 
+def extreme_inputs(count):
+    rng, inputs = random.Random(0), []
+    for t in INTEGERS + FLOATS:
+        width = int(t[1:])
+        half = 1 << width - 1
+        values = [0, -1, -half, half - 1, *[rng.randrange(-half, half) for _ in range(4)]]
+        dtype = "f" + str(width // 8) if t in FLOATS else np.int64 if width <= 64 else object
+        if t in FLOATS:
+            values = [0.0, -0.0, np.inf, np.nan, 6e4, *[rng.uniform(-9, 9) for _ in range(9)]]
+        inputs += [np.array(rng.choices(values, k=20), dtype), np.zeros((count, 16), dtype)]
+    return inputs
+
+
 def test_folded_expressions_give_the_interpreters_bits(tmp_path):
     program = Chains(0).program(60)
     lines = emit(program).partition("\nvoid f(")[2].splitlines()
     assert len(lines) < program.count("\n") // 2
     assert max(len(line) for line in lines if "std::isnan" not in line) <= 110
-    assert_all_pass(tmp_path, [program, SWAPS, NEGATED_ZERO, GEMM, LABELLED])
+    (tmp_path / "test.cpp").write_text(emit(program, inputs=extreme_inputs(60)))
+    done = build_and_run(tmp_path, "test.cpp", flags=["-fsanitize=undefined"])
+    assert (done.stdout, done.stderr) == ("PASS\n", "")
+
+
+def test_what_folding_could_get_wrong_still_runs_alike(tmp_path):
+    assert_all_pass(tmp_path, [SWAPS, NEGATED_ZERO, GEMM, LABELLED])
 
 
 LABELLED = function("""

@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 
 from polyir.api.module import check
+from polyir.cli.arguments import add_inputs, read_arguments
 from polyir.cli.common import (
     NO,
     UNKNOWN,
@@ -25,6 +26,7 @@ def configure(parser: argparse.ArgumentParser, _name: str) -> None:
     parser.add_argument("second", metavar="B", help="the rewritten one")
     add_promises(parser)
     add_top(parser)
+    add_inputs(parser, "run the top function on these, and on no made-up inputs")
     parser.add_argument("--seed", type=int, default=0, help="for the inputs (default: 0)")
     add_count(parser, "--trials", 200, "the most inputs to try on one function")
     add_steps(parser, "ops to run for one function, over all its inputs (default: seconds' worth)")
@@ -44,6 +46,7 @@ def run(options: argparse.Namespace) -> int:
         trials=options.trials,
         max_steps=options.max_steps,
         engine=options.engine,
+        inputs=None if options.inputs is None else read_arguments(options.inputs),
     )
     print(to_json(report._asdict()) if options.json else f"{report.verdict}\n{report}")
     return {"same": YES, "different": NO, "unknown": UNKNOWN}[report.verdict]

@@ -3,17 +3,27 @@
 from __future__ import annotations
 
 import argparse
+from pathlib import Path
 
+from polyir.cli.arguments import add_inputs, read_arguments
 from polyir.cli.common import (
     DONE,
     UsageError,
     add_noalias,
     add_switch,
     encode,
+    is_plain_file,
     read_module,
     write_output,
 )
-from polyir.hls.emitting import DEFAULT_CLOCK, DEFAULT_PART, TARGETS, emit, write_project
+from polyir.hls.emitting import (
+    DEFAULT_CLOCK,
+    DEFAULT_PART,
+    TARGETS,
+    emit,
+    with_testbench,
+    write_project,
+)
 
 
 def configure(parser: argparse.ArgumentParser, _name: str) -> None:
@@ -28,6 +38,7 @@ def configure(parser: argparse.ArgumentParser, _name: str) -> None:
     add_switch(
         parser, "--testbench", "add a main that checks the kernel against the interpreter's results"
     )
+    add_inputs(parser, "test the top function on these, and on no made-up inputs")
     parser.add_argument(
         "--project", metavar="DIR", help="write the kernel, a testbench and Vitis's settings"
     )
@@ -52,8 +63,15 @@ def run(options: argparse.Namespace) -> int:
         raise UsageError("--project is for Vitis, so it needs --target hls")
     module = read_module(options.file)
     shared = {"top": options.top, "noalias": options.noalias}
+    shared["inputs"] = None if options.inputs is None else read_arguments(options.inputs)
+    is_tested = options.testbench or options.inputs is not None
     if options.project is not None:
         write_project(module, options.project, part=options.part, clock=options.clock, **shared)
+    elif is_tested and options.target == "hls" and is_plain_file(options.output or "-"):
+        output = Path(options.output)
+        text, data = with_testbench(module, stem=output.stem, **shared)
+        for name, contents in [*data.items(), (output.name, encode(text))]:
+            write_output(str(output.with_name(name)), contents)
     else:
         text = emit(module, testbench=options.testbench, target=options.target, **shared)
         write_output(options.output or "-", encode(text))

@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from polyir.api import module as api
+from polyir.cli.arguments import HELP, read_arguments
 from polyir.cli.common import (
     DONE,
     UNKNOWN,
@@ -25,13 +26,15 @@ from polyir.cli.common import (
     write_output,
 )
 from polyir.execute.errors import StepLimitError
+from polyir.execute.interpreter.arrays import in_order
+from polyir.execute.interpreter.calling import find_function
 
 
 def configure(parser: argparse.ArgumentParser, _name: str) -> None:
     """Add the arguments of `polyir run`."""
     parser.add_argument("file", metavar="FILE", help="MLIR text; - is standard input")
     parser.add_argument("function", metavar="FUNCTION", help="its name, with or without @")
-    parser.add_argument("arguments", nargs="*", metavar="ARG", help="a number, or a .npy file")
+    parser.add_argument("arguments", nargs="*", metavar="ARG", help=HELP)
     parser.add_argument(
         "-o", "--output", metavar="DIR", help="save the arrays here, as arg0.npy, result0.npy, ..."
     )
@@ -43,7 +46,9 @@ def configure(parser: argparse.ArgumentParser, _name: str) -> None:
 def run(options: argparse.Namespace) -> int:
     """Call the function, print or save its results and arrays, and return the exit status."""
     module = read_module(options.file)
-    arguments = [_argument(text) for text in options.arguments]
+    arguments = read_arguments(options.arguments)
+    if isinstance(arguments, dict):
+        arguments = in_order(arguments, find_function(module._printed_root(), options.function))
     try:
         # What the program prints must not get into the JSON.
         with redirect_stdout(sys.stderr if options.json else sys.stdout):
@@ -67,23 +72,6 @@ def run(options: argparse.Namespace) -> int:
     else:
         print("".join([f"{name} = {value!s}\n" for name, value in shown.items()]), end="")
     return DONE
-
-
-def _argument(text: str) -> Any:
-    if text in ("true", "false"):
-        return text == "true"
-    for read in (int, lambda digits: int(digits, 0), float):
-        try:
-            return read(text)
-        except ValueError:
-            continue
-    try:
-        with open(text, "rb") as file:
-            return np.lib.format.read_array(file, allow_pickle=False)
-    except OSError as error:
-        raise UsageError(f"'{text}' is no number, and cannot be read: {error.strerror}") from None
-    except (ValueError, MemoryError) as error:
-        raise UsageError(f"{text} is not a .npy array of numbers: {error}") from None
 
 
 def _saved(value: Any, folder: str, name: str) -> Any:

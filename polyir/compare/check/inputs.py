@@ -70,6 +70,7 @@ class Inputs:
 
     def __init__(self, twins: tuple[Op, Op], related: list[Op], noalias: bool, seed: int) -> None:
         self.types = tuple(map(unwrapped, signature_of(twins[0]).inputs))
+        self.function = twins[0]
         self._names = [value.name for value in twins[0].entry().arguments]
         for type_ in self.types:
             if not has_bits(number_type_in(type_)):
@@ -109,7 +110,7 @@ class Inputs:
             planned = [dict(key) for key in (keys if several else dict.fromkeys(keys))] + planned
         for number, fixed in enumerate(planned[: (count // 2 or 1) if self._pairs else count]):
             integers = {k: fixed.get(k, rng.choice(_SWEEP)) for k in self._integers}
-            integers = _within_assumptions(assumptions, self._twins[0], integers)
+            integers = within_assumptions(assumptions, self._twins[0], integers)
             yield Trial(rng.getrandbits(32), integers, {}, number % 4 == 3)
             for turn in range((1 if self._integers else 3) if self._pairs and count > 1 else 0):
                 yield Trial(rng.getrandbits(32), integers, self._overlaps(number + turn), False)
@@ -131,7 +132,7 @@ class Inputs:
             # The integers may be bounds or indices, so they stay below the sizes.
             limit = max(min([8, *trial.sizes]), 2)
             integers = {k: rng.randrange(1, limit) for k in self._integers} | trial.integers
-            integers = _within_assumptions(assumptions, self._twins[0], integers)
+            integers = within_assumptions(assumptions, self._twins[0], integers)
             yield trial._replace(seed=rng.getrandbits(32), integers=integers)
 
     def _large_trials(self) -> list[Trial]:
@@ -250,7 +251,7 @@ class Inputs:
         return ", ".join(parts) or "no arguments"
 
 
-def _within_assumptions(assumptions: Assumptions, function: Op, integers: _Integers) -> _Integers:
+def within_assumptions(assumptions: Assumptions, function: Op, integers: _Integers) -> _Integers:
     """Return integers that meet the assumptions, keeping as many of the given ones as can be."""
     model, solver = IntegerModel(), Solver()
     conditions = assumptions.in_terms_of(function, model)

@@ -46,6 +46,7 @@ class Settings(NamedTuple):
     max_steps: int
     engine: str = AUTO
     stretch: int = 1  # A compiled run may take this many steps for one of `max_steps`.
+    given: Inputs | None = None  # These are the user's own, for one function of A.
 
 
 class PairedRuns:
@@ -119,7 +120,8 @@ class PairedRuns:
         related = [p.units[each].op for p in self._programs for each in p.reachable([name])]
         twins = ours.op, twin.op if twin.is_function else ours.op
         inputs = Inputs(twins, related, self._settings.noalias, self._settings.seed)
-        self._inputs[name] = inputs
+        given = self._settings.given
+        inputs = self._inputs[name] = given if given and given.function is ours.op else inputs
         limit = self._settings.trials if may_differ else min(self._settings.trials, 16)
         usual = inputs.trials(limit, self._assumptions)
         probes = inputs.probes(self._assumptions, self._variables_as_arguments(name))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import numbers
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from polyir.execute.errors import ExecutionError, UndefinedBehaviorError
@@ -18,6 +18,7 @@ from polyir.execute.interpreter.packed import (
     wrapped,
 )
 from polyir.execute.interpreter.scalars import POISON
+from polyir.ir.core import Op
 from polyir.ir.encoded import FLOAT_DIGITS, fixed_format, has_bits
 from polyir.ir.floats import format_of
 from polyir.ir.literals import signed, to_bits
@@ -42,6 +43,24 @@ def dtype_of(element: Type) -> Any:
     size = next((size for size in (1, 2, 4, 8) if element.width <= 8 * size), 0)
     kind = "u" if element.key.startswith("u") else "i"
     return np.dtype(bool if element.key == "i1" else f"{kind}{size}" if size else object)
+
+
+def in_order(given: Mapping[Any, Any], function: Op) -> list[Any]:
+    """Return arguments that are named after their parameters, or as `arg0` or `arr_0` by place."""
+    names = [value.name.removeprefix("%") for value in function.entry().arguments]
+    places = {f"{start}{k}": k for start in ("arg", "arr_") for k in range(len(names))}
+    places |= {name: k for k, name in enumerate(names)}
+    found: dict[int, Any] = {}
+    for key, value in given.items():
+        place = places.get(str(key).removeprefix("%"))
+        if place is None:
+            raise ExecutionError(f"no parameter is called '{key}'; there are: {', '.join(names)}")
+        if place in found:
+            raise ExecutionError(f"'{names[place]}' is given twice")
+        found[place] = value
+    if missing := [name for k, name in enumerate(names) if k not in found]:
+        raise ExecutionError(f"nothing is given for {', '.join(missing)}")
+    return [found[k] for k in range(len(names))]
 
 
 class Arguments:
