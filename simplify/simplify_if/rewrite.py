@@ -10,6 +10,7 @@ from polyir.analysis.values.affine_rules import is_top_level, is_valid_symbol, m
 from polyir.analysis.values.facts import TELLING, Facts, given_by, is_guard
 from polyir.dialects.affine.build import set_applications
 from polyir.dialects.arith.ops import neutral_truth
+from polyir.dialects.hcl.marks import would_change_sign
 from polyir.ir.core import Block, Op, Value
 from polyir.ir.traits import SELECT
 from polyir.simplify.context import PassContext, inner_blocks, top_blocks
@@ -111,6 +112,10 @@ class GuardSimplifier:
         values = given_by(guard, side)
         if not _can_stand_in(guard, values):
             problem = "the value that it yields would not be a valid affine symbol"
+            context.missed(guard, f"kept, although {reason}: {problem}")
+            return
+        if any(map(would_change_sign, guard.results, values)):
+            problem = "only one of its result and what it yields is marked unsigned"
             context.missed(guard, f"kept, although {reason}: {problem}")
             return
         self.rewriter.replace_values(guard.results, values)

@@ -13,6 +13,7 @@ import pytest
 import polyir
 from polyir.hls import Fixed, UFixed, emit, int8, kernel
 from support.compiling import SANITISED, assert_all_pass, build_and_run
+from support.outside import need
 from support.running import CASES
 
 HEADERS = os.environ.get("POLYIR_AP_TYPES")  # This folder has Xilinx's ap_fixed.h.
@@ -77,7 +78,7 @@ def nearest(number, dtype):
     return min(finite, key=lambda x: abs(Fraction(float(x)) - number)) if guess in finite else guess
 
 
-def fixed_point_table(t):
+def fixed_point_table(t, widest=70):
     """Each line comes with its result's type, and with what it gives for `x`, `y` and `j`."""
     step, size, lines = Fraction(1, 2**t.fraction), len(t.patterns()), []
 
@@ -106,7 +107,7 @@ def fixed_point_table(t):
         for n in (3, 200):
             line = f"%t = arith.constant {n} : i32\n{shift}"
             add(line, t, lambda x, *_, power=sign * n: x * Fraction(2) ** power)
-    for other in (Format(9, 0, True), Format(16, 12), Format(70, 33), Format(4, 20)):
+    for other in (Format(9, 0, True), Format(16, 12), Format(widest, 33), Format(4, 20)):
         add(f"%r = allo.fixed_to_fixed(%x) : {t} -> {other}", other, lambda x, *_: x)
     for n in (1, 8, 13, 64):
         cast = f"allo.fixed_to_int(%x) : {t} -> i{n}"
@@ -136,7 +137,7 @@ def fixed_point_table(t):
     return table((head, loads), (size, size), lines), lines, given
 
 
-def bit_table(width):
+def bit_table(width, widest=80):
     """The reference works on strings of digits, lowest first."""
     t, lines, patterns = f"i{width}", [], Format(width, 0).patterns()
     spans = [(0, 0), (width - 1, 0), (width - 1, width - 1), (width // 2, width // 3)]
@@ -166,7 +167,7 @@ def bit_table(width):
                 f"%th = arith.constant {span[0]} : index\n%tl = arith.constant {span[1]} : index\n"
             )
             at = "%th, %tl"
-        for size in (3, 80):
+        for size in (3, widest):
             line = f"{start}%r = hcl.get_slice(%x : {t}, {at}) -> i{size}"
             add(line, size, lambda x, *own, span=span: get_slice(x, *(span or own)))
         line = f"{start}%r = hcl.set_slice(%x : {t}, {at}, %t : i3) -> {t}"
@@ -193,6 +194,23 @@ TABLES = [*[(fixed_point_table, t) for t in FORMATS], *[(bit_table, n) for n in 
 def test_the_interpreter_agrees_with_exact_arithmetic(make, type_):
     text, lines, given = make(type_)
     for found, (line, _, meaning) in zip(polyir.run(polyir.parse(text), "f"), lines, strict=True):
+        assert found.tolist() == [[meaning(*each) for each in row] for row in given], line
+
+
+@pytest.mark.long
+@pytest.mark.parametrize(
+    ("make", "type_"),
+    [
+        (fixed_point_table, Format(12, 4)),
+        (fixed_point_table, Format(32, 32, True)),
+        (bit_table, 13),
+    ],
+)
+def test_compiled_c_agrees_with_exact_arithmetic(make, type_):
+    need("cc")
+    text, lines, given = make(type_, widest=60)
+    results = polyir.run(polyir.parse(text), "f", engine="native")
+    for found, (line, _, meaning) in zip(results, lines, strict=True):
         assert found.tolist() == [[meaning(*each) for each in row] for row in given], line
 
 
@@ -376,6 +394,21 @@ def test_these_ops_leave_a_loop_parallel_and_a_print_does_not():
     assert not is_parallel(BIT.replace("affine.store", "hcl.print(%y) : i1\naffine.store"))
     assert "o[i] = ap_fixed<20, 12>(a[i]);" in emit(WIDEN)
     assert "a[i] >> 3" in emit(BIT)
+
+
+def test_a_memory_space_binds_fixed_point_numbers_and_structs():
+    text = """memref.global "private" constant @g : memref<2xi64> = dense<[1, 2]>
+    func.func @f() {
+      %a = memref.alloc() : memref<8x!allo.Fixed<12,4>, 35 : i32>
+      %b = memref.alloc() : memref<8x!allo.struct<i8, !allo.UFixed<9,1>>, 49>
+      %c = allo.get_global_fixed @g : memref<2x!allo.Fixed<12, 4>, 22>
+      return
+    }"""
+    assert re.findall("bind_storage (.*)", emit(text)) == [
+        "variable=a type=ram_t2p impl=uram",
+        "variable=b type=ram_1p impl=lutram",
+        "variable=c type=rom_1p impl=bram",
+    ]
 
 
 def test_fixed_point_numbers_pass_as_floats():

@@ -16,7 +16,7 @@ from polyir.dialects.arith.ops import RELATIONS
 from polyir.dialects.hcl.fixed_point import global_bits, relation_of
 from polyir.dialects.hcl.handles import DIALECTS
 from polyir.dialects.hcl.logic import is_conjunction
-from polyir.dialects.hcl.lowering import RECIPES, Recipe, is_unsigned, lowered
+from polyir.dialects.hcl.lowering import RECIPES, Recipe, lowered, reads_unsigned
 from polyir.dialects.hcl.ops import DEFINITIONS
 from polyir.dialects.hcl.printing import as_double, format_in, printed_array
 from polyir.ir.core import Op, Value
@@ -58,7 +58,7 @@ def _with_operator(op: Op, operands: list[Scalar], result: Number) -> str:
     if name in ("min_fixed", "max_fixed"):
         return f"polyir::{name[:3]}<{result}>({codes[0]}, {codes[1]})"
     if name == "int_to_fixed" and op.operands[0].type.width > 1:
-        whole = Number(op.operands[0].type.width, is_unsigned(op.operands[0]))
+        whole = Number(op.operands[0].type.width, reads_unsigned(op.operands[0]))
         return f"{result}({cast(operands[0], whole).code})"
     if name == "float_to_fixed":
         return f"{result}({cast(operands[0], DOUBLE).code})"

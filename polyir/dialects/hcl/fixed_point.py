@@ -17,7 +17,7 @@ from polyir.dialects.hcl.lowering import (
     Recipe,
     define_lowered,
     integer_type,
-    is_unsigned,
+    reads_unsigned,
     require_kinds,
 )
 from polyir.dialects.memref.ops import MEMREF_GET_GLOBAL, MEMREF_GLOBAL
@@ -75,9 +75,9 @@ def _shift(is_left: bool) -> Recipe:
         (width, _, unsigned), given = _source(b), b.op.operands[1]
         known = constant_value(given)
         if known is not None:
-            known = known % (1 << given.type.width) if is_unsigned(given) else known
+            known = known % (1 << given.type.width) if reads_unsigned(given) else known
             return _converted(b, b.scaled(value, known if is_left else -known, width, unsigned))
-        amount = b.resized(amount, max(amount.type.width + 1, 16), is_unsigned(given))
+        amount = b.resized(amount, max(amount.type.width + 1, 16), reads_unsigned(given))
         negated = b.add("subi", b.constant(0, amount.type), amount)
         value = b.resized(value, width + 1, unsigned)
         steps = ("shli", "shrui" if unsigned else "shrsi")
@@ -108,7 +108,7 @@ def _comparison(b: Lowering, left: Value, right: Value) -> Value:
 
 
 def _from_integer(b: Lowering, value: Value) -> Value:
-    return b.scaled(value, _target(b).fraction, _target(b).width, is_unsigned(b.op.operands[0]))
+    return b.scaled(value, _target(b).fraction, _target(b).width, reads_unsigned(b.op.operands[0]))
 
 
 def _to_integer(b: Lowering, value: Value) -> Value:

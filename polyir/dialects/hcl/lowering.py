@@ -8,13 +8,14 @@ from typing import Any, Final
 from polyir.dialects import math
 from polyir.dialects.arith import ops as arith
 from polyir.dialects.hcl.handles import DIALECTS
+from polyir.dialects.hcl.marks import is_unsigned
 from polyir.dialects.syntax.forms import Form, define
 from polyir.ir.attributes import UNIT, Attribute
 from polyir.ir.core import NO_ATTRIBUTES, Op, OpDefinition, Value
 from polyir.ir.errors import InvalidOpError
 from polyir.ir.evaluation import Evaluator
 from polyir.ir.literals import number_attribute, signed
-from polyir.ir.traits import FUNCTION_LIKE, NO_EFFECTS, VARIED_SYNTAX
+from polyir.ir.traits import NO_EFFECTS, VARIED_SYNTAX
 from polyir.ir.types import FIXED, FLOAT, I1, INTEGER, STRUCT, Type
 
 _RECORDS: Final = {
@@ -34,17 +35,9 @@ def plain_type(type_: Type) -> Type:
     return integer_type(type_.width) if type_.kind & (FIXED | STRUCT) else type_
 
 
-def is_unsigned(value: Value) -> bool:
-    """Return whether an integer counts as unsigned: by its op's mark, `itypes`, or as an i1."""
-    owner = value.parent_op()
-    if value.type.width == 1 or value.type.key.startswith("u"):
-        return True
-    if value.op is not None:
-        return "unsigned" in value.op.attributes
-    if owner is None or not owner.has(FUNCTION_LIKE) or value.block is not owner.entry():
-        return False
-    marks, position = owner.attributes.get("itypes"), owner.entry().arguments.index(value)
-    return marks is not None and str(marks.value)[position : position + 1] == "u"
+def reads_unsigned(value: Value) -> bool:
+    """Return whether an integer counts as unsigned: by a mark, by its type, or as an i1."""
+    return value.type.width == 1 or value.type.key.startswith("u") or is_unsigned(value)
 
 
 class Lowering:

@@ -8,6 +8,7 @@ from polyir.ir.core import Op, Value
 from polyir.ir.traits import FUNCTION_LIKE
 
 _MARKS: Final = frozenset(("unsigned", "name", "from", "to"))
+_SIGN_READERS: Final = ("int_to_fixed", "shl_fixed", "shr_fixed", "print", "print_memref")
 
 
 def is_marked_unsigned(function: Op, side: str, position: int) -> bool:
@@ -24,6 +25,13 @@ def is_unsigned(value: Value) -> bool:
     if owner is None or not owner.has(FUNCTION_LIKE) or value.block is not owner.body():
         return False
     return is_marked_unsigned(owner, "itypes", owner.entry().arguments.index(value))
+
+
+def would_change_sign(old: Value, new: Value) -> bool:
+    """Return whether an op takes the sign of `old` from its mark, and would take another from `new`."""
+    if is_unsigned(old) == is_unsigned(new):
+        return False
+    return any(user.definition.name.partition(".")[2] in _SIGN_READERS for user in old.users())
 
 
 def has_only_marks(op: Op) -> bool:

@@ -133,6 +133,9 @@ class _Lane:
         if self.name in ("divsi", "divui"):
             left, right = [self._integer(k, self.name == "divui") for k in (0, 1)]
             return f"{left} % {right} != 0"
+        if self.name == "index_castui":
+            is_narrower = self.result.width < self.width
+            return f"{self._integer(0, True)} >> {self.result.width} != 0" if is_narrower else "0"
         if self.name not in ("shrsi", "shrui"):
             raise CannotEmitError("a compiled program does not check 'exact' on this op")
         one = converted("1", self._wide())
