@@ -25,9 +25,9 @@ from polyir.cli.common import (
     to_json,
     write_output,
 )
+from polyir.execute.calling import find_function
 from polyir.execute.errors import StepLimitError
 from polyir.execute.interpreter.arrays import in_order
-from polyir.execute.interpreter.calling import find_function
 
 
 def configure(parser: argparse.ArgumentParser, _name: str) -> None:
