@@ -64,6 +64,7 @@ _BEYOND_HLS: Final = {
     "clone": "the calls share one function, which Vitis copies where it needs to",
     "replace": "that could change what the function computes",
 }
+_OVERRULED: Final = "another directive on its loop overrules it"
 _OTHER_ATTRIBUTES: Final = {"pipeline": ("rewind",), "reform": ("layout",)}
 
 
@@ -115,6 +116,7 @@ class _Applier:
         self._functions = clone(source, self._values)
         self._root = self._functions[source]
         self._renamed: dict[_Target, _Target] = {}
+        self._requests: dict[tuple[str, object], Op] = {}
         self._budget = _MAX_STEPS
 
     def run(self, top: str | None) -> Op:
@@ -130,7 +132,7 @@ class _Applier:
             rewriter.erase(self._functions[op])
         self._functions = {each: self._functions[each] for each in functions}
         for function in functions:
-            self._renamed = {}
+            self._renamed, self._requests = {}, {}
             outlines: list[tuple[Op, dict[Value, _Meaning]]] = []
             for op, scope in self._steps(function.walk(), {}, ()):
                 if directive_kind(op) == "outline":  # Other steps must still find its loops.
@@ -183,6 +185,8 @@ class _Applier:
         try:
             given = [self._operand(scope.get(each, each), values) for each in op.operands]
             draft = _Draft(copies[self._functions[function]], op, given, self._noalias)
+            key = directive_kind(op), given[-1] if given else None
+            draft.earlier = self._requests.get(key)
             made = draft.apply()
             verify_rewritten(copies[self._root], self._root)
         except (TransformError, SetError, UndecidedError, LimitError, InternalError) as error:
@@ -196,6 +200,7 @@ class _Applier:
         self._renamed = {old: draft.renamed.get(new, new) for old, new in self._renamed.items()}
         self._renamed |= draft.renamed
         scope.update(zip(op.results, made, strict=False))
+        self._requests[key] = op
         kind = directive_kind(op)
         known = STEP_FORMS[kind].settings + _OTHER_ATTRIBUTES.get(kind, ())
         for name in [name for name in op.attributes if name not in known]:
@@ -238,6 +243,7 @@ class _Draft:
         self._aliasing = Aliasing(Symbols(root_of(function)), noalias)
         self._handles = [each for each in given if isinstance(each, _Target)]
         self._arrays = [each for each in given if isinstance(each, Value)]
+        self.earlier: Op | None = None  # That op of the same kind has named the same loop.
         self.renamed: dict[_Target, _Target] = {}
         self.replaced: dict[Value, Value] = {}
 
@@ -315,7 +321,9 @@ class _Draft:
             wanted = Directives(unroll=self._number("factor", 0, FULLY if kind == "unroll" else 1))
             was, now = has.unroll, wanted.unroll
         if was not in (None, now):
-            raise TransformError("another directive on its loop overrules it")
+            if self.earlier is None:
+                raise TransformError(_OVERRULED)
+            _ignore(self.earlier, _OVERRULED)
         self._editor.attributes.set(loop, wanted.as_attributes())
         return [self._handles[-1]]
 

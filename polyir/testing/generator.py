@@ -60,7 +60,8 @@ _SHAPES_OF = {
     + fixed_point.SHAPES
     + upstream.NEWEST_SHAPES
     + streams.SHAPES
-    + opaque.SHAPES,
+    + opaque.SHAPES
+    + directed.FOREIGN_SHAPES,
 }
 _ELEMENTS = ("i32", "i32", "i32", "i64", "i8", "i7", "i24", "f32", "f64")
 _ARRAY_SHAPES = ((4,), (4,), (6,), (2, 3))

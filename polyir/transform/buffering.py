@@ -18,7 +18,7 @@ from polyir.transform.errors import TransformError
 from polyir.transform.fusing import fuse, guard_body
 from polyir.transform.windows import Spot, Window
 
-_FILL = "_fill"
+_FILL, _LINES = "_fill", "_lines"
 
 
 def buffer_at(editor: LoopEditor, aliasing: Aliasing, array: Value, op: Op) -> Value:
@@ -36,7 +36,7 @@ def buffer_at(editor: LoopEditor, aliasing: Aliasing, array: Value, op: Op) -> V
     window, body = Window(editor, aliasing, array, op), op.entry()
     needed, written = window.live_in(), window.touched([t for t in window.touches if t.writes])
     spans = {axis: range(window.sizes[axis]) for axis in window.axes}
-    buffer = window.allocate(editor.before(op).at(body, body.first), "_buffer")
+    buffer = window.allocate(editor.before(op).at(body, body.first), window.name + "_buffer")
     assert buffer.op is not None
     head = Spot(editor.after(buffer.op), window.loop.inside, window.place)
     for at in window.scan(head, spans, needed, window.name + "_in", tight=True):
@@ -73,7 +73,8 @@ def reuse_at(editor: LoopEditor, aliasing: Aliasing, array: Value, op: Op) -> Va
     longer = loop.with_bounds([each.shifted(-early) for each in loop.lower], loop.upper, loop.step)
     used, feeder = window.touched(window.touches, ever=True), _filling_loop(window, op)
     others = {k: range(window.sizes[k]) for k in _in_order_of_use(window) if k != axis}
-    buffer = window.allocate(editor.before(op), "_reuse")
+    suffix = _LINES if others and feeder is None else "_window"
+    buffer = window.allocate(editor.before(op), window.name.removesuffix(_LINES) + suffix)
     guard_body(editor, op, loop.limits()[: len(loop.lower)], 1)
     editor.set_bounds(op, longer, longer.lower, longer.upper, longer.step)
     editor.attributes.drop_claims(op)

@@ -72,7 +72,7 @@ class Window:
 
     def __init__(self, editor: LoopEditor, aliasing: Aliasing, array: Value, op: Op) -> None:
         self._editor, self.loop = editor, editor.view(op)
-        self.name = user_name(array.name).lstrip("%")
+        self.name = user_name(array.name).replace("%", "v")
         self._is_local = aliasing.root_of(array).kind is RootKind.LOCAL
         accesses = _accesses(editor, aliasing, array, op)
         self.array = accesses[0].op.operands[accesses[0].writes]
@@ -197,13 +197,12 @@ class Window:
             found.append(_for_some(names, all_of(parts)))
         return any_of(list(dict.fromkeys(found)))
 
-    def allocate(self, builder: OpBuilder, suffix: str) -> Value:
+    def allocate(self, builder: OpBuilder, name: str) -> Value:
         """Insert the buffer, without the axes of one element, and send the touches to it."""
         assert self.array.type.element is not None
         shape = tuple([self.sizes[axis] for axis in self.axes]) or (1,)
-        type_, name = shaped(MEMREF, shape, self.array.type.element), self.name + suffix
-        name = "%" + (name if name.isidentifier() else "v" + name)
-        self._buffer = memref.alloca(builder, type_, self._marks, name)
+        type_ = shaped(MEMREF, shape, self.array.type.element)
+        self._buffer = memref.alloca(builder, type_, self._marks, "%" + name)
         for touch in self.touches:
             place = [a.minus(b) for a, b in zip(touch.subscripts, self.corner, strict=True)]
             self._editor.redirect(touch.op, *self.in_buffer(place))

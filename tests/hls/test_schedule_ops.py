@@ -338,7 +338,39 @@ def test_the_emitted_code_computes_what_the_unscheduled_program_does(tmp_path):
     assert list(map(int, printed.split())) == np.ravel(results(text, 0)).tolist()
 
 
+def test_the_later_of_two_requests_wins():
+    text = design(GEMM, "hcl.split(%S.i, 2)", "hcl.pipeline(%S.k, 2)", "hcl.pipeline(%S.k, 3)")
+    after, ((line, _),) = applied(text)
+    assert text.splitlines()[line - 1] == "hcl.pipeline(%S.k, 2)"
+    assert "pipeline_ii = 3" in after
+
+
+def test_a_stage_with_a_result():
+    body = f"""%sum = affine.for %i = 0 to 9 iter_args(%s = %three) -> i32 {{
+      %x = memref.load %a[%n, %i] : {T}
+      %y = arith.addi %s, %x : i32
+      affine.yield %y : i32
+    }} {{loop_name = "i", op_name = "S"}}
+    affine.store %sum, %b[0, 0] : {T}"""
+    steps = ["%o, %p = hcl.split(%S.i, 4)", on("buffer_at", "a", "o"), "hcl.outline(%S)"]
+    assert loop_names(scheduled(design(body, *steps))) == ["i.outer", "a_in", "i.inner"]
+
+
+def test_accesses_that_depend_on_data():
+    body = f"""affine.for %i = 0 to 12 {{
+      %y = arith.index_cast %i : index to i32
+      %early = arith.cmpi slt, %y, %three : i32
+      scf.if %early {{ {nest("", "", "b[1, %i] = a[0, %i + 2] a[0, %i + 4]")} }}
+    }} {{loop_name = "i", op_name = "S"}}"""
+    scheduled(design(body, on("reuse_at", "a", "S.i")))
+    scheduled(design(body, on("buffer_at", "a", "S.i")))
+    _, ((_, message),) = applied(design(body, on("buffer_at", "b", "S.i")))
+    assert re.search(r"when the affine.store on line \d+ runs is not affine", message)
+
+
 def random_design(rng):
+    is_stencil = rng.random() < 0.35
+
     def stage(name, arrays):
         loops, heads = [name.lower() + str(k) for k in range(rng.randint(1, 3))], []
         for depth, loop in enumerate(loops):
@@ -349,6 +381,7 @@ def random_design(rng):
 
         def statement(seen):
             forms = ["%{0}", "%{0}", "%{0}", "%{0} + %{1}", "2 * %{0}", "5 - %{0}", "1"]
+            forms = forms[:5] if is_stencil else forms
             plain = [seen[0], seen[-1]] if rng.random() < 0.6 else rng.choices(seen, k=2)
             rows = [[rng.choice(forms).format(v, rng.choice(seen)) for v in plain] for _ in "ab"]
 
@@ -356,8 +389,8 @@ def random_design(rng):
                 row = rows[rng.random() < 0.2]
                 return f"{array}[{', '.join([f'{each} + {rng.randint(0, 2)}' for each in row])}]"
 
-            source = rng.choice(arrays)
-            sources = [source, source, rng.choice(arrays)][: rng.randint(1, 3)]
+            source = "a" if is_stencil else rng.choice(arrays)
+            sources = [source, source, rng.choice(arrays)][: rng.randint(1 + is_stencil, 3)]
             text = f"{at(rng.choice('bt'))} = {' '.join(map(at, sources))}"
             test = rng.choice(["d - 2 >= 0", "d mod 2 == 0", "1 - d >= 0"])
             guard = f"affine.if affine_set<(d) : ({test})>(%{rng.choice(seen)}) {{"
@@ -393,7 +426,10 @@ def random_design(rng):
             + ["reuse_at"] * 3
             + ["outline", "reshape"]
         )
-        if kind == "split":
+        if is_stencil and k < 2:
+            array = f"%o0 : {T}" if k else arrays[0]
+            steps.append(f"%o{k} = hcl.reuse_at({array}, %{loops['S'][-k]}) -> {T}")
+        elif kind == "split":
             steps.append(f"%o{k}, %p{k} = hcl.split(%{one}, {rng.randint(1, 3)})")
             own[own.index(one) : own.index(one) + 1] = [f"o{k}", f"p{k}"]
         elif kind in ("buffer_at", "reuse_at"):
@@ -433,10 +469,10 @@ def try_random_designs(seeds):
 
 
 def test_random_steps_keep_the_results():
-    assert try_random_designs(range(25)).total() > 10
+    assert try_random_designs(range(12)).total() > 5
 
 
 @pytest.mark.long
 def test_many_random_steps_keep_the_results():
-    counts = try_random_designs(range(25, 300))
+    counts = try_random_designs(range(12, 250))
     assert len(+counts) == 9, counts

@@ -7,6 +7,7 @@ from typing import Final
 from polyir.analysis.memory.accesses import Access
 from polyir.analysis.memory.aliasing import Aliasing, Root, RootKind
 from polyir.analysis.values.facts import Facts
+from polyir.dialects.hcl.handles import directive_kind
 from polyir.dialects.libm import library_function
 from polyir.ir.core import Effect, EffectKind, Op
 from polyir.ir.symbols import callee_name, is_defined_function, is_replaceable
@@ -126,7 +127,7 @@ class Footprints:
             return None
         summary: dict[Root, bool] = {}
         for op in function.walk()[1:]:
-            touched = self.touched_by(op)
+            touched = [] if directive_kind(op) else self.touched_by(op)
             if touched is None:
                 return None
             for root, writes, _ in touched:

@@ -39,6 +39,34 @@ def directed_nest(b: ProgramText) -> None:
     _nest(b, [])
 
 
+def scheduled_nests(b: ProgramText) -> None:
+    """Add two stages, and some of HeteroCL's schedule ops, which `emit` applies if it may."""
+    choose, stages, array = b.choose, list[list[str]](), b.array()
+    for _ in range(2):
+        name, (i, j) = b.fresh("S"), (b.fresh("%i") for _ in range(2))
+        with b.block(f"affine.for {i} = 0 to {choose.between(2, 4)}") as outer:
+            outer.dims.append(i)
+            with b.block(f"affine.for {j} = 0 to {choose.between(2, 4)}") as scope:
+                scope.dims.append(j)
+                scope.trips *= 16
+                if choose.chance(30):
+                    _guard_on(b, [i, j])
+                b.update(array)
+            b.lines[-1] += ' {loop_name = "j"}'
+        b.lines[-1] += f' {{loop_name = "i", op_name = "{name}"}}'
+        stage = b.define(f'hcl.create_op_handle "{name}"')
+        stages.append([stage, *[b.define(f'hcl.create_loop_handle {stage}, "{v}"') for v in "ij"]])
+    for _ in range(choose.between(1, 2)):
+        stage, i, j = choose.pick(stages)
+        loop = choose.pick((i, j))
+        steps = (
+            f"split({loop}, 2)", f"tile({i}, {j}, 2, 3)", f"reorder({j}, {i})", f"fuse({i}, {j})",
+            f"compute_at({stages[0][0]}, {stage}, {loop})", f"outline({stage})",
+            f"buffer_at({array.name} : {array.type}, {loop}) -> {array.type}",
+        )  # fmt: skip
+        b.emit("hcl." + choose.pick(steps))
+
+
 def carrying_loop(b: ProgramText) -> None:
     """Add a loop with several `iter_args`, each of which yields any value and may go unused."""
     choose, iv, group = b.choose, b.fresh("%i"), b.fresh("%r")
@@ -68,3 +96,4 @@ SHAPES = (
     Shape(directed_nest, 3, ("split-loops",), fits=lambda scope: scope.trips <= 4),
     Shape(carrying_loop, 3, ("split-loops", "simplify-if"), fits=lambda scope: scope.trips <= 8),
 )
+FOREIGN_SHAPES = (Shape(scheduled_nests, 1, fits=lambda scope: scope.trips <= 1),)
