@@ -97,6 +97,7 @@ COMPILED = [
     "simplify/simplify_if/respelling.py",
     "simplify/simplify_if/rewrite.py",
     "simplify/split_loops/plans.py",
+    "simplify/split_loops/proposals.py",
     "simplify/split_loops/rewrite.py",
     "support/limits.py",
     "support/names.py",

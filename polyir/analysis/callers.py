@@ -189,7 +189,7 @@ def _name(slot: _Passed) -> str:
 def _span(expr: Expr, facts: Facts, wants_stride: bool) -> _Span:
     if not expr.atoms:
         return _Span(expr.constant, expr.constant, expr.constant, 0)
-    low, high = facts.extent(expr)
+    low, high = facts.range_of(expr)
     if low is not None and low == high:
         return _Span(low, high, low, 0)
     point = facts.point_where(any_of([Constraint(expr, False), Constraint(expr, False).negated()]))

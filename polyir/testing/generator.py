@@ -46,6 +46,7 @@ SHAPES = (
 )
 _UNUSUAL_SHAPES = (
     *facts.SHAPES,
+    *lowered.LOOP_SHAPES,
     *recorded.SHAPES,
     *aliases.SHAPES,
     *operands.SHAPES,

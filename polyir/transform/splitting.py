@@ -13,6 +13,7 @@ from polyir.analysis.values.affine_rules import must_stay_symbol
 from polyir.analysis.values.loop_view import Loop, inits_of, iter_args_of
 from polyir.dialects.affine import build as affine
 from polyir.dialects.hls.dataflow import is_dataflow_region
+from polyir.dialects.scf import build as scf
 from polyir.ir.core import LoopRoles, Op, Value
 from polyir.ir.syntax import types_of
 from polyir.ir.types import INDEX
@@ -61,12 +62,30 @@ def version(editor: LoopEditor, loop: Loop, constraints: list[Constraint]) -> No
     for i = 0 to n { body }    ->    if constraints { for i = 0 to n { body } }
                                      else { for i = 0 to n { body } }
     """
-    op, rewriter, lives = loop.op, editor.rewriter, live_sides(loop, conjunction(constraints))
+    op, lives = loop.op, live_sides(loop, conjunction(constraints))
     opposite = conjunction(constraints).negated()
     if not lives[0] and isinstance(opposite, Constraint):
         constraints, lives = [opposite], (True, False)
-    builder, inits = editor.after(op), inits_of(op)
-    guard = affine.bare_guard(builder, editor.speller.set(constraints), types_of(op.results))
+    tested = editor.speller.set(constraints)
+    _put_under(editor, op, affine.bare_guard(editor.after(op), tested, types_of(op.results)), lives)
+
+
+def unswitch(editor: LoopEditor, op: Op, guard: Op, lives: tuple[bool, bool]) -> None:
+    """Put a loop under the condition of a guard in it, in each branch where it `lives`.
+
+    for i = 0 to n { if c { a } }    ->    if c { for i = 0 to n { if c { a } } }
+    """
+    builder, types, tested = editor.after(op), types_of(op.results), guard.condition()
+    if tested is None:
+        outer = scf.bare_guard(builder, guard.operands[0], types)
+        outer.name = guard.name  # An old file has another.
+    else:
+        outer = affine.bare_guard(builder, tested, types)
+    _put_under(editor, op, outer, lives)
+
+
+def _put_under(editor: LoopEditor, op: Op, guard: Op, lives: tuple[bool, bool]) -> None:
+    rewriter, builder, inits = editor.rewriter, editor.after(op), inits_of(op)
     rewriter.replace_values(op.results, guard.results)
     editor.attributes.drop(op)
     for side, is_live in enumerate(lives):
@@ -75,7 +94,9 @@ def version(editor: LoopEditor, loop: Loop, constraints: list[Constraint]) -> No
             if is_live:
                 part = editor.copy(inner, op, {}) if side and lives[0] else inner.insert(op)
                 yielded = part.results
-            affine.end_with_yield(rewriter, inner.block, yielded)
+            if yielded:
+                assert guard.definition.terminator is not None
+                inner.create(guard.definition.terminator, yielded)
 
 
 def strip_mine(editor: LoopEditor, loop: Loop, period: int) -> None:

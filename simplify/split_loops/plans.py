@@ -17,7 +17,7 @@ from polyir.analysis.values.integer_model import atoms_of
 from polyir.analysis.values.loop_view import Loop
 from polyir.analysis.values.to_affine_map import is_spellable
 from polyir.ir.core import Value
-from polyir.ir.nesting import is_within
+from polyir.ir.nesting import enclosing, is_within
 
 MAX_UNROLLING = 8
 
@@ -29,35 +29,44 @@ class Action(Enum):
     SPLIT = 1  # The loop is cut at `point`.
     STRIP = 2  # The loop is cut into runs that each span `period`.
     VERSION = 3  # The loop goes in both branches of a guard on `constraints`.
+    UNSWITCH = 4  # The loop goes in both branches of a guard on the value that one in it tests.
+    FLOOR = 5  # The loop ends at `point`, which is its end but never below its start.
 
 
 class Plan(NamedTuple):
-    """An action on the loop at `depth` of a nest."""
+    """An action on the loop at `depth` of a nest.
+
+    One with `further` copies decides nothing yet: it prepares for plans that make those.
+    """
 
     action: Action
     depth: int
     point: Expr = ZERO
     period: int = 0
     constraints: tuple[Constraint, ...] = ()
+    further: int = 0
 
 
-def priority(plan: Plan, loops: tuple[Loop, ...]) -> tuple[int, int, float]:
+def priority(plan: Plan, loop: Loop) -> tuple[int, int, int, float]:
     """Return a plan's rank. Outer loops go first, so that only their main part is split further."""
-    loop = loops[plan.depth]
     gaps = [plan.point.minus(end) for end in loop.lower + loop.upper]
     margin = min([abs(gap.constant) for gap in gaps if not gap.atoms], default=inf)
-    return plan.depth, plan.action.value, -margin
+    return len(enclosing(loop.op)), plan.depth, plan.action.value, -margin
 
 
-def plans_for(constraints: list[Constraint], facts: Facts, loops: tuple[Loop, ...]) -> list[Plan]:
-    """Return plans for the undecided constraints of a guard at which `facts` hold."""
+def plans_for(
+    constraints: list[Constraint], facts: Facts, loops: tuple[Loop, ...], symbols: set[Value]
+) -> list[Plan]:
+    """Return plans for the undecided constraints of a guard at which `facts` hold.
+
+    The `symbols` can be computed before all the loops, wherever they stand.
+    """
     plans: list[Plan] = []
     deepest: list[int] = []
     variables = {loop.key for loop in loops}
     for constraint in constraints:
-        depths = {
-            name: _depth_of(facts.model.values[name], loops) for name in constraint.variables()
-        }
+        values = {name: facts.model.values[name] for name in constraint.variables()}
+        depths = {k: 0 if v in symbols else _depth_of(v, loops) for k, v in values.items()}
         deepest.append(max(depths.values(), default=0))
         if any(depth == deepest[-1] and name not in variables for name, depth in depths.items()):
             last = -1  # It depends on a value that is computed in that loop.
@@ -72,6 +81,14 @@ def plans_for(constraints: list[Constraint], facts: Facts, loops: tuple[Loop, ..
             plans.append(Plan(Action.VERSION, depth, constraints=tuple(invariant)))
     exprs = {p: [p.point, constant(p.period), *[c.expr for c in p.constraints]] for p in plans}
     return [plan for plan in plans if is_spellable(exprs[plan])]
+
+
+def cuts_for(constraint: Constraint, facts: Facts, loop: Loop) -> list[Plan]:
+    """Return plans for a loop whose bounds may divide any number, as those of an `scf.for` may."""
+    if not is_spellable([constraint.expr]):
+        return []
+    plans = _Planner(constraint, facts, loop, 0, True).plans(True)
+    return [plan for plan in plans if plan.action is not Action.VERSION]
 
 
 def _depth_of(value: Value, loops: tuple[Loop, ...]) -> int:
@@ -121,7 +138,16 @@ def _is_multiple(expr: Expr, divisor: int) -> Constraint:
 
 
 class _Planner:
-    def __init__(self, constraint: Constraint, facts: Facts, loop: Loop, depth: int) -> None:
+    def __init__(
+        self,
+        constraint: Constraint,
+        facts: Facts,
+        loop: Loop,
+        depth: int,
+        divides_freely: bool = False,
+    ) -> None:
+        self._divides_freely = divides_freely
+        self._further = 2 if constraint.is_equality else 1
         self._constraint, self._facts, self._loop, self._depth = constraint, facts, loop, depth
         self._start = loop.lower[0]
         self._offset = loop.variable.minus(self._start)
@@ -164,7 +190,7 @@ class _Planner:
         If the facts do not bound it, a version of the loop in which they do comes first.
         """
         loop = self._loop
-        if dividend.content() % divisor == 0:
+        if dividend.content() % divisor == 0 or self._divides_freely:
             return self._split(origin.plus(combine(FLOORDIV, dividend, constant(divisor)), factor))
         for sign, each in ((1, dividend), (-1, dividend.scaled(-1).shifted(divisor - 1))):
             least = loop.outside.extent(each)[0]
@@ -176,7 +202,8 @@ class _Planner:
         if loop.outside.extent(dividend, loop.runs()) == (None, None):
             runs = [Constraint(dividend, False)]
         undecided = tuple([part for part in runs if loop.outside.leaves_open(part)])
-        return [Plan(Action.VERSION, self._depth, constraints=undecided)] if undecided else []
+        plan = Plan(Action.VERSION, self._depth, constraints=undecided, further=self._further)
+        return [plan] if undecided else []
 
     def _sides(self) -> list[tuple[int | None, int | None]]:
         sides = (self._constraint, self._constraint.negated())
@@ -223,10 +250,11 @@ class _Planner:
         if len(loop.upper) == 1 and not loop.inside.assuming(
             _is_multiple(self._offset, period)
         ).implies(whole):
+            self._further = min(length, MAX_UNROLLING) + 2
             span = loop.upper[0].minus(self._start).shifted(loop.step - 1)
             remainder = self._at_quotient(self._start, period, span, period)
-            if remainder:
-                return plans + remainder
+            if remainder:  # A test of a sign pays only if the guard is then sure to go.
+                return plans + [each for each in remainder if is_last or not each.further]
         return [*plans, Plan(Action.STRIP, self._depth, period=period)]
 
     def _as_step(self, period: int) -> list[Plan]:

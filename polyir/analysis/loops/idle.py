@@ -3,15 +3,24 @@
 from __future__ import annotations
 
 from polyir.affine.conditions import TRUE
-from polyir.analysis.values.facts import Facts, given_by
+from polyir.analysis.values.facts import Facts, given_by, is_guard
 from polyir.analysis.values.loop_view import inits_of, iter_args_of
 from polyir.ir.core import Block, EffectKind, Op, Value
-from polyir.ir.traits import MAY_DIVERGE, NO_EFFECTS
+from polyir.ir.traits import BRANCHING, MAY_DIVERGE, NO_EFFECTS, SELECT
 
 
 def is_idle(loop: Op, inside: Facts) -> bool:
     """Return whether each iteration that meets `inside` only passes its `iter_args` on."""
     return _IdleSearch().loop_is_idle(loop, inside)
+
+
+def _has_fixed_steps(op: Op, facts: Facts) -> bool:
+    """Return whether `op` is a loop that ends, as its steps are positive constants."""
+    roles = op.loop()
+    steps = (
+        [] if roles is None else [facts.model.step_of(roles, k) for k in range(len(roles.steps))]
+    )
+    return bool(steps) and all(not step.atoms and step.constant > 0 for step in steps)
 
 
 class _IdleSearch:
@@ -44,12 +53,14 @@ class _IdleSearch:
         definition, effects = op.definition, op.effects()
         if effects is not None:
             return all(effect.kind == EffectKind.READ for effect in effects)
-        if not op.has(NO_EFFECTS) or op.has(MAY_DIVERGE):
+        if not op.has(NO_EFFECTS) or (op.has(MAY_DIVERGE) and not _has_fixed_steps(op, facts)):
             return False
         if definition.loop is not None:
             return self.loop_is_idle(op, facts.inside(op, 0))
-        if definition.condition is None:
+        if definition.condition is None and not op.has(BRANCHING | SELECT):
             return not op.regions
+        if not is_guard(op):
+            return True  # It selects by a mask.
         condition = facts.condition_of(op)
         sides = [
             k for k, each in enumerate((condition, condition.negated())) if not facts.excludes(each)

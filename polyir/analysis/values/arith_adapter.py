@@ -17,6 +17,7 @@ from polyir.analysis.values.variables import MAX_WIDTH, Variables, between, sign
 from polyir.dialects.arith.ops import predicate_of
 from polyir.ir.attributes import flags_of
 from polyir.ir.core import Op, Value
+from polyir.ir.traits import CONSTANT, ELEMENTWISE
 
 _SUMS: Final = ("addi", "subi", "muli", "shli")
 _SIGNED_DIVISIONS: Final = ("divsi", "remsi", "floordivsi", "ceildivsi", "shrsi")
@@ -41,6 +42,21 @@ def inputs_of(value: Value) -> tuple[Value, ...]:
         return ()  # Allo keeps signedness in attributes.
     division = lowered_division(value) if len(op.operands) == 3 else None
     return op.operands if division is None else (division[1],)
+
+
+def may_give_poison(op: Op) -> bool:
+    """Return whether an op without effects may give poison, or nothing defined, from numbers."""
+    if op.integer() is not None or op.has(CONSTANT):
+        return False
+    flags = flags_of(op.attributes.get("overflowFlags")) | flags_of(op.attributes.get("fastmath"))
+    if flags or "isExact" in op.attributes or "nonNeg" in op.attributes or not op.has(ELEMENTWISE):
+        return True
+    if op.definition.name in ("arith.shli", "arith.shrsi", "arith.shrui"):
+        amount = op.operands[1].op
+        meaning = None if amount is None or not amount.has(CONSTANT) else amount.integer()
+        width = op.results[0].type.width
+        return meaning is None or not _power(meaning[1].attribute.results[0], width)
+    return op.definition.name in ("arith.fptosi", "arith.fptoui", "math.ipowi")
 
 
 class ArithSemantics:

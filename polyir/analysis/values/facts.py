@@ -252,6 +252,11 @@ class Facts:
             ends.append(None if most is None else sign * most)
         return ends[0], ends[1]
 
+    def range_of(self, expr: Expr) -> tuple[int | None, int | None]:
+        """Return the extent of `expr`, given also the types and definitions of its variables."""
+        axioms = self.model.with_axioms([Constraint(expr, False)])[1:]
+        return self.extent(expr, all_of(axioms))
+
     def deciding(self, bounds: list[Expr], sign: int) -> list[Expr]:
         """Return the bounds that matter to their maximum (`sign` 1) or their minimum (-1).
 

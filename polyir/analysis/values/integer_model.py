@@ -379,6 +379,15 @@ class AffineModel(IntegerModel):
     That is constants, and each `affine.apply` on the user's side of any opaque op's boundary.
     """
 
+    def __init__(self) -> None:
+        super().__init__()
+        self.truths: dict[Value, Condition] = {}  # Whoever adds one removes it before it is stale.
+
+    def truth_of(self, value: Value) -> Condition:
+        """Return the condition under which an i1 is true: what it was told, or else a variable."""
+        told = self.truths.get(value)
+        return super().truth_of(value) if told is None else told
+
     def meaning(self, value: Value) -> tuple[MapResult, Application] | None:
         """Return the map of a constant or of an `affine.apply`."""
         return None if value.op is None or not is_composable(value.op) else value.op.integer()

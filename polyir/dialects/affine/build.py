@@ -8,6 +8,7 @@ from polyir.dialects.affine.ops import (
     AFFINE_IF,
     AFFINE_LOAD,
     AFFINE_MAX,
+    AFFINE_MIN,
     AFFINE_STORE,
 )
 from polyir.ir.attributes import (
@@ -63,6 +64,12 @@ def apply(builder: OpBuilder, application: Application, name: str) -> Value:
     return builder.value(
         definition, application.operands, INDEX, {"map": application.attribute}, name
     )
+
+
+def minimum(builder: OpBuilder, application: Application, name: str) -> Value:
+    """Insert an `affine.min`."""
+    attributes: dict[str, Attribute] = {"map": application.attribute}
+    return builder.value(AFFINE_MIN, application.operands, INDEX, attributes, name)
 
 
 def load(

@@ -35,3 +35,9 @@ def index_cast(builder: OpBuilder, value: Value, type_: Type, name: str) -> Valu
     if not builder.version.has_arith():
         made.name = "index_cast"
     return made.results[0]
+
+
+def binary(builder: OpBuilder, kind: str, left: Value, right: Value, name: str) -> Value:
+    """Insert an op of two operands of one type. `kind` is a word: "addi"."""
+    definition = next(each for each in DEFINITIONS if each.name == "arith." + kind)
+    return builder.value(definition, (left, right), left.type, name=name)

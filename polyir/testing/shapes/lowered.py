@@ -155,6 +155,64 @@ def c_loop(b: ProgramText) -> None:
     _c_loop(b, known, type_)
 
 
+def _comparison(b: ProgramText, iv: str, type_: str, symbol: str) -> str:
+    """Compare an induction variable, or else a symbol, with something that the loop keeps."""
+    choose, left, right = b.choose, iv if b.choose.chance(80) else symbol, b.index()
+    if type_ != "index":
+        right = b.define(f"arith.index_cast {right} : index to {type_}")
+        left = right if left == symbol else left
+    if choose.chance(40) or left == right:
+        right = b.constant(type_, choose.between(0, 5))
+    elif choose.chance(40):
+        name, flags = choose.pick(("addi", "subi", "muli")), choose.pick(("", "", " overflow<nsw>"))
+        other = choose.pick((right, b.constant(type_, choose.between(1, 2))))
+        right = b.define(f"arith.{name} {right}, {other}{flags} : {type_}")
+    if choose.chance(35):
+        name = choose.pick(("addi", "subi", "muli", "remsi", "remsi", "remui", "divsi"))
+        left = b.define(f"arith.{name} {left}, {b.constant(type_, choose.between(2, 3))} : {type_}")
+        right = b.constant(type_, choose.below(2)) if "rem" in name else right
+    return b.define(f"arith.cmpi {choose.pick(_PREDICATES)}, {left}, {right} : {type_}")
+
+
+def compared_in_loop(b: ProgramText) -> None:
+    """Add a loop of either dialect, whose guard compares its induction variable or an invariant."""
+    choose, iv, total, result = b.choose, b.fresh("%i"), b.fresh(), b.fresh()
+    symbol, is_affine = choose.pick(b.scope.symbols), choose.chance(50)
+    type_ = "index" if is_affine else choose.pick(("index", "index", "i32", "i8"))
+    bounds = [choose.pick((0, 0, 0, 1, -2)), choose.pick((4, 7, 8)), choose.pick((1, 1, 1, 2, 3))]
+    words = [str(each) if is_affine else b.constant(type_, each) for each in bounds]
+    if choose.chance(35):
+        cast = f"arith.index_cast {symbol} : index to {type_}"
+        words[choose.pick((0, 1, 1))] = symbol if type_ == "index" else b.define(cast)
+    dialect, carries = "affine" if is_affine else "scf", choose.chance(25)
+    header = f"{dialect}.for {iv} = {words[0]} to {words[1]} step {words[2]}"
+    if carries:
+        header = f"{result} = {header} iter_args({total} = {b.value(b.element)}) -> ({b.element})"
+    with b.block(header + ("" if type_ == "index" else f" : {type_}")) as scope:
+        scope.trips *= 8
+        test = _comparison(b, iv, type_, symbol)
+        scope.dims += [iv] if is_affine else []
+        if choose.chance(20):
+            other = _comparison(b, iv, type_, symbol)
+            test = b.define(f"arith.{choose.pick(('andi', 'ori'))} {test}, {other} : i1")
+        if carries:
+            b.offer(total, b.element)
+        b.statements(0, int(choose.chance(40)))
+        if choose.chance(25):
+            values = f"{b.value(b.element)}, {b.constant(b.element)}"
+            b.define(f"arith.select {test}, {values} : {b.element}", b.element)
+            b.update()
+        else:
+            add_scf_if(b, test, lambda: b.body(1))
+        if carries:
+            b.emit(f"{dialect}.yield {b.value(b.element)} : {b.element}")
+    if carries:
+        b.offer(result, b.element)
+
+
+LOOP_SHAPES = (
+    Shape(compared_in_loop, 4, ("split-loops",), True, lambda s: s.trips <= 12 and bool(s.symbols)),
+)
 SHAPES = (
     Shape(c_loop, 2, ("raise-affine",), True, is_sequential),
     Shape(lowered_guard, 2, ("simplify-if", "merge-if"), True),

@@ -1,0 +1,113 @@
+"""Moving the computation of a value out of loops, and drafting ops that may never be inserted."""
+
+from __future__ import annotations
+
+from typing import Final
+
+from polyir.analysis.values.arith_adapter import may_give_poison
+from polyir.analysis.values.loop_view import is_boundary
+from polyir.ir.core import UNKNOWN_OP, MapResult, Op, Region, Value
+from polyir.ir.editing.builder import OpBuilder
+from polyir.ir.editing.rewriter import Rewriter
+from polyir.ir.nesting import is_within
+from polyir.ir.traits import ELEMENTWISE, FUNCTION_LIKE, MAY_TRAP
+from polyir.transform.editor import is_pure
+
+_MAX_OPS: Final = 64
+
+
+class Draft:
+    """Ops that stand nowhere yet, so that a rewrite can reason about them before it commits."""
+
+    def __init__(self, origin: Op) -> None:
+        self._holder, self._rewriter = Op(UNKNOWN_OP, "draft"), Rewriter()
+        self._block = Region(self._holder).add_block()
+        self.builder = OpBuilder(self._rewriter, self._block, None, origin)
+
+    def holds(self, value: Value) -> bool:
+        """Return whether one of its ops gives `value`."""
+        return value.home() is self._block
+
+    def ops_for(self, values: list[Value], anchor: Op) -> list[Op] | None:
+        """Return the ops to put before `anchor`, in order, so that `values` exist there.
+
+        They are drafts, or ops within `anchor`. The answer is None if one of them cannot move.
+        """
+        found: dict[Op, None] = {}
+        stack, started = values[::-1], set[Op]()
+        while stack:
+            value, op = stack[-1], stack[-1].op
+            if op in found or not (self.holds(value) or is_within(value, anchor)):
+                if op not in found and _owner_of_value(value) is not _owner_of(anchor):
+                    return None  # Nothing is captured across a boundary.
+                stack.pop()
+            elif (
+                op is None
+                or len(started) > _MAX_OPS
+                or not _is_speculable(op)
+                or (not self.holds(value) and _owner_of(op) is not _owner_of(anchor))
+            ):
+                return None
+            elif op in started:
+                found[op] = None
+            else:
+                started.add(op)
+                stack += op.operands[::-1]
+        return list(found)
+
+    def discard(self) -> None:
+        """Erase the ops that are still drafts."""
+        for op in reversed(self._block.ops()):
+            self._rewriter.erase(op)
+
+
+def _boundary_at(op: Op | None) -> Op | None:
+    while op is not None and not is_boundary(op):
+        op = op.parent_op()
+    return op
+
+
+def _owner_of(op: Op) -> Op | None:
+    return _boundary_at(op.parent_op())
+
+
+def _owner_of_value(value: Value) -> Op | None:
+    return _boundary_at(value.parent_op())
+
+
+def _is_speculable(op: Op) -> bool:
+    if not is_pure(op) or not op.has(MAY_TRAP):
+        return is_pure(op)
+    meaning, last = op.integer(), _constant_of(op.operands[-1]) if op.operands else None
+    if last is None:
+        return False
+    if meaning is not None and meaning[0] is MapResult.AXIS:
+        return 0 <= last < len(op.operands[0].type.shape or ())
+    return op.has(ELEMENTWISE) and last > 0  # It is a division.
+
+
+def _constant_of(value: Value) -> int | None:
+    meaning = None if value.op is None or value.op.operands else value.op.integer()
+    return None if meaning is None else meaning[1].attribute.results[0].constant
+
+
+def is_always_defined(value: Value, known: tuple[Value, ...]) -> bool:
+    """Return whether `value` is neither poison nor undefined, if no argument or `known` one is."""
+    pending, seen = [value], {value}
+    for each in pending:  # The list grows as we go.
+        op, owner = each.op, each.parent_op()
+        if each in known:
+            continue
+        if op is None:
+            roles = None if owner is None else owner.loop()
+            is_argument = (
+                owner is not None and owner.has(FUNCTION_LIKE) and each.block is owner.body()
+            )
+            if not is_argument and (roles is None or each not in roles.variables):
+                return False
+        elif len(pending) > _MAX_OPS or not is_pure(op) or may_give_poison(op):
+            return False
+        elif (meaning := op.integer()) is None or meaning[0] is not MapResult.AXIS:
+            pending += [operand for operand in op.operands if operand not in seen]
+            seen.update(op.operands)
+    return True
