@@ -6,17 +6,16 @@ edits, so a question that runs out of time leaves the loop whole.
 
 from __future__ import annotations
 
-from polyir.affine.conditions import Condition, Constraint, conjunction, equal, less_than
+from polyir.affine.conditions import Condition, Constraint, conjunction, less_than
 from polyir.affine.expr import Expr
 from polyir.analysis.loops.idle import is_idle
-from polyir.analysis.values.affine_rules import must_stay_symbol
 from polyir.analysis.values.loop_view import Loop, inits_of, iter_args_of
 from polyir.dialects.affine import build as affine
-from polyir.dialects.hls.dataflow import is_dataflow_region
 from polyir.dialects.scf import build as scf
 from polyir.ir.core import LoopRoles, Op, Value
 from polyir.ir.syntax import types_of
 from polyir.ir.types import INDEX
+from polyir.transform.dissolving import dissolve, obstacle, only_trip
 from polyir.transform.editor import LoopEditor
 
 
@@ -148,21 +147,7 @@ def dissolve_if_single(editor: LoopEditor, loop: Loop) -> None:
 
     for i = n to n + 1 { body(i) }    ->    body(n)
     """
-    op, body, rewriter, start = loop.op, loop.op.entry(), editor.rewriter, loop.lower[0]
-    if len(inits_of(op)) != len(op.results) or not editor.attributes.is_anonymous(op):
-        return
-    if any(map(is_dataflow_region, body.ops())) or any(
-        map(must_stay_symbol, [*iter_args_of(op), *op.results])
-    ):
-        return
-    if not (loop.outside.implies(loop.runs()) and loop.inside.implies(equal(loop.variable, start))):
-        return
-    builder, first = editor.after(op), editor.bound(loop, [start]).operands
-    if start.atoms and start == editor.model.expr_of(first[0]):
-        rewriter.replace_all_uses(loop.value, first[0])
-    elif loop.value.use_count:
-        rewriter.replace_all_uses(loop.value, editor.value_of(builder, start, loop.value.name))
-    rewriter.replace_values(iter_args_of(op), inits_of(op))
-    rewriter.replace_values(op.results, body.yielded())
-    rewriter.inline_block(body, builder.block, builder.anchor)
-    rewriter.erase(op)
+    if editor.attributes.is_anonymous(loop.op) and not obstacle(loop.op):
+        start = only_trip(loop)
+        if start is not None:
+            dissolve(editor.rewriter, loop.op, [start])

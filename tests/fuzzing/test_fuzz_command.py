@@ -94,7 +94,7 @@ def test_output_that_cannot_be_run_is_no_pass():
         (["--command", "./absent", "--jobs", 2], "cannot start ./absent"),
         (["--command", "cat 'x"], "no closing quotation"),
         (["--command", ""], "the command is empty"),
-        (["--passes", "fold"], "unknown pass 'fold'"),
+        (["--passes", "folt"], "unknown pass 'folt'"),
         (["--target", "moon"], "unknown target 'moon'"),
         (["--corpus", "absent"], "must name a folder"),
         (["--corpus", "."], "no .mlir file"),

@@ -28,7 +28,7 @@ def is_unsigned(value: Value) -> bool:
 
 
 def would_change_sign(old: Value, new: Value) -> bool:
-    """Return whether an op takes the sign of `old` from its mark, and would take another from `new`."""
+    """Return whether an op takes the sign of `old` from its mark, and `new` has another."""
     if is_unsigned(old) == is_unsigned(new):
         return False
     return any(user.definition.name.partition(".")[2] in _SIGN_READERS for user in old.users())
