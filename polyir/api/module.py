@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from polyir.affine.solve.solver import DEFAULT_TIMEOUT
 from polyir.api.handles import Operation
 from polyir.dialects.reading import read_source, verify_in_memory
+from polyir.execute.budgets import CHECK_STEPS, RUN_STEPS, stretch_of
 from polyir.ir.core import REVISION, Op
 from polyir.ir.editing.cloning import clone
 from polyir.ir.source import Location, Source
@@ -26,8 +27,6 @@ if TYPE_CHECKING:
     from polyir.api.analysis import FunctionAnalysis
     from polyir.compare.check.checker import CheckReport
     from polyir.execute.calling import Runner
-
-CHECK_STEPS = 50_000_000
 
 
 class Module:
@@ -220,7 +219,7 @@ def run(
     module: Module | str,
     function: str,
     *arguments: Any,
-    max_steps: int | None = None,
+    max_steps: int = RUN_STEPS,
     engine: str = "auto",
 ) -> Any:
     """Run a function on numbers and NumPy arrays. A memref's array is updated in place.
@@ -235,8 +234,7 @@ def run(
     root = module._printed_root()
     if module._runner is None or module._runner.root is not root:
         module._runner = Runner(root)
-    steps = None if max_steps is None else int(max_steps)
-    return module._runner.call(str(function), arguments, steps, engine)
+    return module._runner.call(str(function), arguments, int(max_steps), engine)
 
 
 def check(
@@ -248,7 +246,7 @@ def check(
     top: str | None = None,
     seed: int = 0,
     trials: int = 200,
-    max_steps: int | None = None,
+    max_steps: int = CHECK_STEPS,
     engine: str = "auto",
     inputs: Any = None,
 ) -> CheckReport:
@@ -261,10 +259,11 @@ def check(
     """
     from polyir.compare.check.checker import Checker
     from polyir.compare.check.runs import Settings
-    from polyir.execute.engine import SPEED_UP, known_engine
+    from polyir.execute.engine import known_engine
 
     roots = _as_module(before, "<A>")._printed_root(), _as_module(after, "<B>")._printed_root()
-    steps, stretch = (CHECK_STEPS, SPEED_UP) if max_steps is None else (int(max_steps), 1)
+    steps = int(max_steps)
+    stretch = stretch_of(steps, CHECK_STEPS)
     settings = Settings(
         bool(noalias), _texts(assume), int(seed), int(trials), steps, known_engine(engine), stretch
     )

@@ -104,9 +104,11 @@ def add_engine(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def add_steps(parser: argparse.ArgumentParser, purpose: str) -> None:
-    """Add `--max-steps` and `--engine`, on which its default depends."""
-    parser.add_argument("--max-steps", type=positive_integer, metavar="N", help=purpose)
+def add_steps(parser: argparse.ArgumentParser, default: int, purpose: str) -> None:
+    """Add `--max-steps`, and `--engine`, on which the meaning of its default depends."""
+    parser.add_argument(
+        "--max-steps", type=positive_integer, default=default, metavar="N", help=purpose
+    )
     add_engine(parser)
 
 

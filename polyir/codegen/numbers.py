@@ -173,6 +173,9 @@ def cast(value: Scalar, number: Number) -> Scalar:
         return Scalar(converted(code, number), number)
     if number.is_fixed:
         return Scalar(f"polyir_from_bits<{number}>({cast(value, number.plain).code})", number)
+    if value.number.is_fixed and value.number.width in (8, 16, 32, 64):
+        plain = value.number.plain
+        return cast(Scalar(f"polyir_bits<{plain}>({code})", plain), number)
     if value.number.is_fixed:
         code = f"ap_{'u' * value.number.unsigned}int<{value.number.width}>({code}.range())"
         if number.is_ap_int and number == value.number.plain:

@@ -8,15 +8,14 @@ from contextlib import suppress
 from typing import Any
 
 from polyir.dialects.func.ops import signature_of
-from polyir.execute.engine import SPEED_UP, Engine, known_engine
+from polyir.execute.budgets import RUN_STEPS, stretch_of
+from polyir.execute.engine import AUTO, Engine, known_engine
 from polyir.execute.errors import ExecutionError
 from polyir.execute.interpreter.arrays import Arguments, to_numpy
 from polyir.ir.core import Op
 from polyir.ir.symbols import find_symbol, is_defined_function, top_level_ops
 from polyir.ir.types import unwrapped
 from polyir.support.errors import UnknownNameError
-
-RUN_STEPS = 1_000_000_000  # The interpreter stops here by default.
 
 
 class Runner:
@@ -28,7 +27,9 @@ class Runner:
         self._functions: dict[str, Op] = {}
         self._lock = threading.Lock()
 
-    def call(self, name: str, given: Sequence[Any], max_steps: int | None, engine: str) -> Any:
+    def call(
+        self, name: str, given: Sequence[Any], max_steps: int = RUN_STEPS, engine: str = AUTO
+    ) -> Any:
         """Run a function with fresh globals, and return None, its result or a tuple."""
         if name not in self._functions:
             self._functions[name] = find_function(self.root, name)
@@ -37,8 +38,8 @@ class Runner:
         arguments = Arguments(given, [unwrapped(type_) for type_ in signature.inputs])
         with self._lock:
             self._machine.choice = known_engine(engine)
-            self._machine.stretch = SPEED_UP if max_steps is None else 1
-            self._machine.reset(RUN_STEPS if max_steps is None else max_steps)
+            self._machine.stretch = stretch_of(max_steps, RUN_STEPS)
+            self._machine.reset(max_steps)
             try:
                 values = self._machine.run(function, arguments.values)
             finally:

@@ -19,7 +19,6 @@ if TYPE_CHECKING:
     from polyir.execute.native.program import NativeProgram
 
 AUTO, INTERPRETER, NATIVE = ENGINES = "auto", "interpreter", "native"
-SPEED_UP: Final = 400  # A compiled program takes about so many steps for one of the interpreter's.
 _BUILD_STEPS: Final = 1_000_000  # The interpreter takes these while a small program compiles,
 _START_STEPS: Final = 30_000  # and these while one starts.
 _STEPS_AN_OP: Final = 2_000  # Each op makes a build this much longer.

@@ -184,7 +184,7 @@ class _Applier:
         copies = clone(self._root, values)
         try:
             given = [self._operand(scope.get(each, each), values) for each in op.operands]
-            draft = _Draft(copies[self._functions[function]], op, given, self._noalias)
+            draft = _PendingStep(copies[self._functions[function]], op, given, self._noalias)
             key = directive_kind(op), given[-1] if given else None
             draft.earlier = self._requests.get(key)
             made = draft.apply()
@@ -231,7 +231,7 @@ def _handle_made_by(op: Op, scope: dict[Value, _Meaning]) -> _Meaning:
     return _Target(stage.stage, name_in_handle(op, "loop_name"))
 
 
-class _Draft:
+class _PendingStep:
     """One schedule op, and the copy of its function that it changes.
 
     `renamed` has the loops that go by other handles afterwards, and `replaced` such arrays.

@@ -70,7 +70,7 @@ class Kernel:
         for first, second in itertools.combinations(arrays, 2):
             if np.shares_memory(given[first], given[second]):
                 raise ExecutionError(f"the arrays '{first}' and '{second}' of {self.name} overlap")
-        returned = self._runner.call(self.name, tuple(passed.values()), None, "auto")
+        returned = self._runner.call(self.name, tuple(passed.values()))
         for name in function.written:
             if passed[name] is not given[name]:
                 given[name][...] = _decoded_array(passed[name], arrays[name].element)

@@ -6,9 +6,15 @@
 #elif !defined(POLYIR_AP_INT)
 #define POLYIR_AP_INT
 // A stand-in for Vitis's integers. Its operators take two of one type, and wrap to that type.
+template <int Bytes, bool S> struct polyir_word { typedef uint32_t type; };
+template <> struct polyir_word<1, true> { typedef int8_t type; };
+template <> struct polyir_word<1, false> { typedef uint8_t type; };
+template <> struct polyir_word<2, true> { typedef int16_t type; };
+template <> struct polyir_word<2, false> { typedef uint16_t type; };
 template <int W, bool S> struct polyir_int {
   enum { N = (W + 31) / 32, SPARE = 32 * N - W };
-  uint32_t words[N] = {};  // low first; the spare bits extend the sign
+  // The low word is first, and spare bits extend the sign. Up to 64 bits, the size is Vitis's.
+  typename polyir_word<(W + 7) / 8, S>::type words[N] = {};
 
   polyir_int() = default;
   template <class T, class = decltype(T() % 2)> polyir_int(T value) {  // from any integer
@@ -26,11 +32,11 @@ template <int W, bool S> struct polyir_int {
     *this = polyir_int((long long)value) << shift;
   }
   void wrap() {
-    uint32_t top = words[N - 1] << SPARE;
+    uint32_t top = uint32_t(words[N - 1]) << SPARE;
     words[N - 1] = S ? uint32_t(int32_t(top) >> SPARE) : top >> SPARE;
   }
-  bool is_negative() const { return S && words[N - 1] >> 31; }
-  uint32_t word(int k) const { return k < 0 ? 0 : k < N ? words[k] : is_negative() ? ~0u : 0; }
+  bool is_negative() const { return S && uint32_t(words[N - 1]) >> 31; }
+  uint32_t word(int k) const { return k < 0 ? 0 : k < N ? uint32_t(words[k]) : is_negative() ? ~0u : 0; }
   long long to_int64() const { return (long long)(uint64_t(word(1)) << 32 | word(0)); }
   operator long long() const { return to_int64(); }
   polyir_int operator>>(int count) const {  // leftwards if the count is negative
@@ -117,7 +123,7 @@ template <int W, int I, bool S> struct polyir_fixed {
   }
   double to_double() const {
     double sum = bits.is_negative() ? -1 : 0;
-    for (int k = bits.N - 1; k >= 0; --k) sum = sum * 4294967296.0 + bits.words[k];
+    for (int k = bits.N - 1; k >= 0; --k) sum = sum * 4294967296.0 + bits.word(k);
     return __builtin_ldexp(sum, -F);
   }
   explicit operator double() const { return to_double(); }
@@ -143,6 +149,15 @@ template <class T> T polyir_from_bits(ap_uint<T::width> bits) {
   T number = 0;
   number.range() = bits;
   return number;
+}
+#endif
+
+// part: polyir_bits<
+#ifndef POLYIR_BITS
+#define POLYIR_BITS
+// The bits of a fixed-point number, as an integer of the same width.
+template <class To, class T> To polyir_bits(T number) {
+  return To(ap_int<T::width>(number.range()).to_int64());
 }
 #endif
 

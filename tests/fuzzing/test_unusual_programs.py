@@ -1,5 +1,6 @@
 """The programs beyond the plain ones, and the oracles that judge what comes of them."""
 
+import re
 import subprocess
 
 import pytest
@@ -61,6 +62,8 @@ def test_each_record_is_drawn_with_just_the_flags_that_mlir_gives_it():
 @pytest.mark.parametrize("number", range(8))
 def test_another_spelling_is_the_same_program(number):
     text, choose = numbered_program(3, number), Choices.seeded(3, number)
+    # A public global under another name would be a difference.
+    text = re.sub(r'memref.global (?!")', 'memref.global "private" ', text)
     for other in (in_generic_form(text, choose, 100), respelled_program(text, choose)):
         assert polyir.check(text, other, trials=3).verdict != "different"
 

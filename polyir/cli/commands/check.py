@@ -18,6 +18,7 @@ from polyir.cli.common import (
     read_module,
     to_json,
 )
+from polyir.execute.budgets import CHECK_STEPS
 
 
 def configure(parser: argparse.ArgumentParser, _name: str) -> None:
@@ -29,7 +30,11 @@ def configure(parser: argparse.ArgumentParser, _name: str) -> None:
     add_inputs(parser, "run the top function on these, and on no made-up inputs")
     parser.add_argument("--seed", type=int, default=0, help="for the inputs (default: 0)")
     add_count(parser, "--trials", 200, "the most inputs to try on one function")
-    add_steps(parser, "ops to run for one function, over all its inputs (default: seconds' worth)")
+    add_steps(
+        parser,
+        CHECK_STEPS,
+        "ops to run for one function, over all its inputs (default: seconds' worth)",
+    )
     add_switch(parser, "--json", "report as one line of JSON")
     parser.set_defaults(run=run)
 

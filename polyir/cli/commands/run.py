@@ -25,6 +25,7 @@ from polyir.cli.common import (
     to_json,
     write_output,
 )
+from polyir.execute.budgets import RUN_STEPS
 from polyir.execute.calling import find_function
 from polyir.execute.errors import StepLimitError
 from polyir.execute.interpreter.arrays import in_order
@@ -38,7 +39,9 @@ def configure(parser: argparse.ArgumentParser, _name: str) -> None:
     parser.add_argument(
         "-o", "--output", metavar="DIR", help="save the arrays here, as arg0.npy, result0.npy, ..."
     )
-    add_steps(parser, "stop after running this many ops (default: what takes a few minutes)")
+    add_steps(
+        parser, RUN_STEPS, "stop after running this many ops (default: what takes a few minutes)"
+    )
     add_switch(parser, "--json", "print everything as one line of JSON")
     parser.set_defaults(run=run)
 

@@ -34,7 +34,7 @@ _COMPOUND = frozenset("+-*/%&|^")
 _DEFINITION = re.compile(rf"(({NUMBER_TYPE}) \w+ = )(.*)(;)")
 _ASSIGNMENT = re.compile(r"([^=]*) = (.*);")
 _FRAMED = re.compile(r"(return )(.*)(;)|(if \()(.*)(\) \{|\) break;)|()(.*\))(;)")
-_HARMLESS_CALL = re.compile(r"(std|polyir)::.*|polyir_from_bits<.*|assert")
+_HARMLESS_CALL = re.compile(r"(std|polyir)::.*|polyir_(from_)?bits<.*|assert")
 
 
 class _Contact(IntEnum):

@@ -64,7 +64,8 @@ class Packed:
         """Return the packed form of the interpreter's elements."""
         if isinstance(items, Packed):
             return items
-        dtype, states, numbers = packed_dtype(element), None, None
+        dtype, numbers = packed_dtype(element), None
+        states: Any = None
         with suppress(Exception), np.errstate(all="ignore"):  # Poison raises, and so does None.
             numbers = np.fromiter(items, dtype, len(items))
         if numbers is None or (dtype.kind == "f" and np.isnan(numbers).any()):  # None can be a NaN.

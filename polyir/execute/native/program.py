@@ -40,7 +40,7 @@ from polyir.support.children import child_process
 from polyir.support.errors import ParseError, PolyirError
 
 
-class _Slot(NamedTuple):
+class _ArenaEntry(NamedTuple):
     """A parameter or a result. `word` has its place, and those after it the dynamic `parts`."""
 
     type: Type
@@ -85,7 +85,7 @@ class NativeProgram:
         start, end = parts_of(files("polyir.execute.native") / "runtime.h").values()
         return c_file(definitions(unit.words) + start + "\n" + code) + "\n" + end
 
-    def _slot(self, type_: Type, side: str, position: int) -> _Slot:
+    def _slot(self, type_: Type, side: str, position: int) -> _ArenaEntry:
         unit, type_, parts = self._unit, unwrapped(type_), list[str]()
         if stream_of("", type_) is not None:
             raise CannotEmitError("a compiled program cannot be given a stream")
@@ -100,7 +100,7 @@ class NativeProgram:
         if type_.element is not None:
             offset = laid_out("", number, type_, unknown).offset.constant
         word, *_ = [unit.new_word() for _ in range(1 + len(parts))]
-        return _Slot(type_, number, word, parts, offset)
+        return _ArenaEntry(type_, number, word, parts, offset)
 
     def _find_returned_arguments(self) -> dict[int, int]:
         """Return the argument that each result is. Any other memref must be an array of its own."""
@@ -234,7 +234,7 @@ def _is_call_result(value: Value | None) -> bool:
     return value is not None and value.op is not None and value.op.has(CALL)
 
 
-def _add_argument(image: ArenaImage, slot: _Slot, value: Any) -> None:
+def _add_argument(image: ArenaImage, slot: _ArenaEntry, value: Any) -> None:
     if isinstance(value, Tensor):
         value = Memref(value.items, 0, 0, value.sizes, memory.row_major(value.sizes))
     elif not isinstance(value, Memref):
@@ -248,7 +248,7 @@ def _add_argument(image: ArenaImage, slot: _Slot, value: Any) -> None:
         image.words[position] = known[part]
 
 
-def _add_result(image: ArenaImage, slot: _Slot) -> Memref:
+def _add_result(image: ArenaImage, slot: _ArenaEntry) -> Memref:
     element = slot.type.element or slot.type
     made = memory.allocate(slot.type, ())
     made.data = Packed.zeros(len(made.data), element)
