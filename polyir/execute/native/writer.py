@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from functools import cached_property
 from typing import NoReturn
 
@@ -11,7 +12,7 @@ from polyir.affine.intervals import Interval
 from polyir.codegen.arrays import CArray, Held, pointer_declarator, product
 from polyir.codegen.indices import LONG_RANGE
 from polyir.codegen.numbers import LONG, CannotEmitError, Scalar, cast, digits
-from polyir.codegen.writer import CVariable, CWriter
+from polyir.codegen.writer import CVariable, CWriter, Rule
 from polyir.execute.errors import NotNativeError, StepLimitError
 from polyir.execute.interpreter import memory
 from polyir.execute.interpreter.formulas import INDEX_LIMIT, OVERFLOW, magnitude
@@ -19,7 +20,7 @@ from polyir.execute.interpreter.packed import State
 from polyir.execute.interpreter.scalars import undefined
 from polyir.execute.native.layout import MAX_RANK
 from polyir.execute.native.unit import NativeUnit, Raiser, TrackedArray, tracked
-from polyir.ir.core import Application, Block, Value
+from polyir.ir.core import Application, Block, Op, Value
 from polyir.ir.traits import CONDITIONAL, LOAD, RUNS_ONCE, STORE
 from polyir.ir.types import DYNAMIC, MEMREF, TENSOR, VECTOR, Type
 
@@ -172,6 +173,16 @@ class CheckedWriter(CWriter):
             self.code.say(f"polyir_mark(&{own}, {state}, {site});")
         super().store(array, subscripts, value)
 
+    @contextmanager
+    def each(self, sizes: Sequence[Expr], is_vector: bool = False) -> Iterator[list[Expr]]:
+        """Write a loop nest over a shape. An empty one costs no steps, so it must take no time."""
+        tests = [f"{self.indices.code(n)} > 0" for n in sizes[1:] if self.indices.span(n)[0] < 1]
+        with (
+            self.code.block(f"if ({' && '.join(tests)})") if tests else nullcontext(),
+            super().each(sizes, is_vector) as at,
+        ):
+            yield at
+
     def copy(self, source: CArray, target: CArray, is_vector: bool = False) -> None:
         """Write a copy. That of a memref or a tensor takes the elements' states along."""
         if is_vector or not isinstance(source, TrackedArray):
@@ -231,6 +242,16 @@ class CheckedWriter(CWriter):
     def long(self, value: Value) -> str:
         """Return an integer value as 64 bits."""
         return cast(self.scalar(value), LONG).code
+
+
+# It writes an op with its checks, given the emitter's rule for the op.
+Checked = Callable[[CheckedWriter, Op, Rule], None]
+
+
+def write_plainly(w: CheckedWriter, op: Op, rule: Rule) -> None:
+    """Write an op for which the writer's own checks are enough."""
+    w.require_no_poison(op.operands)
+    rule(w, op)
 
 
 def is_prepaid(block: Block) -> bool:
