@@ -138,6 +138,11 @@ def stream_in(type_: Type) -> Type | None:
     return found if found is not None and found.item is not None else None
 
 
+def is_queue(type_: Type) -> bool:
+    """Return whether Allo's memory space "stream" makes a memref a FIFO, in which a load pops."""
+    return type_.kind == MEMREF and ', "stream' in type_.key
+
+
 def function_type(inputs: tuple[Type, ...], outputs: tuple[Type, ...]) -> Type:
     """Return the type `(inputs) -> outputs`."""
     made = Type(FUNCTION, f"({type_list(inputs)}) -> {result_list(outputs)}")

@@ -20,12 +20,13 @@ from polyir.analysis.values.to_affine_map import (
     has_small_numbers,
 )
 from polyir.dialects.affine import build as affine
+from polyir.dialects.arith.ops import constant_value
 from polyir.ir.attributes import Attribute
 from polyir.ir.core import Application, LoopRoles, MapResult, Op, Value
 from polyir.ir.editing.builder import OpBuilder
 from polyir.ir.editing.rewriter import Rewriter
 from polyir.ir.nesting import is_within
-from polyir.ir.traits import MAY_DIVERGE, MAY_TRAP, NO_EFFECTS
+from polyir.ir.traits import ELEMENTWISE, MAY_DIVERGE, MAY_TRAP, NO_EFFECTS
 from polyir.ir.types import INDEX
 from polyir.transform.errors import TransformError
 from polyir.transform.loop_attributes import LoopAttributes
@@ -139,24 +140,41 @@ class LoopEditor:
         """Move what `exprs` use, induction variables apart, to before `loop`."""
         for value in self.model.values_in(exprs):
             if value.op is not None:
-                self.hoist(value, loop)
+                hoist(self.rewriter, value, loop)
 
-    def hoist(self, value: Value, loop: Op) -> None:
-        """Move the ops that compute `value` to before `loop`, if they are within it."""
-        if not is_within(value, loop):
-            return
-        op, meaning = value.op, None if value.op is None else value.op.integer()
-        is_size = meaning is not None and meaning[0] is MapResult.AXIS
-        if op is None or not is_pure(op) or (op.has(MAY_TRAP) and not is_size):
-            raise TransformError(f"a bound depends on {value.name}, which changes within the nest")
-        for operand in op.operands:
-            self.hoist(operand, loop)
-        self.rewriter.move_before(op, loop)
+
+def hoist(rewriter: Rewriter, value: Value, loop: Op) -> None:
+    """Move the ops that compute `value` to before `loop`, if they are within it."""
+    if not is_within(value, loop):
+        return
+    if value.op is None or not is_speculable(value.op):
+        raise TransformError(f"a bound depends on {value.name}, which changes within the nest")
+    for operand in value.op.operands:
+        hoist(rewriter, operand, loop)
+    rewriter.move_before(value.op, loop)
 
 
 def is_pure(op: Op) -> bool:
     """Return whether `op` only computes its results from its operands."""
     return op.has(NO_EFFECTS) and not op.has(MAY_DIVERGE) and not op.regions
+
+
+def is_speculable(op: Op) -> bool:
+    """Return whether `op` may run where it did not: it is pure, and cannot trap."""
+    if not is_pure(op) or not op.has(MAY_TRAP):
+        return is_pure(op)
+    if op.has(ELEMENTWISE):  # It is a division.
+        return len(op.operands) == 2 and (constant_value(op.operands[1]) or 0) > 0
+    return any(map(is_size, op.results))
+
+
+def is_size(value: Value) -> bool:
+    """Return whether `value` is the size of an axis that its array certainly has."""
+    meaning = None if value.op is None else value.op.integer()
+    if value.op is None or meaning is None or meaning[0] is not MapResult.AXIS:
+        return False
+    axis = constant_value(meaning[1].operands[0])
+    return axis is not None and 0 <= axis < len(value.op.operands[0].type.shape or ())
 
 
 def sign_marks(op: Op | None) -> dict[str, Attribute]:

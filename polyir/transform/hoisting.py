@@ -5,13 +5,13 @@ from __future__ import annotations
 from typing import Final
 
 from polyir.analysis.values.arith_adapter import may_give_poison
-from polyir.analysis.values.loop_view import is_boundary
+from polyir.analysis.values.loop_view import boundary_at
 from polyir.ir.core import UNKNOWN_OP, MapResult, Op, Region, Value
 from polyir.ir.editing.builder import OpBuilder
 from polyir.ir.editing.rewriter import Rewriter
 from polyir.ir.nesting import is_within
-from polyir.ir.traits import ELEMENTWISE, FUNCTION_LIKE, MAY_TRAP
-from polyir.transform.editor import is_pure
+from polyir.ir.traits import FUNCTION_LIKE
+from polyir.transform.editor import is_pure, is_speculable
 
 _MAX_OPS: Final = 64
 
@@ -44,7 +44,7 @@ class Draft:
             elif (
                 op is None
                 or len(started) > _MAX_OPS
-                or not _is_speculable(op)
+                or not is_speculable(op)
                 or (not self.holds(value) and _owner_of(op) is not _owner_of(anchor))
             ):
                 return None
@@ -61,34 +61,12 @@ class Draft:
             self._rewriter.erase(op)
 
 
-def _boundary_at(op: Op | None) -> Op | None:
-    while op is not None and not is_boundary(op):
-        op = op.parent_op()
-    return op
-
-
 def _owner_of(op: Op) -> Op | None:
-    return _boundary_at(op.parent_op())
+    return boundary_at(op.parent_op())
 
 
 def _owner_of_value(value: Value) -> Op | None:
-    return _boundary_at(value.parent_op())
-
-
-def _is_speculable(op: Op) -> bool:
-    if not is_pure(op) or not op.has(MAY_TRAP):
-        return is_pure(op)
-    meaning, last = op.integer(), _constant_of(op.operands[-1]) if op.operands else None
-    if last is None:
-        return False
-    if meaning is not None and meaning[0] is MapResult.AXIS:
-        return 0 <= last < len(op.operands[0].type.shape or ())
-    return op.has(ELEMENTWISE) and last > 0  # It is a division.
-
-
-def _constant_of(value: Value) -> int | None:
-    meaning = None if value.op is None or value.op.operands else value.op.integer()
-    return None if meaning is None else meaning[1].attribute.results[0].constant
+    return boundary_at(value.parent_op())
 
 
 def is_always_defined(value: Value, known: tuple[Value, ...]) -> bool:

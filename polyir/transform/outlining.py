@@ -5,6 +5,7 @@ from __future__ import annotations
 from polyir.analysis.loops import parallelism
 from polyir.analysis.memory.aliasing import Aliasing
 from polyir.dialects.func import build as func
+from polyir.dialects.hcl.marks import is_unsigned
 from polyir.ir.attributes import string_attribute
 from polyir.ir.core import Op, Value, describe_op
 from polyir.ir.nesting import enclosing
@@ -46,6 +47,8 @@ def outline(editor: LoopEditor, aliasing: Aliasing, statements: list[Op], name: 
         raise TransformError(f"the type of {value.name} is unknown")
     for value in [v for v in outputs if not v.type.kind & (INDEX_KIND | INTEGER | FLOAT)]:
         raise TransformError(f"{value.name} is no number, so it cannot be returned")
+    for value in filter(is_unsigned, outputs):
+        raise TransformError(f"{value.name} is marked unsigned, which a call's result would not be")
     for op in [each for each in inside if each.loop() is not None]:
         editor.attributes.detach(op)  # A handle reaches only into its own function.
 
@@ -54,6 +57,9 @@ def outline(editor: LoopEditor, aliasing: Aliasing, statements: list[Op], name: 
     symbol = NameTable(map(defined_name, home.ops())).fresh(name)
     function = func.function(builder, symbol, function_type(types_of(inputs), types_of(outputs)))
     rewriter.set_attribute(function, "sym_visibility", string_attribute("private"))
+    if any(map(is_unsigned, inputs)):
+        signs = "".join(["u" if is_unsigned(value) else "_" for value in inputs])
+        rewriter.set_attribute(function, "itypes", string_attribute(signs))
     call = func.call(editor.after(ops[-1]), symbol_name(function), inputs, types_of(outputs))
     for old, new in zip(outputs, call.results, strict=True):
         for user in [each for each in old.users() if each not in inside]:

@@ -33,7 +33,8 @@ from polyir.analysis.values.integer_model import atoms_of
 from polyir.analysis.values.loop_view import Loop, is_affine_for, user_name
 from polyir.dialects.affine import build as affine
 from polyir.dialects.directives.loops import name_attribute
-from polyir.dialects.directives.storage import memory_space, read_storage
+from polyir.dialects.directives.storage import is_plain_memory
+from polyir.dialects.hcl.marks import has_only_marks
 from polyir.dialects.memref import build as memref
 from polyir.ir.attributes import Attribute
 from polyir.ir.core import Application, Op, Value, describe_op
@@ -41,7 +42,7 @@ from polyir.ir.editing.builder import OpBuilder
 from polyir.ir.nesting import enclosing, is_within
 from polyir.ir.traits import BRANCHING, LOAD, STORE
 from polyir.ir.types import INDEX_KIND, MEMREF, shaped
-from polyir.transform.editor import LoopEditor, divides, extreme, mentions, sign_marks
+from polyir.transform.editor import LoopEditor, divides, extreme, hoist, mentions, sign_marks
 from polyir.transform.errors import TransformError
 
 _MAX_ELEMENTS: Final = 1 << 24
@@ -76,7 +77,7 @@ class Window:
         self._is_local = aliasing.root_of(array).kind is RootKind.LOCAL
         accesses = _accesses(editor, aliasing, array, op)
         self.array = accesses[0].op.operands[accesses[0].writes]
-        editor.hoist(self.array, op)
+        hoist(editor.rewriter, self.array, op)
         self.touches = [each for access in accesses if (each := self._touch(access.op)) is not None]
         if not self.touches:
             raise TransformError(f"the loop does not touch {array.name}")
@@ -315,9 +316,8 @@ def _accesses(editor: LoopEditor, aliasing: Aliasing, array: Value, op: Op) -> l
         raise TransformError(f"the loop does not touch {array.name}")
     if root.value is not None and is_within(root.value, op):
         raise TransformError(f"{array.name} exists only within the loop")
-    storage = read_storage(memory_space(array.type), False)
-    if storage is not None and storage.resource == "stream":
-        raise TransformError(f"{array.name} is a stream, whose order of accesses must stay")
+    if not is_plain_memory(array):
+        raise TransformError(f"{array.name} is a stream, or lies in an unknown memory space")
     for each in own:
         effect = each.effect
         view = None if effect is None else view_of(effect.memref)
@@ -336,6 +336,7 @@ def _accesses(editor: LoopEditor, aliasing: Aliasing, array: Value, op: Op) -> l
 
 
 def element_subscript(op: Op) -> Application | None:
-    """Return the subscript of `op`, if it is a load or a store of one element."""
-    effects = op.effects() if op.has(LOAD | STORE) and op.definition.vector_form else None
+    """Return the subscript of `op`, if it is a load or a store of one element, and no more."""
+    is_plain = op.has(LOAD | STORE) and op.definition.vector_form and has_only_marks(op)
+    effects = op.effects() if is_plain else None
     return effects[0].subscript if effects else None

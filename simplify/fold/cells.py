@@ -12,9 +12,9 @@ from typing import Final, NamedTuple
 from polyir.analysis.memory.accesses import Access
 from polyir.analysis.memory.aliasing import Aliasing, Root, RootKind
 from polyir.analysis.values.facts import Facts
-from polyir.dialects.directives.storage import memory_space, read_storage
+from polyir.dialects.directives.storage import is_plain_memory
 from polyir.dialects.hcl.marks import has_only_marks
-from polyir.ir.core import Effect, Op, Value
+from polyir.ir.core import Effect, Op
 from polyir.ir.traits import LOAD, OPAQUE_OP, STORE
 from polyir.ir.types import MEMREF
 
@@ -27,15 +27,6 @@ class Cell(NamedTuple):
     root: Root
     row: Hashable
     offsets: tuple[int, ...]
-
-
-def is_plain_memory(memref: Value) -> bool:
-    """Return whether an access to `memref` only reads or writes. In a stream, each one counts."""
-    type_ = memref.type
-    if type_.kind != MEMREF or type_.element is None:
-        return False
-    storage = read_storage(memory_space(type_), False)
-    return storage is not None and storage.resource != "stream"
 
 
 def cell_of(op: Op, root: Root, effect: Effect | None, facts: Facts) -> Cell | None:

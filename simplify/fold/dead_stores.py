@@ -7,12 +7,13 @@ from math import inf
 from polyir.analysis.memory.aliasing import Aliasing, Root
 from polyir.analysis.values.facts import Facts
 from polyir.analysis.values.integer_model import IntegerModel
+from polyir.dialects.directives.storage import is_plain_memory
 from polyir.dialects.hcl.marks import has_only_marks
 from polyir.ir.core import Block, EffectKind, MapResult, Op, Value, describe_op
 from polyir.ir.traits import ALLOCATION, CONDITIONAL, LOAD, OPAQUE_OP, RUNS_ONCE
 from polyir.ir.types import MEMREF
 from polyir.simplify.context import PassContext
-from polyir.simplify.fold.cells import Cell, History, cell_of, is_plain_memory
+from polyir.simplify.fold.cells import Cell, History, cell_of
 from polyir.simplify.fold.regions import is_transparent, own_ops, pending_step
 
 

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from functools import cached_property
 
-from polyir.analysis.values.loop_view import inits_of, is_affine_loop, loops_of
+from polyir.analysis.values.loop_view import is_affine_loop, loops_of
 from polyir.dialects.directives.loops import AttributeRole, Directives, attributes_in_role
-from polyir.dialects.hcl.marks import is_unsigned
 from polyir.ir.core import Op, describe_op
 from polyir.ir.traits import OPAQUE_OP
 from polyir.simplify.context import PassContext
@@ -69,9 +68,6 @@ class _Keeper:
                 return f"{describe_op(user)} may name it"
         if pragma := next(filter(_may_be_directive, loop.entry().statements()), None):
             return f"{describe_op(pragma)} may be a directive for it"
-        carried = [*inits_of(loop), *(loop.entry().yielded() if loop.results else ())]
-        if any(map(is_unsigned, carried)):
-            return "it carries a value that is marked unsigned, but its results are not"
         return ""
 
     @cached_property

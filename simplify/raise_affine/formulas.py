@@ -28,8 +28,9 @@ from polyir.analysis.values.variables import between, signed_range, width_of
 from polyir.ir.core import Op, Value
 from polyir.ir.traits import AFFINE_OPERANDS, BRANCHING, SELECT
 from polyir.ir.types import INDEX
-from polyir.simplify.raise_affine.operands import AffineOperands, is_size
+from polyir.simplify.raise_affine.operands import AffineOperands
 from polyir.simplify.remark_text import describe_expr
+from polyir.transform.editor import is_size
 from polyir.transform.errors import TransformError
 
 LEAST: Final = 1

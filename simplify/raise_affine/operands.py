@@ -5,16 +5,16 @@ from __future__ import annotations
 from typing import Final
 
 from polyir.analysis.values.affine_rules import is_valid_symbol
-from polyir.analysis.values.loop_view import is_affine_loop, is_boundary
+from polyir.analysis.values.loop_view import boundary_at, is_affine_loop, is_boundary
 from polyir.dialects.arith import build as arith
 from polyir.dialects.arith.ops import constant_value
 from polyir.dialects.hcl.marks import is_unsigned
 from polyir.ir.core import Block, MapResult, Op, Value
 from polyir.ir.editing.builder import OpBuilder
 from polyir.ir.editing.rewriter import Rewriter
-from polyir.ir.traits import AFFINE_OPERANDS, AFFINE_SCOPE, ELEMENTWISE, MAY_TRAP, OPAQUE_OP, PINNED
+from polyir.ir.traits import AFFINE_OPERANDS, AFFINE_SCOPE, OPAQUE_OP, PINNED
 from polyir.ir.types import INDEX, INTEGER
-from polyir.transform.editor import is_pure
+from polyir.transform.editor import hoist, is_speculable
 
 _MAX_CHAIN: Final = 64
 
@@ -51,7 +51,7 @@ class AffineOperands:
                 return False
             if each.type == INDEX and constant_value(each) is not None:
                 continue
-            if (owner if is_boundary(owner) else _home(owner)) is not home:
+            if boundary_at(owner) is not home:
                 return False  # It may not even be visible without a capture.
             if op is not None and _is_apply(op):
                 values += op.operands
@@ -73,13 +73,11 @@ class AffineOperands:
         return current
 
     def _hoist(self, value: Value) -> None:
-        op = anchor = value.op
+        anchor = value.op
         while anchor is not None and (owner := anchor.parent_op()) and not is_boundary(owner):
             anchor = owner
-        if op is not None and anchor is not None and anchor is not op:
-            for operand in op.operands:
-                self._hoist(operand)
-            self._rewriter.move_before(op, anchor)
+        if anchor is not None:
+            hoist(self._rewriter, value, anchor)
 
     def _cast(self, value: Value) -> Value:
         block, name = value.block, value.name.partition("#")[0]
@@ -108,21 +106,9 @@ def has_index_form(value: Value) -> bool:
     )
 
 
-def is_size(value: Value) -> bool:
-    """Return whether `value` is the size of an axis that its array certainly has."""
-    meaning = None if value.op is None else value.op.integer()
-    if value.op is None or meaning is None or meaning[0] is not MapResult.AXIS:
-        return False
-    axis = constant_value(meaning[1].operands[0])
-    return axis is not None and 0 <= axis < len(value.op.operands[0].type.shape or ())
-
-
 def _home(op: Op) -> Op:
     """Return the nearest op around `op` whose boundary no value may newly cross."""
-    owner = op.parent_op()
-    while owner is not None and not is_boundary(owner):
-        owner = owner.parent_op()
-    return owner or op
+    return boundary_at(op.parent_op()) or op
 
 
 def _is_invariant(value: Value, home: Op, fragile: set[Value]) -> bool:
@@ -142,11 +128,8 @@ def _is_invariant(value: Value, home: Op, fragile: set[Value]) -> bool:
 
 def _may_speculate(op: Op) -> bool:
     """An affine op stays, as its overflow is undefined, and not merely poison."""
-    if not is_pure(op) or op.has(OPAQUE_OP | PINNED | AFFINE_OPERANDS) or op.definition.index_maps:
-        return False
-    if op.has(MAY_TRAP) and op.has(ELEMENTWISE):
-        return len(op.operands) == 2 and (constant_value(op.operands[1]) or 0) > 0
-    return not op.has(MAY_TRAP) or is_size(op.results[0])
+    is_bound = op.has(OPAQUE_OP | PINNED | AFFINE_OPERANDS) or op.definition.index_maps
+    return not is_bound and is_speculable(op)
 
 
 def _is_apply(op: Op) -> bool:

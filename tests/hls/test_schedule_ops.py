@@ -368,6 +368,65 @@ def test_accesses_that_depend_on_data():
     assert re.search(r"when the affine.store on line \d+ runs is not affine", message)
 
 
+def test_an_outlined_stage_knows_which_numbers_are_unsigned():
+    text = """func.func @f(%u: i8, %s: i8, %out: memref<3xf32>) attributes {itypes = "us_"} {
+      %sum = arith.addi %u, %s {unsigned} : i8
+      affine.for %i = 0 to 1 {"""
+    for k, name in enumerate(("%u", "%s", "%sum")):
+        text += f"""
+        %x{k} = hcl.int_to_fixed({name}) : i8 -> !hcl.Fixed<16, 2>
+        %y{k} = hcl.fixed_to_float(%x{k}) : !hcl.Fixed<16, 2> -> f32
+        affine.store %y{k}, %out[{k}] : memref<3xf32>"""
+    text += """
+      } {op_name = "S"}
+      %S = hcl.create_op_handle "S"
+      hcl.outline(%S)
+      return
+    }"""
+    (after, warned), out = applied(text), np.zeros(3, np.float32)
+    polyir.run(after, "f", -1, -2, out)
+    assert (warned, out.tolist()) == ([], [255, -2, 253])
+
+
+def in_space(text, space):
+    """The design with all its arrays in a memory space."""
+    return text.replace(T, f"{T[:-1]}, {space}>")
+
+
+COPY = nest("S", "i 0 to 4; j 0 to 4", "b[%i, %j] = a[%i, %j]")
+OTHER_HALF = nest("P", "p 0 to 4; q 0 to 4", "b[%p + 4, %q] = a[%p + 4, %q]")
+
+
+@pytest.mark.parametrize("space", ['"stream:2"', '"stream:-1"'])
+@pytest.mark.parametrize(
+    "step",
+    [
+        "hcl.reorder(%S.j, %S.i)",
+        "hcl.tile(%S.i, %S.j, 2, 2)",
+        "hcl.compute_at(%P, %S, %S.i)",
+        on("buffer_at", "a", "S.i"),
+    ],
+)
+def test_the_accesses_to_a_stream_keep_their_order(step, space):
+    text = design(f"{OTHER_HALF}\n{COPY}", step)
+    scheduled(text)
+    _, ((_, message),) = applied(in_space(text, space))
+    assert "is a stream" in message
+
+
+@pytest.mark.parametrize("step", ["%o, %p = hcl.split(%S.i, 2)", "%o = hcl.fuse(%S.i, %S.j)"])
+def test_a_step_that_keeps_the_order_applies_to_streams(step):
+    scheduled(in_space(design(COPY, step), '"stream:2"'))
+
+
+def test_no_buffer_stands_in_for_an_access_that_may_do_more():
+    text = design(COPY, on("buffer_at", "a", "S.i"))
+    _, ((_, message),) = applied(in_space(text, '"device"'))
+    assert "unknown memory space" in message
+    _, ((_, message),) = applied(text.replace("%a[%i, %j]", "%a[%i, %j] {volatile}"))
+    assert "is no plain access" in message
+
+
 def random_design(rng):
     is_stencil = rng.random() < 0.35
 

@@ -33,6 +33,7 @@ from polyir.dialects.affine.loops import reduction_kinds
 from polyir.dialects.arith.ops import accumulation_kind
 from polyir.ir.core import Op, Value, describe_op, line_of
 from polyir.ir.traits import BRANCHING
+from polyir.ir.types import is_queue
 from polyir.support.errors import LimitError, SetError, UndecidedError
 
 _HINT = "; --noalias rules that out"
@@ -187,14 +188,23 @@ def _legality(
                 return Legality(False, str(value), value)
     except (UndecidedError, LimitError) as error:
         return Legality(None, unknown_effects(blockers[0]) if blockers else str(error))
-    return _judged(pairs_in(nest, band[0]), blockers, is_reversed)
+    doubts = [*map(unknown_effects, blockers), *_queue_doubts(nest.accesses_in(band[0]))]
+    return _judged(pairs_in(nest, band[0]), doubts, is_reversed)
+
+
+def _queue_doubts(accesses: list[Access]) -> list[str]:
+    """A FIFO ignores subscripts, so its accesses must keep their order with or without a pair."""
+    return [
+        f"{each.root.name} is a stream, whose order of accesses must stay"
+        for each in accesses
+        if any(is_queue(value.type) for value in each.op.operands)
+    ]
 
 
 def _judged(
-    pairs: Iterable[Pair], blockers: list[Op], is_reversed: Callable[[Pair], Condition]
+    pairs: Iterable[Pair], doubts: list[str], is_reversed: Callable[[Pair], Condition]
 ) -> Legality:
     refuted: set[object] = set()  # The pairs of one element's load and store all ask the same.
-    doubts = [unknown_effects(op) for op in blockers]
     try:
         for pair in pairs:
             extra = [is_reversed(pair)]
@@ -303,7 +313,9 @@ def _across(
         return all_of([is_reversed(pair), *[pair.same_in(loop) for loop in pair.common[-1:]]])
 
     nest.solver.restart_clock()
-    return _judged(pairs(), [] if is_idle else blockers[0] + blockers[1], in_one_run)
+    doubts = [] if is_idle else list(map(unknown_effects, blockers[0] + blockers[1]))
+    doubts += _queue_doubts(sources) and _queue_doubts(sinks)
+    return _judged(pairs(), doubts, in_one_run)
 
 
 def can_swap(nest: Nest, earlier: Sequence[Op], later: Sequence[Op]) -> Legality:

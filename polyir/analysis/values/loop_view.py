@@ -142,6 +142,13 @@ def is_boundary(op: Op) -> bool:
     return op.has(ISOLATED | AFFINE_SCOPE | OPAQUE_OP)
 
 
+def boundary_at(op: Op | None) -> Op | None:
+    """Return `op` if it is a boundary, or else the nearest one around it."""
+    while op is not None and not is_boundary(op):
+        op = op.parent_op()
+    return op
+
+
 def user_name(name: str) -> str:
     """Return `n` for `%n`, as a set would call it. A name such as `%0` stays."""
     text = re.sub(r"\W", "_", name.removeprefix("%"))

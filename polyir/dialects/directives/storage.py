@@ -13,7 +13,7 @@ import re
 from typing import Final, NamedTuple
 
 from polyir.ir.core import Op, Value
-from polyir.ir.types import Type
+from polyir.ir.types import MEMREF, Type, is_queue
 
 _NAMED: Final = re.compile(r"#\w+(?:\.mem\w*<|<mem\w*\s)\s*(\w+)\s*>")
 _ON_CHIP: Final = re.compile(r"(lutram|bram|uram)_(1p|2p|s2p|t2p)")
@@ -69,6 +69,14 @@ def read_storage(space: str, is_scalehls: bool) -> Storage | None:
     if name == "dram":
         return Storage("dram")
     return Storage() if not space or name == "unknown" else None
+
+
+def is_plain_memory(memref: Value) -> bool:
+    """Return whether an access to `memref` only reads or writes. In a stream, each one counts."""
+    type_ = memref.type
+    if type_.kind != MEMREF or type_.element is None or is_queue(type_):
+        return False
+    return read_storage(memory_space(type_), False) is not None
 
 
 def bundle_of(parameter: Value) -> str:

@@ -30,8 +30,15 @@ func.func @escapes(%x: i32) {
   call @observe(%t) : (memref<1xi32>) -> ()
   return
 }
+func.func @drains(%q: memref<4xi32, "stream:2">) {
+  affine.for %i = 0 to 4 {
+    %popped = affine.load %q[%i] : memref<4xi32, "stream:2">
+  }
+  return
+}
 // dead_stores.mlir:8:3: remark: removed: nothing reads %first [fold]
 // dead_stores.mlir:11:5: remark: removed: nothing reads %second [fold]
 // dead_stores.mlir:18:3: remark: removed: the affine.store on line 20 overwrites it unread [fold]
 // dead_stores.mlir:22:3: remark: removed: nothing reads %t after it [fold]
 // dead_stores.mlir:29:5: remark: kept: since the affine.store on line 27, the affine.store on line 32 may have changed it [fold]
+// dead_stores.mlir:47:5: remark: removed: nothing reads %t [fold]

@@ -40,3 +40,11 @@ func.func @escapes(%x: i32) {
   call @observe(%t) : (memref<1xi32>) -> ()
   return
 }
+func.func @drains(%q: memref<4xi32, "stream:2">) {
+  %t = memref.alloc() : memref<4xi32>
+  affine.for %i = 0 to 4 {
+    %popped = affine.load %q[%i] : memref<4xi32, "stream:2">
+    affine.store %popped, %t[%i] : memref<4xi32>
+  }
+  return
+}
