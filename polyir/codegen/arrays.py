@@ -55,8 +55,8 @@ class CStream:
         return f"{self.name}.write({code})"
 
     def is_empty(self) -> str:
-        """Return the expression that tells whether nothing is left to read."""
-        return f"!{self.name}->items" if self.is_c else f"{self.name}.empty()"
+        """Return the C++ expression that tells whether nothing is left to read."""
+        return f"{self.name}.empty()"
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Final
 
-from polyir.execute.errors import NotNativeError, StepLimitError
+from polyir.execute.errors import NativeFaultError, NotNativeError, StepLimitError
 from polyir.execute.interpreter.machine import Machine
 from polyir.execute.interpreter.memory import Memref
 from polyir.ir.core import Block, Op
@@ -63,6 +63,10 @@ class Engine(Machine):
         if not isinstance(program, NotNativeError):
             try:
                 return self._run_compiled(program, arguments)
+            except NativeFaultError as error:
+                if self.choice == NATIVE:
+                    raise
+                self._programs[function] = error
             except NotNativeError:
                 pass
         elif self.choice == NATIVE:

@@ -40,3 +40,7 @@ class StepLimitError(ExecutionError):
 
 class NotNativeError(ExecutionError):
     """A function cannot be compiled, or its compiled form cannot finish this run."""
+
+
+class NativeFaultError(NotNativeError):
+    """The C compiler failed, or the program that it made crashed."""

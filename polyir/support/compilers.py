@@ -9,7 +9,10 @@ import shutil
 
 def find_compiler(variable: str, names: tuple[str, ...]) -> list[str] | None:
     """Return the command in an environment variable such as CC, or else the first name on PATH."""
-    given = shlex.split(os.environ.get(variable, ""))
+    try:
+        given = shlex.split(os.environ.get(variable, ""))
+    except ValueError:  # It has a lone quote, which may be a part of a path.
+        given = [os.environ[variable]]
     for name, *options in [given] if given else [[name] for name in names]:
         if path := shutil.which(name):
             return [path, *options]

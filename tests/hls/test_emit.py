@@ -19,6 +19,7 @@ from polyir.testing.generator import numbered_program
 from support import upstream
 from support.cases import traps
 from support.compiling import assert_all_pass, build_and_run
+from support.extremes import float_program, integer_programs, on_all_pairs
 from support.outside import need
 from support.running import optimized
 
@@ -55,59 +56,6 @@ def test_index_linalg_and_vector_ops_give_the_interpreters_bits(tmp_path):
 def test_negative_divisions_and_slp_output(tmp_path):
     paths = traps("expr_", "slp_l")
     assert_all_pass(tmp_path, [optimized(path.read_text(), "slp") for path in paths])
-
-
-def on_all_pairs(type_, values, lines):
-    """A function that keeps the result `%r` of each line, for each pair `%x`, `%y` of values."""
-    size, table = len(values), f"tensor<{len(values)}x{type_}>"
-    outputs = [f"memref<{size}x{size}x{result}>" for _, result in lines]
-    body = [
-        line.replace("%r", f"%r{k}").replace("%t", f"%t{k}")
-        + f"\naffine.store %r{k}, %o{k}[%i, %j] : {outputs[k]}"
-        for k, (line, _) in enumerate(lines)
-    ]
-    return "\n".join([
-        "func.func @f() -> (" + ", ".join(outputs) + ") {",
-        *[f"%o{k} = memref.alloc() : {each}" for k, each in enumerate(outputs)],
-        f"%v = arith.constant dense<[{', '.join(map(str, values))}]> : {table}",
-        f"affine.for %i = 0 to {size} {{ affine.for %j = 0 to {size} {{",
-        f"%x = tensor.extract %v[%i] : {table}\n%y = tensor.extract %v[%j] : {table}",
-        *body,
-        "}}\nreturn " + ", ".join([f"%o{k}" for k in range(len(lines))]),
-        ": " + ", ".join(outputs) + "}",
-    ])  # fmt: skip
-
-
-def integer_programs(width):
-    t, half = f"i{width}", 1 << width - 1
-    values = sorted({v for v in (-half, -half // 3, -1, 0, 1, 5, half - 1) if -half <= v < half})
-    binary = "addi subi muli andi ori xori maxsi minui shli shrsi shrui"
-    lines = [(f"%r = arith.{name} %x, %y : {t}", t) for name in binary.split()]
-    lines += [(f"%r = math.{name} %x : {t}", t) for name in ("absi", "ctlz", "cttz", "ctpop")]
-    lines += [(f"%t, %r = arith.mul{s}i_extended %x, %y : {t}", t) for s in "su"]
-    lines += [(f"%t, %r = arith.addui_extended %x, %y : {t}, i1", "i1")]
-    lines += [(f"%r = arith.cmpi {name}, %x, %y : {t}", "i1") for name in ("eq", "slt", "uge")]
-    lines += [(f"%r = arith.{s}itofp %x : {t} to f32", "f32") for s in "su"]
-    lines += [(f"%r = arith.ext{s}i %x : {t} to i140", "i140") for s in "su"]
-    divisions = "divsi divui remsi remui floordivsi ceildivsi ceildivui"
-    quotients = [(f"%r = arith.{name} %x, %y : {t}", t) for name in divisions.split()]
-    divisors = [value for value in values if value not in (0, -1)]
-    remainders = on_all_pairs(t, [min(values), -1], [(f"%r = arith.remsi %x, %y : {t}", t)])
-    dividing = [on_all_pairs(t, divisors, quotients), remainders] if width > 1 else []
-    return [on_all_pairs(t, values, lines), *dividing]
-
-
-def float_program(t):
-    nan, infinity = {"f16": ("0x7E00", "0x7C00"), "f32": ("0x7FC00000", "0x7F800000")}.get(
-        t, ("0x7FC0", "0x7F80")
-    )
-    binary = "addf mulf divf remf maximumf minimumf maxnumf minnumf"
-    lines = [(f"%r = arith.{name} %x, %y : {t}", t) for name in binary.split()]
-    lines += [(f"%r = math.{name} %x : {t}", t) for name in ("tanh", "rsqrt", "roundeven")]
-    lines += [(f"%r = arith.cmpf {name}, %x, %y : {t}", "i1") for name in ("one", "ueq", "ole")]
-    lines += [(f"%r = arith.fptosi %x : {t} to {to}", to) for to in ("i7", "i32", "i70")]
-    lines += [(f"%r = arith.bitcast %x : {t} to i{t[-2:]}", f"i{t[-2:]}")]
-    return on_all_pairs(t, ["0.0", "-0.0", "2.5", "-0.1", "60000.0", nan, infinity], lines)
 
 
 def test_each_op_on_extreme_values(tmp_path):

@@ -6,6 +6,7 @@ text of the user's is mistaken for them: strings are skipped, and no name may be
     polyir::min<int>(a, b)    polyir_min_int(a, b), a copy of the helper for that type
     ap_int<12>                polyir_i12, the next wider type; polyir_to_i12(x) wraps to 12 bits
     std::exp(x)               exp(x), of <tgmath.h>
+    std::isinf(x)             (bool)isinf(x), as C's may give any number for true
 """
 
 from __future__ import annotations
@@ -25,14 +26,16 @@ _STRING = re.compile(r'("(?:[^"\\\n]|\\.)*")')
 _NAN = re.compile(r"polyir::bit_cast<(half|float|double), uint\d+_t>\((0x[\da-f]+)u\)")
 # Each has the suffix of its built-in functions, its width, and the bits of its fraction.
 _FLOATS = {"half": ("f16", 16, 10), "float": ("f", 32, 23), "double": ("", 64, 52)}
+_FLOAT_TEST = r"\bstd::(isnan|isinf|isfinite|isnormal|signbit)\("
 _WORDS = {
+    _FLOAT_TEST: r"(bool)\1(",
     r"\bstd::|\.to_int64\(\)": "",
     r"\bnullptr\b": "NULL",
     r"\bPOLYIR_CLEARED\b|= \{\}": "= {0}",
 }
 _INCLUDES = {
     "assert.h": r"\bassert\(",
-    "stdbool.h": r"\b(bool|true|false)\b",
+    "stdbool.h": r"\b(bool|true|false)\b|" + _FLOAT_TEST,
     "stdint.h": "",
     "stdio.h": r"\b(f?printf|f?puts)\(",
     "stdlib.h": r"\b(nullptr|free|abort)\b",

@@ -1,5 +1,11 @@
 // What C has no word for. Each part is emitted if needed.
 
+// part: \b(float|double|half)\b
+// A product and a sum are rounded separately. GCC needs -std=c99 or -ffp-contract=off for that.
+#if defined(__clang__) || !defined(__GNUC__)
+#pragma STDC FP_CONTRACT OFF
+#endif
+
 // part: \bhalf\b
 __extension__ typedef _Float16 half;
 

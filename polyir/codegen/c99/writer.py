@@ -7,6 +7,7 @@ from collections.abc import Hashable
 from polyir.affine.expr import Expr
 from polyir.codegen.arrays import CArray, Held, pointer_declarator
 from polyir.codegen.writer import MAX_STACK_BITS, CWriter
+from polyir.dialects.libm import library_function
 from polyir.dialects.memref.ops import MEMREF_GET_GLOBAL
 from polyir.ir.core import Op, Value
 from polyir.ir.symbols import is_private
@@ -54,7 +55,10 @@ class C99Writer(CWriter):
         others = [v for v in argument.block.arguments if v is not argument]
         root = aliasing.root_of(argument)
         arrays = [aliasing.root_of(v) for v in others if v.type.kind == MEMREF]
-        ops = [op for f in (self.function, *unit.reached_from(self.function)) for op in f.walk()]
+        reached = (self.function, *unit.reached_from(self.function))
+        if any(each.body() is None and not library_function(each) for each in reached):
+            return False  # Another file's function may know the array as a global.
+        ops = [op for each in reached for op in each.walk()]
         return all(aliasing.are_separate(root, other) for other in arrays) and not any(
             self._may_be_passed(op) for op in ops if op.definition is MEMREF_GET_GLOBAL
         )

@@ -12,7 +12,8 @@ from polyir.ir.core import Op, StreamAccess, Value
 from polyir.ir.types import VECTOR, Type, stream_in
 
 
-def _item_of(stream: Value) -> Type:
+def item_of(stream: Value) -> Type:
+    """Return the type of what a stream, or each of an array of them, carries."""
     found = stream_in(stream.type)
     assert found is not None
     assert found.item is not None
@@ -24,7 +25,7 @@ def _new_stream(w: CWriter, op: Op) -> None:
     stream = arrays.stream_of(w.code.names.fresh(value.name), value.type, w.unit.is_c)
     assert stream is not None
     w.code.declare(stream.name, stream.declaration())
-    w.code.pragmas(w.pragmas.of_stream(stream.name, depth_of(value) * numbers_in(_item_of(value))))
+    w.code.pragmas(w.pragmas.of_stream(stream.name, depth_of(value) * numbers_in(item_of(value))))
     w.held[value] = stream
 
 
@@ -40,7 +41,7 @@ def _accessed(w: CWriter, op: Op) -> tuple[StreamAccess, CStream]:
 
 def _read_stream(w: CWriter, op: Op) -> None:
     access, stream = _accessed(w, op)
-    item, value = _item_of(access.stream), access.value
+    item, value = item_of(access.stream), access.value
     taken = Scalar(stream.read(), stream.element)
     if value is None:
         with w.each([constant(size) for size in item.shape or ()]):

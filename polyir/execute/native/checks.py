@@ -15,6 +15,7 @@ from polyir.codegen.rules.table import RULES
 from polyir.codegen.writer import CWriter, Rule
 from polyir.dialects.libm import library_function
 from polyir.dialects.llvm.numbers import INTRINSICS
+from polyir.dialects.streams.records import numbers_in
 from polyir.execute.interpreter.channels import Stream
 from polyir.execute.interpreter.memory import MAX_ELEMENTS
 from polyir.execute.interpreter.scalars import fail_assertion, undefined
@@ -85,8 +86,11 @@ def _stream(w: CheckedWriter, op: Op, rule: Rule) -> None:
         held, subscripts = w.get(access.stream), w.affine(access.subscript)
         assert isinstance(held, CStream)
         w.require_inside([constant(size) for size in access.stream.type.shape or ()], subscripts)
-        if not access.is_write:  # A block that runs dry part of the way ends the program.
-            w.stop_if(held.at(subscripts, w.indices).is_empty(), lambda _: Stream().read())
+        if not access.is_write:
+            queue = held.at(subscripts, w.indices).name
+            count = numbers_in(streams.item_of(access.stream))
+            is_dry = f"{queue}->end - {queue}->first < {count} * sizeof({held.element})"
+            w.stop_if(is_dry, lambda _: Stream().read())
     rule(w, op)
 
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 import subprocess
 from collections.abc import Sequence
-from contextlib import suppress
 from importlib.resources import files
 from typing import Any, NamedTuple, NoReturn
 
@@ -20,7 +19,7 @@ from polyir.codegen.source_file import parts_of
 from polyir.codegen.unit import placed_at
 from polyir.dialects.func.ops import signature_of
 from polyir.dialects.memref.ops import MEMREF_GET_GLOBAL
-from polyir.execute.errors import ExecutionError, NotNativeError, StepLimitError
+from polyir.execute.errors import ExecutionError, NativeFaultError, NotNativeError, StepLimitError
 from polyir.execute.interpreter import memory
 from polyir.execute.interpreter.machine import Machine
 from polyir.execute.interpreter.memory import Memref, Tensor
@@ -65,11 +64,12 @@ class NativeProgram:
             self.source = self._write()
         except ParseError as error:
             refusal = NotNativeError(error.message.replace("cannot emit", "cannot compile"))
-            refusal._place(error)
+            place = (error.filename, error.line, error.column, error.excerpt)
+            refusal._place(ParseError(refusal.message, *place))
             raise refusal from None
         except PolyirError as error:
             raise NotNativeError(str(error)) from None
-        built(self.source)
+        self._program = built(self.source)
 
     def _write(self) -> str:
         unit, function, signature = self._unit, self._function, signature_of(self._function)
@@ -196,19 +196,19 @@ class NativeProgram:
 
     def _execute(self, image: ArenaImage, steps: int) -> None:
         steps = image.words[Word.STEPS] = min(max(steps, 0), (1 << 63) - 1)
-        program, pipe = built(self.source), subprocess.PIPE
+        if not self._program.exists():  # The cache was pruned or emptied meanwhile.
+            self._program = built(self.source)
+        pipe = subprocess.PIPE
         try:
             with child_process(
-                (str(program),), stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL
+                (str(self._program),), stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL
             ) as process:
-                is_whole = image.exchange(process)
-                problem = f"ended with status {0 if is_whole else process.wait()}"
+                if not image.exchange(process):
+                    status = process.wait()
+                    how = f"signal {-status}" if status < 0 else f"status {status}"
+                    raise NativeFaultError(f"the compiled program ended with {how}")
         except OSError as error:
-            is_whole, problem = False, f"cannot be started: {error.strerror}"
-        if not is_whole:
-            with suppress(OSError):  # The file may be damaged, so the next run compiles anew.
-                program.unlink()
-            raise NotNativeError(f"the compiled program {problem}")
+            raise NativeFaultError(f"the compiled program cannot start: {error.strerror}") from None
         words = image.words.tolist()
         self.steps = steps - words[Word.STEPS]
         self.blocks = [block for block, word in self._unit.block_words.items() if words[word]]

@@ -5,6 +5,10 @@
 // part: start
 #include <stddef.h>
 
+#if __FLT_EVAL_METHOD__ == 1 || __FLT_EVAL_METHOD__ == 2 || __FLT_EVAL_METHOD__ < 0
+#error "this compiler computes floats in a wider type, which rounds them twice"
+#endif
+
 static int64_t polyir_words[POLYIR_WORDS], polyir_steps;
 static char *polyir_arena;
 
@@ -70,6 +74,7 @@ static void polyir_move(int is_output, void *start, int64_t count) {
 }
 
 static void polyir_stop(int64_t site, int count, const int64_t *details) {
+  close(0);  // Python may still be writing, and reads only after that.
   polyir_words[POLYIR_SITE] = site;
   polyir_words[POLYIR_STEPS] = polyir_steps;
   for (int k = 0; k < count; ++k) polyir_words[POLYIR_FIRST_DETAIL + k] = details[k];

@@ -103,6 +103,15 @@ class CheckedWriter(CWriter):
                 self.code.say(f"(void){self._checked(expr, operands, site)};")
         return super().affine(application)
 
+    def condition(self, op: Op) -> str:
+        """Return the test of a guard. A term that moved to the other side could overflow there."""
+        application = op.condition()
+        if application is None:
+            return super().condition(op)
+        pairs = zip(self.affine(application), application.attribute.constraints, strict=True)
+        tests = [f"{self.indices.code(e)} {'==' if c.is_equality else '>='} 0" for e, c in pairs]
+        return " && ".join(tests) or "true"
+
     def _checked(self, expr: Expr, operands: dict[str, Expr], site: int) -> str:
         if max(map(abs, (expr.constant, *expr.coefficients))) >= INDEX_LIMIT:
             raise CannotEmitError("a number in this expression needs all of 64 bits")
@@ -110,7 +119,11 @@ class CheckedWriter(CWriter):
         for atom, factor in zip(expr.atoms, expr.coefficients, strict=True):
             term = self._checked_atom(atom, operands, site)
             term = term if factor == 1 else f"polyir_product({term}, {factor}, {site})"
-            total = term if total == "0" else f"polyir_sum({total}, {term}, {site})"
+            if total != "0":  # The interpreter lets a later term undo an overflow.
+                is_last = atom is expr.atoms[-1]
+                own = site if is_last else self.site(lambda _: _give_up("a partial sum overflows"))
+                term = f"polyir_sum({total}, {term}, {own})"
+            total = term
         return total
 
     def _checked_atom(self, atom: Atom, operands: dict[str, Expr], site: int) -> str:

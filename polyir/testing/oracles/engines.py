@@ -15,7 +15,7 @@ from polyir.compare.check.comparison import Comparison
 from polyir.compare.check.inputs import Inputs, Trial
 from polyir.compare.check.programs import CheckedProgram
 from polyir.execute.engine import INTERPRETER, NATIVE
-from polyir.execute.errors import ExecutionError, NotNativeError, StepLimitError
+from polyir.execute.errors import ExecutionError, NativeFaultError, NotNativeError, StepLimitError
 from polyir.execute.native.building import c_compiler
 from polyir.ir.core import Op
 from polyir.ir.symbols import is_private
@@ -61,9 +61,9 @@ def engine_difference(root: Op, seed: int = 0, tally: Counter[str] | None = None
             for trial in trials:
                 if difference := _run_both(programs, name, inputs, trial, tally):
                     return f"{name}: {difference}, given {inputs.describe(trial)}"
+        except NativeFaultError as error:
+            return f"{name}: {error.message}"
         except ExecutionError as error:
-            if " failed: " in error.message:
-                return f"{name}: {error.message}"
             tally["not compiled: " + error.message] += 1
     return ""
 
