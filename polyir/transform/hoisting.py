@@ -10,7 +10,7 @@ from polyir.ir.core import UNKNOWN_OP, MapResult, Op, Region, Value
 from polyir.ir.editing.builder import OpBuilder
 from polyir.ir.editing.rewriter import Rewriter
 from polyir.ir.nesting import is_within
-from polyir.ir.traits import FUNCTION_LIKE
+from polyir.ir.traits import AFFINE_OPERANDS, FUNCTION_LIKE, OPAQUE_OP, PINNED
 from polyir.transform.editor import is_pure, is_speculable
 
 _MAX_OPS: Final = 64
@@ -32,6 +32,7 @@ class Draft:
         """Return the ops to put before `anchor`, in order, so that `values` exist there.
 
         They are drafts, or ops within `anchor`. The answer is None if one of them cannot move.
+        The caller must see that each either `is_total`, or was sure to run.
         """
         found: dict[Op, None] = {}
         stack, started = values[::-1], set[Op]()
@@ -44,7 +45,7 @@ class Draft:
             elif (
                 op is None
                 or len(started) > _MAX_OPS
-                or not is_speculable(op)
+                or not _can_move(op)
                 or (not self.holds(value) and _owner_of(op) is not _owner_of(anchor))
             ):
                 return None
@@ -67,6 +68,16 @@ def _owner_of(op: Op) -> Op | None:
 
 def _owner_of_value(value: Value) -> Op | None:
     return boundary_at(value.parent_op())
+
+
+def _can_move(op: Op) -> bool:
+    return is_pure(op) and not op.has(OPAQUE_OP | PINNED)
+
+
+def is_total(op: Op) -> bool:
+    """Return whether no operand makes `op` undefined, as an overflow does an affine op."""
+    is_affine = op.has(AFFINE_OPERANDS) or op.definition.index_maps is not None
+    return not is_affine and _can_move(op) and is_speculable(op)
 
 
 def is_always_defined(value: Value, known: tuple[Value, ...]) -> bool:

@@ -12,9 +12,10 @@ from polyir.dialects.hcl.marks import is_unsigned
 from polyir.ir.core import Block, MapResult, Op, Value
 from polyir.ir.editing.builder import OpBuilder
 from polyir.ir.editing.rewriter import Rewriter
-from polyir.ir.traits import AFFINE_OPERANDS, AFFINE_SCOPE, OPAQUE_OP, PINNED
+from polyir.ir.traits import AFFINE_OPERANDS, AFFINE_SCOPE
 from polyir.ir.types import INDEX, INTEGER
-from polyir.transform.editor import hoist, is_speculable
+from polyir.transform.editor import hoist
+from polyir.transform.hoisting import is_total
 
 _MAX_CHAIN: Final = 64
 
@@ -120,16 +121,10 @@ def _is_invariant(value: Value, home: Op, fragile: set[Value]) -> bool:
             continue
         if op is None or each in fragile or len(values) > _MAX_CHAIN or _home(op) is not home:
             return False
-        if not _may_speculate(op):
+        if not is_total(op):
             return False
         values += [operand for operand in op.operands if operand not in values]
     return home.has(AFFINE_SCOPE)
-
-
-def _may_speculate(op: Op) -> bool:
-    """An affine op stays, as its overflow is undefined, and not merely poison."""
-    is_bound = op.has(OPAQUE_OP | PINNED | AFFINE_OPERANDS) or op.definition.index_maps
-    return not is_bound and is_speculable(op)
 
 
 def _is_apply(op: Op) -> bool:

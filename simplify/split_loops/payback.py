@@ -15,7 +15,7 @@ from polyir.analysis.values.facts import Facts
 from polyir.analysis.values.loop_view import Loop, loops_of
 from polyir.ir.core import Op
 from polyir.ir.nesting import enclosing, is_within
-from polyir.ir.traits import BRANCHING
+from polyir.ir.traits import BRANCHING, NO_EFFECTS, WHILE_LOOP
 
 _MAX_TRIES: Final = 16
 
@@ -31,7 +31,7 @@ class Evaluated(Enum):
 def evaluated(guard: Op, loop: Op, outside: Facts) -> Evaluated:
     """Look for an iteration that reaches `guard`, among the first and the last of each loop."""
     path = enclosing(guard)
-    outermost = next(op for op, _ in path if op.loop() is not None)
+    outermost = next((op for op, _ in path if op.loop() is not None), loop)
     steps: list[Loop | Condition] = []
     for op, region in path[[op for op, _ in path].index(loop) :]:
         roles = op.loop()
@@ -61,6 +61,16 @@ def evaluated(guard: Op, loop: Op, outside: Facts) -> Evaluated:
                 known = {step.key: ends[0].substitute(chosen)} if len(ends) == 1 else {}
                 pending.append((index + 1, there, chosen | known, answer))
     return best
+
+
+def is_reached(op: Op, outer: Op, top: Facts) -> bool:
+    """Return whether `op` runs whenever `outer` does. An assertion or a call may stop it first."""
+    if op is outer:
+        return True
+    for each in outer.walk():
+        if each.has(WHILE_LOOP) or (each.effects() is None and not each.has(NO_EFFECTS)):
+            return False
+    return evaluated(op, outer, top.at(outer)) is Evaluated.ALWAYS
 
 
 def _ends(loop: Loop) -> list[list[Expr]]:

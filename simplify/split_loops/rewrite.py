@@ -25,7 +25,7 @@ from polyir.analysis.values.loop_view import (
     loops_of,
 )
 from polyir.analysis.values.to_affine_map import is_spellable
-from polyir.ir.core import UNKNOWN_OP, Op, describe_op, line_of
+from polyir.ir.core import UNKNOWN_OP, Op, Value, describe_op, line_of
 from polyir.ir.editing.cloning import uncopyable_part
 from polyir.ir.nesting import enclosing, is_nested_in, is_scope, is_within, line_count
 from polyir.ir.symbols import mentioned_symbols
@@ -34,14 +34,14 @@ from polyir.simplify.context import PassContext
 from polyir.simplify.remark_text import describe_condition
 from polyir.simplify.simplify_if.rewrite import GuardSimplifier
 from polyir.simplify.split_loops.comparisons import sources_of
-from polyir.simplify.split_loops.payback import Evaluated, evaluated
+from polyir.simplify.split_loops.payback import Evaluated, evaluated, is_reached
 from polyir.simplify.split_loops.plans import MAX_UNROLLING, Action, Plan, priority
 from polyir.simplify.split_loops.proposals import Proposal, Proposer, is_splittable
 from polyir.support.errors import LimitError, UndecidedError
 from polyir.transform import scf_splitting, splitting
 from polyir.transform.dissolving import dissolve, obstacle, only_trip
 from polyir.transform.editor import LoopEditor
-from polyir.transform.hoisting import is_always_defined
+from polyir.transform.hoisting import Draft, is_always_defined, is_total
 from polyir.transform.loop_attributes import LoopAttributes
 
 _WRAPPING = 5  # A new guard or loop takes so many lines, with what it yields.
@@ -143,6 +143,8 @@ class _Splitter:
             if not objection:
                 objection = _draft_bounds(proposal, lives) or self._poison(proposal)
             moved = proposer.draft.ops_for(proposal.values, proposal.anchor)
+            if not objection and moved:
+                objection = self._too_early(proposal, moved, proposer.draft)
             if not objection and moved is not None:
                 self._carry_out(proposal, lives, moved, proposer)
                 return
@@ -193,8 +195,7 @@ class _Splitter:
     def _poison(self, proposal: Proposal) -> str:
         """A bound or a branch on poison is undefined, so it may not be used any earlier."""
         op, guard = proposal.loop.op, proposal.guard
-        bounds = op.operands[: len(op.operands) - len(inits_of(op))]
-        risky = [value for value in proposal.values if not is_always_defined(value, bounds)]
+        risky = [value for value in proposal.values if not is_always_defined(value, _bounds(op))]
         if guard.condition() is not None and is_affine_loop(op):
             risky = [value for value in risky if is_within(value, proposal.anchor)]
         if not risky:
@@ -204,10 +205,26 @@ class _Splitter:
         is_strict = proposal.plan.action is Action.UNSWITCH or not any(
             each.op is not None and each.op.has(SELECT) and each.type.width == 1 for each in sources
         )
-        if guard.has(BRANCHING) and is_strict:
-            if evaluated(guard, op, self._context.facts.at(op)) is Evaluated.ALWAYS:
-                return ""
+        if guard.has(BRANCHING) and is_strict and is_reached(guard, op, self._context.facts):
+            return ""
         return "would have to use a value that may be poison where the guard does not"
+
+    def _too_early(self, proposal: Proposal, moved: list[Op], draft: Draft) -> str:
+        """What may be undefined goes before the anchor only if it was sure to be computed."""
+        anchor = proposal.anchor
+        risky = [
+            op
+            for op in moved
+            if not is_total(op)
+            # A drafted op computes a bound, so only poison can make it undefined.
+            and not (
+                draft.holds(op.results[0]) and is_always_defined(op.results[0], _bounds(anchor))
+            )
+        ]
+        user = proposal.loop.op if proposal.plan.action is Action.FLOOR else proposal.guard
+        if not risky or is_reached(user, anchor, self._context.facts):
+            return ""
+        return "would need a value early, where computing it may be undefined"
 
     def _holds_pipeline(self, loop: Op) -> bool:
         """The HLS tool may inline a call, so the pipelines of callees count too."""
@@ -325,6 +342,11 @@ def _draft_bounds(proposal: Proposal, lives: _Lives) -> str:
         return _NO_BOUND
     proposal.values = [values[side] for side in (0, 1) if lives[side] or not is_split]
     return ""
+
+
+def _bounds(op: Op) -> tuple[Value, ...]:
+    """Return the operands of a loop that cannot be poison. Any other op has none."""
+    return () if op.loop() is None else op.operands[: len(op.operands) - len(inits_of(op))]
 
 
 def _between(start: Op, end: Op) -> list[Op]:
