@@ -104,7 +104,8 @@ def test_index_linalg_and_vector_ops():
 
 LIBRARY = {
     1: """acos acosh asin asinh atan atanh cbrt ceil cos cosh erf erfc exp exp2 expm1 fabs floor
-        lgamma log log10 log1p log2 logb nearbyint rint round sin sinh sqrt tan tanh tgamma trunc""",
+        lgamma log log10 log1p log2 logb nearbyint rint round sin sinh sqrt tan tanh tgamma
+        trunc""",
     2: "atan2 fdim fmax fmin fmod hypot nextafter pow remainder",
     3: "fma",
 }
@@ -233,6 +234,28 @@ def test_undefined_behaviour_is_reported_at_its_line(arguments, line, message):
     with pytest.raises(polyir.UndefinedBehaviorError):
         polyir.run(module, "f", array, *arguments, engine="native")
     assert array[0] == 6
+
+
+def test_a_row_outside_its_vector():
+    module = polyir.parse("""!v = vector<2x3xi32> func.func @f(%v: !v, %i: index, %j: index) -> !v {
+      %row = vector.extract %v[%i] : vector<3xi32> from vector<2x3xi32>
+      %r = vector.insert %row, %v[%j] : vector<3xi32> into vector<2x3xi32>
+      return %r : vector<2x3xi32>
+    }""")
+    vector = np.arange(6, dtype=np.int32).reshape(2, 3)
+    assert on_both(module, vector, 1, 0)[0] == vector[[1, 1]].tobytes()
+    assert on_both(module, vector, 2, 0)[:2] == ("UndefinedBehaviorError", 2)
+    assert on_both(module, vector, 0, -5)[:2] == ("UndefinedBehaviorError", 3)
+
+
+def test_a_view_of_freed_memory():
+    module = polyir.parse("""func.func @f() {
+      %a = memref.alloc() : memref<4xi32>
+      memref.dealloc %a : memref<4xi32>
+      %v = memref.subview %a[0][2][1] : memref<4xi32> to memref<2xi32>
+      return
+    }""")
+    assert on_both(module, is_compiled=False)[:2] == ("UndefinedBehaviorError", 4)
 
 
 def test_poison_is_left_to_the_interpreter():

@@ -20,7 +20,7 @@ from polyir.ir.types import VECTOR
 from polyir.ir.verify import integers_of
 
 
-def _position(w: CWriter, op: Op, indices: Sequence[Value]) -> list[Expr]:
+def position_of(w: CWriter, op: Op, indices: Sequence[Value]) -> list[Expr]:
     """Return where an op extracts or inserts. Only a vector's position has static entries."""
     if "static_position" in op.attributes:
         return mixed(w, op, "static_position", indices)
@@ -28,11 +28,11 @@ def _position(w: CWriter, op: Op, indices: Sequence[Value]) -> list[Expr]:
 
 
 def _extract(w: CWriter, op: Op) -> None:
-    read_at(w, op.results[0], w.array(op.operands[0]), _position(w, op, op.operands[1:]))
+    read_at(w, op.results[0], w.array(op.operands[0]), position_of(w, op, op.operands[1:]))
 
 
 def _insert(w: CWriter, op: Op) -> None:
-    source, position = w.array(op.operands[1]), _position(w, op, op.operands[2:])
+    source, position = w.array(op.operands[1]), position_of(w, op, op.operands[2:])
     target = w.new_array(op.results[0], source.sizes)
     w.copy(source, target, op.results[0].type.kind == VECTOR)
     write_at(w, op.operands[0], target, position)

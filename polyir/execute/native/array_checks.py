@@ -11,6 +11,7 @@ from polyir.codegen import arrays
 from polyir.codegen.arrays import CArray, product, times
 from polyir.codegen.numbers import CannotEmitError
 from polyir.codegen.rules.memory import fill
+from polyir.codegen.rules.vectors import position_of
 from polyir.codegen.rules.views import slice_of
 from polyir.codegen.writer import Rule
 from polyir.dialects.hls.ops import initial_contents
@@ -24,7 +25,7 @@ from polyir.execute.interpreter.packed import State
 from polyir.execute.interpreter.scalars import undefined
 from polyir.execute.native.unit import TrackedArray
 from polyir.execute.native.writer import Checked, CheckedWriter, write_plainly
-from polyir.ir.core import Op
+from polyir.ir.core import Op, Value
 from polyir.ir.traits import ALLOCATION, CALL, LOAD
 from polyir.ir.types import DYNAMIC, MEMREF, VECTOR
 
@@ -51,6 +52,16 @@ def _access(w: CheckedWriter, op: Op, rule: Rule) -> None:
         lanes = [constant(size) for size in effect.value.type.shape or ()]
         _require_slice(w, w.array(effect.memref), corner, lanes, [arrays.ONE] * len(corner))
     write_plainly(w, op, rule)
+
+
+def _row(w: CheckedWriter, op: Op, rule: Rule) -> None:
+    """Check the position of a row, as the view that reaches it knows only its own sizes."""
+    first = int(op.definition.name == "vector.insert")
+    w.require_no_poison(op.operands)
+    if (op.operands if first else op.results)[0].type.kind == VECTOR:
+        position = position_of(w, op, op.operands[first + 1 :])
+        w.require_inside(w.array(op.operands[first]).sizes, position)
+    rule(w, op)
 
 
 def _require_slice(
@@ -179,13 +190,20 @@ def _size(w: CheckedWriter, op: Op, rule: Rule) -> None:
     rule(w, op)
 
 
+def require_not_freed(w: CheckedWriter, memref: Value) -> None:
+    """Give up if an array was freed."""
+    array = w.get(memref)
+    if isinstance(array, TrackedArray) and w.unit.frees:
+        is_freed = f"POLYIR_STATE(*(char *){array.name}) == {State.FREED}"
+        w.give_up_if(is_freed, "this memory may have been freed")
+
+
 def _free(w: CheckedWriter, op: Op, _: Rule) -> None:
     array, maker = w.array(op.operands[0]), op.operands[0].op
     if not isinstance(array, TrackedArray) or maker is None or not maker.has(ALLOCATION | CALL):
         w.give_up_if("true", "this frees an array that it may not own")
         return
-    is_freed = f"POLYIR_STATE(*(char *){array.name}) == {State.FREED}"
-    w.give_up_if(is_freed, "this memory may have been freed already")
+    require_not_freed(w, op.operands[0])
     w.code.say(f"polyir_release({array.name});")
 
 
@@ -246,6 +264,7 @@ ROWS: tuple[tuple[str, Checked], ...] = (
     ("hcl.get_global_fixed allo.get_global_fixed", _fixed_global),
     ("affine.load memref.load affine.vector_load vector.load", _access),
     ("affine.store memref.store affine.vector_store vector.store", _store),
+    ("vector.extract vector.insert", _row),
     ("memref.subview", _subview),
     ("memref.reinterpret_cast", _reinterpret),
     ("memref.cast memref.memory_space_cast tensor.cast", _cast),

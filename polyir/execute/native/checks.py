@@ -123,7 +123,7 @@ _PLAIN = """
     affine.apply affine.min affine.max affine.if scf.if scf.index_switch scf.execute_region
     scf.while scf.reduce affine.prefetch memref.alloc memref.alloca memref.get_global memref.rank
     memref.atomic_rmw memref.transpose tensor.empty tensor.extract tensor.insert
-    tensor.from_elements vector.extract vector.insert vector.broadcast vector.splat
+    tensor.from_elements vector.broadcast vector.splat
     vector.from_elements hls.dataflow.dispatch hls.dataflow.task hls.dataflow.schedule
     hls.dataflow.node hls.axi.bundle hls.axi.port hls.axi.pack hcl.create_op_handle
     hcl.create_loop_handle allo.create_op_handle allo.create_loop_handle scf.forall.in_parallel
@@ -156,6 +156,8 @@ def _write_checked(w: CWriter, op: Op) -> None:
     name = op.definition.name
     if name not in _CHECKED or op.definition.evaluate is None:
         raise CannotEmitError("a compiled program cannot check this op")
+    if op.definition.view is not None:
+        array_checks.require_not_freed(w, op.operands[0])
     _CHECKED[name](w, op, RULES[name])
 
 

@@ -11,6 +11,7 @@ from polyir.analysis.memory.aliasing import RootKind
 from polyir.codegen.arrays import CArray, laid_out, pointer_declarator
 from polyir.codegen.numbers import CannotEmitError, Number
 from polyir.codegen.unit import TranslationUnit
+from polyir.dialects.effects import frees
 from polyir.execute.interpreter.packed import packed_dtype
 from polyir.execute.native.layout import Word
 from polyir.ir.attributes import Attribute
@@ -55,6 +56,8 @@ class NativeUnit(TranslationUnit):
         super().__init__(root, noalias=False, is_c=True)
         self.entry, self.reached = entry, {entry, *self.reached_from(entry)}
         self.called = self.reached - {entry}
+        ops = [op for function in self.reached for op in function.walk()]
+        self.frees = any(op.definition.effects is frees for op in ops)
         self.sites: list[StopSite] = []
         self.data: list[Datum] = []
         self.block_words: dict[Block, int] = {}  # A word is set once its block has been entered.
