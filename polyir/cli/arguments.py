@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import argparse
 from collections.abc import Sequence
-from typing import Any
+from typing import IO, Any
 
 from polyir.cli.common import UsageError
 
@@ -39,23 +39,31 @@ def _argument(text: str) -> Any:
 
 
 def _read_file(path: str) -> Any:
-    import zipfile
-    import zlib
+    try:
+        with open(path, "rb") as file:
+            return _contents(file, path)
+    except OSError as error:
+        raise UsageError(f"'{path}' is no number, and cannot be read: {error.strerror}") from None
 
-    from numpy.lib.format import read_array
+
+def _contents(file: IO[bytes], path: str) -> Any:
+    import zipfile
 
     is_archive = path.lower().endswith(".npz")
     try:
-        with open(path, "rb") as file:
-            if not is_archive:
-                return read_array(file, allow_pickle=False)
-            with zipfile.ZipFile(file) as archive:
-                return {
-                    name.removesuffix(".npy"): read_array(archive.open(name), allow_pickle=False)
-                    for name in archive.namelist()
-                }
-    except OSError as error:
-        raise UsageError(f"'{path}' is no number, and cannot be read: {error.strerror}") from None
-    except (ValueError, MemoryError, EOFError, RuntimeError, zipfile.error, zlib.error) as error:
+        if not is_archive:
+            return _array(file)
+        with zipfile.ZipFile(file) as archive:
+            names = archive.namelist()
+            return {name.removesuffix(".npy"): _array(archive.open(name)) for name in names}
+    except Exception as error:  # NumPy reads a header as Python, so it may raise anything.
         kind = "an .npz archive of arrays" if is_archive else "a .npy array"
         raise UsageError(f"{path} is not {kind} of numbers: {error}") from None
+
+
+def _array(file: IO[bytes]) -> Any:
+    """Return the array in a file, in this machine's byte order."""
+    from numpy.lib.format import read_array
+
+    array = read_array(file, allow_pickle=False)
+    return array.astype(array.dtype.newbyteorder("="), copy=False)

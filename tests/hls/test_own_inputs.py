@@ -175,3 +175,36 @@ template <class T, class S> void show(const char *, const T *array, long count, 
     std::printf("%x ", ((const unsigned short *)array)[k / 2]);
 }
 """
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [(b"}", b" "), (b"'<i4'", b"'(,i'"), (b"(600,)", b"(6,{})"), (b"NUMPY", b"JUMPY")],
+)
+def test_a_damaged_header_is_bad_input(folder, capsys, old, new):
+    (folder / "bad.npy").write_bytes((folder / "a.npy").read_bytes().replace(old, new, 1))
+    assert main(["check", "a.mlir", "b.mlir", "--inputs", "bad.npy", "1", "out.npy"]) == 2
+    assert "bad.npy is not a .npy array" in capsys.readouterr().err
+
+
+def test_a_file_may_have_either_byte_order(folder):
+    (folder / "f.mlir").write_text(ADDED.replace("i32", "f32").replace("addi", "addf"))
+    np.save("big.npy", A.astype(">f4"))
+    assert main(["run", "f.mlir", "f", "big.npy", "0.5", "big.npy", "-o", "saved"]) == 0
+    assert np.array_equal(np.load("saved/arg2.npy"), A + 0.5)
+
+
+def test_wide_elements_come_from_plain_arrays():
+    added, ored = ADDED.replace("i32", "i100"), ORED.replace("i32", "i100")
+    report = polyir.check(added, ored, inputs=[A, 2, OUT])
+    assert "%out[1] is 4 in A but 2 in B" in report.message
+    with pytest.raises(polyir.PolyirError, match="holds int32"):  # Copies would not overlap.
+        polyir.check(added, ored, inputs=[A, 2, A])
+
+
+def test_an_empty_array_of_any_type_stands_for_an_output_stream():
+    text = """func.func @f(%s: !hls.stream<i8, 2>, %x: i8) {
+      hls.dataflow.stream_write %s, %x : !hls.stream<i8, 2>, i8
+      return
+    }"""
+    assert polyir.check(text, text, inputs=[np.array([]), 3]).verdict == "same"

@@ -10,7 +10,7 @@ from polyir.analysis.values.assumptions import Assumptions
 from polyir.compare.check.inputs import Inputs, Trial, within_assumptions
 from polyir.dialects.func.ops import is_noalias, signature_of
 from polyir.execute.errors import ExecutionError
-from polyir.execute.interpreter.arrays import Arguments, in_order
+from polyir.execute.interpreter.arrays import Arguments, in_order, widened
 from polyir.execute.interpreter.channels import FedStream, number_type_in, with_own_streams
 from polyir.execute.interpreter.memory import Memref, Tensor, duplicates
 from polyir.execute.interpreter.scalars import undefined
@@ -56,7 +56,8 @@ class GivenInputs(Inputs):
         types = signature_of(function).inputs
         try:
             ordered = in_order(given, function) if isinstance(given, Mapping) else given
-            values = Arguments(ordered, [_as_array(type_) for type_ in types]).values
+            arrays = [_as_array(type_) for type_ in types]
+            values = Arguments(widened(ordered, arrays), arrays).values
         except ExecutionError as error:
             message = f"the inputs do not fit @{symbol_name(function)}: {error}"
             raise ArgumentValueError(message) from None

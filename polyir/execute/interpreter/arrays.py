@@ -63,6 +63,23 @@ def in_order(given: Mapping[Any, Any], function: Op) -> list[Any]:
     return [found[k] for k in range(len(names))]
 
 
+def widened(given: Sequence[Any], types: Sequence[Type]) -> list[Any]:
+    """Return arguments that are only read, with a dtype that suits where none need be given.
+
+    An empty array may have any. Elements of over 64 bits need objects, which no .npy file holds.
+    """
+    found, arrays = list(given), [each for each in given if isinstance(each, np.ndarray)]
+    for position, (value, type_) in enumerate(zip(given, types, strict=False)):
+        if isinstance(value, np.ndarray) and type_.element is not None:
+            wanted = dtype_of(type_.element)
+            if not value.size:
+                found[position] = np.empty(value.shape, wanted)
+            elif wanted.kind == "O" and value.dtype.kind in "iuf":
+                if sum([np.shares_memory(value, each) for each in arrays]) == 1:
+                    found[position] = value.astype(wanted)
+    return found
+
+
 class Arguments:
     """The interpreter's `values` for one call. Arrays that overlap in NumPy overlap there too."""
 
