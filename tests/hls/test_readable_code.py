@@ -323,3 +323,17 @@ def test_an_array_is_cleared_only_if_it_may_be_read_before_it_is_set(body, is_ov
     else:
         with pytest.raises(polyir.PolyirError, match="uninitialised"):
             polyir.run(text, "f", *arguments)
+
+
+def test_folding_minds_macros_and_variables_that_are_called_like_methods(tmp_path):
+    text = """func.func @f(%s: !hls.stream<i32, 2>, %i: i32, %y: f32) {
+      %read = hls.dataflow.stream_read %s : (!hls.stream<i32, 2>) -> i32
+      %next = hls.dataflow.stream_read %s : (!hls.stream<i32, 2>) -> i32
+      hls.dataflow.stream_write %s, %next : !hls.stream<i32, 2>, i32
+      %x = arith.bitcast %i : i32 to f32
+      %c = arith.cmpf une, %x, %y : f32
+      cf.assert %c, "they are equal"
+      return
+    }"""
+    assert "(void)read;" in statements(text)
+    assert_all_pass(tmp_path, [text], flags=())

@@ -158,6 +158,8 @@ def _may_stand(moved: _Movable, path: list[tuple[Tree, int]], user: _Parsed) -> 
     others = [each for tree in user.trees() for each in tree.walk() if id(each) not in around]
     if path and path[0][1] == 0 and path[0][0].syntax is Syntax.METHOD and _may_act(path[0][0]):
         return False  # The method may change the variable.
+    if any(tree.text == "assert" for tree, _ in path) and "," in str(moved.value):
+        return False  # It is a macro, which would split its argument at a template's comma.
     acting = [each for each in others if _may_act(each)]
     if moved.contact is _Contact.COMPUTES:
         return all(each.syntax is Syntax.METHOD and len(each.parts) == 1 for each in acting)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from polyir.codegen.tidy.expressions import NUMBER_TYPE
 
-WORD = re.compile(r"\b[A-Za-z]\w*")
+WORD = re.compile(r"(?<![\w.])(?<!::)[A-Za-z]\w*")  # `s.read` and `std::sqrt` name one thing each.
 BLANK = re.compile(rf"({NUMBER_TYPE}) \w+;")  # This declares a scalar, and gives it no value.
 
 _COLUMNS = 100
