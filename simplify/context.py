@@ -21,6 +21,7 @@ from polyir.ir.traits import SELECT
 from polyir.simplify.options import Options
 from polyir.simplify.remarks import Remark, Report
 from polyir.support.errors import PolyirError
+from polyir.transform.signs import ReadSigns
 
 Witnesses = dict[str, dict[str, int]]
 
@@ -51,6 +52,7 @@ class PassContext:
         self.growth = Growth(0)
         self.undecided: set[Op] = set()  # These ops have used up the solver's time.
         self._scope = root
+        self._signs: ReadSigns | None = None
         self._pass_name = ""
         assumed: Given = _nothing_assumed
         if options.assume:
@@ -68,7 +70,7 @@ class PassContext:
         if scope not in self._growths:
             self._growths[scope] = Growth(line_count([scope]) if may_grow else 0)
         self._scope, self.growth = scope, self._growths[scope]
-        self.facts = self.top_facts(IntegerModel())
+        self.facts, self._signs = self.top_facts(IntegerModel()), ReadSigns(scope)
 
     def top_facts(self, model: IntegerModel) -> Facts:
         """Return the facts at the top of the scope, and keep `model` current for this pass."""
@@ -82,7 +84,11 @@ class PassContext:
         function(self._scope, self)
         self.rewriter.commit()
         self.sweep()
-        return self.rewriter.count - before
+        count = self.rewriter.count - before
+        if count and self._signs is not None:
+            self._signs.restore(self.rewriter)
+            self.rewriter.commit()
+        return count
 
     def _invalidate(self, op: Op) -> None:
         self.facts.model.invalidate(op)

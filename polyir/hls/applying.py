@@ -50,6 +50,7 @@ from polyir.support.names import NameTable
 from polyir.transform import bands, buffering, fusing, layouts, outlining
 from polyir.transform.editor import LoopEditor
 from polyir.transform.errors import TransformError, require_legal
+from polyir.transform.signs import ReadSigns
 from polyir.transform.validity import verify_rewritten
 
 _LARGEST: Final = (1 << 31) - 1
@@ -187,7 +188,9 @@ class _Applier:
             draft = _PendingStep(copies[self._functions[function]], op, given, self._noalias)
             key = directive_kind(op), given[-1] if given else None
             draft.earlier = self._requests.get(key)
+            signs = ReadSigns(copies[self._root])
             made = draft.apply()
+            signs.restore(Rewriter())
             verify_rewritten(copies[self._root], self._root)
         except (TransformError, SetError, UndecidedError, LimitError, InternalError) as error:
             _ignore(op, error)

@@ -34,6 +34,7 @@ from polyir.support.errors import (
 from polyir.transform import bands, partitioning, perfecting, unrolling
 from polyir.transform.editor import LoopEditor
 from polyir.transform.errors import TransformError
+from polyir.transform.signs import ReadSigns
 from polyir.transform.validity import verify_rewritten
 
 _LARGEST = (1 << 31) - 1
@@ -182,7 +183,10 @@ class Schedule:
         """Work on a structural copy, and keep it only if it is valid."""
         draft = self._module._copy()[0]
         try:
-            yield LoopEditor.of(self._function(draft._root), new_solver(DEFAULT_TIMEOUT))
+            editor = LoopEditor.of(self._function(draft._root), new_solver(DEFAULT_TIMEOUT))
+            signs = ReadSigns(draft._root)
+            yield editor
+            signs.restore(editor.rewriter)
             verify_rewritten(draft._root, self._module._root)
         except (ScheduleError, TransformError, SetError, UndecidedError, LimitError) as error:
             raise ScheduleError(

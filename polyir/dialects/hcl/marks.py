@@ -7,8 +7,13 @@ from typing import Final
 from polyir.ir.core import Op, Value
 from polyir.ir.traits import FUNCTION_LIKE
 
-_MARKS: Final = frozenset(("unsigned", "name", "from", "to"))
-_SIGN_READERS: Final = ("int_to_fixed", "shl_fixed", "shr_fixed", "print", "print_memref")
+UNSIGNED: Final = "unsigned"
+_MARKS: Final = frozenset((UNSIGNED, "name", "from", "to"))
+_SIGN_READERS: Final = frozenset(
+    f"{dialect}.{name}"
+    for dialect in ("hcl", "allo")
+    for name in ("int_to_fixed", "shl_fixed", "shr_fixed", "print", "print_memref")
+)
 
 
 def is_marked_unsigned(function: Op, side: str, position: int) -> bool:
@@ -20,18 +25,21 @@ def is_marked_unsigned(function: Op, side: str, position: int) -> bool:
 def is_unsigned(value: Value) -> bool:
     """Return whether Allo's tools take `value` for an unsigned number."""
     if value.op is not None:
-        return "unsigned" in value.op.attributes
+        return UNSIGNED in value.op.attributes
     owner = value.parent_op()
     if owner is None or not owner.has(FUNCTION_LIKE) or value.block is not owner.body():
         return False
     return is_marked_unsigned(owner, "itypes", owner.entry().arguments.index(value))
 
 
+def reads_signs(op: Op) -> bool:
+    """Return whether what an op does depends on the marks of its operands."""
+    return op.definition.name in _SIGN_READERS
+
+
 def would_change_sign(old: Value, new: Value) -> bool:
     """Return whether an op takes the sign of `old` from its mark, and `new` has another."""
-    if is_unsigned(old) == is_unsigned(new):
-        return False
-    return any(user.definition.name.partition(".")[2] in _SIGN_READERS for user in old.users())
+    return is_unsigned(old) != is_unsigned(new) and any(map(reads_signs, old.users()))
 
 
 def has_only_marks(op: Op) -> bool:

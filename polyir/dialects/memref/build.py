@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 from polyir.dialects.memref import ops
+from polyir.dialects.memref.views import VIEWS
 from polyir.ir.attributes import UNIT, Attribute, string_attribute, symbol_attribute
 from polyir.ir.core import Op, Value
 from polyir.ir.editing.builder import OpBuilder
 from polyir.ir.types import Type
+
+_CAST = next(each for each in VIEWS if each.name == "memref.cast")
 
 
 def _named_for_version(op: Op) -> Op:
@@ -45,6 +48,11 @@ def store(builder: OpBuilder, value: Value, memref: Value, indices: tuple[Value,
 def copy(builder: OpBuilder, source: Value, target: Value) -> Op:
     """Insert a `memref.copy`."""
     return builder.create(ops.MEMREF_COPY, (source, target))
+
+
+def cast(builder: OpBuilder, source: Value, type_: Type, name: str) -> Value:
+    """Insert a `memref.cast`."""
+    return _named_for_version(builder.create(_CAST, (source,), (type_,), name=name)).results[0]
 
 
 def table_attributes(type_: Type, contents: Attribute) -> dict[str, Attribute]:
