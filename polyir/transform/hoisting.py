@@ -10,6 +10,7 @@ from polyir.ir.core import UNKNOWN_OP, MapResult, Op, Region, Value
 from polyir.ir.editing.builder import OpBuilder
 from polyir.ir.editing.rewriter import Rewriter
 from polyir.ir.nesting import is_within
+from polyir.ir.symbols import Symbols
 from polyir.ir.traits import AFFINE_OPERANDS, FUNCTION_LIKE, OPAQUE_OP, PINNED
 from polyir.transform.editor import is_pure, is_speculable
 
@@ -80,23 +81,31 @@ def is_total(op: Op) -> bool:
     return not is_affine and _can_move(op) and is_speculable(op)
 
 
-def is_always_defined(value: Value, known: tuple[Value, ...]) -> bool:
-    """Return whether `value` is neither poison nor undefined, if no argument or `known` one is."""
-    pending, seen = [value], {value}
-    for each in pending:  # The list grows as we go.
+def is_always_defined(value: Value, known: tuple[Value, ...], symbols: Symbols) -> bool:
+    """Return whether `value` is neither poison nor undefined, if no `known` one is.
+
+    Nor is an argument from outside the file, but a call in it may pass one that goes unused.
+    """
+    pending = [(value, known)]
+    for each, trusted in pending:  # The list grows as we go.
         op, owner = each.op, each.parent_op()
-        if each in known:
+        if each in trusted:
             continue
-        if op is None:
-            roles = None if owner is None else owner.loop()
-            is_argument = (
-                owner is not None and owner.has(FUNCTION_LIKE) and each.block is owner.body()
-            )
-            if not is_argument and (roles is None or each not in roles.variables):
+        sources: list[Value] = []
+        if op is not None:
+            if not is_pure(op) or may_give_poison(op):
                 return False
-        elif len(pending) > _MAX_OPS or not is_pure(op) or may_give_poison(op):
+            if (meaning := op.integer()) is None or meaning[0] is not MapResult.AXIS:
+                sources = list(op.operands)
+        elif owner is not None and owner.has(FUNCTION_LIKE) and each.block is owner.body():
+            calls, position = symbols.callers(owner), owner.entry().arguments.index(each)
+            if calls is None:
+                return False
+            sources, trusted = [call.operands[position] for call in calls], ()
+        elif owner is None or (roles := owner.loop()) is None or each not in roles.variables:
             return False
-        elif (meaning := op.integer()) is None or meaning[0] is not MapResult.AXIS:
-            pending += [operand for operand in op.operands if operand not in seen]
-            seen.update(op.operands)
+        for source in sources:
+            pending += [] if (source, trusted) in pending else [(source, trusted)]
+            if len(pending) > _MAX_OPS:
+                return False
     return True

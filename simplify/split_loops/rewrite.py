@@ -195,7 +195,7 @@ class _Splitter:
     def _poison(self, proposal: Proposal) -> str:
         """A bound or a branch on poison is undefined, so it may not be used any earlier."""
         op, guard = proposal.loop.op, proposal.guard
-        risky = [value for value in proposal.values if not is_always_defined(value, _bounds(op))]
+        risky = [value for value in proposal.values if not self._is_defined(value, op)]
         if guard.condition() is not None and is_affine_loop(op):
             risky = [value for value in risky if is_within(value, proposal.anchor)]
         if not risky:
@@ -217,14 +217,17 @@ class _Splitter:
             for op in moved
             if not is_total(op)
             # A drafted op computes a bound, so only poison can make it undefined.
-            and not (
-                draft.holds(op.results[0]) and is_always_defined(op.results[0], _bounds(anchor))
-            )
+            and not (draft.holds(op.results[0]) and self._is_defined(op.results[0], anchor))
         ]
         user = proposal.loop.op if proposal.plan.action is Action.FLOOR else proposal.guard
         if not risky or is_reached(user, anchor, self._context.facts):
             return ""
         return "would need a value early, where computing it may be undefined"
+
+    def _is_defined(self, value: Value, op: Op) -> bool:
+        """Return whether `value` is no poison wherever `op` runs, as no bound of a loop is."""
+        bounds = () if op.loop() is None else op.operands[: len(op.operands) - len(inits_of(op))]
+        return is_always_defined(value, bounds, self._context.symbols)
 
     def _holds_pipeline(self, loop: Op) -> bool:
         """The HLS tool may inline a call, so the pipelines of callees count too."""
@@ -342,11 +345,6 @@ def _draft_bounds(proposal: Proposal, lives: _Lives) -> str:
         return _NO_BOUND
     proposal.values = [values[side] for side in (0, 1) if lives[side] or not is_split]
     return ""
-
-
-def _bounds(op: Op) -> tuple[Value, ...]:
-    """Return the operands of a loop that cannot be poison. Any other op has none."""
-    return () if op.loop() is None else op.operands[: len(op.operands) - len(inits_of(op))]
 
 
 def _between(start: Op, end: Op) -> list[Op]:

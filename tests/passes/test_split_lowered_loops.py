@@ -204,3 +204,23 @@ scf.for %i = %start to %end step %step : i8 {{
     before, after = polyir.parse(text), polyir.parse(optimized(text, "split-loops"))
     for n in (-128, -127, -1, 0, 117, 118, 119, 121, 126, 127):
         assert outcome(after, n, 0) == outcome(before, n, 0)
+
+
+@pytest.mark.parametrize("flag", ["", "exact"])
+def test_an_argument_that_a_call_may_poison_does_not_become_a_bound(flag):
+    callee = function(f"""
+%wanted = arith.cmpi eq, %m, %c0 : index
+affine.for %i = 0 to 6 {{
+  %test = arith.cmpi slt, %i, %n : index
+  %picked = arith.select %test, %i, %c0 : index
+  scf.if %wanted {{{update("then", "%picked")}}}
+  {update("always", "%i", 1)}
+}}""")
+    text = callee.replace("@f", "private @g") + function(f"""
+%half = arith.divsi %n, %c2 {flag} : index
+%rest = arith.remsi %n, %c2 : index
+func.call @g(%a, %count, %half, %rest) : ({ARRAY}, memref<index>, index, index) -> ()""")
+    output = optimized(text, "split-loops")
+    for n in (3, 4):
+        assert outcome(polyir.parse(output), n, 0) == outcome(polyir.parse(text), n, 0)
+    assert flag or "arith.select" not in output
