@@ -33,7 +33,6 @@ from polyir.dialects.affine.loops import reduction_kinds
 from polyir.dialects.arith.ops import accumulation_kind
 from polyir.ir.core import Op, Value, describe_op, line_of
 from polyir.ir.traits import BRANCHING
-from polyir.ir.types import is_queue
 from polyir.support.errors import LimitError, SetError, UndecidedError
 
 _HINT = "; --noalias rules that out"
@@ -197,7 +196,7 @@ def _queue_doubts(accesses: list[Access]) -> list[str]:
     return [
         f"{each.root.name} is a stream, whose order of accesses must stay"
         for each in accesses
-        if any(is_queue(value.type) for value in each.op.operands)
+        if each.is_queued()
     ]
 
 

@@ -12,7 +12,7 @@ from polyir.analysis.values.facts import Facts
 from polyir.analysis.values.integer_model import IntegerModel
 from polyir.ir.attributes import identity_map
 from polyir.ir.core import Effect, Op, Value
-from polyir.ir.types import MEMREF, packs_like_a_vector, stream_in
+from polyir.ir.types import MEMREF, is_queue, packs_like_a_vector, stream_in
 from polyir.support.errors import LimitError
 
 if TYPE_CHECKING:
@@ -66,6 +66,10 @@ class Access:
         self.subscripts, element = subscripts, effect.memref.type.element
         if effect.lanes == 1 or (element is not None and packs_like_a_vector(element)):
             self.elements = through_views(effect.memref, subscripts, effect.lanes, self.facts.model)
+
+    def is_queued(self) -> bool:
+        """Return whether it may push or pop a FIFO, which ignores subscripts."""
+        return any(is_queue(value.type) for value in self.op.operands)
 
     def row_and_offset(self) -> RowOffset:
         """Return a key that its neighbours along the last axis share, and its place among them."""

@@ -66,8 +66,9 @@ class ConflictFinder:
 
     def _among(self, accesses: list[Access], others: list[Access]) -> Hazard | None:
         for access in reversed(accesses):
+            is_queued = access.is_queued()
             for other in others:
-                if access.writes or other.writes:
+                if is_queued or access.writes or other.writes:
                     conflict = self._of_pair(access, other)
                     if conflict is not None:
                         conflict.arrays = (access.root.name, other.root.name)
@@ -78,7 +79,7 @@ class ConflictFinder:
         self._budget -= 1
         if self._budget < 0:
             return Hazard(Cause.TOO_COSTLY, first.op, second.op)
-        meeting = overlap(first, second, {})
+        meeting = [] if first.is_queued() else overlap(first, second, {})
         if meeting is None:
             return None
         facts = self._facts
