@@ -156,7 +156,7 @@ def _write_checked(w: CWriter, op: Op) -> None:
     name = op.definition.name
     if name not in _CHECKED or op.definition.evaluate is None:
         raise CannotEmitError("a compiled program cannot check this op")
-    if op.definition.view is not None:
+    if op.definition.view is not None and op.operands:
         array_checks.require_not_freed(w, op.operands[0])
     _CHECKED[name](w, op, RULES[name])
 
