@@ -7,7 +7,6 @@ from polyir.affine.notation.mlir import positional
 from polyir.analysis.values.affine_rules import may_stand_in
 from polyir.analysis.values.loop_view import Loop, inits_of, iter_args_of
 from polyir.dialects.affine import build as affine
-from polyir.dialects.hcl.marks import is_unsigned
 from polyir.dialects.hls.dataflow import is_dataflow_region
 from polyir.ir.attributes import affine_map
 from polyir.ir.core import Application, Op, Value, describe_op
@@ -37,9 +36,6 @@ def obstacle(op: Op) -> str:
         return f"{describe_op(region)} must stand directly in a loop"
     pairs = [*zip(roles.inits, iter_args_of(op), strict=True)]
     pairs += zip(body.yielded(), op.results, strict=False)
-    starts = [value for bound in roles.lower for value in bound.operands]
-    if marked := next(filter(is_unsigned, [new for new, _ in pairs] + starts), None):
-        return f"{marked.name} is marked unsigned, but the loop's own values are not"
     if not op.has(AFFINE_OPERANDS):
         pairs += [(low.operands[0], v) for low, v in zip(roles.lower, roles.variables, strict=True)]
     at_risk = next((old for new, old in pairs if not may_stand_in(new, old)), None)

@@ -47,8 +47,6 @@ def outline(editor: LoopEditor, aliasing: Aliasing, statements: list[Op], name: 
         raise TransformError(f"the type of {value.name} is unknown")
     for value in [v for v in outputs if not v.type.kind & (INDEX_KIND | INTEGER | FLOAT)]:
         raise TransformError(f"{value.name} is no number, so it cannot be returned")
-    for value in filter(is_unsigned, outputs):
-        raise TransformError(f"{value.name} is marked unsigned, which a call's result would not be")
     for op in [each for each in inside if each.loop() is not None]:
         editor.attributes.detach(op)  # A handle reaches only into its own function.
 

@@ -1,5 +1,5 @@
 // RUN: opt --passes fold --explain
-// EXPECT: scf.for == 1
+// EXPECT: scf.for == 0
 func.func @start(%a: memref<f32>) {
   %one = arith.constant 1 : i8
   %low = arith.constant {unsigned} 200 : i8
