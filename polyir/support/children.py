@@ -29,3 +29,11 @@ def child_process(command: tuple[str, ...], **options: Any) -> Iterator[subproce
             with suppress(ProcessLookupError, PermissionError):  # macOS refuses a dead group.
                 os.killpg(guard.pid, signal.SIGKILL)
             process.kill()  # It may have left the group.
+
+
+def run_to_end(command: tuple[str, ...], seconds: float, **options: Any) -> tuple[int, str]:
+    """Return a program's exit status and all that it wrote, or raise TimeoutExpired."""
+    options |= {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    with child_process(command, **options) as process:
+        said = process.communicate(timeout=seconds)[0]
+    return process.returncode, said.decode(errors="replace")

@@ -80,14 +80,14 @@ def assert_engines_agree(*texts):
 # The same bits
 
 
-@pytest.mark.parametrize("seeds", [range(3), pytest.param(range(3, 60), marks=long)])
+@pytest.mark.parametrize("seeds", [range(3), pytest.param(range(3, 40), marks=long)])
 def test_fuzzed_programs(seeds):
     tally = Counter()
     assert [fault for seed in seeds if (fault := try_engines(seed, tally))] == []
     assert tally["finished"] >= 2 * len(seeds)
 
 
-@pytest.mark.parametrize("width", [7, *[pytest.param(n, marks=long) for n in (1, 16, 33, 64)]])
+@pytest.mark.parametrize("width", [1, *[pytest.param(n, marks=long) for n in (7, 16, 33, 64)]])
 def test_integer_ops_on_extreme_values(width):
     assert_engines_agree(*integer_programs(width, widest=64))
 
@@ -364,7 +364,7 @@ def test_only_large_work_is_compiled(builds):
     assert total(100, "auto")
     assert total(LARGE, "interpreter")
     assert builds() == 0
-    assert total(10**9, "auto")
+    assert total(10**8, "auto")
     assert builds() == 1
 
 

@@ -15,7 +15,7 @@ from functools import cache
 from pathlib import Path
 
 from polyir.execute.errors import NativeFaultError, NotNativeError
-from polyir.support.children import child_process
+from polyir.support.children import run_to_end
 from polyir.support.compilers import find_compiler
 
 _FLAGS = ("-std=c99", "-D_DEFAULT_SOURCE", "-D_DARWIN_C_SOURCE", "-pipe")
@@ -81,19 +81,13 @@ def _compile(command: tuple[str, ...], source: str, home: Path, key: str) -> Pat
         Path(folder, "run.c").write_text(source)
         output = Path(folder, "run")
         command = (*command, os.path.join(folder, "run.c"), "-o", str(output), "-lm")
-        with child_process(
-            command,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            env=os.environ | {"TMPDIR": folder},  # A compiler that is killed leaves its files.
-        ) as process:
-            try:
-                said = process.communicate(timeout=_SECONDS)[0].decode(errors="replace")
-            except subprocess.TimeoutExpired:
-                raise NotNativeError(f"{command[0]} did not finish in {_SECONDS} s") from None
-        if process.returncode:
-            lines = said.splitlines() or [f"status {process.returncode}"]
+        env = os.environ | {"TMPDIR": folder}  # A compiler that is killed leaves its files.
+        try:
+            status, said = run_to_end(command, _SECONDS, env=env)
+        except subprocess.TimeoutExpired:
+            raise NotNativeError(f"{command[0]} did not finish in {_SECONDS} s") from None
+        if status:
+            lines = said.splitlines() or [f"status {status}"]
             first = next((line for line in lines if "error:" in line), lines[0])
             raise NativeFaultError(f"{command[0]} failed: {first.replace(folder + os.sep, '')}")
         # Another process sees all of it, or nothing.

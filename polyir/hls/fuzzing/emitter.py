@@ -11,6 +11,7 @@ from pathlib import Path
 from polyir.api.module import optimize, parse
 from polyir.execute.errors import ExecutionError
 from polyir.hls.emitting import emit
+from polyir.support.children import run_to_end
 from polyir.support.compilers import find_compiler
 from polyir.support.errors import DirectiveWarning, ParseError, PolyirError
 from polyir.testing.builder import Variety
@@ -61,12 +62,10 @@ def _compile_and_run(code: str, level: str) -> str | None:
         }
         for fault, command in steps.items():
             try:
-                done = subprocess.run(
-                    command, capture_output=True, text=True, errors="replace", timeout=_SECONDS
-                )
+                status, said = run_to_end(tuple(command), _SECONDS)
             except subprocess.TimeoutExpired:
                 return f"{fault}: it did not finish in {_SECONDS} s"
-            if done.returncode:
-                lines = (done.stderr + done.stdout).splitlines() or [f"status {done.returncode}"]
+            if status:
+                lines = said.splitlines() or [f"status {status}"]
                 return f"{fault}: {next((line for line in lines if 'error' in line), lines[0])}"
     return None
