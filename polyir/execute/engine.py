@@ -7,12 +7,12 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Final
 
 from polyir.execute.errors import NativeFaultError, NotNativeError, StepLimitError
+from polyir.execute.interpreter.channels import fed_streams
 from polyir.execute.interpreter.machine import Machine
 from polyir.execute.interpreter.memory import Memref
 from polyir.ir.core import Block, Op
 from polyir.ir.symbols import Symbols, callee_name, is_defined_function
 from polyir.ir.traits import CALL, CONDITIONAL
-from polyir.ir.types import stream_in
 from polyir.support.errors import UnknownNameError
 
 if TYPE_CHECKING:
@@ -91,7 +91,7 @@ class Engine(Machine):
         ops, least = self._sizes[function]
         build = 0 if function in self._programs else _BUILD_STEPS + _STEPS_AN_OP * ops
         allowance, left = max(build - self._interpreted[function], _START_STEPS), self.steps_left
-        if left <= allowance or any(stream_in(each.type) for each in function.entry().arguments):
+        if left <= allowance:
             return self._interpret(function, arguments)
         if least > allowance:
             return None
@@ -107,6 +107,8 @@ class Engine(Machine):
                 data[:] = copy
             for memref, data in homes:
                 memref.data = data
+            for stream in [each for argument in arguments for each in fed_streams(argument)]:
+                stream.rewind()
             self.globals, self.steps_left = variables, allowance
             del self.printed[printed:]
             return None

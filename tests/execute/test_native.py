@@ -272,6 +272,32 @@ def test_poison_is_left_to_the_interpreter():
     assert on_both(module, array, 40, True, is_compiled=False)[:2] == ("UndefinedBehaviorError", 6)
 
 
+ECHO = """#lane = affine_map<(i) -> (i mod 2)>
+func.func @f(%in: !dataflow.stream<TYPE, 2>, %out: tensor<2x!dataflow.stream<TYPE, 2>>) {
+  affine.for %i = 0 to 5000 {
+    %x = dataflow.stream_read %in : (!dataflow.stream<TYPE, 2>) -> TYPE
+    dataflow.stream_write %in, %x : !dataflow.stream<TYPE, 2>, TYPE
+    dataflow.aofs_write %out[%i], %x {map = #lane} : tensor<2x!dataflow.stream<TYPE, 2>>, TYPE
+  }
+  return
+}"""
+
+
+@pytest.mark.parametrize("type_", ["i7", *[pytest.param(t, marks=long) for t in ("i1", "f32")]])
+def test_stream_arguments_are_fed_beyond_their_period(type_):
+    assert_engines_agree(ECHO.replace("TYPE", type_))
+
+
+def test_a_compiled_check_sees_streams_and_the_end_of_given_inputs():
+    text = ECHO.replace("TYPE", "i8")
+    other = polyir.check(text, text.replace("i mod 2", "(i + 1) mod 2"), engine="native")
+    assert "what is written to %out[0]" in other.message
+    short = [np.arange(4999).astype(np.int8), np.zeros((2, 0), np.int8)]
+    report = polyir.check(text, text, engine="native", inputs=short)
+    assert report.verdict == "unknown"
+    assert "more items than the inputs give" in report.message
+
+
 def test_a_stream_that_runs_dry_within_a_block():
     module = polyir.parse("""func.func @f(%a: memref<3xi16>, %n: index) {
       %s = allo.stream_construct() : !allo.stream<memref<3xi16>, 2>

@@ -70,6 +70,7 @@ class Checker:
         for name in public:
             if difference := self._export_difference(name):
                 return self._outcome("different", f"{name} differs: {difference}", {})
+        runs.share_time(sum(map(self._may_differ, functions)))
         name, difference = self._compare(functions)
         if difference:
             return self._outcome("different", f"{name} differs: {difference}", {})

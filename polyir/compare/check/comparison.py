@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import operator
+from collections import deque
 from collections.abc import Iterable
 from itertools import zip_longest
 from typing import Any
@@ -55,7 +56,10 @@ class Comparison:
         ours, theirs = len(expected.items), len(actual.items)
         if ours != theirs:
             return f"A writes {count(ours, 'number')} to {name}, but B writes {theirs}"
-        written = [Tensor([ours], list(each.items)) for each in (expected, actual)]
+        lists = [
+            list(s.items) if isinstance(s.items, deque) else s.items for s in (expected, actual)
+        ]
+        written = [Memref(each, 0, 0, (ours,), (1,)) for each in lists]
         listing = shaped(TENSOR, (ours,), number_type_in(type_))
         return self.difference(f"(what is written to {name})", written[0], written[1], listing)
 

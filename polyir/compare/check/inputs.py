@@ -6,6 +6,7 @@ import itertools
 import math
 import random
 from collections.abc import Iterator
+from functools import cache
 from typing import Any, NamedTuple
 
 from polyir.affine.conditions import TRUE, Condition, Constraint, Junction, equal
@@ -33,6 +34,7 @@ _Integers = dict[int, int]  # These are the values of integer arguments, by posi
 _SWEEP = (*range(13), -1, -2, -3)
 _SPECIAL_FLOATS = (0.0, -0.0, 1.0, -1.0, math.inf, -math.inf, math.nan, 1e30, -1e30, 1e-40)
 _TILE = 4099  # An array repeats after so many elements: a prime, so that no two rows are alike.
+_SHORT_TILE = 251  # Each of an array of streams repeats after so many.
 _BATCH = 67  # A stream is fed so many numbers at a time, up to a tile.
 _MAX_QUESTIONS = 400
 _MAX_EDGES = 32  # This bounds the questions about one guard.
@@ -270,10 +272,11 @@ def within_assumptions(assumptions: Assumptions, function: Op, integers: _Intege
 def samples(type_: Type, count: int, trial: Trial, rng: random.Random) -> list[Any]:
     """Return so many numbers of a type, of the sort that the trial asks for."""
     floats, tile = format_of(type_), list[Any]()
+    favoured = cache(lambda position: neighbour(*trial.favoured[position], type_))
     for _ in range(min(count, _TILE)):
         is_special = trial.is_extreme and type_.kind != INDEX_KIND and rng.random() < 0.25
         if trial.favoured and rng.random() < trial.share:
-            tile.append(neighbour(*rng.choice(trial.favoured), type_))
+            tile.append(favoured(rng.randrange(len(trial.favoured))))
         elif floats is not None:
             value = rng.choice(_SPECIAL_FLOATS) if is_special else 8 * rng.random() - 4
             tile.append(floats.round(value) if value == value else floats.from_bits(-2))
@@ -289,15 +292,11 @@ def samples(type_: Type, count: int, trial: Trial, rng: random.Random) -> list[A
 def _made_up_streams(type_: Type, trial: Trial, rng: random.Random) -> Any:
     """Return a stream, or an array of them, each of which makes up numbers as they are read."""
 
+    period = _TILE if type_.shape is None else _SHORT_TILE
+
     def stream() -> FedStream:
-        own, supply = random.Random(rng.getrandbits(32)), list[Any]()
-
-        def more() -> list[Any]:
-            if len(supply) >= _TILE:
-                return supply[-_TILE:]
-            return samples(number_type_in(type_), _BATCH, trial, own)
-
-        return FedStream(more, supply)
+        own = random.Random(rng.getrandbits(32))
+        return FedStream(lambda: samples(number_type_in(type_), _BATCH, trial, own), [], period)
 
     if type_.shape is None:
         return stream()

@@ -32,6 +32,7 @@ from polyir.ir.types import Type, may_match
 _SURE_PROBES = 8  # Any further probes of a function get only a small share of its steps.
 _MAX_REPEATS = 1 << 12  # A counter is driven past the numbers up to this one.
 _PATIENCE = 8  # Compiled runs stop this much sooner than one alone may, so that they are quick.
+_MOST_SHARES = 12
 _TAME = 1 << 16  # An integer argument beyond this is more likely a test than a real size.
 _CALL_COST = 100  # A call takes about as long as so many steps.
 
@@ -65,11 +66,17 @@ class PairedRuns:
         self.comparison = Comparison()
         self._tracks_error = any(program.machine.tracks_error for program in self._programs)
         for program in self._programs:
-            program.machine.discount = max(settings.stretch // _PATIENCE, 1)
             program.machine.choice = INTERPRETER if self._tracks_error else settings.engine
+        self.share_time(1)
         self.agreed: dict[str, list[Trial]] = {}
         self.reasons: dict[str, str] = {}
         self.loosened: set[str] = set()  # In these, B alone lets a value vary.
+
+    def share_time(self, functions: int) -> None:
+        """Charge compiled runs so much that all of these functions take as long as a few would."""
+        shares = _PATIENCE * min(max(functions, 1), _MOST_SHARES)
+        for program in self._programs:
+            program.machine.discount = max(self._settings.stretch // shares, 1)
 
     def compare(self, name: str, may_differ: bool) -> str:
         """Run a function on fresh globals, and return a difference or nothing.

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections import deque
 from collections.abc import Callable
+from itertools import cycle, islice
 from typing import Any
 
 from polyir.execute.interpreter.memory import (
@@ -30,7 +31,7 @@ class Stream:
     """A queue of any depth: as nodes run in order, a writer cannot wait for its reader."""
 
     def __init__(self) -> None:
-        self.items: deque[Any] = deque()
+        self.items: Any = deque()  # A compiled run leaves an argument's packed.
 
     def write(self, value: Any) -> None:
         """Append a value."""
@@ -60,24 +61,34 @@ class Stream:
 class FedStream(Stream):
     """A stream argument that never runs dry. `items` has what was written, which no read reaches.
 
-    It gives what `more` returns, batch after batch. A copy shares `supply`, and so gives the same.
+    It gives what `more` returns, batch after batch; with a `period`, only so many, over and over.
+    A copy shares `supply`, and so gives the same.
     """
 
-    def __init__(self, more: Callable[[], list[Any]], supply: list[Any]) -> None:
+    def __init__(self, more: Callable[[], list[Any]], supply: list[Any], period: int = 0) -> None:
         super().__init__()
-        self.more, self._supply = more, supply
+        self.more, self._supply, self.period = more, supply, period
         self.taken = 0
 
     def read(self) -> Any:
         """Return the next of the values that it is fed."""
-        if self.taken == len(self._supply):
+        position = self.taken % self.period if self.period else self.taken
+        while position >= len(self._supply):
             self._supply += self.more()
         self.taken += 1
-        return self._supply[self.taken - 1]
+        return self._supply[position]
+
+    def one_round(self) -> list[Any]:
+        """Return the values that it repeats, or else those that it has without asking for more."""
+        while len(self._supply) < self.period:
+            self._supply += self.more()
+        return self._supply[: self.period or None]
 
     def given(self) -> list[Any]:
         """Return the values that have been read."""
-        return self._supply[: self.taken]
+        if self.taken <= len(self._supply) and self.taken <= (self.period or self.taken):
+            return self._supply[: self.taken]
+        return list(islice(cycle(self.one_round()), self.taken))
 
     def upcoming(self) -> list[Any]:
         """Return at least the first batch of the values that it gives."""
@@ -85,9 +96,13 @@ class FedStream(Stream):
             self._supply += self.more()
         return self._supply
 
+    def rewind(self) -> None:
+        """Forget what was read and written."""
+        self.items, self.taken = deque(), 0
+
     def copy(self) -> FedStream:
         """Return an unused stream that gives the same values."""
-        return FedStream(self.more, self._supply)
+        return FedStream(self.more, self._supply, self.period)
 
 
 def number_type_in(type_: Type) -> Type:

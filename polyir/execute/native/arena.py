@@ -39,9 +39,13 @@ class _Placed(NamedTuple):
 
 
 class ArenaImage:
-    """The words and the arrays for one run. Memrefs that share memory share it there too."""
+    """The words and the arrays for one run. Memrefs that share memory share it there too.
 
-    def __init__(self, words: int) -> None:
+    Afterwards, `traffic` has how many bytes were read of each stream argument, and those written.
+    """
+
+    def __init__(self, words: int, streams: int) -> None:
+        self._streams, self.traffic = streams, list[tuple[int, bytes]]()
         self.words: Any = np.zeros(words, np.int64)
         self._placed: dict[int, _Placed] = {}
         self._end, self._is_tracked = _ALIGNMENT, False
@@ -90,8 +94,20 @@ class ArenaImage:
         self._contents, self._states = contents, states
         if not _read_into(process.stdout, self.words):
             return False
-        rest = () if self.words[Word.SITE] else (contents[:returned], states[: returned - tracked])
-        return all(_read_into(process.stdout, part) for part in rest)
+        if self.words[Word.SITE]:
+            return True
+        rest = contents[:returned], states[: returned - tracked]
+        return all(_read_into(process.stdout, part) for part in rest) and all(
+            self._read_traffic(process.stdout) for _ in range(self._streams)
+        )
+
+    def _read_traffic(self, pipe: Any) -> bool:
+        sizes: Any = np.zeros(2, np.int64)
+        if not _read_into(pipe, sizes):
+            return False
+        taken, written = sizes.tolist()
+        self.traffic.append((taken, pipe.read(written)))
+        return bool(len(self.traffic[-1][1]) == written)
 
     def update(self, packed: Iterable[Memref], listed: Iterable[Memref]) -> None:
         """Give memrefs what the program left in them: some packed, and others in their lists."""

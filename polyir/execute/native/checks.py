@@ -89,7 +89,7 @@ def _stream(w: CheckedWriter, op: Op, rule: Rule) -> None:
         if not access.is_write:
             queue = held.at(subscripts, w.indices).name
             count = numbers_in(streams.item_of(access.stream))
-            is_dry = f"{queue}->end - {queue}->first < {count} * sizeof({held.element})"
+            is_dry = f"polyir_lacks({queue}, {count} * sizeof({held.element}))"
             w.stop_if(is_dry, lambda _: Stream().read())
     rule(w, op)
 

@@ -21,6 +21,7 @@ from polyir.dialects.func.ops import signature_of
 from polyir.dialects.memref.ops import MEMREF_GET_GLOBAL
 from polyir.execute.errors import ExecutionError, NativeFaultError, NotNativeError, StepLimitError
 from polyir.execute.interpreter import memory
+from polyir.execute.interpreter.channels import FedStream, number_type_in
 from polyir.execute.interpreter.machine import Machine
 from polyir.execute.interpreter.memory import Memref, Tensor
 from polyir.execute.interpreter.packed import Packed, packed_dtype
@@ -28,6 +29,7 @@ from polyir.execute.native.arena import ArenaImage
 from polyir.execute.native.building import built, c_compiler
 from polyir.execute.native.checks import CHECKED_RULES
 from polyir.execute.native.layout import NO_ROOM, Word, definitions
+from polyir.execute.native.streams import StreamParameter
 from polyir.execute.native.unit import Datum, NativeUnit
 from polyir.execute.native.writer import CheckedWriter, OutOfStepsError
 from polyir.ir.core import Block, Op, Value
@@ -59,6 +61,7 @@ class NativeProgram:
         c_compiler()
         self._function, self._constants = function, dict[Op, Packed]()
         self.steps, self.blocks = 0, list[Block]()
+        self._stream_count = 0
         try:
             self._unit = NativeUnit(root, function)
             self.source = self._write()
@@ -74,7 +77,7 @@ class NativeProgram:
     def _write(self) -> str:
         unit, function, signature = self._unit, self._function, signature_of(self._function)
         with placed_at(function):
-            self._inputs = [self._slot(t, "itypes", k) for k, t in enumerate(signature.inputs)]
+            self._inputs = [self._parameter(t, k) for k, t in enumerate(signature.inputs)]
             self._outputs = [self._slot(t, "otypes", k) for k, t in enumerate(signature.outputs)]
             self._returned_arguments = self._find_returned_arguments()
         defined = [each for each in unit.functions if each in unit.reached and each.body()]
@@ -83,12 +86,24 @@ class NativeProgram:
         ]
         code = write_functions(writers, None) + self._entry_code()
         start, end = parts_of(files("polyir.execute.native") / "runtime.h").values()
-        return c_file(definitions(unit.words) + start + "\n" + code) + "\n" + end
+        return (
+            c_file(definitions(unit.words, self._stream_count) + start + "\n" + code) + "\n" + end
+        )
+
+    def _parameter(self, type_: Type, position: int) -> _ArenaEntry | StreamParameter:
+        held = stream_of("", unwrapped(type_), True)
+        if held is None:
+            return self._slot(type_, "itypes", position)
+        if packed_dtype(number_type_in(unwrapped(type_))) is None:
+            raise CannotEmitError(f"a compiled program cannot be given a {type_}")
+        parameter = StreamParameter(self._unit, unwrapped(type_), held, self._stream_count)
+        self._stream_count += parameter.count
+        return parameter
 
     def _slot(self, type_: Type, side: str, position: int) -> _ArenaEntry:
         unit, type_, parts = self._unit, unwrapped(type_), list[str]()
         if stream_of("", type_) is not None:
-            raise CannotEmitError("a compiled program cannot be given a stream")
+            raise CannotEmitError("a compiled program cannot return a stream")
         number, offset = unit.number(type_, (self._function, side, position)), 0
         if packed_dtype(type_.element or type_) is None:
             raise CannotEmitError(f"a compiled program cannot be given a {type_}")
@@ -121,6 +136,9 @@ class NativeProgram:
 
         arguments: list[str] = []
         for slot in self._inputs:
+            if isinstance(slot, StreamParameter):
+                arguments.append(slot.opening_code())
+                continue
             arguments.append(f"*({slot.number} *)" * (slot.type.element is None) + place(slot.word))
             arguments += [f"polyir_words[{slot.word + 1 + k}]" for k in range(len(slot.parts))]
         target = ""
@@ -140,10 +158,14 @@ class NativeProgram:
         The arguments' memory comes back packed. After an error, nothing has changed.
         """
         self.steps, self.blocks = 0, []
-        image, before = ArenaImage(self._unit.words), dict(machine.globals)
+        image, before = ArenaImage(self._unit.words, self._stream_count), dict(machine.globals)
+        fed: dict[StreamParameter, list[FedStream]] = {}
         try:
             for slot, value in zip(self._inputs, arguments, strict=True):
-                _add_argument(image, slot, value)
+                if isinstance(slot, StreamParameter):
+                    fed[slot] = slot.add_to(image, value)
+                else:
+                    _add_argument(image, slot, value)
             image.mark(Word.TRACKED)
             results = [_add_result(image, slot) for slot in self._outputs]
             variables = self._add_data(image, machine)
@@ -158,6 +180,8 @@ class NativeProgram:
             [*[a for a in arguments if isinstance(a, Memref)], *results], variables.values()
         )
         machine.globals.update(variables)
+        for parameter, streams in fed.items():
+            parameter.update(streams, image.traffic)
         values = [
             _result(memref, slot.type) for memref, slot in zip(results, self._outputs, strict=True)
         ]
@@ -217,7 +241,7 @@ class NativeProgram:
 
     def _raise(self, site: int, details: list[int], steps: int) -> NoReturn:
         if site == NO_ROOM:
-            raise NotNativeError("the compiled program has too little memory")
+            raise NotNativeError("the compiled program has too little memory, or too few inputs")
         op, raiser = self._unit.sites[site - 1]
         try:
             raiser(details)

@@ -58,6 +58,49 @@ static inline void polyir_mark(unsigned char *state, int value, int64_t site) {
   *state = value;
 }
 
+// The streams that are arguments. What is written to one goes to its sink, so no read reaches it.
+static polyir_stream polyir_arguments[POLYIR_STREAMS + 1], polyir_sinks[POLYIR_STREAMS + 1];
+static struct {
+  const char *items;
+  int64_t size, repeats, given;
+} polyir_feeds[POLYIR_STREAMS + 1];
+
+static inline size_t polyir_number(polyir_stream stream) {
+  return ((uintptr_t)stream - (uintptr_t)polyir_arguments) / sizeof(polyir_stream);
+}
+
+static inline void *polyir_sink(polyir_stream stream) {
+  return polyir_number(stream) < POLYIR_STREAMS ? polyir_sinks[polyir_number(stream)] : stream;
+}
+
+#undef polyir_write
+#define polyir_write(stream, T, value) polyir_append(polyir_sink(stream), &(T){value}, sizeof(T))
+
+static void *polyir_open(int first, int count, const int64_t *words) {
+  for (int k = 0; k < count; ++k) {
+    polyir_feeds[first + k].items = polyir_arena + words[0] + k * words[1];
+    polyir_feeds[first + k].size = words[1];
+    polyir_feeds[first + k].repeats = words[2];
+  }
+  return polyir_arguments[first];
+}
+
+// Returns whether the stream is an argument, which then has at least so many bytes.
+static int polyir_feed(polyir_stream stream, size_t bytes) {
+  size_t k = polyir_number(stream);
+  while (k < POLYIR_STREAMS && stream->end - stream->first < bytes) {
+    if (!polyir_feeds[k].size || (polyir_feeds[k].given && !polyir_feeds[k].repeats))
+      POLYIR_STOP(POLYIR_NO_ROOM);
+    polyir_append(stream, polyir_feeds[k].items, polyir_feeds[k].size);
+    polyir_feeds[k].given += polyir_feeds[k].size;
+  }
+  return k < POLYIR_STREAMS;
+}
+
+static inline int polyir_lacks(polyir_stream stream, size_t bytes) {
+  return stream->end - stream->first < bytes && !polyir_feed(stream, bytes);
+}
+
 // part: end
 #include <string.h>
 #include <sys/mman.h>
@@ -122,5 +165,11 @@ int main(void) {
   polyir_words[POLYIR_STEPS] = polyir_steps;
   polyir_move(1, polyir_words, sizeof polyir_words);
   polyir_exchange(1);
+  for (int k = 0; k < POLYIR_STREAMS; ++k) {
+    int64_t left = polyir_arguments[k]->end - polyir_arguments[k]->first;
+    int64_t sizes[] = {polyir_feeds[k].given - left, polyir_sinks[k]->end};
+    polyir_move(1, sizes, sizeof sizes);
+    polyir_move(1, polyir_sinks[k]->items, sizes[1]);
+  }
   return 0;
 }
