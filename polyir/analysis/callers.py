@@ -96,6 +96,7 @@ class Callers:
         self._symbols, self._solver, self._assumed = symbols, solver, assumed
         self._summaries: dict[Op, tuple[list[_Passed], list[Condition]]] = {}
         self._callers: dict[Op, _Caller] = {}
+        self._entered: set[Op] = set()
         self._depth = 0
 
     def forget(self, function: Op) -> None:
@@ -126,12 +127,27 @@ class Callers:
             slots = _slots(function) if is_closed else []
             calls = self._symbols.callers(function) if slots else None
             self._summaries[function] = slots if calls else [], []  # A cycle will find this.
-            if calls and self._depth < _MAX_DEPTH:
+            if calls and self._depth < _MAX_DEPTH and self._is_entered(function):
                 self._depth += 1
                 with suppress(UndecidedError, LimitError):
                     self._summaries[function] = slots, self._summarise(slots, calls)
                 self._depth -= 1
         return self._summaries[function]
+
+    def _is_entered(self, function: Op) -> bool:
+        """Return whether calls lead here from outside a cycle. If not, only a user can call it."""
+        found, seen = [function], {function}
+        for each in found:  # The list grows as we go.
+            is_closed = is_defined_function(each) and self._symbols.is_internal(each)
+            calls = self._symbols.callers(each) if is_closed and each not in self._entered else None
+            if not calls:
+                self._entered.add(function)
+                return True
+            for caller in [scope_of(call) for call in calls]:
+                if caller not in seen:
+                    seen.add(caller)
+                    found.append(caller)
+        return False
 
     def _summarise(self, slots: list[_Passed], calls: list[Op]) -> list[Condition]:
         hull: _Summary | None = None

@@ -161,3 +161,21 @@ def test_analysis_follows_calls(end, step, in_bounds):
     (store,) = callee.accesses
     assert (store.in_bounds, caller.loop("i").parallel) == (in_bounds, step == 2)
     assert in_bounds or store.witness == {"i": 7, "j": 1, "n": 7}
+
+
+def test_a_function_that_only_calls_itself_gets_no_facts():
+    text = function(guard().replace("}", call("%n") + "}"), "private @g")
+    assert "scf.if %test" in optimized(text, "simplify-if")
+
+
+def test_a_check_of_the_top_function_says_what_it_leaves_out():
+    text = function(guard()) + function(guard(), "@other")
+    changed = function(guard()) + function(guard(limit="%c5"), "@other")
+    report = polyir.check(text, changed, top="f")
+    assert report.verdict == "same"
+    assert "leaves out 1 changed function, which @f does not reach" in report.message
+    assert polyir.check(text, changed).verdict == "different"
+    calling = [
+        each.replace("return", call("%n", "@other") + "return", 1) for each in (text, changed)
+    ]
+    assert polyir.check(*calling, top="f").verdict == "different"

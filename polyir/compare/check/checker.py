@@ -52,6 +52,7 @@ class Checker:
         self._programs = self._first, self._second
         self._runs = PairedRuns(self._first, self._second, settings)
         self._top = top
+        self._aside: list[str] = []
         self._uncalled: dict[str, set[str]] | None = None
         first, second = self._first.units, self._second.units
         self._changed = {
@@ -70,6 +71,7 @@ class Checker:
         for name in public:
             if difference := self._export_difference(name):
                 return self._outcome("different", f"{name} differs: {difference}", {})
+        self._aside = self._unreached_by_top(public)
         runs.share_time(sum(map(self._may_differ, functions)))
         name, difference = self._compare(functions)
         if difference:
@@ -77,6 +79,8 @@ class Checker:
         not_run = self._functions_not_run(public)
         lines = [f"{name} was not run: {reason}" for name, reason in not_run.items()]
         for name, reason in self._other_differences().items():
+            if name in self._aside:
+                continue
             lines.append(f"{name}: {reason}")
             not_run.setdefault(name, reason)
         if not_run:
@@ -88,7 +92,24 @@ class Checker:
         message = f"{count(len(runs.agreed), 'function')} agreed on {count(self._count(), 'input')}"
         for type_, error in runs.comparison.tolerances.items():
             message += f"; fastmath {type_} within {error:.1e} of its largest term"
+        if self._aside:
+            others = count(len(self._aside), "changed function")
+            message += f"; that leaves out {others}, which @{self._top} does not reach"
         return self._outcome("same", message, {})
+
+    def _unreached_by_top(self, public: list[str]) -> list[str]:
+        """Return the changed functions of both programs that cannot affect the top function."""
+        live: set[str] = set()
+        for program in self._programs if self._top is not None else ():
+            roots = [name for name in public if name in program.units]
+            roots += [name for name, unit in program.units.items() if not symbol_name(unit.op)]
+            live.update(program.reachable(roots))
+        return [
+            name
+            for name in (self._changed if live else ())
+            if all(name in p.units and p.units[name].is_function for p in self._programs)
+            if name not in live and not self._declaration_difference(name)
+        ]
 
     def _outcome(self, verdict: _Verdict, message: str, not_run: dict[str, str]) -> CheckReport:
         tolerances = self._runs.comparison.tolerances
@@ -168,6 +189,8 @@ class Checker:
             for name in [name for name, unit in units.items() if unit.is_function]:
                 is_in_both = name in self._first.units and name in self._second.units
                 differs = name in changed or (data and data & set(program.reachable([name])))
+                if name in self._aside:
+                    continue
                 if differs and (is_in_both or name in live) and not self._was_run(name):
                     not_run[name] = self._runs.reasons.get(name, _UNREACHED)
                 elif name in self._runs.reasons and name in public and self._may_differ(name):
