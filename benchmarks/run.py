@@ -14,6 +14,7 @@ BENCHMARKS = (
     "guard_passes",
     "set_queries",
     "loop_splitting",
+    "native_runs",
     "parallel_loops",
     "duplicates",
     "vectorizing",

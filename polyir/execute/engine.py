@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 AUTO, INTERPRETER, NATIVE = ENGINES = "auto", "interpreter", "native"
 _BUILD_STEPS: Final = 1_000_000  # The interpreter takes these while a small program compiles,
 _START_STEPS: Final = 30_000  # and these while one starts.
+_STEPS_A_STREAM_OP: Final = 15  # The interpreter is so much slower at these.
 _STEPS_AN_OP: Final = 2_000  # Each op makes a build this much longer.
 
 
@@ -35,14 +36,15 @@ class Engine(Machine):
     """A machine that may compile. `choice` is one of ENGINES.
 
     A compiled run may take `stretch` steps for each one that is left, and is charged one for every
-    `discount`. `compiled_runs` counts those that needed no help from the interpreter.
+    `discount`. A function is expected to run `repeats` times. `compiled_runs` counts the runs that
+    needed no help from the interpreter.
     """
 
     def __init__(
         self, root: Op, choice: str = AUTO, visited: dict[Block, bool] | None = None
     ) -> None:
         super().__init__(root, visited=visited)
-        self.choice, self.stretch, self.discount = choice, 1, 1
+        self.choice, self.stretch, self.discount, self.repeats = choice, 1, 1, 1
         self.compiled_runs = 0
         self._root = root
         self._programs: dict[Op, NativeProgram | NotNativeError] = {}
@@ -93,7 +95,7 @@ class Engine(Machine):
         allowance, left = max(build - self._interpreted[function], _START_STEPS), self.steps_left
         if left <= allowance:
             return self._interpret(function, arguments)
-        if least > allowance:
+        if least * (self.repeats if build else 1) > allowance:
             return None
         variables, printed = dict(self.globals), len(self.printed)
         arrays = [each for each in (*arguments, *variables.values()) if isinstance(each, Memref)]
@@ -147,13 +149,15 @@ class Engine(Machine):
 
 
 def _size_and_least_steps(function: Op, symbols: Symbols) -> tuple[int, int]:
-    """Return how many ops a function reaches, and the steps that its constant loops surely take."""
+    """Return how many ops a function reaches, and the steps that its constant loops are worth."""
     runs, order, ops, steps = Counter({function: 1}), [function], 0, 0
     for each in order:  # The list grows as we go.
         pending = [(block, runs[each]) for block in each.blocks()]
         while pending:
             block, times = pending.pop()
-            ops, steps = ops + len(block.ops()), steps + times * len(block.ops())
+            streamed = sum([op.stream_access() is not None for op in block.ops()])
+            ops += len(block.ops())
+            steps += times * (len(block.ops()) + _STEPS_A_STREAM_OP * streamed)
             for op in block.ops():
                 callee = symbols.find(callee_name(op), op) if op.has(CALL) else None
                 if callee is not None:

@@ -35,6 +35,7 @@ _SWEEP = (*range(13), -1, -2, -3)
 _SPECIAL_FLOATS = (0.0, -0.0, 1.0, -1.0, math.inf, -math.inf, math.nan, 1e30, -1e30, 1e-40)
 _TILE = 4099  # An array repeats after so many elements: a prime, so that no two rows are alike.
 _SHORT_TILE = 251  # Each of an array of streams repeats after so many.
+_BATCHES = 16  # Making up numbers is slow, so an argument's streams share so many batches.
 _BATCH = 67  # A stream is fed so many numbers at a time, up to a tile.
 _MAX_QUESTIONS = 400
 _MAX_EDGES = 32  # This bounds the questions about one guard.
@@ -292,11 +293,20 @@ def samples(type_: Type, count: int, trial: Trial, rng: random.Random) -> list[A
 def _made_up_streams(type_: Type, trial: Trial, rng: random.Random) -> Any:
     """Return a stream, or an array of them, each of which makes up numbers as they are read."""
 
-    period = _TILE if type_.shape is None else _SHORT_TILE
+    period, seed = _TILE if type_.shape is None else _SHORT_TILE, rng.getrandbits(32)
+
+    @cache
+    def batch(number: int) -> list[Any]:
+        return samples(number_type_in(type_), _BATCH, trial, random.Random(seed + number))
 
     def stream() -> FedStream:
         own = random.Random(rng.getrandbits(32))
-        return FedStream(lambda: samples(number_type_in(type_), _BATCH, trial, own), [], period)
+
+        def more() -> list[Any]:
+            items, turn = batch(own.randrange(_BATCHES)), own.randrange(_BATCH)
+            return items[turn:] + items[:turn]
+
+        return FedStream(more, [], period)
 
     if type_.shape is None:
         return stream()

@@ -33,6 +33,7 @@ _SURE_PROBES = 8  # Any further probes of a function get only a small share of i
 _MAX_REPEATS = 1 << 12  # A counter is driven past the numbers up to this one.
 _PATIENCE = 8  # Compiled runs stop this much sooner than one alone may, so that they are quick.
 _MOST_SHARES = 12
+_LIKELY_RUNS = 8
 _TAME = 1 << 16  # An integer argument beyond this is more likely a test than a real size.
 _CALL_COST = 100  # A call takes about as long as so many steps.
 
@@ -85,6 +86,8 @@ class PairedRuns:
         """
         most, agreed = self._settings.max_steps, list[Trial]()
         steps = most if may_differ else max(0 if self.agreed else self._spare_steps, most // 100)
+        for program in self._programs:
+            program.machine.repeats = min(self._settings.trials, _LIKELY_RUNS) if may_differ else 1
         longest, probes, probe_steps, reason = 0, 0, most // 25, "no input was tried"
         try:
             for number, trial in enumerate(self._trials(name, may_differ)):
