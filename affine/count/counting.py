@@ -7,7 +7,7 @@ from math import prod
 from typing import TYPE_CHECKING
 
 from polyir.affine.arguments import require_declared
-from polyir.affine.conditions import AllOf, AnyOf, Condition, Constraint, conjuncts
+from polyir.affine.conditions import TRUE, AllOf, AnyOf, Condition, Constraint, conjuncts
 from polyir.affine.count.polynomial import NOTHING
 from polyir.affine.count.summation import Part, Summation, as_conditions
 from polyir.affine.expr import FLOORDIV, Atom, Expr, Sum, from_atom, is_semi_affine, variable
@@ -20,22 +20,41 @@ if TYPE_CHECKING:
 
 
 def count_points(
-    condition: Condition, dims: list[str], symbols: list[str], solver: Solver
+    condition: Condition,
+    dims: list[str],
+    symbols: list[str],
+    solver: Solver,
+    given: Condition = TRUE,
 ) -> int | sympy.Expr:
-    """Return the number of points, or a closed form that is right for all values of the symbols.
+    """Return the number of points, or a closed form that is right wherever `given` holds.
 
-    The condition has no quantifiers. Raises UnboundedError if the count can be infinite, and
-    SetError if it has no closed form of a useful size.
+    The conditions have no quantifiers, and `given` mentions only symbols. Raises UnboundedError
+    if the count can be infinite there, and SetError if it has no closed form of a useful size.
     """
-    if any(map(is_semi_affine, condition.all_atoms().values())):
-        raise SetError("cannot count a set that multiplies or divides by a variable")
-    require_declared(condition.variables(), dims + symbols)
+    return count_sum([(condition, dims)], symbols, solver, given)
+
+
+def count_sum(
+    parts: list[tuple[Condition, list[str]]],
+    symbols: list[str],
+    solver: Solver,
+    given: Condition = TRUE,
+) -> int | sympy.Expr:
+    """Return the total of the counts of some sets, each a condition and its dimensions."""
+    for condition, dims in [*parts, (given, [])]:
+        if any(map(is_semi_affine, condition.all_atoms().values())):
+            raise SetError("cannot count a set that multiplies or divides by a variable")
+        require_declared(condition.variables(), dims + symbols)
     if symbols:
         from polyir.affine.count.closed_form import closed_form
 
         summation = Summation(solver)
-        parts = _parts([condition], dims, summation, solver)
-        return closed_form(parts, summation.atoms, symbols, solver)
+        terms = [term for c, dims in parts for term in _parts([c, given], dims, summation, solver)]
+        return closed_form(terms, summation.atoms, symbols, solver)
+    return sum(_number(condition, dims, solver) for condition, dims in parts)
+
+
+def _number(condition: Condition, dims: list[str], solver: Solver) -> int:
     try:
         return prod(_count(*factor, solver) for factor in _factors(condition, dims))
     except UnboundedError:
