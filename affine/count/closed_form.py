@@ -1,183 +1,143 @@
-"""Turns guarded polynomials in the symbols, which add up to a count, into a tidy formula."""
+"""Turns guarded polynomials in the symbols, which make up a count, into a tidy formula."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from itertools import combinations
-from typing import NamedTuple
+from typing import Any
 
-from polyir.affine.conditions import TRUE, Condition, Constraint, all_of, any_of, equal
+from polyir.affine.conditions import Constraint
+from polyir.affine.count.effort import UNLIMITED, Effort
+from polyir.affine.count.errors import OverBudgetError
 from polyir.affine.count.formula import as_count
-from polyir.affine.count.polynomial import NOTHING, Polynomial
-from polyir.affine.count.summation import Part, as_conditions
-from polyir.affine.expr import FLOORDIV, MOD, Atom, Expr, combine, constant, from_atom, variable
-from polyir.affine.simplification import simplified
-from polyir.affine.solve.solver import Solver
-from polyir.affine.sympy_bridge import condition_to_sympy, expr_to_sympy
+from polyir.affine.count.inequalities import slabs_of, tightened
+from polyir.affine.count.methods import multiplied
+from polyir.affine.count.nodes import NodeMaker, junction, piecewise, product_of, sum_of
+from polyir.affine.count.polynomial import ONE
+from polyir.affine.count.regions import Arrangement, Case
+from polyir.affine.count.remainders import shortest
+from polyir.affine.count.summation import Part
+from polyir.affine.count.terms import collected, length_of, length_of_rows, respelled
+from polyir.affine.expr import FLOORDIV, MOD, Expr, combine, constant, from_atom
 from polyir.support.errors import SetError
 from polyir.support.interrupts import uninterrupted
-from polyir.support.runtime import check_deadline
 
 with uninterrupted():
     import sympy
 
-_MAX_GUARDS = 500
-_MAX_REGIONS = 12  # Beyond this, a sum of guarded terms is shorter than one list of cases.
-_MAX_REGION_FLOORS = 3  # More make regions slow to find, and no easier to read.
-_MAX_FACTORED_TERMS = 20  # Factoring cannot be interrupted.
-_MAX_COMPARED_POINTS = 4
+_MAX_LENGTH = 500_000
+_MAX_MULTIPLIED_TERMS = 4
+_MAX_MULTIPLIED_MONOMIALS = 32
+_SHORT = 400  # Up to this many characters, one list of cases is preferred to a shorter sum.
+_STEPS_FOR_CASES = 2000
+_STEPS_PER_CHARACTER = 3
+_MAX_STEPS_FOR_CASES = 30_000
 
 
-class _Case(NamedTuple):
-    """The value of a count, or one term of it, where `guard` holds."""
-
-    guard: Condition
-    value: Polynomial
-
-
-def closed_form(
-    parts: Iterable[Part], atoms: dict[str, Atom], symbols: list[str], solver: Solver
-) -> sympy.Expr:
-    """Return the sum of `parts` as a piecewise sympy formula in the symbols."""
-    terms = _collected(parts, solver)
-    regions = _regions(terms, solver)
-    groups = [[term] for term in terms] if regions is None else [_merged(regions, atoms, solver)]
+def closed_form(products: list[list[list[Part]]], symbols: list[str], effort: Effort) -> sympy.Expr:
+    """Return a sum of products of sums of collected terms, as a formula in the symbols."""
+    if sum(length_of(terms) for factors in products for terms in factors) > _MAX_LENGTH:
+        raise SetError(
+            f"the count's closed form has over {_MAX_LENGTH:,} characters; give the symbols values"
+        )
+    maker = NodeMaker(effort)
+    sums: list[list[Part]] = []
     formulas = []
-    for group in groups:
-        cases = []
-        for guard, value in group:
-            check_deadline(solver.deadline)
-            if regions is not None:
-                guard = simplified(guard, TRUE, symbols, solver)
-            cases.append((_formula(value, atoms), condition_to_sympy(guard)))
-        formulas.append(sympy.Piecewise(*cases, (0, True)))
-    return as_count(sympy.Add(*formulas))
+    for factors in [_multiplied_out(factors, effort) for factors in products if all(factors)]:
+        if len(factors) == 1:
+            sums.append(factors[0])
+        else:
+            formulas.append(product_of([_formula(f, symbols, maker, effort) for f in factors]))
+    terms = sums[0] if len(sums) == 1 else collected([t for some in sums for t in some], effort)
+    return as_count(sum_of([*formulas, _formula(terms, symbols, maker, effort)]))
 
 
-def _collected(parts: Iterable[Part], solver: Solver) -> list[_Case]:
-    totals: dict[Condition, Polynomial] = {}
-    for part in parts:
-        guard = _guard({_unfloored(row) for row in part.rows})
-        if guard in totals or solver.find_point([guard]) is not None:
-            totals[guard] = totals.get(guard, NOTHING).plus(part.weight)
-        if len(totals) > _MAX_GUARDS:
-            raise SetError(
-                f"the count's closed form has over {_MAX_GUARDS} cases; give the symbols values"
-            )
-    return [_Case(guard, value) for guard, value in totals.items()]
+def _multiplied_out(factors: list[list[Part]], effort: Effort) -> list[list[Part]]:
+    """Multiply the small factors together, and leave those whose product would be long."""
+    if len(factors) == 1:
+        return factors
+    small, large = [Part([], [], ONE)], []
+    for terms in sorted(factors, key=length_of):
+        is_small = (
+            len(small) * len(terms) <= _MAX_MULTIPLIED_TERMS
+            and _monomials(small) * _monomials(terms) <= _MAX_MULTIPLIED_MONOMIALS
+        )
+        if is_small or (len(small) == _monomials(small) == 1 and len(terms) <= 12):
+            small = multiplied(small, terms, effort)
+        else:
+            large.append(terms)
+    small = collected(small, effort)
+    return large if small == [Part([], [], ONE)] else [small, *large]
 
 
-def _guard(rows: set[Expr]) -> Condition:
-    constraints: list[Condition] = []
-    for row in sorted(rows, key=Expr.key):
-        if row.scaled(-1) not in rows:
-            constraints.append(Constraint(row, False))
-        elif row.coefficients[0] < 0:
-            constraints.append(Constraint(_as_remainder(row), True))
-    return all_of(constraints)
+def _monomials(terms: list[Part]) -> int:
+    return sum(len(term.weight.terms) for term in terms)
 
 
-def _as_remainder(zero: Expr) -> Expr:
-    """Rewrite `e - d*floor((e + k)/d)` as `e mod d`: if `0 <= k < d`, they are 0 together."""
-    for atom in zero.atoms:
-        if atom.kind == FLOORDIV:
-            multiple = zero.plus(from_atom(atom), atom.divisor)
-            offset = atom.operands[0].minus(multiple)
-            if not offset.atoms and 0 <= offset.constant < atom.divisor:
-                return combine(MOD, multiple, constant(atom.divisor))
-    return zero
+def _formula(terms: list[Part], symbols: list[str], maker: NodeMaker, effort: Effort) -> Any:
+    """Return the total of some terms as one list of cases, or as a sum if that is much shorter."""
+    apart = [Part([], term.rows, respelled(term.weight, term.rows, effort)) for term in terms]
+    cases = _cases(terms, symbols, length_of(apart), effort) if len(terms) > 1 else None
+    if cases is None or _length(cases) > max(_SHORT, length_of(apart)):
+        lists = [[Case([term.rows], term.weight)] for term in apart if term.weight.terms]
+    else:
+        lists = [cases]
+    return sum_of([_piecewise(some, maker) for some in lists])
 
 
-def _unfloored(row: Expr) -> Expr:
-    """Rewrite the row `floor(e/d) >= k` as `e >= d*k`."""
-    while True:
-        floors = [atom for atom in row.atoms if atom.operands]
-        if len(floors) != 1 or floors[0].kind != FLOORDIV:
-            return row
-        atom, sign = floors[0], row.coefficient(floors[0].key)
-        if abs(sign) != 1:
-            return row
-        rest = row.plus(from_atom(atom), -sign).scaled(atom.divisor)
-        row = rest.plus(atom.operands[0], sign).shifted(0 if sign > 0 else atom.divisor - 1)
-        row = Constraint(row, False).tightened().expr
-
-
-def _regions(terms: list[_Case], solver: Solver) -> list[_Case] | None:
-    """Return disjoint cases with the same total, or None if they are too many."""
-    atoms = all_of([term.guard for term in terms]).all_atoms()
-    if sum(bool(atom.operands) for atom in atoms.values()) > _MAX_REGION_FLOORS:
+def _cases(terms: list[Part], symbols: list[str], length: int, effort: Effort) -> list[Case] | None:
+    """Return one list of cases for the total, or None if that takes more than it could save."""
+    effort.allow(min(_STEPS_FOR_CASES + _STEPS_PER_CHARACTER * length, _MAX_STEPS_FOR_CASES))
+    try:
+        arrangement = Arrangement(symbols, effort)
+        for term in terms:
+            arrangement.add(term)
+        return [
+            Case(guards, respelled(value, tightened(guards[0]) or [], effort))
+            if len(guards) == 1
+            else Case(guards, shortest(value, effort))
+            for guards, value in arrangement.cases()
+        ]
+    except OverBudgetError:
         return None
-    regions = [_Case(TRUE, NOTHING)]
-    for guard, value in terms:
-        refined = []
-        for region in regions:
-            check_deadline(solver.deadline)
-            inside, outside = all_of([region.guard, guard]), all_of([region.guard, guard.negated()])
-            if solver.find_point([inside]) is None:
-                refined.append(region)
-            elif solver.find_point([outside]) is None:
-                refined.append(_Case(region.guard, region.value.plus(value)))
-            else:
-                refined += [_Case(inside, region.value.plus(value)), _Case(outside, region.value)]
-        regions = refined
-        if len(regions) > _MAX_REGIONS:
-            return None
-    return [region for region in regions if region.value.terms]
+    finally:
+        effort.allow(UNLIMITED)
 
 
-def _merged(regions: list[_Case], atoms: dict[str, Atom], solver: Solver) -> list[_Case]:
-    """Give each region to another whose formula is right there too."""
-    for region in regions.copy():
-        if region not in regions:
+def _length(cases: list[Case]) -> int:
+    return sum(6 + value.length() + sum(map(length_of_rows, guards)) for guards, value in cases)
+
+
+def _piecewise(cases: list[Case], maker: NodeMaker) -> Any:
+    pairs = []
+    for guards, value in cases:
+        options = [junction(sympy.And, [*map(maker.relation, _constraints(g))]) for g in guards]
+        condition = sympy.true if [] in guards else junction(sympy.Or, options)
+        pairs.append((maker.polynomial(value, guards[0]), condition))
+    return piecewise(pairs)
+
+
+def _constraints(rows: list[Expr]) -> list[Constraint]:
+    """Return a guard as people write it, with equalities and remainders."""
+    found = []
+    for size, row, ceiling in slabs_of(rows):
+        if size == 1:
+            rows = [other for other in rows if other is not row and other is not ceiling]
+            found.append(_with_remainder(row, True))
+    return list(dict.fromkeys(found + [_with_remainder(row, False) for row in rows]))
+
+
+def _with_remainder(row: Expr, is_equality: bool) -> Constraint:
+    """Return the row's constraint, as one on `e mod d` if it bounds `e - d*floor(e/d)`."""
+    for atom, c in zip(row.atoms, row.coefficients, strict=True):
+        if atom.kind != FLOORDIV or abs(c) != atom.divisor:
             continue
-        index = regions.index(region)
-        for position, other in enumerate(regions):
-            gap = _on_diagonal(region.value.plus(other.value, -1), region.guard, solver)
-            if position != index and _vanishes(gap, region.guard, atoms, solver):
-                regions[position] = _Case(any_of([other.guard, region.guard]), other.value)
-                del regions[index]
-                break
-    return regions
-
-
-def _on_diagonal(value: Polynomial, guard: Condition, solver: Solver) -> Polynomial:
-    """Return `value` with one name for any two symbols that the guard makes equal."""
-    for name, other in combinations(guard.variables(), 2):
-        if value.mentions(name) and value.mentions(other):
-            check_deadline(solver.deadline)
-            if solver.find_point([guard, equal(variable(name), variable(other)).negated()]) is None:
-                value = value.substitute(name, variable(other))
-    return value
-
-
-def _vanishes(value: Polynomial, guard: Condition, atoms: dict[str, Atom], solver: Solver) -> bool:
-    """Return whether the guard leaves the symbols only a few points, and `value` is 0 at each."""
-    exprs = {key: from_atom(atoms[key]) for monomial in value.terms for key in monomial}
-    untried = [guard]
-    for _ in range(_MAX_COMPARED_POINTS + 1):
-        check_deadline(solver.deadline)
-        point = solver.find_point(untried) if value.terms else None
-        if point is None:
-            return True
-        names = all_of(as_conditions(list(exprs.values()))).variables()
-        point = {name: point.get(name, 0) for name in names}
-        found = value
-        for key, expr in exprs.items():
-            found = found.substitute(key, constant(expr.value_at(point)))
-        if found.terms:
-            return False
-        here = [Constraint(from_atom(atoms[name]).shifted(-point[name]), True) for name in names]
-        untried.append(any_of([equality.negated() for equality in here]))
-    return False
-
-
-def _formula(value: Polynomial, atoms: dict[str, Atom]) -> sympy.Expr:
-    """Convert to sympy, factoring while floors are plain symbols so that their insides stay."""
-    keys = sorted({key for monomial in value.terms for key in monomial})
-    meanings = {key: expr_to_sympy(from_atom(atoms[key])) for key in keys}
-    plain = {key: sympy.Dummy() if atoms[key].operands else meanings[key] for key in keys}
-    terms = [sympy.Mul(c, *[plain[key] for key in monomial]) for monomial, c in value.terms.items()]
-    total = sympy.Add(*terms) / value.denominator
-    if len(terms) <= _MAX_FACTORED_TERMS and max(map(len, value.terms), default=0) > 1:
-        total = sympy.factor(total)
-    return total.xreplace({plain[key]: meanings[key] for key in keys if atoms[key].operands})
+        sign, dividend, divisor = -c // atom.divisor, atom.operands[0], constant(atom.divisor)
+        rest = row.plus(from_atom(atom), -c).plus(dividend, -sign)
+        if rest.atoms:
+            continue
+        bound = -sign * rest.constant
+        is_last = bound == (atom.divisor - 1 if sign > 0 else 0)
+        if (is_equality or is_last) and 0 <= bound < atom.divisor:
+            plain = combine(MOD, dividend.shifted(-dividend.constant), divisor)
+            return Constraint(plain.shifted(-((bound - dividend.constant) % atom.divisor)), True)
+        return Constraint(rest.plus(combine(MOD, dividend, divisor), sign), is_equality)
+    return Constraint(row, is_equality)

@@ -8,8 +8,10 @@ from typing import TYPE_CHECKING
 
 from polyir.affine.arguments import require_declared
 from polyir.affine.conditions import TRUE, AllOf, AnyOf, Condition, Constraint, conjuncts
-from polyir.affine.count.polynomial import NOTHING
-from polyir.affine.count.summation import Part, Summation, as_conditions
+from polyir.affine.count.effort import Effort, as_conditions
+from polyir.affine.count.methods import shortest_terms, terms_of
+from polyir.affine.count.polynomial import ONE, total_of
+from polyir.affine.count.summation import Part
 from polyir.affine.expr import FLOORDIV, Atom, Expr, Sum, from_atom, is_semi_affine, variable
 from polyir.affine.solve.solver import Solver
 from polyir.support.errors import SetError, UnboundedError
@@ -45,53 +47,74 @@ def count_sum(
         if any(map(is_semi_affine, condition.all_atoms().values())):
             raise SetError("cannot count a set that multiplies or divides by a variable")
         require_declared(condition.variables(), dims + symbols)
+    effort = Effort(solver, conjuncts(given))
+    if effort.given and effort.point([]) is None:
+        parts = []
+    products = [_product(condition, dims, bool(symbols), effort) for condition, dims in parts]
     if symbols:
         from polyir.affine.count.closed_form import closed_form
 
-        summation = Summation(solver)
-        terms = [term for c, dims in parts for term in _parts([c, given], dims, summation, solver)]
-        return closed_form(terms, summation.atoms, symbols, solver)
-    return sum(_number(condition, dims, solver) for condition, dims in parts)
+        return closed_form(products, symbols, effort)
+    return sum(prod(map(_number, factors)) for factors in products)
 
 
-def _number(condition: Condition, dims: list[str], solver: Solver) -> int:
+def _number(terms: list[Part]) -> int:
+    return total_of([term.weight for term in terms]).terms.get((), 0)
+
+
+def _product(
+    condition: Condition, dims: list[str], has_symbols: bool, effort: Effort
+) -> list[list[Part]]:
+    """Return factors whose product is the count. Each is a sum of parts without variables."""
+    groups = _factors(condition, dims)
     try:
-        return prod(_count(*factor, solver) for factor in _factors(condition, dims))
+        return [_terms(*group, has_symbols, effort) for group in groups]
     except UnboundedError:
-        if solver.find_point([condition]) is None:  # Another factor is empty.
-            return 0
-        raise
+        if len(groups) == 1:
+            raise
+    # Another factor may be empty wherever that one is infinite.
+    if effort.solver.find_point([condition, *effort.given]) is None:
+        return [[]]
+    return [_terms([condition], dims, has_symbols, effort)]
 
 
 def _factors(condition: Condition, dims: list[str]) -> list[tuple[list[Condition], list[str]]]:
     """Return groups of conditions that share no dimension, so that their counts multiply."""
     groups: list[tuple[list[Condition], list[str]]] = [([], [dim]) for dim in dims]
+    on_symbols: list[Condition] = []
     for conjunct in conjuncts(condition):
         used = set(conjunct.variables())
         linked = [group for group in groups if not used.isdisjoint(group[1])]
+        if not linked:
+            on_symbols.append(conjunct)
+            continue
         groups = [group for group in groups if used.isdisjoint(group[1])]
         conditions = [other for group in linked for other in group[0]]
-        groups.append(([*conditions, conjunct], [dim for group in linked for dim in group[1]]))
-    return groups
+        names = {dim for group in linked for dim in group[1]}
+        groups.append(([*conditions, conjunct], [dim for dim in dims if dim in names]))
+    # Plain rows on the symbols rule out cases in every factor, and may be repeated.
+    rows = [each for each in on_symbols if isinstance(each, Constraint)]
+    groups = [([*conditions, *rows], names) for conditions, names in groups]
+    return groups if groups and len(rows) == len(on_symbols) else [*groups, (on_symbols, [])]
 
 
-def _count(conditions: list[Condition], dims: list[str], solver: Solver) -> int:
-    total = NOTHING
-    for part in _parts(conditions, dims, Summation(solver), solver):
-        total = total.plus(part.weight)
-    return total.terms.get((), 0)
-
-
-def _parts(
-    conditions: list[Condition], dims: list[str], summation: Summation, solver: Solver
-) -> Iterator[Part]:
-    for constraints in disjoint_pieces(conditions, solver):
+def _terms(
+    conditions: list[Condition], dims: list[str], has_symbols: bool, effort: Effort
+) -> list[Part]:
+    counted: list[tuple[Part, list[Part]]] = []
+    for constraints in disjoint_pieces(conditions, effort.solver):
         piece = _Polyhedron(constraints, dims)
+        whole = Part(piece.names, piece.rows, ONE)
         try:
-            yield from summation.count(piece.names, piece.rows)
+            counted.append((whole, terms_of(whole, has_symbols, effort)))
         except UnboundedError:
-            dim = next(dim for dim in dims if piece.is_endless_in(dim, solver))
+            if effort.point(piece.rows) is None:  # What is endless holds only fractions.
+                continue
+            dim = next(dim for dim in dims if piece.is_endless_in(dim, effort.solver))
             raise UnboundedError(f"the set is unbounded in '{dim}'") from None
+    if has_symbols:
+        return shortest_terms(counted, effort)
+    return [term for _, terms in counted for term in terms]
 
 
 def disjoint_pieces(conditions: list[Condition], solver: Solver) -> Iterator[list[Constraint]]:

@@ -20,12 +20,49 @@ class Polynomial:
         self.terms = {monomial: c // common for monomial, c in terms.items() if c}
         self.denominator = denominator // common
 
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Polynomial):
+            return False
+        return self.denominator == other.denominator and self.terms == other.terms
+
+    def __hash__(self) -> int:
+        return hash((self.denominator, len(self.terms), sum(self.terms.values())))
+
     @staticmethod
-    def of(expr: Expr) -> Polynomial:
+    def of(expr: Expr, denominator: int = 1) -> Polynomial:
         """Return the polynomial of an expression, with each atom as a variable."""
         terms: dict[Monomial, int] = {(): expr.constant}
         terms.update(zip([(atom.key,) for atom in expr.atoms], expr.coefficients, strict=True))
-        return Polynomial(terms)
+        return Polynomial(terms, denominator)
+
+    def keys(self) -> list[str]:
+        """Return the keys of the atoms that occur, in order."""
+        return sorted({key for monomial in self.terms for key in monomial})
+
+    def degree(self) -> int:
+        """Return the most atoms that one term multiplies."""
+        return max([len(monomial) for monomial in self.terms]) if self.terms else 0
+
+    def length(self) -> int:
+        """Return about how many characters the polynomial takes to write."""
+        total = self.denominator.bit_length() // 3
+        for monomial, c in self.terms.items():
+            total += 3 + c.bit_length() // 3
+            previous = ""
+            for key in monomial:
+                total += 2 if key == previous else len(key) + 1
+                previous = key
+        return total
+
+    def value_at(self, values: dict[str, int]) -> tuple[int, int]:
+        """Return the value as a fraction in lowest terms, given that of each atom."""
+        total = 0
+        for monomial, c in self.terms.items():
+            for key in monomial:
+                c *= values[key]
+            total += c
+        common = gcd(total, self.denominator)
+        return total // common, self.denominator // common
 
     def mentions(self, key: str) -> bool:
         """Return whether the atom with this key occurs in some term."""
@@ -49,7 +86,7 @@ class Polynomial:
                 terms[monomial] = terms.get(monomial, 0) + a * b
         return Polynomial(terms, self.denominator * other.denominator)
 
-    def _by_power(self, key: str) -> list[Polynomial]:
+    def by_power(self, key: str) -> list[Polynomial]:
         """Return the coefficients of `key**0`, `key**1` and so on."""
         found: list[dict[Monomial, int]] = [{}]
         for monomial, c in self.terms.items():
@@ -58,30 +95,44 @@ class Polynomial:
             found[power][tuple([other for other in monomial if other != key])] = c
         return [Polynomial(terms, self.denominator) for terms in found]
 
-    def substitute(self, key: str, value: Expr) -> Polynomial:
-        """Replace the atom with this key by `value`."""
-        return _horner(self._by_power(key), value) if self.mentions(key) else self
+    def substitute(self, key: str, value: Expr, denominator: int = 1) -> Polynomial:
+        """Replace the atom with this key by `value / denominator`."""
+        if not self.mentions(key):
+            return self
+        return _horner(self.by_power(key), Polynomial.of(value, denominator))
 
     def summed(self, key: str, first: Expr, last: Expr) -> Polynomial:
         """Return the sum as `key` runs from `first` to `last`, wherever `first <= last + 1`."""
         if not self.mentions(key):
             return self.times(Polynomial.of(last.minus(first).shifted(1)))
-        powers = self._by_power(key)
+        powers = self.by_power(key)
         running = [NOTHING] * (len(powers) + 1)
         for power, coefficient in enumerate(powers):
             formula = _power_sum(power)
             for monomial, c in formula.terms.items():
                 share = coefficient.times(Polynomial({(): c}, formula.denominator))
                 running[len(monomial)] = running[len(monomial)].plus(share)
-        return _horner(running, last.shifted(1)).plus(_horner(running, first), -1)
+        beyond = _horner(running, Polynomial.of(last.shifted(1)))
+        return beyond.plus(_horner(running, Polynomial.of(first)), -1)
 
 
 NOTHING = Polynomial({})
 ONE = Polynomial({(): 1})
 
 
-def _horner(coefficients: list[Polynomial], value: Expr) -> Polynomial:
-    factor, total = Polynomial.of(value), coefficients[-1]
+def total_of(values: list[Polynomial]) -> Polynomial:
+    """Return the sum of many polynomials, in linear time."""
+    denominator = lcm(*[value.denominator for value in values])
+    terms: dict[Monomial, int] = {}
+    for value in values:
+        scale = denominator // value.denominator
+        for monomial, c in value.terms.items():
+            terms[monomial] = terms.get(monomial, 0) + scale * c
+    return Polynomial(terms, denominator)
+
+
+def _horner(coefficients: list[Polynomial], factor: Polynomial) -> Polynomial:
+    total = coefficients[-1]
     for coefficient in reversed(coefficients[:-1]):
         total = total.times(factor).plus(coefficient)
     return total

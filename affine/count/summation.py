@@ -14,13 +14,16 @@ from collections.abc import Iterator
 from math import gcd, lcm, prod
 from typing import NamedTuple
 
-from polyir.affine.conditions import Condition, Constraint
-from polyir.affine.count.polynomial import ONE, Polynomial
-from polyir.affine.expr import FLOORDIV, Atom, Expr, combine, constant, variable
+from polyir.affine.count.effort import Effort, as_conditions
+from polyir.affine.count.errors import OverBudgetError
+from polyir.affine.count.inequalities import Slab, involves, slabs_of, tightened, without_implied
+from polyir.affine.count.lattices import kernel
+from polyir.affine.count.polynomial import Polynomial
+from polyir.affine.expr import FLOORDIV, Expr, combine, constant, from_atom, variable
 from polyir.affine.solve import extent
-from polyir.affine.solve.solver import Point, Solver
+from polyir.affine.solve.rows import dot
+from polyir.affine.solve.solver import Point
 from polyir.support.errors import UnboundedError
-from polyir.support.runtime import check_deadline
 
 _FEW_PARTS = 12  # So few are cheaper to sum than to search for a better cut.
 
@@ -33,53 +36,79 @@ class Part(NamedTuple):
     weight: Polynomial
 
 
-class _Slab(NamedTuple):
-    """The region `0 <= row < size`."""
-
-    size: int
-    row: Expr
-
-
-def as_conditions(rows: list[Expr]) -> list[Condition]:
-    """Return the constraint `row >= 0` for each row."""
-    return [Constraint(row, False) for row in rows]
-
-
 class Summation:
-    """The state of one count: its solver, and the atoms that its weights mention."""
+    """Sums parts. Unless it `may_cut`, cuts and cases on floors raise OverBudgetError."""
 
-    def __init__(self, solver: Solver) -> None:
-        self._solver = solver
-        self.atoms: dict[str, Atom] = {}  # The weights mention only these.
+    def __init__(self, effort: Effort, may_cut: bool) -> None:
+        self._effort = effort
+        self._may_cut = may_cut
 
-    def count(self, names: list[str], rows: list[Expr]) -> Iterator[Part]:
-        """Yield parts without variables, which add up to the count. Raises UnboundedError."""
-        stack = [iter([Part(names, rows, ONE)])]
+    def count(self, whole: Part) -> list[Part]:
+        """Return parts without variables, which add up to the count. Raises UnboundedError."""
+        found: list[Part] = []
+        stack = [iter([whole])]
         while stack:
-            check_deadline(self._solver.deadline)
             part = next(stack[-1], None)
             if part is None:
                 stack.pop()
-            elif (tight := _tightened(part.rows)) is not None:
+                continue
+            self._effort.spend(8 + len(part.rows) + len(part.weight.terms))
+            tight = tightened(part.rows)
+            if tight is not None:
                 part = Part(part.names, tight, part.weight)
                 if part.names:
                     stack.append(self._simpler(part))
                 else:
-                    yield part
+                    found.append(part)
+        return found
 
-    def _point(self, rows: list[Expr]) -> Point | None:
-        check_deadline(self._solver.deadline)
-        return self._solver.find_point(as_conditions(rows))
+    def core(self, part: Part) -> Part | None:
+        """Return a part without equalities, implied rows or tile indices, or None if it is empty.
+
+        The weight must be a number, and stays one.
+        """
+        if self._effort.point(part.rows) is None:
+            return None
+        while True:
+            tight = tightened(part.rows)
+            assert tight is not None
+            part = Part(part.names, tight, part.weight)
+            flat = [slab for slab in _slabs(part) if slab.size == 1]
+            step = self._solved(part, flat[0].row) if flat else self._without_tile(part)
+            if step is None:
+                part = self._without_redundant_rows(part)
+                step = self._without_tile(part)
+                if step is None:
+                    return part
+            part = step
+
+    def _without_tile(self, part: Part) -> Part | None:
+        """Drop a direction that only one slab bounds, if each line along it has as many points.
+
+        In `0 <= 8t + i < n, 0 <= i < 8`, that is `(t, i) = (1, -8)`. Every line meets `t = 0` once.
+        """
+        for size, row, ceiling in _slabs(part):
+            self._effort.spend(len(part.rows) * len(part.names) // 4)
+            others = [other for other in part.rows if other is not row and other is not ceiling]
+            slopes = [[other.coefficient(name) for name in part.names] for other in others]
+            for line in kernel(slopes, len(part.names)):
+                step = abs(dot([row.coefficient(name) for name in part.names], line))
+                units = [name for k, name in enumerate(part.names) if abs(line[k]) == 1]
+                if step and size % step == 0 and units:
+                    rows = [r.plus(variable(units[0]), -r.coefficient(units[0])) for r in others]
+                    weight = part.weight.times(Polynomial({(): size // step}))
+                    return Part(_without(part.names, units[0]), rows, weight)
+        return None
 
     def _simpler(self, part: Part) -> Iterator[Part]:
         """Yield parts with the same total, and fewer variables or coefficients closer to 1."""
         step = self._without_cases(part)
         if step is None:
-            start = self._point(part.rows)
+            start = self._effort.point(part.rows)
             if start is None:
                 return
             short = [s for s in _slabs(part) if len(s.row.atoms) == 1 and s.size <= _FEW_PARTS]
-            if short and all(_moduli(part, name) for name in part.names):
+            if self._may_cut and short and all(_moduli(part, name) for name in part.names):
                 yield from _slices(part, min(short, key=lambda slab: slab.size))
                 return
             part = self._without_redundant_rows(part)
@@ -109,7 +138,7 @@ class Summation:
     def _solved(self, part: Part, zero: Expr) -> Part:
         """Eliminate a variable by an equality, after Euclid's algorithm has isolated one."""
         while True:
-            check_deadline(self._solver.deadline)
+            self._effort.spend(len(part.rows))
             present = [name for name in part.names if zero.coefficient(name)]
             name = min(present, key=lambda other: abs(zero.coefficient(other)))
             pivot = zero.coefficient(name)
@@ -122,7 +151,7 @@ class Summation:
             part, zero = self._substituted(part, name, value), zero.substitute({name: value})
 
     def _substituted(self, part: Part, name: str, value: Expr) -> Part:
-        value.collect_atoms(self.atoms)
+        value.collect_atoms(self._effort.atoms)
         change = value.minus(variable(name))
         rows = [row.plus(change, c) if (c := row.coefficient(name)) else row for row in part.rows]
         return Part(part.names, rows, part.weight.substitute(name, value))
@@ -130,13 +159,9 @@ class Summation:
     def _without_redundant_rows(self, part: Part) -> Part:
         """Drop implied rows: `tile >= 0` rather than `i >= 0`, so the tile costs no cases."""
         strided = [name for name in part.names if _moduli(part, name)]
-        rows = part.rows
-        for row in sorted(rows, key=lambda r: (not _involves(r, strided), len(r.atoms))):
-            others = [other for other in rows if other is not row]
-            if _involves(row, part.names):
-                if self._point([*others, row.scaled(-1).shifted(-1)]) is None:
-                    rows = others
-        return Part(part.names, rows, part.weight)
+        suspects = [row for row in part.rows if involves(row, part.names)]
+        suspects.sort(key=lambda row: (not involves(row, strided), len(row.atoms)))
+        return Part(part.names, without_implied(part.rows, suspects, self._effort), part.weight)
 
     def _cases(self, part: Part, start: Point) -> Iterator[Part]:
         pairs, moduli = {}, {}
@@ -146,6 +171,9 @@ class Summation:
                 raise UnboundedError("the set is unbounded")
             pairs[name], moduli[name] = len(lower) * len(upper), _moduli(part, name)
         name = min(reversed(part.names), key=lambda n: (prod(moduli[n].values()), pairs[n]))
+        has_floors = any(abs(row.coefficient(name)) > 1 or row.depth() for row in part.rows)
+        if not self._may_cut and has_floors and len(part.names) > 1:
+            raise OverBudgetError
         if not moduli[name]:
             yield from self._summed(part, name)
             return
@@ -161,13 +189,14 @@ class Summation:
         for residue in range(modulus):
             yield self._substituted(part, other, variable(other).scaled(modulus).shifted(residue))
 
-    def _ranges(self, part: Part, start: Point) -> Iterator[_Slab]:
-        conditions = as_conditions(part.rows)
+    def _ranges(self, part: Part, start: Point) -> Iterator[Slab]:
+        conditions = as_conditions(part.rows) + self._effort.given
         for name in part.names:
-            check_deadline(self._solver.deadline)
-            low, high = extent.value_range(conditions, variable(name), start, self._solver)
+            self._effort.spend(200)
+            low, high = extent.value_range(conditions, variable(name), start, self._effort.solver)
             if low is not None and high is not None:
-                yield _Slab(high - low + 1, variable(name).shifted(-low))
+                row = variable(name).shifted(-low)
+                yield Slab(high - low + 1, row, constant(high - low).minus(row))
 
     def _summed(self, part: Part, name: str) -> Iterator[Part]:
         """Sum over one variable, with a case for each pair of tightest bounds.
@@ -177,56 +206,40 @@ class Summation:
         lower, upper, others = _sides(part.rows, name)
         firsts, lasts = [_bound(row, name) for row in lower], [_bound(row, name) for row in upper]
         for bound in firsts + lasts:
-            bound.collect_atoms(self.atoms)
+            bound.collect_atoms(self._effort.atoms)
+        if len(part.names) == 1:
+            # Comparing the bounds as fractions keeps floors out of the guards.
+            ordered = [[_shadow(row, rival, name) for rival in lower] for row in lower]
+            reverse = [[_shadow(row, rival, name) for rival in upper] for row in upper]
+        else:
+            ordered = [[first.minus(rival) for rival in firsts] for first in firsts]
+            reverse = [[rival.minus(last) for rival in lasts] for last in lasts]
         for i, first in enumerate(firsts):
-            greatest = [first.minus(rival).shifted(-int(k < i)) for k, rival in enumerate(firsts)]
+            greatest = [gap.shifted(-int(k < i)) for k, gap in enumerate(ordered[i])]
             for j, last in enumerate(lasts):
-                least = [rival.minus(last).shifted(-int(k < j)) for k, rival in enumerate(lasts)]
-                rows = [*others, *greatest, *least, last.minus(first)]
+                least = [gap.shifted(-int(k < j)) for k, gap in enumerate(reverse[j])]
+                span = last.minus(first)
+                if span.depth() and not involves(span, part.names):
+                    span = _shadow(lower[i], upper[j], name)  # Where they differ, the sum is 0.
+                rows = [*others, *greatest, *least, span]
                 yield Part(_without(part.names, name), rows, part.weight.summed(name, first, last))
+
+
+def _shadow(row: Expr, other: Expr, name: str) -> Expr:
+    """Return a positive multiple of `other` at the fraction `name` for which `row` is 0."""
+    step = row.coefficient(name)
+    return other.scaled(abs(step)).plus(row, -other.coefficient(name) * (1 if step > 0 else -1))
 
 
 def _without(names: list[str], name: str) -> list[str]:
     return [other for other in names if other != name]
 
 
-def _involves(row: Expr, names: list[str]) -> bool:
-    return any(atom.key in names for atom in row.atoms)
+def _slabs(part: Part) -> list[Slab]:
+    return [slab for slab in slabs_of(part.rows) if involves(slab.row, part.names)]
 
 
-def _direction(row: Expr, sign: int) -> tuple[object, ...]:
-    return *[atom.key for atom in row.atoms], *[sign * c for c in row.coefficients]
-
-
-def _tightened(rows: list[Expr]) -> list[Expr] | None:
-    """Return the strongest row in each direction, reduced, or None if they plainly conflict."""
-    best: dict[tuple[object, ...], Expr] = {}
-    for row in rows:
-        if row.atoms:
-            common = row.content()
-            row = row.divided(common) if common > 1 else row
-            direction = _direction(row, 1)
-            if direction not in best or row.constant < best[direction].constant:
-                best[direction] = row
-        elif row.constant < 0:
-            return None
-    for row in best.values():
-        opposite = best.get(_direction(row, -1))
-        if opposite is not None and row.constant + opposite.constant < 0:
-            return None
-    return list(best.values())
-
-
-def _slabs(part: Part) -> list[_Slab]:
-    ceilings = {_direction(row, -1): row for row in part.rows if row.coefficients[0] < 0}
-    return [
-        _Slab(row.constant + ceiling.constant + 1, row)
-        for row in part.rows
-        if (ceiling := ceilings.get(_direction(row, 1))) and _involves(row, part.names)
-    ]
-
-
-def _slices(part: Part, slab: _Slab) -> Iterator[Part]:
+def _slices(part: Part, slab: Slab) -> Iterator[Part]:
     for value in range(slab.size):
         zero = slab.row.shifted(-value)
         yield Part(part.names, [*part.rows, zero, zero.scaled(-1)], part.weight)
@@ -266,4 +279,8 @@ def _quotient(dividend: Expr, divisor: int) -> Expr:
         return dividend
     if next((c for c in dividend.coefficients if c % divisor), 0) < 0:
         return _quotient(dividend.scaled(-1).shifted(divisor - 1), divisor).scaled(-1)
+    for atom, coefficient in zip(dividend.atoms, dividend.coefficients, strict=True):
+        if atom.kind == FLOORDIV and coefficient == 1:  # Two roundings down are one.
+            rest = dividend.plus(from_atom(atom), -1).scaled(atom.divisor)
+            return _quotient(rest.plus(atom.operands[0]), divisor * atom.divisor)
     return combine(FLOORDIV, dividend, constant(divisor)).canonical()

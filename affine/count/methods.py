@@ -1,0 +1,122 @@
+"""Chooses between summing a polyhedron and decomposing its cones.
+
+Summing is quick and gives tidy formulas until it has to cut by residues or into slices, which
+takes time in proportion to the coefficients. Cones cost only the logarithm of the coefficients,
+but much more with each dimension. So the two take turns, with budgets that grow.
+"""
+
+from __future__ import annotations
+
+from typing import Final
+
+from polyir.affine.count.barvinok import count_by_cones
+from polyir.affine.count.effort import UNLIMITED, Effort
+from polyir.affine.count.errors import OverBudgetError
+from polyir.affine.count.inequalities import involves
+from polyir.affine.count.polynomial import ONE
+from polyir.affine.count.summation import Part, Summation
+from polyir.affine.count.terms import collected, length_of, respelled
+
+_FIRST_STEPS_FOR_NUMBER: Final = 1000
+_FIRST_STEPS_FOR_FORMULA: Final = 20_000
+_LONG: Final = 2500  # For a formula of this many characters, the other methods get a try.
+_STEPS_FOR_RIVALS: Final = 40_000
+
+
+def terms_of(part: Part, has_symbols: bool, effort: Effort) -> list[Part]:
+    """Return parts without variables, which add up to a polyhedron's count."""
+    steps = _FIRST_STEPS_FOR_FORMULA if has_symbols else _FIRST_STEPS_FOR_NUMBER
+    found = _summed(part, not has_symbols, steps, effort)
+    if found is not None:
+        return found
+    core = Summation(effort, False).core(part)
+    if core is None:
+        return []
+    factors = _independent(core)
+    if len(core.names) < len(part.names) or len(factors) > 1:
+        found = [Part([], [], core.weight)]
+        for factor in factors:
+            found = multiplied(found, terms_of(factor, has_symbols, effort), effort)
+        return found
+    while found is None:
+        steps *= 3
+        found = _decomposed(core, steps, effort)
+        if found is None:
+            found = _summed(core, True, steps // 2, effort)
+    return found
+
+
+def shortest_terms(counted: list[tuple[Part, list[Part]]], effort: Effort) -> list[Part]:
+    """Return tidy terms for some polyhedra, each given with terms that add up to its count."""
+    total = collected([term for _, terms in counted for term in terms], effort)
+    if length_of(total) <= _LONG:
+        return total
+    shortest: list[Part] = []
+    steps = _STEPS_FOR_RIVALS // len(counted)
+    for part, terms in counted:
+        best = _tidied(total if len(counted) == 1 else collected(terms, effort), effort)
+        core = (
+            Summation(effort, False).core(part) if length_of(best) * len(counted) > _LONG else None
+        )
+        if core is not None and core.names:
+            for rival in (
+                _decomposed(core, steps, effort),
+                _summed(core, True, steps // 4, effort),
+            ):
+                if rival is not None:
+                    rival = _tidied(collected(rival, effort), effort)
+                    best = rival if length_of(rival) < length_of(best) else best
+        shortest.extend(best)
+    shortest = shortest if len(counted) == 1 else collected(shortest, effort)
+    return shortest if length_of(shortest) < length_of(total) else total
+
+
+def _tidied(terms: list[Part], effort: Effort) -> list[Part]:
+    return [Part([], term.rows, respelled(term.weight, term.rows, effort)) for term in terms]
+
+
+def _summed(part: Part, may_cut: bool, steps: int, effort: Effort) -> list[Part] | None:
+    effort.allow(steps)
+    try:
+        return Summation(effort, may_cut).count(part)
+    except OverBudgetError:
+        return None
+    finally:
+        effort.allow(UNLIMITED)
+
+
+def _decomposed(part: Part, steps: int, effort: Effort) -> list[Part] | None:
+    effort.allow(steps)
+    try:
+        return count_by_cones(part, effort)
+    except OverBudgetError:
+        return None
+    finally:
+        effort.allow(UNLIMITED)
+
+
+def _independent(part: Part) -> list[Part]:
+    """Split a part into unweighted ones that share no variable. All get the symbols' rows."""
+    groups = [[name] for name in part.names]
+    for row in part.rows:
+        linked = [name for group in groups if involves(row, group) for name in group]
+        if linked:
+            groups = [*[group for group in groups if not involves(row, group)], linked]
+    return [
+        Part(
+            [name for name in part.names if name in group],
+            [row for row in part.rows if involves(row, group) or not involves(row, part.names)],
+            ONE,
+        )
+        for group in groups or [[]]
+    ]
+
+
+def multiplied(left: list[Part], right: list[Part], effort: Effort) -> list[Part]:
+    """Return the terms of the product of two sums."""
+    found: list[Part] = []
+    for a in left:
+        for b in right:
+            effort.spend(1 + len(a.weight.terms) * len(b.weight.terms) // 10)
+            found.append(Part([], a.rows + b.rows, a.weight.times(b.weight)))
+    return found if len(found) == 1 else collected(found, effort)
