@@ -14,6 +14,18 @@ from setuptools import find_packages, setup
 # Errors and public classes are never compiled.
 COMPILED = [
     "affine/conditions.py",
+    "affine/count/barvinok.py",
+    "affine/count/chambers.py",
+    "affine/count/cones.py",
+    "affine/count/effort.py",
+    "affine/count/factoring.py",
+    "affine/count/inequalities.py",
+    "affine/count/lattices.py",
+    "affine/count/polynomial.py",
+    "affine/count/regions.py",
+    "affine/count/remainders.py",
+    "affine/count/summation.py",
+    "affine/count/terms.py",
     "affine/expr.py",
     "affine/intervals.py",
     "affine/isl/text.py",

@@ -13,6 +13,7 @@ from measure import POLYIR, UnavailableError
 BENCHMARKS = (
     "guard_passes",
     "set_queries",
+    "counting",
     "loop_splitting",
     "native_runs",
     "parallel_loops",

@@ -40,6 +40,7 @@ def count_by_cones(part: Part, effort: Effort) -> list[Part]:
     vertices = {vertex.key: vertex for chamber in chambers for vertex in chamber.vertices}
     cones = {key: unimodular_cones(polytope.cone_at(v), effort) for key, v in vertices.items()}
     aim = _aim([cone for some in cones.values() for cone in some], polytope.size, effort)
+    effort.decompositions += 1
     if not polytope.parameters:
         number = sum(
             [_rounded(polytope, v, cones[key], aim, effort) for key, v in vertices.items()]
@@ -144,19 +145,20 @@ def _share(
                 first.add(remainder(depth, index), rate)
         exponent = first.finish()
         exponent.collect_atoms(effort.atoms)
-        effort.spend(size + comb(size + len(exponent.atoms), size) // 10)
+        effort.spend(size)
         series = _series(exponent.constant, [rate * index for rate in rates])
         factor = (-1) ** size * cone.sign * (common // prod(rates))
         weights = [factor * comb(size, k) * series[size - k] * scale**k for k in range(size + 1)]
-        _add_powers(terms, exponent, weights)
+        _add_powers(terms, exponent, weights, effort)
     return Polynomial(terms, common * (scale * index) ** size * factorial(size))
 
 
-def _add_powers(terms: dict[Monomial, int], base: Expr, weights: Row) -> None:
+def _add_powers(terms: dict[Monomial, int], base: Expr, weights: Row, effort: Effort) -> None:
     """Add `weights[k] * base**k` for each `k`, leaving out the constant of `base`."""
     terms[()] = terms.get((), 0) + weights[0]
     level: list[tuple[Monomial, int, int]] = [((), 1, 0)]
     for power in range(1, len(weights)):
+        effort.spend(len(level) * (len(base.atoms) + power) // (10 * power))
         higher: list[tuple[Monomial, int, int]] = []
         for monomial, coefficient, last in level:
             for position in range(last, len(base.atoms)):

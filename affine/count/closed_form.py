@@ -8,12 +8,11 @@ from polyir.affine.conditions import Constraint
 from polyir.affine.count.effort import UNLIMITED, Effort
 from polyir.affine.count.errors import OverBudgetError
 from polyir.affine.count.formula import as_count
-from polyir.affine.count.inequalities import slabs_of, tightened
+from polyir.affine.count.inequalities import slabs_of
 from polyir.affine.count.methods import multiplied
 from polyir.affine.count.nodes import NodeMaker, junction, piecewise, product_of, sum_of
 from polyir.affine.count.polynomial import ONE
 from polyir.affine.count.regions import Arrangement, Case
-from polyir.affine.count.remainders import shortest
 from polyir.affine.count.summation import Part
 from polyir.affine.count.terms import collected, length_of, length_of_rows, respelled
 from polyir.affine.expr import FLOORDIV, MOD, Expr, combine, constant, from_atom
@@ -24,8 +23,10 @@ with uninterrupted():
     import sympy
 
 _MAX_LENGTH = 500_000
+_MAX_CASES = 64  # Under `lambdify` they nest, and Python limits that.
 _MAX_MULTIPLIED_TERMS = 4
 _MAX_MULTIPLIED_MONOMIALS = 32
+_MAX_SCALED_TERMS = 12  # A factor of one monomial is multiplied into this many terms.
 _SHORT = 400  # Up to this many characters, one list of cases is preferred to a shorter sum.
 _STEPS_FOR_CASES = 2000
 _STEPS_PER_CHARACTER = 3
@@ -60,7 +61,7 @@ def _multiplied_out(factors: list[list[Part]], effort: Effort) -> list[list[Part
             len(small) * len(terms) <= _MAX_MULTIPLIED_TERMS
             and _monomials(small) * _monomials(terms) <= _MAX_MULTIPLIED_MONOMIALS
         )
-        if is_small or (len(small) == _monomials(small) == 1 and len(terms) <= 12):
+        if is_small or (len(small) == _monomials(small) == 1 and len(terms) <= _MAX_SCALED_TERMS):
             small = multiplied(small, terms, effort)
         else:
             large.append(terms)
@@ -74,13 +75,13 @@ def _monomials(terms: list[Part]) -> int:
 
 def _formula(terms: list[Part], symbols: list[str], maker: NodeMaker, effort: Effort) -> Any:
     """Return the total of some terms as one list of cases, or as a sum if that is much shorter."""
-    apart = [Part([], term.rows, respelled(term.weight, term.rows, effort)) for term in terms]
-    cases = _cases(terms, symbols, length_of(apart), effort) if len(terms) > 1 else None
-    if cases is None or _length(cases) > max(_SHORT, length_of(apart)):
-        lists = [[Case([term.rows], term.weight)] for term in apart if term.weight.terms]
-    else:
-        lists = [cases]
-    return sum_of([_piecewise(some, maker) for some in lists])
+    cases = _cases(terms, symbols, length_of(terms), effort) if len(terms) > 1 else None
+    if cases is None or _length(cases) > _SHORT:
+        apart = [Part([], term.rows, respelled(term.weight, term.rows, effort)) for term in terms]
+        if cases is None or _length(cases) > length_of(apart):
+            lone = [Case([term.rows], term.weight) for term in apart if term.weight.terms]
+            return sum_of([_piecewise([case], maker) for case in lone])
+    return _piecewise(cases, maker)
 
 
 def _cases(terms: list[Part], symbols: list[str], length: int, effort: Effort) -> list[Case] | None:
@@ -90,11 +91,11 @@ def _cases(terms: list[Part], symbols: list[str], length: int, effort: Effort) -
         arrangement = Arrangement(symbols, effort)
         for term in terms:
             arrangement.add(term)
+        cases = arrangement.cases()
+        if len(cases) > _MAX_CASES:
+            return None
         return [
-            Case(guards, respelled(value, tightened(guards[0]) or [], effort))
-            if len(guards) == 1
-            else Case(guards, shortest(value, effort))
-            for guards, value in arrangement.cases()
+            Case(g, respelled(value, g[0] if len(g) == 1 else [], effort)) for g, value in cases
         ]
     except OverBudgetError:
         return None

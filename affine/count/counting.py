@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from polyir.affine.arguments import require_declared
 from polyir.affine.conditions import TRUE, AllOf, AnyOf, Condition, Constraint, conjuncts
 from polyir.affine.count.effort import Effort, as_conditions
-from polyir.affine.count.methods import shortest_terms, terms_of
+from polyir.affine.count.methods import Counted, shortest_terms, terms_of
 from polyir.affine.count.polynomial import ONE, total_of
 from polyir.affine.count.summation import Part
 from polyir.affine.expr import FLOORDIV, Atom, Expr, Sum, from_atom, is_semi_affine, variable
@@ -101,12 +101,13 @@ def _factors(condition: Condition, dims: list[str]) -> list[tuple[list[Condition
 def _terms(
     conditions: list[Condition], dims: list[str], has_symbols: bool, effort: Effort
 ) -> list[Part]:
-    counted: list[tuple[Part, list[Part]]] = []
+    counted: list[Counted] = []
     for constraints in disjoint_pieces(conditions, effort.solver):
         piece = _Polyhedron(constraints, dims)
         whole = Part(piece.names, piece.rows, ONE)
         try:
-            counted.append((whole, terms_of(whole, has_symbols, effort)))
+            before, terms = effort.decompositions, terms_of(whole, has_symbols, effort)
+            counted.append(Counted(whole, terms, effort.decompositions > before))
         except UnboundedError:
             if effort.point(piece.rows) is None:  # What is endless holds only fractions.
                 continue
@@ -114,7 +115,7 @@ def _terms(
             raise UnboundedError(f"the set is unbounded in '{dim}'") from None
     if has_symbols:
         return shortest_terms(counted, effort)
-    return [term for _, terms in counted for term in terms]
+    return [term for each in counted for term in each.terms]
 
 
 def disjoint_pieces(conditions: list[Condition], solver: Solver) -> Iterator[list[Constraint]]:

@@ -23,8 +23,14 @@ class Effort:
     def __init__(self, solver: Solver, given: list[Condition]) -> None:
         self.solver = solver
         self.given = given
+        self.given_rows: list[Expr] = []  # These are the assumptions that are plain constraints.
+        for condition in given:
+            if isinstance(condition, Constraint):
+                row = condition.expr.canonical()
+                self.given_rows.extend([row, row.scaled(-1)] if condition.is_equality else [row])
         self.atoms: dict[str, Atom] = {}  # Polynomials mention only these.
         self.spent = 0
+        self.decompositions = 0  # How many polytopes were counted by their cones.
         self._limit = UNLIMITED
 
     def allow(self, steps: int) -> None:

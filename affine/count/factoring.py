@@ -24,7 +24,7 @@ def factored(
     factors: list[Expr] = []
     if len(value.terms) > _MAX_TERMS or value.degree() < 2:
         return factors, value
-    keys = value.keys()
+    keys = value.atom_keys()
     slopes = [from_atom(atoms[key]).scaled(k) for key in keys for k in (1, 2)]
     for row in rows:
         if len(row.atoms) > 1 and all(atom.key in keys for atom in row.atoms):

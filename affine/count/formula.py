@@ -11,10 +11,14 @@ from functools import cache, reduce
 from math import lcm, prod
 from typing import Any
 
+from polyir.affine.count.nodes import put_together, taken_apart
 from polyir.support.interrupts import uninterrupted
 
 with uninterrupted():
     import sympy
+
+# With a larger denominator, NumPy's 64 bits would overflow long before the count does.
+_MAX_NATIVE_DENOMINATOR = 24
 
 
 def as_count(formula: Any) -> Any:
@@ -24,6 +28,11 @@ def as_count(formula: Any) -> Any:
     count = _retyped(formula, _count_class(formula.func))
     count._is_integral = True
     return count
+
+
+def _loaded(tree: Any, is_integral: bool) -> Any:
+    """Return a pickled count. Pickles name this function, and older ones name `as_count`."""
+    return as_count(put_together(tree)) if is_integral else put_together(tree)
 
 
 def _retyped(formula: Any, kind: type) -> Any:
@@ -67,7 +76,21 @@ class _Count:
         return hash(self._plain())
 
     def __reduce_ex__(self, protocol: Any) -> Any:
-        return as_count if self._is_integral else sympy.sympify, (self._plain(),)
+        return _loaded, (taken_apart(self._plain()), self._is_integral)
+
+    def subs(self, *args: Any, **options: Any) -> Any:
+        """Substitute as sympy does. Integers for all the symbols go in at once, which is quick."""
+        if len(args) == 1 and isinstance(args[0], dict):
+            values = {
+                str(old): sympy.Integer(new)
+                for old, new in args[0].items()
+                if type(old) in (str, sympy.Symbol) and isinstance(new, (int, sympy.Integer))
+            }
+            plain = self._plain()
+            rule = {symbol: values.get(str(symbol)) for symbol in plain.free_symbols}
+            if len(values) == len(args[0]) and None not in rule.values():
+                return plain.xreplace(rule)
+        return sympy.Basic.subs(self, *args, **options)
 
     def _eval_subs(self, old: Any, new: Any) -> Any:
         plain = self._plain()
@@ -82,7 +105,7 @@ class _Count:
     def _pythoncode(self, printer: Any) -> str:
         try:
             if self._is_integral:
-                return _quotient(*_IntegerCode(printer).fraction(self._plain()))
+                return _IntegerCode(printer).whole(self._plain())
         except NotImplementedError:
             pass  # The user has substituted something that is no integer formula.
         return str(printer._print(self._plain()))
@@ -100,6 +123,20 @@ class _IntegerCode:
     def __init__(self, printer: Any) -> None:
         self._printer = printer
         self._is_numpy = printer.printmethod == "_numpycode"
+        self._is_wide = False
+
+    def whole(self, value: Any) -> str:
+        """Return the code of a value that is an integer."""
+        numerator, denominator = self.fraction(value)
+        if not self._is_numpy or denominator <= _MAX_NATIVE_DENOMINATOR:
+            return _quotient(numerator, denominator)
+        self._is_wide = True
+        exact = self._widened(_quotient(*self.fraction(value)))
+        return self._call("numpy.array", f"{exact}.tolist()")
+
+    def _widened(self, code: str) -> str:
+        """Return the code of an array of Python's own integers, if those are needed."""
+        return f"{self._call('numpy.asarray', code)}.astype(object)" if self._is_wide else code
 
     def _call(self, function: str, *arguments: str) -> str:
         return f"{self._printer._module_format(function)}({', '.join(arguments)})"
@@ -113,7 +150,7 @@ class _IntegerCode:
     def fraction(self, value: Any) -> tuple[str, int]:
         """Return the code of a numerator, and a positive denominator."""
         if value.is_Symbol:
-            return self._printer._print(value), 1
+            return self._widened(self._printer._print(value)), 1
         if value.is_Rational:
             return f"({value.p})", int(value.q)
         if value.is_Mul:
@@ -143,7 +180,7 @@ class _IntegerCode:
         for value, case in reversed(list(zip(values, cases, strict=False))):
             test = self._condition(case.cond)
             if self._is_numpy:
-                code = self._call("numpy.where", test, value, code)
+                code = self._call("numpy.where", test, self._widened(value), self._widened(code))
             else:
                 code = f"({value} if {test} else {code})"
         return code, common

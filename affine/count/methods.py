@@ -7,7 +7,7 @@ but much more with each dimension. So the two take turns, with budgets that grow
 
 from __future__ import annotations
 
-from typing import Final
+from typing import Final, NamedTuple
 
 from polyir.affine.count.barvinok import count_by_cones
 from polyir.affine.count.effort import UNLIMITED, Effort
@@ -21,6 +21,14 @@ _FIRST_STEPS_FOR_NUMBER: Final = 1000
 _FIRST_STEPS_FOR_FORMULA: Final = 20_000
 _LONG: Final = 2500  # For a formula of this many characters, the other methods get a try.
 _STEPS_FOR_RIVALS: Final = 40_000
+
+
+class Counted(NamedTuple):
+    """A polyhedron, and parts without variables that add up to its count."""
+
+    whole: Part
+    terms: list[Part]
+    used_cones: bool
 
 
 def terms_of(part: Part, has_symbols: bool, effort: Effort) -> list[Part]:
@@ -46,29 +54,34 @@ def terms_of(part: Part, has_symbols: bool, effort: Effort) -> list[Part]:
     return found
 
 
-def shortest_terms(counted: list[tuple[Part, list[Part]]], effort: Effort) -> list[Part]:
-    """Return tidy terms for some polyhedra, each given with terms that add up to its count."""
-    total = collected([term for _, terms in counted for term in terms], effort)
+def shortest_terms(counted: list[Counted], effort: Effort) -> list[Part]:
+    """Return collected terms for the total. Where they are long, the other method gets a try."""
+    total = collected([term for each in counted for term in each.terms], effort)
     if length_of(total) <= _LONG:
         return total
-    shortest: list[Part] = []
-    steps = _STEPS_FOR_RIVALS // len(counted)
-    for part, terms in counted:
-        best = _tidied(total if len(counted) == 1 else collected(terms, effort), effort)
-        core = (
-            Summation(effort, False).core(part) if length_of(best) * len(counted) > _LONG else None
-        )
-        if core is not None and core.names:
-            for rival in (
-                _decomposed(core, steps, effort),
-                _summed(core, True, steps // 4, effort),
-            ):
-                if rival is not None:
-                    rival = _tidied(collected(rival, effort), effort)
-                    best = rival if length_of(rival) < length_of(best) else best
-        shortest.extend(best)
-    shortest = shortest if len(counted) == 1 else collected(shortest, effort)
-    return shortest if length_of(shortest) < length_of(total) else total
+    found: list[Part] = []
+    for each in counted:
+        terms = _tidied(total if len(counted) == 1 else collected(each.terms, effort), effort)
+        if length_of(terms) * len(counted) > _LONG:
+            terms = _shorter(each, terms, _STEPS_FOR_RIVALS // len(counted), effort)
+        found.extend(terms)
+    found = found if len(counted) == 1 else collected(found, effort)
+    return found if length_of(found) < length_of(total) else total
+
+
+def _shorter(counted: Counted, terms: list[Part], steps: int, effort: Effort) -> list[Part]:
+    """Return `terms`, or shorter ones if the other method finds them within the steps."""
+    core = Summation(effort, False).core(counted.whole)
+    if core is None or not core.names:
+        return terms
+    if counted.used_cones:
+        rival = _summed(core, True, steps // 8, effort)
+    else:
+        rival = _decomposed(core, steps, effort)
+    if rival is None or length_of(rival) > 3 * length_of(terms):
+        return terms
+    rival = _tidied(collected(rival, effort), effort)
+    return rival if length_of(rival) < length_of(terms) else terms
 
 
 def _tidied(terms: list[Part], effort: Effort) -> list[Part]:

@@ -19,20 +19,24 @@ from polyir.support.interrupts import uninterrupted
 
 with uninterrupted():
     import sympy
+    from sympy.functions.elementary.piecewise import ExprCondPair
 
 _RELATIONS = {"==": sympy.Eq, "<=": sympy.Le, ">=": sympy.Ge}
+_KINDS = {sympy.Add, sympy.Mul, sympy.Pow, sympy.floor, sympy.Mod, sympy.Piecewise, ExprCondPair}
+_KINDS |= {sympy.And, sympy.Or, *_RELATIONS.values()}
 _IN_ORDER = cmp_to_key(sympy.Basic.compare)
 _MAX_FLAT_TERMS = 12  # A longer polynomial is nested, so that it repeats fewer atoms.
 
 
 def sum_of(terms: list[Any]) -> Any:
-    """Return the sum of some nodes, of which no two are alike."""
+    """Return the sum of some nodes, without collecting like terms."""
     return _joined(sympy.Add, terms)
 
 
 def product_of(factors: list[Any]) -> Any:
-    """Return the product of some nodes, of which at most one is a number."""
-    return _joined(sympy.Mul, factors)
+    """Return the product of some nodes, without collecting powers."""
+    is_zero = any(factor is sympy.S.Zero for factor in factors)
+    return sympy.S.Zero if is_zero else _joined(sympy.Mul, factors)
 
 
 def _joined(kind: Any, parts: list[Any]) -> Any:
@@ -55,6 +59,21 @@ def junction(kind: Any, parts: list[Any]) -> Any:
 def piecewise(cases: list[tuple[Any, Any]]) -> Any:
     """Return the first value whose condition holds, or else 0."""
     return sympy.Piecewise(*cases, (sympy.S.Zero, sympy.true), evaluate=False)
+
+
+def taken_apart(node: Any) -> Any:
+    """Return nested tuples that pickle as they are: sympy would evaluate its nodes on loading."""
+    return (node.func, *map(taken_apart, node.args)) if type(node) in _KINDS else node
+
+
+def put_together(tree: Any) -> Any:
+    """Return the node that `taken_apart` was given."""
+    if type(tree) is not tuple:
+        return tree
+    kind, parts = tree[0], [put_together(part) for part in tree[1:]]
+    if kind in (sympy.And, sympy.Or):
+        return junction(kind, parts)
+    return kind(*parts) if kind is ExprCondPair else kind(*parts, evaluate=False)
 
 
 def _number(above: int, below: int) -> Any:

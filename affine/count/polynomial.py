@@ -16,8 +16,10 @@ class Polynomial:
     __slots__ = ("denominator", "terms")
 
     def __init__(self, terms: dict[Monomial, int], denominator: int = 1) -> None:
-        common = gcd(denominator, *terms.values())
-        self.terms = {monomial: c // common for monomial, c in terms.items() if c}
+        common = 1 if denominator == 1 else gcd(denominator, *terms.values())
+        if common > 1 or 0 in terms.values():
+            terms = {monomial: c // common for monomial, c in terms.items() if c}
+        self.terms = terms
         self.denominator = denominator // common
 
     def __eq__(self, other: object) -> bool:
@@ -32,10 +34,11 @@ class Polynomial:
     def of(expr: Expr, denominator: int = 1) -> Polynomial:
         """Return the polynomial of an expression, with each atom as a variable."""
         terms: dict[Monomial, int] = {(): expr.constant}
-        terms.update(zip([(atom.key,) for atom in expr.atoms], expr.coefficients, strict=True))
+        for index, atom in enumerate(expr.atoms):
+            terms[(atom.key,)] = expr.coefficients[index]
         return Polynomial(terms, denominator)
 
-    def keys(self) -> list[str]:
+    def atom_keys(self) -> list[str]:
         """Return the keys of the atoms that occur, in order."""
         return sorted({key for monomial in self.terms for key in monomial})
 
@@ -82,7 +85,9 @@ class Polynomial:
         terms: dict[Monomial, int] = {}
         for left, a in self.terms.items():
             for right, b in other.terms.items():
-                monomial = tuple(sorted(left + right))
+                monomial = left + right
+                if left and right and left[-1] > right[0]:
+                    monomial = tuple(sorted(monomial))
                 terms[monomial] = terms.get(monomial, 0) + a * b
         return Polynomial(terms, self.denominator * other.denominator)
 
@@ -91,29 +96,44 @@ class Polynomial:
         found: list[dict[Monomial, int]] = [{}]
         for monomial, c in self.terms.items():
             power = monomial.count(key)
-            found.extend([{} for _ in range(power + 1 - len(found))])
-            found[power][tuple([other for other in monomial if other != key])] = c
+            while len(found) <= power:
+                found.append({})
+            start = monomial.index(key) if power else 0
+            found[power][monomial[:start] + monomial[start + power :]] = c
         return [Polynomial(terms, self.denominator) for terms in found]
 
     def substitute(self, key: str, value: Expr, denominator: int = 1) -> Polynomial:
         """Replace the atom with this key by `value / denominator`."""
-        if not self.mentions(key):
+        inside = {monomial: c for monomial, c in self.terms.items() if key in monomial}
+        if not inside:
             return self
-        return _horner(self.by_power(key), Polynomial.of(value, denominator))
+        outside = {monomial: c for monomial, c in self.terms.items() if key not in monomial}
+        powers = Polynomial(inside, self.denominator).by_power(key)
+        powers[0] = Polynomial(outside, self.denominator)
+        return _horner(powers, Polynomial.of(value, denominator))
 
     def summed(self, key: str, first: Expr, last: Expr) -> Polynomial:
         """Return the sum as `key` runs from `first` to `last`, wherever `first <= last + 1`."""
         if not self.mentions(key):
             return self.times(Polynomial.of(last.minus(first).shifted(1)))
-        powers = self.by_power(key)
-        running = [NOTHING] * (len(powers) + 1)
-        for power, coefficient in enumerate(powers):
-            formula = _power_sum(power)
-            for monomial, c in formula.terms.items():
-                share = coefficient.times(Polynomial({(): c}, formula.denominator))
-                running[len(monomial)] = running[len(monomial)].plus(share)
+        running = self._running_total(key).by_power(key)
         beyond = _horner(running, Polynomial.of(last.shifted(1)))
+        if not first.atoms and not first.constant:
+            return beyond
         return beyond.plus(_horner(running, Polynomial.of(first)), -1)
+
+    def _running_total(self, key: str) -> Polynomial:
+        """Return the sum over the values from 0 up to, but without, `key`."""
+        sums = [_power_sum(power) for power in range(self.degree() + 1)]
+        common = lcm(*[each.denominator for each in sums])
+        terms: dict[Monomial, int] = {}
+        for monomial, c in self.terms.items():
+            formula = sums[monomial.count(key)]
+            others = [other for other in monomial if other != key]
+            for powers, share in formula.terms.items():
+                raised = tuple(sorted(others + [key] * len(powers)))
+                terms[raised] = terms.get(raised, 0) + c * share * (common // formula.denominator)
+        return Polynomial(terms, self.denominator * common)
 
 
 NOTHING = Polynomial({})

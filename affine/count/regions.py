@@ -140,14 +140,16 @@ class Arrangement:
     def _value_at(self, value: Polynomial, point: Point) -> tuple[int, int]:
         self._effort.spend(1 + len(value.terms) // 10)
         atoms = self._effort.atoms
-        return value.value_at({key: from_atom(atoms[key]).value_at(point) for key in value.keys()})
+        return value.value_at(
+            {key: from_atom(atoms[key]).value_at(point) for key in value.atom_keys()}
+        )
 
     def _vanishes(self, value: Polynomial, rows: list[Expr], slices: int) -> bool:
         """Return whether a few slices cover the rows' points, and `value` is plainly 0 on each."""
         tight = tightened(rows)
         if tight is None or not value.terms:
             return True
-        atoms = [from_atom(self._effort.atoms[key]).all_atoms() for key in value.keys()]
+        atoms = [from_atom(self._effort.atoms[key]).all_atoms() for key in value.atom_keys()]
         used = {key for some in atoms for key in some if key in self._symbols}
         for size, row, _ in sorted(slabs_of(tight), key=lambda slab: slab.size):
             names = [a.key for a in row.atoms if a.key in used and abs(row.coefficient(a.key)) == 1]

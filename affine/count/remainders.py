@@ -10,25 +10,29 @@ from math import gcd, lcm
 from typing import Final
 
 from polyir.affine.count.effort import Effort
-from polyir.affine.count.inequalities import direction
+from polyir.affine.count.inequalities import direction, violated
 from polyir.affine.count.polynomial import Monomial, Polynomial, total_of
-from polyir.affine.expr import FLOORDIV, MOD, Atom, Expr, combine, constant, from_atom
+from polyir.affine.expr import FLOORDIV, MOD, Atom, Expr, Sum, combine, constant, from_atom
 
 _PERIOD_LIMITS: Final = (12, 60, 400)
 _SHORT: Final = 60  # No other spelling is tried for a polynomial of this length.
 _MAX_RESPELLED_TERMS: Final = 400
+_MAX_FLOORS: Final = 16
+_ENTRIES_PER_TERM: Final = 10  # Larger tables seldom come to fewer terms than they were made of.
 
 
 def remainder(dividend: Expr, divisor: int) -> Expr:
-    """Return `dividend mod divisor`, written so that equal and mirrored remainders share an atom."""
+    """Return `dividend mod divisor`, so that equal and mirrored remainders share an atom."""
     common = gcd(dividend.content(), divisor)
     if common == divisor:
         return constant(dividend.constant % divisor)
-    reduced, modulus = dividend.divided(common), divisor // common
-    plain, mirrored = _centred(reduced, modulus), _centred(reduced.scaled(-1).shifted(-1), modulus)
-    if (plain.coefficients, -plain.constant) >= (mirrored.coefficients, -mirrored.constant):
+    modulus = divisor // common
+    plain = _centred(dividend.divided(common) if common > 1 else dividend, modulus)
+    leading = [c for c in plain.coefficients if 2 * c != modulus]
+    if leading[0] > 0 if leading else 2 * plain.constant < modulus:
         found = combine(MOD, plain, constant(modulus))
     else:
+        mirrored = _centred(violated(plain), modulus)
         found = combine(MOD, mirrored, constant(modulus)).scaled(-1).shifted(modulus - 1)
     return found.scaled(common).shifted(dividend.constant % common)
 
@@ -43,7 +47,9 @@ def _centred(expr: Expr, modulus: int) -> Expr:
 
 def with_remainders(value: Polynomial, effort: Effort) -> Polynomial:
     """Return the same function, with no floor outside a remainder."""
-    while floors := [effort.atoms[k] for k in value.keys() if effort.atoms[k].kind == FLOORDIV]:
+    while floors := [
+        effort.atoms[k] for k in value.atom_keys() if effort.atoms[k].kind == FLOORDIV
+    ]:
         atom = max(floors, key=lambda floor: floor.depth)
         multiple = atom.operands[0].minus(remainder(atom.operands[0], atom.divisor))
         value = replaced(value, atom, multiple, atom.divisor, effort)
@@ -52,7 +58,7 @@ def with_remainders(value: Polynomial, effort: Effort) -> Polynomial:
 
 def _with_floors(value: Polynomial, effort: Effort, limit: int) -> Polynomial:
     """Return the same function with floors for remainders, until it has over `limit` terms."""
-    for key in value.keys():
+    for key in value.atom_keys():
         atom = effort.atoms[key]
         if atom.kind == MOD and len(value.terms) <= limit:
             value = replaced(value, atom, atom.canonical(), 1, effort)
@@ -68,14 +74,14 @@ def replaced(value: Polynomial, atom: Atom, above: Expr, below: int, effort: Eff
 
 def shortest(value: Polynomial, effort: Effort) -> Polynomial:
     """Return the shortest of some spellings of the same function."""
-    kinds = {effort.atoms[key].kind for key in value.keys()}
+    kinds = {effort.atoms[key].kind for key in value.atom_keys()}
     if kinds.isdisjoint((FLOORDIV, MOD)) or len(value.terms) > _MAX_RESPELLED_TERMS:
         return value
     if MOD not in kinds and value.length() <= _SHORT:
         return value
     spellings = [value, tabulated(with_remainders(value, effort), effort)]
-    if MOD in kinds:
-        spellings.append(_with_floors(value, effort, 4 * len(value.terms)))
+    if MOD in kinds and len(value.atom_keys()) <= _MAX_FLOORS:
+        spellings.append(_with_floors(value, effort, 3 * len(value.terms)))
     return min(spellings, key=Polynomial.length)
 
 
@@ -85,18 +91,12 @@ def tabulated(value: Polynomial, effort: Effort) -> Polynomial:
     Any function of `n` with the period `q` is a combination of the `(n + r) mod q`.
     """
     families: dict[tuple[object, ...], list[Atom]] = {}
-    for key in value.keys():
+    for key in value.atom_keys():
         atom = effort.atoms[key]
         if atom.kind == MOD:
             families.setdefault(direction(_base(atom), 1), []).append(atom)
     for family in families.values():
-        periods = _periods(value, family)
-        tried = 0
-        for limit in _PERIOD_LIMITS:
-            if any(tried < period <= limit for period in periods):
-                rival = _Tables(family, effort).rewritten(value, limit)
-                value = rival if rival.length() < value.length() else value
-            tried = limit
+        value = _Tables(family, effort).shortened(value)
     return value
 
 
@@ -104,11 +104,6 @@ def _base(atom: Atom) -> Expr:
     """Return the dividend of a remainder, without its constant and its common factor."""
     dividend = atom.operands[0]
     return dividend.shifted(-dividend.constant).divided(dividend.content())
-
-
-def _periods(value: Polynomial, family: list[Atom]) -> set[int]:
-    divisors = {atom.key: atom.divisor for atom in family}
-    return {lcm(*[divisors.get(key, 1) for key in monomial]) for monomial in value.terms} - {1}
 
 
 class _Tables:
@@ -120,22 +115,50 @@ class _Tables:
         self._family = {atom.key: atom for atom in family}
         self._products: dict[Monomial, list[int]] = {(): [1]}
 
-    def rewritten(self, value: Polynomial, limit: int) -> Polynomial:
-        """Return `value`, with the products whose period is at most `limit` rewritten."""
-        kept: dict[Monomial, int] = {}
+    def shortened(self, value: Polynomial) -> Polynomial:
+        """Rewrite the products of short periods, and then those of longer ones."""
+        tried = 1
+        periods = self._periods(value)
+        for limit in _PERIOD_LIMITS:
+            if any(tried < period <= limit for period in periods.values()):
+                rival = self._rewritten(value, [m for m, q in periods.items() if 1 < q <= limit])
+                if rival is not None and rival.length() < value.length():
+                    value, periods = rival, self._periods(rival)
+            tried = limit
+        return value
+
+    def _periods(self, value: Polynomial) -> dict[Monomial, int]:
+        self._effort.spend(1 + len(value.terms) // 10)
+        found: dict[Monomial, int] = {}
+        for monomial in value.terms:
+            period = 1
+            for key in monomial:
+                if key in self._family:
+                    period = lcm(period, self._family[key].divisor)
+            found[monomial] = period
+        return found
+
+    def _rewritten(self, value: Polynomial, chosen: list[Monomial]) -> Polynomial | None:
+        """Return `value` with some terms rewritten, or None if that plainly makes it longer."""
+        kept = value.terms.copy()
         tables: dict[Monomial, dict[int, list[int]]] = {}
-        for monomial, c in value.terms.items():
-            own = tuple([key for key in monomial if key in self._family])
-            period = lcm(*[self._family[key].divisor for key in own])
-            if not 1 < period <= limit:
-                kept[monomial] = c
-                continue
-            self._effort.spend(1 + period // 50)
+        entries = 0
+        for monomial in chosen:
+            table = self._product(tuple([key for key in monomial if key in self._family]))
             rest = tuple([key for key in monomial if key not in self._family])
-            _add_table(tables.setdefault(rest, {}), [c * entry for entry in self._product(own)])
+            by_period, c = tables.setdefault(rest, {}), kept.pop(monomial)
+            entries += 0 if len(table) in by_period else len(table)
+            if entries > _ENTRIES_PER_TERM * len(chosen):
+                return None
+            self._effort.spend(1 + len(table) // 50)
+            _add_table(by_period, [c * entry for entry in table])
+        teeth = {rest: self._teeth(by_period) for rest, by_period in tables.items()}
+        if sum([len(some) for some in teeth.values()]) > 2 * len(chosen):
+            return None
         parts = [Polynomial(kept, value.denominator)]
-        for rest, by_period in tables.items():
-            parts.append(self._sawteeth(by_period).times(Polynomial({rest: 1}, value.denominator)))
+        for rest, some in teeth.items():
+            start = sum([table[0] for table in tables[rest].values()])
+            parts.append(self._sum(start, some).times(Polynomial({rest: 1}, value.denominator)))
         return total_of(parts)
 
     def _product(self, keys: Monomial) -> list[int]:
@@ -150,24 +173,30 @@ class _Tables:
             ]
         return table
 
-    def _sawteeth(self, tables: dict[int, list[int]]) -> Polynomial:
-        """Return the sum of some tables. `(n - r) mod q` rises by 1, but by `1 - q` at `r`."""
-        scale = lcm(*tables)
+    def _teeth(self, tables: dict[int, list[int]]) -> list[tuple[int, int, int]]:
+        """Return triples `(q, r, rise)`: the tables' sum rises by those with `n mod q = r`."""
         rises = {q: [table[n] - table[n - 1] for n in range(q)] for q, table in tables.items()}
-        terms: dict[Monomial, int] = {(): scale * sum([table[0] for table in tables.values()])}
-        while rises:
-            period = max(rises)
-            self._effort.spend(1 + period // 4)
-            for residue, rise in enumerate(_thinned(rises.pop(period), rises)):
-                if rise and period > 1:
-                    tooth = remainder(self._base.shifted(-residue), period)
-                    tooth.collect_atoms(self._effort.atoms)
-                    weight = -rise * (scale // period)
-                    terms[()] += weight * (tooth.constant - -residue % period)
-                    for index, atom in enumerate(tooth.atoms):
-                        share = weight * tooth.coefficients[index]
-                        terms[(atom.key,)] = terms.get((atom.key,), 0) + share
-        return Polynomial(terms, scale)
+        found: list[tuple[int, int, int]] = []
+        while rises and (period := max(rises)) > 1:
+            self._effort.spend(1 + period // 10)
+            table = _thinned(rises.pop(period), rises)
+            found.extend([(period, residue, rise) for residue, rise in enumerate(table) if rise])
+        return found
+
+    def _sum(self, start: int, teeth: list[tuple[int, int, int]]) -> Polynomial:
+        """Return the periodic function with these rises, which is `start` at 0.
+
+        `(n - r) mod q` rises by `1 - q` at `r`, and by 1 elsewhere. The 1s cancel in the total.
+        """
+        self._effort.spend(2 * len(teeth))
+        scale = lcm(*[period for period, _, _ in teeth])
+        total = Sum()
+        for period, residue, rise in teeth:
+            tooth = remainder(self._base.shifted(-residue), period).shifted(-(-residue % period))
+            total.add(tooth, -rise * (scale // period))
+        function = total.finish().shifted(start * scale)
+        function.collect_atoms(self._effort.atoms)
+        return Polynomial.of(function, scale)
 
 
 def _add_table(tables: dict[int, list[int]], table: list[int]) -> None:
@@ -207,7 +236,7 @@ def _commonest(values: list[int]) -> int:
 
 def substituted(value: Polynomial, name: str, meaning: Expr, effort: Effort) -> Polynomial:
     """Return `value` with `meaning`, which does not mention `name`, in the place of that symbol."""
-    for key in value.keys():
+    for key in value.atom_keys():
         atom = effort.atoms[key]
         if name not in from_atom(atom).all_atoms():
             continue

@@ -52,15 +52,15 @@ def _unfloored(row: Expr) -> Expr:
 
 
 def respelled(value: Polynomial, rows: list[Expr], effort: Effort) -> Polynomial:
-    """Return a short polynomial that equals `value` wherever the tightened rows hold."""
-    slabs = slabs_of(rows)
+    """Return a short polynomial that equals `value` wherever the rows and assumptions hold."""
+    slabs = slabs_of(tightened(rows + effort.given_rows) or [])
     ranges = {
         row.atoms[0].key: (-row.constant, ceiling.constant)
         for _, row, ceiling in slabs
         if len(row.atoms) == 1
     }
     zeros = [row for size, row, _ in slabs if size == 1]
-    for key in value.keys() if slabs else []:
+    for key in value.atom_keys() if slabs else []:
         atom = effort.atoms[key]
         dividend = atom.operands[0] if atom.operands else from_atom(atom)
         divisor = atom.divisor or 1
@@ -84,11 +84,12 @@ def _linear_remainder(
         if low // divisor == high // divisor:
             return dividend.shifted(-(low // divisor) * divisor)
     for zero in zeros:
-        for times in (1, -1):
-            congruent = dividend.plus(zero, times)
-            if congruent.content() % divisor == 0:
-                return constant(congruent.constant % divisor)
-    return None
+        for index, atom in enumerate(zero.atoms):
+            if not atom.operands and abs(zero.coefficients[index]) == 1:
+                times = dividend.coefficient(atom.key) * zero.coefficients[index]
+                dividend = dividend.plus(zero, -times)
+                break
+    return None if dividend.content() % divisor else constant(dividend.constant % divisor)
 
 
 def length_of_rows(rows: list[Expr]) -> int:

@@ -8,7 +8,8 @@ import pytest
 import sympy
 from hypothesis import given, settings
 
-from polyir.affine.count.counting import count_points
+from polyir.affine.count import closed_form
+from polyir.affine.count.counting import count_points, count_sum
 from polyir.affine.notation.reading import read_set
 from polyir.affine.solve.solver import Solver
 from polyir.support.errors import SetError, UnboundedError, UndecidedError
@@ -18,11 +19,11 @@ N = 10**9
 n, m = sympy.symbols("n m", integer=True)
 
 
-def count(text, symbols=(), timeout=60.0):
+def count(text, symbols=(), timeout=60.0, assumed="true"):
     space, condition = read_set(text, "<set>")
     symbols = [*space.symbols, *symbols]
     dims = [dim for dim in space.dims if dim not in symbols]
-    return count_points(condition, dims, symbols, Solver(timeout))
+    return count_points(condition, dims, symbols, Solver(timeout), read_set(assumed, "<given>")[1])
 
 
 @pytest.mark.parametrize(
@@ -38,6 +39,7 @@ def count(text, symbols=(), timeout=60.0):
         (f"0 <= i < {N} and 0 <= j < {N} and (i + 3*j) % 8 == 1", N * N // 8),
         (f"0 <= j <= i < {N} and 0 <= i - 32*t < 32 and 0 <= j - 48*u < 48", N * (N + 1) // 2),
         (f"0 <= i and 0 <= j and 2*i + 3*j <= {6 * N}", 3 * N * N + 3 * N + 1),
+        ("0 <= a, b, c and 31*a + 37*b + 41*c <= 1000000", 3544648138558),
         (f"0 <= i < {2**80} and i % {2**70} < 3", 3 * 2**10),
         (" and ".join(f"0 <= x{k} < 9 and x{k} != 4" for k in range(30)), 8**30),
     ],
@@ -113,15 +115,54 @@ def test_divisibility_reads_as_a_remainder():
     assert count("2*i == n", ["n"]) == sympy.Piecewise((1, sympy.Eq(n % 2, 0)), (0, True))
 
 
-def test_a_huge_closed_form_is_refused():
+def test_a_huge_closed_form_is_refused(monkeypatch):
+    monkeypatch.setattr(closed_form, "_MAX_LENGTH", 100)
     with pytest.raises(SetError, match="give the symbols values"):
         count("0 <= i and 0 <= j and 1009*i + 1013*j <= n", ["n"])
 
 
-def test_the_time_limit_ends_a_hard_count():
-    row = "1000000007*i + 998244353*j + 754974721*k"
+@pytest.mark.parametrize("budget", [str(10**30), "n"])
+def test_the_time_limit_ends_a_hard_count(budget):
+    row = " + ".join(f"{pow(7, 20 + k, 10**9 + 7)}*x{k}" for k in range(9))
+    text = " and ".join([*[f"0 <= x{k}" for k in range(9)], f"{row} <= {budget}"])
     with pytest.raises(UndecidedError, match="time limit"):
-        count(f"0 <= i and 0 <= j and 0 <= k and {row} <= {10**20}", timeout=0.2)
+        count(text, ["n"] * (budget == "n"), timeout=0.2)
+
+
+@pytest.mark.parametrize(
+    ("text", "assumed", "expected"),
+    [
+        ("0 <= j <= i < n", "n >= 1", n * (n + 1) / 2),
+        ("0 <= i < n and i < m", "1 <= n <= m", n),
+        ("0 <= 32*t < n", "n >= 1 and n % 32 == 0", n / 32),
+        ("0 <= i < n and 0 <= j < m", "n == 4 and m >= 1", 4 * m),
+        ("0 <= i and (i < n or m == 7)", "n >= 1 and m != 7", n),
+        ("0 <= i and 3*j == n", "n % 3 == 1", 0),
+        ("0 <= i", "n < n", 0),
+    ],
+)
+def test_assumptions_shorten_a_formula(text, assumed, expected):
+    assert count(text, ["n", "m"], assumed=assumed) == expected
+
+
+def test_a_set_that_is_infinite_within_the_assumptions_is_refused():
+    with pytest.raises(UnboundedError, match="'i'"):
+        count("0 <= i and (i < n or m == 7)", ["n", "m"], assumed="m >= 7")
+
+
+def test_an_infinite_factor_counts_for_nothing_where_another_is_empty():
+    text = "0 <= i < n and 0 <= j and (j < 3 or n < 0)"
+    assert count(text, ["n"]) == sympy.Piecewise((3 * n, n >= 1), (0, True))
+
+
+def test_several_sets_have_one_total():
+    texts = {"0 <= j <= i < n": ["i", "j"], "0 <= j < i < n": ["i", "j"], "0 <= k < 5": ["k"]}
+    parts = [(read_set(text, "<set>")[1], dims) for text, dims in texts.items()]
+    total = count_sum(parts, ["n"], Solver())
+    assert [total.subs(n, size) for size in range(-1, 5)] == [5, 5, 6, 9, 14, 21]
+    assert count_sum(parts, ["n"], Solver(), read_set("n >= 2", "<set>")[1]) == n**2 + 5
+    assert count_sum(parts[2:] * 3, [], Solver()) == 15
+    assert count_sum([], [], Solver()) == count_sum([], ["n"], Solver()) == 0
 
 
 def test_plain_counts_do_not_import_sympy():

@@ -16,6 +16,8 @@ SETS = [
     "[n] -> { [i, j] : 0 <= i, j < n and (2i + j) mod 3 = 0 }",
     "[n] -> { [i] : 0 <= i < 5 and i <= n or n <= 7i <= 2n }",
     "[n] -> { [i] : n = 2i }",
+    "[n] -> { [a, b, c] : a, b, c >= 0 and 7a + 11b + 13c <= n }",
+    "[n] -> { [i, j] : 0 <= i < n and 0 <= j < 2n and i mod 5 <= 2 and j mod 7 <= 3 }",
 ]
 
 
@@ -28,6 +30,24 @@ def test_lambdify_is_exact(text):
     assert list(map(sympy.lambdify(N, formula, "math", dummify=True), sizes)) == expected
     assert sympy.lambdify(N, formula)(np.array(sizes)).tolist() == expected
     assert sympy.lambdify(N, formula, "math")(10**20 + 1) == points.fix(n=10**20 + 1).count()
+
+
+def test_numpy_does_not_overflow_before_the_count_does():
+    points = IntegerSet.parse("[n] -> { [a, b, c] : a, b, c >= 0 and 31a + 37b + 41c <= n }")
+    function = sympy.lambdify(N, points.count())
+    found = function(np.array([-5, 10**6, 10**8]))
+    assert found.dtype == np.int64
+    assert found.tolist() == [0, 3544648138558, points.fix(n=10**8).count()]
+    assert function(np.int64(10**9)) == function(10**9) == points.fix(n=10**9).count()
+
+
+@pytest.mark.parametrize("text", SETS)
+def test_a_formula_survives_pickling_and_sympys_own_evaluation(text):
+    formula = IntegerSet.parse(text).count()
+    assert pickle.loads(pickle.dumps(formula)) == formula
+    reread = sympy.sympify(str(formula), {"n": N})
+    for n in (-2, 0, 1, 30, 101):
+        assert reread.subs(N, n) == formula.subs(N, n) == formula.subs({"n": n})
 
 
 def test_subs_goes_by_name():
