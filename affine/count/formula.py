@@ -19,6 +19,7 @@ with uninterrupted():
 
 # With a larger denominator, NumPy's 64 bits would overflow long before the count does.
 _MAX_NATIVE_DENOMINATOR = 24
+_LONGEST_SUM = 200  # Python's compiler recurses on each term.
 
 
 def as_count(formula: Any) -> Any:
@@ -167,6 +168,8 @@ class _IntegerCode:
             return self._cases(value.args)
         if isinstance(value, (sympy.Add, sympy.Mod)):
             operands, common = self._common(value.args)
+            while len(operands) > _LONGEST_SUM:
+                operands = [*operands[_LONGEST_SUM:], f"({' + '.join(operands[:_LONGEST_SUM])})"]
             return f"({(' + ' if value.is_Add else ' % ').join(operands)})", common
         if isinstance(value, (sympy.Min, sympy.Max)):
             operands, common = self._common(value.args)

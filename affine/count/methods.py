@@ -7,18 +7,21 @@ but much more with each dimension. So the two take turns, with budgets that grow
 
 from __future__ import annotations
 
+from math import prod
 from typing import Final, NamedTuple
 
 from polyir.affine.count.barvinok import count_by_cones
 from polyir.affine.count.effort import UNLIMITED, Effort
 from polyir.affine.count.errors import OverBudgetError
-from polyir.affine.count.inequalities import involves
+from polyir.affine.count.inequalities import involves, slabs_of, tightened
 from polyir.affine.count.polynomial import ONE
 from polyir.affine.count.summation import Part, Summation
 from polyir.affine.count.terms import collected, length_of, respelled
 
 _FIRST_STEPS_FOR_NUMBER: Final = 1000
 _FIRST_STEPS_FOR_FORMULA: Final = 20_000
+_SMALL_BOX: Final = 1024
+_STEPS_PER_POINT: Final = 120
 _LONG: Final = 2500  # For a formula of this many characters, the other methods get a try.
 _STEPS_FOR_RIVALS: Final = 40_000
 
@@ -33,7 +36,7 @@ class Counted(NamedTuple):
 
 def terms_of(part: Part, has_symbols: bool, effort: Effort) -> list[Part]:
     """Return parts without variables, which add up to a polyhedron's count."""
-    steps = _FIRST_STEPS_FOR_FORMULA if has_symbols else _FIRST_STEPS_FOR_NUMBER
+    steps = _FIRST_STEPS_FOR_FORMULA if has_symbols else _first_steps_for_number(part)
     found = _summed(part, not has_symbols, steps, effort)
     if found is not None:
         return found
@@ -52,6 +55,13 @@ def terms_of(part: Part, has_symbols: bool, effort: Effort) -> list[Part]:
         if found is None:
             found = _summed(core, True, steps // 2, effort)
     return found
+
+
+def _first_steps_for_number(part: Part) -> int:
+    """Return enough steps to visit every point of a small box: then no coefficient matters."""
+    sizes = [size for size, row, _ in slabs_of(tightened(part.rows) or []) if len(row.atoms) == 1]
+    volume = prod(sizes)
+    return _FIRST_STEPS_FOR_NUMBER + (_STEPS_PER_POINT * volume if volume <= _SMALL_BOX else 0)
 
 
 def shortest_terms(counted: list[Counted], effort: Effort) -> list[Part]:

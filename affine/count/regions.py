@@ -37,7 +37,7 @@ class _Wall:
         self.opposite = direction(row, -1)
 
 
-class _Cell:
+class _ConvexCell:
     """A convex set of the symbols' values, a point of it, and the total of `depth` terms there."""
 
     def __init__(self, walls: list[_Wall], point: Point, value: Polynomial, depth: int) -> None:
@@ -69,12 +69,14 @@ class Arrangement:
         self._symbols = symbols
         self._effort = effort
         point = effort.point([])
-        self._cells = [] if point is None else [_Cell([], completed(point, symbols), NOTHING, 0)]
+        self._cells = (
+            [] if point is None else [_ConvexCell([], completed(point, symbols), NOTHING, 0)]
+        )
 
     def add(self, term: Part) -> None:
         """Add a term's weight wherever its rows hold."""
         walls = [_Wall(row, True) for row in term.rows]
-        cells: list[_Cell] = []
+        cells: list[_ConvexCell] = []
         for cell in self._cells:
             inside = self._point(cell, walls)
             if inside is None:
@@ -86,14 +88,16 @@ class Arrangement:
                     beyond = [*passed, _Wall(violated(wall.row), False)]
                     point = self._point(cell, beyond)
                     if point is not None:
-                        cells.append(_Cell(cell.walls + beyond, point, cell.value, cell.depth))
+                        cells.append(
+                            _ConvexCell(cell.walls + beyond, point, cell.value, cell.depth)
+                        )
                         passed.append(wall)
             self._effort.spend(2 + len(cell.value.terms) // 10)
             value = cell.value.plus(term.weight)
-            cells.append(_Cell(cell.walls + walls, inside, value, cell.depth + 1))
+            cells.append(_ConvexCell(cell.walls + walls, inside, value, cell.depth + 1))
         self._cells = cells
 
-    def _point(self, cell: _Cell, walls: list[_Wall]) -> Point | None:
+    def _point(self, cell: _ConvexCell, walls: list[_Wall]) -> Point | None:
         if any(cell.plainly_fails(wall) for wall in walls):
             return None
         if all(wall.row.value_at(cell.point) >= 0 for wall in walls):
@@ -104,7 +108,7 @@ class Arrangement:
 
     def cases(self) -> list[Case]:
         """Return cases, of which the first that applies has the total. Elsewhere it is 0."""
-        groups: dict[Polynomial, list[_Cell]] = {NOTHING: []}
+        groups: dict[Polynomial, list[_ConvexCell]] = {NOTHING: []}
         for cell in self._cells:
             groups.setdefault(cell.value, []).append(cell)
         for value in sorted(groups, key=Polynomial.length, reverse=True):
@@ -118,7 +122,7 @@ class Arrangement:
             found.append(Case(self._cover(groups[value], later), value))
         return found
 
-    def _dissolve(self, value: Polynomial, groups: dict[Polynomial, list[_Cell]]) -> None:
+    def _dissolve(self, value: Polynomial, groups: dict[Polynomial, list[_ConvexCell]]) -> None:
         """Give away a value's cells, if for each of them another value is right."""
         heirs: list[Polynomial] = []
         for cell in groups[value]:
@@ -129,7 +133,9 @@ class Arrangement:
         for index, cell in enumerate(groups.pop(value)):
             groups[heirs[index]].append(cell)
 
-    def _heir(self, cell: _Cell, value: Polynomial, rivals: list[Polynomial]) -> Polynomial | None:
+    def _heir(
+        self, cell: _ConvexCell, value: Polynomial, rivals: list[Polynomial]
+    ) -> Polynomial | None:
         here = self._value_at(value, cell.point)
         for rival in rivals:
             if rival != value and self._value_at(rival, cell.point) == here:
@@ -169,7 +175,7 @@ class Arrangement:
             return True
         return not tabulated(with_remainders(value, self._effort), self._effort).terms
 
-    def _cover(self, cells: list[_Cell], forbidden: list[_Cell]) -> list[list[Expr]]:
+    def _cover(self, cells: list[_ConvexCell], forbidden: list[_ConvexCell]) -> list[list[Expr]]:
         """Return conjunctions that cover some cells, and meet none of the forbidden ones."""
         if len(cells) > 1:
             shared = list({wall.row: wall for cell in cells for wall in cell.walls}.values())
@@ -184,7 +190,7 @@ class Arrangement:
                 guards.append(self._widened(walls, forbidden))
         return [[wall.row for wall in guard] for guard in guards]
 
-    def _widened(self, walls: list[_Wall], forbidden: list[_Cell]) -> list[_Wall]:
+    def _widened(self, walls: list[_Wall], forbidden: list[_ConvexCell]) -> list[_Wall]:
         """Drop the walls that are not needed to keep the forbidden cells out."""
         for wall in sorted(walls, key=_worth):
             others = [other for other in walls if other is not wall]
@@ -192,13 +198,13 @@ class Arrangement:
                 walls = others
         return walls
 
-    def _is_within(self, cell: _Cell, walls: list[_Wall]) -> bool:
+    def _is_within(self, cell: _ConvexCell, walls: list[_Wall]) -> bool:
         if any(wall.row.value_at(cell.point) < 0 for wall in walls):
             return False
         doubtful = [wall for wall in walls if not cell.plainly_meets(wall)]
         return all(self._point(cell, [_Wall(violated(w.row), False)]) is None for w in doubtful)
 
-    def _excludes(self, walls: list[_Wall], cells: list[_Cell]) -> bool:
+    def _excludes(self, walls: list[_Wall], cells: list[_ConvexCell]) -> bool:
         """Return whether no point of the cells meets all the walls."""
         self._effort.spend(1 + len(cells) * len(walls) // 20)
         near = [cell for cell in cells if not any(cell.plainly_fails(wall) for wall in walls)]

@@ -17,6 +17,7 @@ from polyir.affine.expr import FLOORDIV, MOD, Atom, Expr, Sum, combine, constant
 _PERIOD_LIMITS: Final = (12, 60, 400)
 _SHORT: Final = 60  # No other spelling is tried for a polynomial of this length.
 _MAX_RESPELLED_TERMS: Final = 400
+_PLAINER: Final = 12  # A sum of remainders may be this much longer than their products.
 _MAX_FLOORS: Final = 16
 _ENTRIES_PER_TERM: Final = 10  # Larger tables seldom come to fewer terms than they were made of.
 
@@ -96,7 +97,7 @@ def tabulated(value: Polynomial, effort: Effort) -> Polynomial:
         if atom.kind == MOD:
             families.setdefault(direction(_base(atom), 1), []).append(atom)
     for family in families.values():
-        value = _Tables(family, effort).shortened(value)
+        value = _Tabulator(family, effort).shortened(value)
     return value
 
 
@@ -106,7 +107,7 @@ def _base(atom: Atom) -> Expr:
     return dividend.shifted(-dividend.constant).divided(dividend.content())
 
 
-class _Tables:
+class _Tabulator:
     """Rewrites the periodic functions of one expression, by way of their tables of values."""
 
     def __init__(self, family: list[Atom], effort: Effort) -> None:
@@ -122,7 +123,7 @@ class _Tables:
         for limit in _PERIOD_LIMITS:
             if any(tried < period <= limit for period in periods.values()):
                 rival = self._rewritten(value, [m for m, q in periods.items() if 1 < q <= limit])
-                if rival is not None and rival.length() < value.length():
+                if rival is not None and rival.length() < value.length() + _PLAINER:
                     value, periods = rival, self._periods(rival)
             tried = limit
         return value

@@ -53,7 +53,11 @@ def _unfloored(row: Expr) -> Expr:
 
 def respelled(value: Polynomial, rows: list[Expr], effort: Effort) -> Polynomial:
     """Return a short polynomial that equals `value` wherever the rows and assumptions hold."""
-    slabs = slabs_of(tightened(rows + effort.given_rows) or [])
+    rows = rows + effort.given_rows
+    for floor in [atom for row in rows for atom in row.atoms if atom.kind == FLOORDIV]:
+        excess = floor.operands[0].plus(from_atom(floor), -floor.divisor)
+        rows.extend([excess, excess.scaled(-1).shifted(floor.divisor - 1)])
+    slabs = slabs_of(tightened(rows) or [])
     ranges = {
         row.atoms[0].key: (-row.constant, ceiling.constant)
         for _, row, ceiling in slabs

@@ -7,6 +7,8 @@ import pytest
 import sympy
 
 from polyir.affine import IntegerSet
+from polyir.affine.count.formula import as_count
+from polyir.affine.count.nodes import sum_of
 
 N = sympy.Symbol("n", integer=True)
 SETS = [
@@ -48,6 +50,12 @@ def test_a_formula_survives_pickling_and_sympys_own_evaluation(text):
     reread = sympy.sympify(str(formula), {"n": N})
     for n in (-2, 0, 1, 30, 101):
         assert reread.subs(N, n) == formula.subs(N, n) == formula.subs({"n": n})
+
+
+def test_lambdify_takes_a_sum_of_thousands_of_terms():
+    terms = [sympy.Mod(N, q, evaluate=False) for q in range(2, 4000)]
+    function = sympy.lambdify(N, as_count(sum_of(terms)), "math", docstring_limit=0)
+    assert function(5003) == sum(5003 % q for q in range(2, 4000))
 
 
 def test_subs_goes_by_name():
