@@ -13,6 +13,12 @@ from setuptools import find_packages, setup
 # Only what a profile shows to be hot: each module adds to the time that an install takes.
 # Errors and public classes are never compiled.
 COMPILED = [
+    "affine/algebra/conjunctions.py",
+    "affine/algebra/matching.py",
+    "affine/algebra/members.py",
+    "affine/algebra/optima.py",
+    "affine/algebra/questions.py",
+    "affine/algebra/relations.py",
     "affine/conditions.py",
     "affine/count/barvinok.py",
     "affine/count/chambers.py",
@@ -28,6 +34,7 @@ COMPILED = [
     "affine/count/terms.py",
     "affine/expr.py",
     "affine/intervals.py",
+    "affine/isl/algebra.py",
     "affine/isl/text.py",
     "affine/matrices.py",
     "affine/notation/arithmetic_reader.py",
@@ -38,6 +45,7 @@ COMPILED = [
     "affine/notation/mlir.py",
     "affine/notation/reading.py",
     "affine/quantifiers.py",
+    "affine/simplification.py",
     "affine/solve/box.py",
     "affine/solve/elimination.py",
     "affine/solve/extent.py",

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import SupportsIndex
 
-from polyir.affine.arguments import Immutable, as_integer, as_names, as_text, require_declared
+from polyir.affine.arguments import Immutable, Names, as_names, as_point, as_text, require_declared
 from polyir.affine.conditions import conjunction, equal
 from polyir.affine.expr import Expr, variable
 from polyir.affine.expression import (
@@ -15,7 +15,7 @@ from polyir.affine.expression import (
     make_expression,
     require_affine,
 )
-from polyir.affine.integer_set import IntegerSet, Names
+from polyir.affine.integer_set import IntegerSet
 from polyir.affine.notation.mlir import write_expr
 from polyir.affine.notation.reading import read_mlir_map
 from polyir.affine.notation.writing import mlir_header
@@ -85,11 +85,7 @@ class AffineMap(Immutable):
 
     def __call__(self, /, *values: SupportsIndex, **named: SupportsIndex) -> tuple[int, ...]:
         """Return the results, given the dimensions and then the symbols, by position or name."""
-        names = self._space.names()
-        point = {**dict(zip(names, values, strict=False)), **named}
-        if len(values) + len(named) != len(names) or set(point) != set(names):
-            raise SetError(f"the map needs one value for each of: {', '.join(names)}")
-        integers = {name: as_integer(value) for name, value in point.items()}
+        integers = as_point(self._space.names(), values, named)
         return tuple([result.value_at(integers) for result in self._results])
 
     def canonical(self) -> AffineMap:
@@ -123,11 +119,13 @@ class AffineMap(Immutable):
 
     def image(self, points: IntegerSet | str) -> IntegerSet:
         """Return the set that the map sends `points` to."""
-        return self.to_relation().image(points)
+        found: IntegerSet = self.to_relation().image(points)
+        return found
 
     def preimage(self, points: IntegerSet | str) -> IntegerSet:
         """Return the set of the points that the map sends into `points`."""
-        return self.to_relation().preimage(points)
+        found: IntegerSet = self.to_relation().preimage(points)
+        return found
 
     def is_injective(
         self, on: IntegerSet | str | None = None, *, timeout: float = DEFAULT_TIMEOUT

@@ -10,6 +10,8 @@ from typing import Any
 from polyir.affine.solve.solver import Solver
 from polyir.support.errors import ArgumentTypeError, ArgumentValueError, SetError
 
+Names = str | Iterable[object]
+
 _NAME = re.compile(r"(?:[^\W\d]|%\w)[\w']*")
 _LOGICAL_WORDS = ("and", "or", "not", "implies", "exists", "true", "false")
 
@@ -32,6 +34,14 @@ def as_names(names: str | Iterable[object]) -> tuple[str, ...]:
     if len(set(found)) < len(found):
         raise SetError(f"a name is repeated in {', '.join(found)}")
     return found
+
+
+def as_point(names: list[str], values: tuple[Any, ...], named: dict[str, Any]) -> dict[str, int]:
+    """Return the integer that a call gives each name, by position or by name."""
+    point = {**dict(zip(names, values, strict=False)), **named}
+    if len(values) + len(named) != len(names) or set(point) != set(names):
+        raise SetError(f"the map needs one value for each of: {', '.join(names)}")
+    return {name: as_integer(value) for name, value in point.items()}
 
 
 def require_declared(used: Iterable[str], declared: Container[str]) -> None:

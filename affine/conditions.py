@@ -92,7 +92,8 @@ class Constraint(Condition):
 
     def substitute(self, values: dict[str, Expr]) -> Constraint:
         """Replace variables in the expression."""
-        return Constraint(self.expr.substitute(values), self.is_equality)
+        expr = self.expr.substitute(values)
+        return self if expr is self.expr else Constraint(expr, self.is_equality)
 
     def holds_at(self, point: dict[str, int]) -> bool:
         """Return whether the expression's value at `point` meets the constraint."""
@@ -233,6 +234,20 @@ def conjuncts(condition: Condition) -> list[Condition]:
 def conjunction(constraints: list[Constraint]) -> Condition:
     """Return the conjunction of plain constraints, which needs no flattening."""
     return constraints[0] if len(constraints) == 1 else AllOf(tuple(constraints))
+
+
+def plain_constraints(condition: Condition) -> list[Constraint] | None:
+    """Return the constraints of a condition that is only a conjunction of them, or else None."""
+    if isinstance(condition, Constraint):
+        return [condition]
+    if not isinstance(condition, AllOf):
+        return None
+    constraints: list[Constraint] = []
+    for part in condition.parts:
+        if not isinstance(part, Constraint):
+            return None
+        constraints.append(part)
+    return constraints
 
 
 def at_least(left: Expr, right: Expr) -> Constraint:

@@ -24,6 +24,7 @@ FLOORDIV: Final = "floordiv"
 CEILDIV: Final = "ceildiv"
 MOD: Final = "mod"
 PRODUCT: Final = "*"
+_FEW_TERMS: Final = 5
 
 
 class Atom:
@@ -109,7 +110,7 @@ class Expr:
             return self
         if factor == 0:
             return ZERO
-        coefficients = tuple(factor * c for c in self.coefficients)
+        coefficients = tuple([factor * c for c in self.coefficients])
         return Expr(self.atoms, coefficients, factor * self.constant)
 
     def plus(self, other: Expr, factor: int = 1) -> Expr:
@@ -133,7 +134,11 @@ class Expr:
 
     def divides_or_multiplies(self, name: str) -> bool:
         """Return whether a variable occurs inside a division, a remainder or a product."""
-        return any(name in operand.all_atoms() for atom in self.atoms for operand in atom.operands)
+        for atom in self.atoms:
+            for operand in atom.operands:
+                if name in operand.all_atoms():
+                    return True
+        return False
 
     def content(self) -> int:
         """Return the greatest common divisor of the coefficients, or 0 for a constant."""
@@ -151,9 +156,16 @@ class Expr:
 
     def substitute(self, values: dict[str, Expr]) -> Expr:
         """Replace variables, all at once. Those that `values` lacks stay."""
+        for atom in self.atoms:
+            if atom.operands or atom.key in values:
+                break
+        else:
+            return self
         if len(self.atoms) == 1:
             only = _substitute_atom(self.atoms[0], values)
             return only.scaled(self.coefficients[0]).shifted(self.constant)
+        if len(self.atoms) <= _FEW_TERMS:
+            return _substituted_in_few(self, values)
         total = Sum()
         for index, atom in enumerate(self.atoms):
             total.add(_substitute_atom(atom, values), self.coefficients[index])
@@ -296,6 +308,37 @@ def _merged(left: Expr, right: Expr, factor: int) -> Expr:
         atoms.append(left.atoms[index])
         coefficients.append(left.coefficients[index])
     return Expr(tuple(atoms), tuple(coefficients), left.constant + factor * right.constant)
+
+
+def _substituted_in_few(expr: Expr, values: dict[str, Expr]) -> Expr:
+    """Substitute by inserting each new term in its place, which beats a Sum on short lists."""
+    atoms: list[Atom] = []
+    coefficients: list[int] = []
+    shift = expr.constant
+    for index, atom in enumerate(expr.atoms):
+        factor = expr.coefficients[index]
+        value = _substitute_atom(atom, values) if atom.operands else values.get(atom.key)
+        if value is None:
+            _insert(atoms, coefficients, atom, factor)
+        else:
+            shift += factor * value.constant
+            for position, term in enumerate(value.atoms):
+                _insert(atoms, coefficients, term, factor * value.coefficients[position])
+    return Expr(tuple(atoms), tuple(coefficients), shift)
+
+
+def _insert(atoms: list[Atom], coefficients: list[int], atom: Atom, coefficient: int) -> None:
+    place = len(atoms)
+    while place and atom.key < atoms[place - 1].key:
+        place -= 1
+    if not place or atoms[place - 1].key != atom.key:
+        atoms.insert(place, atom)
+        coefficients.insert(place, coefficient)
+    elif coefficients[place - 1] + coefficient:
+        coefficients[place - 1] += coefficient
+    else:
+        atoms.pop(place - 1)
+        coefficients.pop(place - 1)
 
 
 def floor_divide(kind: str, left: Expr, divisor: int) -> Expr:

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any, SupportsIndex
 
-from polyir.affine.arguments import Immutable, as_integer, as_names, as_text
+from polyir.affine.algebra.matching import align
+from polyir.affine.arguments import Immutable, Names, as_integer, as_names, as_text
 from polyir.affine.conditions import Constraint
 from polyir.affine.expr import (
     CEILDIV,
@@ -19,10 +20,10 @@ from polyir.affine.expr import (
     is_semi_affine,
     variable,
 )
-from polyir.affine.integer_set import IntegerSet, Names, make_set
+from polyir.affine.integer_set import IntegerSet, make_set
 from polyir.affine.notation.reading import read_expression
 from polyir.affine.notation.writing import SetWriter
-from polyir.affine.spaces import BARE, Space, align
+from polyir.affine.spaces import BARE, Space
 from polyir.support.errors import ArgumentTypeError, DivisionError, SetError
 
 _NO_NAMES = Space((), (), BARE)

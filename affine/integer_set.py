@@ -4,34 +4,41 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
-from typing import Any, Literal, SupportsIndex
+from typing import TYPE_CHECKING, Any, Literal, SupportsIndex
 
+from polyir.affine.algebra import relations
+from polyir.affine.algebra.matching import SECOND_ONLY, align
+from polyir.affine.algebra.members import Member
+from polyir.affine.algebra.questions import with_more_symbols
 from polyir.affine.arguments import (
-    Immutable,
+    Names,
     as_integer,
     as_names,
     as_text,
     new_solver,
     require_declared,
 )
-from polyir.affine.conditions import TRUE, Condition, all_of, any_of
-from polyir.affine.expr import constant, variable
+from polyir.affine.conditions import TRUE, Condition, all_of, equal
+from polyir.affine.expr import Expr, constant, variable
 from polyir.affine.isl import algebra as isl_algebra
 from polyir.affine.matrices import Matrices
 from polyir.affine.notation import writing
 from polyir.affine.notation.reading import read_expression, read_set
+from polyir.affine.points import Operand, Single, SolverName, not_a_set, wrap
 from polyir.affine.quantifiers import exists
 from polyir.affine.solve import extent
-from polyir.affine.solve.solver import DEFAULT_TIMEOUT, Point, Solver
-from polyir.affine.spaces import BARE, ISL, MLIR, Space, align, joined
-from polyir.support.errors import ArgumentTypeError, ArgumentValueError, SetError, UnboundedError
+from polyir.affine.solve.solver import DEFAULT_TIMEOUT, Solver
+from polyir.affine.spaces import BARE, BUILT, ISL, MLIR, Space, joined
+from polyir.support.errors import ArgumentValueError, SetError, UnboundedError
+
+if TYPE_CHECKING:
+    from polyir.affine.piecewise import PiecewiseMap
+    from polyir.affine.relation import Relation
 
 Notation = Literal["isl", "mlir", "bare"]
-SolverName = Literal["auto", "isl"]
-Names = str | Iterable[object]
 
 
-class IntegerSet(Immutable):
+class IntegerSet(Single):
     """The integer points that meet a condition. Immutable.
 
     >>> i, j = polyir.affine.dims("i j")
@@ -46,9 +53,7 @@ class IntegerSet(Immutable):
     to isl. Wherever a set is expected, its text will do.
     """
 
-    __slots__ = ("_condition", "_space")
-    _condition: Condition
-    _space: Space
+    __slots__ = ()
 
     def __init__(self, dims: Names, *constraints: IntegerSet | str, symbols: Names = ()) -> None:
         if isinstance(dims, str) and any(mark in dims for mark in "<>={"):
@@ -58,11 +63,11 @@ class IntegerSet(Immutable):
         as_names(names + declared)
         for part in parts:
             declared = joined(declared, tuple([s for s in part.symbols if s not in names]))
-        self._space, self._condition = Space(names, declared, ISL), TRUE
+        self._space, self._condition = Space(names, declared, BUILT), TRUE
         for part in parts:
-            space, ours, theirs = self._with(part)
+            space, values = align(self._space, part._space)
             require_declared(space.names(), {*names, *declared})
-            self._condition = all_of([ours, theirs])
+            self._condition = all_of([self._condition, part._condition.substitute(values)])
 
     @staticmethod
     def parse(text: str, *, symbols: Names = (), filename: str = "<set>") -> IntegerSet:
@@ -70,12 +75,12 @@ class IntegerSet(Immutable):
 
         A bare condition's names are dimensions, in order of appearance, unless in `symbols`.
         """
-        space, condition = read_set(as_text(text), str(filename))
+        member = Member(*read_set(as_text(text), str(filename)))
+        if member.space.inputs == 0 and member.space.sides()[relations.INPUT].is_plain():
+            member = relations.projected(member, relations.OUTPUT)  # To isl, `[] -> [i]` is a set.
         if symbols:
-            names = as_names(symbols)
-            rest = space.without(list(names))
-            space = rest.over(rest.dims, joined(space.symbols, names))
-        return make_set(space, condition)
+            member = with_more_symbols(member, as_names(symbols))
+        return make_set(member.space, member.condition)
 
     @staticmethod
     def from_rows(
@@ -87,7 +92,9 @@ class IntegerSet(Immutable):
         """Make a set from matrices. The row `[a, b, c]` is `a*d0 + b*d1 + c`, `== 0` or `>= 0`."""
         made = object.__new__(_MatrixSet)
         rows = made._matrices = Matrices(equalities, inequalities)
-        made._space = _numbered(rows.width - 1) if dims is None else Space(as_names(dims), (), ISL)
+        made._space = (
+            _numbered(rows.width - 1) if dims is None else Space(as_names(dims), (), BUILT)
+        )
         if dims is not None and rows.width not in (0, len(made.dims) + 1):
             raise SetError(f"the rows have {rows.width} entries, for {len(made.dims)} dimensions")
         return made
@@ -116,13 +123,7 @@ class IntegerSet(Immutable):
         """Return a Boolean expression over `sympy.Symbol(name, integer=True)`."""
         from polyir.affine.sympy_bridge import condition_to_sympy
 
-        return condition_to_sympy(self._explicit(new_solver(timeout)))
-
-    def to_islpy(self, *, timeout: float = DEFAULT_TIMEOUT) -> Any:
-        """Return an `islpy.Set` with the same names."""
-        from polyir.affine.isl.bridge import to_islpy
-
-        return to_islpy(self._space, self._explicit(new_solver(timeout)))
+        return condition_to_sympy(self._explicit(timeout))
 
     def to_smtlib(self) -> str:
         """Return an SMT-LIB script that is satisfiable unless the set is empty."""
@@ -134,11 +135,6 @@ class IntegerSet(Immutable):
     def dims(self) -> tuple[str, ...]:
         """Return the names of the dimensions, in order."""
         return self._space.dims
-
-    @property
-    def symbols(self) -> tuple[str, ...]:
-        """Return the names of the symbols, in order."""
-        return self._space.symbols
 
     def _identity(self) -> tuple[object, ...]:
         return IntegerSet, self.dims, self.symbols, self._space.header(), self._condition.key()
@@ -166,52 +162,8 @@ class IntegerSet(Immutable):
             raise SetError("MLIR cannot spell a union or a quantifier; try simplify() first")
         return text
 
-    def __bool__(self) -> bool:
-        raise ArgumentTypeError(
-            "a set has no truth value. Python would cut '0 <= i < n' in half: write"
-            " '(0 <= i) & (i < n)', use '&', '|' and '~' for 'and', 'or' and 'not', or ask"
-            " is_empty()"
-        )
-
-    def _with(self, other: IntegerSet | str) -> tuple[Space, Condition, Condition]:
-        """Return a space for both sets, and their conditions in it."""
-        other = as_set(other)
-        space, values = align(self._space, other._space)
-        theirs = other._condition.substitute(values) if values else other._condition
-        return space, self._condition, theirs
-
-    def __and__(self, other: IntegerSet | str) -> IntegerSet:
-        space, ours, theirs = self._with(other)
-        return make_set(space, all_of([ours, theirs]))
-
-    def __or__(self, other: IntegerSet | str) -> IntegerSet:
-        space, ours, theirs = self._with(other)
-        return make_set(space, any_of([ours, theirs]))
-
-    def __sub__(self, other: IntegerSet | str) -> IntegerSet:
-        space, ours, theirs = self._with(other)
-        return make_set(space, all_of([ours, theirs.negated()]))
-
-    def __rand__(self, other: str) -> IntegerSet:
-        return as_set(other) & self
-
-    def __ror__(self, other: str) -> IntegerSet:
-        return as_set(other) | self
-
     def __invert__(self) -> IntegerSet:
         return make_set(self._space, self._condition.negated())
-
-    def intersection(self, other: IntegerSet | str) -> IntegerSet:
-        """Return the points in both sets, as `self & other` does."""
-        return self & other
-
-    def union(self, other: IntegerSet | str) -> IntegerSet:
-        """Return the points in either set, as `self | other` does."""
-        return self | other
-
-    def difference(self, other: IntegerSet | str) -> IntegerSet:
-        """Return the points of this set that are not in `other`, as `self - other` does."""
-        return self - other
 
     def complement(self) -> IntegerSet:
         """Return the points outside the set, as `~self` does."""
@@ -220,53 +172,30 @@ class IntegerSet(Immutable):
     def _opened(self, solver: Solver) -> Condition:
         return isl_algebra.with_open_quantifiers(self._condition, solver.deadline)
 
-    def _explicit(self, solver: Solver) -> Condition:
-        return isl_algebra.without_quantifiers(self._condition, solver.deadline)
+    def unwrap(self) -> Relation:
+        """Return the relation `A -> B` whose pairs the set `[A -> B]` holds."""
+        pairs = relations.unwrapped(self._member())
+        if pairs is None:
+            raise SetError(f"{self._space.header()} is not a nested tuple, such as [[i] -> [j]]")
+        made: Relation = wrap(pairs)
+        return made
 
-    def _point(self, solver: Solver) -> Point | None:
-        return solver.find_point([self._opened(solver)])
-
-    def sample(
-        self, *, timeout: float = DEFAULT_TIMEOUT, solver: SolverName = "auto"
-    ) -> dict[str, int] | None:
-        """Return the dimensions and symbols of one point, or None if the set is empty."""
-        point = self._point(new_solver(timeout, solver))
-        return None if point is None else {name: point.get(name, 0) for name in self._space.names()}
-
-    def is_empty(self, *, timeout: float = DEFAULT_TIMEOUT, solver: SolverName = "auto") -> bool:
-        """Return whether the set has no point, whatever the symbols are."""
-        return self._point(new_solver(timeout, solver)) is None
+    def identity(self) -> Relation:
+        """Return the relation that takes each point to itself."""
+        made: Relation = wrap(relations.identity(self._member()))
+        return made
 
     def is_tautology(
         self,
-        given: IntegerSet | str | None = None,
+        given: Operand | None = None,
         *,
         timeout: float = DEFAULT_TIMEOUT,
         solver: SolverName = "auto",
     ) -> bool:
         """Return whether the set holds every point, or every point of `given`."""
-        outside = ~self if given is None else ~self & given
-        return outside.is_empty(timeout=timeout, solver=solver)
-
-    def implies(
-        self,
-        other: IntegerSet | str,
-        *,
-        timeout: float = DEFAULT_TIMEOUT,
-        solver: SolverName = "auto",
-    ) -> bool:
-        """Return whether this is a subset of `other`; `(self - other).sample()` shows why not."""
-        return (self - other).is_empty(timeout=timeout, solver=solver)
-
-    def is_equal(
-        self,
-        other: IntegerSet | str,
-        *,
-        timeout: float = DEFAULT_TIMEOUT,
-        solver: SolverName = "auto",
-    ) -> bool:
-        """Return whether both sets have the same points."""
-        return ((self - other) | (~self & other)).is_empty(timeout=timeout, solver=solver)
+        if given is None:
+            return (~self).is_empty(timeout=timeout, solver=solver)
+        return self._lacks(given, SECOND_ONLY, new_solver(timeout, solver))
 
     def __contains__(self, point: Mapping[str, SupportsIndex] | Iterable[SupportsIndex]) -> bool:
         """Test a point: a mapping by name, or the dimensions in order and then the symbols."""
@@ -295,22 +224,13 @@ class IntegerSet(Immutable):
         kept = as_names(dims)
         self._known(kept)
         hidden = [name for name in self.dims if name not in kept]
-        space = Space(kept, self._space.without(list(kept)).symbols, self._space.notation)
+        space = self._space.flat(kept, self._space.without(list(kept)).symbols)
         return make_set(space, exists(hidden, self._condition))
 
-    def simplify(
-        self,
-        given: IntegerSet | str | None = None,
-        *,
-        timeout: float = DEFAULT_TIMEOUT,
-        solver: SolverName = "auto",
-    ) -> IntegerSet:
-        """Return an equal, shorter set without `exists`. It may differ outside `given`."""
-        from polyir.affine.simplification import simplified
-
-        space, ours, context = self._with("true" if given is None else given)
-        condition = simplified(ours, context, space.names(), new_solver(timeout, solver))
-        return make_set(self._space, condition)
+    def _objective(self, expression: object) -> Expr:
+        space, objective = read_expression(as_text(str(expression)), "<expression>")
+        self._known(space.dims)
+        return objective
 
     def bounds(
         self, expression: object, *, timeout: float = DEFAULT_TIMEOUT
@@ -319,48 +239,34 @@ class IntegerSet(Immutable):
 
         An unbounded side is None. The symbols range too. Raises SetError if the set is empty.
         """
-        space, objective = read_expression(as_text(str(expression)), "<expression>")
-        self._known(space.dims)
-        solver = new_solver(timeout)
+        objective, solver = self._objective(expression), new_solver(timeout)
         condition = self._opened(solver)
         start = solver.find_point([condition])
         if start is None:
             raise SetError("an empty set has no bounds")
         return extent.value_range([condition], objective, start, solver)
 
-    def lexmin(self, *, timeout: float = DEFAULT_TIMEOUT) -> IntegerSet:
-        """Return the set of the lexicographically first point, for each value of the symbols.
+    def symbolic_bounds(
+        self, expression: object, *, timeout: float = DEFAULT_TIMEOUT
+    ) -> tuple[PiecewiseMap | None, PiecewiseMap | None]:
+        """Return the least and the greatest value of an expression, as functions of the symbols.
 
-        With an arrow, it is the first output of each input. Raises UnboundedError if there is none.
+        A side is None if it is unbounded for some values of them.
+
+        >>> print(IntegerSet.parse("[n] -> { [i] : 0 <= i < n }").symbolic_bounds("2*i")[1])
+        [n] -> { [2*n - 2] : n >= 1 }
         """
-        return self._first(1, timeout)
+        defined = all_of([equal(variable("?value"), self._objective(expression)), self._condition])
+        values = make_set(Space(("?value",), self.symbols, BUILT), exists(list(self.dims), defined))
+        solver = new_solver(timeout)
 
-    def lexmax(self, *, timeout: float = DEFAULT_TIMEOUT) -> IntegerSet:
-        """Return the set of the lexicographically last point, for each value of the symbols.
+        def side(sign: int) -> PiecewiseMap | None:
+            try:
+                return values._optimal_map(sign, solver)
+            except UnboundedError:
+                return None
 
-        With an arrow, it is the last output of each input. Raises UnboundedError if there is none.
-        """
-        return self._first(-1, timeout)
-
-    def _first(self, sign: int, timeout: float) -> IntegerSet:
-        inputs, deadline = max(self._space.inputs, 0), new_solver(timeout).deadline
-        dims, symbols = list(self.dims[inputs:]), list(self.symbols + self.dims[:inputs])
-        mirror = {name: variable(name).scaled(sign) for name in dims}
-        found = isl_algebra.lexmin(self._condition.substitute(mirror), dims, symbols, deadline)
-        if found is None:
-            end = "first" if sign > 0 else "last"
-            raise UnboundedError(f"the set is unbounded, so no point is {end}")
-        return make_set(self._space, found.substitute(mirror))
-
-    def count(self, *, timeout: float = DEFAULT_TIMEOUT, solver: SolverName = "auto") -> Any:
-        """Return the number of points: an int, or a sympy formula in the symbols if it has any.
-
-        Raises UnboundedError if it is infinite, and SetError if no formula is found.
-        """
-        from polyir.affine.count.counting import count_points
-
-        engine = new_solver(timeout, solver)
-        return count_points(self._explicit(engine), list(self.dims), list(self.symbols), engine)
+        return side(1), side(-1)
 
     def points(
         self, *, timeout: float = DEFAULT_TIMEOUT, solver: SolverName = "auto"
@@ -395,7 +301,7 @@ class _MatrixSet(IntegerSet):
 
 @cache
 def _numbered(rank: int) -> Space:
-    return Space(tuple([f"d{k}" for k in range(rank)]), (), ISL)
+    return Space(tuple([f"d{k}" for k in range(rank)]), (), BUILT)
 
 
 def make_set(space: Space, condition: Condition) -> IntegerSet:
@@ -411,9 +317,4 @@ def as_set(value: object) -> IntegerSet:
         return value
     if isinstance(value, str):
         return IntegerSet.parse(value)
-    if isinstance(value, bool):
-        raise ArgumentTypeError(
-            f"{value} is not a constraint: '==' and '!=' compare spelling."
-            " Write eq(a, b) or ~eq(a, b)"
-        )
-    raise ArgumentTypeError(f"expected a set or its text, not {type(value).__name__}")
+    raise not_a_set(value)

@@ -4,19 +4,21 @@ from __future__ import annotations
 
 import io
 import textwrap
+from typing import Any
 
 from polyir.support.errors import PolyirError, SetError
 
 _AXIS_LENGTH = 300  # An axis is about this many typographic points long.
 _MAX_VECTOR_POINTS = 10_000  # An SVG holds more as one embedded image.
+_MARKERS = "ox+1234"
 _MAX_PLAIN = 10**9  # Larger coordinates are drawn relative to the least.
 _MAX_SPAN = 2**53  # Beyond this, a float cannot tell neighbours apart.
 
 
 def plot_points(
-    points: list[tuple[int, int]], axes: tuple[str, str], title: str, image_format: str
+    series: dict[str, list[tuple[int, int]]], axes: tuple[str, str], title: str, image_format: str
 ) -> bytes:
-    """Return a "png" or "svg" image. The first coordinate runs to the right, and the second up."""
+    """Return a "png" or "svg" image of named lists of points, whose first coordinate runs right."""
     try:
         from matplotlib.figure import Figure
         from matplotlib.ticker import MaxNLocator, StrMethodFormatter
@@ -24,7 +26,7 @@ def plot_points(
         raise PolyirError("plotting needs matplotlib: pip install 'polyir[plot]'") from error
     figure = Figure(figsize=(6, 6), dpi=120, layout="constrained")
     plot = figure.add_subplot()
-    columns, widest = [], 1
+    columns, widest, points = [], 1, [point for each in series.values() for point in each]
     for index, axis in enumerate([plot.xaxis, plot.yaxis]):
         values, label = _near_origin([point[index] for point in points], axes[index])
         low, high = min(values, default=0), max(values, default=0)
@@ -37,7 +39,14 @@ def plot_points(
         widest = max(widest, high - low)
     size = max(1, min(8, 0.6 * _AXIS_LENGTH / widest)) if len(points) > 500 else 6
     is_dense = len(points) > _MAX_VECTOR_POINTS
-    plot.plot(*columns, "o", markersize=size, markeredgewidth=0, rasterized=is_dense, gid="points")
+    start = 0
+    for number, (name, own) in enumerate(series.items()):
+        part, start = [column[start : start + len(own)] for column in columns], start + len(own)
+        marker = _MARKERS[number % len(_MARKERS)]  # Those after the first are open, and hide none.
+        style: dict[str, Any] = {"markeredgewidth": int(number > 0), "gid": f"points{number or ''}"}
+        plot.plot(*part, marker, markersize=size, rasterized=is_dense, label=" " + name, **style)
+    if len(series) > 1:
+        figure.legend(loc="outside lower center", ncols=3)
     plot.grid(alpha=0.3)
     lines = textwrap.fill(title, 64, max_lines=4, placeholder=" ...")
     plot.set_title(lines, fontsize=10, parse_math=False, usetex=False)

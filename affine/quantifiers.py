@@ -13,6 +13,7 @@ from polyir.affine.expr import FLOORDIV, MOD, Atom, Expr, combine, constant, var
 from polyir.support.errors import LimitError
 from polyir.support.limits import MAX_NESTING, TOO_DEEP
 
+_MOST_PAIRS: Final = 24
 _LONGEST_DEFINITION: Final = 500  # Substituting a chain of definitions can double each.
 
 
@@ -58,9 +59,11 @@ class Exists(Condition):
 
 def exists(names: list[str], body: Condition) -> Condition:
     """Quantify `body` over `names`, substituting away those that an equality determines."""
+    if not names:
+        return body
     for name in names:
         body = _solved_for(name, body)
-    used = set(body.variables())
+    used = body.all_atoms()
     remaining = [name for name in names if name in used]
     if not remaining:
         return body
@@ -70,6 +73,48 @@ def exists(names: list[str], body: Condition) -> Condition:
     bound = tuple([f"?{level}.{index}" for index in range(len(remaining))])
     renaming = {name: variable(bound[index]) for index, name in enumerate(remaining)}
     return Exists(bound, body.substitute(renaming), False)
+
+
+def definition_in(constraint: Constraint, name: str) -> Expr | None:
+    """Return the value that an equality gives a variable, if that needs no division."""
+    factor = constraint.expr.coefficient(name) if constraint.is_equality else 0
+    if (factor != 1 and factor != -1) or constraint.expr.divides_or_multiplies(name):
+        return None
+    return variable(name).plus(constraint.expr, -factor)
+
+
+def eliminated(name: str, constraints: list[Constraint]) -> list[Constraint] | None:
+    """Return the constraints under which some value of `name` meets these, or None if not easy.
+
+    Fourier-Motzkin is exact over the integers if one of each pair of bounds has a unit coefficient.
+    """
+    for equality in constraints:
+        value = definition_in(equality, name)
+        if value is not None:
+            values = {name: value}
+            return [each.substitute(values) for each in constraints if each is not equality]
+    kept: list[Constraint] = []
+    lower: list[Expr] = []
+    upper: list[Expr] = []
+    for each in constraints:
+        factor = each.expr.coefficient(name)
+        if (factor and each.is_equality) or each.expr.divides_or_multiplies(name):
+            return None
+        if factor:
+            (lower if factor > 0 else upper).append(each.expr)
+        else:
+            kept.append(each)
+    if len(lower) * len(upper) > _MOST_PAIRS:
+        return None
+    for below in lower:
+        for above in upper:
+            up, down = below.coefficient(name), -above.coefficient(name)
+            if up != 1 and down != 1:
+                return None
+            gap = below.scaled(down).plus(above, up)
+            if gap.atoms or gap.constant < 0:
+                kept.append(Constraint(gap, False).tightened())
+    return kept if len(kept) <= len(constraints) or len(kept) <= 2 * _MOST_PAIRS else None
 
 
 def _solved_for(name: str, body: Condition) -> Condition:
@@ -87,9 +132,9 @@ def _solved_for(name: str, body: Condition) -> Condition:
     assert isinstance(definition, Constraint)
     expr = definition.expr.scaled(-1 if definition.expr.coefficient(name) > 0 else 1)
     multiple = expr.plus(variable(name), smallest)
-    if len(multiple.key()) > _LONGEST_DEFINITION:
+    if (multiple.depth() or len(multiple.atoms) > 8) and len(multiple.key()) > _LONGEST_DEFINITION:
         return body
-    value = {name: combine(FLOORDIV, multiple, constant(smallest))}
+    value = {name: multiple if smallest == 1 else combine(FLOORDIV, multiple, constant(smallest))}
     parts = [part.substitute(value) for part in parts]
     if smallest > 1:
         parts.insert(best, Constraint(combine(MOD, multiple, constant(smallest)), True))

@@ -1,49 +1,156 @@
-"""`Relation`, the public type for sets of pairs of integer tuples."""
+"""`Relation`, the public type for sets of pairs of tuples, and what unions share with it."""
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, Self
 
-from polyir.affine.arguments import Immutable, as_names, as_text
-from polyir.affine.conditions import Condition, all_of, any_of, equal
-from polyir.affine.expr import variable
-from polyir.affine.integer_set import IntegerSet, Names, as_set, make_set
+from polyir.affine.algebra import questions, relations
+from polyir.affine.algebra.members import Member
+from polyir.affine.algebra.relations import INPUT, OUTPUT
+from polyir.affine.arguments import Names, as_names, as_text, new_solver
+from polyir.affine.conditions import FALSE, Condition
+from polyir.affine.integer_set import IntegerSet, make_set
 from polyir.affine.notation.reading import read_set
-from polyir.affine.quantifiers import exists
+from polyir.affine.notation.writing import write_union
+from polyir.affine.points import Operand, Points, Single, SolverName, as_points, union_of, wrap
 from polyir.affine.solve.solver import DEFAULT_TIMEOUT
-from polyir.affine.spaces import (
-    ISL,
-    Space,
-    TupleSpace,
-    align,
-    joined,
-    renaming,
-    require_same_tuples,
-    space_of,
-)
+from polyir.affine.spaces import BUILT, Space, TupleSpace, joined, space_of
 from polyir.support.errors import ArgumentTypeError, SetError, error_at
-from polyir.support.names import NameTable
 
 
-class Relation(Immutable):
+class Pairs(Points):
+    """The base of a relation and of a union of relations."""
+
+    __slots__ = ()
+    _is_relation = True
+
+    def _as_sets(self, members: list[Member]) -> Any:
+        return union_of(self.symbols, members, False) if self._is_union else wrap(members[0])
+
+    def domain(self) -> Any:
+        """Return the set of the inputs that have an output."""
+        return self._as_sets([relations.projected(each, INPUT) for each in self._members()])
+
+    def range(self) -> Any:
+        """Return the set of the outputs that have an input."""
+        return self._as_sets([relations.projected(each, OUTPUT) for each in self._members()])
+
+    def wrap(self) -> Any:
+        """Return the set `[A -> B]` of the pairs `A -> B`."""
+        return self._as_sets([relations.wrapped(each) for each in self._members()])
+
+    def deltas(self) -> Any:
+        """Return the set of the differences `output - input`, where both have the same tuple."""
+        found = [relations.deltas(each) for each in self._members()]
+        if not self._is_union and found[0] is None:
+            raise SetError(f"{self._members()[0].space.header()} has no differences")
+        return self._as_sets([each for each in found if each is not None])
+
+    def inverse(self) -> Self:
+        """Return the relation with its inputs and outputs exchanged."""
+        return self._like([relations.inverse(each) for each in self._members()])
+
+    def restrict(self, inputs: Operand | None = None, outputs: Operand | None = None) -> Any:
+        """Return the pairs whose input is in the set `inputs`, and whose output is in `outputs`."""
+        found = self if inputs is None else self._restricted(inputs, INPUT)
+        return found if outputs is None else found._restricted(outputs, OUTPUT)
+
+    def _restricted(self, operand: Operand, side: int) -> Any:
+        points = as_points(operand, False)
+        if isinstance(self, Single) and isinstance(points, Single):
+            return wrap(relations.restricted(self._member(), points._member(), side))
+        members = relations.all_restricted(self._members(), points._members(), side)
+        return union_of(joined(self.symbols, _symbols_of(points)), members, True)
+
+    def image(self, inputs: Operand) -> Any:
+        """Return the outputs of the points of `inputs`."""
+        return self._restricted(inputs, INPUT).range()
+
+    def preimage(self, outputs: Operand) -> Any:
+        """Return the inputs that have an output in the set `outputs`."""
+        return self._restricted(outputs, OUTPUT).domain()
+
+    def then(self, outer: Operand) -> Any:
+        """Return this relation followed by `outer`. Our outputs feed its inputs by position."""
+        return self._paired(as_points(outer, True), relations.composed, (OUTPUT, INPUT), True)
+
+    def compose(self, inner: Operand) -> Any:
+        """Return `inner` followed by this relation, as `inner.then(self)` does."""
+        return as_points(inner, True)._paired(self, relations.composed, (OUTPUT, INPUT), True)
+
+    def range_product(self, other: Operand) -> Any:
+        """Return `A -> [B -> C]`, where this is `A -> B` and `other` is `A -> C`."""
+        return self._paired(as_points(other, True), relations.range_product, (INPUT, INPUT), True)
+
+    def domain_product(self, other: Operand) -> Any:
+        """Return `[A -> B] -> C`, where this is `A -> C` and `other` is `B -> C`."""
+        sides = OUTPUT, OUTPUT
+        return self._paired(as_points(other, True), relations.domain_product, sides, True)
+
+    def is_injective(self, on: Operand | None = None, *, timeout: float = DEFAULT_TIMEOUT) -> bool:
+        """Return whether different inputs, of `on` if it is given, never share an output."""
+        clashes = relations.clashes(self.restrict(on)._members(), INPUT)
+        return questions.are_empty(clashes, new_solver(timeout))
+
+    def transitive_closure(self, *, timeout: float = DEFAULT_TIMEOUT) -> tuple[Self, bool]:
+        """Return the pairs that one or more steps join, and whether that is exact.
+
+        If it is not, the relation has more pairs. The true closure may not be affine at all.
+        """
+        from polyir.affine.isl.unions import transitive_closure
+
+        members = self._members()
+        found, is_exact = transitive_closure(members, self.symbols, new_solver(timeout).deadline)
+        if not self._is_union:
+            space = members[0].space
+            found = [Member(space, found[0].over(space.dims) if found else FALSE)]
+        return self._like(found), is_exact
+
+    def count_outputs(
+        self,
+        given: Operand | None = None,
+        *,
+        timeout: float = DEFAULT_TIMEOUT,
+        solver: SolverName = "auto",
+    ) -> Any:
+        """Return how many outputs an input has, as a formula in the inputs and the symbols.
+
+        A union gives a dict, with a formula for each input tuple, such as `"S[i]"`. `given` is as
+        for `count`, and may be about the inputs too.
+        """
+        context = [] if given is None else as_points(given)._members()
+        engine, counts = new_solver(timeout, solver), dict[str, Any]()
+        for group in relations.by_input(self._members()):
+            inputs = relations.side_of(group[0].space, INPUT)
+            own = questions.on_inputs(inputs, context)
+            counts[inputs.header()] = questions.counted(group, tuple(inputs.names()), own, engine)
+        return counts if self._is_union else counts.popitem()[1]
+
+
+def _symbols_of(points: Points) -> tuple[str, ...]:
+    return points.symbols if points._is_union else ()
+
+
+class Relation(Single, Pairs):
     """A set of pairs: an input tuple, and an output tuple. Immutable.
 
     >>> print(Relation.parse("{ [i] -> [j] : i < j < 4 }").image("{ [i] : i = 1 }").simplify())
     { [j] : 2 <= j <= 3 }
 
-    A set that it is applied to corresponds to its inputs by position, as in isl; a bare
-    condition, or a set with fewer dimensions, by name. Tuples of different names raise SetError.
+    Other relations, and a set that it is applied to, correspond to it by position, as in isl;
+    a bare condition, or a flat set with fewer dimensions, by name.
     """
 
-    __slots__ = ("_pairs",)
+    __slots__ = ()
+    _is_relation = True
 
     def __init__(
         self, inputs: Names, outputs: Names, *constraints: IntegerSet | str, symbols: Names = ()
     ) -> None:
         names = as_names(inputs)
         pairs = IntegerSet(names + as_names(outputs), *constraints, symbols=symbols)
-        space = Space(pairs.dims, pairs.symbols, ISL, "", len(names))
-        self._pairs = make_set(space, pairs._condition)
+        self._space = Space(pairs.dims, pairs.symbols, BUILT, "", len(names))
+        self._condition = pairs._condition
 
     @staticmethod
     def parse(text: str) -> Relation:
@@ -51,7 +158,8 @@ class Relation(Immutable):
         space, condition = read_set(as_text(text), "<relation>")
         if space.inputs < 0:
             raise error_at(text, 0, "expected a relation, such as { [i] -> [j] }", "<relation>")
-        return make_relation(space.dims, space.inputs, space.symbols, condition, space.tuples)
+        made: Relation = wrap(Member(space, condition))
+        return made
 
     @staticmethod
     def from_islpy(pairs: Any) -> Relation:
@@ -61,124 +169,39 @@ class Relation(Immutable):
         space, condition = from_islpy(pairs)
         if space.inputs < 0:
             raise ArgumentTypeError("expected an islpy.Map; IntegerSet.from_islpy takes a set")
-        return make_relation(space.dims, space.inputs, space.symbols, condition, space.tuples)
-
-    def to_islpy(self, *, timeout: float = DEFAULT_TIMEOUT) -> Any:
-        """Return an `islpy.Map` with the same names."""
-        return self._pairs.to_islpy(timeout=timeout)
+        made: Relation = wrap(Member(space, condition))
+        return made
 
     @property
     def inputs(self) -> tuple[str, ...]:
         """Return the names of the input dimensions, in order."""
-        return self._pairs.dims[: self._pairs._space.inputs]
+        return relations.dims_of(self._space, INPUT)
 
     @property
     def outputs(self) -> tuple[str, ...]:
         """Return the names of the output dimensions, in order."""
-        return self._pairs.dims[self._pairs._space.inputs :]
-
-    @property
-    def symbols(self) -> tuple[str, ...]:
-        """Return the names of the symbols, in order."""
-        return self._pairs.symbols
-
-    def _sides(self) -> tuple[TupleSpace, ...]:
-        return self._pairs._space.sides()
-
-    def _side(self, index: int) -> Space:
-        return space_of((self.inputs, self.outputs)[index], self.symbols, (self._sides()[index],))
+        return relations.dims_of(self._space, OUTPUT)
 
     def _identity(self) -> tuple[object, ...]:
-        return Relation, len(self.inputs), self._pairs
+        space = self._space
+        return Relation, space.dims, space.symbols, space.key(), self._condition.key()
 
     def __reduce__(self) -> tuple[object, ...]:
-        pairs = self._pairs
-        return make_relation, (
-            pairs.dims,
-            len(self.inputs),
-            pairs.symbols,
-            pairs._condition,
-            self._sides(),
-        )
+        space = self._space
+        shape = space.sides(), space.notation
+        return make_relation, (space.dims, space.inputs, space.symbols, self._condition, *shape)
 
     def __str__(self) -> str:
-        return str(self._pairs)
+        return write_union(self.symbols, self._members())
 
     def __repr__(self) -> str:
         return f"Relation.parse({str(self)!r})"
 
     def to_set(self) -> IntegerSet:
-        """Return the pairs as points: the inputs, and then the outputs."""
-        return make_set(
-            Space(self._pairs.dims, self.symbols, ISL, tuples=self._sides()), self._pairs._condition
-        )
-
-    def domain(self) -> IntegerSet:
-        """Return the set of the inputs that have an output."""
-        return make_set(self._side(0), self._pairs.project(self.inputs)._condition)
-
-    def range(self) -> IntegerSet:
-        """Return the set of the outputs that have an input."""
-        return make_set(self._side(1), self._pairs.project(self.outputs)._condition)
-
-    def inverse(self) -> Relation:
-        """Return the relation with its inputs and outputs exchanged."""
-        dims, sides = self.outputs + self.inputs, self._sides()[::-1]
-        return make_relation(dims, len(self.outputs), self.symbols, self._pairs._condition, sides)
-
-    def restrict(self, inputs: IntegerSet | str) -> Relation:
-        """Return the pairs whose input is in the set `inputs`."""
-        points = as_set(inputs)
-        side, values = align(self._side(0), points._space, by_position=True)
-        if len(side.dims) != len(self.inputs):
-            raise SetError(f"the set has more dimensions than [{', '.join(self.inputs)}]")
-        dims, ours = self._renamed(self.inputs, self.outputs, side.symbols)
-        condition = all_of([points._condition.substitute(values), ours])
-        return make_relation(dims, len(self.inputs), side.symbols, condition, self._sides())
-
-    def _renamed(
-        self, inputs: tuple[str, ...], outputs: tuple[str, ...], avoided: tuple[str, ...]
-    ) -> tuple[tuple[str, ...], Condition]:
-        """Return these names, changed where they clash, and the condition over them."""
-        names = NameTable(avoided)
-        dims = tuple([names.fresh(name) for name in inputs + outputs])
-        return dims, self._pairs._condition.substitute(renaming(self._pairs.dims, dims))
-
-    def image(self, inputs: IntegerSet | str) -> IntegerSet:
-        """Return the outputs of the points of `inputs`."""
-        return self.restrict(inputs).range()
-
-    def preimage(self, outputs: IntegerSet | str) -> IntegerSet:
-        """Return the inputs that have an output in the set `outputs`."""
-        return self.inverse().image(outputs)
-
-    def compose(self, inner: Relation) -> Relation:
-        """Return `inner` followed by this relation. Its outputs feed our inputs by position."""
-        if not isinstance(inner, Relation):
-            raise ArgumentTypeError(f"expected a Relation, not {type(inner).__name__}")
-        if len(inner.outputs) != len(self.inputs):
-            raise SetError(f"{len(inner.outputs)} outputs cannot feed {len(self.inputs)} inputs")
-        require_same_tuples(inner._side(1), self._side(0))
-        symbols = joined(inner.symbols, self.symbols)
-        middle = tuple([f"?c{k}" for k in range(len(self.inputs))])
-        before, first = inner._renamed(inner.inputs, middle, symbols)
-        inputs = before[: len(inner.inputs)]
-        after, second = self._renamed(middle, self.outputs, symbols + inputs)
-        condition = exists(list(middle), all_of([first, second]))
-        sides = inner._sides()[0], self._sides()[1]
-        return make_relation(inputs + after[len(middle) :], len(inputs), symbols, condition, sides)
-
-    def is_injective(
-        self, on: IntegerSet | str | None = None, *, timeout: float = DEFAULT_TIMEOUT
-    ) -> bool:
-        """Return whether different inputs, of `on` if it is given, never share an output."""
-        relation = self if on is None else self.restrict(on)
-        inputs, pairs = relation.inputs, relation._pairs
-        twins = tuple([f"?t{k}" for k in range(len(inputs))])
-        same = [equal(variable(a), variable(b)) for a, b in zip(inputs, twins, strict=True)]
-        twin_pairs = pairs._condition.substitute(renaming(inputs, twins))
-        clash = all_of([pairs._condition, twin_pairs, any_of([c.negated() for c in same])])
-        return make_set(pairs._space, clash).is_empty(timeout=timeout)
+        """Return the pairs as flat points: the inputs, and then the outputs."""
+        space = self._space
+        flat = Space(space.dims, space.symbols, BUILT, tuples=space.sides())
+        return make_set(flat, self._condition)
 
 
 def make_relation(
@@ -187,9 +210,9 @@ def make_relation(
     symbols: tuple[str, ...],
     condition: Condition,
     sides: tuple[TupleSpace, ...] = (),
+    notation: str = BUILT,
 ) -> Relation:
     """Make a Relation whose first `inputs` dimensions are inputs. Pickles name this function."""
-    made = object.__new__(Relation)
     sides = sides or (TupleSpace("", inputs), TupleSpace("", len(dims) - inputs))
-    made._pairs = make_set(space_of(dims, symbols, sides), condition)
+    made: Relation = wrap(Member(space_of(dims, symbols, sides, notation), condition))
     return made

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from time import monotonic
+from typing import Final
 
+from polyir.affine.algebra.conjunctions import alternatives, inhabited, is_linear, tidied
 from polyir.affine.conditions import (
     FALSE,
     TRUE,
@@ -13,10 +15,14 @@ from polyir.affine.conditions import (
     Junction,
     all_of,
     any_of,
+    conjunction,
+    plain_constraints,
 )
 from polyir.affine.isl import algebra as isl_algebra
 from polyir.affine.solve.solver import Solver
 from polyir.support.errors import UndecidedError
+
+_WORTH_PRUNING: Final = 40  # Beyond this size, pruning isl's answer takes longer than isl did.
 
 
 def simplified(
@@ -26,8 +32,20 @@ def simplified(
 
     Pruning keeps the user's spelling, so isl's gist is taken only if it is shorter.
     """
-    condition = isl_algebra.without_quantifiers(condition, solver.deadline)
+    pieces = None if solver.isl_only else alternatives(condition)
+    if pieces is not None:
+        found = _as_one_conjunction(pieces, given, names, solver)
+        if found is not None:
+            return found
+        if condition.quantifier_depth():
+            condition = any_of([conjunction(piece) for piece in pieces])
+    names = list(dict.fromkeys(names + condition.variables()))
     given = isl_algebra.with_open_quantifiers(given, solver.deadline)
+    if condition.quantifier_depth():  # isl must remove them, so there is no spelling to keep.
+        found = isl_algebra.gist(condition, given, names, solver.deadline)
+        if set(found.variables()) <= set(condition.variables()):
+            return found if _size(found) > _WORTH_PRUNING else _pruned(found, [given], solver)
+        condition = isl_algebra.without_quantifiers(condition, solver.deadline)
     pruned = _pruned(condition, [given], solver)
     if _size(pruned) <= 2 or solver.find_point([given]) is None:
         return pruned
@@ -38,6 +56,23 @@ def simplified(
         return pruned  # It is correct, though perhaps not the shortest.
     is_within = set(rival.variables()) <= set(condition.variables())
     return rival if is_within and _size(rival) < _size(pruned) else pruned
+
+
+def _as_one_conjunction(
+    pieces: list[list[Constraint]], given: Condition, names: list[str], solver: Solver
+) -> Condition | None:
+    """Return the shortest form of pieces of which one at most has points, if they are linear."""
+    context = plain_constraints(given)
+    if context is None or not is_linear(context):
+        return None
+    for constraint in context:
+        if constraint.is_equality:
+            return None
+    pieces = inhabited(pieces, context, solver)
+    if len(pieces) > 1 or (pieces and not is_linear(pieces[0])):
+        return None
+    kept = tidied(pieces[0], context, names, solver) if pieces else None
+    return FALSE if kept is None else conjunction(kept)
 
 
 def _pruned(condition: Condition, context: list[Condition], solver: Solver) -> Condition:

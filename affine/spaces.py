@@ -1,4 +1,4 @@
-"""The names of a set's dimensions and symbols, and how those of two sets correspond."""
+"""The tuples of a set or a relation, and the names of its dimensions and symbols."""
 
 from __future__ import annotations
 
@@ -6,14 +6,16 @@ import re
 from typing import Final
 
 from polyir.affine.expr import Expr, variable
-from polyir.support.errors import SetError
+from polyir.support.names import NameTable
 
 # The notations are strings, not an Enum, because the public API takes them and pickles hold them.
 ISL: Final = "isl"
 MLIR: Final = "mlir"
 BARE: Final = "bare"
+BUILT: Final = "built"  # It is written as isl's, but a flat tuple in it stands for any other.
+NO_TUPLE: Final = ":"  # This is the label of a set of symbols alone, as in `[n] -> { : n > 0 }`.
 
-
+_MADE_UP: Final = re.compile(r"d[0-9]+(?:_[0-9]*)*")
 _NOT_IN_NAMES: Final = re.compile(r"[^\w'%]|^(?=\d)")
 
 
@@ -24,6 +26,7 @@ class TupleSpace:
         self.name: Final = name
         self.size: Final = size
         self.parts: Final = parts
+        self._key = ""
 
     def __reduce__(self) -> tuple[object, ...]:
         return TupleSpace, (self.name, self.size, self.parts)
@@ -34,12 +37,21 @@ class TupleSpace:
 
     def is_same(self, other: TupleSpace) -> bool:
         """Return whether both have the same names, sizes and nesting."""
-        if self.name != other.name or self.size != other.size:
+        if self.size != other.size or self.name != other.name:
             return False
         return are_same(self.parts, other.parts)
 
+    def key(self) -> str:
+        """Return a string that only the same tuples share."""
+        if not self._key:
+            inside = "".join([part.key() for part in self.parts]) if self.parts else str(self.size)
+            self._key = f"{len(self.name)} {self.name}[{inside}]"
+        return self._key
+
     def text(self, dims: tuple[str, ...]) -> str:
         """Write the tuple over these dimensions. A name from islpy is made readable."""
+        if self.name == NO_TUPLE:
+            return ""
         inside = tuples_text(self.parts, dims) if self.parts else ", ".join(dims)
         return f"{_NOT_IN_NAMES.sub('_', self.name) if self.name else ''}[{inside}]"
 
@@ -48,7 +60,10 @@ def are_same(first: tuple[TupleSpace, ...], second: tuple[TupleSpace, ...]) -> b
     """Return whether two lists of tuples have the same names, sizes and nesting."""
     if len(first) != len(second):
         return False
-    return all(each.is_same(second[index]) for index, each in enumerate(first))
+    for index, each in enumerate(first):  # noqa: SIM110 - a generator is slow when compiled
+        if not each.is_same(second[index]):
+            return False
+    return True
 
 
 def tuples_text(tuples: tuple[TupleSpace, ...], dims: tuple[str, ...]) -> str:
@@ -94,6 +109,15 @@ class Space:
         """Return whether this is one flat tuple without a name."""
         return not self.label and self.inputs < 0 and not self.tuples
 
+    def fits_any(self) -> bool:
+        """Return whether this has no tuple, so that its condition applies in any space."""
+        return self.notation == BARE or self.label == NO_TUPLE
+
+    def key(self) -> str:
+        """Return a string that only spaces with the same tuples share."""
+        sides = self.written_sides()
+        return sides[0].key() + sides[1].key() if len(sides) == 2 else sides[0].key()
+
     def sides(self) -> tuple[TupleSpace, ...]:
         """Return a set's tuple, or a relation's input and output."""
         if self.tuples:
@@ -122,94 +146,51 @@ class Space:
         symbols = tuple([name for name in self.symbols if name not in names])
         if dims == self.dims:
             return self.over(dims, symbols)
-        return Space(dims, symbols, self.notation)
+        return self.flat(dims, symbols)
+
+    def flat(self, dims: tuple[str, ...], symbols: tuple[str, ...]) -> Space:
+        """Return a space of other dimensions, whose tuple nobody has typed."""
+        return Space(dims, symbols, BUILT if self.notation == ISL else self.notation)
 
 
 def space_of(
-    dims: tuple[str, ...], symbols: tuple[str, ...], sides: tuple[TupleSpace, ...]
+    dims: tuple[str, ...],
+    symbols: tuple[str, ...],
+    sides: tuple[TupleSpace, ...],
+    notation: str = ISL,
 ) -> Space:
     """Return the space of a set with one tuple, or of a relation with two."""
     if len(sides) == 2:
-        return Space(dims, symbols, ISL, sides[0].name, sides[0].size, sides)
-    return Space(dims, symbols, ISL, sides[0].name, -1, sides if sides[0].parts else ())
+        return Space(dims, symbols, notation, sides[0].name, sides[0].size, sides)
+    return Space(dims, symbols, notation, sides[0].name, -1, sides if sides[0].parts else ())
 
 
 def joined(first: tuple[str, ...], second: tuple[str, ...]) -> tuple[str, ...]:
     """Return `first`, followed by the names of `second` that it lacks."""
-    return first if first == second else tuple(dict.fromkeys(first + second))
+    return first if not second or first == second else tuple(dict.fromkeys(first + second))
+
+
+def distinct(wishes: tuple[str, ...], symbols: tuple[str, ...]) -> tuple[str, ...]:
+    """Return names for dimensions, changed where they clash with one another or with a symbol."""
+    if len({*wishes, *symbols}) == len(wishes) + len(symbols):
+        return wishes
+    taken, names = set(symbols), list[str]()
+    table: NameTable | None = None
+    for wish in wishes:
+        name = wish
+        if name in taken:
+            table = table or NameTable(wishes + symbols)
+            name = table.fresh(wish)
+        taken.add(name)
+        names.append(name)
+    return tuple(names)
+
+
+def is_made_up(name: str) -> bool:
+    """Return whether a name is like those of the dimensions that have none, such as `d1`."""
+    return _MADE_UP.fullmatch(name) is not None
 
 
 def renaming(old: tuple[str, ...], new: tuple[str, ...]) -> dict[str, Expr]:
     """Return the substitution that turns each name of `old` into that of `new`."""
     return {name: variable(new[index]) for index, name in enumerate(old) if name != new[index]}
-
-
-def align(first: Space, second: Space, by_position: bool = False) -> tuple[Space, dict[str, Expr]]:
-    """Return a space for both, and the substitution that moves the second's variables into it.
-
-    Names decide. Positions decide only between tuples of one length whose names do not
-    contradict them, such as `[i, j]` and `[d0, d1]`; or, as in isl, if neither space is plain.
-    """
-    if first.notation == BARE or second.notation == BARE:
-        return _with_open(first, second), {}
-    if not first.is_plain() and not second.is_plain():
-        require_same_tuples(first, second)
-        by_position = True
-    dims, symbols, values = first.dims, second.symbols, dict[str, Expr]()
-    is_in_order = _pair_by_position(dims, second.dims) or (
-        by_position and len(dims) == len(second.dims)
-    )
-    if is_in_order:
-        values = renaming(second.dims, first.dims)
-    elif set(first.dims) < set(second.dims):
-        dims = second.dims
-    elif not set(second.dims) <= set(first.dims):
-        one, other = ", ".join(first.dims), ", ".join(second.dims)
-        raise SetError(f"the dimensions [{one}] and [{other}] do not correspond; name them alike")
-    if MLIR in (first.notation, second.notation) and _pair_by_position(first.symbols, symbols):
-        values.update(renaming(symbols, first.symbols))
-        symbols = first.symbols
-    symbols = joined(first.symbols, symbols)
-    for name in symbols:
-        if name in dims:
-            raise SetError(f"'{name}' is a dimension of one set and a symbol of the other")
-    # The result keeps the tuples of whichever has some, so that a later mismatch shows.
-    is_gained = first.is_plain() and second.inputs < 0 and is_in_order
-    kept = second if dims != first.dims or is_gained else first
-    return Space(dims, symbols, first.notation, kept.label, kept.inputs, kept.tuples), values
-
-
-def require_same_tuples(first: Space, second: Space) -> None:
-    """Raise SetError if isl keeps these spaces apart. A plain tuple may stand for any other."""
-    ours, theirs = first.sides(), second.sides()
-    if first.inputs >= 0 and second.inputs >= 0:
-        agree = are_same(ours, theirs)
-    elif len(ours) == len(theirs):
-        agree = all(_may_match(each, theirs[index]) for index, each in enumerate(ours))
-    else:
-        one, pair = (ours[0], theirs) if len(ours) == 1 else (theirs[0], ours)
-        agree = one.is_plain() or (not one.name and are_same(one.parts, pair))
-    if not agree:
-        one_text, other = tuples_text(ours, first.dims), tuples_text(theirs, second.dims)
-        raise SetError(f"one set is in the space {one_text}, and the other in {other}")
-
-
-def _may_match(first: TupleSpace, second: TupleSpace) -> bool:
-    return first.is_plain() or second.is_plain() or first.is_same(second)
-
-
-def _pair_by_position(first: tuple[str, ...], second: tuple[str, ...]) -> bool:
-    if len(first) != len(second):
-        return False
-    return all(name == first[index] or name not in first for index, name in enumerate(second))
-
-
-def _with_open(first: Space, second: Space) -> Space:
-    if first.notation == second.notation:
-        symbols = joined(first.symbols, second.symbols)
-        dims = tuple([name for name in joined(first.dims, second.dims) if name not in symbols])
-        return Space(dims, symbols, BARE)
-    closed, open_ = (second, first) if first.notation == BARE else (first, second)
-    extra = tuple([name for name in open_.names() if name not in closed.dims])
-    symbols = joined(closed.symbols, extra)
-    return closed.over(closed.dims, symbols)

@@ -14,6 +14,7 @@ BENCHMARKS = (
     "guard_passes",
     "set_queries",
     "counting",
+    "set_operations",
     "loop_splitting",
     "native_runs",
     "parallel_loops",

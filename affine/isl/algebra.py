@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from polyir.affine.conditions import TRUE, AllOf, Condition, Junction, all_of, any_of, equal
+from polyir.affine.algebra.conjunctions import alternatives, is_linear
+from polyir.affine.conditions import FALSE, AllOf, Condition, Junction, all_of, any_of, equal
 from polyir.affine.expr import Expr, variable
-from polyir.affine.isl.text import IslText
+from polyir.affine.isl.text import IslText, as_matrices
 from polyir.affine.notation.isl_reader import IslReader
 from polyir.affine.quantifiers import Exists
 from polyir.affine.spaces import renaming
@@ -43,23 +44,31 @@ class _Opener:
         body = self.rewrite(condition.body.substitute(renaming(condition.names, fresh)), False)
         if not (eliminate or condition.denied):
             return body
-        found = _transformed("project", [body], condition.variables(), [], self._deadline)
-        assert found is not None
+        found = _transformed("project", [body], condition.variables(), self._deadline)
         return found.negated() if condition.denied else found
 
 
 def gist(condition: Condition, given: Condition, names: list[str], deadline: float) -> Condition:
     """Return a condition that agrees with the first wherever `given` holds."""
-    found = _transformed("gist", [condition, given], names, [], deadline)
-    assert found is not None
-    return found
+    return _transformed("gist", [condition, given], names, deadline)
 
 
 def lexmin(
     condition: Condition, dims: list[str], symbols: list[str], deadline: float
-) -> Condition | None:
-    """Return the condition of the lexicographically least point, or None if there is none."""
-    return _transformed("lexmin", [condition], dims, symbols, deadline)
+) -> list[tuple[Condition, list[Expr]]] | None:
+    """Return the first point on each part of the symbols' values, or None if one has no first."""
+    from polyir.affine.isl.gateway import call_isl
+
+    answer = call_isl("lexmin", (_text(condition, dims, symbols, deadline),), deadline)
+    if answer is None:
+        return None
+    names, pieces = IslReader(answer, "<isl>").read_function()
+    ours = renaming(names, tuple(symbols))
+    return [
+        (domain.substitute(ours), [value.substitute(ours) for value in values])
+        for domain, values in pieces
+        if domain != FALSE
+    ]
 
 
 def minimum(condition: Condition, objective: Expr, deadline: float) -> int | None:
@@ -75,21 +84,22 @@ def minimum(condition: Condition, objective: Expr, deadline: float) -> int | Non
     return value
 
 
+def _text(condition: Condition, dims: list[str], symbols: list[str], deadline: float) -> str:
+    condition = with_open_quantifiers(condition, deadline)
+    pieces = alternatives(condition)
+    if pieces and all(is_linear(piece) for piece in pieces):
+        return as_matrices(pieces, dims, symbols)
+    return IslText().set_over(condition, dims, symbols)
+
+
 def _transformed(
-    operation: str, inputs: list[Condition], dims: list[str], symbols: list[str], deadline: float
-) -> Condition | None:
+    operation: str, inputs: list[Condition], dims: list[str], deadline: float
+) -> Condition:
     from polyir.affine.isl.gateway import call_isl
 
-    opened = [with_open_quantifiers(condition, deadline) for condition in inputs]
-    texts = tuple([IslText().set_over(condition, dims, symbols) for condition in opened])
-    answer: str | None = call_isl(operation, texts, deadline)
-    if answer is None:
-        return None
-    space, condition = IslReader(answer, "<isl>").read()
+    texts = tuple([_text(condition, dims, [], deadline) for condition in inputs])
+    members = IslReader(call_isl(operation, texts, deadline), "<isl>").read()[1]
+    condition = members[0].over(tuple(dims)) if members else FALSE
     if condition.quantifier_depth():
         raise UndecidedError("isl could not remove a quantifier")
-    writer = IslText()
-    writer.set_over(TRUE, dims, symbols)
-    values = {name: variable(key) for key, name in writer.names.items() if key in symbols}
-    values.update({name: variable(dims[index]) for index, name in enumerate(space.dims)})
-    return condition.substitute(values)
+    return condition

@@ -7,12 +7,13 @@ from __future__ import annotations
 
 from typing import Any
 
+from polyir.affine.algebra.members import Member
 from polyir.affine.arguments import as_names
 from polyir.affine.conditions import Condition
 from polyir.affine.expr import is_semi_affine, variable
 from polyir.affine.isl.text import IslText
-from polyir.affine.notation.isl_reader import IslReader
-from polyir.affine.spaces import Space, TupleSpace, space_of
+from polyir.affine.notation.reading import read_set
+from polyir.affine.spaces import NO_TUPLE, Space, TupleSpace, space_of
 from polyir.support.errors import ArgumentTypeError, SetError
 from polyir.support.interrupts import uninterrupted
 from polyir.support.names import NameTable
@@ -31,17 +32,52 @@ def to_islpy(space: Space, condition: Condition) -> islpy.Set | islpy.Map:
     inputs = max(space.inputs, 0)
     sides = space.written_sides()
     whole = sides[0] if len(sides) == 1 else TupleSpace("", len(space.dims), sides)
-    if whole.parts:
+    if whole.name == NO_TUPLE:
+        value = value.params()
+    elif whole.parts:
         value = value.apply(_universe(whole).flatten_map().reverse())
     elif whole.name:
         value = value.set_tuple_name(whole.name)
     if len(sides) == 2:
         value = value.unwrap()
-    names = {_PARAMETER: space.symbols, _INPUT: space.dims[:inputs], _OUTPUT: space.dims[inputs:]}
+    names = {
+        _PARAMETER: _as_parameters(space.symbols),
+        _INPUT: space.dims[:inputs],
+        _OUTPUT: space.dims[inputs:],
+    }
     for kind, group in names.items():
         for position, name in enumerate(group):
             value = value.set_dim_name(kind, position, name)
     return value
+
+
+def _as_parameters(symbols: tuple[str, ...]) -> tuple[str, ...]:
+    """Return the names that isl reads: it drops primes. Here they stay if they tell two apart."""
+    plain = tuple([name.rstrip("'") for name in symbols])
+    return plain if len(set(plain)) == len(plain) else symbols
+
+
+def union_to_islpy(symbols: tuple[str, ...], members: list[Member], is_relation: bool) -> Any:
+    """Convert members without quantifiers to a UnionMap or a UnionSet."""
+    space = islpy.Space.create_from_names(
+        islpy.DEFAULT_CONTEXT, set=[], params=_as_parameters(symbols)
+    ).params()
+    kind = islpy.UnionMap if is_relation else islpy.UnionSet
+    union = kind.empty(space)
+    for member in members:
+        value = to_islpy(member.space, member.condition)
+        union = union.add_map(value) if is_relation else union.union(kind.from_set(value))
+    return union
+
+
+def union_from_islpy(value: Any) -> tuple[tuple[str, ...], list[Member]]:
+    """Return the symbols and the members of any islpy set or map, in the order of their tuples."""
+    if not isinstance(value, islpy.UnionSet | islpy.UnionMap):
+        return (), [Member(*from_islpy(value))]
+    parts = value.get_set_list() if isinstance(value, islpy.UnionSet) else value.get_map_list()
+    members = [Member(*from_islpy(parts.get_at(k))) for k in range(len(parts))]
+    symbols = from_islpy(islpy.Set.universe(value.get_space()))[0].symbols
+    return symbols, sorted(members, key=lambda member: member.space.header())
 
 
 def _universe(side: TupleSpace) -> Any:
@@ -54,6 +90,8 @@ def _universe(side: TupleSpace) -> Any:
 
 def _sides(space: Any) -> tuple[TupleSpace, ...]:
     """Return the tuple of a set's islpy space, or the two of a map's."""
+    if space.is_params():
+        return (TupleSpace(NO_TUPLE, 0),)
     if not space.is_set():
         return _sides(space.domain()) + _sides(space.range())
     name = space.get_tuple_name(_OUTPUT) if space.has_tuple_name(_OUTPUT) else ""
@@ -75,15 +113,16 @@ def from_islpy(value: Any) -> tuple[Space, Condition]:
         raise ArgumentTypeError(
             f"expected an islpy Set, BasicSet, Map or BasicMap, not {type(value).__name__}"
         )
+    sides = _sides(value.get_space())
     if not is_map and value.is_params():
         value = islpy.Set.from_params(value)
     kinds = (_PARAMETER, _INPUT, _OUTPUT) if is_map else (_PARAMETER, _OUTPUT)
     given = [value.get_dim_name(kind, k) for kind in kinds for k in range(value.dim(kind))]
     count = value.dim(_PARAMETER)
     names = _usable(given, count)
-    read, condition = IslReader(str(_anonymous(value.wrap() if is_map else value)), "<isl>").read()
+    read, condition = read_set(str(_anonymous(value.wrap() if is_map else value)), "<isl>")
     values = dict(zip(read.symbols + read.dims, map(variable, names), strict=True))
-    space = space_of(tuple(names[count:]), tuple(names[:count]), _sides(value.get_space()))
+    space = space_of(tuple(names[count:]), tuple(names[:count]), sides)
     return space, condition.substitute(values)
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from polyir.affine.conditions import AllOf, Condition, Constraint, Junction
 from polyir.affine.expr import FLOORDIV, MOD, Atom, Expr
+from polyir.affine.solve.rows import Columns
 
 
 class IslText:
@@ -19,14 +20,19 @@ class IslText:
 
     def set_over(self, condition: Condition, dims: list[str], symbols: list[str]) -> str:
         """Return a set over `dims` and `symbols`, in which any other variable is existential."""
-        for key in symbols + dims:
+        return with_parameters([self.piece(condition, [("", dims)], symbols)], len(symbols))
+
+    def piece(
+        self, condition: Condition, tuples: list[tuple[str, list[str]]], symbols: list[str]
+    ) -> str:
+        """Return one piece of a union: one or two labelled tuples, and then the condition."""
+        for key in symbols + [key for _, dims in tuples for key in dims]:
             self.names.setdefault(key, f"x{len(self.names)}")
-        body = self.condition(condition)
-        hidden = [name for key, name in self.names.items() if key not in dims + symbols]
-        if hidden:
-            body = f"exists ({', '.join(hidden)} : {body})"
-        parameters = ", ".join([self.names[key] for key in symbols])
-        return f"[{parameters}] -> {{ [{', '.join([self.names[key] for key in dims])}] : {body} }}"
+        declared, body = len(self.names), self.condition(condition)
+        if len(self.names) > declared:
+            body = f"exists ({', '.join(list(self.names.values())[declared:])} : {body})"
+        sides = [f"{label}[{', '.join([self.names[k] for k in dims])}]" for label, dims in tuples]
+        return f"{' -> '.join(sides)} : {body}"
 
     def condition(self, condition: Condition) -> str:
         """Return the text of a condition that has no quantifiers."""
@@ -53,6 +59,28 @@ class IslText:
         if atom.kind == MOD:
             return f"(({dividend}) mod {divisor})"
         return f"{'floor' if atom.kind == FLOORDIV else 'ceil'}(({dividend})/{divisor})"
+
+
+def with_parameters(pieces: list[str], count: int) -> str:
+    """Return the union of some pieces that IslText wrote, with so many symbols."""
+    return f"[{', '.join([f'x{k}' for k in range(count)])}] -> {{ {'; '.join(pieces)} }}"
+
+
+def as_matrices(pieces: list[list[Constraint]], dims: list[str], symbols: list[str]) -> str:
+    """Return a union of linear pieces in PolyLib's format, which isl reads 20 times as fast.
+
+    Any other variable is existential.
+    """
+    lines, end = [str(len(pieces))], 1 + len(dims)
+    for piece in pieces:
+        columns = Columns(piece, dims + symbols)
+        hidden = columns.width - end - len(symbols)
+        lines.append(f"{len(piece)} {columns.width + 1} {len(dims)} 0 {hidden} {len(symbols)}")
+        for flag, rows in enumerate(columns.rows()):
+            for row in rows:
+                rest = row[end + len(symbols) :] + row[end : end + len(symbols)]
+                lines.append(" ".join([decimal(n) for n in [flag, *row[1:end], *rest, row[0]]]))
+    return "\n".join(lines) + "\n"
 
 
 def decimal(number: int) -> str:

@@ -43,14 +43,18 @@ def gist(isl: Any, text: str, context: str) -> str:
     return _spelled(points.gist(isl.Set(context)).coalesce())
 
 
-def lexmin(isl: Any, text: str) -> str | None:
-    """Return the set of the lexicographically least point, or None if there is none."""
+def lexmin(isl: Any, text: str, is_retry: bool = False) -> str | None:
+    """Return the first point as a function of the parameters, or None if there is none."""
+    points = isl.Set(text)
     try:
-        return _spelled(isl.Set(text).lexmin().coalesce())
+        return str(points.lexmin_pw_multi_aff().coalesce())
     except isl.Error as error:
         if "unbounded" in str(error):
             return None
-        raise
+        if is_retry:
+            raise
+    # isl trips over some strided sets in one form, and not in another.
+    return lexmin(isl, str(points.detect_equalities()), True)
 
 
 def minimum(isl: Any, text: str) -> int | None:
@@ -59,8 +63,64 @@ def minimum(isl: Any, text: str) -> int | None:
     return int(value.to_str()) if value.is_int() else None
 
 
+def closure(isl: Any, text: str) -> tuple[str, bool]:
+    """Return a transitive union of maps that holds the given one, and whether it is the least."""
+    steps = isl.UnionMap(text).coalesce()
+    paths, is_exact = steps.transitive_closure()
+    if not steps.is_subset(paths) or not paths.apply_range(steps).is_subset(paths):
+        raise isl.Error("its closure lacks some paths")
+    return str(paths.compute_divs().coalesce()), bool(is_exact)
+
+
+def loops(isl: Any, text: str) -> Any:
+    """Return the loops that run a schedule's points in order, or None if they are endless."""
+    schedule = isl.UnionMap(text)
+    domains = schedule.domain().get_set_list()
+    if not all(domains.get_at(k).is_bounded() for k in range(len(domains))):
+        return None
+    build = isl.AstBuild.from_context(isl.Set.universe(schedule.get_space()))
+    return _statement(isl, build.node_from_schedule_map(schedule))
+
+
+def _statement(isl: Any, node: Any) -> tuple[Any, ...]:
+    kind, kinds = node.get_type(), isl.ast_node_type
+    if kind == kinds.block:
+        children = node.block_get_children()
+        return ("block", *[_statement(isl, children.get_at(k)) for k in range(len(children))])
+    if kind == kinds.if_:
+        other = _statement(isl, node.if_get_else_node()) if node.if_has_else_node() else None
+        return (
+            "if",
+            _value(isl, node.if_get_cond()),
+            _statement(isl, node.if_get_then_node()),
+            other,
+        )
+    if kind == kinds.for_:
+        parts = (
+            node.for_get_iterator(),
+            node.for_get_init(),
+            node.for_get_cond(),
+            node.for_get_inc(),
+        )
+        word = "let" if node.for_is_degenerate() else "for"
+        return (word, *[_value(isl, part) for part in parts], _statement(isl, node.for_get_body()))
+    call: tuple[Any, ...] = _value(isl, node.user_get_expr())
+    return call
+
+
+def _value(isl: Any, expr: Any) -> Any:
+    """Return an integer, a name, or a tuple of an operator and its operands."""
+    if expr.get_type() == isl.ast_expr_type.int:
+        return int(expr.get_val().to_str())
+    if expr.get_type() == isl.ast_expr_type.id:
+        return expr.get_id().get_name()
+    operands = [_value(isl, expr.get_op_arg(k)) for k in range(expr.get_op_n_arg())]
+    return (expr.get_op_type().name.rstrip("_"), *operands)
+
+
 OPERATIONS: dict[str, Callable[..., Any]] = {
-    operation.__name__: operation for operation in (sample, project, gist, lexmin, minimum)
+    operation.__name__: operation
+    for operation in (sample, project, gist, lexmin, minimum, closure, loops)
 }
 
 

@@ -197,7 +197,7 @@ class ArithmeticReader(Lexer):
             return constant(self._literal())
         if self.kind == lexer.OPEN:
             start = self.open_bracket(lexer.OPEN)
-            value = self.expression()
+            value = self.bracketed()
             self.close_bracket(lexer.CLOSE, start)
             return value
         if self.kind == lexer.OPEN_SQUARE and self.is_isl:  # This is isl's old spelling of floor.
@@ -208,6 +208,10 @@ class ArithmeticReader(Lexer):
         if self.keyword and self.following_character() == "(":
             return self._call()
         return self._variable()
+
+    def bracketed(self) -> Expr:
+        """Read what stands between round brackets."""
+        return self.expression()
 
     def _variable(self) -> Expr:
         self.notice_ssa_name()
@@ -264,7 +268,14 @@ class ArithmeticReader(Lexer):
         while self.accept(lexer.COMMA):
             values.append(self.expression())
             denominators.append(self.denominator)
-        common = self.denominator = lcm(*denominators)
+        return self.cases().stand_in(is_minimum, self.over_one_denominator(values, denominators))
+
+    def cases(self) -> Extrema:
+        """Return the table of the values that have cases."""
         self.extrema = self.extrema or Extrema()
-        scaled = [value.scaled(common // denominators[k]) for k, value in enumerate(values)]
-        return self.extrema.stand_in(is_minimum, scaled)
+        return self.extrema
+
+    def over_one_denominator(self, values: list[Expr], denominators: list[int]) -> list[Expr]:
+        """Return the numerators of some fractions over a common `self.denominator`."""
+        common = self.denominator = lcm(*denominators)
+        return [value.scaled(common // denominators[k]) for k, value in enumerate(values)]

@@ -12,12 +12,46 @@ from polyir.affine.notation.arithmetic_reader import ArithmeticReader
 from polyir.affine.quantifiers import exists
 
 _BRACKET_OR_LOGIC: Final = re.compile(
-    r"[()<>=\u2260\u2264-\u2267\u2a7d\u2a7e]|#[^\n]*|(?<![\w%])(?i:true|false)\b"
+    r"[()<>=,;\]\u2260\u2264-\u2267\u2a7d\u2a7e]|#[^\n]*|(?<![\w%])(?i:true|false)\b"
 )
 
 
+_STRUCTURE: Final = re.compile(r"[()\[\]{},;:?]|#[^\n]*")
+
+
 class FormulaReader(ArithmeticReader):
-    """A reader of comparisons, logical connectives and quantifiers."""
+    """A reader of comparisons, logical connectives, quantifiers and conditional values."""
+
+    def __init__(self, text: str, filename: str, is_isl: bool) -> None:
+        super().__init__(text, filename, is_isl)
+        self._has_question = "?" in text
+
+    def bracketed(self) -> Expr:
+        """Read what stands between round brackets."""
+        return self.conditional()
+
+    def conditional(self) -> Expr:
+        """Read an expression, or `condition ? value : value`, and return its numerator."""
+        if not self._has_question or self._end_of_premise(self.start) < 0:
+            return self.expression()
+        self.descend()
+        premise = self.formula()
+        self.expect(lexer.QUESTION)
+        chosen, below = self.conditional(), self.denominator
+        self.expect(lexer.COLON)
+        values = self.over_one_denominator([chosen, self.conditional()], [below, self.denominator])
+        self.depth -= 1
+        return self.cases().choice([premise, premise.negated()], values)
+
+    def _end_of_premise(self, start: int) -> int:
+        """Return the place of the `?` that makes the value at `start` conditional, or -1."""
+        depth = 0
+        for found in _STRUCTURE.finditer(self.text, start):
+            mark = found.group()
+            depth += 1 if mark in "([" else -1 if mark in ")]" else 0
+            if depth < 0 or (depth == 0 and mark in ",;:}?"):
+                return found.start() if mark == "?" else -1
+        return -1
 
     def formula(self) -> Condition:
         """Read a whole condition, in which `implies` binds the loosest."""
@@ -60,7 +94,7 @@ class FormulaReader(ArithmeticReader):
             return FALSE
         if self._accept_unless_declared("exists"):
             return self._quantified()
-        if self.kind == lexer.OPEN and self._brackets_hold_a_formula():
+        if self.kind == lexer.OPEN and self.holds_comparison(self.end, ")"):
             start = self.open_bracket(lexer.OPEN)
             found = self.formula()
             self.close_bracket(lexer.CLOSE, start)
@@ -69,19 +103,29 @@ class FormulaReader(ArithmeticReader):
         self._comparisons(parts)
         return all_of(parts)
 
-    def _brackets_hold_a_formula(self) -> bool:
-        """Tell a bracketed condition, `(i + 1 >= 0)`, from an expression, `(i + 1) >= 0`."""
-        depth, position = 1, self.end
-        while depth:
-            found = _BRACKET_OR_LOGIC.search(self.text, position)
-            if found is None:
-                return False
+    def holds_comparison(self, start: int, ends: str) -> bool:
+        """Return whether a condition, and not a value, runs from `start` to one of the `ends`.
+
+        That tells `(i + 1 >= 0)` from `(i + 1) >= 0` and from `(i > 0 ? 1 : 2) >= j`.
+        """
+        depth, position = 0, self._past_premise(start)
+        value_depth = 0 if position > start else -1  # The comparisons in a value do not count.
+        while found := _BRACKET_OR_LOGIC.search(self.text, position):
             token, position = found.group(), found.end()
-            if token == "(" or token == ")":
-                depth += 1 if token == "(" else -1
-            elif token[0] != "#" and token not in self.names:
+            if token == "(":
+                depth += 1
+                if value_depth < 0 and self._past_premise(position) > position:
+                    value_depth = depth
+            elif depth == 0 and token in ends:
+                return False
+            elif token == ")":
+                value_depth, depth = -1 if value_depth == depth else value_depth, depth - 1
+            elif value_depth < 0 and token[0] not in "#,;]" and token not in self.names:
                 return True
         return False
+
+    def _past_premise(self, start: int) -> int:
+        return max(self._end_of_premise(start), start) if self._has_question else start
 
     def _quantified(self) -> Condition:
         """Read `exists (a, b = floor(i/2) : ...)`. Without brackets it reaches as far as it can."""
@@ -122,7 +166,7 @@ class FormulaReader(ArithmeticReader):
 
     def equal_to_expression(self, subject: Expr) -> Condition:
         """Read an expression, and return the condition that `subject` equals it."""
-        value = self.expression()
+        value = self.conditional()
         return self.related(subject.scaled(self.denominator), lexer.EQUALS, value)
 
     def _comparisons(self, parts: list[Condition]) -> None:
@@ -133,8 +177,12 @@ class FormulaReader(ArithmeticReader):
                 raise self.error("isl's notation needs brackets around what precedes", self.start)
             raise self.expected("a comparison, such as '<=' or '='")
         while _is_relation(self.kind):
-            relation = self.kind
+            relation, start = self.kind, self.start
+            is_strict = relation == lexer.LESS or relation == lexer.GREATER
             self.advance()
+            if is_strict and self.is_isl and self.start == start + 1 and _is_relation(self.kind):
+                left = self._lexicographic(left, relation, start, parts)
+                continue
             right = self._side()
             for one, below_one in left:
                 for other, below_other in right:
@@ -144,6 +192,29 @@ class FormulaReader(ArithmeticReader):
                     else:
                         parts.append(found)
             left = right
+
+    def _lexicographic(
+        self, left: list[tuple[Expr, int]], strict: int, start: int, parts: list[Condition]
+    ) -> list[tuple[Expr, int]]:
+        """Read the rest of `a, b << c, d`, `<<=`, `>>` or `>>=`, and return its right side."""
+        last = self.kind
+        if last != strict and last != (lexer.AT_MOST if strict == lexer.LESS else lexer.AT_LEAST):
+            raise self.expected("a name, a number or '('")
+        self.advance()
+        right = self._side()
+        if len(left) != len(right):
+            raise self.error("a lexicographic comparison needs lists of one length", start)
+        if any(below != 1 for _, below in left + right):
+            raise self.error("a lexicographic comparison needs integers; use floor()", start)
+        ties: list[Condition] = []
+        ways: list[Condition] = []
+        for index in range(len(left)):
+            one, other = left[index][0], right[index][0]
+            relation = last if index == len(left) - 1 else strict
+            ways.append(all_of([*ties, self.related(one, relation, other)]))
+            ties.append(self.related(one, lexer.EQUALS, other))
+        parts.append(any_of(ways))
+        return right
 
     def _side(self) -> list[tuple[Expr, int]]:
         values = [(self.expression(), self.denominator)]
@@ -157,6 +228,8 @@ class FormulaReader(ArithmeticReader):
         gap = right.minus(left) if ascending else left.minus(right)
         if relation == lexer.LESS or relation == lexer.GREATER:
             gap = gap.shifted(-1)
+        if relation == lexer.UNEQUAL and self.extrema is not None:
+            return self.extrema.expand_unequal(gap)
         constraint = Constraint(gap, relation == lexer.EQUALS or relation == lexer.UNEQUAL)
         found = constraint if self.extrema is None else self.extrema.expand(constraint)
         return found.negated() if relation == lexer.UNEQUAL else found

@@ -33,6 +33,7 @@ SEMICOLON: Final = 59
 LESS: Final = 60
 EQUALS: Final = 61
 GREATER: Final = 62
+QUESTION: Final = 63
 OPEN_SQUARE: Final = 91
 CLOSE_SQUARE: Final = 93
 CARET: Final = 94

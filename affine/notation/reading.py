@@ -5,13 +5,14 @@ from __future__ import annotations
 import re
 from typing import Final
 
-from polyir.affine.conditions import Condition, conjunction
+from polyir.affine.algebra.members import Member
+from polyir.affine.conditions import FALSE, Condition, conjunction
 from polyir.affine.expr import Expr
 from polyir.affine.notation.arithmetic_reader import ArithmeticReader
 from polyir.affine.notation.formula_reader import FormulaReader
 from polyir.affine.notation.isl_reader import IslReader
 from polyir.affine.notation.mlir import ExprReader
-from polyir.affine.spaces import BARE, MLIR, Space
+from polyir.affine.spaces import BARE, BUILT, MLIR, Space
 from polyir.support.errors import LimitError, error_at
 from polyir.support.limits import MAX_TEXT_SIZE, TOO_LARGE
 from polyir.support.scanner import Scanner
@@ -25,20 +26,31 @@ _MLIR_START: Final = re.compile(
 
 def read_set(text: str, filename: str) -> tuple[Space, Condition]:
     """Return the space and the condition of a set or a relation in any notation."""
+    symbols, members = read_members(text, filename, True)
+    return (
+        (members[0].space, members[0].condition) if members else (Space((), symbols, BUILT), FALSE)
+    )
+
+
+def read_members(
+    text: str, filename: str, wants_one: bool = False
+) -> tuple[tuple[str, ...], list[Member]]:
+    """Return the symbols of a text in any notation, and what it holds in each space."""
     if len(text) > MAX_TEXT_SIZE:
         raise error_at("", 0, TOO_LARGE, filename)
     is_isl = text.startswith(("{", "[")) or _ISL_START.match(text) is not None
     if not is_isl and _MLIR_START.match(text):
-        return _read_mlir_set(text, filename)
+        member = _read_mlir_set(text, filename)
+        return member.space.symbols, [member]
     reader = IslReader(text, filename) if is_isl else FormulaReader(text, filename, False)
     try:
         if isinstance(reader, IslReader):
-            return reader.read()
+            return reader.read(wants_one)
         condition = reader.formula()
     except LimitError as error:
         raise reader.error(str(error), reader.start) from None
     reader.expect_end()
-    return Space(tuple(reader.free), (), BARE), condition
+    return (), [Member(Space(tuple(reader.free), (), BARE), condition)]
 
 
 def read_expression(text: str, filename: str) -> tuple[Space, Expr]:
@@ -62,13 +74,13 @@ def read_mlir_map(text: str, filename: str) -> tuple[Space, list[Expr]]:
     return _end_mlir(reader, wrapped), results
 
 
-def _read_mlir_set(text: str, filename: str) -> tuple[Space, Condition]:
+def _read_mlir_set(text: str, filename: str) -> Member:
     spelled = text.replace("\u2264", "<=").replace("\u2265", ">=").replace("\u2212", "-")
     reader, wrapped = _begin_mlir(spelled, filename, "affine_set")
     reader.allows_semi_affine = False
     reader.scanner.expect(":")
     constraints = reader.constraints()
-    return _end_mlir(reader, wrapped), conjunction(constraints)
+    return Member(_end_mlir(reader, wrapped), conjunction(constraints))
 
 
 def _begin_mlir(text: str, filename: str, keyword: str) -> tuple[ExprReader, bool]:

@@ -5,12 +5,21 @@ from __future__ import annotations
 import re
 from typing import Final
 
-from polyir.affine.conditions import AllOf, AnyOf, Condition, Constraint, Junction, conjuncts
-from polyir.affine.expr import CEILDIV, MOD, PRODUCT, Atom, Expr, constant, from_atom
+from polyir.affine.algebra.members import Member
+from polyir.affine.conditions import (
+    AllOf,
+    AnyOf,
+    Condition,
+    Constraint,
+    Junction,
+    all_of,
+    conjuncts,
+)
+from polyir.affine.expr import CEILDIV, MOD, PRODUCT, Atom, Expr, constant, from_atom, variable
 from polyir.affine.isl.text import decimal
 from polyir.affine.notation.mlir import write_constraint, write_sum
-from polyir.affine.quantifiers import Exists
-from polyir.affine.spaces import BARE, ISL, Space
+from polyir.affine.quantifiers import Exists, definition_in
+from polyir.affine.spaces import BARE, MLIR, Space, is_made_up, tuples_text
 from polyir.support.names import NameTable
 
 _NOT_IN_MLIR_NAMES: Final = re.compile(r"[^A-Za-z0-9_]")
@@ -20,14 +29,70 @@ def write_set(space: Space, condition: Condition, notation: str) -> str | None:
     """Return a set's text in a notation, or None if that notation cannot express the set."""
     if notation == BARE:
         return SetWriter(space, False).condition(condition)
-    return _write_isl(space, condition) if notation == ISL else _write_mlir(space, condition)
+    if notation == MLIR:
+        return _write_mlir(space, condition)
+    return write_union(space.symbols, [Member(space, condition)])
 
 
-def _write_isl(space: Space, condition: Condition) -> str:
-    header = space.header()
+def write_union(symbols: tuple[str, ...], members: list[Member]) -> str:
+    """Return the text of sets or relations in isl's notation."""
+    return braced(symbols, [text for member in members for text in _member_texts(member)])
+
+
+def braced(symbols: tuple[str, ...], pieces: list[str]) -> str:
+    """Return isl's text for the pieces of a union or of a function."""
+    text = f"{{ {'; '.join(pieces)} }}" if pieces else "{ }"
+    return f"[{', '.join(symbols)}] -> {text}" if symbols else text
+
+
+def _member_texts(member: Member) -> list[str]:
+    """Return one piece, or one for each alternative if that puts values into the tuples."""
+    space, condition = member.space, member.condition
+    if len(space.written_sides()) == 1 and space.written_sides()[0].is_plain():
+        return [piece_text(space, space.dims, condition)]
+    alternatives = list(condition.parts) if isinstance(condition, AnyOf) else []
+    filled = [_with_values(space, each) for each in alternatives]
+    if all(elements == space.dims for elements, _ in filled):
+        filled = [_with_values(space, condition)]
+    return [piece_text(space, elements, rest) for elements, rest in filled]
+
+
+def piece_text(space: Space, elements: tuple[str, ...], condition: Condition) -> str:
+    """Return the tuples of a space with these elements, followed by a condition."""
+    header = tuples_text(space.written_sides(), elements)
     body = SetWriter(space, True).condition(condition)
-    text = f"{{ {header} }}" if body == "true" else f"{{ {header} : {body} }}"
-    return f"[{', '.join(space.symbols)}] -> {text}" if space.symbols else text
+    return header if header and body == "true" else f"{header} : {body}".lstrip()
+
+
+def _with_values(space: Space, condition: Condition) -> tuple[tuple[str, ...], Condition]:
+    """Move the values of the dimensions that have no name into the tuples: `S[i] -> A[i + 1]`."""
+    writer, parts = SetWriter(space, True), conjuncts(condition)
+    elements, declared = list[str](), set(space.symbols)
+    for name in space.dims:
+        value = variable(name) if name in declared else None
+        if value is None and is_made_up(name):
+            value = _take_value(name, parts, declared, space.dims)
+            if value is not None:
+                parts = [part.substitute({name: value}) for part in parts]
+        value = variable(name) if value is None else value
+        elements.append(writer.expr(value))
+        declared.update(value.all_atoms())
+    return tuple(elements), all_of(parts)
+
+
+def _take_value(
+    name: str, parts: list[Condition], declared: set[str], dims: tuple[str, ...]
+) -> Expr | None:
+    """Remove an equality that gives `name` by what is declared, or as a later named dimension."""
+    for index, part in enumerate(parts):
+        value = definition_in(part, name) if isinstance(part, Constraint) else None
+        if value is not None:
+            used = [key for key, atom in value.all_atoms().items() if not atom.operands]
+            is_alias = len(used) == 1 and value == variable(used[0]) and not is_made_up(used[0])
+            if declared.issuperset(used) or (is_alias and used[0] in dims):
+                del parts[index]
+                return value
+    return None
 
 
 def _write_mlir(space: Space, condition: Condition) -> str | None:

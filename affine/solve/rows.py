@@ -10,23 +10,26 @@ from __future__ import annotations
 from math import gcd
 
 from polyir.affine.conditions import Constraint
-from polyir.affine.expr import FLOORDIV, Atom, Expr
+from polyir.affine.expr import FLOORDIV, Atom, Expr, variable
 
 Row = list[int]
 
 
 class Columns:
-    """An assignment of a column to each atom of some constraints."""
+    """An assignment of a column to each atom of some constraints. The `first` names lead."""
 
     __slots__ = ("_constraints", "_divisions", "_exprs", "_free", "_index", "width")
 
-    def __init__(self, constraints: list[Constraint]) -> None:
+    def __init__(self, constraints: list[Constraint], first: list[str] | None = None) -> None:
         self._constraints = constraints
         self._exprs = [constraint.expr.canonical() for constraint in constraints]
         self._index: dict[str, int] = {}
         self._free: list[Atom] = []
         self._divisions: list[Atom] = []
         self.width = 1
+        if first is not None:
+            for name in first:
+                self._add_atoms(variable(name))
         for expr in self._exprs:
             self._add_atoms(expr)
 

@@ -16,7 +16,7 @@ from typing import Any, NoReturn
 
 import polyir
 from polyir.cli.common import BAD_INPUT, FAILED, failure_message, fill_closed_streams
-from polyir.support.errors import DirectiveWarning, InternalError, PolyirError
+from polyir.support.errors import DirectiveWarning, InternalError, PolyirError, SpaceWarning
 
 _OUTPUT_ERRORS = (errno.EPIPE, errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EBADF, errno.EIO)
 # Only the module of the command that was named is imported.
@@ -34,6 +34,7 @@ _COMMANDS = {
     "equal": ("decide", "say whether two sets have the same points"),
     "simplify": ("simplify", "write a set in fewer words"),
     "count": ("count", "count the points of a set"),
+    "scan": ("scan", "print loops in C or Python that visit the points of a set"),
     "plot": ("plot", "draw the points of a two-dimensional set"),
 }
 
@@ -94,19 +95,22 @@ def _escape_condition(argument: str) -> str:
 
 
 @contextmanager
-def _directive_warnings_printed() -> Iterator[None]:
-    """Print each DirectiveWarning once, as a compiler would. Python shows any other warning."""
+def _warnings_printed() -> Iterator[None]:
+    """Print each warning of polyir's once, as a compiler would. Python shows any other."""
     printed, show_other = set[str](), warnings.showwarning
 
     def show(message: Any, category: type[Warning], filename: str, line: int, *rest: Any) -> None:
-        text = f"{filename}:{line}: warning: {message}"
-        if category is not DirectiveWarning:
+        text = (
+            f"{'polyir' if category is SpaceWarning else f'{filename}:{line}'}: warning: {message}"
+        )
+        if category not in (DirectiveWarning, SpaceWarning):
             show_other(message, category, filename, line, *rest)
         elif text not in printed:
             printed.add(text)
             print(text, file=sys.stderr)
 
     with warnings.catch_warnings(action="always", category=DirectiveWarning):
+        warnings.simplefilter("always", SpaceWarning)
         warnings.showwarning = show  # type: ignore[assignment]
         yield
 
@@ -117,7 +121,7 @@ def main(arguments: list[str]) -> int:
         [_escape_condition(each) for each in arguments]
     )
     try:
-        with _directive_warnings_printed():
+        with _warnings_printed():
             status: int = options.run(options)
     except InternalError as error:
         print(failure_message(error), file=sys.stderr)

@@ -7,13 +7,13 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-from polyir.affine.integer_set import IntegerSet
+from polyir.affine.points import Points, Sample, parse
 from polyir.cli.common import NO, UNKNOWN, YES, add_switch, add_timeout, read_text, to_json
 from polyir.support.errors import UndecidedError
 
 Answer = dict[str, Any]
 
-SET_HELP = "affine_set<...>, [n] -> { [i] : ... }, or a condition such as '0 <= i < 8'"
+SET_HELP = "affine_set<...>, isl's set, map or union, or a condition such as '0 <= i < 8'"
 _STATUSES = {"nonempty": NO, "no": NO, "unknown": UNKNOWN}
 
 
@@ -32,18 +32,36 @@ def configure_query(
     parser.set_defaults(run=lambda options: answer_once(ask, options))
 
 
-def read_argument(text: str, name: str = "set", symbols: str = "") -> IntegerSet:
-    """Parse the set in an argument, or on standard input for `-`. Errors call it `<name>`."""
+def read_argument(text: str, name: str = "set", symbols: str = "") -> Points:
+    """Parse an argument, or standard input for `-`. Errors call it `<name>`."""
     if text == "-":
-        return IntegerSet.parse(read_text("-"), symbols=symbols, filename="<stdin>")
-    spelled = text[1:] if text.startswith(" -") else text  # See `main._escape_condition`.
-    return IntegerSet.parse(spelled, symbols=symbols, filename=f"<{name}>")
+        text, name = read_text("-"), "stdin"
+    elif text.startswith(" -"):
+        text = text[1:]  # See `main._escape_condition`.
+    points: Points = parse(text, symbols=symbols, filename=f"<{name}>")
+    return points
 
 
-def search(points: IntegerSet, options: argparse.Namespace, without: str, found: str) -> Answer:
+def add_values(parser: argparse.ArgumentParser, purpose: str) -> None:
+    """Add `--at`, which gives names values."""
+    parser.add_argument(
+        "--at", action="extend", type=_assignments, default=[], metavar="N=8,K=0", help=purpose
+    )
+
+
+def _assignments(text: str) -> list[tuple[str, int]]:
+    pairs = [entry.partition("=") for entry in text.split(",")]
+    try:
+        return [(name.strip(), int(value)) for name, _, value in pairs]
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"'{text}' is not a list such as n=8,k=0") from None
+
+
+def search(points: Points, options: argparse.Namespace, without: str, found: str) -> Answer:
     """Look for a point, and answer with the word `found` and the point, or the word `without`."""
     witness = points.sample(timeout=options.timeout, solver=options.solver)
-    return {"answer": without if witness is None else found, "witness": witness}
+    answer = {"answer": without if witness is None else found, "witness": witness}
+    return {**answer, "space": witness.space} if isinstance(witness, Sample) else answer
 
 
 def unknown(reason: Exception) -> Answer:
@@ -60,7 +78,7 @@ def answer_once(ask: Callable[[argparse.Namespace], Answer], options: argparse.N
     print(as_line(answer, options.json))
     if "reason" in answer and not options.json:
         print(f"polyir: {answer['reason']}", file=sys.stderr)
-    return _STATUSES.get(answer["answer"], YES)
+    return _STATUSES.get(str(answer["answer"]), YES)
 
 
 def as_line(answer: Answer, as_json: bool) -> str:
@@ -68,4 +86,5 @@ def as_line(answer: Answer, as_json: bool) -> str:
     if as_json:
         return to_json(answer)
     witness = answer.get("witness") or {}
-    return " ".join([str(answer["answer"]), *[f"{name}={n}" for name, n in witness.items()]])
+    words = [str(answer["answer"]), *[f"{name}={n}" for name, n in witness.items()]]
+    return " ".join([*words, "in", answer["space"]] if answer.get("space") else words)

@@ -4,28 +4,24 @@ from __future__ import annotations
 
 import re
 
-from polyir.support.names import NameTable
+from polyir.support.names import C_KEYWORDS, NameTable
 
 
 def _any_of(words: str) -> re.Pattern[str]:
     return re.compile("|".join(words.split()))
 
 
-_RESERVED = _any_of(r"""
-    alignas alignof and and_eq asm auto bitand bitor bool break case catch char class compl concept
-    const consteval constexpr constinit const_cast continue co_await co_return co_yield decltype
-    default delete do double dynamic_cast else enum explicit export extern false float for friend
-    goto if inline int long mutable namespace new noexcept not not_eq nullptr operator or or_eq
-    private protected public register reinterpret_cast requires restrict return short signed sizeof
-    static static_assert static_cast struct switch template this thread_local throw true try typedef
-    typeid typename typeof union unsigned using virtual void volatile while xor xor_eq
+_RESERVED = _any_of(
+    " ".join(C_KEYWORDS)
+    + r"""
     main std hls half polyir polyir_\w+ POLYIR_\w+ ap_\w+ AP_\w+ linux unix i386 errno stdin stdout
     stderr assert assert_perror alloca offsetof math_errhandling issubnormal va_\w+ [a-z_]+\d*_t
     (be|le)\d+toh hto(be|le)\d+ [A-Z_\d]+_(MAX|MIN|WIDTH|C|ENDIAN) BYTE_ORDER NULL NAN SNAN\w* EOF
     INFINITY HUGE_VAL\w* MAXFLOAT BUFSIZ FILE NFDBITS [LP]_(tmpnam|tmpdir|ctermid|cuserid)
     (FP|FD|MATH|SEEK|EXIT|RENAME)_[A-Z_\d]+ M_(E|PI|LN|LOG|SQRT|[12]_)\w* WIF[A-Z]+
     W(NOHANG|UNTRACED|STOPPED|EXITED|CONTINUED|NOWAIT|EXITSTATUS|TERMSIG|STOPSIG)
-""")
+"""
+)
 # A function may not take these either; a local variable may hide them.
 _LIBRARY = _any_of(r"""
     c?(a?(sin|cos|tan)h?|atan2|sincos|exp(2|10|m1)?|log(2|10|1p|b)?|pow(10)?|sqrt|cbrt|hypot|erfc?

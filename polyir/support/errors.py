@@ -38,6 +38,10 @@ class DirectiveWarning(UserWarning):
     """A directive in the user's program cannot be honoured."""
 
 
+class SpaceWarning(UserWarning):
+    """Two sets in isl's notation are matched in a way that may not be what was meant."""
+
+
 class LimitError(PolyirError, ValueError):
     """An expression or a condition is beyond one of polyir's size limits."""
 

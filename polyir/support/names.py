@@ -4,6 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 
+_C_KEYWORDS = """
+    alignas alignof and and_eq asm auto bitand bitor bool break case catch char class compl concept
+    const consteval constexpr constinit const_cast continue co_await co_return co_yield decltype
+    default delete do double dynamic_cast else enum explicit export extern false float for friend
+    goto if inline int long mutable namespace new noexcept not not_eq nullptr operator or or_eq
+    private protected public register reinterpret_cast requires restrict return short signed sizeof
+    static static_assert static_cast struct switch template this thread_local throw true try typedef
+    typeid typename typeof union unsigned using virtual void volatile while xor xor_eq
+"""
+C_KEYWORDS = _C_KEYWORDS.split()  # Those of C++ are among them.
+
 
 class NameTable:
     """A scope of names. It also avoids those of the `outer` scopes, so that it hides none."""

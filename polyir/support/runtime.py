@@ -9,6 +9,7 @@ from __future__ import annotations
 import gc
 import sys
 import time
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -28,6 +29,14 @@ def check_deadline(deadline: float) -> None:
     """Raise UndecidedError if the monotonic clock has reached `deadline`, or Ctrl-C is waiting."""
     if time.monotonic() >= deadline or (HELD and is_interrupted()):
         raise UndecidedError(TIMED_OUT)
+
+
+def warn_caller(message: str, category: type[Warning]) -> None:
+    """Raise a warning that cites the line which called into polyir."""
+    frame, level = sys._getframe(1), 2
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith("polyir."):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, category, stacklevel=level)
 
 
 def allow_nesting() -> None:

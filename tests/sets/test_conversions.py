@@ -124,15 +124,15 @@ def test_z3_reads_the_script(text, expected):
 
 @pytest.mark.parametrize("points", [[], [(0, 0), (1, 2)], [(2**80, -3), (2**80 + 1, 0)]])
 def test_an_svg_marks_each_point(points):
-    image = ElementTree.fromstring(plot_points(points, ("i", "$j$"), r"$\bad{$", "svg"))
+    image = ElementTree.fromstring(plot_points({"S": points}, ("i", "$j$"), r"$\bad{$", "svg"))
     assert len(image.findall(".//*[@id='points']//{*}use")) == len(points)
 
 
 def test_a_png():
-    assert plot_points([(0, 0)], ("i", "j"), "", "png").startswith(b"\x89PNG")
+    assert plot_points({"S": [(0, 0)]}, ("i", "j"), "", "png").startswith(b"\x89PNG")
 
 
 def test_plotting_without_matplotlib(monkeypatch):
     monkeypatch.setitem(sys.modules, "matplotlib.figure", None)
     with pytest.raises(PolyirError, match=r"pip install 'polyir\[plot\]'"):
-        plot_points([], ("i", "j"), "", "png")
+        plot_points({}, ("i", "j"), "", "png")

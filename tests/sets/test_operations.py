@@ -150,6 +150,7 @@ def test_numpy_integers_are_integers():
     assert np.array([1, 2]) in (np.int64(0) <= i) & (i < j)
 
 
+@pytest.mark.filterwarnings("ignore::polyir.affine.SpaceWarning")
 def test_dimensions_match_by_name_and_else_by_position():
     points = IntegerSet.parse("[n] -> { [i, j] : i < j < n }")
     assert points.is_equal("[n] -> { [j, i] : i < j < n }")

@@ -1,12 +1,12 @@
-"""Tuple names, nesting and arrows mean what they mean to isl, or are refused."""
+"""Tuple names, nesting and arrows mean what they mean to isl."""
 
 import pickle
 
 import islpy
 import pytest
 
-from polyir import ParseError
-from polyir.affine import IntegerSet, Relation, SetError
+from polyir import ParseError, affine
+from polyir.affine import IntegerSet, Relation, SetError, SpaceWarning, UnionRelation, UnionSet
 from support.running import cli
 
 parse = IntegerSet.parse
@@ -40,33 +40,86 @@ def test_tuples_survive_every_round_trip(text):
         ("[i] -> [j, k]", "[i, j] -> [k]"),
         ("[S[i] -> A[j]]", "[S[i] -> B[j]]"),
         ("[[i] -> [j, k]]", "[[i, j] -> [k]]"),
-        ("S[i, j]", "S[i] -> [j]"),
+        ("S[i]", "[i]"),
         ("S[i]", "S[i, j]"),
     ],
 )
-def test_different_spaces_are_refused(first, second):
-    with pytest.raises(SetError, match="one set is in the space"):
-        parse(f"{{ {first} }}").is_equal(f"{{ {second} }}")
-    with pytest.raises(ParseError, match="pieces of a union"):
+@pytest.mark.filterwarnings("ignore::polyir.affine.SpaceWarning")
+def test_different_spaces_are_disjoint(first, second):
+    one, other = (affine.parse(f"{{ {each} }}") for each in (first, second))
+    assert not one.is_equal(other)
+    assert (one & other).is_empty()
+    assert (one - other).is_equal(one)
+    assert (one | other).members == (one, other)
+    assert (one | other).is_equal(f"{{ {second}; {first} }}")
+    with pytest.raises(ParseError, match="this is a Union"):
         parse(f"{{ {first}; {second} }}")
+
+
+def test_sets_and_relations_do_not_mix():
+    points, pairs = parse("{ S[i, j] }"), Relation.parse("{ S[i] -> [j] }")
+    for mixed in (lambda: points | pairs, lambda: pairs & points, lambda: UnionSet(points) - pairs):
+        with pytest.raises(SetError, match="one is a set and the other a relation"):
+            mixed()
+    with pytest.raises(TypeError, match="expected a set, not the relation"):
+        pairs.image(pairs)
+    with pytest.raises(ParseError, match="both sets and relations"):
+        affine.parse("{ S[i]; S[i] -> A[i] }")
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_flat_tuple_is_a_space_if_it_was_typed_as_one():
+    named = parse("{ S[i] : 0 <= i < 4 }")
+    with pytest.warns(SpaceWarning, match="no point in common with the tuple S") as caught:
+        assert (named & "{ [i] : i > 1 }").is_empty()
+    assert caught[0].filename == __file__
+    for flat in ("i > 1", IntegerSet("i", "i > 1"), "affine_set<(d0) : (d0 - 2 >= 0)>"):
+        assert (named & flat).is_equal("{ S[2:3] }")
+    assert (Relation("i", "j", "j > i") & "{ S[0] -> A[j] }").is_equal("{ S[0] -> A[1:] }")
+
+
+@pytest.mark.parametrize(
+    ("other", "reading"),
+    [("[j, i] : i < j", "by position"), ("[i] : 1 = 1", "as different spaces")],
+)
+def test_flat_sets_go_by_name_with_a_warning(other, reading):
+    with pytest.warns(SpaceWarning, match=reading):
+        assert parse("{ [i, j] : i < j }").implies(f"{{ {other} }}")
+    done = cli("implies", "{ [i, j] : i < j }", f"{{ {other} }}")
+    assert (done.stdout, done.stderr[:24]) == ("yes\n", "polyir: warning: [i, j] ")
+
+
+def test_a_condition_without_a_tuple_applies_in_every_space():
+    union = UnionSet.parse("[n] -> { S[i] : 0 <= i < n; T[i, j] : 0 <= i, j < n }")
+    assert (union & "n = 2").fix(n=2).count() == (union & "[n] -> { : n = 2 }").count().subs("n", 2)
+    assert (union & "i > 0").fix(n=2).count() == 3
+    assert union.implies("n > 0")
+    assert (parse("[n] -> { : n < 1 }") & union).is_empty()
+    assert (parse("n < 1") & union.identity()).is_empty()
+    assert union.identity().restrict("i = 0").fix(n=2).count() == 3
+    with pytest.raises(SetError, match="'j' is a dimension in some spaces"):
+        union & "j > 0"
+
+
+def test_a_symbol_may_have_the_name_of_another_operands_dimension():
+    first, second = Relation.parse("{ S[n] -> A[n] }"), Relation.parse("[n] -> { S[i] -> A[n] }")
+    for both in (first & second, second & first, UnionRelation(first) & second):
+        assert both.is_equal("[n] -> { S[n] -> A[n] }")
+    assert first.image("[n] -> { S[n + 1] }").is_equal("[n] -> { A[n + 1] }")
+    assert UnionRelation(first, second).is_equal("[n] -> { S[i] -> A[j] : j = i or j = n }")
 
 
 def test_names_follow_the_operations():
     write, read = Relation.parse("{ S[i] -> A[i] }"), Relation.parse("{ T[i] -> B[i] }")
-    for mismatch in (
-        lambda: read.inverse().compose(write),
-        lambda: write.image("{ T[i] }"),
-        lambda: write.preimage("{ S[i] }"),
-        lambda: write.range() & read.range(),
-        lambda: write.to_set().is_equal(read.to_set()),
-        lambda: parse("{ [i] }") | "{ S[i] }" | "{ T[i] }",
-    ):
-        with pytest.raises(SetError, match="one set is in the space"):
-            mismatch()
+    assert read.inverse().compose(write).is_empty()
+    assert write.image("{ T[i] }").is_empty()
+    assert write.preimage("{ S[i] }").is_empty()
+    assert (write.range() & read.range()).is_empty()
+    assert not write.to_set().is_equal(read.to_set())
     flow = Relation.parse("{ T[i] -> A[i - 1] }").inverse().compose(write)
     assert flow.to_islpy().is_equal(islpy.Map("{ S[i] -> T[i + 1] }"))
     assert flow.to_set().is_equal("{ [i, j] : j = i + 1 }")
-    assert list(flow.image("{ S[3] }")) == list(flow.image("{ [3] }")) == [(4,)]
+    assert list(flow.image("{ S[3] }")) == list(flow.image("i = 3")) == [(4,)]
 
 
 @pytest.mark.parametrize("header", ["[{}] -> [{}]", "S[{}, {}]", "[[{}] -> [{}]]"])
@@ -88,16 +141,107 @@ def test_a_relation_takes_a_set_by_position():
     assert list(same.image("j = 1 and i = 7")) == [(7, 1)]
 
 
+def test_a_strided_optimum_that_isl_gets_only_at_a_second_try():
+    points = parse(
+        "{ [j, a, b, 2, c] : 3b = j + 1 and 3c = j - 2 and j < 3a <= j + 2 and 0 < j <= 10 }"
+    )
+    assert list(points.lexmax()) == [max(points)]
+
+
 def test_lexmin_is_for_each_input():
     pairs = parse("[n] -> { [i] -> [j] : 0 <= i < j < n }")
     assert pairs.lexmin().is_equal("[n] -> { [i] -> [i + 1] : 0 <= i < n - 1 }")
     assert pairs.lexmax().is_equal("[n] -> { [i] -> [n - 1] : 0 <= i < n - 1 }")
 
 
-@pytest.mark.parametrize("text", ["{ [NaN] }", "{ [i] -> [nan] }", "{ [NaN] : NaN > 0 }"])
-def test_nan_is_refused(text):
-    with pytest.raises(ParseError, match="no integer"):
-        parse(text)
+@pytest.mark.parametrize(
+    "text",
+    [
+        "{ [NaN] }",
+        "{ [i] -> [nan] }",
+        "[n] -> { A[*, 0:n] -> B[*] }",
+        "[n] -> { : n > 3 }",
+        "{ [a, b] -> [c, d] : a, b << c, d <<= 3, 4 }",
+        "{ [a, b] -> [c, d] : a, 2b >>= c // 2, d and not (a, b >> d, c) }",
+        "{ [a] -> [a > 0 and a < 5 ? 1 : a < -3 ? a : 3, a % 2 = 0 ? a / 2 : a] }",
+        "{ [a] -> [b] : exists (e = a > 0 ? 1 : 2 : b = e) }",
+        "{ [a] -> [a : a > 0; 2a : a < 5] }",
+        "{ [a] -> [(a : a > 0; 0 : a < -3) + 1] }",
+        "{ [a, b] -> T[a : a > b, 0] }",
+        "{ [a] -> [(2a : a >= 0); 1 : a < 3] }",
+        "[n'] -> { [i] : i < n' }",
+        "[n] -> { [(n : n > 0; 0 : n <= 0):10] }",
+    ],
+)
+def test_the_notation_is_read_as_isl_reads_it(text):
+    ours = affine.parse(text)
+    isls = (islpy.Map if isinstance(ours, Relation) else islpy.Set)(text)
+    for copy in (ours, affine.parse(str(ours)), type(ours).from_islpy(isls)):
+        assert copy.to_islpy().get_space().is_equal(isls.get_space())
+        assert copy.to_islpy().is_equal(isls)
+
+
+def test_a_conditional_value_may_stand_in_any_comparison():
+    assert list(parse("-3 < i < 3 and (i > 0 ? i : -i) != 1 and (1 <= (i < 0 ? 1 : i))")) == [
+        (-2,),
+        (2,),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("{ rat: [i] : 0 < i < 1 }", "rational"),
+        ("{ [a, b] : a, b << 3 }", "lists of one length"),
+        ("{ [a, b] : a, b << a/2, 3 }", "needs integers"),
+        ("{ [a] : a <> 3 }", "expected a name"),
+        ("a >> 1 == 3", "expected a name"),
+        ("{ [a] -> [a > 0 ? 1] }", "expected ':'"),
+    ],
+)
+def test_what_has_no_such_meaning_is_refused(text, cause):
+    with pytest.raises(ParseError, match=cause):
+        affine.parse(text)
+
+
+def test_values_are_printed_in_the_tuples():
+    accesses = UnionRelation.parse(
+        "[n] -> { S[i] -> A[i + 1]; S[i] -> A[0] : i < n; T[i] -> B[i] }"
+    )
+    assert str(accesses) == "[n] -> { S[i] -> A[i + 1]; S[i] -> A[0] : i < n; T[i] -> B[i] }"
+    assert str(accesses.members[1].inverse()) == "[n] -> { B[i] -> T[i] }"
+
+
+ACCESSES = "[n] -> { S[i] -> A[i] : 0 <= i < n; S[i] -> B[j] : 0 <= j <= i < n }"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "answer"),
+    [
+        (("empty", "{ A[i] : 2i = 1; B[3] }"), "nonempty d0=3 in B[d0]"),
+        (("empty", "{ }"), "empty"),
+        (("equal", "{ S[i] -> A[i] }", "{ S[i] -> B[i] }"), "no i=0 d1=0 in S[i] -> A[d1]"),
+        (("equal", "{ A[0]; B[1] }", "{ B[i] : i = 1; A[0] }"), "yes"),
+        (("implies", "{ A[0] }", "{ A[i]; B[i] }"), "yes"),
+        (("tautology", "{ A[i]; B[i] : i != 4 }"), "no i=4 in B[i]"),
+        (("tautology", "{ A[i]; B[i] }", "--given", "{ A[0]; C[] }"), "no in C[]"),
+        (("tautology", ACCESSES, "--given", "[n] -> { S[0] -> A[0] : n > 0 }"), "yes"),
+        (("simplify", "{ A[i] : 1 < i < 2; B[i] : i > 0 and i > 1 }"), "{ B[i] : i >= 2 }"),
+        (("simplify", "[n] -> { A[] : n > 0; B[] }", "--given", "n > 5"), "[n] -> { A[]; B[] }"),
+        (("count", ACCESSES, "--at", "n=4"), "14"),
+        (("count", ACCESSES, "--per-input", "--at", "n=4,i=3"), "S[i] -> 5"),
+        (("count", "[n] -> { [i] : 0 <= i < n }", "--given", "n >= 0"), "n"),
+        (("count", "0 <= i < n", "--at", "n=7", "--given", "n >= 0"), "7"),
+    ],
+)
+def test_the_commands_take_maps_and_unions(arguments, answer):
+    assert cli(*arguments).stdout == answer + "\n"
+
+
+def test_a_union_is_plotted(tmp_path):
+    done = cli("plot", ACCESSES, "--at", "n=4", "-o", tmp_path / "a.svg")
+    assert done.stdout == "14\n"
+    assert 'id="points1"' in (tmp_path / "a.svg").read_text()
 
 
 def test_the_command_tells_a_set_from_a_relation():

@@ -51,12 +51,16 @@ def parameters(function):
     return signature.replace(parameters=bare, return_annotation=signature.empty)
 
 
+def _is_ours(class_):
+    return class_.__module__.startswith("polyir")
+
+
 def python_lines():
     for name, value in public_objects():
         yield f"{name}{parameters(value)}" if inspect.isfunction(value) else name
         if inspect.isclass(value):
             yield from (f"{name}.{field}" for field in getattr(value, "_fields", ()))
-            for member in vars(value):
+            for member in {name for base in value.__mro__ if _is_ours(base) for name in vars(base)}:
                 found = getattr(value, member)
                 if not member.startswith("_") and inspect.isfunction(found):
                     yield f"{name}.{member}{parameters(found)}"

@@ -18,7 +18,7 @@ from polyir.affine.integer_set import IntegerSet, make_set
 from polyir.affine.quantifiers import exists
 from polyir.affine.relation import Relation, make_relation
 from polyir.affine.solve.extent import value_range
-from polyir.affine.spaces import ISL, Space
+from polyir.affine.spaces import BUILT, Space
 from polyir.analysis.loops.nest import Nest
 from polyir.analysis.memory.accesses import Access
 from polyir.analysis.values.integer_model import atoms_of
@@ -47,7 +47,7 @@ def _named(
     names = nest.names(variables + [key for key in keys if nest.is_parameter(key)])
     hidden = exists([key for key in keys if key not in names], condition)
     symbols = tuple([name for key, name in names.items() if key not in variables])
-    space = Space(tuple([names[key] for key in variables]), symbols, ISL)
+    space = Space(tuple([names[key] for key in variables]), symbols, BUILT)
     return space, hidden.substitute({key: variable(name) for key, name in names.items()})
 
 

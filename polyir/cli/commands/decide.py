@@ -4,10 +4,8 @@ from __future__ import annotations
 
 import argparse
 
-from polyir.affine.integer_set import IntegerSet
-from polyir.affine.spaces import BARE
+from polyir.affine.algebra.matching import ONE_ONLY, SECOND_ONLY
 from polyir.cli.queries import SET_HELP, Answer, configure_query, read_argument, search
-from polyir.support.errors import SetError
 
 
 def configure(parser: argparse.ArgumentParser, name: str) -> None:
@@ -22,25 +20,16 @@ def configure(parser: argparse.ArgumentParser, name: str) -> None:
 
 
 def _tautology(options: argparse.Namespace) -> Answer:
-    outside = ~read_argument(options.set)
-    if options.given is not None:
-        outside &= read_argument(options.given, "given")
-    return search(outside, options, "yes", "no")
-
-
-def _operands(options: argparse.Namespace) -> tuple[IntegerSet, IntegerSet]:
-    first, second = read_argument(options.first, "A"), read_argument(options.second, "B")
-    ours, theirs = first._space, second._space
-    if BARE not in (ours.notation, theirs.notation) and (ours.inputs < 0) != (theirs.inputs < 0):
-        raise SetError(f"one is a set and the other a relation: {ours.header()}, {theirs.header()}")
-    return first, second
+    points = read_argument(options.set)
+    given = "true" if options.given is None else read_argument(options.given, "given")
+    return search(points._combined(given, SECOND_ONLY), options, "yes", "no")
 
 
 def _implies(options: argparse.Namespace) -> Answer:
-    first, second = _operands(options)
+    first, second = read_argument(options.first, "A"), read_argument(options.second, "B")
     return search(first - second, options, "yes", "no")
 
 
 def _equal(options: argparse.Namespace) -> Answer:
-    first, second = _operands(options)
-    return search((first - second) | (~first & second), options, "yes", "no")
+    first, second = read_argument(options.first, "A"), read_argument(options.second, "B")
+    return search(first._combined(second, ONE_ONLY), options, "yes", "no")

@@ -7,7 +7,7 @@ import os
 import sys
 from typing import TextIO
 
-from polyir.affine.integer_set import IntegerSet
+from polyir.affine.points import parse
 from polyir.cli.common import (
     BAD_INPUT,
     DONE,
@@ -99,7 +99,7 @@ def _holds_query(line: str) -> bool:
 
 def _answer_line(line: str, name: str, number: int, options: argparse.Namespace) -> Answer:
     try:
-        return search(IntegerSet.parse(line), options, "empty", "nonempty")
+        return search(parse(line), options, "empty", "nonempty")
     except ParseError as error:
         print(ParseError(error.message, name, number, error.column, error.excerpt), file=sys.stderr)
         return {"answer": "error", "witness": None, "reason": error.message, "column": error.column}

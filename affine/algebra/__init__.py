@@ -1,0 +1,1 @@
+"""Operations on sets and relations, below their public classes."""
