@@ -75,6 +75,8 @@ def _monomials(terms: list[Part]) -> int:
 
 def _formula(terms: list[Part], symbols: list[str], maker: NodeMaker, effort: Effort) -> Any:
     """Return the total of some terms as one list of cases, or as a sum if that is much shorter."""
+    if effort.given and len(terms) == 1:
+        terms = [_without_idle_rows(terms[0], effort)]
     cases = _cases(terms, symbols, length_of(terms), effort) if len(terms) > 1 else None
     if cases is None or _length(cases) > _SHORT:
         apart = [Part([], term.rows, respelled(term.weight, term.rows, effort)) for term in terms]
@@ -82,6 +84,21 @@ def _formula(terms: list[Part], symbols: list[str], maker: NodeMaker, effort: Ef
             lone = [Case([term.rows], term.weight) for term in apart if term.weight.terms]
             return sum_of([_piecewise([case], maker) for case in lone])
     return _piecewise(cases, maker)
+
+
+def _without_idle_rows(term: Part, effort: Effort) -> Part:
+    """Drop each row that fails only where the weight is 0 anyway, as `n >= 1` given `n >= 0`."""
+    rows = term.rows
+    for row in term.rows:
+        others = [each for each in rows if each is not row]
+        plain = [atom for atom in row.atoms if not atom.operands]
+        if plain and effort.point([*others, row.scaled(-1).shifted(-2)]) is None:
+            factor = row.coefficient(plain[0].key)
+            rest = from_atom(plain[0]).scaled(factor).minus(row).shifted(-1)
+            edge = rest.scaled(1 if factor > 0 else -1)
+            if not term.weight.substitute(plain[0].key, edge, abs(factor)).terms:
+                rows = others
+    return Part(term.names, rows, term.weight)
 
 
 def _cases(terms: list[Part], symbols: list[str], length: int, effort: Effort) -> list[Case] | None:
