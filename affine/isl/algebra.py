@@ -6,7 +6,7 @@ from polyir.affine.algebra.conjunctions import alternatives, is_linear
 from polyir.affine.conditions import FALSE, AllOf, Condition, Junction, all_of, any_of, equal
 from polyir.affine.expr import Expr, variable
 from polyir.affine.isl.text import IslText, as_matrices
-from polyir.affine.notation.isl_reader import IslReader
+from polyir.affine.notation.isl_reader import answer_reader
 from polyir.affine.quantifiers import Exists
 from polyir.affine.spaces import renaming
 from polyir.support.errors import UndecidedError
@@ -62,7 +62,7 @@ def lexmin(
     answer = call_isl("lexmin", (_text(condition, dims, symbols, deadline),), deadline)
     if answer is None:
         return None
-    names, pieces = IslReader(answer, "<isl>").read_function()
+    names, pieces = answer_reader(answer).read_function()
     ours = renaming(names, tuple(symbols))
     return [
         (domain.substitute(ours), [value.substitute(ours) for value in values])
@@ -98,7 +98,7 @@ def _transformed(
     from polyir.affine.isl.gateway import call_isl
 
     texts = tuple([_text(condition, dims, [], deadline) for condition in inputs])
-    members = IslReader(call_isl(operation, texts, deadline), "<isl>").read()[1]
+    members = answer_reader(call_isl(operation, texts, deadline)).read()[1]
     condition = members[0].over(tuple(dims)) if members else FALSE
     if condition.quantifier_depth():
         raise UndecidedError("isl could not remove a quantifier")

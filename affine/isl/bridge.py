@@ -12,7 +12,7 @@ from polyir.affine.arguments import as_names
 from polyir.affine.conditions import Condition
 from polyir.affine.expr import is_semi_affine, variable
 from polyir.affine.isl.text import IslText
-from polyir.affine.notation.reading import read_set
+from polyir.affine.notation.isl_reader import answer_reader
 from polyir.affine.spaces import NO_TUPLE, Space, TupleSpace, space_of
 from polyir.support.errors import ArgumentTypeError, SetError
 from polyir.support.interrupts import uninterrupted
@@ -120,7 +120,8 @@ def from_islpy(value: Any) -> tuple[Space, Condition]:
     given = [value.get_dim_name(kind, k) for kind in kinds for k in range(value.dim(kind))]
     count = value.dim(_PARAMETER)
     names = _usable(given, count)
-    read, condition = read_set(str(_anonymous(value.wrap() if is_map else value)), "<isl>")
+    (member,) = answer_reader(str(_anonymous(value.wrap() if is_map else value))).read()[1]
+    read, condition = member.space, member.condition
     values = dict(zip(read.symbols + read.dims, map(variable, names), strict=True))
     space = space_of(tuple(names[count:]), tuple(names[:count]), sides)
     return space, condition.substitute(values)

@@ -6,7 +6,7 @@ from polyir.affine.algebra.members import Member
 from polyir.affine.isl.algebra import with_open_quantifiers
 from polyir.affine.isl.gateway import call_isl
 from polyir.affine.isl.text import IslText, with_parameters
-from polyir.affine.notation.isl_reader import IslReader
+from polyir.affine.notation.isl_reader import answer_reader
 from polyir.affine.spaces import Space, TupleSpace, distinct, renaming, space_of
 
 
@@ -40,7 +40,7 @@ class UnionText:
 
     def read(self, text: str) -> list[Member]:
         """Return the members of isl's answer, whose tuples must be among those written."""
-        names, members = IslReader(text, "<isl>").read()
+        names, members = answer_reader(text).read()
         symbols = tuple([self._symbols[int(name[1:])] for name in names])
         found: list[Member] = []
         for member in sorted(members, key=lambda m: [int(s.name[1:]) for s in m.space.sides()]):

@@ -54,7 +54,10 @@ def lexmin(isl: Any, text: str, is_retry: bool = False) -> str | None:
         if is_retry:
             raise
     # isl trips over some strided sets in one form, and not in another.
-    return lexmin(isl, str(points.detect_equalities()), True)
+    text = str(points.detect_equalities())
+    if not isl.Set(text).is_equal(points):
+        raise isl.Error("it misprinted a set")
+    return lexmin(isl, text, True)
 
 
 def minimum(isl: Any, text: str) -> int | None:

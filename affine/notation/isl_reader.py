@@ -17,6 +17,11 @@ from polyir.support.names import NameTable
 
 _DEFAULT_NAME: Final = re.compile(r"d[0-9]+_*")
 _MOST_CASES: Final = 200
+_SQUARE: Final = re.compile(r"[\[\]]|#[^\n]*")
+_ARROW: Final = re.compile(r"(?:\s|#[^\n]*)*+->")
+_ORDER: Final = r" [<>]=? "
+_TERM: Final = r"(?:[^ <>=:;]++| (?!and |or |[<>]))++"
+_MISPRINT: Final = re.compile(rf"{_ORDER}(?=(?:{_TERM}{_ORDER})+({_TERM}){_ORDER})")
 
 
 class IslReader(FormulaReader):
@@ -118,7 +123,14 @@ class IslReader(FormulaReader):
     def _sees_nested_tuple(self) -> bool:
         if self.kind == lexer.WORD:
             return self.following_character() == "["
-        return self.kind == lexer.OPEN_SQUARE and not self.text.startswith("(", self.end)
+        if self.kind != lexer.OPEN_SQUARE:
+            return False
+        depth = 0  # Without an arrow after it, `[i/2]` is isl's old spelling of floor.
+        for found in _SQUARE.finditer(self.text, self.start):
+            depth += 1 if found.group() == "[" else -1 if found.group() == "]" else 0
+            if depth == 0:
+                return _ARROW.match(self.text, found.end()) is not None
+        return True
 
     def _element(self) -> None:
         """Read one element of a tuple, such as `i`, `i = 0:7`, `2i`, `0:` or `*`."""
@@ -195,6 +207,19 @@ class IslReader(FormulaReader):
             if len(cases) > _MOST_CASES:
                 raise self.error(f"this value has over {_MOST_CASES} cases", start)
         return self.cases().choice([case[0] for case in cases], [case[1] for case in cases])
+
+
+def answer_reader(text: str) -> IslReader:
+    """Return a reader of a text that isl printed.
+
+    isl may print three or more bounds on one term as a chain: `a > b <= i <= c` for
+    `a > i and b <= i <= c`. It would not read that back as it was, so the chain is cut here.
+    """
+    return IslReader(_MISPRINT.sub(_cut_chain, text), "<isl>")
+
+
+def _cut_chain(found: re.Match[str]) -> str:
+    return f"{found.group()}{found.group(1)} and "
 
 
 def _with_piece(

@@ -7,6 +7,8 @@ import pytest
 
 from polyir import ParseError, affine
 from polyir.affine import IntegerSet, Relation, SetError, SpaceWarning, UnionRelation, UnionSet
+from polyir.affine.notation.isl_reader import answer_reader
+from polyir.affine.points import wrap
 from support.running import cli
 
 parse = IntegerSet.parse
@@ -161,6 +163,7 @@ def test_lexmin_is_for_each_input():
         "{ [i] -> [nan] }",
         "[n] -> { A[*, 0:n] -> B[*] }",
         "[n] -> { : n > 3 }",
+        "[n] -> { [[(n + 1) mod 3] -> B[]] }",
         "{ [a, b] -> [c, d] : a, b << c, d <<= 3, 4 }",
         "{ [a, b] -> [c, d] : a, 2b >>= c // 2, d and not (a, b >> d, c) }",
         "{ [a] -> [a > 0 and a < 5 ? 1 : a < -3 ? a : 3, a % 2 = 0 ? a / 2 : a] }",
@@ -247,3 +250,18 @@ def test_a_union_is_plotted(tmp_path):
 def test_the_command_tells_a_set_from_a_relation():
     done = cli("equal", "{ [i] -> [j] }", "{ [i, j] }")
     assert (done.returncode, done.stdout) == (2, "")
+
+
+def test_bounds_that_isl_prints_as_one_long_chain_keep_their_meaning():
+    points = "{ [a, b, c, d] : b < -a and -2 <= c <= a and d >= 0 }"
+    given = "{ [a, b, c, d] : c = b - 1 and -1 <= d <= 3 }"
+    assert (parse(points).simplify(given) & given).is_equal(parse(points) & given)
+    theirs = islpy.Set(points).detect_equalities().gist(islpy.Set(given))
+    assert IntegerSet.from_islpy(theirs).to_islpy().is_equal(theirs)
+    text = "{ [a, b] : (a > 0 <= 9 >= 2b <= (a) mod 7 and a < 20) or 3 <= a <= 4 }"
+    meant = "{ [a, b] : (a > 2b and 0 <= 2b <= 9, a mod 7 and a < 20) or 3 <= a <= 4 }"
+    assert wrap(answer_reader(text).read()[1][0]).is_equal(meant)
+
+
+def test_square_brackets_without_an_arrow_round_down():
+    assert list(parse("[n] -> { [[(n + 1)/2], [n/3]] }").fix(n=7)) == [(4, 2)]
