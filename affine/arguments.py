@@ -44,6 +44,13 @@ def as_point(names: list[str], values: tuple[Any, ...], named: dict[str, Any]) -
     return {name: as_integer(value) for name, value in point.items()}
 
 
+def as_values(values: Any, named: dict[str, Any]) -> dict[str, int]:
+    """Return the integer that a mapping, if there is one, or a keyword gives each name."""
+    if values and not hasattr(values, "keys"):
+        raise ArgumentTypeError(f"expected values by name, as in n=8, not {type(values).__name__}")
+    return {str(name): as_integer(n) for name, n in {**(values or {}), **named}.items()}
+
+
 def require_declared(used: Iterable[str], declared: Container[str]) -> None:
     """Raise SetError for the first name in `used` that is not in `declared`."""
     for name in used:

@@ -12,9 +12,9 @@ from polyir.affine.algebra.members import Member
 from polyir.affine.algebra.questions import with_more_symbols
 from polyir.affine.arguments import (
     Names,
-    as_integer,
     as_names,
     as_text,
+    as_values,
     new_solver,
     require_declared,
 )
@@ -216,7 +216,7 @@ class IntegerSet(Single):
         self, values: Mapping[Any, SupportsIndex] | None = None, /, **named: SupportsIndex
     ) -> IntegerSet:
         """Return the slice where some dimensions or symbols have these values, without them."""
-        fixed = {str(k): constant(as_integer(v)) for k, v in {**(values or {}), **named}.items()}
+        fixed = {name: constant(n) for name, n in as_values(values, named).items()}
         return make_set(self._space.without(self._known(fixed)), self._condition.substitute(fixed))
 
     def project(self, dims: Names) -> IntegerSet:

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Self, Supp
 from polyir.affine.algebra import matching, questions, relations
 from polyir.affine.algebra.members import Member, united
 from polyir.affine.algebra.optima import optimal_pieces, optimum
-from polyir.affine.arguments import Immutable, Names, as_integer, as_names, as_text, new_solver
-from polyir.affine.conditions import Condition
+from polyir.affine.arguments import Immutable, Names, as_names, as_text, as_values, new_solver
+from polyir.affine.conditions import FALSE, Condition
 from polyir.affine.isl.algebra import without_quantifiers
 from polyir.affine.notation.reading import read_members
 from polyir.affine.solve.solver import DEFAULT_TIMEOUT, Solver
@@ -72,13 +72,15 @@ class Points(Immutable):
         if type(other) is type(self):
             return other
         found = as_points(other)
+        if isinstance(other, str):
+            found = beside(found, self)
         if (
             isinstance(other, str)
             and isinstance(found, Single)
             and type(self) is _class_of(False, False)
         ):
             return self._like(found._members())  # An IntegerSet may have an arrow.
-        if found._is_relation != self._is_relation:
+        if found._has_arrow() != self._has_arrow():
             for ours in self._members()[:1]:
                 for theirs in found._members()[:1]:
                     matching.require_same_kind(ours.space, theirs.space)
@@ -187,8 +189,7 @@ class Points(Immutable):
 
         A symbol is then gone. A dimension stays, as the tuples would change without it.
         """
-        fixed = {str(name): as_integer(n) for name, n in {**(values or {}), **named}.items()}
-        members = self._members()
+        fixed, members = as_values(values, named), self._members()
         known = {*self.symbols, *[name for member in members for name in member.space.dims]}
         if unknown := set(fixed) - known:
             raise SetError(f"there is no dimension or symbol called '{min(unknown)}'")
@@ -229,8 +230,11 @@ class Points(Immutable):
         members = [operation(ours, theirs) for ours, theirs in pairs]
         return union_of(joined(self.symbols, other.symbols), members, is_relation)
 
+    def _has_arrow(self) -> bool:
+        return self._is_relation or (isinstance(self, Single) and self._space.inputs >= 0)
+
     def _same_kind(self, operand: object) -> Points:
-        return as_points(operand, self._is_relation)
+        return as_points(operand, self._has_arrow())
 
     def product(self, other: Operand) -> Any:
         """Return `[A -> B]` for two sets, and `[A -> C] -> [B -> D]` for `A -> B` and `C -> D`."""
@@ -381,6 +385,8 @@ def wrap(member: Member) -> Any:
 
 def union_of(symbols: tuple[str, ...], members: list[Member], is_relation: bool) -> Any:
     """Return the UnionSet or the UnionRelation of some members. Pickles name this function."""
+    if members:  # An empty operand may have been of the other kind.
+        is_relation = members[0].space.inputs >= 0
     made = object.__new__(_class_of(is_relation, True))
     made._symbols, made._parts = united(symbols, members)
     return made
@@ -389,17 +395,29 @@ def union_of(symbols: tuple[str, ...], members: list[Member], is_relation: bool)
 def parse(text: str, *, symbols: Names = (), filename: str = "<set>") -> Any:
     """Read text in any notation, as an IntegerSet, a Relation, a UnionSet or a UnionRelation.
 
-    The names in `symbols` become symbols.
+    The names in `symbols` become symbols. A flat set loses such a dimension; in any other, it
+    stays, equal to the symbol.
 
     >>> parse("{ S[i] -> A[i + 1]; T[i] -> A[i] }").inverse()
     UnionRelation.parse('{ A[d1] -> S[i] : i = d1 - 1; A[i] -> T[i] }')
     """
     declared, members = read_members(as_text(text), str(filename))
     if symbols:
-        members = [questions.with_more_symbols(member, as_names(symbols)) for member in members]
+        # Without a dimension, the tuples would be other ones, and those of a union could merge.
+        is_flat = len(members) == 1 and members[0].space.is_plain()
+        declare = questions.with_more_symbols if is_flat else questions.tied_to_symbols
+        members = [declare(member, as_names(symbols)) for member in members]
     if len(members) == 1:
         return wrap(members[0])
     return union_of(declared, members, bool(members) and members[0].space.inputs >= 0)
+
+
+def beside(points: Points, other: Points) -> Points:
+    """Return `points`; but `{ }`, which has no space, as empty in that of a single `other`."""
+    if not isinstance(other, Single) or points._members():
+        return points
+    space = other._member().with_symbols(joined(other.symbols, points.symbols)).space
+    return other._like([Member(space, FALSE)])
 
 
 def as_points(value: object, is_relation: bool | None = None) -> Points:
@@ -407,7 +425,7 @@ def as_points(value: object, is_relation: bool | None = None) -> Points:
     found = parse(value) if isinstance(value, str) else value
     if not isinstance(found, Points):
         raise not_a_set(value, "relation" if is_relation else "set")
-    if is_relation is not None and is_relation != found._is_relation:
+    if is_relation is not None and is_relation != found._has_arrow():
         for member in found._members()[:1]:
             if (member.space.inputs >= 0) != is_relation:
                 kinds = ("relation", "set") if is_relation else ("set", "relation")

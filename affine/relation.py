@@ -12,7 +12,16 @@ from polyir.affine.conditions import FALSE, Condition
 from polyir.affine.integer_set import IntegerSet, make_set
 from polyir.affine.notation.reading import read_set
 from polyir.affine.notation.writing import write_union
-from polyir.affine.points import Operand, Points, Single, SolverName, as_points, union_of, wrap
+from polyir.affine.points import (
+    Operand,
+    Points,
+    Single,
+    SolverName,
+    as_points,
+    beside,
+    union_of,
+    wrap,
+)
 from polyir.affine.solve.solver import DEFAULT_TIMEOUT
 from polyir.affine.spaces import BUILT, Space, TupleSpace, joined, space_of
 from polyir.support.errors import ArgumentTypeError, SetError, error_at
@@ -57,6 +66,8 @@ class Pairs(Points):
 
     def _restricted(self, operand: Operand, side: int) -> Any:
         points = as_points(operand, False)
+        if isinstance(operand, str) and not points._members():
+            points = beside(points, self.domain() if side == INPUT else self.range())
         if isinstance(self, Single) and isinstance(points, Single):
             return wrap(relations.restricted(self._member(), points._member(), side))
         members = relations.all_restricted(self._members(), points._members(), side)

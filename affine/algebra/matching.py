@@ -16,6 +16,7 @@ from polyir.affine.spaces import (
     BARE,
     ISL,
     MLIR,
+    NO_TUPLE,
     Space,
     TupleSpace,
     are_same,
@@ -156,6 +157,10 @@ def matched(first: Member, second: Member) -> tuple[Space, Condition, Condition]
         return _by_position(first, second)
     if not (ours.is_plain() or ours.fits_any()) and are_same(ours.sides(), theirs.sides()):
         return _by_position(first, second)
+    if ours.label == NO_TUPLE and not (theirs.is_plain() or theirs.fits_any()):
+        return _by_position(spread_over([first], [second])[0], second)
+    if theirs.label == NO_TUPLE and not (ours.is_plain() or ours.fits_any()):
+        return _by_position(first, spread_over([second], [first])[0])
     if ours.dims == theirs.dims and ours.symbols == theirs.symbols and theirs.is_plain():
         if not ours.fits_any():
             return ours, first.condition, second.condition
@@ -226,7 +231,7 @@ def spread_over(members: list[Member], others: list[Member]) -> list[Member]:
     if len(members) != 1 or not members[0].space.fits_any():
         return members
     only = members[0]
-    if only.space.notation != BARE and all(other.space.fits_any() for other in others):
+    if not others or (only.space.notation != BARE and all(o.space.fits_any() for o in others)):
         return members
     require_unambiguous(only.space, [other.space for other in others])
     copies: list[Member] = []

@@ -83,6 +83,15 @@ def with_more_symbols(member: Member, names: tuple[str, ...]) -> Member:
     return Member(rest.over(rest.dims, joined(space.symbols, names)), member.condition)
 
 
+def tied_to_symbols(member: Member, names: tuple[str, ...]) -> Member:
+    """Return a member in the same tuples, whose dimensions of these names equal new symbols."""
+    old, made = member.space.dims, member.with_symbols(joined(member.space.symbols, names))
+    ties: list[Condition] = [
+        equal(value, variable(name)) for name, value in renaming(old, made.space.dims).items()
+    ]
+    return Member(made.space, all_of([*ties, member.condition]))
+
+
 def counted(
     members: list[Member], symbols: tuple[str, ...], given: list[Member], solver: Solver
 ) -> Any:
@@ -131,4 +140,10 @@ def on_inputs(inputs: Space, given: list[Member]) -> list[Member]:
     if len(given) == 1 and given[0].space.fits_any():
         return given
     matches = [each for each in given if each.space.key() == inputs.key()]
+    for each in matches:
+        for name in each.condition.variables():
+            if name in inputs.dims and name in each.space.symbols:
+                raise SetError(
+                    f"'{name}' is an input of the relation, but a symbol of what is given"
+                )
     return [Member(inputs, each.over(inputs.dims)) for each in matches]

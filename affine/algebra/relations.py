@@ -76,6 +76,12 @@ def restricted(pairs: Member, points: Member, side: int) -> Member:
         return Member(pairs.space, all_of([inside, pairs.condition]))
     if theirs.notation != BARE and not may_match(ours, space, tuple_of(theirs), theirs):
         return Member(space, FALSE)
+    for name in theirs.dims if theirs.notation == BARE else ():
+        if name in dims_of(space, 1 - side):
+            kinds = ("input", "output") if side == INPUT else ("output", "input")
+            raise SetError(
+                f"a condition on {kinds[0]}s cannot use the {kinds[1]} '{name}'; use '&'"
+            )
     merged, values = align(side_of(space, side), theirs, True)
     if len(merged.dims) != len(own):
         raise SetError(f"the set has more dimensions than [{', '.join(own)}]")

@@ -6,7 +6,7 @@ from polyir.affine.algebra import matching, questions, relations
 from polyir.affine.algebra.loop_text import LANGUAGES, write_loops
 from polyir.affine.algebra.members import Member, united
 from polyir.affine.algebra.relations import INPUT, OUTPUT
-from polyir.affine.conditions import all_of, equal
+from polyir.affine.conditions import TRUE, all_of, equal
 from polyir.affine.expr import ZERO, constant, variable
 from polyir.affine.isl.gateway import call_isl
 from polyir.affine.isl.unions import UnionText
@@ -26,6 +26,8 @@ def scanned(
     if schedule is None:
         timed = [_without_time(member) for member in points]
     else:
+        if len(points) == 1 == len(schedule) and not _are_typed(points + schedule):
+            points, schedule = _in_one_tuple(points[0], schedule[0])
         timed = _scheduled(points, schedule, solver)
     symbols, timed = united((), timed)
     numbers = {member.space.key(): number for number, member in enumerate(points)}
@@ -49,13 +51,20 @@ def _without_time(points: Member) -> Member:
     return points.with_sides((relations.tuple_of(points.space), TupleSpace("", 0)))
 
 
+def _in_one_tuple(points: Member, schedule: Member) -> tuple[list[Member], list[Member]]:
+    """Return both with the same tuple for the points, if one has a flat one that stands for any."""
+    side, (own, time) = relations.tuple_of(points.space), schedule.space.sides()
+    if side.is_plain() and points.space.notation != ISL:
+        everywhere = relations.restricted(Member(schedule.space, TRUE), points, INPUT)
+        side = TupleSpace("", own.size)
+        points = relations.projected(everywhere, INPUT).with_sides((side,))
+    elif not own.is_plain() or own.size != side.size or schedule.space.notation == ISL:
+        side = own
+    return [points], [schedule.with_sides((side, time))]
+
+
 def _scheduled(points: list[Member], schedule: list[Member], solver: Solver) -> list[Member]:
     """Return the schedule on the points, each of which must have just one time."""
-    if len(points) == 1 == len(schedule) and not _are_typed(points + schedule):
-        side = relations.tuple_of(points[0].space)
-        only = relations.restricted(schedule[0], points[0], INPUT)
-        schedule = [only.with_sides((side, only.space.sides()[OUTPUT]))]
-        points = [points[0].with_sides((side,))]
     points = united((), points)[1]
     timed = relations.all_restricted(united((), schedule)[1], points, INPUT)
     names = sorted({member.space.sides()[OUTPUT].name for member in timed})

@@ -50,7 +50,7 @@ class IslReader(FormulaReader):
             is_relation = is_relation if spaces else space.inputs >= 0
             if is_relation != (space.inputs >= 0):
                 raise self.error("a union cannot hold both sets and relations", start)
-            if self.accept(lexer.COLON) and self.kind not in (lexer.CLOSE_CURLY, lexer.SEMICOLON):
+            if self._opens_condition():
                 self._bounds.append(self.formula())
             piece = self._bounds[0] if len(self._bounds) == 1 else all_of(self._bounds)
             if not spaces and self.kind == lexer.CLOSE_CURLY:  # One piece needs no key.
@@ -81,10 +81,14 @@ class IslReader(FormulaReader):
             while not self.accept(lexer.CLOSE_SQUARE):
                 self.accept(lexer.COMMA)
                 values.append(floor_divide(FLOORDIV, self.expression(), self.denominator))
-            pieces.append((self.formula() if self.accept(lexer.COLON) else TRUE, values))
+            pieces.append((self.formula() if self._opens_condition() else TRUE, values))
             self.accept(lexer.SEMICOLON)
         self.expect(lexer.CLOSE_CURLY)
         return symbols, pieces
+
+    def _opens_condition(self) -> bool:
+        """Read any colon after a piece's tuples. isl may print nothing after it."""
+        return self.accept(lexer.COLON) and self.kind not in (lexer.CLOSE_CURLY, lexer.SEMICOLON)
 
     def _parameters(self) -> tuple[str, ...]:
         if self.kind == lexer.OPEN_SQUARE:

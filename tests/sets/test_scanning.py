@@ -6,7 +6,7 @@ import subprocess
 import pytest
 from hypothesis import settings
 
-from polyir.affine import IntegerSet, SetError, UnboundedError, parse
+from polyir.affine import IntegerSet, Relation, SetError, UnboundedError, parse
 from support.outside import need
 from support.running import cli
 from support.unions import N, random_union
@@ -90,13 +90,19 @@ def test_any_set_can_be_scanned():
     for points, schedule, expected in (
         ("0 <= i < 2", "{ [i] -> [-i] }", [(1,), (0,)]),
         (IntegerSet("i", "0 <= i < 2"), "{ T[i] -> [-i] }", [(1,), (0,)]),
+        ("0 <= j < 2 and i = 7", "{ [i, j] -> [-j] }", [(7, 1), (7, 0)]),
+        ("0 <= i < n", "{ [i] -> [-i] }", [(1,), (0,)]),
+        ("(d0)[s0] : (d0 >= 0, s0 - d0 >= 1)", "[n] -> { [i] -> [n - i] }", [(1,), (0,)]),
+        (Relation("i", "j", "0 <= i < j = 2"), "{ [[i] -> [j]] -> [-i] }", [(1, 2), (0, 2)]),
+        ("{ S[0:1] }", Relation("i", "t", "t = -i"), [(1,), (0,)]),
         ("{ A[i] -> B[i + 5] : 0 <= i < 2 }", None, [(0, 5), (1, 6)]),
         ("{ [i] : false }", None, []),
         ("{ }", None, []),
         ("{ : }", None, [()]),
     ):
         found = parse(points) if isinstance(points, str) else points
-        assert [at for _, at in visited(found.scan(schedule, language="python"))] == expected
+        code = found.scan(schedule, language="python")
+        assert [at for _, at in visited(code, n=2)] == expected
 
 
 @pytest.mark.parametrize(

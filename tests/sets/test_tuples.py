@@ -7,8 +7,10 @@ import pytest
 
 from polyir import ParseError, affine
 from polyir.affine import IntegerSet, Relation, SetError, SpaceWarning, UnionRelation, UnionSet
+from polyir.affine.conditions import TRUE
 from polyir.affine.notation.isl_reader import answer_reader
 from polyir.affine.points import wrap
+from polyir.support.errors import ArgumentTypeError
 from support.running import cli
 
 parse = IntegerSet.parse
@@ -223,6 +225,13 @@ ACCESSES = "[n] -> { S[i] -> A[i] : 0 <= i < n; S[i] -> B[j] : 0 <= j <= i < n }
     [
         (("empty", "{ A[i] : 2i = 1; B[3] }"), "nonempty d0=3 in B[d0]"),
         (("empty", "{ }"), "empty"),
+        (("tautology", "{ }"), "no"),
+        (("equal", "{ }", "i = 1"), "no i=1"),
+        (("implies", "i = 1", "{ }"), "no i=1"),
+        (
+            ("count", "{ A[i, j] : 0 <= j < i; B[i, j] : 0 <= j < i }", "--symbols=i", "--at=i=3"),
+            "6",
+        ),
         (("equal", "{ S[i] -> A[i] }", "{ S[i] -> B[i] }"), "no i=0 d1=0 in S[i] -> A[d1]"),
         (("equal", "{ A[0]; B[1] }", "{ B[i] : i = 1; A[0] }"), "yes"),
         (("implies", "{ A[0] }", "{ A[i]; B[i] }"), "yes"),
@@ -265,3 +274,57 @@ def test_bounds_that_isl_prints_as_one_long_chain_keep_their_meaning():
 
 def test_square_brackets_without_an_arrow_round_down():
     assert list(parse("[n] -> { [[(n + 1)/2], [n/3]] }").fix(n=7)) == [(4, 2)]
+
+
+@pytest.mark.parametrize("text", ["i > 0", "[n] -> { : n > 0 }", "{ [i] }", "{ A[i] -> B[j] }"])
+def test_only_what_is_empty_equals_an_empty_union(text):
+    points = affine.parse(text)
+    for nothing in ("{ }", UnionSet(), UnionRelation()):
+        assert not points.implies(nothing)
+        assert not points.is_equal(nothing)
+        assert (points & nothing).is_empty()
+        for same in (points | nothing, points - nothing):
+            assert not same.is_empty()
+            assert type(same).parse(str(same)).is_equal(same)
+    assert not UnionSet().is_equal(points)
+    assert type(points | "{ }") is type(points - "[m] -> { }") is type(points)
+
+
+def test_the_image_of_nothing_is_a_set():
+    assert list(Relation.parse("{ [i] -> [j] }").image("{ }")) == []
+
+
+def test_a_dimension_that_becomes_a_symbol_stays_in_a_tuple_that_is_not_flat():
+    found = affine.parse("{ A[i] -> B[j] : j < i; A[i] -> C[i] }", symbols="i")
+    assert found.is_equal("[i] -> { A[i] -> B[j] : j < i; A[i] -> C[i] }")
+    assert affine.parse("{ [i, j] : j < i }", symbols="i").dims == ("j",)
+
+
+def test_a_condition_on_symbols_captures_no_dimension():
+    positive = affine.parse("[n] -> { : n > 0 }")
+    for tuples in ("A[n]", "A[n] -> B[j]"):
+        points = affine.parse(f"{{ {tuples} : n < 0 }}")
+        for both in (points & positive, positive & points):
+            assert both.is_equal(f"[n] -> {{ {tuples.replace('n', 'i')} : i < 0 < n }}")
+    pairs = Relation.parse("{ S[i] -> A[j] : 0 <= j < i }")
+    with pytest.raises(SetError, match="'i' is an input of the relation"):
+        pairs.count_outputs("[i] -> { S[a] : a < i }")
+    with pytest.raises(SetError, match="cannot use the output 'j'"):
+        pairs.restrict("j < 5")
+
+
+def test_a_set_with_an_arrow_is_an_operand_of_relations():
+    pairs = parse("{ [i] -> [i + 1] }")
+    assert pairs.product(pairs).is_equal("{ [[i] -> [k]] -> [[i + 1] -> [k + 1]] }")
+    for operation in (pairs.product, pairs.lex_lt):
+        with pytest.raises(ArgumentTypeError, match="expected a relation"):
+            operation("{ [i] }")
+    with pytest.raises(SetError, match="one is a set and the other a relation"):
+        pairs | UnionSet("{ A[0]; B[] }")
+    with pytest.raises(ArgumentTypeError, match="values by name"):
+        pairs.fix(3)
+
+
+def test_a_piece_of_isls_function_may_have_an_empty_condition():
+    ((where, (value,)),) = answer_reader("[n] -> { [((1 + 2n) mod 3)] :  }").read_function()[1]
+    assert (where, value.evaluate({"n": 2})) == (TRUE, 2)

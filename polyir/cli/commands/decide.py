@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import argparse
 
-from polyir.affine.algebra.matching import ONE_ONLY, SECOND_ONLY
+from polyir.affine.algebra.matching import FIRST_ONLY, ONE_ONLY, SECOND_ONLY
+from polyir.affine.points import Points, beside
 from polyir.cli.queries import SET_HELP, Answer, configure_query, read_argument, search
 
 
@@ -21,15 +22,20 @@ def configure(parser: argparse.ArgumentParser, name: str) -> None:
 
 def _tautology(options: argparse.Namespace) -> Answer:
     points = read_argument(options.set)
-    given = "true" if options.given is None else read_argument(options.given, "given")
-    return search(points._combined(given, SECOND_ONLY), options, "yes", "no")
+    given = read_argument("true" if options.given is None else options.given, "given")
+    return _refuted(points, given, SECOND_ONLY, options)
 
 
 def _implies(options: argparse.Namespace) -> Answer:
     first, second = read_argument(options.first, "A"), read_argument(options.second, "B")
-    return search(first - second, options, "yes", "no")
+    return _refuted(first, second, FIRST_ONLY, options)
 
 
 def _equal(options: argparse.Namespace) -> Answer:
     first, second = read_argument(options.first, "A"), read_argument(options.second, "B")
-    return search(first._combined(second, ONE_ONLY), options, "yes", "no")
+    return _refuted(first, second, ONE_ONLY, options)
+
+
+def _refuted(first: Points, second: Points, how: str, options: argparse.Namespace) -> Answer:
+    against = beside(first, second)._combined(beside(second, first), how)
+    return search(against, options, "yes", "no")
