@@ -8,6 +8,7 @@ import pytest
 from polyir import ParseError, affine
 from polyir.affine import IntegerSet, Relation, SetError, SpaceWarning, UnionRelation, UnionSet
 from polyir.affine.conditions import TRUE
+from polyir.affine.expr import constant
 from polyir.affine.notation.isl_reader import answer_reader
 from polyir.affine.points import wrap
 from polyir.support.errors import ArgumentTypeError
@@ -327,4 +328,4 @@ def test_a_set_with_an_arrow_is_an_operand_of_relations():
 
 def test_a_piece_of_isls_function_may_have_an_empty_condition():
     ((where, (value,)),) = answer_reader("[n] -> { [((1 + 2n) mod 3)] :  }").read_function()[1]
-    assert (where, value.evaluate({"n": 2})) == (TRUE, 2)
+    assert (where, value.substitute({"n": constant(2)})) == (TRUE, constant(2))
