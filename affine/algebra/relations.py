@@ -251,16 +251,17 @@ def ordered(first: Member, second: Member, is_less: bool, or_equals: bool) -> Me
 
 def clashes(members: list[Member], side: int) -> list[Member]:
     """Return sets that are all empty just if no two pairs differ on this side alone."""
-    turned = [each if side == INPUT else inverse(each) for each in members]
+    groups: dict[str, list[Member]] = {}
     found: list[Member] = []
-    for index, first in enumerate(turned):
-        for second in turned[index:]:
-            if first.space.sides()[OUTPUT].is_same(second.space.sides()[OUTPUT]):
-                own, twins = dims_of(first.space, INPUT), _hidden(second.space.inputs)
-                both = [first.condition, second.over(twins + dims_of(first.space, OUTPUT))]
-                if second is first:
-                    both.append(all_of(_all_equal(own, twins)).negated())
-                found.append(Member(first.space, all_of(both)))
+    for first in [each if side == INPUT else inverse(each) for each in members]:
+        group = groups.setdefault(first.space.sides()[OUTPUT].key(), [])
+        group.append(first)
+        for second in group:
+            own, twins = dims_of(first.space, INPUT), _hidden(second.space.inputs)
+            both = [first.condition, second.over(twins + dims_of(first.space, OUTPUT))]
+            if second is first:
+                both.append(all_of(_all_equal(own, twins)).negated())
+            found.append(Member(first.space, all_of(both)))
     return found
 
 

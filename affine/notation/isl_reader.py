@@ -127,9 +127,9 @@ class IslReader(FormulaReader):
     def _sees_nested_tuple(self) -> bool:
         if self.kind == lexer.WORD:
             return self.following_character() == "["
-        if self.kind != lexer.OPEN_SQUARE:
-            return False
-        depth = 0  # Without an arrow after it, `[i/2]` is isl's old spelling of floor.
+        if self.kind != lexer.OPEN_SQUARE or not self.text.startswith("(", self.end):
+            return self.kind == lexer.OPEN_SQUARE
+        depth = 0  # Without an arrow after it, `[(i + 1)/2]` is isl's old spelling of floor.
         for found in _SQUARE.finditer(self.text, self.start):
             depth += 1 if found.group() == "[" else -1 if found.group() == "]" else 0
             if depth == 0:
