@@ -13,6 +13,7 @@ from setuptools import find_packages, setup
 # Only what a profile shows to be hot: each module adds to the time that an install takes.
 # Errors and public classes are never compiled.
 COMPILED = [
+    "affine/algebra/coalescing.py",
     "affine/algebra/conjunctions.py",
     "affine/algebra/matching.py",
     "affine/algebra/members.py",

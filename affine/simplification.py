@@ -5,6 +5,7 @@ from __future__ import annotations
 from time import monotonic
 from typing import Final
 
+from polyir.affine.algebra.coalescing import MOST_MERGED, coalesced, factored
 from polyir.affine.algebra.conjunctions import alternatives, inhabited, is_linear, tidied
 from polyir.affine.conditions import (
     FALSE,
@@ -34,8 +35,11 @@ def simplified(
     """
     pieces = None if solver.isl_only else alternatives(condition)
     if pieces is not None:
-        found = _as_one_conjunction(pieces, given, names, solver)
+        found = _without_isl(pieces, given, names, solver)
         if found is not None:
+            is_as_spelled = plain_constraints(found) is None and not condition.quantifier_depth()
+            if is_as_spelled and _size(found) >= _size(condition):
+                return _pruned(condition, [given], solver) if _is_nested(condition) else found
             return found
         if condition.quantifier_depth():
             condition = any_of([conjunction(piece) for piece in pieces])
@@ -58,21 +62,30 @@ def simplified(
     return rival if is_within and _size(rival) < _size(pruned) else pruned
 
 
-def _as_one_conjunction(
+def _without_isl(
     pieces: list[list[Constraint]], given: Condition, names: list[str], solver: Solver
 ) -> Condition | None:
-    """Return the shortest form of pieces of which one at most has points, if they are linear."""
+    """Return a short form of the union of some pieces, if few have points and those are linear."""
     context = plain_constraints(given)
     if context is None or not is_linear(context):
         return None
     for constraint in context:
         if constraint.is_equality:
             return None
-    pieces = inhabited(pieces, context, solver)
-    if len(pieces) > 1 or (pieces and not is_linear(pieces[0])):
-        return None
-    kept = tidied(pieces[0], context, names, solver) if pieces else None
+    if len(pieces) > MOST_MERGED:
+        pieces = inhabited(pieces, context, solver)
+    for piece in pieces:
+        if len(pieces) > MOST_MERGED or not is_linear(piece):
+            return None
+    if len(pieces) != 1:
+        return factored(coalesced(pieces, context, names, solver))
+    kept = tidied(pieces[0], context, names, solver)
     return FALSE if kept is None else conjunction(kept)
+
+
+def _is_nested(condition: Condition) -> bool:
+    """Return whether a condition is more than a union of conjunctions."""
+    return isinstance(condition, AllOf) or condition.depth() > 2
 
 
 def _pruned(condition: Condition, context: list[Condition], solver: Solver) -> Condition:

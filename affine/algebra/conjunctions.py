@@ -166,7 +166,7 @@ def _add(kept: list[Constraint], new: Constraint) -> bool:
     if new.is_equality and expr.content() > 1:
         return False
     for index, old in enumerate(kept):
-        sign = _direction(old.expr, expr)
+        sign = direction(old.expr, expr)
         if not sign:
             continue
         slack = expr.constant - sign * old.expr.constant  # This is `expr` where `old` is tight.
@@ -190,7 +190,7 @@ def _add(kept: list[Constraint], new: Constraint) -> bool:
     return True
 
 
-def _direction(first: Expr, second: Expr) -> int:
+def direction(first: Expr, second: Expr) -> int:
     """Return 1 if both have the same terms, -1 if they have opposite ones, and otherwise 0."""
     if len(first.atoms) != len(second.atoms):
         return 0

@@ -59,7 +59,7 @@ def lexmin(
     """Return the first point on each part of the symbols' values, or None if one has no first."""
     from polyir.affine.isl.gateway import call_isl
 
-    answer = call_isl("lexmin", (_text(condition, dims, symbols, deadline),), deadline)
+    answer = call_isl("lexmin", (text_for_isl(condition, dims, symbols, deadline),), deadline)
     if answer is None:
         return None
     names, pieces = answer_reader(answer).read_function()
@@ -84,7 +84,8 @@ def minimum(condition: Condition, objective: Expr, deadline: float) -> int | Non
     return value
 
 
-def _text(condition: Condition, dims: list[str], symbols: list[str], deadline: float) -> str:
+def text_for_isl(condition: Condition, dims: list[str], symbols: list[str], deadline: float) -> str:
+    """Return a set in the form that isl reads fastest. Any other variable is existential."""
     condition = with_open_quantifiers(condition, deadline)
     pieces = alternatives(condition)
     if pieces and all(is_linear(piece) for piece in pieces):
@@ -97,7 +98,7 @@ def _transformed(
 ) -> Condition:
     from polyir.affine.isl.gateway import call_isl
 
-    texts = tuple([_text(condition, dims, [], deadline) for condition in inputs])
+    texts = tuple([text_for_isl(condition, dims, [], deadline) for condition in inputs])
     members = answer_reader(call_isl(operation, texts, deadline)).read()[1]
     condition = members[0].over(tuple(dims)) if members else FALSE
     if condition.quantifier_depth():

@@ -20,19 +20,13 @@ class IslText:
 
     def set_over(self, condition: Condition, dims: list[str], symbols: list[str]) -> str:
         """Return a set over `dims` and `symbols`, in which any other variable is existential."""
-        return with_parameters([self.piece(condition, [("", dims)], symbols)], len(symbols))
-
-    def piece(
-        self, condition: Condition, tuples: list[tuple[str, list[str]]], symbols: list[str]
-    ) -> str:
-        """Return one piece of a union: one or two labelled tuples, and then the condition."""
-        for key in symbols + [key for _, dims in tuples for key in dims]:
+        for key in symbols + dims:
             self.names.setdefault(key, f"x{len(self.names)}")
         declared, body = len(self.names), self.condition(condition)
         if len(self.names) > declared:
             body = f"exists ({', '.join(list(self.names.values())[declared:])} : {body})"
-        sides = [f"{label}[{', '.join([self.names[k] for k in dims])}]" for label, dims in tuples]
-        return f"{' -> '.join(sides)} : {body}"
+        parameters = ", ".join([self.names[key] for key in symbols])
+        return f"[{parameters}] -> {{ [{', '.join([self.names[key] for key in dims])}] : {body} }}"
 
     def condition(self, condition: Condition) -> str:
         """Return the text of a condition that has no quantifiers."""
@@ -59,11 +53,6 @@ class IslText:
         if atom.kind == MOD:
             return f"(({dividend}) mod {divisor})"
         return f"{'floor' if atom.kind == FLOORDIV else 'ceil'}(({dividend})/{divisor})"
-
-
-def with_parameters(pieces: list[str], count: int) -> str:
-    """Return the union of some pieces that IslText wrote, with so many symbols."""
-    return f"[{', '.join([f'x{k}' for k in range(count)])}] -> {{ {'; '.join(pieces)} }}"
 
 
 def as_matrices(pieces: list[list[Constraint]], dims: list[str], symbols: list[str]) -> str:

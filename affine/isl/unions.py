@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from polyir.affine.algebra.members import Member
-from polyir.affine.isl.algebra import with_open_quantifiers
+from polyir.affine.isl.algebra import text_for_isl
 from polyir.affine.isl.gateway import call_isl
-from polyir.affine.isl.text import IslText, with_parameters
 from polyir.affine.notation.isl_reader import answer_reader
 from polyir.affine.spaces import Space, TupleSpace, distinct, renaming, space_of
 
@@ -21,21 +20,22 @@ class UnionText:
         self._labels: dict[str, str] = {}
         self.tuples: dict[str, tuple[TupleSpace, tuple[str, ...]]] = {}
 
-    def write(self, members: list[Member]) -> str:
-        """Return the text of some members, whose symbols must be among ours."""
-        pieces: list[str] = []
+    def write(self, members: list[Member]) -> list[tuple[str, list[tuple[str, int]]]]:
+        """Return each relation as a flat set, with the labels and the sizes of its tuples."""
+        found: list[tuple[str, list[tuple[str, int]]]] = []
         for member in [each.with_symbols(self._symbols) for each in members]:
-            condition = with_open_quantifiers(member.condition, self._deadline)
-            pieces.append(IslText().piece(condition, self._sides(member.space), [*self._symbols]))
-        return with_parameters(pieces, len(self._symbols))
+            dims, symbols = list(member.space.dims), list(self._symbols)
+            text = text_for_isl(member.condition, dims, symbols, self._deadline)
+            found.append((text, self._sides(member.space)))
+        return found
 
-    def _sides(self, space: Space) -> list[tuple[str, list[str]]]:
-        found, start = list[tuple[str, list[str]]](), 0
+    def _sides(self, space: Space) -> list[tuple[str, int]]:
+        found, start = list[tuple[str, int]](), 0
         for side in space.written_sides():
             dims, start = space.dims[start : start + side.size], start + side.size
             label = self._labels.setdefault(side.key(), f"T{len(self._labels)}")
             self.tuples.setdefault(label, (side, dims))
-            found.append((label, list(dims)))
+            found.append((label, side.size))
         return found
 
     def read(self, text: str) -> list[Member]:

@@ -66,18 +66,39 @@ def minimum(isl: Any, text: str) -> int | None:
     return int(value.to_str()) if value.is_int() else None
 
 
-def closure(isl: Any, text: str) -> tuple[str, bool]:
+def read_set(isl: Any, text: str) -> Any:
+    """Return a set whose parameters are `x0`, `x1` and so on. Matrices give them no names."""
+    points, kind = isl.Set(text), isl.dim_type.param
+    for position in range(points.dim(kind)):
+        points = points.set_dim_name(kind, position, f"x{position}")
+    return points
+
+
+def as_map(isl: Any, points: Any, inputs: int) -> Any:
+    """Return the map whose pairs are the points of a flat set."""
+    return isl.Map.from_range(points).move_dims(isl.dim_type.in_, 0, isl.dim_type.out, 0, inputs)
+
+
+def _union(isl: Any, members: list[Any]) -> Any:
+    union = isl.UnionMap.empty(isl.Space.params_alloc(isl.DEFAULT_CONTEXT, 0))
+    for text, ((source, inputs), (target, _)) in members:
+        pairs = as_map(isl, read_set(isl, text), inputs).set_tuple_name(isl.dim_type.in_, source)
+        union = union.add_map(pairs.set_tuple_name(isl.dim_type.out, target))
+    return union
+
+
+def closure(isl: Any, members: list[Any]) -> tuple[str, bool]:
     """Return a transitive union of maps that holds the given one, and whether it is the least."""
-    steps = isl.UnionMap(text).coalesce()
+    steps = _union(isl, members).coalesce()
     paths, is_exact = steps.transitive_closure()
     if not steps.is_subset(paths) or not paths.apply_range(steps).is_subset(paths):
         raise isl.Error("its closure lacks some paths")
     return str(paths.compute_divs().coalesce()), bool(is_exact)
 
 
-def loops(isl: Any, text: str) -> Any:
+def loops(isl: Any, members: list[Any]) -> Any:
     """Return the loops that run a schedule's points in order, or None if they are endless."""
-    schedule = isl.UnionMap(text)
+    schedule = _union(isl, members)
     domains = schedule.domain().get_set_list()
     if not all(domains.get_at(k).is_bounded() for k in range(len(domains))):
         return None
