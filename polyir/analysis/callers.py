@@ -29,6 +29,7 @@ from polyir.support.errors import LimitError, UndecidedError
 Given = Callable[[Op, IntegerModel], list[Condition]]
 
 _MAX_DEPTH: Final = 16
+_MAX_ANCESTORS: Final = 1000
 _MAX_CASES: Final = 4  # So many different calls are told apart. Of more, only the hull is kept.
 _MAX_RELATED: Final = 8  # Differences are bounded among so many arguments.
 _LARGE: Final = (1 << 31) - 1  # A bound so far off comes from a type, and decides nothing.
@@ -96,7 +97,6 @@ class Callers:
         self._symbols, self._solver, self._assumed = symbols, solver, assumed
         self._summaries: dict[Op, tuple[list[_Passed], list[Condition]]] = {}
         self._callers: dict[Op, _Caller] = {}
-        self._entered: set[Op] = set()
         self._depth = 0
 
     def forget(self, function: Op) -> None:
@@ -127,23 +127,20 @@ class Callers:
             slots = _slots(function) if is_closed else []
             calls = self._symbols.callers(function) if slots else None
             self._summaries[function] = slots if calls else [], []  # A cycle will find this.
-            if calls and self._depth < _MAX_DEPTH and self._is_entered(function):
+            if calls and self._depth < _MAX_DEPTH and not self._may_recurse(function):
                 self._depth += 1
                 with suppress(UndecidedError, LimitError):
                     self._summaries[function] = slots, self._summarise(slots, calls)
                 self._depth -= 1
         return self._summaries[function]
 
-    def _is_entered(self, function: Op) -> bool:
-        """Return whether calls lead here from outside a cycle. If not, only a user can call it."""
+    def _may_recurse(self, function: Op) -> bool:
+        """Its own calls would be all that is known of a function whose other callers never run."""
         found, seen = [function], {function}
         for each in found:  # The list grows as we go.
-            is_closed = is_defined_function(each) and self._symbols.is_internal(each)
-            calls = self._symbols.callers(each) if is_closed and each not in self._entered else None
-            if not calls:
-                self._entered.add(function)
-                return True
-            for caller in [scope_of(call) for call in calls]:
+            for caller in [scope_of(call) for call in self._symbols.callers(each) or ()]:
+                if caller is function or len(found) > _MAX_ANCESTORS:
+                    return True
                 if caller not in seen:
                     seen.add(caller)
                     found.append(caller)

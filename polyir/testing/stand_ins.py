@@ -59,7 +59,7 @@ def _relinking(op: Op) -> Iterator[TextEdit]:
     if linkage is None or not _REPLACEABLE.search(linkage.resolved) or not is_defined_function(op):
         return
     start = op.entry().ops()[0].start
-    yield start, start, _writes(op.entry().arguments, symbol_name(op), start)
+    yield start, start, _writes(op.entry().arguments, symbol_name(op), op.start)
 
 
 def _writes(values: Sequence[Value], author: str, place: int) -> str:

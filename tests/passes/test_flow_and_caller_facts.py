@@ -163,8 +163,9 @@ def test_analysis_follows_calls(end, step, in_bounds):
     assert in_bounds or store.witness == {"i": 7, "j": 1, "n": 7}
 
 
-def test_a_function_that_only_calls_itself_gets_no_facts():
-    text = function(guard().replace("}", call("%n") + "}"), "private @g")
+@pytest.mark.parametrize("caller", ["", f"affine.for %i = 0 to 0 {{ {call('%i')} }}"])
+def test_a_function_that_only_calls_itself_gets_no_facts(caller):
+    text = function(guard().replace("}", call("%n") + "}"), "private @g") + function(caller)
     assert "scf.if %test" in optimized(text, "simplify-if")
 
 
