@@ -29,16 +29,22 @@ if TYPE_CHECKING:
     from polyir.api.handles import Operation as Operation
     from polyir.api.handles import Region as Region
     from polyir.api.handles import Value as Value
+    from polyir.api.modelling import ModelStatement as ModelStatement
+    from polyir.api.modelling import PolyhedralModel as PolyhedralModel
+    from polyir.api.modelling import polyhedral_model as polyhedral_model
     from polyir.api.module import Module as Module
     from polyir.api.module import analyze as analyze
     from polyir.api.module import check as check
     from polyir.api.module import optimize as optimize
     from polyir.api.module import parse as parse
     from polyir.api.module import run as run
+    from polyir.api.proving import prove as prove
     from polyir.compare.check.checker import CheckReport as CheckReport
+    from polyir.compare.proof.prover import ProofReport as ProofReport
     from polyir.execute.errors import ExecutionError as ExecutionError
     from polyir.execute.errors import StepLimitError as StepLimitError
     from polyir.execute.errors import UndefinedBehaviorError as UndefinedBehaviorError
+    from polyir.polyhedral.errors import NotModelledError as NotModelledError
     from polyir.simplify.remarks import Remark as Remark
     from polyir.simplify.remarks import Report as Report
     from polyir.support.errors import InternalError as InternalError
@@ -57,9 +63,13 @@ else:
         "polyir.api.bundling": "Bundle BundleGraph bundle_graph",
         "polyir.api.comparing": "Equivalence equivalent fingerprint",
         "polyir.api.handles": "Operation Region Value",
+        "polyir.api.modelling": "ModelStatement PolyhedralModel polyhedral_model",
         "polyir.api.module": "Module analyze check optimize parse run",
+        "polyir.api.proving": "prove",
         "polyir.compare.check.checker": "CheckReport",
+        "polyir.compare.proof.prover": "ProofReport",
         "polyir.execute.errors": "ExecutionError StepLimitError UndefinedBehaviorError",
+        "polyir.polyhedral.errors": "NotModelledError",
         "polyir.simplify.remarks": "Remark Report",
         "polyir.support.errors": "InternalError ParseError PolyirError UnknownNameError",
     }

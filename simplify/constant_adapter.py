@@ -10,14 +10,13 @@ from polyir.affine.expr import Expr
 from polyir.dialects.arith import build as arith
 from polyir.dialects.cc.ops import constant_elements, only_index
 from polyir.dialects.complex import COMPLEX_CONSTANT, element_of
+from polyir.dialects.math import is_exactly_specified
 from polyir.execute.errors import ExecutionError
-from polyir.execute.interpreter import scalars
-from polyir.execute.interpreter.formulas import FormulaWriter, checked_value
+from polyir.execute.interpreter.formulas import checked_value, on_constants
 from polyir.ir.attributes import Attribute, array_attribute
 from polyir.ir.core import Application, MapResult, Op, Value
 from polyir.ir.editing.builder import OpBuilder
 from polyir.ir.evaluation import Evaluator, Formula
-from polyir.ir.floats import StoredNaN
 from polyir.ir.literals import is_number_type, number_attribute, numbers_of
 from polyir.ir.symbols import Symbols, is_replaceable
 from polyir.ir.traits import AFFINE_OPERANDS, NO_EFFECTS
@@ -29,14 +28,6 @@ Lookup = Callable[[Value], Constant]
 
 MAX_ELEMENTS = 1 << 16
 _MAX_DEPTH = 60
-# IEEE 754 or plain counting fixes every bit of these. The other functions differ by platform.
-_EXACT_MATH = {
-    "math." + name
-    for name in (
-        "absf", "absi", "ceil", "copysign", "ctlz", "ctpop", "cttz", "floor", "ipowi", "isfinite",
-        "isinf", "isnan", "isnormal", "round", "roundeven", "sqrt", "trunc",
-    )
-}  # fmt: skip
 
 
 def constant_global(memref: Value, symbols: Symbols) -> Op | None:
@@ -54,21 +45,14 @@ class _FormulaTaker(Evaluator):
     """Takes an op's formula from its record."""
 
     def __init__(self) -> None:
-        self._namespace = dict(vars(scalars))
         self.function: Callable[..., Constant] | None = None
-
-    def constant(self, value: object) -> str:
-        self._namespace[f"k{id(value)}"] = value
-        return f"k{id(value)}"
 
     def decline(self, reason: str) -> NoReturn:
         raise ExecutionError(reason)
 
     def elementwise(self, op: Op, formula: Formula, result: int = 0) -> None:
-        names, types = [f"x{k}" for k in range(len(op.operands))], [v.type for v in op.operands]
-        writer = FormulaWriter(self.constant, False)
-        code = writer.code(formula, op, names, types, op.results[0].type)
-        self.function = eval(f"lambda {', '.join(names)}: {code}", self._namespace)
+        types = [value.type for value in op.operands]
+        self.function = on_constants(formula, op, types, op.results[0].type)
 
 
 class KnownValues:
@@ -123,7 +107,7 @@ class KnownValues:
             results = map_values(meaning[1], self.of)
             return results and (max(results) if meaning[0] is MapResult.MAXIMUM else min(results))
         is_plain = op.has(NO_EFFECTS) and "roundingmode" not in op.attributes
-        is_exact = op.definition.computes.startswith("arith.") or name in _EXACT_MATH
+        is_exact = op.definition.computes.startswith("arith.") or is_exactly_specified(op)
         return self._arithmetic(op) if is_exact and is_plain else None
 
     def _table(self, op: Op, type_: Type) -> Constant:
@@ -165,14 +149,9 @@ class KnownValues:
                 op.definition.evaluate(arithmetic, op)
                 self._functions[op] = arithmetic.function
             function = self._functions[op]
-            result = None if function is None else function(*operands)
-        except (ExecutionError, ArithmeticError, NotImplementedError):
+        except (ExecutionError, NotImplementedError):
             return None
-        if isinstance(result, float):
-            # Targets also differ on whether `maxnumf` passes over a signalling NaN.
-            has_nan = any(each != each for each in (result, *operands))
-            return None if has_nan and not isinstance(result, StoredNaN) else result
-        return int(result) if isinstance(result, int) else None
+        return None if function is None else function(*operands)
 
 
 def constant_attribute(constant: Constant, type_: Type) -> Attribute:

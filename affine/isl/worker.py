@@ -1,13 +1,14 @@
-"""The worker process, and the only code that calls islpy.
+"""The worker process, in which all work of isl's runs.
 
 Requests and replies are marshalled tuples of strings and numbers: isl's objects do not
 pickle, and its integer conversions fail beyond 64 bits. This file runs as a script, and
-imports nothing from polyir.
+imports nothing from polyir but the module of a `job`.
 """
 
 from __future__ import annotations
 
 import fcntl
+import importlib
 import marshal
 import os
 import select
@@ -142,9 +143,15 @@ def _value(isl: Any, expr: Any) -> Any:
     return (expr.get_op_type().name.rstrip("_"), *operands)
 
 
+def job(_isl: Any, name: str, *arguments: Any) -> Any:
+    """Return the answer of `module:function`, which is polyir's and keeps isl's objects."""
+    module, _, function = name.partition(":")
+    return getattr(importlib.import_module(module), function)(*arguments)
+
+
 OPERATIONS: dict[str, Callable[..., Any]] = {
     operation.__name__: operation
-    for operation in (sample, project, gist, lexmin, minimum, closure, loops)
+    for operation in (sample, project, gist, lexmin, minimum, closure, loops, job)
 }
 
 

@@ -50,7 +50,7 @@ _TYPESET: Final = {
     0x2267: AT_LEAST, 0x2260: UNEQUAL, 0x2212: MINUS, 0x2013: MINUS, 0xD7: STAR, 0xB7: STAR,
     0x22C5: STAR, 0x2227: AMPERSAND, 0x2228: BAR, 0xAC: BANG, 0x2192: ARROW,
 }  # fmt: skip
-_KEYWORDS: Final = {
+KEYWORDS: Final = {
     spelling: word
     for word in (
         "and", "or", "not", "implies", "exists", "true", "false", "mod", "floordiv", "ceildiv",
@@ -111,7 +111,7 @@ class Lexer:
                 break
             end += 1
         self.kind, self.word, self.end = WORD, text[start:end], end
-        self.keyword = _KEYWORDS.get(self.word, "")
+        self.keyword = KEYWORDS.get(self.word, "")
 
     def _number(self, start: int) -> None:
         text, end, value = self.text, start, 0

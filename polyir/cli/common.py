@@ -79,14 +79,16 @@ def add_top(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--top", metavar="NAME", help="only this function is called from outside")
 
 
-def add_timeout(parser: argparse.ArgumentParser, purpose: str) -> None:
+def add_timeout(
+    parser: argparse.ArgumentParser, purpose: str, default: float = DEFAULT_SECONDS
+) -> None:
     """Add `--timeout`, with `purpose` as its help."""
     parser.add_argument(
         "--timeout",
         type=positive_seconds,
-        default=DEFAULT_SECONDS,
+        default=default,
         metavar="SECONDS",
-        help=f"{purpose} (default: 10)",
+        help=f"{purpose} (default: {default:g})",
     )
 
 

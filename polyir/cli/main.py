@@ -24,6 +24,7 @@ _COMMANDS = {
     "opt": ("opt", "remove and merge the guards in MLIR files"),
     "run": ("run", "run a function on numbers and .npy arrays"),
     "check": ("check", "run two programs on the same inputs, and compare them"),
+    "prove": ("prove", "show that two programs are equal, for all data and all sizes"),
     "fuzz": ("fuzz", "test passes, or another tool, on random programs"),
     "analyze": ("analyze", "report the dependences, bounds and bank conflicts of loops"),
     "equiv": ("equiv", "say whether two files or functions are the same but for their names"),

@@ -27,6 +27,14 @@ C_FUNCTIONS: Final = {
         "powf", "round", "roundeven", "sin", "sinh", "sqrt", "tan", "tanh", "trunc",
     )
 }  # fmt: skip
+# IEEE 754 or plain counting fixes every bit of these. The other functions differ by platform.
+_EXACT: Final = {
+    "math." + name
+    for name in (
+        "absf", "absi", "ceil", "copysign", "ctlz", "ctpop", "cttz", "floor", "ipowi", "isfinite",
+        "isinf", "isnan", "isnormal", "round", "roundeven", "sqrt", "trunc",
+    )
+}  # fmt: skip
 _UNARY: Final = Form("%T flags {} : T", "T", {"T": FLOAT})
 _BINARY: Final = Form("%T , %T flags {} : T", "T", {"T": FLOAT})
 _TERNARY: Final = Form("%T , %T , %T flags {} : T", "T", {"T": FLOAT})
@@ -78,3 +86,8 @@ DEFINITIONS: Final[list[OpDefinition]] = [
     _define("cttz", _ON_BITS, "trailing_zeros({u0}, {W})"),
     _define("ipowi", Form("%T , %T {} : T", "T", {"T": INTEGERS}), "power({0}, {1}, {W})"),
 ]
+
+
+def is_exactly_specified(op: Op) -> bool:
+    """Return whether `op` is a math op that gives the same bits on every platform."""
+    return op.definition.name in _EXACT

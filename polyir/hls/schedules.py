@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from numbers import Integral
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from polyir.affine.arguments import new_solver
 from polyir.affine.solve.solver import DEFAULT_TIMEOUT
@@ -37,6 +37,9 @@ from polyir.transform.errors import TransformError
 from polyir.transform.signs import ReadSigns
 from polyir.transform.validity import verify_rewritten
 
+if TYPE_CHECKING:
+    from polyir.compare.proof.prover import ProofReport
+
 _LARGEST = (1 << 31) - 1
 
 
@@ -49,6 +52,7 @@ class Schedule:
     """
 
     def __init__(self, source: Any, function: str | None = None, *, noalias: bool = False) -> None:
+        original = source._original if isinstance(source, Schedule) else None
         if not isinstance(source, api.Module | str):
             module = getattr(source, "module", None)
             if module is None or not hasattr(source, "name"):
@@ -62,6 +66,7 @@ class Schedule:
         if self._module._root.changed:
             self._module.verify()
         self._noalias: bool = bool(noalias)
+        self._original: api.Module = self._module._copy()[0] if original is None else original
         self.name = (function or _main_function(self._module._root)).removeprefix("@")
         self._function(self._module._root)
 
@@ -177,6 +182,12 @@ class Schedule:
         api.optimize(draft, passes, **{"noalias": self._noalias, **options})
         self._module = draft
         return self
+
+    def prove(self, **options: Any) -> ProofReport:
+        """Compare the program with the one before any step, with `polyir.prove`'s arguments."""
+        from polyir.api.proving import prove
+
+        return prove(self._original, self._module, **{"noalias": self._noalias, **options})
 
     @contextmanager
     def _step(self, wish: str) -> Iterator[LoopEditor]:

@@ -66,6 +66,14 @@ def mutated(texts: Sequence[str], seed: int) -> str:
     return mutant.text
 
 
+def with_slip(text: str, seed: int) -> str:
+    """Return MLIR text with one small change, of a kind that mostly alters what it computes."""
+    choices = Choices.seeded(seed, 0)
+    mutant = _Mutant(_COMMENT.sub("", text), "", choices)
+    choices.pick(_SLIPS)(mutant)
+    return mutant.text
+
+
 class _Mutant:
     """A text that is being changed, and the donor that it takes parts from."""
 
@@ -248,3 +256,12 @@ _MUTATIONS: dict[Callable[[_Mutant], None], int] = {
     _Mutant.move_op: 3,
     _Mutant.splice_op: 2,
 }
+_SLIPS: tuple[Callable[[_Mutant], None], ...] = (
+    _Mutant.change_integer,
+    _Mutant.change_integer,
+    _Mutant.change_float,
+    _Mutant.change_operator,
+    _Mutant.change_operand,
+    _Mutant.change_op,
+    _Mutant.move_op,
+)

@@ -15,6 +15,7 @@ DEFAULT_TARGET: Final = "passes"
 TARGETS: Final[dict[str, str]] = {
     "emit": "polyir.hls.fuzzing.emitter:try_emitter",
     "engines": "polyir.testing.oracles.engines:try_engines",
+    "proofs": "polyir.testing.oracles.proofs:try_proofs",
     "analysis": "polyir.testing.oracles.analysis:try_analysis",
     "schedules": "polyir.hls.fuzzing.schedules:try_schedule",
     "kernels": "polyir.hls.fuzzing.trial:try_kernel",

@@ -33,12 +33,17 @@ _FOLLOWED: Final = {
 _SMALL_WIDTH: Final = 8  # A cast to so few bits is a remainder that the solver finds easy.
 
 
+def is_followed(op: Op) -> bool:
+    """Return whether ArithSemantics may know what an op gives."""
+    if op.definition.computes not in _FOLLOWED or not width_of(op.results[0].type):
+        return False
+    return not any(v.type.width > MAX_WIDTH for v in op.operands)
+
+
 def inputs_of(value: Value) -> tuple[Value, ...]:
     """Return the values that `value` follows from; none, if its op is not modelled."""
     op = value.op
-    if op is None or op.definition.computes not in _FOLLOWED or not width_of(value.type):
-        return ()
-    if op.extra_attributes() or any(v.type.width > MAX_WIDTH for v in op.operands):
+    if op is None or not is_followed(op) or op.extra_attributes():
         return ()  # Allo keeps signedness in attributes.
     division = lowered_division(value) if len(op.operands) == 3 else None
     return op.operands if division is None else (division[1],)

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from time import monotonic
 
 from polyir.affine.conditions import Condition
+from polyir.affine.expr import Expr
 from polyir.affine.isl.algebra import without_quantifiers
 from polyir.affine.notation.reading import read_set
 from polyir.affine.solve.solver import DEFAULT_TIMEOUT, Solver
@@ -32,13 +33,15 @@ class Assumptions:
 
     def in_terms_of(self, function: Op, model: IntegerModel) -> list[Condition]:
         """Return those that apply to `function`, over the variables of `model`."""
+        return self.on_arguments(function, model.expr_of)
+
+    def on_arguments(self, function: Op, expr_of: Callable[[Value], Expr]) -> list[Condition]:
+        """Return those that apply to `function`, given the expression for each argument."""
         found: list[Condition] = []
         for condition in self._conditions:
             arguments = _arguments(function, condition.variables())
             if arguments is not None:
-                found.append(
-                    condition.substitute({k: model.expr_of(v) for k, v in arguments.items()})
-                )
+                found.append(condition.substitute({k: expr_of(v) for k, v in arguments.items()}))
         return found
 
 

@@ -65,7 +65,7 @@ class _FileResult(NamedTuple):
     remarks: list[Remark]
     warnings: list[Remark]
     stats: dict[str, Any]
-    verdict: str = ""  # Only --check sets it.
+    verdict: str = ""  # Only --check and --prove set it.
     check_message: str = ""
 
 
@@ -102,6 +102,7 @@ def configure(parser: argparse.ArgumentParser, _name: str) -> None:
         "--check",
         "run the program before and after, and write it only if the results are the same",
     )
+    add_switch(parser, "--prove", "write the program only if it is proved equal to the input")
     parser.add_argument(
         "--max-growth",
         type=_factor,
@@ -189,7 +190,8 @@ def _process(
         return item
     try:
         outcome = _optimize(item.text, item.filename, options)
-        return _checked(outcome, item.filename, options) if options.check else outcome
+        is_compared = options.check or options.prove
+        return _checked(outcome, item.filename, options) if is_compared else outcome
     except ParseError as error:
         return _FileError(str(error))
     except Exception as error:
@@ -200,17 +202,21 @@ def _process(
 
 def _checked(outcome: _FileResult, filename: str, options: argparse.Namespace) -> _FileResult:
     if outcome.output == outcome.text:
-        return outcome._replace(verdict="same")
+        return outcome._replace(verdict="proved" if options.prove else "same")
     before = parse(outcome.text, filename=filename)
     try:
         after = parse(outcome.output, filename=f"{filename} (optimised)")
     except ParseError as error:
         raise InternalError(f"polyir cannot read its output, by its own fault: {error}") from None
     gc.enable()  # Running programs makes garbage.
-    report = polyir.check(
-        before, after, noalias=options.noalias, assume=options.assume, top=options.top
-    )
-    return outcome._replace(verdict=report.verdict, check_message=report.message)
+    promises = {"noalias": options.noalias, "assume": options.assume, "top": options.top}
+    if options.check:
+        report = polyir.check(before, after, **promises)
+        outcome = outcome._replace(verdict=report.verdict, check_message=report.message)
+    if options.prove and outcome.verdict != "different":
+        proof = polyir.prove(before, after, **promises)
+        outcome = outcome._replace(verdict=proof.verdict, check_message=str(proof))
+    return outcome
 
 
 def _targets(paths: list[str], output: str) -> list[str]:
@@ -281,5 +287,6 @@ def _report(outcome: _FileResult, filename: str, options: argparse.Namespace) ->
     if outcome.verdict in _CHECK_STATUS:
         lines.append(f"{filename}: not written: {outcome.check_message}")
     elif outcome.check_message:
-        lines.append(f"{filename}: checked: {outcome.check_message}")
+        how = "proved" if options.prove else "checked"
+        lines.append(f"{filename}: {how}: {outcome.check_message}")
     sys.stderr.write("".join([line + "\n" for line in lines]))

@@ -52,7 +52,6 @@ class Checker:
         self._programs = self._first, self._second
         self._runs = PairedRuns(self._first, self._second, settings)
         self._top = top
-        self._aside: list[str] = []
         self._uncalled: dict[str, set[str]] | None = None
         first, second = self._first.units, self._second.units
         self._changed = {
@@ -60,18 +59,17 @@ class Checker:
             for name in first | second
             if name not in first or name not in second or first[name].form != second[name].form
         }
+        self._public = [name for name, unit in first.items() if self._is_exported(unit)]
+        self._functions = [name for name in self._public if first[name].is_function]
+        if top is not None and not self._functions:
+            raise UnknownNameError(f"no function with a body is called '{top}'")
+        self._aside = self._unreached_by_top(self._public)
 
     def report(self) -> CheckReport:
         """Run the public functions, and return the verdict."""
-        first, runs = self._first.units, self._runs
-        public = [name for name, unit in first.items() if self._is_exported(unit)]
-        functions = [name for name in public if first[name].is_function]
-        if self._top is not None and not functions:
-            raise UnknownNameError(f"no function with a body is called '{self._top}'")
-        for name in public:
-            if difference := self._export_difference(name):
-                return self._outcome("different", f"{name} differs: {difference}", {})
-        self._aside = self._unreached_by_top(public)
+        runs, public, functions = self._runs, self._public, self._functions
+        if difference := self.missing_export():
+            return self._outcome("different", difference, {})
         runs.share_time(sum(map(self._may_differ, functions)))
         name, difference = self._compare(functions)
         if difference:
@@ -92,10 +90,52 @@ class Checker:
         message = f"{count(len(runs.agreed), 'function')} agreed on {count(self._count(), 'input')}"
         for type_, error in runs.comparison.tolerances.items():
             message += f"; fastmath {type_} within {error:.1e} of its largest term"
-        if self._aside:
-            others = count(len(self._aside), "changed function")
-            message += f"; that leaves out {others}, which @{self._top} does not reach"
-        return self._outcome("same", message, {})
+        return self._outcome("same", message + self.left_out(), {})
+
+    def missing_export(self) -> str:
+        """Return how B certainly fails to offer a public function or global of A, or nothing."""
+        for name in self._public:
+            if difference := self._export_difference(name):
+                return f"{name} differs: {difference}"
+        return ""
+
+    def left_out(self) -> str:
+        """Return the end of a verdict's sentence, which counts what the top function leaves out."""
+        others = count(len(self._aside), "changed function")
+        return (
+            f"; that leaves out {others}, which @{self._top} does not reach" if self._aside else ""
+        )
+
+    def entry_points(self) -> tuple[list[str], list[str]]:
+        """Return the functions that a user may call, which may differ; and those that cannot.
+
+        They are the public ones, and unless there is a top, the private ones that nothing mentions.
+        """
+        first, second = self._first.units, self._second.units
+        uncalled = [] if self._top is not None else list(self._unmentioned())
+        names = [n for n in self._functions + uncalled if n in second and second[n].is_function]
+        changed = [name for name in names if self._may_differ(name)]
+        return changed, [name for name in names if name in first and name not in changed]
+
+    def stated_differences(self) -> dict[str, str]:
+        """Return the differences that lie in no function's body, each with its cause."""
+        found = {name: self._declaration_difference(name) for name in self._changed}
+        changed, same = self.entry_points()
+        reached = {*self._first.reachable(changed + same), *self._aside}
+        for name in [name for name in self._changed if name not in reached]:
+            if all(name in p.units and p.units[name].is_function for p in self._programs):
+                found[name] = found[name] or "it differs, and only what is no function leads to it"
+        for name in changed:
+            found[name] = found.get(name) or self._type_difference(name)
+        if self._first.headers != self._second.headers:
+            found["module"] = "its attributes differ"
+        return {name: reason for name, reason in found.items() if reason}
+
+    def refute(self, name: str, hint: dict[str, int], ignores_rounding: bool) -> str:
+        """Run a function, first at the values of a proof's symbols, and return how it differs."""
+        if not self._is_exported(self._first.units[name]):
+            return ""
+        return self._runs.refute(name, hint, ignores_rounding)
 
     def _unreached_by_top(self, public: list[str]) -> list[str]:
         """Return the changed functions of both programs that cannot affect the top function."""
@@ -216,6 +256,10 @@ class Checker:
 
     def _uncalled_callers(self, name: str) -> list[str]:
         """Return the private functions that lead to `name`, and that nothing else mentions."""
+        return [each for each, reached in self._unmentioned().items() if name in reached]
+
+    def _unmentioned(self) -> dict[str, set[str]]:
+        """Return the private functions that nothing else mentions, each with what it leads to."""
         if self._uncalled is None:
             units = self._first.units
             mentioned = {s for u in units.values() for s in u.mentions - {symbol_name(u.op)}}
@@ -225,7 +269,7 @@ class Checker:
                 if unit.is_function and symbol_name(unit.op) not in mentioned
                 if not self._is_exported(unit)
             }
-        return [each for each, reached in self._uncalled.items() if name in reached]
+        return self._uncalled
 
     def _other_differences(self) -> dict[str, str]:
         """Return the differences that agreeing runs cannot account for."""

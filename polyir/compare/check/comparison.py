@@ -28,7 +28,8 @@ class Comparison:
 
     def __init__(self) -> None:
         self.tolerances: dict[str, float] = {}
-        self.is_loosened = self.ignores_payloads = False
+        self.is_loosened = self.ignores_payloads = self.ignores_rounding = False
+        self.element: tuple[str, list[int]] | None = None  # This is the last one that differed.
 
     def difference(self, name: str, expected: Any, actual: Any, type_: Type) -> str:
         """Return a message on the first element that differs, or nothing if none does."""
@@ -46,6 +47,7 @@ class Comparison:
             if not is_same and not self._allows(one, other, type_.element):
                 strides = row_major(expected.sizes)
                 indices = [position // s % n for s, n in zip(strides, expected.sizes, strict=True)]
+                self.element = name, indices
                 return self.difference(f"{name}{indices}", one, other, type_.element)
         return ""
 
@@ -74,6 +76,8 @@ class Comparison:
         floats = format_of(type_)
         if floats is None:
             return bool(expected == actual)
+        if self.ignores_rounding:
+            return True  # Regrouping can change a float by any amount.
         if isinstance(actual, Approximate) and not isinstance(expected, Approximate):
             self.is_loosened = True
         if math.isnan(expected) and math.isnan(actual):

@@ -38,6 +38,7 @@ _SHORT_TILE = 251  # Each of an array of streams repeats after so many.
 _BATCHES = 16  # Making up numbers is slow, so an argument's streams share so many batches.
 _BATCH = 67  # A stream is fed so many numbers at a time, up to a tile.
 _MAX_QUESTIONS = 400
+_MAX_ROOM = 256
 _MAX_EDGES = 32  # This bounds the questions about one guard.
 _MAX_EXTENTS = 8
 _MAX_PROBED_ELEMENTS = 1 << 16  # A constant becomes a dynamic size only up to this total.
@@ -117,6 +118,16 @@ class Inputs:
             yield Trial(rng.getrandbits(32), integers, {}, number % 4 == 3)
             for turn in range((1 if self._integers else 3) if self._pairs and count > 1 else 0):
                 yield Trial(rng.getrandbits(32), integers, self._overlaps(number + turn), False)
+
+    def hinted(self, hint: dict[str, int]) -> Iterator[Trial]:
+        """Yield trials at the values of a proof's symbols, such as "argument 1"."""
+        integers = {k: hint.get(f"argument {k}", 0) for k in self._integers}
+        sizes = tuple([hint.get(f"argument {k} {axis}", 0) for k, axis in self._dynamic_axes])
+        if hint and math.prod([max(size, 1) for size in sizes[:2]]) <= _MAX_PROBED_ELEMENTS:
+            # The least sizes are often too small for the loops, so roomier ones are tried too.
+            room = max([1, *sizes, *[n + 2 for n in integers.values() if n < _MAX_ROOM]])
+            for each in dict.fromkeys([sizes, (room,) * len(sizes)]):
+                yield from (Trial(seed, integers, {}, bool(seed), each) for seed in (0, 1))
 
     def probes(self, assumptions: Assumptions, variables: list[tuple[int, str]]) -> Iterator[Trial]:
         """Yield trials with unusual sizes and layouts, and with the programs' constants as data.

@@ -64,6 +64,8 @@ class PairedRuns:
         self._assumptions = Assumptions(settings.assume, first.root)
         self._inputs: dict[str, Inputs] = {}
         self._spare_steps = settings.max_steps
+        self._hint: dict[str, int] = {}
+        self._failed: Trial | None = None
         self.comparison = Comparison()
         self._tracks_error = any(program.machine.tracks_error for program in self._programs)
         for program in self._programs:
@@ -78,6 +80,20 @@ class PairedRuns:
         shares = _PATIENCE * min(max(functions, 1), _MOST_SHARES)
         for program in self._programs:
             program.machine.discount = max(self._settings.stretch // shares, 1)
+
+    def refute(self, name: str, hint: dict[str, int], ignores_rounding: bool) -> str:
+        """Return how a function differs, with the lines that write the element, or nothing.
+
+        The `hint` has values such as "argument 1", and "argument 0 2" for a size, to try first.
+        """
+        self._hint, self.comparison.ignores_rounding = hint, ignores_rounding
+        difference = self.compare(name, True)
+        if difference and self._failed is not None and self.comparison.element is not None:
+            from polyir.compare.check.writers import last_writers
+
+            inputs, trial, element = self._inputs[name], self._failed, self.comparison.element
+            difference += last_writers(self._programs, name, inputs, trial, element)
+        return difference
 
     def compare(self, name: str, may_differ: bool) -> str:
         """Run a function on fresh globals, and return a difference or nothing.
@@ -99,6 +115,7 @@ class PairedRuns:
                 allowed = min(steps, room) if agreed else steps
                 try:
                     if difference := self._run(name, trial, allowed, False):
+                        self._failed = trial
                         return f"{difference}, given {self._inputs[name].describe(trial)}"
                 except (UndefinedBehaviorError, StepLimitError) as error:
                     reason = reason if number else _brief(error)
@@ -133,7 +150,7 @@ class PairedRuns:
         given = self._settings.given
         inputs = self._inputs[name] = given if given and given.function is ours.op else inputs
         limit = self._settings.trials if may_differ else min(self._settings.trials, 16)
-        usual = inputs.trials(limit, self._assumptions)
+        usual = itertools.chain(inputs.hinted(self._hint), inputs.trials(limit, self._assumptions))
         probes = inputs.probes(self._assumptions, self._variables_as_arguments(name))
         rounds = itertools.zip_longest(usual, usual, usual, probes)
         return itertools.islice(filter(None, itertools.chain.from_iterable(rounds)), limit)
@@ -268,7 +285,7 @@ class PairedRuns:
             message = f"B takes {lead}: {_brief(error)}"
             raise ExecutionError(message) from None
         else:
-            self.comparison.is_loosened = False
+            self.comparison.is_loosened, self.comparison.element = False, None
             self.comparison.ignores_payloads = bool(ours.compiled_runs or theirs.compiled_runs)
             difference = self._difference(expected, actual)
         if difference and self._first.machine.is_unstable:

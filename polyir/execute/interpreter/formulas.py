@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import cache
+from typing import Any
 
 from polyir.affine.expr import CEILDIV, MOD, PRODUCT, Expr, from_atom, is_semi_affine
 from polyir.execute.errors import ExecutionError
+from polyir.execute.interpreter import scalars
 from polyir.execute.interpreter.scalars import undefined
 from polyir.ir.attributes import flags_of
 from polyir.ir.core import Op
 from polyir.ir.evaluation import Formula
-from polyir.ir.floats import format_of
+from polyir.ir.floats import StoredNaN, format_of
 from polyir.ir.literals import is_number_type
 from polyir.ir.traits import MAY_TRAP
 from polyir.ir.types import Type
@@ -113,6 +116,32 @@ class FormulaWriter:
         if "nonNeg" in op.attributes:
             tests.append(f"within({operands[0]}, 0, math.inf) is POISON")
         return f"(POISON if {' or '.join(tests)} else {text})" if tests else text
+
+
+def on_constants(formula: Formula, op: Op, types: list[Type], result: Type) -> Callable[..., Any]:
+    """Return a formula as a function. What is undefined, poison or a computed NaN gives None."""
+    namespace = dict(vars(scalars))
+
+    def constant(value: object) -> str:
+        namespace[f"k{id(value)}"] = value
+        return f"k{id(value)}"
+
+    names = [f"x{k}" for k in range(len(types))]
+    code = FormulaWriter(constant, False).code(formula, op, names, types, result)
+    compiled = cache(lambda: eval(f"lambda {', '.join(names)}: {code}", namespace))
+
+    def function(*operands: Any) -> Any:
+        try:
+            found = compiled()(*operands)
+        except (ExecutionError, ArithmeticError):
+            return None
+        if isinstance(found, float):
+            # Targets also differ on whether `maxnumf` passes over a signalling NaN.
+            has_nan = any(each != each for each in (found, *operands))
+            return None if has_nan and not isinstance(found, StoredNaN) else found
+        return int(found) if isinstance(found, int) else None
+
+    return function
 
 
 def _promised_ranges(formula: Formula, op: Op, half: int) -> list[tuple[str, int, int]]:

@@ -1,0 +1,135 @@
+"""`polyir prove` shows that two programs are equal, for all data and all sizes."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import sys
+from collections.abc import Iterator
+from functools import partial
+from typing import NamedTuple
+
+from polyir.api.module import parse
+from polyir.api.proving import prove
+from polyir.cli.common import (
+    BAD_INPUT,
+    NO,
+    UNKNOWN,
+    YES,
+    UsageError,
+    add_promises,
+    add_switch,
+    add_timeout,
+    add_top,
+    add_workers,
+    display_name,
+    read_text,
+    to_json,
+)
+from polyir.compare.proof.prover import PROOF_SECONDS, ProofReport
+from polyir.support.errors import InternalError, ParseError, PolyirError
+from polyir.support.spreading import spread
+
+_STATUS = {"proved": YES, "different": NO, "unknown": UNKNOWN}
+
+
+class _FilePair(NamedTuple):
+    """The paths of A and B, and their texts. A cluster's workers may not see the files."""
+
+    paths: tuple[str, str]
+    texts: tuple[str, str]
+
+
+def configure(parser: argparse.ArgumentParser, _name: str) -> None:
+    """Add the arguments of `polyir prove`."""
+    parser.add_argument("first", metavar="A", help="the original program, or a folder of them")
+    parser.add_argument("second", metavar="B", help="the rewritten one, or a folder of them")
+    add_promises(parser)
+    add_top(parser)
+    add_switch(parser, "--reassociate", "let sums and products of floats be regrouped")
+    add_timeout(parser, "the time for the proof of one function", PROOF_SECONDS)
+    add_switch(parser, "--json", "report as one line of JSON a pair")
+    add_workers(parser)
+    parser.set_defaults(run=run)
+
+
+def run(options: argparse.Namespace) -> int:
+    """Print each pair's verdict, and return the worst exit status."""
+    if os.path.isdir(options.first) or os.path.isdir(options.second):
+        return _run_folders(options)
+    pair = _read((options.first, options.second))
+    if options.scheduler is None:
+        report = _proved(options, pair, options.jobs)
+    else:
+        (report,) = spread(partial(_proved, options), [pair], 1, options.scheduler)
+    print(to_json(report._asdict()) if options.json else f"{report.verdict}\n{report}")
+    return _STATUS[report.verdict]
+
+
+def _run_folders(options: argparse.Namespace) -> int:
+    folders, statuses = (options.first, options.second), {YES}
+    names = _names_in(*folders)
+
+    def pairs() -> Iterator[_FilePair | str]:
+        for name in names:
+            try:
+                yield _read((os.path.join(folders[0], name), os.path.join(folders[1], name)))
+            except UsageError as error:
+                yield f"polyir: error: {error}"
+
+    reports = spread(partial(_proved_or_refused, options), pairs(), options.jobs, options.scheduler)
+    for name, report in zip(names, reports, strict=True):
+        if isinstance(report, str):
+            print(report, file=sys.stderr)
+            statuses.add(BAD_INPUT)
+            continue
+        indented = str(report).replace("\n", "\n  ")
+        line = f"{report.verdict} {name}: {indented}"
+        print(to_json({"file": name, **report._asdict()}) if options.json else line, flush=True)
+        statuses.add(_STATUS[report.verdict])
+    return min(statuses, key=(BAD_INPUT, NO, UNKNOWN, YES).index)
+
+
+def _names_in(*folders: str) -> list[str]:
+    """Return the MLIR files of either folder, so that one without a twin is an error."""
+    try:
+        names = {name for each in folders for name in os.listdir(each) if name.endswith(".mlir")}
+    except OSError as error:
+        raise UsageError(f"cannot list the folder {error.filename}: {error.strerror}") from None
+    if not names:
+        raise UsageError(f"there is no .mlir file in {' or '.join(folders)}")
+    return sorted(names)
+
+
+def _read(paths: tuple[str, str]) -> _FilePair:
+    return _FilePair(paths, (read_text(paths[0]), read_text(paths[1])))
+
+
+def _proved(options: argparse.Namespace, pair: _FilePair, jobs: int = 1) -> ProofReport:
+    first, second = [
+        parse(text, filename=display_name(path)) for path, text in zip(*pair, strict=True)
+    ]
+    return prove(
+        first,
+        second,
+        noalias=options.noalias,
+        assume=options.assume,
+        top=options.top,
+        timeout=options.timeout,
+        reassociate=options.reassociate,
+        jobs=jobs,
+    )
+
+
+def _proved_or_refused(options: argparse.Namespace, pair: _FilePair | str) -> ProofReport | str:
+    """Return the message for a pair that cannot be taken, so that the others still are."""
+    if isinstance(pair, str):
+        return pair
+    try:
+        return _proved(options, pair)
+    except InternalError:
+        raise
+    except ParseError as error:
+        return str(error)
+    except PolyirError as error:
+        return f"{pair.paths[0]}: error: {error}"

@@ -1,0 +1,1 @@
+"""Proofs that two programs give the same bits, for all data and all sizes."""

@@ -1,0 +1,1 @@
+"""The polyhedral model of a function: instances, accesses, values and dataflow."""

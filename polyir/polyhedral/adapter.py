@@ -1,0 +1,67 @@
+"""The ops of single dialects that the model has to know by name."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from polyir.dialects.affine.loops import reduction_kinds
+from polyir.dialects.arith.ops import neutral_element, reduction_kind
+from polyir.dialects.linalg import LinalgNest
+from polyir.dialects.memref.ops import MEMREF_COPY
+from polyir.dialects.scf.evaluation import evaluate_reduce, evaluate_switch, switch_regions
+from polyir.ir.core import Op, Region
+from polyir.ir.traits import AFFINE_OPERANDS
+from polyir.ir.verify import integers_of
+
+
+def is_copy(op: Op) -> bool:
+    """Return whether `op` copies its first operand to its second, unwritten elements too."""
+    return op.definition is MEMREF_COPY or (op.definition.name == "linalg.copy" and not op.regions)
+
+
+def linalg_nest(op: Op) -> LinalgNest | None:
+    """Return the loops that a linalg op on memrefs stands for."""
+    is_known = op.definition.name in ("linalg.generic", "linalg.fill", "linalg.copy")
+    return LinalgNest(op) if is_known else None
+
+
+def is_counter(op: Op) -> bool:
+    """Return whether `op` gives the counter of a linalg op's loop."""
+    return op.definition.name == "linalg.index"
+
+
+def update_kind(op: Op) -> str:
+    """Return the reduction by which an op updates one element, or nothing."""
+    is_update = op.definition.name == "memref.atomic_rmw"
+    return reduction_kind(op.attributes["kind"]) if is_update else ""
+
+
+def is_reduction(op: Op) -> bool:
+    """Return whether `op` folds its operands into a parallel loop's results, by its regions."""
+    return op.definition.evaluate is evaluate_reduce
+
+
+def yielded_reductions(loop: Op) -> list[tuple[str, Any]]:
+    """Return how a loop folds what its body yields, each with its neutral element."""
+    roles = loop.loop()
+    if roles is None or not roles.is_parallel or not loop.has(AFFINE_OPERANDS):
+        return []
+    kinds = zip(reduction_kinds(loop), loop.results, strict=True)
+    return [(kind, neutral_element(kind, result.type)) for kind, result in kinds]
+
+
+def switch_cases(op: Op) -> tuple[list[int], list[Region]] | None:
+    """Return the cases of a switch, and their regions followed by the default."""
+    if op.definition.evaluate is not evaluate_switch:
+        return None
+    return integers_of(op, "cases"), [op.regions[index] for index in switch_regions(op)]
+
+
+def failure_message(assertion: Op) -> str:
+    """Return what a failed assertion says."""
+    return str(assertion.attributes["msg"].value)
+
+
+def without_arith(name: str) -> str:
+    """Return "addf" for "arith.addf". The name of another dialect's op stays whole."""
+    return name.removeprefix("arith.")

@@ -1,0 +1,46 @@
+"""Sends jobs on whole modules to isl's worker, which reads each text only once."""
+
+from __future__ import annotations
+
+import hashlib
+from typing import Any, Final
+
+from polyir.dialects.reading import read_source
+from polyir.ir.core import Op
+from polyir.ir.source import Source
+
+_KEPT: Final = 4
+_modules: dict[str, Op] = {}
+
+
+class SentModules:
+    """The texts of some modules. A job takes their digests, each with its text or None."""
+
+    def __init__(self, texts: list[str]) -> None:
+        self._texts = texts
+        self._digests = [
+            hashlib.sha256(t.encode(errors="surrogateescape")).hexdigest() for t in texts
+        ]
+
+    def run(self, job: str, arguments: tuple[Any, ...], deadline: float) -> Any:
+        """Return the answer of a job, which is None if it lacks a text. Raises UndecidedError."""
+        from polyir.affine.isl.gateway import call_isl
+
+        known = [(digest, None) for digest in self._digests]
+        answer = call_isl("job", (job, known, *arguments), deadline)
+        if answer is None:
+            whole = list(zip(self._digests, self._texts, strict=True))
+            answer = call_isl("job", (job, whole, *arguments), deadline)
+        return answer
+
+
+def module_in_worker(digest: str, text: str | None) -> Op | None:
+    """Return the root of a module that was sent, now or lately."""
+    root = _modules.pop(digest, None)
+    if root is None and text is not None:
+        root = read_source(Source(text, "<text>"))[0]
+    if root is not None:
+        _modules[digest] = root
+    if len(_modules) > _KEPT:
+        del _modules[next(iter(_modules))]
+    return root

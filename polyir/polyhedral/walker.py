@@ -1,0 +1,305 @@
+"""Walks the ops of a function that have no regions, and records their terms and accesses."""
+
+from __future__ import annotations
+
+import hashlib
+import math
+from collections.abc import Sequence
+from typing import Any, Final
+
+from polyir.affine.conditions import Condition, Constraint, all_of, any_of, less_than
+from polyir.affine.expr import ZERO, Expr, Sum, constant, from_atom, variable
+from polyir.analysis.values.loop_view import user_name
+from polyir.analysis.values.variables import signed_range, width_of
+from polyir.ir.attributes import UNIT
+from polyir.ir.core import Application, EffectKind, MapResult, Op, StreamAccess, Value
+from polyir.ir.literals import is_number_type, numbers_of, to_bits
+from polyir.ir.symbols import Symbols, is_replaceable, top_level_ops
+from polyir.ir.traits import ALLOCATION, CONSTANT, ON_STACK
+from polyir.ir.types import I1, INDEX, MEMREF, UNKNOWN, Type, builtin_type, stream_in, unwrapped
+from polyir.polyhedral.errors import NotModelledError
+from polyir.polyhedral.integers import Integers, known
+from polyir.polyhedral.memory import OUTSIDE, ArrayView, Groups, Memory, outside
+from polyir.polyhedral.program import Array, ArrayKind, Severity
+from polyir.polyhedral.recorder import Recorder
+from polyir.polyhedral.terms import Input, Lanes, Operator, Term
+
+Held = Term | Lanes | ArrayView | None
+NO_OVERFLOW: Final = "no affine expression overflows 64 bits"
+USES_POISON: Final = "may depend on poison"
+POP, FRONT, PUSH = Operator("pop"), Operator("front"), Operator("push")
+NO_ITEMS: Final = Operator("empty stream")
+_MAX_TABLE: Final = 1 << 22
+
+
+class Walker:
+    """The values of a function's ops. A subclass says what the ops without effects compute."""
+
+    def __init__(
+        self, root: Op, function: Op, integers: Integers, groups: Groups, forwards: bool
+    ) -> None:
+        self.recorder = Recorder(function, integers, forwards)
+        self.memory, self.integers = Memory(self.recorder, groups), integers
+        self.program, self.symbols = self.recorder.program, Symbols(root)
+        self.held: dict[Value, Held] = {}
+        self.on_stack: list[Array] = []
+        self._root, self._globals = root, dict[Op, ArrayView]()
+
+    def term(self, value: Value) -> Term:
+        """Return the term of a scalar."""
+        found = self.held.get(value)
+        if not isinstance(found, Term):
+            raise NotModelledError(f"{value.name} is no number that polyir knows")
+        return found
+
+    def placed(self, value: Value) -> ArrayView:
+        """Return what a memref is."""
+        found = self.held.get(value)
+        if not isinstance(found, ArrayView):
+            raise NotModelledError(f"polyir cannot tell which array {value.name} is")
+        return found
+
+    def argument(self, position: int, value: Value) -> Held:
+        """Return the term or the array for an argument of the function."""
+        function, type_, key = self.program.function, unwrapped(value.type), f"argument {position}"
+        if stream_in(type_) is not None or (type_.kind == MEMREF and type_.shape is not None):
+            sizes = [
+                self.integers.symbol(
+                    f"{key} {axis}", f"{value.name}_size{axis}", (0, (1 << 63) - 1)
+                )
+                if size < 0
+                else constant(size)
+                for axis, size in enumerate(type_.shape or ())
+            ]
+            element = UNKNOWN if stream_in(type_) is not None else _element(type_)
+            return self.memory.whole(
+                self.memory.shared(key, value.name, element, sizes, function), type_
+            )
+        if not is_number_type(builtin_type(type_)):
+            return None
+        term = Input(position, builtin_type(type_), function)
+        if width_of(term.type):
+            term.number = self.integers.symbol(key, value.name, signed_range(term.type.width))
+        return term
+
+    def applied(self, op: Op, application: Application, dims: Sequence[Expr] = ()) -> list[Term]:
+        """Return the results of a map, or the left sides of a set. `dims` precede its operands."""
+        terms = [self.term(value) for value in application.operands]
+        stand_ins = {
+            f"?{k}": term for k, term in enumerate(terms) if not self.integers.lift(term, False)
+        }
+        numbers = [
+            variable(f"?{k}") if f"?{k}" in stand_ins else self.integers.number(term)
+            for k, term in enumerate(terms)
+        ]
+        values, found = application.attribute.bind([*dims, *numbers]), list[Term]()
+        poison = self.integers.decided(any_of([term.poison for term in terms]))
+        self.recorder.hazard(op, USES_POISON, Severity.DOUBTFUL, poison)
+        for expr in application.attribute.expressions():
+            found.append(self._affine(op, expr.substitute(values), stand_ins))
+        return found
+
+    def _affine(self, op: Op, expr: Expr, stand_ins: dict[str, Term]) -> Term:
+        """Return the term for an expression, in which some variables stand for data."""
+        plain, rest, divisors = Sum(), Sum(), list[Expr]()
+        for atom, coefficient in zip(expr.atoms, expr.coefficients, strict=True):
+            part = from_atom(atom)
+            is_data = bool(stand_ins) and not stand_ins.keys().isdisjoint(part.all_atoms())
+            linear = None if is_data else self.integers.linear(part, divisors)
+            (rest if linear is None else plain).add(linear or part, coefficient)
+        number, data = plain.finish().shifted(expr.constant), rest.finish()
+        wrong = any_of([less_than(each, constant(1)) for each in divisors])
+        self.recorder.hazard(op, "may divide by a number below 1", Severity.UNDEFINED, wrong)
+        low, high = self.integers.variables.interval(number)
+        if data.atoms or low < signed_range(64)[0] or high > signed_range(64)[1]:
+            self.program.assumptions[NO_OVERFLOW] = None
+            if not number.atoms and not data.atoms:
+                raise NotModelledError("it overflows 64 bits")
+        if not data.atoms:
+            return known(number, INDEX, op)
+        keys = Constraint(data, False).variables()
+        operands = [stand_ins.get(key) or known(variable(key), INDEX, op) for key in keys]
+        if number == ZERO and data == variable(keys[0]):
+            return operands[0]
+        shape = data.substitute({key: variable(f"d{k}") for k, key in enumerate(keys)})
+        operands.append(known(number, INDEX, op))
+        term = self.recorder.computed(Operator(f"affine {shape.key()}"), operands, INDEX, op)
+        if any(atom.operands and not atom.divisor for atom in data.all_atoms().values()):
+            self.recorder.hazard(
+                op, "may be undefined", Severity.DOUBTFUL, operands=[term], owner=term
+            )
+        return term
+
+    def numbers(self, op: Op, application: Application, dims: Sequence[Expr] = ()) -> list[Expr]:
+        """Return the results of a map that must be affine, such as a loop's bound."""
+        for value in application.operands:
+            self.integers.lift(self.term(value))
+        terms = self.applied(op, application, dims)
+        if not all(term.is_affine() for term in terms):
+            raise NotModelledError("a bound, a size or an offset depends on data, or is not affine")
+        return [self.integers.number(term) for term in terms]
+
+    def number(self, op: Op, value: Value) -> Expr:
+        """Return an integer that must be affine, and not poison."""
+        term = self.term(value)
+        if not self.integers.lift(term):
+            raise NotModelledError(f"{value.name} depends on data")
+        self.recorder.hazard(op, USES_POISON, Severity.UNDEFINED, term.poison)
+        return self.integers.number(term)
+
+    def test(self, op: Op) -> Condition | Term:
+        """Return a guard's condition, or its i1 if that is not affine or may be poison."""
+        tested = op.condition()
+        if tested is None:
+            return self.term(op.operands[0])
+        for value in tested.operands:
+            self.integers.lift(self.term(value))
+        sides, kinds = self.applied(op, tested), tested.attribute.constraints
+        if all(side.is_affine() for side in sides):
+            numbers = map(self.integers.number, sides)
+            return all_of(
+                [Constraint(n, c.is_equality) for n, c in zip(numbers, kinds, strict=True)]
+            )
+        operation = Operator(f"set {[each.is_equality for each in kinds]}")
+        return self.recorder.computed(operation, sides, I1, op)
+
+    def integer(self, op: Op, how: MapResult, application: Application) -> Term:
+        """Return the result of an op that has the `integer` interface."""
+        type_ = op.results[0].type
+        if op.has(CONSTANT):
+            return known(application.attribute.results[0], type_, op)
+        if how is MapResult.AXIS:
+            source, (axis,) = self.held.get(op.operands[0]), self.numbers(op, application)
+            sizes = [*map(constant, source.sizes)] if isinstance(source, Lanes) else None
+            sizes = sizes or self.placed(op.operands[0]).sizes
+            if axis.atoms or not 0 <= axis.constant < len(sizes):
+                raise NotModelledError("its axis is not a constant within the rank")
+            return known(sizes[axis.constant], type_, op)
+        terms = self.applied(op, application)
+        if how is MapResult.ONLY or len(terms) == 1:
+            return terms[0]
+        if all(term.is_affine() for term in terms):
+            sign = 1 if how is MapResult.MAXIMUM else -1
+            return known(
+                self.integers.extreme([*map(self.integers.number, terms)], sign), type_, op
+            )
+        return self.recorder.computed(Operator(how.value), terms, type_, op)
+
+    def view(self, op: Op) -> ArrayView:
+        """Return the memref that an op with the `view` interface gives."""
+        assert op.definition.view is not None
+        view = op.definition.view(op)
+        if view.source is None:
+            return self._global(op, view.symbol)
+        bound = {value: self.number(op, value) for value in op.operands if width_of(value.type)}
+
+        def numbers(application: Application, dims: list[Expr]) -> list[Expr]:
+            values = application.attribute.bind(dims + [bound[v] for v in application.operands])
+            found = [result.substitute(values) for result in application.attribute.results]
+            linear = [self.integers.linear(each, []) for each in found]
+            if None in linear:
+                raise NotModelledError("a view's stride is not a constant")
+            return [each for each in linear if each is not None]
+
+        return self.memory.viewed(op, view, self.placed(view.source), numbers)
+
+    def _global(self, op: Op, name: str) -> ArrayView:
+        found, type_ = self.symbols.find(name, op), op.results[0].type
+        if found is None:
+            raise NotModelledError(f"the file does not declare '@{name}'")
+        if found not in self._globals:
+            initial, contents = found.attributes.get("initial_value", UNIT), None
+            count = math.prod(type_.shape or ())
+            if "constant" in found.attributes and initial is not UNIT and not is_replaceable(found):
+                contents = (
+                    numbers_of(initial, _element(type_), count) if count <= _MAX_TABLE else None
+                )
+            key = next(name for name, each in top_level_ops(self._root).items() if each is found)
+            self._globals[found] = self.table(key, type_, contents, found)
+        return self._globals[found]
+
+    def table(self, name: str, type_: Type, contents: list[Any] | None, op: Op) -> ArrayView:
+        """Return a global, which is a table if it has `contents`. Equal tables are one array."""
+        key, element = name, _element(type_)
+        if contents is not None:
+            bits = [to_bits(each, element) for each in contents]
+            digest = hashlib.sha256(repr((type_.shape, element.key, bits)).encode())
+            key = f"table {digest.hexdigest()}"
+        sizes = [*map(constant, type_.shape or ())]
+        return self.memory.whole(self.memory.shared(key, name, element, sizes, op, contents), type_)
+
+    def allocate(self, op: Op) -> ArrayView:
+        """Return new memory, or new streams."""
+        value, given = op.results[0], iter(op.operands)
+        shape, name = value.type.shape or (), user_name(value.name)
+        sizes = [constant(n) if n >= 0 else self.number(op, next(given)) for n in shape]
+        negative = any_of([less_than(size, ZERO) for size in sizes])
+        self.recorder.hazard(op, "may have a negative size", Severity.UNDEFINED, negative)
+        if stream_in(value.type) is not None:
+            return ArrayView(self.memory.local(name, ArrayKind.STREAMS, UNKNOWN, sizes, op), sizes)
+        if not op.has(ALLOCATION):
+            raise NotModelledError("polyir does not know what it holds at first")
+        array = self.memory.local(name, ArrayKind.LOCAL, _element(value.type), sizes, op)
+        self.on_stack += [array] if op.has(ON_STACK) else []
+        return self.memory.whole(array, value.type)
+
+    def free(self, op: Op) -> None:
+        """Note that an array may not be used again."""
+        placed = self.placed(op.operands[0])
+        array = placed.array
+        is_own = (
+            array.storage is ArrayKind.LOCAL and not array.op.has(ON_STACK) and not placed.locate
+        )
+        if not is_own or array.is_freed or len(array.prefix) != len(self.recorder.scope.dims):
+            raise NotModelledError("it frees what its own iteration has not allocated")
+        array.is_freed = True
+
+    def load_or_store(self, op: Op) -> None:
+        """Record a load or a store, of an element or of adjacent ones."""
+        (effect,) = op.effects() or []
+        if effect.subscript is None or effect.value is None:
+            raise NotModelledError("it accesses a vector of several axes")
+        placed, indices = self.placed(effect.memref), self.applied(op, effect.subscript)
+        rows, shape = [indices], effect.value.type.shape
+        if shape is not None:
+            if placed.array.element.width not in (8, 16, 32, 64) or not placed.has_adjacent_lanes():
+                raise NotModelledError("its lanes may not be adjacent elements")
+            if not indices or not indices[-1].is_affine():
+                raise NotModelledError("the place of its lanes depends on data")
+            last = self.integers.number(indices[-1])
+            rows = [[*indices[:-1], known(last.shifted(k), INDEX, op)] for k in range(effect.lanes)]
+        if effect.kind is EffectKind.READ:
+            items = tuple([self.memory.load(op, placed, row) for row in rows])
+            self.held[effect.value] = items[0] if shape is None else Lanes(shape, items)
+            return
+        stored = self.held.get(effect.value)
+        items = stored.items if isinstance(stored, Lanes) else (self.term(effect.value),)
+        for row, item in zip(rows, items, strict=True):
+            self.memory.store(op, placed, row, item)
+
+    def stream(self, op: Op, access: StreamAccess) -> None:
+        """Record a read or a write of a stream, whose cell holds all that was done to it so far."""
+        recorder, placed = self.recorder, self.placed(access.stream)
+        cell, value = self.numbers(op, access.subscript), access.value
+        carried = stream_in(access.stream.type)
+        if carried is None or carried.item is None or carried.item.shape is not None:
+            raise NotModelledError("its stream carries blocks")
+        recorder.hazard(op, OUTSIDE, Severity.UNDEFINED, outside(cell, placed.sizes))
+        before = recorder.read(op, placed.array, cell)
+        if access.is_write and value is not None:
+            after = recorder.computed(PUSH, (before, self.term(value)), UNKNOWN, op)
+        else:
+            after = recorder.computed(POP, (before,), UNKNOWN, op)
+            front = recorder.computed(FRONT, (before,), builtin_type(carried.item), op)
+            self.held.update({value: front} if value is not None else {})
+            if placed.array.storage is ArrayKind.STREAMS:
+                cause = "may read an empty stream"
+                recorder.hazard(op, cause, Severity.DOUBTFUL, operands=[before], owner=front)
+        recorder.write(op, placed.array, cell, after)
+
+
+def _element(type_: Type) -> Type:
+    element = builtin_type(type_.element or type_)
+    if element.shape is not None or not element.width:
+        raise NotModelledError(f"the elements of {type_} are not numbers")
+    return element
