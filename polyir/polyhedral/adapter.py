@@ -25,6 +25,16 @@ def linalg_nest(op: Op) -> LinalgNest | None:
     return LinalgNest(op) if is_known else None
 
 
+def is_generator(op: Op) -> bool:
+    """Return whether `op` makes a tensor, by running its body for each element."""
+    return op.definition.name == "tensor.generate"
+
+
+def is_extraction(op: Op) -> bool:
+    """Return whether `op` gives the element of its first operand that the others name."""
+    return op.definition.name == "tensor.extract"
+
+
 def is_counter(op: Op) -> bool:
     """Return whether `op` gives the counter of a linalg op's loop."""
     return op.definition.name == "linalg.index"

@@ -157,6 +157,9 @@ class Extractor(Walker):
             self.stream(op, stream)
         elif is_assertion(op):
             self._assertion(op)
+        elif adapter.is_extraction(op) and isinstance(self.held.get(op.operands[0]), ArrayView):
+            source, at = self.placed(op.operands[0]), [*map(self.term, op.operands[1:])]
+            self.held[op.results[0]] = self.memory.load(op, source, at, may_be_unset=True)
         elif adapter.is_copy(op):
             self._copy(op)
         elif adapter.linalg_nest(op) is not None:
@@ -175,7 +178,7 @@ class Extractor(Walker):
     def _structured(self, op: Op) -> list[Held] | None:
         roles, switch = op.loop(), adapter.switch_cases(op)
         if roles is not None:
-            return self._loop(op, roles)
+            return self._generate(op, roles) if adapter.is_generator(op) else self._loop(op, roles)
         if op.has(CONDITIONAL) and len(op.regions) == 2:
             first, second = op.regions
             return self._branch(
@@ -327,6 +330,16 @@ class Extractor(Walker):
                 ):
                     self._put(op, own, first, last)
         return [self._fetch(op, own, first) for own, first in zip(cells, firsts, strict=True)]
+
+    def _generate(self, op: Op, roles: LoopRoles) -> list[Held]:
+        """A tensor is an array that is written once, as it is made."""
+        made = self.local_array(op)
+        with self.recorder.restoring():
+            if all(self._open(op, roles, axis) for axis in range(len(roles.variables))):
+                at = [self.term(value) for value in roles.variables]
+                self.memory.store(op, made, at, _only(self._block(op.entry())[0]))
+        made.array.is_frozen = True
+        return [made]
 
     def _open(self, op: Op, roles: LoopRoles, axis: int) -> bool:
         """Enter the loop over one induction variable, and return whether it may run."""

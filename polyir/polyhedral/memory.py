@@ -175,7 +175,7 @@ class Memory:
     ) -> None:
         """Write an element. Unless it `is_sure`, the value may be that of unwritten memory."""
         recorder, array, cell = self._recorder, placed.array, self._cell(op, placed, indices)
-        if array.storage is ArrayKind.TABLE:
+        if array.storage is ArrayKind.TABLE or array.is_frozen:
             raise NotModelledError(f"it writes to the constant {array.name}")
         at = indices if cell is None else [known(index, INDEX, op) for index in cell]
         fallback = self._peek(op, array, at) if recorder.guards and cell is not None else None

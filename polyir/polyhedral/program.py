@@ -75,7 +75,7 @@ class Array:
         self.prefix: list[Expr] = []
         self.contents: list[Any] = []  # A table has these, in row-major order.
         self.history: Array | None = None
-        self.is_freed = self.has_layout = False
+        self.is_freed = self.is_frozen = self.has_layout = False
         self.writes: list[CellAccess] = []
 
 

@@ -228,20 +228,29 @@ class Walker:
         sizes = [*map(constant, type_.shape or ())]
         return self.memory.whole(self.memory.shared(key, name, element, sizes, op, contents), type_)
 
-    def allocate(self, op: Op) -> ArrayView:
-        """Return new memory, or new streams."""
-        value, given = op.results[0], iter(op.operands)
-        shape, name = value.type.shape or (), user_name(value.name)
+    def _new_sizes(self, op: Op) -> list[Expr]:
+        shape, given = op.results[0].type.shape or (), iter(op.operands)
         sizes = [constant(n) if n >= 0 else self.number(op, next(given)) for n in shape]
         negative = any_of([less_than(size, ZERO) for size in sizes])
         self.recorder.hazard(op, "may have a negative size", Severity.UNDEFINED, negative)
-        if stream_in(value.type) is not None:
+        return sizes
+
+    def local_array(self, op: Op) -> ArrayView:
+        """Return the new array that is the result of `op`, whose operands are its open sizes."""
+        value, sizes = op.results[0], self._new_sizes(op)
+        name, element = user_name(value.name), _element(value.type)
+        array = self.memory.local(name, ArrayKind.LOCAL, element, sizes, op)
+        self.on_stack += [array] if op.has(ON_STACK) else []
+        return self.memory.whole(array, value.type)
+
+    def allocate(self, op: Op) -> ArrayView:
+        """Return new memory, or new streams."""
+        if stream_in(op.results[0].type) is not None:
+            name, sizes = user_name(op.results[0].name), self._new_sizes(op)
             return ArrayView(self.memory.local(name, ArrayKind.STREAMS, UNKNOWN, sizes, op), sizes)
         if not op.has(ALLOCATION):
             raise NotModelledError("polyir does not know what it holds at first")
-        array = self.memory.local(name, ArrayKind.LOCAL, _element(value.type), sizes, op)
-        self.on_stack += [array] if op.has(ON_STACK) else []
-        return self.memory.whole(array, value.type)
+        return self.local_array(op)
 
     def free(self, op: Op) -> None:
         """Note that an array may not be used again."""

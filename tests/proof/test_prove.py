@@ -75,6 +75,24 @@ def test_b_must_stay_in_bounds_though_it_does_not_use_what_it_reads():
     assert polyir.prove(peeking, FORWARDS, noalias=True).verdict == "proved"
 
 
+def test_a_generated_tensor_keeps_what_memory_held_when_it_was_made():
+    text = """func.func @f(%a: memref<?xi32>, %n: index, %k: index, %v: i32) -> i32 {
+      %t = tensor.generate %n {
+      ^bb0(%i: index):
+        %x = memref.load %a[%i] : memref<?xi32>
+        tensor.yield %x : i32
+      } : tensor<?xi32>
+      // before
+      memref.store %v, %a[%k] : memref<?xi32>
+      %r = tensor.extract %t[%k] : tensor<?xi32>
+      return %r : i32
+    }"""
+    load, extract = "%r = memref.load %a[%k] : memref<?xi32>", text.splitlines()[-3]
+    early = text.replace(extract, "").replace("// before", load)
+    assert polyir.prove(text, early).verdict == "proved"
+    assert polyir.prove(text, text.replace(extract, load)).verdict == "different"
+
+
 def test_integer_sums_may_be_regrouped():
     assert polyir.prove(*sums("addi", "i32")).verdict == "proved"
 
