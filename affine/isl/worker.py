@@ -172,7 +172,9 @@ def serve(lifeline: int) -> None:
     signal.signal(signal.SIGALRM, signal.SIG_DFL)
     signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGIO, signal.SIGALRM])
     sys.set_int_max_str_digits(0)
-    requests, replies = sys.stdin.buffer, sys.stdout.buffer
+    # islpy prints warnings on standard output, so the replies get a descriptor of their own.
+    requests, replies = sys.stdin.buffer, os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)
     while header := requests.read(8):
         search_path, operation, arguments, seconds = marshal.loads(
             requests.read(int.from_bytes(header))

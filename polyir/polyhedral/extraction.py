@@ -19,6 +19,7 @@ from polyir.ir.core import (
     Block,
     EffectKind,
     LoopRoles,
+    MapResult,
     Op,
     Region,
     Value,
@@ -42,12 +43,13 @@ from polyir.polyhedral import adapter
 from polyir.polyhedral.errors import NotModelledError
 from polyir.polyhedral.integers import Integers, known
 from polyir.polyhedral.memory import ArrayView, Groups
-from polyir.polyhedral.program import Array, ArrayKind, Program, Severity
+from polyir.polyhedral.program import Array, ArrayKind, ModelHazard, Program, Severity
 from polyir.polyhedral.terms import Lanes, Literal, Operator, Term, Undefined
 from polyir.polyhedral.walker import USES_POISON, Held, Walker
 from polyir.support.errors import LimitError
 
 STATUS: Final = "the assertions"  # This cell holds all the assertions that may have failed so far.
+_IN_ORDER: Final = "the iterations of parallel loops run in order"
 _MAX_CALL_DEPTH: Final = 24
 _Yield = Callable[[], list[Held]]
 
@@ -61,6 +63,7 @@ class Extractor(Walker):
         super().__init__(root, function, integers, groups, forwards)
         self._depth = 0
         self._totals_of: dict[Op, list[list[Array]]] = {}
+        self._copied_out: list[tuple[Array, ModelHazard]] = []
 
     def extract(self) -> Program:
         """Return the model, or raise NotModelledError."""
@@ -70,6 +73,10 @@ class Extractor(Walker):
             self.program.results = self._enter(function, arguments)
         except NotModelledError as error:
             raise _placed_at(function, error) from None
+        for target, hazard in self._copied_out:
+            if target.is_read or target.history is not None:
+                self.program.hazards.append(hazard)
+                hazard.scope.items.append(hazard)
         return self.program
 
     def compute(self, op: Op) -> None:
@@ -147,8 +154,8 @@ class Extractor(Walker):
         if meaning is not None and (op.results[0].type.width <= 64):
             self.held[op.results[0]] = self.integer(op, *meaning)
         elif op.definition.index_maps is not None:
-            maps = op.definition.index_maps(op)
-            self.held.update(zip(op.results, [self.applied(op, m)[0] for m in maps], strict=True))
+            found = [self.integer(op, MapResult.ONLY, m) for m in op.definition.index_maps(op)]
+            self.held.update(zip(op.results, found, strict=True))
         elif op.definition.view is not None:
             self.held[op.results[0]] = self.view(op)
         elif op.has(LOAD | STORE):
@@ -304,6 +311,8 @@ class Extractor(Walker):
         is_reduced = bool(reductions) or any(map(adapter.is_reduction, body.ops()))
         if op.results and not roles.inits and not is_reduced:
             raise NotModelledError("its results are neither carried nor reduced")
+        if roles.is_parallel:
+            self.program.assumptions[_IN_ORDER] = None
         inits = op.operands[len(op.operands) - len(op.results) :] if op.results else ()
         firsts: list[Held] = [self.held.get(value) for value in roles.inits or inits]
         if reductions:
@@ -390,6 +399,14 @@ class Extractor(Walker):
                 at = [known(index, INDEX, op) for index in point]
                 element = self.memory.load(op, source, at, may_be_unset=True)
                 self.memory.store(op, target, at, element, one.storage is not ArrayKind.LOCAL)
+                if one.storage is ArrayKind.LOCAL and other.storage is not ArrayKind.LOCAL:
+                    # Loads take all memory from outside to be initialised.
+                    probe = self.recorder.access(op, one, source.cell(point))
+                    cause, place = "may copy what was never written", (probe.scope, probe.position)
+                    hazard = ModelHazard(
+                        op, cause, Severity.UNMODELLED, *place, (), TRUE, (element,), None, probe
+                    )
+                    self._copied_out.append((other, hazard))
 
     def _linalg(self, op: Op) -> None:
         nest = adapter.linalg_nest(op)

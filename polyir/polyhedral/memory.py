@@ -148,6 +148,7 @@ class Memory:
         """Return an element. Unless it `may_be_unset`, it must have been written."""
         recorder, array, cell = self._recorder, placed.array, self._cell(op, placed, indices)
         is_checked = array.storage is ArrayKind.LOCAL and not may_be_unset
+        array.is_read = True
         if cell is None:
             # Without a history, the model is made again with one.
             found = self._peek(op, array, indices) or recorder.computed(

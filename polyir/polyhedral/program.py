@@ -75,7 +75,7 @@ class Array:
         self.prefix: list[Expr] = []
         self.contents: list[Any] = []  # A table has these, in row-major order.
         self.history: Array | None = None
-        self.is_freed = self.is_frozen = self.has_layout = False
+        self.is_freed = self.is_frozen = self.has_layout = self.is_read = False
         self.writes: list[CellAccess] = []
 
 
@@ -117,6 +117,7 @@ class ModelHazard(NamedTuple):
     cause: str
     severity: Severity
     scope: ModelScope
+    position: int
     guards: Guards
     condition: Condition = TRUE
     operands: tuple[Term, ...] = ()

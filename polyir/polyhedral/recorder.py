@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Final
 
-from polyir.affine.conditions import FALSE, TRUE, Condition, all_of, at_least, less_than
+from polyir.affine.conditions import FALSE, TRUE, Condition, all_of, any_of, at_least, less_than
 from polyir.affine.expr import CEILDIV, FLOORDIV, ZERO, Expr, constant, floor_divide
 from polyir.ir.core import Op
 from polyir.ir.types import Type
@@ -132,7 +132,7 @@ class Recorder:
         """Note what may go wrong here, unless intervals rule it out."""
         condition = self.integers.decided(condition)
         if condition != FALSE:
-            place = self.scope, self.guards, condition
+            place = self.scope, self.next_position(), self.guards, condition
             hazard = ModelHazard(op, cause, severity, *place, tuple(operands), owner, unwritten)
             self.program.hazards.append(hazard)
             self.scope.items.append(hazard)
@@ -162,14 +162,7 @@ class Recorder:
         """Return `first` where an i1 is true, and `second` where it is false."""
         if test.is_affine():
             found = self.chosen(self.integers.truth(test), first, second, op)
-            if test.poison == FALSE:
-                return found
-            if found.is_affine():
-                whole = Choice(test.poison, Undefined(found.type, op), found, op)
-                whole.number, whole.truth = found.number, found.truth
-                whole.poison = all_of([test.poison.negated(), found.poison.negated()]).negated()
-                return whole
-            return Choice(test.poison, Undefined(found.type, op), found, op)
+            return poisoned(found, test.poison, op)
         for guard, outcome in self.guards:
             if guard is test:
                 return first if outcome else second
@@ -244,6 +237,17 @@ class Recorder:
         for array in [each for each in self._recent if each.history is history]:
             if array is not spared:
                 del self._recent[array]
+
+
+def poisoned(term: Term, poison: Condition, op: Op) -> Term:
+    """Return a term that is poison where a condition holds, and elsewhere is `term`."""
+    if poison == FALSE:
+        return term
+    whole = Choice(poison, Undefined(term.type, op), term, op)
+    if term.is_affine():
+        whole.number, whole.truth = term.number, term.truth
+        whole.poison = any_of([poison, term.poison])
+    return whole
 
 
 def _write_count(array: Array) -> int:

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import Any, Final
 
 from polyir.affine.conditions import Condition, Constraint, all_of, any_of, less_than
-from polyir.affine.expr import ZERO, Expr, Sum, constant, from_atom, variable
+from polyir.affine.expr import ZERO, Expr, Sum, constant, from_atom, is_semi_affine, variable
 from polyir.analysis.values.loop_view import user_name
 from polyir.analysis.values.variables import signed_range, width_of
 from polyir.ir.attributes import UNIT
@@ -21,12 +21,14 @@ from polyir.polyhedral.errors import NotModelledError
 from polyir.polyhedral.integers import Integers, known
 from polyir.polyhedral.memory import OUTSIDE, ArrayView, Groups, Memory, outside
 from polyir.polyhedral.program import Array, ArrayKind, Severity
-from polyir.polyhedral.recorder import Recorder
+from polyir.polyhedral.recorder import Recorder, poisoned
 from polyir.polyhedral.terms import Input, Lanes, Operator, Term
 
 Held = Term | Lanes | ArrayView | None
 NO_OVERFLOW: Final = "no affine expression overflows 64 bits"
+_SEPARATE_STREAMS: Final = "no stream is passed twice from outside"
 USES_POISON: Final = "may depend on poison"
+_COMPUTES_ON_POISON: Final = "may compute on poison"
 POP, FRONT, PUSH = Operator("pop"), Operator("front"), Operator("push")
 NO_ITEMS: Final = Operator("empty stream")
 _MAX_TABLE: Final = 1 << 22
@@ -43,6 +45,7 @@ class Walker:
         self.program, self.symbols = self.recorder.program, Symbols(root)
         self.held: dict[Value, Held] = {}
         self.on_stack: list[Array] = []
+        self._outer_streams: set[Array] = set()
         self._root, self._globals = root, dict[Op, ArrayView]()
 
     def term(self, value: Value) -> Term:
@@ -82,7 +85,9 @@ class Walker:
             term.number = self.integers.symbol(key, value.name, signed_range(term.type.width))
         return term
 
-    def applied(self, op: Op, application: Application, dims: Sequence[Expr] = ()) -> list[Term]:
+    def applied(
+        self, op: Op, application: Application, dims: Sequence[Expr] = (), cause: str = USES_POISON
+    ) -> list[Term]:
         """Return the results of a map, or the left sides of a set. `dims` precede its operands."""
         terms = [self.term(value) for value in application.operands]
         stand_ins = {
@@ -93,11 +98,22 @@ class Walker:
             for k, term in enumerate(terms)
         ]
         values, found = application.attribute.bind([*dims, *numbers]), list[Term]()
-        poison = self.integers.decided(any_of([term.poison for term in terms]))
-        self.recorder.hazard(op, USES_POISON, Severity.DOUBTFUL, poison)
+        self.recorder.hazard(op, cause, Severity.DOUBTFUL, self._poison_in(application))
         for expr in application.attribute.expressions():
             found.append(self._affine(op, expr.substitute(values), stand_ins))
         return found
+
+    def _poison_in(self, application: Application) -> Condition:
+        return self.integers.decided(any_of([self.term(v).poison for v in application.operands]))
+
+    def _may_overflow(self, expr: Expr, number: Expr) -> bool:
+        """Return whether an expression, which is `number`, or a part of it may leave 64 bits."""
+        atoms, (least, most) = expr.all_atoms().values(), signed_range(64)
+        if any(map(is_semi_affine, atoms)):
+            return True
+        parts = [number, *[operand for atom in atoms for operand in atom.operands]]
+        spans = map(self.integers.variables.interval, parts)
+        return any(low < least or high > most for low, high in spans)
 
     def _affine(self, op: Op, expr: Expr, stand_ins: dict[str, Term]) -> Term:
         """Return the term for an expression, in which some variables stand for data."""
@@ -110,8 +126,7 @@ class Walker:
         number, data = plain.finish().shifted(expr.constant), rest.finish()
         wrong = any_of([less_than(each, constant(1)) for each in divisors])
         self.recorder.hazard(op, "may divide by a number below 1", Severity.UNDEFINED, wrong)
-        low, high = self.integers.variables.interval(number)
-        if data.atoms or low < signed_range(64)[0] or high > signed_range(64)[1]:
+        if data.atoms or self._may_overflow(expr, number):
             self.program.assumptions[NO_OVERFLOW] = None
             if not number.atoms and not data.atoms:
                 raise NotModelledError("it overflows 64 bits")
@@ -175,15 +190,17 @@ class Walker:
             if axis.atoms or not 0 <= axis.constant < len(sizes):
                 raise NotModelledError("its axis is not a constant within the rank")
             return known(sizes[axis.constant], type_, op)
-        terms = self.applied(op, application)
+        terms = self.applied(op, application, cause=_COMPUTES_ON_POISON)
         if how is MapResult.ONLY or len(terms) == 1:
-            return terms[0]
-        if all(term.is_affine() for term in terms):
+            found = terms[0]
+        elif all(term.is_affine() for term in terms):
             sign = 1 if how is MapResult.MAXIMUM else -1
-            return known(
+            found = known(
                 self.integers.extreme([*map(self.integers.number, terms)], sign), type_, op
             )
-        return self.recorder.computed(Operator(how.value), terms, type_, op)
+        else:
+            found = self.recorder.computed(Operator(how.value), terms, type_, op)
+        return poisoned(found, self._poison_in(application), op)
 
     def view(self, op: Op) -> ArrayView:
         """Return the memref that an op with the `view` interface gives."""
@@ -216,6 +233,9 @@ class Walker:
                 )
             key = next(name for name, each in top_level_ops(self._root).items() if each is found)
             self._globals[found] = self.table(key, type_, contents, found)
+            self._globals[found].array.is_frozen = "constant" in found.attributes
+            if found.attributes.get("initial_value") is UNIT:
+                self.program.assumptions[f"no uninitialised element of {key} is read"] = None
         return self._globals[found]
 
     def table(self, name: str, type_: Type, contents: list[Any] | None, op: Op) -> ArrayView:
@@ -294,6 +314,10 @@ class Walker:
         if carried is None or carried.item is None or carried.item.shape is not None:
             raise NotModelledError("its stream carries blocks")
         recorder.hazard(op, OUTSIDE, Severity.UNDEFINED, outside(cell, placed.sizes))
+        if placed.array.key:
+            self._outer_streams.add(placed.array)
+            if len(self._outer_streams) > 1:
+                self.program.assumptions[_SEPARATE_STREAMS] = None
         before = recorder.read(op, placed.array, cell)
         if access.is_write and value is not None:
             after = recorder.computed(PUSH, (before, self.term(value)), UNKNOWN, op)

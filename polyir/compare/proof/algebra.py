@@ -34,8 +34,10 @@ def identities(term: Computed, is_first: bool) -> list[tuple[Term, Any, Term]]:
     name, found = name_of(term), list[tuple[Term, Any, Term]]()
     if name == "select":
         return [(term.operands[0], -1, term.operands[1]), (term.operands[0], 0, term.operands[2])]
-    if len(term.operands) != 2 or (term.type.width == 1 and "div" in name):
-        return found
+    if len(term.operands) != 2 or (
+        term.type.width == 1 and ("div" in name or term.operation.flags)
+    ):
+        return found  # In one bit, 1 is -1, so dividing or multiplying by it may overflow.
     orders = (
         [term.operands, term.operands[::-1]] if term.operation.is_commutative else [term.operands]
     )

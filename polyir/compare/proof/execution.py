@@ -16,6 +16,7 @@ from polyir.compare.proof import algebra
 from polyir.compare.proof.pairing import ModelPair, Output
 from polyir.ir.literals import from_bits, to_bits
 from polyir.ir.types import Type
+from polyir.polyhedral.extraction import STATUS
 from polyir.polyhedral.integers import Integers
 from polyir.polyhedral.program import (
     Array,
@@ -141,6 +142,7 @@ class _TermRun:
         self.outputs: dict[tuple[int, tuple[int, ...]], int] = {}
         self._watched: dict[ModelScope, list[tuple[int, Term]]] = {}
         self._steps = 0
+        self._status: int | None = None  # It stands for the assertions so far.
 
     def _at(self, formula: Condition | Expr) -> dict[str, int]:
         variables = self._integers.variables
@@ -202,6 +204,8 @@ class _TermRun:
             self._cells.setdefault(item.array, {})[cell] = self._value(item.value), self._steps
             self._steps += 1
             self._hidden[item.array, item.target] = self._steps
+            if item.array.key == STATUS:
+                self._status = self._node(item.value)
         elif isinstance(item, ModelScope):
             self._scope(item)
         else:
@@ -278,10 +282,11 @@ class _TermRun:
             return
         if any(isinstance(each, _Queue) for each in operands):
             return  # The read itself has found an item.
-        if hazard.severity is not Severity.DOUBTFUL and not hazard.guards:
+        is_undefined = hazard.severity is Severity.UNDEFINED and not hazard.guards
+        if is_undefined or hazard.severity is Severity.UNMODELLED:
             raise NotExecutedError
         guards = frozenset([(self._node(guard), outcome) for guard, outcome in hazard.guards])
-        self.hazards.add((hazard.cause, guards, *map(self._nodes.normal, operands)))
+        self.hazards.add((hazard.cause, self._status, guards, *map(self._nodes.normal, operands)))
 
     def _may_be_unwritten(self, number: int) -> bool:
         pending, seen = [number], {number}

@@ -12,7 +12,8 @@ from polyir.affine.conditions import FALSE
 from polyir.compare.proof.goals import Matcher
 from polyir.compare.proof.sides import Side, Site
 from polyir.polyhedral.dataflow import IN, OUT
-from polyir.polyhedral.program import Array, ModelHazard, Severity
+from polyir.polyhedral.extraction import STATUS
+from polyir.polyhedral.program import Array, CellAccess, ModelHazard, Severity
 from polyir.polyhedral.terms import Computed, Loaded, Term, Undefined, parts_of
 from polyir.polyhedral.walker import USES_POISON
 
@@ -83,13 +84,40 @@ class Definedness:
                 continue
             for twin, pairs in self._suggestions(hazard, matcher):
                 pairs = pairs.intersect_domain(self._instances(0, twin)).intersect_range(left)
-                if not pairs.is_empty() and _is_covered(twin, hazard, pairs, matcher):
+                if not pairs.is_empty() and self._is_covered(twin, hazard, pairs, matcher):
                     left = left.subtract(pairs.range())
                     if left.is_empty():
                         break
             if not left.is_empty() and not self.is_excused(left.params()):
                 return hazard, left.params().subtract(self.undefined)
         return None
+
+    def _is_covered(
+        self, first: ModelHazard, second: ModelHazard, pairs: Any, matcher: Matcher
+    ) -> bool:
+        """Return whether A's hazard has the operands of B's, and no guard that B's lacks.
+
+        The same assertions must come before both, or A may stop at one that B has yet to reach.
+        """
+
+        def are_equal(one: Term, other: Term) -> bool:
+            return matcher.prove(Site(one, first.scope), Site(other, second.scope), pairs)
+
+        if len(first.operands) != len(second.operands):
+            return False
+        for guard, outcome in first.guards:
+            if not any(outcome == way and are_equal(guard, other) for other, way in second.guards):
+                return False
+        if not all(map(are_equal, first.operands, second.operands)):
+            return False
+        status = self._sides[0].program.shared.get(STATUS)
+        if status is None or not status.writes:
+            return True
+        return are_equal(self._status_at(0, first), self._status_at(1, second))
+
+    def _status_at(self, side: int, hazard: ModelHazard) -> Term:
+        status = self._sides[side].program.shared[STATUS]
+        return Loaded(CellAccess(hazard.op, status, [], hazard.scope, hazard.position))
 
     def _suggestions(
         self, hazard: ModelHazard, matcher: Matcher
@@ -117,20 +145,6 @@ def _fitted(pairs: Any, kind: Any, dims: tuple[str, ...], wanted: tuple[str, ...
     """Return a map with other dimensions on one side. It keeps those that are shared."""
     shared = sum(a == b for a, b in zip(dims, wanted, strict=False))
     return pairs.project_out(kind, shared, len(dims) - shared).add_dims(kind, len(wanted) - shared)
-
-
-def _is_covered(first: ModelHazard, second: ModelHazard, pairs: Any, matcher: Matcher) -> bool:
-    """Return whether A's hazard has the operands of B's, and no guard that B's lacks."""
-
-    def are_equal(one: Term, other: Term) -> bool:
-        return matcher.prove(Site(one, first.scope), Site(other, second.scope), pairs)
-
-    if len(first.operands) != len(second.operands):
-        return False
-    for guard, outcome in first.guards:
-        if not any(outcome == way and are_equal(guard, other) for other, way in second.guards):
-            return False
-    return all(map(are_equal, first.operands, second.operands))
 
 
 def _may_be_poison(term: Term) -> bool:

@@ -75,7 +75,10 @@ class ExactExtractor(Extractor):
             if op.results[0].type.shape is None:
                 self.integers.follow(term, op, operands)
         divisor = operands[-1].number if operands[-1].poison == FALSE else None
-        is_safe = divisor is not None and not divisor.atoms and divisor.constant not in (0, -1)
+        is_safe = divisor is not None and not divisor.atoms
+        if is_safe and divisor is not None:  # A negative power divides by its base.
+            number = divisor.constant
+            is_safe = number >= 0 if "power(" in formula.code else number not in (0, -1)
         if operation.may_trap and not is_safe:
             cause = f"may be undefined ({operation.key})"
             self.recorder.hazard(op, cause, Severity.DOUBTFUL, operands=operands, owner=term)

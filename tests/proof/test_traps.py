@@ -1,0 +1,130 @@
+"""Short pairs that look equal to a careless prover, and are not."""
+
+import pytest
+
+import polyir
+
+ARRAY = "%m: memref<4xi32>"
+EACH = """affine.for %i = 0 to 4 {{; %z = arith.constant 0 : i32
+%d = affine.load %m[%i] : memref<4xi32>; %c = arith.cmpi ne, %d, %z : i32
+{}; {}; affine.store %q, %m[%i] : memref<4xi32>; }}; return"""
+ASSERT, DIVIDE = 'cf.assert %c, "zero"', "%q = arith.divui %x, %d : i32"
+CHECKER = f"""func.func private @check(%d: i32) {{; %z = arith.constant 0 : i32
+%c = arith.cmpi ne, %d, %z : i32; {ASSERT}; return; }}"""
+CHECK = "call @check(%d) : (i32) -> ()"
+POISON = """%one = arith.constant 1 : index; %w = arith.addi %n, %one : index
+%p = arith.addi %n, %one overflow<nuw> : index; %u = affine.apply affine_map<(d) -> (d)>(%p)"""
+UNSIGNED = """%a = affine.load %m[0] : memref<4xi32>; %b = affine.load %m[1] : memref<4xi32>
+%c = arith.cmpi eq, %a, %b : i32; %l = arith.constant 1 : i32; %u = arith.constant -2 : i32
+%s = arith.constant 1073741824 : i32; scf.if %c {{; scf.for unsigned %i = %l to %u step %s : i32 {{
+affine.store {}, %m[3] : memref<4xi32>; }}; }}; return"""
+CLEAR = "%z = arith.constant 0 : i32; linalg.fill ins(%z : i32) outs(%m : memref<4xi32>); return"
+COPY_OUT = """%t = memref.alloca() : memref<4xi32>; {}
+memref.copy %t, %m : memref<4xi32> to memref<4xi32>; %y = affine.load %m[0] : memref<4xi32>"""
+READ_GLOBAL = "%g = memref.get_global @g : memref<2xi32>; %y = affine.load %g[1] : memref<2xi32>"
+SHIFT = """%x = affine.load %m[%i - 1] : memref<4xi32>
+affine.store %x, %m[%i] : memref<4xi32>; }; return"""
+STREAM = "!hls.stream<i32, 2>"
+PUTS = [f"hls.dataflow.stream_write {each} : <i32, 2>, i32" for each in ("%s, %x", "%t, %y")]
+
+
+def pair(signature, first, second, before=""):
+    texts = [f"{before}; func.func @f{signature} {{; {body}; }}" for body in (first, second)]
+    return [text.replace("; ", "\n") for text in texts]
+
+
+TRAPS = {
+    "a division before its assertion on data": pair(
+        f"({ARRAY}, %x: i32)", EACH.format(ASSERT, DIVIDE), EACH.format(DIVIDE, ASSERT)
+    ),
+    "a division before a callee's assertion": pair(
+        "(%d: i32, %x: i32)", f"{CHECK}; {DIVIDE}; return", f"{DIVIDE}; {CHECK}; return", CHECKER
+    ),
+    "a negative power of zero": pair(
+        "(%x: i32)", "return", "%e = arith.constant -2 : i32; %p = math.ipowi %x, %e : i32; return"
+    ),
+    "a product that overflows one bit": pair(
+        "(%x: i1) -> i1",
+        "return %x : i1",
+        "%e = arith.constant true; %p = arith.muli %x, %e overflow<nsw> : i1; return %p : i1",
+    ),
+    "poison through affine.apply": pair(
+        "(%n: index) -> index", f"{POISON}; return %w : index", f"{POISON}; return %u : index"
+    ),
+    "a branch on poison that A only computes on": pair(
+        "(%n: index)",
+        f"{POISON}; return",
+        f"{POISON}; %c = arith.cmpi eq, %p, %one : index; scf.if %c {{; }}; return",
+    ),
+    "an unsigned loop under a guard": pair(
+        f"({ARRAY})", UNSIGNED.format("%l"), UNSIGNED.format("%s")
+    ),
+    "a load of unwritten memory that was copied out": pair(
+        f"({ARRAY})", CLEAR, f"{COPY_OUT.format('')}; {CLEAR}"
+    ),
+    "a store to a constant of another file": pair(
+        "()",
+        "return",
+        f"{READ_GLOBAL}; affine.store %y, %g[1] : memref<2xi32>; return",
+        'memref.global "private" constant @g : memref<2xi32>',
+    ),
+}
+# The proof of each of these rests on an assumption that has these words.
+CONDITIONAL = {
+    "uninitialised element of @g": pair(
+        "()",
+        "return",
+        f"{READ_GLOBAL}; return",
+        'memref.global "private" @g : memref<2xi32> = uninitialized',
+    ),
+    "parallel loops run in order": pair(
+        f"({ARRAY})",
+        f"affine.for %i = 1 to 4 {{; {SHIFT}",
+        f"affine.parallel (%i) = (1) to (4) {{; {SHIFT}",
+    ),
+    "no stream is passed twice": pair(
+        f"(%s: {STREAM}, %t: {STREAM}, %x: i32, %y: i32)",
+        f"{PUTS[0]}; {PUTS[1]}; return",
+        f"{PUTS[1]}; {PUTS[0]}; return",
+    ),
+    "overflows": pair(
+        "(%n: index)",
+        "return",
+        "%y = affine.apply affine_map<()[a] -> (a * 5 mod 7)>()[%n]; return",
+    ),
+    "overflows 64 bits": pair(
+        "(%n: index)", "return", "%y = affine.apply affine_map<()[a] -> (a * a)>()[%n]; return"
+    ),
+}
+FILL = "linalg.fill ins(%x : i32) outs(%t : memref<4xi32>)"
+EQUAL = {
+    "an op on too many known values to list": pair(
+        "(%x: i32) -> i32", "return %x : i32", "%y = arith.andi %x, %x : i32; return %y : i32"
+    ),
+    "a division after its assertion": pair(
+        f"({ARRAY}, %x: i32)",
+        EACH.format(ASSERT, DIVIDE),
+        EACH.format(ASSERT, DIVIDE).replace("%d, %z", "%d, %z : i32; %e = arith.addi %z, %z"),
+    ),
+    "poison that both return": pair(
+        "(%n: index) -> index", f"{POISON}; return %u : index", f"{POISON}; return %p : index"
+    ),
+    "a load of written memory that was copied out": pair(
+        f"({ARRAY}, %x: i32)", CLEAR, f"{COPY_OUT.format(FILL)}; {CLEAR}"
+    ),
+}
+
+
+@pytest.mark.parametrize("name", TRAPS)
+def test_a_trap_is_not_proved(name):
+    assert polyir.prove(*TRAPS[name]).verdict != "proved"
+
+
+@pytest.mark.parametrize("words", CONDITIONAL)
+def test_a_proof_states_what_it_rests_on(words):
+    assert any(words in each for each in polyir.prove(*CONDITIONAL[words]).assumptions)
+
+
+@pytest.mark.parametrize("name", EQUAL)
+def test_the_harmless_twin_of_a_trap_is_proved(name):
+    assert polyir.prove(*EQUAL[name]).verdict == "proved"
