@@ -19,6 +19,7 @@ BENCHMARKS = (
     "native_runs",
     "parallel_loops",
     "duplicates",
+    "proofs",
     "vectorizing",
     "scaling",
 )
