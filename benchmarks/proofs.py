@@ -1,13 +1,15 @@
 """Proofs of what mlir-opt's loop passes do to well-known algorithms, and of large schedules."""
 
-import resource
+import os
 import statistics
 import subprocess
 from collections import Counter
+from contextlib import suppress
+from pathlib import Path
 
 import polyir
 from algorithms import ALGORITHMS
-from measure import Row, need
+from measure import Row, UnavailableError, need
 from polyir import hls
 
 PASSES = {
@@ -42,9 +44,14 @@ def pairs():
 
 
 def cpu_seconds():
-    """Children count, as a proof runs in one so that its time limit is kept."""
-    usages = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
-    return sum(usage.ru_utime + usage.ru_stime for usage in usages)
+    """The CPU time of this process and its children. Proofs run in a child that stays alive."""
+    ticks = 0
+    for path in Path("/proc").glob("[0-9]*/stat"):
+        with suppress(OSError):  # The process may have ended.
+            _, parent, *fields = path.read_bytes().rpartition(b")")[2].split()
+            if int(parent) == os.getpid():
+                ticks += sum(map(int, fields[9:13]))  # Its own times, and its ended children's.
+    return sum(os.times()[:4]) + ticks / os.sysconf("SC_CLK_TCK")
 
 
 def timed_proof(before, after):
@@ -78,15 +85,17 @@ def unrolled(size):
     return str(gemm.module), str(schedule.unroll("j_inner").unroll("i_inner"))
 
 
-def seconds_to_prove(*texts, rounds):
-    """The median time for each pair of texts. They take turns, so that noise hits all alike."""
-    runs = [[timed_proof(*pair) for pair in texts] for _ in range(rounds)]
-    assert all(verdict == "proved" for run in runs for verdict, _ in run), runs
-    return [statistics.median(s for _, s in column) for column in zip(*runs, strict=True)]
+def summary(proofs):
+    """The verdicts that these timed proofs have, and their median time."""
+    verdicts, seconds = zip(*proofs, strict=True)
+    return " or ".join(sorted(set(verdicts))), statistics.median(seconds)
 
 
 def measure(folder):
     need("mlir-opt-22")
+    if not Path("/proc/self/stat").exists():
+        raise UnavailableError("there is no /proc to give a running child's CPU time")
+    os.environ["XDG_CACHE_HOME"] = str(folder)
     verdicts, seconds = zip(*(timed_proof(a, b) for _, a, b in pairs()), strict=True)
     counts, total = Counter(verdicts), len(verdicts)
     what = f"mlir-opt's loop passes on {len(ALGORITHMS)} algorithms"
@@ -95,8 +104,11 @@ def measure(folder):
         yield Row(f"those that are {verdict}", counts[verdict], "all pairs", total, "")
     yield Row("the median pair", statistics.median(seconds), "the slowest", max(seconds))
 
-    large, small = seconds_to_prove(unrolled(256), tiled(256), rounds=1)
-    yield Row("proving a gemm that is tiled and unrolled 16x16", large, "only tiled", small)
-    # Both sizes leave a ragged edge, so that the two programs have the same guards.
-    large, small = seconds_to_prove(tiled(10**9 + 4), tiled(100), rounds=5)
-    yield Row("proving a tiled gemm with 10^9 trips a loop", large, "100 trips", small)
+    verdict, large = timed_proof(*unrolled(256))
+    peer, small = timed_proof(*tiled(256))
+    yield Row(f"a gemm, tiled and unrolled 16x16: {verdict}", large, f"only tiled: {peer}", small)
+
+    # The sizes differ so that no cache helps. Both of a round leave the same ragged edge.
+    rounds = [[timed_proof(*tiled(size + n)) for size in (10**9 + 4, 100)] for n in range(5)]
+    (verdict, large), (peer, small) = map(summary, zip(*rounds, strict=True))
+    yield Row(f"a tiled gemm, 10^9 trips a loop: {verdict}", large, f"100 trips: {peer}", small)
