@@ -9,6 +9,7 @@ from polyir.dialects.arith.ops import neutral_element, reduction_kind
 from polyir.dialects.linalg import LinalgNest
 from polyir.dialects.memref.ops import MEMREF_COPY
 from polyir.dialects.scf.evaluation import evaluate_reduce, evaluate_switch, switch_regions
+from polyir.ir.attributes import flags_of
 from polyir.ir.core import Op, Region
 from polyir.ir.traits import AFFINE_OPERANDS
 from polyir.ir.verify import integers_of
@@ -65,6 +66,12 @@ def switch_cases(op: Op) -> tuple[list[int], list[Region]] | None:
     if op.definition.evaluate is not evaluate_switch:
         return None
     return integers_of(op, "cases"), [op.regions[index] for index in switch_regions(op)]
+
+
+def fastmath_flags(op: Op) -> frozenset[str]:
+    """Return an op's fastmath flags, in arith's spelling or in llvm's."""
+    names = "fastmath", "fastmathFlags"
+    return frozenset([flag for name in names for flag in flags_of(op.attributes.get(name))])
 
 
 def failure_message(assertion: Op) -> str:

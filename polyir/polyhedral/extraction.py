@@ -205,7 +205,8 @@ class Extractor(Walker):
         callee = self.symbols.find(callee_name(op), op)
         if library_function(callee):
             terms, type_ = [self.term(value) for value in op.operands], op.results[0].type
-            operation = Operator(f"libm {library_function(callee)} {type_.key}")
+            key, flags = f"libm {library_function(callee)} {type_.key}", adapter.fastmath_flags(op)
+            operation = Operator(key, flags=flags, may_poison=bool(flags))
             return [self.recorder.computed(operation, terms, type_, op)]
         if callee is None or not is_defined_function(callee) or is_replaceable(callee):
             raise NotModelledError(f"another file may define '@{callee_name(op)}'")

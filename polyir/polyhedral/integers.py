@@ -138,6 +138,8 @@ class Integers:
         """Give `term` its affine value, if it is an arith op's result on affine operands."""
         if not is_followed(op) or not all(each.is_affine() for each in operands):
             return
+        if "isExact" in op.attributes and len(operands) == 1:
+            return  # Where an exact cast gives poison is not modelled.
         last = operands[-1].number
         if "div" in op.definition.computes and last is not None and last == constant(-1):
             return  # The least number over -1 is undefined.

@@ -11,7 +11,7 @@ from polyir.affine.expr import FLOORDIV, MOD, PRODUCT, ZERO, Expr, combine, cons
 from polyir.affine.expr import variable as variable_named
 from polyir.affine.solve.solver import Solver
 from polyir.analysis.memory.sizes import is_linear
-from polyir.ir.attributes import identity_map
+from polyir.ir.attributes import RUNTIME, identity_map
 from polyir.ir.core import Addressing, Application, Op, View
 from polyir.ir.types import INDEX, UNKNOWN, Type
 from polyir.polyhedral.errors import NotModelledError
@@ -196,6 +196,8 @@ class Memory:
         """Return the view that `op` gives. `numbers` applies a map to some dimensions."""
         shape = op.results[0].type.shape
         geometry = None if view.geometry is None else view.geometry(op)
+        if source.array.is_freed:
+            raise NotModelledError(f"{source.array.name} may have been freed")
         if view.is_cast:
             return self._cast(op, source)
         if (
@@ -243,6 +245,9 @@ class Memory:
     def _cast(self, op: Op, source: ArrayView) -> ArrayView:
         before, after = op.operands[0].type, op.results[0].type
         is_open = before.layout is not None and before.layout.results is None
+        if min((before.shape or ())[1:], default=0) < 0:  # Then a stride may depend on a size.
+            listed = after.layout and after.layout.listed
+            is_open = is_open or not listed or any(each != RUNTIME for each in listed[:-2])
         if before.shape is None or (is_open and not _same_layout(before, after)):
             raise NotModelledError("it asserts a layout")
         shape = after.shape or [-1] * len(source.sizes)

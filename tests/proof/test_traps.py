@@ -33,7 +33,28 @@ def pair(signature, first, second, before=""):
     return [text.replace("; ", "\n") for text in texts]
 
 
+FLAGS = "", "{fastmathFlags = #llvm.fastmath<nnan>}"
 TRAPS = {
+    "fastmath flags on an intrinsic": pair(
+        "(%x: f32) -> f32",
+        *[f"%r = llvm.intr.sqrt(%x) {each} : (f32) -> f32; return %r : f32" for each in FLAGS],
+    ),
+    "fastmath flags on a call": pair(
+        "(%x: f32) -> f32",
+        *[f"%r = llvm.call @sqrtf(%x) {each} : (f32) -> f32; return %r : f32" for each in FLAGS],
+        "llvm.func @sqrtf(f32) -> f32",
+    ),
+    "a view of freed memory": pair(
+        "()",
+        "return",
+        """%t = memref.alloc() : memref<4xi32>; memref.dealloc %t : memref<4xi32>
+        %s = memref.subview %t[0][2][1] : memref<4xi32> to memref<2xi32, strided<[1]>>; return""",
+    ),
+    "a cast that asserts a stride": pair(
+        "(%m: memref<?x?xi32>)",
+        "return",
+        "%s = memref.cast %m : memref<?x?xi32> to memref<?x?xi32, strided<[4, 1]>>; return",
+    ),
     "a division before its assertion on data": pair(
         f"({ARRAY}, %x: i32)", EACH.format(ASSERT, DIVIDE), EACH.format(DIVIDE, ASSERT)
     ),
@@ -97,7 +118,11 @@ CONDITIONAL = {
     ),
 }
 FILL = "linalg.fill ins(%x : i32) outs(%t : memref<4xi32>)"
+BIT = "%b = hcl.get_bit(%x : i32, %n) -> i1; return %b : i1"
 EQUAL = {
+    "a bit at a position that is an argument": pair(
+        "(%x: i32, %n: index) -> i1", BIT, f"%z = arith.constant 0 : i32; {BIT}"
+    ),
     "an op on too many known values to list": pair(
         "(%x: i32) -> i32", "return %x : i32", "%y = arith.andi %x, %x : i32; return %y : i32"
     ),
@@ -117,7 +142,9 @@ EQUAL = {
 
 @pytest.mark.parametrize("name", TRAPS)
 def test_a_trap_is_not_proved(name):
-    assert polyir.prove(*TRAPS[name]).verdict != "proved"
+    report = polyir.prove(*TRAPS[name])
+    assert report.verdict != "proved"
+    assert not any("isl failed" in reason for reason in report.not_proved.values())
 
 
 @pytest.mark.parametrize("words", CONDITIONAL)

@@ -23,7 +23,7 @@ from polyir.ir.core import Op, Value
 from polyir.ir.evaluation import Evaluator, Formula
 from polyir.ir.traits import COMMUTATIVE, MAY_TRAP
 from polyir.ir.types import Type, builtin_type
-from polyir.polyhedral.adapter import without_arith
+from polyir.polyhedral.adapter import fastmath_flags, without_arith
 from polyir.polyhedral.errors import NotModelledError
 from polyir.polyhedral.extraction import Extractor
 from polyir.polyhedral.program import Severity
@@ -89,7 +89,7 @@ def _operation(op: Op, formula: Formula, types: list[Type], result: Type) -> Ope
     definition = _ARITH.get(id(formula), op.definition)
     kind = definition.computes
     marks = [name for name in ("isExact", "nonNeg") if name in op.attributes]
-    relaxed = flags_of(op.attributes.get("fastmath"))
+    relaxed = fastmath_flags(op)
     flags = frozenset([*marks, *relaxed, *flags_of(op.attributes.get("overflowFlags"))])
     function = None
     if not relaxed and (without_arith(kind) != kind or is_exactly_specified(op)):
