@@ -441,3 +441,10 @@ def test_a_counter_is_driven_past_the_numbers_that_differ():
       return %old : i32
     }"""
     assert "after 999 such calls" in verdict(template, "1000", "1024").message
+
+
+def test_private_namesakes_that_call_themselves_are_not_each_others_callers():
+    text = "module @{} {{ func.func private @f() {{\ncall @f() : () -> ()\n{}return }} }}\n"
+    extra = "%c = arith.constant 1 : i32\n"
+    first, second = [text.format("a", line) + text.format("b", line) for line in ("", extra)]
+    assert polyir.check(first, second).verdict == "unknown"

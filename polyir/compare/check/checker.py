@@ -255,8 +255,12 @@ class Checker:
         return name not in self._runs.reasons
 
     def _uncalled_callers(self, name: str) -> list[str]:
-        """Return the private functions that lead to `name`, and that nothing else mentions."""
-        return [each for each, reached in self._unmentioned().items() if name in reached]
+        """Return the private functions that lead to `name`, and that nothing else mentions.
+
+        Such a function has no callers itself, though its namesakes may seem to call it.
+        """
+        uncalled = self._unmentioned()
+        return [] if name in uncalled else [each for each in uncalled if name in uncalled[each]]
 
     def _unmentioned(self) -> dict[str, set[str]]:
         """Return the private functions that nothing else mentions, each with what it leads to."""
