@@ -9,7 +9,7 @@ from typing import Any, Final, NamedTuple
 import islpy
 
 from polyir.affine.conditions import Condition, all_of, equal
-from polyir.affine.expr import Expr, constant, variable
+from polyir.affine.expr import MOD, Expr, constant, floor_divide, variable
 from polyir.affine.isl.algebra import text_for_isl
 from polyir.affine.isl.worker import as_map, read_set
 from polyir.ir.core import describe_op, line_of
@@ -19,6 +19,8 @@ from polyir.polyhedral.program import CellAccess, ModelScope
 
 IN, OUT, PARAMETERS = islpy.dim_type.in_, islpy.dim_type.out, islpy.dim_type.param
 _NO_DEADLINE: Final = math.inf  # The worker is stopped when its time is up.
+_Options = list[tuple[CellAccess, Any]]  # Each write has the pairs in which a read may see it.
+_Classes = dict[tuple[int, ...], _Options]
 
 
 class IslSpaces:
@@ -119,7 +121,7 @@ class Dataflow:
         conflicts: dict[CellAccess, Any] = {}
         edges: dict[CellAccess, Any] = {}
         for same, is_carried, group in _levels(read, writes):
-            options: list[tuple[CellAccess, Any]] = []
+            options: _Options = []
             for write in group:
                 if write not in conflicts:
                     conflicts[write] = self._conflict(read, write)
@@ -130,13 +132,42 @@ class Dataflow:
                 pairs = pairs.intersect_domain(left)
                 if not pairs.is_empty():
                     options.append((write, pairs))
-            for write, pairs in self._latest(read, options) if wants_last and options else ():
-                edges[write] = edges[write].union(pairs) if write in edges else pairs
-            for _, pairs in options:
-                left = left.subtract(pairs.domain()).coalesce()
-            if options and left.is_empty():
+            if not options:
+                continue
+            moduli, classes = self._by_remainders(read, options)
+            for rivals in classes.values() if wants_last else ():
+                for write, pairs in self._latest(read, rivals):
+                    edges[write] = edges[write].union(pairs) if write in edges else pairs
+            left = self._unreached(read, left, moduli, classes)
+            if left.is_empty():
                 break
         return Sources([(write, pairs.coalesce()) for write, pairs in edges.items()], left)
+
+    def _by_remainders(self, read: CellAccess, options: _Options) -> tuple[list[int], _Classes]:
+        """Return a modulus for each axis, and the options by the remainders of their cells.
+
+        The copies of an unrolled store write different cells, so they are no rivals.
+        """
+        if len(options) == 1 or any(write.array is not read.array for write, _ in options):
+            return [], {(): options}
+        strides = zip(*[self._strides_of(write) for write, _ in options], strict=True)
+        moduli, classes = [math.gcd(*each) or 1 for each in strides], _Classes()
+        for option in options:
+            pairs = zip(option[0].subscripts, moduli, strict=True)
+            classes.setdefault(tuple([s.constant % m for s, m in pairs]), []).append(option)
+        return moduli, classes
+
+    def _unreached(self, read: CellAccess, left: Any, moduli: list[int], classes: _Classes) -> Any:
+        """Return what no option reaches of `left`. Subtracting remainders one by one is slow."""
+        if len(classes) == 1 or len(classes) != math.prod(moduli):
+            return _without(left, [option for options in classes.values() for option in options])
+        found = islpy.Set.empty(left.get_space())
+        for remainders, options in classes.items():
+            parts = zip(read.subscripts, moduli, remainders, strict=True)
+            tests = [equal(floor_divide(MOD, s, m), constant(r)) for s, m, r in parts]
+            own = left.intersect(self._spaces.points(all_of([*tests]), read.scope.dims))
+            found = found.union(_without(own, options))
+        return found.coalesce()
 
     def _conflict(self, read: CellAccess, write: CellAccess) -> Any:
         """A write to a history has only the subscripts that tell the array's instances apart."""
@@ -144,9 +175,7 @@ class Dataflow:
         ours = ours.project_out(OUT, count, len(read.subscripts) - count)
         return ours.apply_range(self.cells(write).reverse())
 
-    def _latest(
-        self, read: CellAccess, options: list[tuple[CellAccess, Any]]
-    ) -> list[tuple[CellAccess, Any]]:
+    def _latest(self, read: CellAccess, options: _Options) -> _Options:
         """Return the latest of all the pairs for each instance of a read."""
         if len(options) == 1:
             return [(options[0][0], _certified_last(read, options[0][1]))]
@@ -161,6 +190,12 @@ class Dataflow:
             (w, last.apply_range(t.reverse())) for (w, _), t in zip(options, times, strict=True)
         ]
         return [(write, pairs) for write, pairs in found if not pairs.is_empty()]
+
+
+def _without(instances: Any, options: _Options) -> Any:
+    for _, pairs in options:
+        instances = instances.subtract(pairs.domain()).coalesce()
+    return instances
 
 
 def time_of(access: CellAccess, depth: int) -> list[Expr]:

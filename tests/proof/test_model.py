@@ -54,3 +54,16 @@ def test_a_subscript_that_depends_on_data_is_refused():
 def test_a_function_that_is_not_there_is_named_so():
     with pytest.raises(polyir.UnknownNameError, match="there are @f"):
         polyir.polyhedral_model(STENCIL, "g")
+
+
+@pytest.mark.parametrize("offsets", [(0, 1, 2), (0, 2), (0, 1, 2, 3), (4, 1, 0, 2)])
+def test_the_copies_of_an_unrolled_store_have_the_dataflow_of_a_trace(offsets):
+    stores = [f"affine.store %x, %a[3 * %i + {k}] : memref<16xf32>" for k in offsets]
+    text = f"""func.func @f(%a: memref<16xf32>, %x: f32) {{
+      affine.for %i = 0 to 4 {{ {" ".join(stores)} }}
+      affine.for %j = 0 to 16 {{ %y = affine.load %a[%j] : memref<16xf32> }}
+      return
+    }}"""
+    last = {3 * i + k: f"S{n}[{i}]" for i in range(4) for n, k in enumerate(offsets)}
+    flows = [f"{write} -> S{len(offsets)}[{cell}]" for cell, write in last.items()]
+    assert polyir.polyhedral_model(text).dataflow.is_equal("{" + "; ".join(flows) + "}")

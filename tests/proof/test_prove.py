@@ -177,3 +177,15 @@ def test_runs_contradict_no_proof():
         assert try_proofs(seed, tally) is None
     assert tally["proved, same"]
     assert tally["unknown, different"]
+
+
+def test_unrolled_stores_that_miss_some_elements_leave_those_as_they_were():
+    text = """func.func @f(%a: memref<9xi32>, %x: i32) {{
+      affine.for %i = 0 to {trips} {{ {stores} }}
+      return
+    }}"""
+    store = "affine.store %x, %a[{}] : memref<9xi32> "
+    unrolled = text.format(trips=4, stores=store.format("2 * %i") + store.format("2 * %i + 1"))
+    for trips, verdict in ((8, "proved"), (9, "different")):
+        rolled = text.format(trips=trips, stores=store.format("%i"))
+        assert polyir.prove(rolled, unrolled).verdict == verdict

@@ -147,7 +147,7 @@ class ArithSemantics:
         flags, ways = flags_of(op.attributes.get("overflowFlags")), list[Condition]()
         if "nonNeg" in op.attributes:
             return less_than(self._signed(op.operands[0]), ZERO)
-        if "isExact" in op.attributes:
+        if "isExact" in op.attributes and len(op.operands) == 2:
             return self._inexact(op, name, width)
         if name not in _SUMS and name != "trunci":
             return FALSE
