@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from time import monotonic
 from typing import Any, Final, Literal, NamedTuple
 
@@ -18,6 +19,9 @@ from polyir.support.errors import UndecidedError
 PROOF_SECONDS: Final = 30.0
 _JOB: Final = "polyir.compare.proof.job:prove_function"
 _RELATIONAL_SHARE: Final = 0.7  # The rest of the time is kept for running on terms.
+_GLANCE_SECONDS: Final = 2.0  # A first attempt gets this long, and more for long files,
+_LINES_A_SECOND: Final = 200
+_GLANCE_SHARE: Final = 0.4  # but at most this share of the time.
 _TRIALS: Final = 60
 _NOALIAS: Final = "arrays that are passed from outside do not overlap (--noalias)"
 _REASSOCIATED: Final = "sums and products of floats may be regrouped"
@@ -57,6 +61,10 @@ class Prover:
 
     def __init__(self, roots: tuple[Op, Op], texts: list[str], options: ProofOptions) -> None:
         self._options, self._modules = options, SentModules(texts)
+        lines = sum([text.count("\n") for text in texts])
+        self._glance_seconds = _GLANCE_SECONDS + lines / _LINES_A_SECOND
+        self._spent: dict[str, float] = {}
+        self._tried: dict[str, dict[str, int]] = {}
         Assumptions(options.assume, roots[0])  # This refuses wrong ones before any work is done.
         settings = Settings(
             options.noalias, options.assume, 0, _TRIALS, CHECK_STEPS // 10, stretch=100
@@ -69,22 +77,23 @@ class Prover:
         if missing := checker.missing_export():
             return ProofReport("different", missing, [], [], {})
         changed, same = checker.entry_points()
-        with ThreadPoolExecutor(self._options.jobs) as pool:
-            spread = pool.map if self._options.jobs > 1 else map
-            answers = dict(zip(changed, spread(self._answer, changed), strict=True))
+        answers: dict[str, dict[str, Any]] = {}
+        difference = ""
+        # A wrong program is slow to fail a proof and quick to fail a run, so a glance comes first.
+        for is_glance in (True, False) if refutes else (False,):
+            names = [name for name in changed if name not in answers or not answers[name]["proved"]]
+            with ThreadPoolExecutor(self._options.jobs) as pool:
+                spread = pool.map if self._options.jobs > 1 else map
+                found = spread(partial(self._answer, is_glance), names)
+                answers.update(zip(names, found, strict=True))
+            if refutes and (difference := self._difference(answers)):
+                break
         proved = [name for name, answer in answers.items() if answer["proved"]] + same
         reasons = {
             name: answer["reason"] for name, answer in answers.items() if not answer["proved"]
         }
-        for name in reasons if refutes else ():
-            # Regrouped floats differ in their bits, which the user has allowed.
-            difference = checker.refute(
-                name, answers[name].get("symbols", {}), self._options.reassociate
-            )
-            if difference:
-                return ProofReport(
-                    "different", f"{name} differs: {difference}", [], proved, reasons
-                )
+        if difference:
+            return ProofReport("different", difference, [], proved, reasons)
         reasons |= checker.stated_differences()
         if reasons or not proved:
             lines = [f"{name}: {reason}" for name, reason in reasons.items()]
@@ -93,6 +102,17 @@ class Prover:
             )
         message = f"{count(len(proved), 'function')} proved equal{checker.left_out()}"
         return ProofReport("proved", message, self._assumptions(list(answers.values())), proved, {})
+
+    def _difference(self, answers: dict[str, dict[str, Any]]) -> str:
+        """Run what is not proved, unless it was run at the same hint. Return how it differs."""
+        for name, answer in answers.items():
+            hint = answer.get("symbols", {})
+            if not answer["proved"] and self._tried.get(name) != hint:
+                self._tried[name] = hint
+                # Regrouped floats differ in their bits, which the user has allowed.
+                if difference := self._checker.refute(name, hint, self._options.reassociate):
+                    return f"{name} differs: {difference}"
+        return ""
 
     def _assumptions(self, answers: list[dict[str, Any]]) -> list[str]:
         found = list(self._options.assume)
@@ -106,8 +126,15 @@ class Prover:
             found += answer["assumptions"]
         return list(dict.fromkeys(found))
 
-    def _answer(self, name: str) -> dict[str, Any]:
-        deadline, separate = monotonic() + self._options.timeout, self._options.noalias
+    def _answer(self, is_glance: bool, name: str) -> dict[str, Any]:
+        timeout, separate = self._options.timeout, self._options.noalias
+        if is_glance:
+            seconds = min(self._glance_seconds, _GLANCE_SHARE * timeout)
+            start = monotonic()
+            answer = self._job(name, separate, False, start + seconds)
+            self._spent[name] = min(monotonic() - start, seconds)
+            return answer
+        deadline = monotonic() + timeout - self._spent.get(name, 0.0)
         answer = self._attempt(name, separate, deadline)
         if not answer["proved"] and not separate and answer.get("may_overlap"):
             apart = self._attempt(name, True, deadline)
