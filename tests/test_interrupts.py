@@ -57,7 +57,8 @@ def isl():
 
 
 def count():
-    return str(polyir.affine.IntegerSet.parse("[n] -> { [i, j] : 0 <= 3j <= i < n }").count())
+    formula = polyir.affine.IntegerSet.parse("[n] -> { [i, j] : 0 <= 3j <= i < n }").count()
+    return str(formula), formula.subs(dict.fromkeys(formula.free_symbols, 7))
 
 
 def optimize():
@@ -134,7 +135,7 @@ def interrupt_import(module):
     sys.addaudithook(hook)
     with pytest.raises(KeyboardInterrupt):
         count()
-    assert "floor" in count()
+    assert count()[1] == sum(i // 3 + 1 for i in range(7))
 
 
 @pytest.fixture

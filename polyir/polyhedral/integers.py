@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Final
 
 from polyir.affine.conditions import (
@@ -16,10 +16,10 @@ from polyir.affine.conditions import (
     at_least,
     less_than,
 )
-from polyir.affine.expr import MOD, ZERO, Atom, Expr, Sum, combine, constant, floor_divide
+from polyir.affine.expr import ZERO, Atom, Expr, Sum, combine, constant
 from polyir.affine.intervals import Interval
 from polyir.analysis.values.arith_adapter import ArithSemantics, is_followed
-from polyir.analysis.values.variables import Variables, between, signed_range, width_of
+from polyir.analysis.values.variables import ExactVariables, between, signed_range, width_of
 from polyir.ir.core import Op, Value
 from polyir.ir.types import INDEX, Type
 from polyir.polyhedral.terms import Choice, Computed, Input, Known, Literal, Loaded, Term
@@ -29,46 +29,12 @@ _MOST_DERIVED: Final = 12  # Each symbol slows isl, so only so many stand for co
 _LONGEST: Final = 2000
 
 
-class _ExactVariables(Variables):
-    """Variables whose axioms are all definitions by two cases, which `definitions` keeps."""
-
-    def __init__(self, bounds_of: Callable[[Value], Interval]) -> None:
-        super().__init__(bounds_of)
-        self.definitions: dict[str, tuple[Condition, Expr, Expr]] = {}
-
-    def chosen(
-        self,
-        name: str,
-        test: Condition,
-        first: Expr,
-        second: Expr,
-        interval: Interval | None = None,
-    ) -> Expr:
-        """Return an expression that is `first` where `test` holds, and `second` elsewhere."""
-        found = super().chosen(name, test, first, second, interval)
-        if found is not first and found is not second:
-            self.definitions[found.atoms[0].key] = test, first, second
-        return found
-
-    def wrapped(self, name: str, expr: Expr, width: int) -> Expr:
-        """Return the signed integer with the low bits of `expr`."""
-        (least, most), (low, high), turn = signed_range(width), self.interval(expr), 1 << width
-        if (low - least) // turn == (high - least) // turn:
-            return expr.shifted(-((low - least) // turn) * turn)
-        if low < least - turn or high > most + turn:
-            return floor_divide(MOD, expr.shifted(-least), turn).shifted(least)
-        below = at_least(expr, constant(least))
-        rest = self.chosen(name, below, expr, expr.shifted(turn), (least, max(high, most)))
-        above = less_than(constant(most), expr)
-        return self.chosen(name, above, expr.shifted(-turn), rest, (least, most))
-
-
 class Integers:
     """The symbols, the loops' dimensions, and the variables that are defined by cases."""
 
     def __init__(self) -> None:
         self._ranges: dict[Value, Interval] = {}
-        self.variables = _ExactVariables(self._ranges.__getitem__)
+        self.variables = ExactVariables(self._ranges.__getitem__)
         self.symbols: dict[str, Expr] = {}  # The keys say what they stand for.
         self.names: dict[str, str] = {}  # Each symbol's variable has a name for people.
         self._derived = 0

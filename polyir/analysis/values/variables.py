@@ -20,7 +20,7 @@ from polyir.affine.conditions import (
     equal,
     less_than,
 )
-from polyir.affine.expr import Expr, constant
+from polyir.affine.expr import MOD, Expr, constant, floor_divide
 from polyir.affine.intervals import Interval, interval_of
 from polyir.affine.notation.mlir import positional
 from polyir.ir.core import Value
@@ -180,3 +180,37 @@ class Variables:
             raise LimitError("it is defined by too many cases")
         self._cases[key], self._intervals[key], self.axioms[key] = cases, interval, axiom
         self._defined[definition] = variable
+
+
+class ExactVariables(Variables):
+    """Variables whose axioms are all definitions by two cases, which `definitions` keeps."""
+
+    def __init__(self, bounds_of: Callable[[Value], Interval]) -> None:
+        super().__init__(bounds_of)
+        self.definitions: dict[str, tuple[Condition, Expr, Expr]] = {}
+
+    def chosen(
+        self,
+        name: str,
+        test: Condition,
+        first: Expr,
+        second: Expr,
+        interval: Interval | None = None,
+    ) -> Expr:
+        """Return an expression that is `first` where `test` holds, and `second` elsewhere."""
+        found = super().chosen(name, test, first, second, interval)
+        if found is not first and found is not second:
+            self.definitions[found.atoms[0].key] = test, first, second
+        return found
+
+    def wrapped(self, name: str, expr: Expr, width: int) -> Expr:
+        """Return the signed integer with the low bits of `expr`."""
+        (least, most), (low, high), turn = signed_range(width), self.interval(expr), 1 << width
+        if (low - least) // turn == (high - least) // turn:
+            return expr.shifted(-((low - least) // turn) * turn)
+        if low < least - turn or high > most + turn:
+            return floor_divide(MOD, expr.shifted(-least), turn).shifted(least)
+        below = at_least(expr, constant(least))
+        rest = self.chosen(name, below, expr, expr.shifted(turn), (least, max(high, most)))
+        above = less_than(constant(most), expr)
+        return self.chosen(name, above, expr.shifted(-turn), rest, (least, most))
