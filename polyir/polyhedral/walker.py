@@ -10,7 +10,7 @@ from typing import Any, Final
 from polyir.affine.conditions import Condition, Constraint, all_of, any_of, less_than
 from polyir.affine.expr import ZERO, Expr, Sum, constant, from_atom, is_semi_affine, variable
 from polyir.analysis.values.loop_view import user_name
-from polyir.analysis.values.variables import signed_range, width_of
+from polyir.analysis.values.variables import between, signed_range, width_of
 from polyir.ir.attributes import UNIT
 from polyir.ir.core import Application, EffectKind, MapResult, Op, StreamAccess, Value
 from polyir.ir.literals import is_number_type, numbers_of, to_bits
@@ -31,6 +31,7 @@ USES_POISON: Final = "may depend on poison"
 _COMPUTES_ON_POISON: Final = "may compute on poison"
 POP, FRONT, PUSH = Operator("pop"), Operator("front"), Operator("push")
 NO_ITEMS: Final = Operator("empty stream")
+_HUGE: Final = 1 << 31
 _MAX_TABLE: Final = 1 << 22
 
 
@@ -115,6 +116,16 @@ class Walker:
         spans = map(self.integers.variables.interval, parts)
         return any(low < least or high > most for low, high in spans)
 
+    def _note_huge_constants(self, op: Op, expr: Expr, is_modelled: bool) -> None:
+        """With a huge constant, ordinary inputs may overflow. That is checked, and not assumed."""
+        atoms = expr.all_atoms().values()
+        for part in [expr, *[operand for atom in atoms for operand in atom.operands]]:
+            if max(map(abs, (part.constant, *part.coefficients))) > _HUGE:
+                if not is_modelled or any(map(is_semi_affine, atoms)):
+                    raise NotModelledError("it has a huge constant, and may overflow 64 bits")
+                wrong = between(part, signed_range(64)).negated()
+                self.recorder.hazard(op, "may overflow 64 bits", Severity.DOUBTFUL, wrong)
+
     def _affine(self, op: Op, expr: Expr, stand_ins: dict[str, Term]) -> Term:
         """Return the term for an expression, in which some variables stand for data."""
         plain, rest, divisors = Sum(), Sum(), list[Expr]()
@@ -130,6 +141,7 @@ class Walker:
             self.program.assumptions[NO_OVERFLOW] = None
             if not number.atoms and not data.atoms:
                 raise NotModelledError("it overflows 64 bits")
+            self._note_huge_constants(op, expr, not stand_ins)
         if not data.atoms:
             return known(number, INDEX, op)
         keys = Constraint(data, False).variables()

@@ -189,3 +189,14 @@ def test_unrolled_stores_that_miss_some_elements_leave_those_as_they_were():
     for trips, verdict in ((8, "proved"), (9, "different")):
         rolled = text.format(trips=trips, stores=store.format("%i"))
         assert polyir.prove(rolled, unrolled).verdict == verdict
+
+
+@pytest.mark.parametrize("rest", ["", " mod 4"])
+def test_b_may_not_overflow_at_ordinary_inputs_where_a_does_not(rest):
+    text = """func.func @f(%n: index) -> i2 {{
+      %x = affine.apply affine_map<()[n] -> ((n - {}){})>()[%n]
+      %r = arith.index_cast %x : index to i2
+      return %r : i2
+    }}"""
+    assert polyir.prove(text.format(3, rest), text.format(7, rest)).verdict == "proved"
+    assert polyir.prove(text.format(3, rest), text.format(2**63 - 1, rest)).verdict == "different"
