@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
+from itertools import permutations
 from typing import Final
 
 from polyir.affine.conditions import FALSE, TRUE, Condition, all_of, any_of, equal, less_than
@@ -13,6 +14,7 @@ from polyir.analysis.memory.aliasing import is_allocated
 from polyir.analysis.values.control_flow import is_assertion
 from polyir.analysis.values.loop_view import user_name
 from polyir.dialects.directives.loops import given_name
+from polyir.dialects.func.ops import is_noalias
 from polyir.dialects.libm import library_function
 from polyir.ir.core import (
     Application,
@@ -44,6 +46,7 @@ from polyir.polyhedral.errors import NotModelledError
 from polyir.polyhedral.integers import Integers, known
 from polyir.polyhedral.memory import ArrayView, Groups
 from polyir.polyhedral.program import Array, ArrayKind, ModelHazard, Program, Severity
+from polyir.polyhedral.recorder import write_count
 from polyir.polyhedral.terms import Lanes, Literal, Operator, Term, Undefined
 from polyir.polyhedral.walker import USES_POISON, Held, Walker
 from polyir.support.errors import LimitError
@@ -210,7 +213,18 @@ class Extractor(Walker):
             return [self.recorder.computed(operation, terms, type_, op)]
         if callee is None or not is_defined_function(callee) or is_replaceable(callee):
             raise NotModelledError(f"another file may define '@{callee_name(op)}'")
-        return self._enter(callee, [self.held.get(value) for value in op.operands])
+        passed = [self.held.get(value) for value in op.operands]
+        arrays = {k: each.array for k, each in enumerate(passed) if isinstance(each, ArrayView)}
+        counts = {array: write_count(array) for array in arrays.values()}
+        results = self._enter(callee, passed)
+        for (first, one), (second, other) in permutations(arrays.items(), 2):
+            is_promised = is_noalias(callee, first) or is_noalias(callee, second)
+            if is_promised and write_count(one) > counts[one]:
+                if one is other:
+                    raise NotModelledError(f"it passes {one.name} twice, and once as noalias")
+                if one.history is not None and one.history is other.history:
+                    self.program.assumptions["each call keeps its callee's noalias marks"] = None
+        return results
 
     def _branch(self, op: Op, test: Condition | Term, first: _Yield, second: _Yield) -> list[Held]:
         recorder, sides = self.recorder, list[list[Held]]()

@@ -68,13 +68,13 @@ class Recorder:
     def restoring(self) -> Iterator[None]:
         """Come back to the present scope afterwards, and forget what held only in narrower ones."""
         scope, before = self.scope, {array: dict(cells) for array, cells in self._recent.items()}
-        counts = {array: _write_count(array) for array in before}
+        counts = {array: write_count(array) for array in before}
         try:
             yield
         finally:
             if self.scope is not scope:
                 self.scope = scope
-                self._recent = {a: c for a, c in before.items() if _write_count(a) == counts[a]}
+                self._recent = {a: c for a, c in before.items() if write_count(a) == counts[a]}
 
     def open_loop(self, name: str, starts: list[Expr], ends: list[Expr], step: int) -> Expr | None:
         """Enter a loop, and return its induction variable, or None if it plainly never runs.
@@ -250,7 +250,8 @@ def poisoned(term: Term, poison: Condition, op: Op) -> Term:
     return whole
 
 
-def _write_count(array: Array) -> int:
+def write_count(array: Array) -> int:
+    """Return a number that grows with each write that may change an array."""
     return len(array.writes) + (len(array.history.writes) if array.history else 0)
 
 

@@ -200,3 +200,18 @@ def test_b_may_not_overflow_at_ordinary_inputs_where_a_does_not(rest):
     }}"""
     assert polyir.prove(text.format(3, rest), text.format(7, rest)).verdict == "proved"
     assert polyir.prove(text.format(3, rest), text.format(2**63 - 1, rest)).verdict == "different"
+
+
+def test_b_may_not_pass_one_array_twice_to_a_callee_that_forbids_it():
+    text = """func.func private @g(%a: memref<2xi32> {}, %b: memref<2xi32>) {{
+      %x = affine.load %b[0] : memref<2xi32>
+      affine.store %x, %a[0] : memref<2xi32>
+      return
+    }}
+    func.func @f(%m: memref<2xi32>) {{
+      call @g(%m, %m) : (memref<2xi32>, memref<2xi32>) -> ()
+      return
+    }}"""
+    idle = "func.func @f(%m: memref<2xi32>) { return }"
+    assert polyir.prove(idle, text.format("")).verdict == "proved"
+    assert "twice" in polyir.prove(idle, text.format("{llvm.noalias}")).not_proved["@f"]
