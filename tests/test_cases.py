@@ -10,7 +10,7 @@ import pytest
 import polyir
 from support import cases
 from support.outside import need
-from support.running import CASES
+from support.running import CASES, check_by_running
 
 
 @pytest.mark.parametrize("case", cases.all_cases(), ids=lambda p: f"{p.parent.name}/{p.stem}")
@@ -31,7 +31,7 @@ def assert_is_sound(case, output):
     text, module = case.read_text(), polyir.parse(output)
     assert cases.unmet_expectations(text, output) == []
     if case.suffix == ".mlir":
-        report = polyir.check(text, module, trials=20, **cases.promises_of(case))
+        report = check_by_running(text, module, trials=20, **cases.promises_of(case))
         assert report.verdict != "different", report.message
 
 

@@ -18,6 +18,7 @@ import pytest
 import polyir
 from polyir.support.interrupts import uninterrupted
 from polyir.support.runtime import check_deadline
+from support.running import check_by_running
 
 BLUR = (Path(__file__).parents[1] / "examples" / "blur.mlir").read_text()
 GUARDS = """
@@ -99,7 +100,7 @@ def interrupt_often(work, times):
         for module in _modules:
             module.verify()
             if (text := str(module)) not in sound:
-                assert polyir.check(GUARDS, text, trials=5).verdict == "same", text
+                assert check_by_running(GUARDS, text, trials=5).verdict == "same", text
                 sound.add(text)
             polyir.optimize(module, "all")
             module.verify()

@@ -249,19 +249,22 @@ def check(
     max_steps: int = CHECK_STEPS,
     engine: str = "auto",
     inputs: Any = None,
+    prove: bool = True,
 ) -> CheckReport:
     """Run the public functions of both on the same inputs, and compare results and memory.
 
     Each function gets at most `trials` inputs and `max_steps` ops. Inputs on which `before` is
     undefined are skipped, and all meet `assume`. With `top`, only the function of that name is
     public. `inputs` are your own arguments for the top function, as a list or by name; it then
-    gets no others. `engine` is as for `run`.
+    gets no others. `engine` is as for `run`. Without `inputs`, and unless `prove` is false, a short
+    proof is tried first; a function that it proves gets only one input.
     """
     from polyir.compare.check.checker import Checker
     from polyir.compare.check.runs import Settings
     from polyir.execute.engine import known_engine
 
-    roots = _as_module(before, "<A>")._printed_root(), _as_module(after, "<B>")._printed_root()
+    modules = _as_module(before, "<A>"), _as_module(after, "<B>")
+    roots = modules[0]._printed_root(), modules[1]._printed_root()
     steps = int(max_steps)
     stretch = stretch_of(steps, CHECK_STEPS)
     settings = Settings(
@@ -272,7 +275,13 @@ def check(
 
         function = function_for_inputs(roots[0], top and top.removeprefix("@"))
         settings = settings._replace(given=GivenInputs(function, inputs, bool(noalias)))
-    return Checker(roots, settings, top and top.removeprefix("@")).report()
+    checker = Checker(roots, settings, top and top.removeprefix("@"))
+    if prove and inputs is None and (changed := checker.entry_points()[0]):
+        from polyir.compare.proof.prover import quickly_proved
+
+        texts = [str(module) for module in modules]
+        checker.accept_proofs(quickly_proved(changed, texts, settings.noalias, settings.assume))
+    return checker.report()
 
 
 def analyze(

@@ -56,7 +56,7 @@ def assert_equivalent(
 ) -> None:
     """Raise AssertionError unless both programs were run, and gave the same results."""
     __tracebackhide__ = True
-    report = api.check(before, after, noalias=noalias)
+    report = api.check(before, after, noalias=noalias, prove=False)
     if report.verdict != "same":
         lead = "the programs differ" if report.verdict == "different" else "cannot compare them"
         raise NotEquivalentError(f"{lead}: {report.message}")
@@ -152,8 +152,8 @@ def _try_passes(text: str, module: api.Module, subject: Subject) -> TrialResult:
 def _compare(text: str, output: str, subject: Subject, by: tuple[str, ...]) -> TrialResult:
     """Run both programs. Generated code that no input runs to its end is only verified."""
     before, after = (with_stand_ins(each, not subject.command) for each in (text, output))
-    check = partial(api.check, noalias=subject.noalias, trials=_TRIALS, max_steps=_STEPS)
-    report = check(before, after, engine=subject.engine)
+    check = partial(api.check, trials=_TRIALS, max_steps=_STEPS, prove=False)
+    report = check(before, after, noalias=subject.noalias, engine=subject.engine)
     if report.verdict == "unknown" and not subject.corpus:
         if "<A>" in report.message or (not subject.command and _UNREACHED in report.message):
             return TrialResult("verified", report.message, by, output=output)

@@ -5,7 +5,7 @@ import pytest
 import polyir
 from support.cases import traps
 from support.outside import mlir_opt
-from support.running import CASES, cli
+from support.running import CASES, check_by_running, cli
 
 RUNNABLE = "\nfunc.func @runnable() { return }"
 
@@ -13,17 +13,20 @@ RUNNABLE = "\nfunc.func @runnable() { return }"
 @pytest.mark.parametrize("path", sorted(CASES.glob("wrong/*.mlir")), ids=lambda path: path.stem)
 def test_wrong_rewrites_differ(path):
     (original,) = traps(path.name.partition(".")[0] + ".mlir")
-    assert polyir.check(original.read_text(), path.read_text(), noalias=True).verdict == "different"
+    assert (
+        check_by_running(original.read_text(), path.read_text(), noalias=True).verdict
+        == "different"
+    )
 
 
 @pytest.mark.parametrize("path", traps(), ids=lambda path: path.stem)
 def test_reprints_agree(path):
-    report = polyir.check(path.read_text(), mlir_opt(path.read_text()))
+    report = check_by_running(path.read_text(), mlir_opt(path.read_text()))
     assert (report.verdict, report.runs > 0) == ("same", True)
 
 
 def verdict(template, first, second, **options):
-    return polyir.check(
+    return check_by_running(
         template.replace("HOLE", first), template.replace("HOLE", second), **options
     )
 
@@ -123,7 +126,7 @@ def test_exit_statuses():
 def test_with_nothing_run_there_is_no_verdict():
     report = verdict("func.func @f(%HOLE: i8) { my.op\n return }", "x", "y")
     assert (report.verdict, report.runs, list(report.not_run)) == ("unknown", 0, ["@f"])
-    assert polyir.check("", "").verdict == "unknown"
+    assert check_by_running("", "").verdict == "unknown"
     assert verdict("func.func private @f(%HOLE: i8) { return }", "x", "y").verdict == "same"
 
 
@@ -425,7 +428,7 @@ def test_passes_may_rewrite_a_block_that_no_run_enters():
     optimized = polyir.parse(source)
     polyir.optimize(optimized)
     assert "affine.if" not in str(optimized)
-    assert polyir.check(source, optimized).verdict == "same"
+    assert check_by_running(source, optimized).verdict == "same"
 
 
 def test_a_counter_is_driven_past_the_numbers_that_differ():
@@ -447,4 +450,4 @@ def test_private_namesakes_that_call_themselves_are_not_each_others_callers():
     text = "module @{} {{ func.func private @f() {{\ncall @f() : () -> ()\n{}return }} }}\n"
     extra = "%c = arith.constant 1 : i32\n"
     first, second = [text.format("a", line) + text.format("b", line) for line in ("", extra)]
-    assert polyir.check(first, second).verdict == "unknown"
+    assert check_by_running(first, second).verdict == "unknown"

@@ -19,6 +19,7 @@ from polyir.testing.oracles.engines import engine_difference, try_engines
 from support import upstream
 from support.extremes import float_program, integer_programs, on_all_pairs
 from support.outside import need
+from support.running import check_by_running
 
 LEAST, MOST = -(2**63), 2**63 - 1
 long = pytest.mark.long
@@ -290,10 +291,10 @@ def test_stream_arguments_are_fed_beyond_their_period(type_):
 
 def test_a_compiled_check_sees_streams_and_the_end_of_given_inputs():
     text = ECHO.replace("TYPE", "i8")
-    other = polyir.check(text, text.replace("i mod 2", "(i + 1) mod 2"), engine="native")
+    other = check_by_running(text, text.replace("i mod 2", "(i + 1) mod 2"), engine="native")
     assert "what is written to %out[0]" in other.message
     short = [np.arange(4999).astype(np.int8), np.zeros((2, 0), np.int8)]
-    report = polyir.check(text, text, engine="native", inputs=short)
+    report = check_by_running(text, text, engine="native", inputs=short)
     assert report.verdict == "unknown"
     assert "more items than the inputs give" in report.message
 
@@ -580,4 +581,4 @@ def test_check_tells_same_from_different():
         (SHIFT.replace("%y", "%z"), "same"),
         (SHIFT.replace("addi", "muli"), "different"),
     ):
-        assert polyir.check(SHIFT, other, engine="native", trials=12).verdict == verdict
+        assert check_by_running(SHIFT, other, engine="native", trials=12).verdict == verdict

@@ -11,6 +11,7 @@ import pytest
 import polyir
 from polyir.frontend.errors import KernelWarning
 from polyir.hls import Fixed, Schedule, UInt, emit, float32, int32, int64, kernel, uint8
+from support.running import check_by_running
 
 HEADER = """
 import math
@@ -254,7 +255,7 @@ def test_an_array_in_a_loop_is_new_in_each_iteration():
 
     assert all(loop.parallel for loop in polyir.analyze(pairs.module)[0].loops)
     tiled = Schedule(pairs).tile(["i", "j"], [2, 2]).partition("t", "complete")
-    assert polyir.check(pairs.module, tiled.module)
+    assert check_by_running(pairs.module, tiled.module).verdict == "same"
     assert "variable=t type=complete" in emit(tiled)
 
 

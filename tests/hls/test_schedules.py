@@ -9,6 +9,7 @@ from polyir.hls.schedules import Schedule
 from polyir.testing.choices import Choices
 from polyir.testing.oracles.nests import random_nest
 from support import outside
+from support.running import check_by_running
 
 
 @pytest.mark.long
@@ -76,7 +77,7 @@ def test_a_whole_schedule_leaves_its_source_alone():
         "%A": "none,none",
         "%C": "none,cyclic:2",
     }
-    assert polyir.check(SYRK, schedule.optimize("all").module, trials=3).verdict == "same"
+    assert check_by_running(SYRK, schedule.optimize("all").module, trials=3).verdict == "same"
     assert str(source) == SYRK
     assert "llvm.noalias" in outside.mlir_opt(str(schedule))
 

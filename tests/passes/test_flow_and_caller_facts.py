@@ -3,7 +3,7 @@
 import pytest
 
 import polyir
-from support.running import optimized
+from support.running import check_by_running, optimized
 
 NUMBERS = "".join(f"%c{k} = arith.constant {k} : index\n" for k in range(10))
 ARRAY = "memref<8xindex>"
@@ -28,7 +28,7 @@ def call(value, callee="@g"):
 
 def is_decided(text, **options):
     output = optimized(text, "simplify-if", **options)
-    assert polyir.check(text, output, **options).verdict == "same"
+    assert check_by_running(text, output, **options).verdict == "same"
     return "scf.if %test" not in output
 
 
@@ -172,11 +172,11 @@ def test_a_function_that_only_calls_itself_gets_no_facts(caller):
 def test_a_check_of_the_top_function_says_what_it_leaves_out():
     text = function(guard()) + function(guard(), "@other")
     changed = function(guard()) + function(guard(limit="%c5"), "@other")
-    report = polyir.check(text, changed, top="f")
+    report = check_by_running(text, changed, top="f")
     assert report.verdict == "same"
     assert "leaves out 1 changed function, which @f does not reach" in report.message
-    assert polyir.check(text, changed).verdict == "different"
+    assert check_by_running(text, changed).verdict == "different"
     calling = [
         each.replace("return", call("%n", "@other") + "return", 1) for each in (text, changed)
     ]
-    assert polyir.check(*calling, top="f").verdict == "different"
+    assert check_by_running(*calling, top="f").verdict == "different"

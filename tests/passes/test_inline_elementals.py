@@ -6,10 +6,9 @@ from pathlib import Path
 
 import pytest
 
-import polyir
 from support.cases import traps
 from support.outside import mlir_opt, need
-from support.running import optimized, remarks
+from support.running import check_by_running, optimized, remarks
 
 FORTRAN = Path(__file__).parents[1] / "fortran"
 LEFT = {
@@ -26,7 +25,7 @@ def inlined(text):
 def test_cases(path):
     text = path.read_text()
     output, _ = inlined(text)
-    assert polyir.check(text, output).verdict == "same"
+    assert check_by_running(text, output).verdict == "same"
     mlir_opt(output)
 
 

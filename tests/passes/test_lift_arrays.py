@@ -7,7 +7,7 @@ import pytest
 
 import polyir
 from support.cases import traps
-from support.running import optimized, remarks
+from support.running import check_by_running, optimized, remarks
 
 TESTS = Path(__file__).parents[1]
 PASS = "lift-arrays"
@@ -92,7 +92,7 @@ def test_cudaq_programs_with_quantum_ops():
 def test_cases(path):
     text = path.read_text()
     output = optimized(text, PASS)
-    assert polyir.check(polyir.parse(text), polyir.parse(output))
+    assert check_by_running(text, output).verdict == "same"
 
 
 @pytest.mark.parametrize(

@@ -3,9 +3,8 @@
 import pytest
 
 import kernels
-import polyir
 from support.outside import assert_same_when_compiled, guard_census, mlir_opt
-from support.running import mlir, optimized
+from support.running import check_by_running, mlir, optimized
 
 
 def guarded(test, loop="%i = %c0 to %c8 step %c1"):
@@ -49,7 +48,7 @@ def test_wrapping_signs_and_truncation_count(test, is_decided):
     text = guarded(test)
     output = optimized(text)
     assert ("scf.if" not in output, "cmpi" not in output) == (is_decided, is_decided)
-    assert polyir.check(text, output).verdict == "same"
+    assert check_by_running(text, output).verdict == "same"
 
 
 def test_a_step_is_a_fact():

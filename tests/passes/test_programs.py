@@ -5,12 +5,11 @@ import os
 import pytest
 
 import kernels
-import polyir
 from polyir.testing.generator import numbered_program
 from support.cases import count_ops, traps
 from support.nests import random_nests
 from support.outside import assert_same_when_compiled, corpus, corpus_text, guard_census, mlir_opt
-from support.running import cli, optimized
+from support.running import check_by_running, cli, optimized
 
 GUARD_CASES = traps("if_", "expr_")
 
@@ -80,4 +79,6 @@ def test_the_output_does_not_depend_on_the_hash_seed_or_the_jobs(tmp_path):
 @pytest.mark.parametrize("path", traps(), ids=lambda path: path.stem)
 def test_all_passes_keep_the_results_of_every_case(path):
     text = path.read_text()
-    assert polyir.check(text, optimized(text, "all", noalias=True), noalias=True).verdict == "same"
+    assert (
+        check_by_running(text, optimized(text, "all", noalias=True), noalias=True).verdict == "same"
+    )

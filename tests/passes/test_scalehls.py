@@ -6,7 +6,7 @@ import polyir
 from polyir.ir.editing.builder import OpBuilder
 from polyir.ir.editing.rewriter import Rewriter
 from polyir.ir.traits import OPAQUE_OP
-from support.running import mlir, optimized
+from support.running import check_by_running, mlir, optimized
 
 DESIGN = mlir("""
     #first = affine_set<(d0) : (d0 == 0)>
@@ -49,7 +49,7 @@ def storing(values):
 
 
 def verdict(first, second):
-    return polyir.check(polyir.parse(first), polyir.parse(second)).verdict
+    return check_by_running(polyir.parse(first), polyir.parse(second)).verdict
 
 
 def unknown_ops(text):

@@ -4,7 +4,7 @@ import pytest
 
 import polyir
 from support.outside import mlir_opt
-from support.running import mlir, optimized, remarks
+from support.running import check_by_running, mlir, optimized, remarks
 
 PASSES = ["simplify-affine"]
 NEST = """\
@@ -37,7 +37,7 @@ def apply(expr, operand="%i"):
 def assert_becomes(before, after):
     assert optimized(before, PASSES) == after
     assert optimized(after, PASSES) == after
-    assert polyir.check(polyir.parse(before), polyir.parse(after)).verdict == "same"
+    assert check_by_running(polyir.parse(before), polyir.parse(after)).verdict == "same"
 
 
 @pytest.mark.parametrize(

@@ -8,12 +8,12 @@ from vectorizing import KERNELS, PEERS, assembly, instructions
 import polyir
 from support.cases import traps
 from support.outside import assert_same_when_compiled, need
-from support.running import mlir, optimized, remarks
+from support.running import check_by_running, mlir, optimized, remarks
 
 
 def vectorized(text, **options):
     output = optimized(text, "slp", **options)
-    assert polyir.check(text, output, noalias=options.get("noalias", False)).verdict == "same"
+    assert check_by_running(text, output, noalias=options.get("noalias", False)).verdict == "same"
     return output
 
 

@@ -5,10 +5,9 @@ import re
 import pytest
 
 import kernels
-import polyir
 from support.nests import random_nests
 from support.outside import assert_same_when_compiled, corpus, corpus_text, guard_census, mlir_opt
-from support.running import mlir, optimized, remarks
+from support.running import check_by_running, mlir, optimized, remarks
 
 PASSES = "simplify-if,split-loops,merge-if"
 SOMETIMES = "affine.store %v, %a[0] : memref<64xi32>"
@@ -33,7 +32,7 @@ def loop(header, condition, rest="", attributes=""):
 
 def split(text, **options):
     output = optimized(text, PASSES, **options)
-    assert polyir.check(text, output).verdict == "same"
+    assert check_by_running(text, output).verdict == "same"
     return output
 
 

@@ -215,3 +215,33 @@ def test_b_may_not_pass_one_array_twice_to_a_callee_that_forbids_it():
     idle = "func.func @f(%m: memref<2xi32>) { return }"
     assert polyir.prove(idle, text.format("")).verdict == "proved"
     assert "twice" in polyir.prove(idle, text.format("{llvm.noalias}")).not_proved["@f"]
+
+
+def test_check_runs_a_proved_function_once():
+    report = polyir.check(FORWARDS, BACKWARDS, noalias=True)
+    assert (report.verdict, report.runs) == ("same", 1)
+    assert "1 function proved equal" in report.message
+    assert polyir.check(FORWARDS, BACKWARDS, noalias=True, prove=False).runs > 1
+    assert polyir.check(FORWARDS, BACKWARDS).verdict == "different"
+
+
+def test_check_runs_what_is_not_proved_beside_what_is():
+    first = FORWARDS + FORWARDS.replace("@f", "@g")
+    report = polyir.check(first, BACKWARDS + SHORT.replace("@f", "@g"), noalias=True)
+    assert (report.verdict, report.message[:2]) == ("different", "@g")
+
+
+def test_a_proved_caller_does_not_excuse_its_public_callee():
+    caller = """func.func @g(%a: memref<?xi32>, %b: memref<?xi32>) {
+      %n = arith.constant 0 : index
+      call @f(%a, %b, %n) : (memref<?xi32>, memref<?xi32>, index) -> ()
+      return
+    }"""
+    assert polyir.check(FORWARDS + caller, SHORT + caller, noalias=True).verdict == "different"
+
+
+def test_check_needs_no_run_of_a_proved_function_that_is_too_long():
+    gemm = gemm_of(10**5)
+    schedule = hls.Schedule(gemm).interchange("j", "k")
+    report = polyir.check(gemm.module, schedule.module, noalias=True)
+    assert (report.verdict, report.message) == ("same", "1 function proved equal")

@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 from textwrap import dedent
 
@@ -12,6 +13,8 @@ ROOT = Path(__file__).parents[2]
 CASES = ROOT / "tests" / "cases"
 # With -P the installed package runs, even from inside the checkout.
 POLYIR = [sys.executable, "-P", "-m", "polyir"]
+# Proofs share analyses with the passes, so only running is an independent judge of a rewrite.
+check_by_running = partial(polyir.check, prove=False)
 
 
 def cli(*arguments, stdin="", **options):

@@ -35,6 +35,7 @@ def configure(parser: argparse.ArgumentParser, _name: str) -> None:
         CHECK_STEPS,
         "ops to run for one function, over all its inputs (default: seconds' worth)",
     )
+    add_switch(parser, "--no-proof", "only run the programs, and try no short proof first")
     add_switch(parser, "--json", "report as one line of JSON")
     parser.set_defaults(run=run)
 
@@ -52,6 +53,7 @@ def run(options: argparse.Namespace) -> int:
         max_steps=options.max_steps,
         engine=options.engine,
         inputs=None if options.inputs is None else read_arguments(options.inputs),
+        prove=not options.no_proof,
     )
     print(to_json(report._asdict()) if options.json else f"{report.verdict}\n{report}")
     return {"same": YES, "different": NO, "unknown": UNKNOWN}[report.verdict]

@@ -64,6 +64,25 @@ class Checker:
         if top is not None and not self._functions:
             raise UnknownNameError(f"no function with a body is called '{top}'")
         self._aside = self._unreached_by_top(self._public)
+        self._proved: list[str] = []
+
+    def accept_proofs(self, proved: list[str]) -> None:
+        """Take as unchanged the functions to which only these entry points lead.
+
+        Each still gets a short run, which a wrong proof would have to survive.
+        """
+        self._proved = proved
+        others = [name for name in self.entry_points()[0] if name not in proved]
+        settled, needed = set[str](), set[str]()
+        for program in self._programs:
+            roots = [name for name, unit in program.units.items() if not unit.is_function]
+            needed.update(program.reachable(others + roots))
+            settled.update(program.reachable(proved))
+        for name in settled - needed:
+            if name in self._changed and not self._declaration_difference(name):
+                del self._changed[name]
+        if proved:
+            self._runs.drop_spare_steps()
 
     def report(self) -> CheckReport:
         """Run the public functions, and return the verdict."""
@@ -83,11 +102,14 @@ class Checker:
             not_run.setdefault(name, reason)
         if not_run:
             return self._outcome("unknown", "\n".join(lines), not_run)
-        if not self._run_anything():
+        if not self._proved and not self._run_anything():
             lines = [f"{name} was not run: {reason}" for name, reason in runs.reasons.items()]
             lead = "nothing was run, though the files have the same structure where it matters"
             return self._outcome("unknown", "\n".join([lead, *lines]), runs.reasons)
         message = f"{count(len(runs.agreed), 'function')} agreed on {count(self._count(), 'input')}"
+        if self._proved:
+            proved = f"{count(len(self._proved), 'function')} proved equal"
+            message = f"{message}; {proved}" if runs.agreed else proved
         for type_, error in runs.comparison.tolerances.items():
             message += f"; fastmath {type_} within {error:.1e} of its largest term"
         return self._outcome("same", message + self.left_out(), {})

@@ -81,6 +81,10 @@ class PairedRuns:
         for program in self._programs:
             program.machine.discount = max(self._settings.stretch // shares, 1)
 
+    def drop_spare_steps(self) -> None:
+        """Give few steps to every function that cannot differ, even if nothing has run yet."""
+        self._spare_steps = 0
+
     def refute(self, name: str, hint: dict[str, int], ignores_rounding: bool) -> str:
         """Return how a function differs, with the lines that write the element, or nothing.
 

@@ -22,6 +22,9 @@ _RELATIONAL_SHARE: Final = 0.7  # The rest of the time is kept for running on te
 _GLANCE_SECONDS: Final = 2.0  # A first attempt gets this long, and more for long files,
 _LINES_A_SECOND: Final = 200
 _GLANCE_SHARE: Final = 0.4  # but at most this share of the time.
+_QUICK_SECONDS: Final = 1.0  # `check` gives a proof this long, beside the time to read the files.
+_LINES_READ_A_SECOND: Final = 10_000
+_WASTE_A_PROOF: Final = 0.2  # Each proof earns failed attempts so many more seconds.
 _TRIALS: Final = 60
 _NOALIAS: Final = "arrays that are passed from outside do not overlap (--noalias)"
 _REASSOCIATED: Final = "sums and products of floats may be regrouped"
@@ -54,6 +57,29 @@ class ProofOptions(NamedTuple):
     timeout: float
     reassociate: bool
     jobs: int
+
+
+def quickly_proved(
+    names: list[str], texts: list[str], noalias: bool, assume: tuple[str, ...]
+) -> list[str]:
+    """Return those functions of two modules that a short proof shows to give the very same bits."""
+    modules, proved = SentModules(texts), list[str]()
+    options = {"assume": assume, "reassociate": False, "separate": noalias, "runs": False}
+    reading = sum([text.count("\n") for text in texts]) / _LINES_READ_A_SECOND
+    wasted = 0.0
+    for name in names:
+        start = monotonic()
+        try:
+            answer = modules.run(_JOB, (name, options), start + _QUICK_SECONDS + reading)
+        except UndecidedError:
+            answer = {"proved": False}
+        if answer["proved"] and not answer["regrouped"]:
+            proved.append(name)
+        else:
+            wasted += monotonic() - start
+            if wasted > _QUICK_SECONDS + _WASTE_A_PROOF * len(proved):
+                break
+    return proved
 
 
 class Prover:

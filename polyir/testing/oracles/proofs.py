@@ -38,7 +38,7 @@ def try_proofs(seed: int, tally: Counter[str] | None = None) -> str | None:
         except ParseError:
             continue
         proof = prover_of(before, other, options).report(refutes=False)
-        runs = check(before, other, noalias=noalias, trials=_TRIALS, max_steps=_STEPS)
+        runs = check(before, other, noalias=noalias, trials=_TRIALS, max_steps=_STEPS, prove=False)
         tally[f"{proof.verdict}, {runs.verdict}"] += 1
         if proof.verdict == "proved" and runs.verdict == "different":
             flag = " with --noalias" if noalias else ""
