@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from typing import Any
 
+from polyir.dialects.affine.linearizing import bounds_subscripts
 from polyir.dialects.affine.loops import reduction_kinds
 from polyir.dialects.arith.ops import neutral_element, reduction_kind
 from polyir.dialects.linalg import LinalgNest
 from polyir.dialects.memref.ops import MEMREF_COPY
 from polyir.dialects.scf.evaluation import evaluate_reduce, evaluate_switch, switch_regions
-from polyir.ir.attributes import flags_of
-from polyir.ir.core import Op, Region
-from polyir.ir.traits import AFFINE_OPERANDS
+from polyir.dialects.syntax.subscripts import plain_axis
+from polyir.ir.core import Op, Region, Value
+from polyir.ir.traits import AFFINE_OPERANDS, ALLOCATION
 from polyir.ir.verify import integers_of
 
 
@@ -24,6 +25,16 @@ def linalg_nest(op: Op) -> LinalgNest | None:
     """Return the loops that a linalg op on memrefs stands for."""
     is_known = op.definition.name in ("linalg.generic", "linalg.fill", "linalg.copy")
     return LinalgNest(op) if is_known else None
+
+
+def spanned_axes(nest: LinalgNest) -> list[tuple[Value, int, int]]:
+    """Return each axis of an operand that must be as long as a loop, with that loop's number."""
+    return [
+        (each.value, axis, loop)
+        for each in nest.operands
+        for axis, result in enumerate(each.map.results)
+        if (loop := plain_axis(result)) is not None
+    ]
 
 
 def is_generator(op: Op) -> bool:
@@ -68,10 +79,13 @@ def switch_cases(op: Op) -> tuple[list[int], list[Region]] | None:
     return integers_of(op, "cases"), [op.regions[index] for index in switch_regions(op)]
 
 
-def fastmath_flags(op: Op) -> frozenset[str]:
-    """Return an op's fastmath flags, in arith's spelling or in llvm's."""
-    names = "fastmath", "fastmathFlags"
-    return frozenset([flag for name in names for flag in flags_of(op.attributes.get(name))])
+def promise_of(op: Op) -> str:
+    """Return what an op promises beside its meaning, which no run checks; or nothing."""
+    if "alignment" in op.attributes and not op.has(ALLOCATION):
+        return "alignment"
+    if op.definition.index_maps is not None and bounds_subscripts(op):
+        return "bounds in linearize_index and delinearize_index"
+    return ""
 
 
 def failure_message(assertion: Op) -> str:

@@ -13,6 +13,7 @@ from polyir.affine.solve.solver import Solver
 from polyir.analysis.memory.aliasing import is_allocated
 from polyir.analysis.values.control_flow import is_assertion
 from polyir.analysis.values.loop_view import user_name
+from polyir.dialects.arith.ops import fastmath_flags
 from polyir.dialects.directives.loops import given_name
 from polyir.dialects.func.ops import is_noalias
 from polyir.dialects.libm import library_function
@@ -40,7 +41,7 @@ from polyir.ir.traits import (
     SELECT,
     STORE,
 )
-from polyir.ir.types import INDEX, UNKNOWN
+from polyir.ir.types import DYNAMIC, INDEX, UNKNOWN, VECTOR
 from polyir.polyhedral import adapter
 from polyir.polyhedral.errors import NotModelledError
 from polyir.polyhedral.integers import Integers, known
@@ -139,6 +140,10 @@ class Extractor(Walker):
         return Solver().find_point(self.integers.variables.with_axioms(conditions)) is None
 
     def _op(self, op: Op) -> None:
+        if any(v.type.kind == VECTOR and DYNAMIC in (v.type.shape or ()) for v in op.results):
+            raise NotModelledError("its vector is scalable")
+        if promise := adapter.promise_of(op):
+            self.program.promises[promise] = None
         results = self._structured(op) if op.regions else None
         if results is None and op.has(CALL):
             results = self._call(op)
@@ -208,20 +213,27 @@ class Extractor(Walker):
         callee = self.symbols.find(callee_name(op), op)
         if library_function(callee):
             terms, type_ = [self.term(value) for value in op.operands], op.results[0].type
-            key, flags = f"libm {library_function(callee)} {type_.key}", adapter.fastmath_flags(op)
+            key, flags = f"libm {library_function(callee)} {type_.key}", fastmath_flags(op)
             operation = Operator(key, flags=flags, may_poison=bool(flags))
             return [self.recorder.computed(operation, terms, type_, op)]
         if callee is None or not is_defined_function(callee) or is_replaceable(callee):
             raise NotModelledError(f"another file may define '@{callee_name(op)}'")
         passed = [self.held.get(value) for value in op.operands]
-        arrays = {k: each.array for k, each in enumerate(passed) if isinstance(each, ArrayView)}
-        counts = {array: write_count(array) for array in arrays.values()}
+        arrays = [
+            (each.array, is_noalias(callee, k))
+            for k, each in enumerate(passed)
+            if isinstance(each, ArrayView)
+        ]
+        if not any(is_marked for _, is_marked in arrays):
+            return self._enter(callee, passed)
+        known_arrays = [*self.program.shared.values(), *[array for array, _ in arrays]]
+        counts, earlier = {array: write_count(array) for array in known_arrays}, len(self.named)
         results = self._enter(callee, passed)
-        for (first, one), (second, other) in permutations(arrays.items(), 2):
-            is_promised = is_noalias(callee, first) or is_noalias(callee, second)
-            if is_promised and write_count(one) > counts[one]:
+        arrays += [(array, False) for array in dict.fromkeys(self.named[earlier:])]
+        for (one, is_marked), (other, is_other_marked) in permutations(arrays, 2):
+            if (is_marked or is_other_marked) and write_count(one) > counts.get(one, 0):
                 if one is other:
-                    raise NotModelledError(f"it passes {one.name} twice, and once as noalias")
+                    raise NotModelledError(f"its callee gets {one.name} twice, and once as noalias")
                 if one.history is not None and one.history is other.history:
                     self.program.assumptions["each call keeps its callee's noalias marks"] = None
         return results
@@ -426,8 +438,12 @@ class Extractor(Walker):
     def _linalg(self, op: Op) -> None:
         nest = adapter.linalg_nest(op)
         assert nest is not None
+        lengths = [self.placed(value).sizes[axis] for value, axis in nest.extents()]
+        spans = adapter.spanned_axes(nest)
+        fits = all_of([equal(self.placed(v).sizes[axis], lengths[loop]) for v, axis, loop in spans])
+        self.recorder.hazard(op, "may get unequal sizes", Severity.DOUBTFUL, fits.negated())
         with self.recorder.restoring():
-            point = self._nest([self.placed(value).sizes[axis] for value, axis in nest.extents()])
+            point = self._nest(lengths)
             if point is None:
                 return
             places = [self.applied(op, Application(each.map, ()), point) for each in nest.operands]

@@ -172,7 +172,7 @@ class Integers:
         if isinstance(term, Literal):
             return f"{term.bits}:{term.type.key}"
         if isinstance(term, Input):
-            return f"argument {term.position}"
+            return term.key
         if isinstance(term, Known) and term.number is not None and self.is_fixed(term.number):
             return f"({term.number.key()}):{term.type.key}"
         if isinstance(term, Loaded) and may_load:
@@ -191,32 +191,31 @@ class Integers:
         used = all_of(self.variables.with_axioms([Constraint(expr, False)])).variables()
         return all(key in self.names or key in self.variables.definitions for key in used)
 
-    def linear(self, expr: Expr, divisors: list[Expr]) -> Expr | None:
+    def linear(self, expr: Expr) -> Expr | None:
         """Return an expression with a symbol for each product or quotient of symbols.
 
-        That is None if one involves a loop. What must be positive is added to `divisors`.
+        That is None if one involves a loop.
         """
         if not expr.depth():
             return expr
         total = Sum()
         for atom, coefficient in zip(expr.atoms, expr.coefficients, strict=True):
-            found = self._linear_atom(atom, divisors)
+            found = self._linear_atom(atom)
             if found is None:
                 return None
             total.add(found, coefficient)
         return total.finish().shifted(expr.constant)
 
-    def _linear_atom(self, atom: Atom, divisors: list[Expr]) -> Expr | None:
+    def _linear_atom(self, atom: Atom) -> Expr | None:
         if not atom.operands:
             return Expr((atom,), (1,), 0)
-        left, right = [self.linear(each, divisors) for each in atom.operands]
+        left, right = [self.linear(each) for each in atom.operands]
         if left is None or right is None:
             return None
         if atom.divisor:
             return combine(atom.kind, left, right)
         if not (self.is_fixed(left) and self.is_fixed(right) and self._has_room(atom.key)):
             return None
-        divisors += [] if atom.kind == "*" else [right]
         return self.symbol(atom.key, "%value", signed_range(64))
 
 

@@ -10,7 +10,7 @@ from polyir.affine.conditions import Condition, all_of, any_of, at_least, equal,
 from polyir.affine.expr import FLOORDIV, MOD, PRODUCT, ZERO, Expr, combine, constant, floor_divide
 from polyir.affine.expr import variable as variable_named
 from polyir.affine.solve.solver import Solver
-from polyir.analysis.memory.sizes import is_linear
+from polyir.analysis.memory.sizes import is_linear, row_major_address
 from polyir.ir.attributes import RUNTIME, identity_map
 from polyir.ir.core import Addressing, Application, Op, View
 from polyir.ir.types import INDEX, UNKNOWN, Type
@@ -159,9 +159,8 @@ class Memory:
                 recorder.hazard(op, UNWRITTEN, Severity.DOUBTFUL, operands=[found], owner=found)
             return found
         if array.contents and not any(index.atoms for index in cell):
-            position = _address(cell, array.sizes).constant
-            if 0 <= position < len(array.contents):
-                return Literal(array.contents[position], array.element, op)
+            if (entry := array.entry([index.constant for index in cell])) is not None:
+                return Literal(entry, array.element, op)
         fallback = None
         if recorder.recent(array, cell) is None:
             fallback = self._peek(op, array, [known(index, INDEX, op) for index in cell])
@@ -274,7 +273,8 @@ class Memory:
         def locate(indices: list[Expr]) -> list[Expr]:
             found = [ZERO] * len(source.sizes)
             for own, theirs in groups:
-                address = _address([indices[k] for k in own], [sizes[k] for k in own])
+                inner = _inner_sizes([sizes[k] for k in own])
+                address = row_major_address([indices[k] for k in own], inner)
                 parts = _indices(address, [source.sizes[k] for k in theirs])
                 for axis, index in zip(theirs, parts, strict=True):
                     found[axis] = index
@@ -301,13 +301,6 @@ def _inner_sizes(sizes: Sequence[Expr]) -> list[int]:
     if any(size.atoms or size.constant < 1 for size in sizes[1:]):
         raise NotModelledError("it regroups axes whose sizes are not constant")
     return [size.constant for size in sizes[1:]]
-
-
-def _address(indices: Sequence[Expr], sizes: Sequence[Expr]) -> Expr:
-    address = indices[0] if indices else ZERO
-    for index, size in zip(indices[1:], _inner_sizes(sizes), strict=True):
-        address = address.scaled(size).plus(index)
-    return address
 
 
 def _indices(address: Expr, sizes: Sequence[Expr]) -> list[Expr]:

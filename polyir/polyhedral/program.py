@@ -7,7 +7,8 @@ from enum import Enum
 from typing import Any, NamedTuple
 
 from polyir.affine.conditions import TRUE, Condition
-from polyir.affine.expr import Expr
+from polyir.affine.expr import Expr, constant
+from polyir.analysis.memory.sizes import row_major_address
 from polyir.dialects.func.ops import is_noalias
 from polyir.ir.core import Op
 from polyir.ir.types import UNKNOWN, Type
@@ -78,6 +79,13 @@ class Array:
         self.is_freed = self.is_frozen = self.has_layout = self.is_read = False
         self.writes: list[CellAccess] = []
 
+    def entry(self, cell: Sequence[int]) -> Any:
+        """Return what a table holds in a cell, or None if it has no such cell."""
+        sizes = [size.constant for size in self.sizes]
+        if not self.contents or not all(0 <= k < n for k, n in zip(cell, sizes, strict=True)):
+            return None
+        return self.contents[row_major_address([*map(constant, cell)], sizes[1:]).constant]
+
 
 class CellAccess:
     """A read of one cell, or a write of `value` to it, in each instance of a scope.
@@ -129,7 +137,8 @@ class Program:
     """The model of a function, with its callees inlined.
 
     `failures` tell where an assertion surely fails, and it `may_fail` on data too. `irregular` has
-    the origins of the arrays that need a history, each with an access that shows it.
+    the origins of the arrays that need a history, each with an access that shows it. `promises`
+    are what its ops state and no run checks.
     """
 
     def __init__(self, function: Op) -> None:
@@ -142,6 +151,7 @@ class Program:
         self.may_fail = False
         self.irregular: dict[str | Op, Op] = {}
         self.assumptions: dict[str, None] = {}
+        self.promises: dict[str, None] = {}
 
 
 def shared_arrays(programs: Sequence[Program]) -> dict[str, list[Array]]:

@@ -73,11 +73,11 @@ class Known(Term):
 
 
 class Input(Term):
-    """The function's scalar argument at a position."""
+    """A scalar argument of the function, or a lane of one. One `key` is one value."""
 
-    def __init__(self, position: int, type_: Type, op: Op) -> None:
+    def __init__(self, key: str, type_: Type, op: Op) -> None:
         super().__init__(type_, op)
-        self.position = position
+        self.key = key
 
 
 class Undefined(Term):

@@ -7,8 +7,17 @@ import math
 from collections.abc import Sequence
 from typing import Any, Final
 
-from polyir.affine.conditions import Condition, Constraint, all_of, any_of, less_than
-from polyir.affine.expr import ZERO, Expr, Sum, constant, from_atom, is_semi_affine, variable
+from polyir.affine.conditions import FALSE, TRUE, Condition, Constraint, all_of, any_of, less_than
+from polyir.affine.expr import (
+    PRODUCT,
+    ZERO,
+    Expr,
+    Sum,
+    constant,
+    from_atom,
+    is_semi_affine,
+    variable,
+)
 from polyir.analysis.values.loop_view import user_name
 from polyir.analysis.values.variables import between, signed_range, width_of
 from polyir.ir.attributes import UNIT
@@ -16,23 +25,35 @@ from polyir.ir.core import Application, EffectKind, MapResult, Op, StreamAccess,
 from polyir.ir.literals import is_number_type, numbers_of, to_bits
 from polyir.ir.symbols import Symbols, is_replaceable, top_level_ops
 from polyir.ir.traits import ALLOCATION, CONSTANT, ON_STACK
-from polyir.ir.types import I1, INDEX, MEMREF, UNKNOWN, Type, builtin_type, stream_in, unwrapped
+from polyir.ir.types import (
+    I1,
+    INDEX,
+    MEMREF,
+    UNKNOWN,
+    VECTOR,
+    Type,
+    builtin_type,
+    stream_in,
+    unwrapped,
+)
 from polyir.polyhedral.errors import NotModelledError
 from polyir.polyhedral.integers import Integers, known
 from polyir.polyhedral.memory import OUTSIDE, ArrayView, Groups, Memory, outside
-from polyir.polyhedral.program import Array, ArrayKind, Severity
+from polyir.polyhedral.program import Array, ArrayKind, ModelHazard, Severity
 from polyir.polyhedral.recorder import Recorder, poisoned
 from polyir.polyhedral.terms import Input, Lanes, Operator, Term
 
 Held = Term | Lanes | ArrayView | None
 NO_OVERFLOW: Final = "no affine expression overflows 64 bits"
 _SEPARATE_STREAMS: Final = "no stream is passed twice from outside"
+_UNBOUNDED: Final = "no local stream is ever full, whatever its depth"
 USES_POISON: Final = "may depend on poison"
 _COMPUTES_ON_POISON: Final = "may compute on poison"
 POP, FRONT, PUSH = Operator("pop"), Operator("front"), Operator("push")
 NO_ITEMS: Final = Operator("empty stream")
 _HUGE: Final = 1 << 31
 _MAX_TABLE: Final = 1 << 22
+MAX_LANES: Final = 1 << 14
 
 
 class Walker:
@@ -48,12 +69,13 @@ class Walker:
         self.on_stack: list[Array] = []
         self._outer_streams: set[Array] = set()
         self._root, self._globals = root, dict[Op, ArrayView]()
+        self.named: list[Array] = []  # A global is added each time that an op names it.
 
     def term(self, value: Value) -> Term:
         """Return the term of a scalar."""
         found = self.held.get(value)
         if not isinstance(found, Term):
-            raise NotModelledError(f"{value.name} is no number that polyir knows")
+            raise NotModelledError(f"polyir has no model of {value.name}, a {value.type}")
         return found
 
     def placed(self, value: Value) -> ArrayView:
@@ -79,9 +101,14 @@ class Walker:
             return self.memory.whole(
                 self.memory.shared(key, value.name, element, sizes, function), type_
             )
+        if type_.kind == VECTOR and type_.shape and min(type_.shape) > 0:
+            count, element = math.prod(type_.shape), builtin_type(type_.scalar())
+            if count <= MAX_LANES and is_number_type(element):
+                lanes = [Input(f"lane {k} of {key}", element, function) for k in range(count)]
+                return Lanes(type_.shape, tuple(lanes))
         if not is_number_type(builtin_type(type_)):
             return None
-        term = Input(position, builtin_type(type_), function)
+        term = Input(key, builtin_type(type_), function)
         if width_of(term.type):
             term.number = self.integers.symbol(key, value.name, signed_range(term.type.width))
         return term
@@ -101,47 +128,83 @@ class Walker:
         values, found = application.attribute.bind([*dims, *numbers]), list[Term]()
         self.recorder.hazard(op, cause, Severity.DOUBTFUL, self._poison_in(application))
         for expr in application.attribute.expressions():
+            self._note_hazards(op, expr, values, stand_ins)
+            self._note_data(op, expr, values, stand_ins)
             found.append(self._affine(op, expr.substitute(values), stand_ins))
         return found
 
     def _poison_in(self, application: Application) -> Condition:
         return self.integers.decided(any_of([self.term(v).poison for v in application.operands]))
 
-    def _may_overflow(self, expr: Expr, number: Expr) -> bool:
-        """Return whether an expression, which is `number`, or a part of it may leave 64 bits."""
-        atoms, (least, most) = expr.all_atoms().values(), signed_range(64)
-        if any(map(is_semi_affine, atoms)):
-            return True
-        parts = [number, *[operand for atom in atoms for operand in atom.operands]]
-        spans = map(self.integers.variables.interval, parts)
-        return any(low < least or high > most for low, high in spans)
+    def _note_hazards(
+        self, op: Op, expr: Expr, values: dict[str, Expr], stand_ins: dict[str, Term]
+    ) -> None:
+        """Note what may go wrong in each part of an expression, as it is written.
 
-    def _note_huge_constants(self, op: Op, expr: Expr, is_modelled: bool) -> None:
-        """With a huge constant, ordinary inputs may overflow. That is checked, and not assumed."""
-        atoms = expr.all_atoms().values()
-        for part in [expr, *[operand for atom in atoms for operand in atom.operands]]:
-            if max(map(abs, (part.constant, *part.coefficients))) > _HUGE:
-                if not is_modelled or any(map(is_semi_affine, atoms)):
-                    raise NotModelledError("it has a huge constant, and may overflow 64 bits")
-                wrong = between(part, signed_range(64)).negated()
-                self.recorder.hazard(op, "may overflow 64 bits", Severity.DOUBTFUL, wrong)
+        Substitution simplifies, so that what divides by 0 or overflows may vanish from the whole.
+        """
+        if not expr.atoms or _is_variable(expr):
+            return
+        for atom, coefficient in zip(expr.atoms, expr.coefficients, strict=True):
+            for operand in atom.operands:
+                self._note_hazards(op, operand, values, stand_ins)
+            if is_semi_affine(atom) and atom.kind != PRODUCT:
+                divisor = atom.operands[1].substitute(values)
+                self._note_divisor(op, self._affine(op, divisor, stand_ins))
+            if atom.operands or coefficient != 1:
+                part = from_atom(atom).scaled(coefficient)
+                self._note_overflow(op, part.substitute(values), stand_ins)
+        if len(expr.atoms) > 1 or expr.constant:
+            self._note_overflow(op, expr.substitute(values), stand_ins)
+
+    def _note_data(
+        self, op: Op, expr: Expr, values: dict[str, Expr], stand_ins: dict[str, Term]
+    ) -> None:
+        """Note that an expression computes on data, which may be poison even if it cancels."""
+        for key in expr.all_atoms() if stand_ins and not _is_variable(expr) else ():
+            if key in values and _is_variable(values[key]):
+                if (term := stand_ins.get(values[key].atoms[0].key)) is not None:
+                    self.recorder.hazard(
+                        op, _COMPUTES_ON_POISON, Severity.DOUBTFUL, operands=[term], owner=term
+                    )
+
+    def _note_divisor(self, op: Op, divisor: Term) -> None:
+        cause = "may divide by a number below 1"
+        if divisor.is_affine():
+            wrong = less_than(self.integers.number(divisor), constant(1))
+            self.recorder.hazard(op, cause, Severity.UNDEFINED, wrong)
+        else:
+            self.recorder.hazard(op, cause, Severity.DOUBTFUL, operands=[divisor], owner=divisor)
+
+    def _note_overflow(self, op: Op, part: Expr, stand_ins: dict[str, Term]) -> None:
+        """Assume that a number fits 64 bits; but check it if a huge constant makes that bold."""
+        atoms, (least, most) = part.all_atoms(), signed_range(64)
+        is_exact = stand_ins.keys().isdisjoint(atoms) and not any(
+            map(is_semi_affine, atoms.values())
+        )
+        if is_exact:
+            low, high = self.integers.variables.interval(part)
+            if least <= low and high <= most:
+                return
+            if not part.atoms:
+                raise NotModelledError("it overflows 64 bits")
+        self.program.assumptions[NO_OVERFLOW] = None
+        inner = [] if is_exact else [each for atom in atoms.values() for each in atom.operands]
+        if any(abs(n) > _HUGE for e in (part, *inner) for n in (e.constant, *e.coefficients)):
+            if not is_exact:
+                raise NotModelledError("it has a huge constant, and may overflow 64 bits")
+            wrong = between(part, (least, most)).negated()
+            self.recorder.hazard(op, "may overflow 64 bits", Severity.DOUBTFUL, wrong)
 
     def _affine(self, op: Op, expr: Expr, stand_ins: dict[str, Term]) -> Term:
         """Return the term for an expression, in which some variables stand for data."""
-        plain, rest, divisors = Sum(), Sum(), list[Expr]()
+        plain, rest = Sum(), Sum()
         for atom, coefficient in zip(expr.atoms, expr.coefficients, strict=True):
             part = from_atom(atom)
             is_data = bool(stand_ins) and not stand_ins.keys().isdisjoint(part.all_atoms())
-            linear = None if is_data else self.integers.linear(part, divisors)
+            linear = None if is_data else self.integers.linear(part)
             (rest if linear is None else plain).add(linear or part, coefficient)
         number, data = plain.finish().shifted(expr.constant), rest.finish()
-        wrong = any_of([less_than(each, constant(1)) for each in divisors])
-        self.recorder.hazard(op, "may divide by a number below 1", Severity.UNDEFINED, wrong)
-        if data.atoms or self._may_overflow(expr, number):
-            self.program.assumptions[NO_OVERFLOW] = None
-            if not number.atoms and not data.atoms:
-                raise NotModelledError("it overflows 64 bits")
-            self._note_huge_constants(op, expr, not stand_ins)
         if not data.atoms:
             return known(number, INDEX, op)
         keys = Constraint(data, False).variables()
@@ -150,12 +213,7 @@ class Walker:
             return operands[0]
         shape = data.substitute({key: variable(f"d{k}") for k, key in enumerate(keys)})
         operands.append(known(number, INDEX, op))
-        term = self.recorder.computed(Operator(f"affine {shape.key()}"), operands, INDEX, op)
-        if any(atom.operands and not atom.divisor for atom in data.all_atoms().values()):
-            self.recorder.hazard(
-                op, "may be undefined", Severity.DOUBTFUL, operands=[term], owner=term
-            )
-        return term
+        return self.recorder.computed(Operator(f"affine {shape.key()}"), operands, INDEX, op)
 
     def numbers(self, op: Op, application: Application, dims: Sequence[Expr] = ()) -> list[Expr]:
         """Return the results of a map that must be affine, such as a loop's bound."""
@@ -219,18 +277,35 @@ class Walker:
         assert op.definition.view is not None
         view = op.definition.view(op)
         if view.source is None:
-            return self._global(op, view.symbol)
+            whole = self._global(op, view.symbol)
+            self.named.append(whole.array)
+            return whole
         bound = {value: self.number(op, value) for value in op.operands if width_of(value.type)}
 
         def numbers(application: Application, dims: list[Expr]) -> list[Expr]:
             values = application.attribute.bind(dims + [bound[v] for v in application.operands])
             found = [result.substitute(values) for result in application.attribute.results]
-            linear = [self.integers.linear(each, []) for each in found]
+            linear = [self.integers.linear(each) for each in found]
             if None in linear:
                 raise NotModelledError("a view's stride is not a constant")
             return [each for each in linear if each is not None]
 
-        return self.memory.viewed(op, view, self.placed(view.source), numbers)
+        viewed = self.memory.viewed(op, view, self.placed(view.source), numbers)
+        for effect in op.effects() or ():
+            if effect.kind is not EffectKind.READ or effect.memref.type.shape != (
+                len(viewed.sizes),
+            ):
+                raise NotModelledError("polyir has no model of what it does")
+            self._read_shape(op, self.placed(effect.memref), viewed.sizes)
+        return viewed
+
+    def _read_shape(self, op: Op, shape: ArrayView, sizes: list[Expr]) -> None:
+        """Read the sizes that a view takes from memory, which must be those of its type."""
+        for axis, size in enumerate(sizes):
+            found = self.memory.load(op, shape, [known(constant(axis), INDEX, op)])
+            if found.number != size or found.poison != FALSE:
+                operands = [found, known(size, INDEX, op)]
+                self.recorder.hazard(op, "may get another shape", Severity.DOUBTFUL, TRUE, operands)
 
     def _global(self, op: Op, name: str) -> ArrayView:
         found, type_ = self.symbols.find(name, op), op.results[0].type
@@ -279,6 +354,7 @@ class Walker:
         """Return new memory, or new streams."""
         if stream_in(op.results[0].type) is not None:
             name, sizes = user_name(op.results[0].name), self._new_sizes(op)
+            self.program.assumptions[_UNBOUNDED] = None
             return ArrayView(self.memory.local(name, ArrayKind.STREAMS, UNKNOWN, sizes, op), sizes)
         if not op.has(ALLOCATION):
             raise NotModelledError("polyir does not know what it holds at first")
@@ -341,6 +417,15 @@ class Walker:
                 cause = "may read an empty stream"
                 recorder.hazard(op, cause, Severity.DOUBTFUL, operands=[before], owner=front)
         recorder.write(op, placed.array, cell, after)
+
+
+def is_on_poison(hazard: ModelHazard) -> bool:
+    """Return whether a hazard occurs only if its one operand is poison."""
+    return hazard.cause in (USES_POISON, _COMPUTES_ON_POISON) and bool(hazard.operands)
+
+
+def _is_variable(expr: Expr) -> bool:
+    return expr.coefficients == (1,) and not expr.constant and not expr.atoms[0].operands
 
 
 def _element(type_: Type) -> Type:

@@ -55,6 +55,11 @@ def test_a_reversed_loop_is_proved_only_for_arrays_that_do_not_overlap():
     assert polyir.prove(FORWARDS, BACKWARDS).verdict != "proved"
 
 
+def test_a_difference_on_overlapping_arrays_names_the_flag_that_rules_them_out():
+    assert polyir.prove(FORWARDS, BACKWARDS).message.endswith("--noalias")
+    assert "--noalias" not in polyir.prove(FORWARDS, SHORT, noalias=True).message
+
+
 def test_a_missing_iteration_is_shown_by_an_input():
     report = polyir.prove(FORWARDS, SHORT, noalias=True)
     assert report.verdict == "different"

@@ -1,8 +1,12 @@
 """Short pairs that look equal to a careless prover, and are not."""
 
+import re
+
 import pytest
 
 import polyir
+from polyir.analysis.values.arith_adapter import is_partial
+from polyir.dialects.registry import all_definitions
 
 ARRAY = "%m: memref<4xi32>"
 EACH = """affine.for %i = 0 to 4 {{; %z = arith.constant 0 : i32
@@ -24,6 +28,16 @@ memref.copy %t, %m : memref<4xi32> to memref<4xi32>; %y = affine.load %m[0] : me
 READ_GLOBAL = "%g = memref.get_global @g : memref<2xi32>; %y = affine.load %g[1] : memref<2xi32>"
 SHIFT = """%x = affine.load %m[%i - 1] : memref<4xi32>
 affine.store %x, %m[%i] : memref<4xi32>; }; return"""
+NUMBERS_SIGNATURE = "(%n: index, %k: index, %m: memref<4xindex>) -> index"
+NUMBERS = f"""%zero = arith.constant 0 : index; %one = arith.constant 1 : index
+%huge = arith.constant {2**62} : index; %shifted = arith.shli %n, %k : index
+%data = affine.load %m[0] : memref<4xindex>"""
+SHAPE = "%s = memref.alloca() : memref<2xindex>"
+RESHAPE = """%r = memref.reshape %m(%s) : (memref<4xi32>, memref<2xindex>) -> memref<2x2xi32>
+return"""
+LANE_SUM = """%v = vector.broadcast %x : f32 to vector<{0}xf32>
+%r = vector.reduction <add>, %v : vector<{0}xf32> into f32; return %r : f32"""
+LANE = "%r = vector.extract {}[{}] : i32 from vector<4xi32>; return %r : i32"
 STREAM = "!hls.stream<i32, 2>"
 PUTS = [f"hls.dataflow.stream_write {each} : <i32, 2>, i32" for each in ("%s, %x", "%t, %y")]
 
@@ -31,6 +45,13 @@ PUTS = [f"hls.dataflow.stream_write {each} : <i32, 2>, i32" for each in ("%s, %x
 def pair(signature, first, second, before=""):
     texts = [f"{before}; func.func @f{signature} {{; {body}; }}" for body in (first, second)]
     return [text.replace("; ", "\n") for text in texts]
+
+
+def applying(expr, operands):
+    """B's expression is 0 wherever it is defined."""
+    applied = f"%r = affine.apply affine_map<()[a, b, c, d] -> ({expr})>()[{operands}]"
+    ends = "return %zero : index", f"{applied}; return %r : index"
+    return pair(NUMBERS_SIGNATURE, *[f"{NUMBERS}; {end}" for end in ends])
 
 
 FLAGS = "", "{fastmathFlags = #llvm.fastmath<nnan>}"
@@ -89,6 +110,54 @@ TRAPS = {
         f"{READ_GLOBAL}; affine.store %y, %g[1] : memref<2xi32>; return",
         'memref.global "private" constant @g : memref<2xi32>',
     ),
+    "a division that cancels": applying("a floordiv b - c floordiv d", "%one, %n, %one, %n"),
+    "a division that is multiplied by 0": applying("(a floordiv b) * c", "%k, %n, %zero, %zero"),
+    "a division by data that cancels": applying("(a mod b) * c", "%k, %data, %zero, %zero"),
+    "an overflow that cancels": applying("(a * b) floordiv b - c", "%n, %huge, %n, %n"),
+    "an overflow of constants": applying("(a + b) floordiv 2 - c", "%huge, %huge, %huge, %n"),
+    "terms that overflow and cancel": applying("a * 4 - b * 4", "%huge, %huge, %n, %n"),
+    "poison that is multiplied by 0": applying("a * b", "%shifted, %zero, %n, %n"),
+    "poison that cancels in a subscript": pair(
+        NUMBERS_SIGNATURE,
+        f"{NUMBERS}; return %zero : index",
+        f"""{NUMBERS}; %y = affine.load %m[symbol(%shifted) * symbol(%zero)] : memref<4xindex>
+        return %zero : index""",
+    ),
+    "a shape from outside": pair(f"({ARRAY}, %s: memref<2xindex>)", "return", RESHAPE),
+    "a shape that is not written": pair(f"({ARRAY})", "return", f"{SHAPE}; {RESHAPE}"),
+    "a global that is also passed as noalias": pair(
+        "()",
+        f"{READ_GLOBAL}; affine.store %y, %g[1] : memref<2xi32>; return",
+        f"{READ_GLOBAL}; call @h(%g) : (memref<2xi32>) -> (); return",
+        f"""memref.global @g : memref<2xi32> = dense<1>
+        func.func private @h(%p: memref<2xi32> {{llvm.noalias}}) {{; {READ_GLOBAL}
+        affine.store %y, %p[1] : memref<2xi32>; return; }}""",
+    ),
+    "a linalg op on arrays of unequal sizes": pair(
+        "(%a: memref<?xf32>, %b: memref<?xf32>)",
+        """%z = arith.constant 0 : index; %n = memref.dim %a, %z : memref<?xf32>
+        affine.for %i = 0 to %n {; %x = affine.load %a[%i] : memref<?xf32>
+        affine.store %x, %b[%i] : memref<?xf32>; }; return""",
+        """linalg.generic {indexing_maps = [affine_map<(i) -> (i)>, affine_map<(i) -> (i)>],
+        iterator_types = ["parallel"]} ins(%a : memref<?xf32>) outs(%b : memref<?xf32>) {
+        ^bb0(%x: f32, %y: f32):; linalg.yield %x : f32; }; return""",
+    ),
+    "a load from a memref that is poison": pair(
+        f"({ARRAY})",
+        "return",
+        """%p = ub.poison : i1; %t = arith.select %p, %m, %m : memref<4xi32>
+        %y = affine.load %t[0] : memref<4xi32>; return""",
+    ),
+    "the size of a memref that is poison": pair(
+        "(%m: memref<?xi32>)",
+        "return",
+        """%p = ub.poison : i1; %t = arith.select %p, %m, %m : memref<?xi32>
+        %z = arith.constant 0 : index; %y = memref.dim %t, %z : memref<?xi32>; return""",
+    ),
+    "a scalable vector": pair("(%x: f32) -> f32", LANE_SUM.format("4"), LANE_SUM.format("[4]")),
+    "another lane of an argument": pair(
+        "(%v: vector<4xi32>) -> i32", LANE.format("%v", 0), LANE.format("%v", 1)
+    ),
 }
 # The proof of each of these rests on an assumption that has these words.
 CONDITIONAL = {
@@ -108,6 +177,32 @@ CONDITIONAL = {
         f"{PUTS[0]}; {PUTS[1]}; return",
         f"{PUTS[1]}; {PUTS[0]}; return",
     ),
+    "promises of alignment": pair(
+        f"({ARRAY})", "return", "%b = memref.assume_alignment %m, 4096 : memref<4xi32>; return"
+    ),
+    "of alignment": pair(
+        f"({ARRAY}, %i: index)",
+        *[
+            f"%v = vector.load %m[%i] {each} : memref<4xi32>, vector<2xi32>; return"
+            for each in ("", "{alignment = 64}")
+        ],
+    ),
+    "bounds in linearize_index": pair(
+        "(%i: index)",
+        "return",
+        "%r = affine.linearize_index disjoint [%i, %i] by (4, 4) : index; return",
+    ),
+    "delinearize_index": pair(
+        "(%i: index)",
+        "return",
+        "%r:2 = affine.delinearize_index %i into (4, 4) : index, index; return",
+    ),
+    "no local stream is ever full": pair(
+        "(%x: i32)",
+        "return",
+        f"""%s = hls.dataflow.stream {{depth = 2 : i32}} : <i32, 2>
+        affine.for %i = 0 to 9 {{; {PUTS[0]}; }}; return""",
+    ),
     "overflows": pair(
         "(%n: index)",
         "return",
@@ -120,6 +215,20 @@ CONDITIONAL = {
 FILL = "linalg.fill ins(%x : i32) outs(%t : memref<4xi32>)"
 BIT = "%b = hcl.get_bit(%x : i32, %n) -> i1; return %b : i1"
 EQUAL = {
+    "a division by 1 that cancels": applying("a floordiv b - c", "%n, %one, %n, %n"),
+    "data that is multiplied by 0": applying("a * b", "%data, %zero, %n, %n"),
+    "a shape that is that of the type": pair(
+        f"({ARRAY})",
+        "return",
+        f"""{SHAPE}; %two = arith.constant 2 : index; affine.store %two, %s[0] : memref<2xindex>
+        affine.store %two, %s[1] : memref<2xindex>; {RESHAPE}""",
+    ),
+    "the same lane of an argument": pair(
+        "(%v: vector<4xi32>) -> i32",
+        LANE.format("%v", 0),
+        "%w = vector.shuffle %v, %v [3, 2, 1, 0] : vector<4xi32>, vector<4xi32>; "
+        + LANE.format("%w", 3),
+    ),
     "a bit at a position that is an argument": pair(
         "(%x: i32, %n: index) -> i1", BIT, f"%z = arith.constant 0 : i32; {BIT}"
     ),
@@ -155,3 +264,11 @@ def test_a_proof_states_what_it_rests_on(words):
 @pytest.mark.parametrize("name", EQUAL)
 def test_the_harmless_twin_of_a_trap_is_proved(name):
     assert polyir.prove(*EQUAL[name]).verdict == "proved"
+
+
+def test_each_formula_that_can_make_poison_is_known_to():
+    makers = re.compile(r"\b(shift_left|shift_right|truncated|within|POISON)\b")
+    codes = [(each.computes, getattr(each.evaluate, "code", "")) for each in all_definitions()]
+    names = [name for name, code in codes if makers.search(code)]
+    assert "arith.shli" in names
+    assert [name for name in names if not is_partial(name)] == []

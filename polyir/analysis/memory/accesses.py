@@ -5,9 +5,9 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Final
 
 from polyir.affine.conditions import Condition, Constraint, equal, less_than
-from polyir.affine.expr import ZERO, Expr
+from polyir.affine.expr import Expr
 from polyir.analysis.memory.aliasing import Root, view_of
-from polyir.analysis.memory.sizes import applied
+from polyir.analysis.memory.sizes import applied, row_major_address
 from polyir.analysis.values.facts import Facts
 from polyir.analysis.values.integer_model import IntegerModel
 from polyir.ir.attributes import identity_map
@@ -167,9 +167,5 @@ def _address(elements: Elements) -> Expr | None:
     position, type_ = _position(elements), elements.base.type
     if position is None or type_.layout is not None:
         return position[0] if position is not None and len(position) == 1 else None
-    address = ZERO
-    for axis, size in enumerate(type_.shape or ()):
-        if axis and size < 0:
-            return None
-        address = address.scaled(size).plus(position[axis])
-    return address
+    inner = (type_.shape or ())[1:]
+    return row_major_address(position, inner) if min(inner, default=0) >= 0 else None

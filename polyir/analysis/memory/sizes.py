@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from polyir.affine.expr import Expr, constant, is_semi_affine
+from collections.abc import Sequence
+
+from polyir.affine.expr import ZERO, Expr, constant, is_semi_affine
 from polyir.analysis.memory.aliasing import before_cast, geometry_of, view_of
 from polyir.analysis.values.integer_model import IntegerModel, atoms_of
 from polyir.ir.core import Application, MapResult, Op, Value
@@ -77,6 +79,14 @@ def applied(application: Application, dimensions: list[Expr], model: IntegerMode
     symbols = [model.expr_of(value) for value in application.operands]
     arguments = application.attribute.bind(dimensions + symbols)
     return [result.substitute(arguments) for result in application.attribute.results]
+
+
+def row_major_address(indices: Sequence[Expr], inner_sizes: Sequence[int]) -> Expr:
+    """Return an element's place in a contiguous array, given all its sizes but the first."""
+    address = indices[0] if indices else ZERO
+    for index, size in zip(indices[1:], inner_sizes, strict=True):
+        address = address.scaled(size).plus(index)
+    return address
 
 
 def is_linear(expr: Expr) -> bool:

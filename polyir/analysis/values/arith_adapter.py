@@ -14,7 +14,7 @@ from polyir.affine.conditions import FALSE, Condition, all_of, any_of, at_least,
 from polyir.affine.expr import CEILDIV, FLOORDIV, MOD, ZERO, Expr, constant, floor_divide
 from polyir.analysis.values.division_adapter import lowered_division
 from polyir.analysis.values.variables import MAX_WIDTH, Variables, between, signed_range, width_of
-from polyir.dialects.arith.ops import predicate_of
+from polyir.dialects.arith.ops import fastmath_flags, predicate_of
 from polyir.ir.attributes import flags_of
 from polyir.ir.core import Op, Value
 from polyir.ir.traits import CONSTANT, ELEMENTWISE
@@ -30,6 +30,8 @@ _FOLLOWED: Final = {
     for family in (_SUMS, _SIGNED_DIVISIONS, _UNSIGNED_DIVISIONS, _EXTREMA, _BITWISE, _CASTS)
     for name in (*family, "cmpi", "select")
 }
+_SHIFTS: Final = ("arith.shli", "arith.shrsi", "arith.shrui")
+_PARTIAL: Final = (*_SHIFTS, "arith.fptosi", "arith.fptoui", "math.ipowi")
 _SMALL_WIDTH: Final = 8  # A cast to so few bits is a remainder that the solver finds easy.
 
 
@@ -53,15 +55,20 @@ def may_give_poison(op: Op) -> bool:
     """Return whether an op without effects may give poison, or nothing defined, from numbers."""
     if op.integer() is not None or op.has(CONSTANT):
         return False
-    flags = flags_of(op.attributes.get("overflowFlags")) | flags_of(op.attributes.get("fastmath"))
+    flags = flags_of(op.attributes.get("overflowFlags")) | fastmath_flags(op)
     if flags or "isExact" in op.attributes or "nonNeg" in op.attributes or not op.has(ELEMENTWISE):
         return True
-    if op.definition.name in ("arith.shli", "arith.shrsi", "arith.shrui"):
+    if op.definition.name in _SHIFTS:
         amount = op.operands[1].op
         meaning = None if amount is None or not amount.has(CONSTANT) else amount.integer()
         width = op.results[0].type.width
         return meaning is None or not _power(meaning[1].attribute.results[0], width)
-    return op.definition.name in ("arith.fptosi", "arith.fptoui", "math.ipowi")
+    return is_partial(op.definition.name)
+
+
+def is_partial(name: str) -> bool:
+    """Return whether the op of this name may make poison of numbers, even without flags."""
+    return name in _PARTIAL or not name.startswith(("arith.", "math."))
 
 
 class ArithSemantics:

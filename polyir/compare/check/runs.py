@@ -97,6 +97,8 @@ class PairedRuns:
 
             inputs, trial, element = self._inputs[name], self._failed, self.comparison.element
             difference += last_writers(self._programs, name, inputs, trial, element)
+        if difference and self._failed and (self._failed.overlaps or self._failed.variable):
+            difference += "\narrays overlap in this input; if they never do, pass --noalias"
         return difference
 
     def compare(self, name: str, may_differ: bool) -> str:

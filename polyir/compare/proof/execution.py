@@ -36,7 +36,7 @@ from polyir.polyhedral.terms import (
     Term,
     Undefined,
 )
-from polyir.polyhedral.walker import FRONT, POP, PUSH
+from polyir.polyhedral.walker import FRONT, POP, PUSH, is_on_poison
 
 MAX_STEPS: Final = 3_000_000
 _POISON, _UNWRITTEN = 0, 1  # These are the first two nodes.
@@ -72,6 +72,7 @@ class _Nodes:
         self.forms: list[tuple[Any, ...]] = list(self._numbers)
         self._reassociates, self._normal = reassociates, dict[int, int]()
         self.has_regrouped_floats = False
+        self.suspects = {_POISON}  # These may be poison.
 
     def node(self, *form: Any) -> int:
         """Return the node of this form."""
@@ -86,6 +87,13 @@ class _Nodes:
 
     def applied(self, term: Computed, operands: list[int]) -> int:
         """Return the node of an operation. Only identities that hold both ways are used."""
+        count, number = len(self.forms), self._simplest(term, operands)
+        if number >= count and self.forms[number][0] != "constant":
+            if term.operation.may_poison or not self.suspects.isdisjoint(operands):
+                self.suspects.add(number)
+        return number
+
+    def _simplest(self, term: Computed, operands: list[int]) -> int:
         operation, forms = term.operation, [self.forms[each] for each in operands]
         if operation.function is not None and all(form[0] == "constant" for form in forms):
             values = [from_bits(f[1], e.type) for f, e in zip(forms, term.operands, strict=True)]
@@ -223,7 +231,7 @@ class _TermRun:
         if isinstance(term, Input) and (
             term.number is None or term.number.atoms[0].key not in self._point
         ):
-            return self._nodes.node("input", term.position)
+            return self._nodes.node("input", term.key)
         assert term.number is not None
         return self._nodes.constant(self._number(term.number), term.type)
 
@@ -265,13 +273,8 @@ class _TermRun:
             return value
         if array.storage is ArrayKind.STREAMS:
             return _Queue([], 0, 0)
-        if array.contents and all(
-            0 <= k < n.constant for k, n in zip(cell, array.sizes, strict=True)
-        ):
-            position = 0
-            for index, size in zip(cell, array.sizes, strict=True):
-                position = position * size.constant + index
-            return self._nodes.constant(array.contents[position], array.element)
+        if array.contents and (entry := array.entry(cell)) is not None:
+            return self._nodes.constant(entry, array.element)
         return self._nodes.node("cell", array.key, cell) if array.key else _UNWRITTEN
 
     def _hazard(self, hazard: ModelHazard) -> None:
@@ -279,6 +282,8 @@ class _TermRun:
             return
         operands = [self._value(each) for each in hazard.operands]
         if hazard.unwritten is not None and not self._may_be_unwritten(operands[0]):
+            return
+        if is_on_poison(hazard) and operands[0] not in self._nodes.suspects:
             return
         if any(isinstance(each, _Queue) for each in operands):
             return  # The read itself has found an item.

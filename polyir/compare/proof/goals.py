@@ -149,11 +149,7 @@ class Matcher:
         if isinstance(first, Loaded) or isinstance(second, Loaded):
             sites = Site(first, goal.first), Site(second, goal.second)
             return all(self._visit(*found) for found in self._followed(*sites, goal.pairs))
-        if (
-            isinstance(first, Input)
-            and isinstance(second, Input)
-            and first.position == second.position
-        ):
+        if isinstance(first, Input) and isinstance(second, Input) and first.key == second.key:
             return True
         if isinstance(first, Initial) and isinstance(second, Initial):
             if first.array.key == second.array.key:

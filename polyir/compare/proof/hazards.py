@@ -15,7 +15,7 @@ from polyir.polyhedral.dataflow import IN, OUT
 from polyir.polyhedral.extraction import STATUS
 from polyir.polyhedral.program import Array, CellAccess, ModelHazard, Severity
 from polyir.polyhedral.terms import Computed, Loaded, Term, Undefined, parts_of
-from polyir.polyhedral.walker import USES_POISON
+from polyir.polyhedral.walker import is_on_poison
 
 
 class Definedness:
@@ -73,11 +73,7 @@ class Definedness:
     def unmatched(self, matcher: Matcher) -> tuple[ModelHazard, Any] | None:
         """Return a hazard of B that A may lack, with the symbols at which that is so."""
         for hazard in self._sides[1].program.hazards:
-            if (
-                hazard.cause == USES_POISON
-                and hazard.operands
-                and not _may_be_poison(hazard.operands[0])
-            ):
+            if is_on_poison(hazard) and not _may_be_poison(hazard.operands[0]):
                 continue
             left = self._instances(1, hazard)
             if left.is_empty() or self.is_excused(left.params()):

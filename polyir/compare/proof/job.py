@@ -45,6 +45,7 @@ def prove_function(
     except (LimitError, UndecidedError) as error:
         return {"proved": False, "reason": str(error), "is_modelled": False}
     assumed = [each for program in pair.programs for each in program.assumptions]
+    assumed += [f"B keeps its promises of {each}" for each in pair.programs[1].promises]
     return {**answer, "assumptions": assumed, "may_overlap": pair.may_overlap, "is_modelled": True}
 
 

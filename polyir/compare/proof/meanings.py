@@ -12,6 +12,7 @@ from typing import Any, Final, NoReturn
 
 from polyir.affine.conditions import FALSE
 from polyir.affine.expr import constant
+from polyir.analysis.values.arith_adapter import is_partial
 from polyir.dialects.arith import ops as arith
 from polyir.dialects.math import is_exactly_specified
 from polyir.execute.errors import ExecutionError
@@ -23,17 +24,15 @@ from polyir.ir.core import Op, Value
 from polyir.ir.evaluation import Evaluator, Formula
 from polyir.ir.traits import COMMUTATIVE, MAY_TRAP
 from polyir.ir.types import Type, builtin_type
-from polyir.polyhedral.adapter import fastmath_flags, without_arith
+from polyir.polyhedral.adapter import without_arith
 from polyir.polyhedral.errors import NotModelledError
 from polyir.polyhedral.extraction import Extractor
 from polyir.polyhedral.program import Severity
 from polyir.polyhedral.terms import Lanes, Literal, Operator, Term, Undefined
-from polyir.polyhedral.walker import Held
+from polyir.polyhedral.walker import MAX_LANES, Held
 
 _LIBRARY: Final = {**vars(scalars), **vars(memory), **vars(lanes)}
 _ARITH: Final = {id(each.evaluate): each for each in arith.DEFINITIONS}
-_POISONOUS: Final = ("shift_", "truncated(", "power(")
-_MAX_LANES: Final = 1 << 14
 _MACHINE: Final = SimpleNamespace(charged=lambda array, _: array)
 
 
@@ -89,7 +88,7 @@ def _operation(op: Op, formula: Formula, types: list[Type], result: Type) -> Ope
     definition = _ARITH.get(id(formula), op.definition)
     kind = definition.computes
     marks = [name for name in ("isExact", "nonNeg") if name in op.attributes]
-    relaxed = fastmath_flags(op)
+    relaxed = arith.fastmath_flags(op)
     flags = frozenset([*marks, *relaxed, *flags_of(op.attributes.get("overflowFlags"))])
     function = None
     if not relaxed and (without_arith(kind) != kind or is_exactly_specified(op)):
@@ -100,7 +99,7 @@ def _operation(op: Op, formula: Formula, types: list[Type], result: Type) -> Ope
         flags,
         definition.traits & COMMUTATIVE != 0,
         op.has(MAY_TRAP) or "power(" in formula.code,
-        bool(flags) or any(word in formula.code for word in _POISONOUS),
+        bool(flags) or is_partial(kind),
         function,
     )
 
@@ -145,8 +144,8 @@ class _TermEvaluator(Evaluator):
 
     def _as_held(self, found: Any, type_: Type) -> Held:
         if isinstance(found, Tensor):
-            if len(found.items) > _MAX_LANES:
-                raise NotModelledError(f"it has over {_MAX_LANES:,} elements")
+            if len(found.items) > MAX_LANES:
+                raise NotModelledError(f"it has over {MAX_LANES:,} elements")
             items = [self._as_term(each, type_.scalar()) for each in found.items]
             return Lanes(tuple(found.sizes), tuple(items))
         if isinstance(found, Memref) and isinstance(found.data, tuple):

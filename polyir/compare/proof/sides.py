@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator
 from typing import Any, Final, NamedTuple
 
@@ -149,11 +148,7 @@ class Side:
 
     def _entries(self, table: Array, cells: Any) -> Iterator[Any]:
         for cell, subset in _each_point(cells, _MOST_ENTRIES):
-            position = sum(
-                k * math.prod(n.constant for n in table.sizes[axis + 1 :])
-                for axis, k in enumerate(cell)
-            )
-            yield self.constant(table.contents[position], table.element, subset)
+            yield self.constant(table.entry(cell), table.element, subset)
 
     def _computed(self, term: Computed, place: ModelScope, points: Any) -> Iterator[Any]:
         graphs: dict[int, Any] = {}

@@ -72,6 +72,14 @@ def _inner_sizes(op: Op, rank: int) -> list[Expr]:
     return sizes[len(sizes) - rank + 1 :]
 
 
+def bounds_subscripts(op: Op) -> bool:
+    """Return whether an op promises that subscripts are below their sizes."""
+    if op.has(MAY_TRAP):  # Delinearizing promises that by giving the outermost size.
+        return len(integers_of(op, _BASIS)) == len(op.results)
+    flag = op.attributes.get("disjoint")
+    return flag is not None and flag.value != 0
+
+
 def _product(factors: list[Expr]) -> Expr:
     return reduce(lambda left, right: combine(PRODUCT, left, right), factors, constant(1))
 

@@ -9,7 +9,7 @@ from typing import Any, Final
 from polyir.dialects.syntax.clauses import require_arity
 from polyir.dialects.syntax.forms import Form, define
 from polyir.dialects.syntax.type_rules import require_elements, require_fit, require_same_lanes
-from polyir.ir.attributes import Attribute, constant_map
+from polyir.ir.attributes import Attribute, constant_map, flags_of
 from polyir.ir.core import Application, MapResult, Op, OpDefinition, Value
 from polyir.ir.errors import InvalidOpError
 from polyir.ir.evaluation import Evaluator, Formula
@@ -417,6 +417,11 @@ def _reductions() -> dict[str, Any]:
 
 
 REDUCTIONS: Final = _reductions()
+
+
+def fastmath_flags(op: Op) -> frozenset[str]:
+    """Return an op's fastmath flags, in arith's spelling or in llvm's."""
+    return frozenset(flags_of(op.attributes.get("fastmath") or op.attributes.get("fastmathFlags")))
 
 
 def reduction_kind(attribute: Attribute) -> str:

@@ -264,7 +264,7 @@ def to_numpy(value: Any, type_: Type) -> Any:
     element = memory.element_type(type_)
     if not has_bits(element):
         raise ExecutionError(f"polyir cannot return a {type_}")
-    if element is type_:
+    if element is type_ or value is POISON:
         scalar = _array([value], element, dtype_of(element))[0]
         return scalar.item() if isinstance(scalar, np.integer | np.bool_) else scalar
     if isinstance(value, Memref) and not value.data and all(value.sizes):

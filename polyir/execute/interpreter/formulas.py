@@ -7,6 +7,7 @@ from functools import cache
 from typing import Any
 
 from polyir.affine.expr import CEILDIV, MOD, PRODUCT, Expr, from_atom, is_semi_affine
+from polyir.dialects.arith.ops import fastmath_flags
 from polyir.execute.errors import ExecutionError
 from polyir.execute.interpreter import scalars
 from polyir.execute.interpreter.scalars import undefined
@@ -96,7 +97,7 @@ class FormulaWriter:
             if not formula.is_exact and floats.width < 64:
                 text = f"{self._constant(floats.round)}({text})"
             if self._tracks_error:
-                is_relaxed = bool(flags_of(op.attributes.get("fastmath")))
+                is_relaxed = bool(fastmath_flags(op))
                 text = (
                     f"with_tolerance({text}, {is_relaxed}, {formula.is_sum}, {', '.join(operands)})"
                 )

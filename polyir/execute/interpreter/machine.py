@@ -8,11 +8,13 @@ from itertools import product
 from traceback import walk_tb
 from typing import Any, TypeVar, cast
 
+from polyir.dialects.arith.ops import fastmath_flags
 from polyir.dialects.func.ops import signature_of
 from polyir.dialects.libm import library_function
 from polyir.execute.errors import ExecutionError, StepLimitError, UndefinedBehaviorError
 from polyir.execute.interpreter import memory
 from polyir.execute.interpreter.scalars import (
+    DEPENDS_ON_POISON,
     POISON,
     Approximate,
     is_close,
@@ -22,7 +24,6 @@ from polyir.execute.interpreter.scalars import (
     with_tolerance,
 )
 from polyir.execute.interpreter.translator import FILENAME, Translator
-from polyir.ir.attributes import flags_of
 from polyir.ir.core import Block, Op
 from polyir.ir.floats import FloatFormat, format_of
 from polyir.ir.symbols import Symbols, is_defined_function
@@ -31,7 +32,15 @@ from polyir.ir.types import Type, builtin_type
 # An event has the op, its list, the position there, its indices and its induction variables.
 Event = tuple[Op, Any, int, list[int], list[int]]
 _Array = TypeVar("_Array", memory.Memref, memory.Tensor)
-_FAILURES = (ExecutionError, ArithmeticError, LookupError, TypeError, RecursionError, MemoryError)
+_FAILURES = (
+    ExecutionError,
+    ArithmeticError,
+    LookupError,
+    TypeError,
+    AttributeError,
+    RecursionError,
+    MemoryError,
+)
 
 
 class Machine:
@@ -48,7 +57,7 @@ class Machine:
         self.symbols = Symbols(root)
         self.trace: list[Event] = []
         self.entered: set[Op] = set()
-        self.tracks_error = any(flags_of(op.attributes.get("fastmath")) for op in root.walk())
+        self.tracks_error = any(map(fastmath_flags, root.walk()))
         self._traces = traces
         self._translations: dict[Op, Any] = {}
         self._constants: dict[Op, memory.Memref] = {}
@@ -171,6 +180,8 @@ def _explained(error: Exception, op: Op) -> ExecutionError:
     """Return the ExecutionError for an error, as translated code leaves some checks to Python."""
     if isinstance(error, ExecutionError):
         return error
+    if isinstance(error, AttributeError) and error.obj is POISON:
+        return UndefinedBehaviorError(DEPENDS_ON_POISON)
     if isinstance(error, ZeroDivisionError):
         return UndefinedBehaviorError("division by zero")
     if isinstance(error, RecursionError):

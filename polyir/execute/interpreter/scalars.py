@@ -10,6 +10,8 @@ from typing import Any, NoReturn
 from polyir.execute.errors import ExecutionError, FailedAssertionError, UndefinedBehaviorError
 from polyir.ir.floats import FloatFormat
 
+DEPENDS_ON_POISON = "this depends on poison, from a shift or a conversion out of range, or a flag"
+
 
 def undefined(message: str) -> NoReturn:
     """Raise the error for undefined behaviour."""
@@ -36,13 +38,22 @@ class _Poison:
         return self
 
     def _refuse(self) -> NoReturn:
-        undefined("this depends on poison, from a shift or a conversion out of range, or a flag")
+        undefined(DEPENDS_ON_POISON)
 
     __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = __neg__ = __abs__ = _spread
     __and__ = __rand__ = __or__ = __ror__ = __xor__ = __rxor__ = __invert__ = _spread
     __lt__ = __le__ = __gt__ = __ge__ = __eq__ = __ne__ = _spread  # type: ignore[assignment]
     __lshift__ = __rshift__ = _spread
     __bool__ = __index__ = __int__ = __float__ = _refuse
+
+    @property
+    def offset(self) -> _Poison:
+        """A memref that is poison may be passed on, and only an access to it fails."""
+        return self
+
+    @property
+    def data(self) -> list[Any]:
+        return []
 
     def __floordiv__(self, divisor: int) -> _Poison:
         return self if divisor else undefined("division by zero")
