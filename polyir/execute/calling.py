@@ -10,7 +10,7 @@ from typing import Any
 from polyir.dialects.func.ops import signature_of
 from polyir.execute.budgets import RUN_STEPS, stretch_of
 from polyir.execute.engine import AUTO, Engine, known_engine
-from polyir.execute.errors import ExecutionError
+from polyir.execute.errors import ExecutionError, UndefinedBehaviorError
 from polyir.execute.interpreter.arrays import Arguments, to_numpy
 from polyir.ir.core import Op
 from polyir.ir.symbols import find_symbol, is_defined_function, top_level_ops
@@ -45,8 +45,15 @@ class Runner:
             finally:
                 if self._machine.printed:
                     print("".join(self._machine.printed), end="")
-        results = [to_numpy(*pair) for pair in zip(values, signature.outputs, strict=True)]
-        arguments.write_back()
+            load = self._machine.first_unwritten
+        try:
+            results = [to_numpy(*pair) for pair in zip(values, signature.outputs, strict=True)]
+            arguments.write_back()
+        except UndefinedBehaviorError as error:
+            if load is not None:
+                hint = f"{error.message}; this is the first read of uninitialised memory"
+                error._place(load.location().error(hint))
+            raise
         return tuple(results) if len(results) > 1 else results[0] if results else None
 
 

@@ -7,10 +7,12 @@ from typing import Any
 from polyir.dialects.affine.linearizing import bounds_subscripts
 from polyir.dialects.affine.loops import reduction_kinds
 from polyir.dialects.arith.ops import neutral_element, reduction_kind
+from polyir.dialects.hls.ops import initial_contents
 from polyir.dialects.linalg import LinalgNest
 from polyir.dialects.memref.ops import MEMREF_COPY
 from polyir.dialects.scf.evaluation import evaluate_reduce, evaluate_switch, switch_regions
 from polyir.dialects.syntax.subscripts import plain_axis
+from polyir.ir.attributes import Attribute
 from polyir.ir.core import Op, Region, Value
 from polyir.ir.traits import AFFINE_OPERANDS, ALLOCATION
 from polyir.ir.verify import integers_of
@@ -35,6 +37,13 @@ def spanned_axes(nest: LinalgNest) -> list[tuple[Value, int, int]]:
         for axis, result in enumerate(each.map.results)
         if (loop := plain_axis(result)) is not None
     ]
+
+
+def buffer_contents(op: Op) -> tuple[Attribute | None, bool] | None:
+    """Return the initial value of a dataflow buffer, and whether it is constant."""
+    if op.definition.name == "hls.dataflow.const_buffer":
+        return op.attributes["value"], True
+    return (initial_contents(op), False) if op.definition.name == "hls.dataflow.buffer" else None
 
 
 def is_generator(op: Op) -> bool:

@@ -83,15 +83,8 @@ class Dataflow:
     def sources(self, read: CellAccess) -> Sources:
         """Return what a read sees. A write to the array's history hides all that came before."""
         if read not in self._sources:
-            self._sources[read] = self._search(read, self._candidates(read), True)
+            self._sources[read] = self._search(read, self._candidates(read))
         return self._sources[read]
-
-    def unwritten(self, read: CellAccess, counts_unsure: bool) -> Any:
-        """Return the instances of a read whose cell no write, or no sure one, has reached."""
-        writes = self._candidates(read) if counts_unsure else self._meeting(read, read.array.writes)
-        return self._search(
-            read, [w for w in writes if counts_unsure or w.is_sure], False
-        ).unwritten
 
     def _candidates(self, read: CellAccess) -> list[CellAccess]:
         array = read.array
@@ -116,7 +109,7 @@ class Dataflow:
             self._strides[access] = [subscript.content() for subscript in access.subscripts]
         return self._strides[access]
 
-    def _search(self, read: CellAccess, writes: list[CellAccess], wants_last: bool) -> Sources:
+    def _search(self, read: CellAccess, writes: list[CellAccess]) -> Sources:
         writes, left = _without_hidden(read, writes), self._spaces.domain(read.scope)
         conflicts: dict[CellAccess, Any] = {}
         edges: dict[CellAccess, Any] = {}
@@ -135,7 +128,7 @@ class Dataflow:
             if not options:
                 continue
             moduli, classes = self._by_remainders(read, options)
-            for rivals in classes.values() if wants_last else ():
+            for rivals in classes.values():
                 for write, pairs in self._latest(read, rivals):
                     edges[write] = edges[write].union(pairs) if write in edges else pairs
             left = self._unreached(read, left, moduli, classes)

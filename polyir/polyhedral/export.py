@@ -40,7 +40,7 @@ def _require_exact(program: Program, spaces: IslSpaces, noalias: bool) -> None:
     for op in program.irregular.values():
         raise NotModelledError(f"the subscripts of {describe_op(op)} depend on data")
     for hazard in program.hazards:
-        if hazard.severity is Severity.UNMODELLED and hazard.unwritten is None:
+        if hazard.severity is Severity.UNMODELLED:
             where = spaces.points(hazard.condition, hazard.scope.dims)
             if not where.intersect(spaces.domain(hazard.scope)).is_empty():
                 raise NotModelledError(f"{describe_op(hazard.op)} {hazard.cause}")

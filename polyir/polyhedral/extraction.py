@@ -17,6 +17,7 @@ from polyir.dialects.arith.ops import fastmath_flags
 from polyir.dialects.directives.loops import given_name
 from polyir.dialects.func.ops import is_noalias
 from polyir.dialects.libm import library_function
+from polyir.ir.attributes import Attribute
 from polyir.ir.core import (
     Application,
     Block,
@@ -29,6 +30,7 @@ from polyir.ir.core import (
     describe_op,
     line_of,
 )
+from polyir.ir.literals import number_of, numbers_of
 from polyir.ir.symbols import callee_name, is_defined_function, is_replaceable
 from polyir.ir.traits import (
     CALL,
@@ -44,12 +46,13 @@ from polyir.ir.traits import (
 from polyir.ir.types import DYNAMIC, INDEX, UNKNOWN, VECTOR
 from polyir.polyhedral import adapter
 from polyir.polyhedral.errors import NotModelledError
+from polyir.polyhedral.fifos import Fifos
 from polyir.polyhedral.integers import Integers, known
 from polyir.polyhedral.memory import ArrayView, Groups
-from polyir.polyhedral.program import Array, ArrayKind, ModelHazard, Program, Severity
+from polyir.polyhedral.program import Array, ArrayKind, Program, Severity
 from polyir.polyhedral.recorder import write_count
 from polyir.polyhedral.terms import Lanes, Literal, Operator, Term, Undefined
-from polyir.polyhedral.walker import USES_POISON, Held, Walker
+from polyir.polyhedral.walker import MAX_TABLE, USES_POISON, Held, Walker
 from polyir.support.errors import LimitError
 
 STATUS: Final = "the assertions"  # This cell holds all the assertions that may have failed so far.
@@ -62,12 +65,18 @@ class Extractor(Walker):
     """Makes one function's model. Nothing is known of what its ops without effects compute."""
 
     def __init__(
-        self, root: Op, function: Op, integers: Integers, groups: Groups, forwards: bool
+        self,
+        root: Op,
+        function: Op,
+        integers: Integers,
+        groups: Groups,
+        forwards: bool,
+        numbers_items: bool = False,
     ) -> None:
         super().__init__(root, function, integers, groups, forwards)
+        self.fifos = Fifos(self.recorder) if numbers_items else None
         self._depth = 0
         self._totals_of: dict[Op, list[list[Array]]] = {}
-        self._copied_out: list[tuple[Array, ModelHazard]] = []
 
     def extract(self) -> Program:
         """Return the model, or raise NotModelledError."""
@@ -77,10 +86,8 @@ class Extractor(Walker):
             self.program.results = self._enter(function, arguments)
         except NotModelledError as error:
             raise _placed_at(function, error) from None
-        for target, hazard in self._copied_out:
-            if target.is_read or target.history is not None:
-                self.program.hazards.append(hazard)
-                hazard.scope.items.append(hazard)
+        if self.fifos is not None:
+            self.fifos.number_items()
         return self.program
 
     def compute(self, op: Op) -> None:
@@ -174,13 +181,15 @@ class Extractor(Walker):
             self._assertion(op)
         elif adapter.is_extraction(op) and isinstance(self.held.get(op.operands[0]), ArrayView):
             source, at = self.placed(op.operands[0]), [*map(self.term, op.operands[1:])]
-            self.held[op.results[0]] = self.memory.load(op, source, at, may_be_unset=True)
+            self.held[op.results[0]] = self.memory.load(op, source, at)
         elif adapter.is_copy(op):
             self._copy(op)
         elif adapter.linalg_nest(op) is not None:
             self._linalg(op)
         elif adapter.update_kind(op):
             self._update(op, adapter.update_kind(op))
+        elif (buffer := adapter.buffer_contents(op)) is not None:
+            self.held[op.results[0]] = self._buffer(op, *buffer)
         elif op.results and is_allocated(op.results[0]):
             self.held[op.results[0]] = self.allocate(op)
         elif effects and all(effect.kind is EffectKind.FREE for effect in effects):
@@ -421,19 +430,30 @@ class Extractor(Walker):
             raise NotModelledError("its source and its target may overlap")
         fits = all_of([equal(*pair) for pair in zip(source.sizes, target.sizes, strict=True)])
         self.recorder.hazard(op, "may copy between other sizes", Severity.UNDEFINED, fits.negated())
+        self._fill(op, target, lambda at: self.memory.load(op, source, at))
+
+    def _fill(self, op: Op, target: ArrayView, element: Callable[[list[Term]], Term]) -> None:
         with self.recorder.restoring():
-            if (point := self._nest(source.sizes)) is not None:
+            if (point := self._nest(target.sizes)) is not None:
                 at = [known(index, INDEX, op) for index in point]
-                element = self.memory.load(op, source, at, may_be_unset=True)
-                self.memory.store(op, target, at, element, one.storage is not ArrayKind.LOCAL)
-                if one.storage is ArrayKind.LOCAL and other.storage is not ArrayKind.LOCAL:
-                    # Loads take all memory from outside to be initialised.
-                    probe = self.recorder.access(op, one, source.cell(point))
-                    cause, place = "may copy what was never written", (probe.scope, probe.position)
-                    hazard = ModelHazard(
-                        op, cause, Severity.UNMODELLED, *place, (), TRUE, (element,), None, probe
-                    )
-                    self._copied_out.append((other, hazard))
+                self.memory.store(op, target, at, element(at))
+
+    def _buffer(self, op: Op, initial: Attribute | None, is_constant: bool) -> ArrayView:
+        """Without an initial value, a buffer holds bits that are not poison and equal no others."""
+        made, type_ = self.local_array(op), op.results[0].type
+        element, count = made.array.element, math.prod(type_.shape or ())
+        if initial is None:
+            operation = Operator(f"arbitrary {id(self)}")
+            self._fill(op, made, lambda at: self.recorder.computed(operation, at, element, op))
+        elif (number := number_of(initial, element)) is not None:
+            self._fill(op, made, lambda _: Literal(number, element, op))
+        elif count <= MAX_TABLE and (contents := numbers_of(initial, element, count)) is not None:
+            table = self.table(made.array.name, type_, contents, op)
+            self._fill(op, made, lambda at: self.memory.load(op, table, at))
+        else:
+            raise NotModelledError("polyir cannot read its initial value")
+        made.array.is_frozen = is_constant
+        return made
 
     def _linalg(self, op: Op) -> None:
         nest = adapter.linalg_nest(op)

@@ -25,7 +25,6 @@ Numbers = Callable[[Application, list[Expr]], list[Expr]]
 Groups = dict[str | Op, str]  # It names the history of each array that has one, by its origin.
 
 OUTSIDE: Final = "may be out of bounds"
-UNWRITTEN: Final = "may read memory that was never written"
 _VIEW_OUTSIDE: Final = "may reach outside its source"
 
 
@@ -84,7 +83,9 @@ class Memory:
         if storage is ArrayKind.LOCAL and op in self._groups:
             history = array.history = self.local(name, ArrayKind.CARRIED, UNKNOWN, [], op)
             extents = [known(size, INDEX, op) for size in sizes]
-            fresh = self._recorder.computed(Operator("fresh"), extents, UNKNOWN, op)
+            fresh = self._recorder.computed(
+                Operator("fresh", may_poison=True), extents, UNKNOWN, op
+            )
             self._recorder.write(op, history, [], fresh, is_guarded=False).target = array
         return array
 
@@ -142,21 +143,15 @@ class Memory:
         operands = [*indices, *[known(size, INDEX, op) for size in placed.sizes]]
         self._recorder.hazard(op, OUTSIDE, Severity.DOUBTFUL, operands=operands, owner=owner)
 
-    def load(
-        self, op: Op, placed: ArrayView, indices: list[Term], may_be_unset: bool = False
-    ) -> Term:
-        """Return an element. Unless it `may_be_unset`, it must have been written."""
+    def load(self, op: Op, placed: ArrayView, indices: list[Term]) -> Term:
+        """Return an element, which is poison if it is local and was never written."""
         recorder, array, cell = self._recorder, placed.array, self._cell(op, placed, indices)
-        is_checked = array.storage is ArrayKind.LOCAL and not may_be_unset
-        array.is_read = True
         if cell is None:
             # Without a history, the model is made again with one.
             found = self._peek(op, array, indices) or recorder.computed(
                 Operator("get"), indices, array.element, op
             )
             self._irregular(op, placed, indices, found)
-            if is_checked:
-                recorder.hazard(op, UNWRITTEN, Severity.DOUBTFUL, operands=[found], owner=found)
             return found
         if array.contents and not any(index.atoms for index in cell):
             if (entry := array.entry([index.constant for index in cell])) is not None:
@@ -164,24 +159,17 @@ class Memory:
         fallback = None
         if recorder.recent(array, cell) is None:
             fallback = self._peek(op, array, [known(index, INDEX, op) for index in cell])
-        found = recorder.read(op, array, cell, fallback)
-        if is_checked:
-            probe = recorder.access(op, array, cell)
-            recorder.hazard(op, UNWRITTEN, Severity.UNDEFINED, operands=[found], unwritten=probe)
-        return found
+        return recorder.read(op, array, cell, fallback)
 
-    def store(
-        self, op: Op, placed: ArrayView, indices: list[Term], value: Term, is_sure: bool = True
-    ) -> None:
-        """Write an element. Unless it `is_sure`, the value may be that of unwritten memory."""
+    def store(self, op: Op, placed: ArrayView, indices: list[Term], value: Term) -> None:
+        """Write an element."""
         recorder, array, cell = self._recorder, placed.array, self._cell(op, placed, indices)
         if array.storage is ArrayKind.TABLE or array.is_frozen:
             raise NotModelledError(f"it writes to the constant {array.name}")
         at = indices if cell is None else [known(index, INDEX, op) for index in cell]
         fallback = self._peek(op, array, at) if recorder.guards and cell is not None else None
         if cell is not None:
-            access = recorder.write(op, array, cell, value, fallback)
-            access.is_sure = access.is_sure and is_sure
+            recorder.write(op, array, cell, value, fallback)
         if array.history is not None:
             operands = [recorder.read(op, array.history, []), value, *at]
             after = recorder.computed(Operator(f"put {array.key}"), operands, UNKNOWN, op)

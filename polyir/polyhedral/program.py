@@ -76,7 +76,7 @@ class Array:
         self.prefix: list[Expr] = []
         self.contents: list[Any] = []  # A table has these, in row-major order.
         self.history: Array | None = None
-        self.is_freed = self.is_frozen = self.has_layout = self.is_read = False
+        self.is_freed = self.is_frozen = self.has_layout = False
         self.writes: list[CellAccess] = []
 
     def entry(self, cell: Sequence[int]) -> Any:
@@ -91,8 +91,7 @@ class CellAccess:
     """A read of one cell, or a write of `value` to it, in each instance of a scope.
 
     A write to a history has the array whose one cell it is known to change as its `target`. If
-    another write to the history comes last, a read gives its `fallback`. A write `is_sure` to leave
-    the cell initialised.
+    another write to the history comes last, a read gives its `fallback`.
     """
 
     def __init__(
@@ -103,7 +102,6 @@ class CellAccess:
         self.value: Term | None = None
         self.fallback: Term | None = None
         self.target: Array | None = None
-        self.is_sure = True
 
 
 class Severity(Enum):
@@ -118,7 +116,7 @@ class ModelHazard(NamedTuple):
     """Something that goes wrong in the instances where `condition` holds and the `guards` pass.
 
     With `operands`, it depends on their values. `owner` is a term that suggests which hazard of
-    another program corresponds. With `unwritten`, it occurs only where that read may find no value.
+    another program corresponds. With `unwritten`, it occurs only where that read finds no write.
     """
 
     op: Op
@@ -151,6 +149,7 @@ class Program:
         self.may_fail = False
         self.irregular: dict[str | Op, Op] = {}
         self.assumptions: dict[str, None] = {}
+        self.has_local_streams = False
         self.promises: dict[str, None] = {}
 
 

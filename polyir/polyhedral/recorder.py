@@ -223,7 +223,7 @@ class Recorder:
             sides = (value, kept) if outcome else (kept, value)
             value = self.computed(SELECTION, (guard, *sides), value.type, op)
         access = self.access(op, array, subscripts)
-        access.value, access.is_sure = value, not guards
+        access.value = value
         array.writes.append(access)
         self.program.accesses.append(access)
         self.scope.items.append(access)

@@ -37,6 +37,7 @@ from polyir.ir.types import (
     unwrapped,
 )
 from polyir.polyhedral.errors import NotModelledError
+from polyir.polyhedral.fifos import READS_EMPTY, Fifos
 from polyir.polyhedral.integers import Integers, known
 from polyir.polyhedral.memory import OUTSIDE, ArrayView, Groups, Memory, outside
 from polyir.polyhedral.program import Array, ArrayKind, ModelHazard, Severity
@@ -52,7 +53,7 @@ _COMPUTES_ON_POISON: Final = "may compute on poison"
 POP, FRONT, PUSH = Operator("pop"), Operator("front"), Operator("push")
 NO_ITEMS: Final = Operator("empty stream")
 _HUGE: Final = 1 << 31
-_MAX_TABLE: Final = 1 << 22
+MAX_TABLE: Final = 1 << 22
 MAX_LANES: Final = 1 << 14
 
 
@@ -67,6 +68,7 @@ class Walker:
         self.program, self.symbols = self.recorder.program, Symbols(root)
         self.held: dict[Value, Held] = {}
         self.on_stack: list[Array] = []
+        self.fifos: Fifos | None = None
         self._outer_streams: set[Array] = set()
         self._root, self._globals = root, dict[Op, ArrayView]()
         self.named: list[Array] = []  # A global is added each time that an op names it.
@@ -316,7 +318,7 @@ class Walker:
             count = math.prod(type_.shape or ())
             if "constant" in found.attributes and initial is not UNIT and not is_replaceable(found):
                 contents = (
-                    numbers_of(initial, _element(type_), count) if count <= _MAX_TABLE else None
+                    numbers_of(initial, _element(type_), count) if count <= MAX_TABLE else None
                 )
             key = next(name for name, each in top_level_ops(self._root).items() if each is found)
             self._globals[found] = self.table(key, type_, contents, found)
@@ -352,9 +354,11 @@ class Walker:
 
     def allocate(self, op: Op) -> ArrayView:
         """Return new memory, or new streams."""
-        if stream_in(op.results[0].type) is not None:
+        if (carried := stream_in(op.results[0].type)) is not None:
             name, sizes = user_name(op.results[0].name), self._new_sizes(op)
-            self.program.assumptions[_UNBOUNDED] = None
+            self.program.assumptions[_UNBOUNDED], self.program.has_local_streams = None, True
+            if self.fifos is not None and carried.item is not None:
+                return ArrayView(self.fifos.new(op, name, builtin_type(carried.item), sizes), sizes)
             return ArrayView(self.memory.local(name, ArrayKind.STREAMS, UNKNOWN, sizes, op), sizes)
         if not op.has(ALLOCATION):
             raise NotModelledError("polyir does not know what it holds at first")
@@ -406,6 +410,13 @@ class Walker:
             self._outer_streams.add(placed.array)
             if len(self._outer_streams) > 1:
                 self.program.assumptions[_SEPARATE_STREAMS] = None
+        elif self.fifos is not None:
+            if access.is_write and value is not None:
+                self.fifos.write(op, placed.array, cell, self.term(value))
+            else:
+                item = self.fifos.read(op, placed.array, cell)
+                self.held.update({value: item} if value is not None else {})
+            return
         before = recorder.read(op, placed.array, cell)
         if access.is_write and value is not None:
             after = recorder.computed(PUSH, (before, self.term(value)), UNKNOWN, op)
@@ -414,8 +425,7 @@ class Walker:
             front = recorder.computed(FRONT, (before,), builtin_type(carried.item), op)
             self.held.update({value: front} if value is not None else {})
             if placed.array.storage is ArrayKind.STREAMS:
-                cause = "may read an empty stream"
-                recorder.hazard(op, cause, Severity.DOUBTFUL, operands=[before], owner=front)
+                recorder.hazard(op, READS_EMPTY, Severity.DOUBTFUL, operands=[before], owner=front)
         recorder.write(op, placed.array, cell, after)
 
 

@@ -229,12 +229,33 @@ func.func private @set(%m: memref<4xi32>, %v: i32) {
 )
 def test_undefined_behaviour_is_reported_at_its_line(arguments, line, message):
     module, array = polyir.parse(FAULTS), np.array([6, -(2**31), 0], np.int32)
-    kind, place, text = on_both(module, array, *arguments)
+    is_compiled = message != "uninitialised"  # Only the interpreter returns poison.
+    kind, place, text = on_both(module, array, *arguments, is_compiled=is_compiled)
     assert (kind, place) == ("UndefinedBehaviorError", line)
     assert message in text
     with pytest.raises(polyir.UndefinedBehaviorError):
         polyir.run(module, "f", array, *arguments, engine="native")
     assert array[0] == 6
+
+
+def test_uninitialised_elements_may_be_moved_and_computed_on_if_nothing_depends_on_them():
+    text = """func.func @f(%x: i32) -> i32 {
+      %window = memref.alloca() : memref<3xi32>
+      affine.for %i = 0 to 3 {
+        affine.for %k = 0 to 2 {
+          %next = affine.load %window[%k + 1] : memref<3xi32>
+          %sum = arith.addi %next, %x : i32
+          affine.store %sum, %window[%k] : memref<3xi32>
+        }
+        affine.store %x, %window[2] : memref<3xi32>
+      }
+      %oldest = affine.load %window[0] : memref<3xi32>
+      return %oldest : i32
+    }"""
+    on_both(polyir.parse(text), 5)
+    assert polyir.run(text, "f", 5) == 15
+    kind, line, _ = on_both(polyir.parse(text.replace("0 to 3", "0 to 2")), 5, is_compiled=False)
+    assert (kind, line) == ("UndefinedBehaviorError", 5)
 
 
 def test_a_row_outside_its_vector():

@@ -33,7 +33,11 @@ def test_arrays_that_overlap_in_numpy_overlap_in_the_program():
     ("body", "error", "cause"),
     [
         ("affine.load %m[%n] : memref<2xi32>", polyir.UndefinedBehaviorError, r"\[-1\] is out of"),
-        ("affine.load %m[0] : memref<2xi32>", polyir.UndefinedBehaviorError, "uninitialised"),
+        (
+            "arith.divui %n, %unwritten : index",
+            polyir.UndefinedBehaviorError,
+            "line 5 has read uninitialised",
+        ),
         ("arith.remsi %n, %zero : index", polyir.UndefinedBehaviorError, "division by zero"),
         (
             "affine.apply affine_map<(i) -> (i * 2)>(%big)",
@@ -57,13 +61,14 @@ def test_errors_have_a_place(body, error, cause):
       %zero = arith.constant 0 : index
       %big = arith.constant {2**62} : index
       %poison = arith.addi %big, %big overflow<nsw> : index
+      %u = memref.alloca() : memref<index> %unwritten = memref.load %u[] : memref<index>
       %m = memref.alloca() : memref<2xi32>
       {body}
       return
     }}"""
     with pytest.raises(error, match=cause) as caught:
         polyir.run(text, "f", -1, max_steps=1000)
-    assert (caught.value.line, caught.value.column) == (6, 7)
+    assert (caught.value.line, caught.value.column) == (7, 7)
 
 
 @pytest.mark.parametrize(

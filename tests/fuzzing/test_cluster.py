@@ -1,3 +1,4 @@
+import json
 import os
 import signal
 
@@ -39,6 +40,18 @@ def test_killing_a_worker_changes_nothing(cluster):
         assert victim not in client.run(os.getpid).values()
     assert report.programs == 80
     assert report == fuzz(programs=80, seed=5)
+
+
+def test_prove_on_a_cluster(cluster, tmp_path):
+    text = "func.func @f(%x: i32, %y: i32) -> i32 {{ %r = arith.{} : i32 return %r : i32 }}"
+    for folder, operands in (("a", "%x, %y"), ("b", "%y, %x")):
+        (tmp_path / folder).mkdir()
+        for name in ("addi", "subi"):
+            (tmp_path / folder / f"{name}.mlir").write_text(text.format(f"{name} {operands}"))
+    folders, address = (tmp_path / "a", tmp_path / "b"), cluster.scheduler_address
+    done = cli("prove", *folders, "--json", "--scheduler", address)
+    verdicts = {each["file"]: each["verdict"] for each in map(json.loads, done.stdout.splitlines())}
+    assert (done.returncode, verdicts) == (1, {"addi.mlir": "proved", "subi.mlir": "different"})
 
 
 def test_opt_on_a_cluster(cluster, tmp_path):

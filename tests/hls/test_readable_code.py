@@ -284,7 +284,7 @@ def put(index):
 
 
 def get(index):
-    return f"%v = affine.load %t[{index}] : !m\n affine.store %v, %a[0] : !m\n"
+    return f"%v = affine.load %t[{index}] : !m\n affine.store %v, %a[{index}] : !m\n"
 
 
 @pytest.mark.parametrize(

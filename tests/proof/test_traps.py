@@ -32,6 +32,15 @@ NUMBERS_SIGNATURE = "(%n: index, %k: index, %m: memref<4xindex>) -> index"
 NUMBERS = f"""%zero = arith.constant 0 : index; %one = arith.constant 1 : index
 %huge = arith.constant {2**62} : index; %shifted = arith.shli %n, %k : index
 %data = affine.load %m[0] : memref<4xindex>"""
+LOCAL, FIRST = "%t = memref.alloca() : memref<4xi32>", "%y = affine.load %t[0] : memref<4xi32>"
+BRANCH = "%b = arith.trunci %y : i32 to i1; scf.if %b {; }"
+GATHER = f"""{LOCAL}; %k = affine.load %m[0] : memref<4xindex>
+%y = memref.load %t[%k] : memref<4xi32>"""
+BUFFER = "%t = hls.dataflow.buffer {{depth = 1 : i32{}}} : memref<4xi32>; " + FIRST
+NEW_STREAM = "%s = hls.dataflow.stream {depth = 2 : i32} : <i32, 2>"
+GET = "%y = hls.dataflow.stream_read %s : (!hls.stream<i32, 2>) -> i32"
+TWO = """%x = affine.load %m[0] : memref<4xi32>; %y = affine.load %m[1] : memref<4xi32>
+%two = arith.constant 2 : i32; %four = arith.constant 4 : i32"""
 SHAPE = "%s = memref.alloca() : memref<2xindex>"
 RESHAPE = """%r = memref.reshape %m(%s) : (memref<4xi32>, memref<2xindex>) -> memref<2x2xi32>
 return"""
@@ -52,6 +61,19 @@ def applying(expr, operands):
     applied = f"%r = affine.apply affine_map<()[a, b, c, d] -> ({expr})>()[{operands}]"
     ends = "return %zero : index", f"{applied}; return %r : index"
     return pair(NUMBERS_SIGNATURE, *[f"{NUMBERS}; {end}" for end in ends])
+
+
+def chains(*programs):
+    """Each step is an op with a constant, and perhaps a flag. The first works on data."""
+
+    def body(steps):
+        lines = ["%v0 = affine.load %m[0] : memref<4xi32>"]
+        for k, (op, number, *flag) in enumerate(map(str.split, steps)):
+            lines.append(f"%c{k} = arith.constant {number} : i32")
+            lines.append(f"%v{k + 1} = arith.{op} %v{k}, %c{k} {''.join(flag)} : i32")
+        return "; ".join([*lines, f"return %v{len(steps)} : i32"])
+
+    return pair(f"({ARRAY}) -> i32", *map(body, programs))
 
 
 FLAGS = "", "{fastmathFlags = #llvm.fastmath<nnan>}"
@@ -101,8 +123,42 @@ TRAPS = {
     "an unsigned loop under a guard": pair(
         f"({ARRAY})", UNSIGNED.format("%l"), UNSIGNED.format("%s")
     ),
-    "a load of unwritten memory that was copied out": pair(
-        f"({ARRAY})", CLEAR, f"{COPY_OUT.format('')}; {CLEAR}"
+    "a branch on unwritten memory that was copied out": pair(
+        f"({ARRAY})", CLEAR, f"{COPY_OUT.format('')}; {BRANCH}; {CLEAR}"
+    ),
+    "a branch on unwritten memory": pair("()", "return", f"{LOCAL}; {FIRST}; {BRANCH}; return"),
+    "a branch on memory that is written only for some data": pair(
+        "(%x: i32, %f: f32)",
+        "return",
+        f"""{LOCAL}; %g = arith.cmpf ord, %f, %f : f32
+        scf.if %g {{; affine.store %x, %t[0] : memref<4xi32>; }}; {FIRST}; {BRANCH}; return""",
+    ),
+    "a branch on unwritten memory at a place that is data": pair(
+        "(%m: memref<4xindex>)", f"{GATHER}; return", f"{GATHER}; {BRANCH}; return"
+    ),
+    "a division by unwritten memory": pair(
+        "(%x: i32)", "return", f"{LOCAL}; {FIRST}; %q = arith.divui %x, %y : i32; return"
+    ),
+    "unwritten memory that is multiplied by 0": pair(
+        "() -> i32",
+        "%z = arith.constant 0 : i32; return %z : i32",
+        f"{LOCAL}; {FIRST}; %z = arith.constant 0 : i32; %r = arith.muli %y, %z : i32"
+        "; return %r : i32",
+    ),
+    "the arbitrary bits of a buffer": pair(
+        "(%x: i32) -> i32", f"{BUFFER.format('')}; return %y : i32", "return %x : i32"
+    ),
+    "another initial value of a buffer": pair(
+        "() -> i32",
+        *[f"{BUFFER.format(f', init_value = {n} : i32')}; return %y : i32" for n in (1, 2)],
+    ),
+    "another sum of constants": chains(["addi 1", "addi 2"], ["addi 4"]),
+    "a shift by the width": chains(["muli 0"], ["shli 32"]),
+    "a flag on a folded sum": chains(["addi 1", "addi 2"], ["addi 3 overflow<nsw>"]),
+    "a stream that is read before it is written": pair(
+        "(%x: i32) -> i32",
+        f"{NEW_STREAM}; {GET}; {PUTS[0]}; return %y : i32",
+        "%z = arith.constant 0 : i32; return %z : i32",
     ),
     "a store to a constant of another file": pair(
         "()",
@@ -200,8 +256,7 @@ CONDITIONAL = {
     "no local stream is ever full": pair(
         "(%x: i32)",
         "return",
-        f"""%s = hls.dataflow.stream {{depth = 2 : i32}} : <i32, 2>
-        affine.for %i = 0 to 9 {{; {PUTS[0]}; }}; return""",
+        f"{NEW_STREAM}; affine.for %i = 0 to 9 {{; {PUTS[0]}; }}; return",
     ),
     "overflows": pair(
         "(%n: index)",
@@ -215,6 +270,37 @@ CONDITIONAL = {
 FILL = "linalg.fill ins(%x : i32) outs(%t : memref<4xi32>)"
 BIT = "%b = hcl.get_bit(%x : i32, %n) -> i1; return %b : i1"
 EQUAL = {
+    "a load of unwritten memory that was copied out": pair(
+        f"({ARRAY})", CLEAR, f"{COPY_OUT.format('')}; {CLEAR}"
+    ),
+    "a branch on written memory": pair(
+        "(%x: i32)", "return", f"{LOCAL}; {FILL}; {FIRST}; {BRANCH}; return"
+    ),
+    "a buffer that is written": pair(
+        "(%x: i32) -> i32",
+        "return %x : i32",
+        f"{BUFFER.format('')}; {FILL}; %r = affine.load %t[2] : memref<4xi32>; return %r : i32",
+    ),
+    "the initial value of a buffer": pair(
+        "() -> i32",
+        "%y = arith.constant 7 : i32; return %y : i32",
+        f"{BUFFER.format(', init_value = 7 : i32')}; return %y : i32",
+    ),
+    "a constant buffer": pair(
+        "() -> i32",
+        "%y = arith.constant 7 : i32; return %y : i32",
+        f"""%t = hls.dataflow.const_buffer {{value = dense<[7, 8, 9, 0]> : tensor<4xi32>}}
+        : memref<4xi32>; {FIRST}; return %y : i32""",
+    ),
+    "a sum of constants": chains(["addi 1", "addi 2"], ["addi 3"]),
+    "constants that cancel": chains([], ["addi 5", "subi 5"]),
+    "a shift for a product": chains(["addi 1", "muli 8"], ["shli 3", "addi 8"]),
+    "constants in a sum of two numbers": pair(
+        f"({ARRAY}) -> i32",
+        f"""{TWO}; %p = arith.addi %x, %two : i32; %q = arith.addi %y, %two : i32
+        %r = arith.addi %p, %q : i32; return %r : i32""",
+        f"{TWO}; %p = arith.addi %y, %x : i32; %r = arith.addi %p, %four : i32; return %r : i32",
+    ),
     "a division by 1 that cancels": applying("a floordiv b - c", "%n, %one, %n, %n"),
     "data that is multiplied by 0": applying("a * b", "%data, %zero, %n, %n"),
     "a shape that is that of the type": pair(

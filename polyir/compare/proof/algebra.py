@@ -59,6 +59,31 @@ def of_equal_operands(term: Computed, is_first: bool) -> Term | None:
     return Literal(0, term.type, term.op) if is_first and name in _CANCELLING else None
 
 
+def scaled_operand(term: Term, is_first: bool) -> tuple[Term, int, int]:
+    """Return x, a and b, such that sums, products and shifts by constants make a term a * x + b.
+
+    Only on A's side may those have flags, which add poison.
+    """
+    factor, offset, modulus = 1, 0, 1 << term.type.width
+    while isinstance(term, Computed) and (is_first or not term.operation.flags):
+        name = name_of(term)
+        if name not in ("addi", "subi", "muli", "shli"):
+            break
+        left, right = term.operands
+        if isinstance(left, Literal) and name != "shli":
+            offset += 0 if name == "muli" else factor * left.value
+            factor *= left.value if name == "muli" else -1 if name == "subi" else 1
+            term = right
+        elif not isinstance(right, Literal) or (name == "shli" and right.bits >= term.type.width):
+            break
+        elif name in ("addi", "subi"):
+            term, offset = left, offset + factor * (right.value if name == "addi" else -right.value)
+        else:
+            term, factor = left, factor * (right.value if name == "muli" else 1 << right.bits)
+        factor, offset = factor % modulus, offset % modulus
+    return term, factor, offset
+
+
 def may_regroup(term: Term, is_first: bool, reassociates: bool) -> bool:
     """Return whether a term's operands may be regrouped with those of like terms below it."""
     if not isinstance(term, Computed):
@@ -82,5 +107,15 @@ def summands(term: Computed, is_first: bool, reassociates: bool) -> list[Compute
 
 
 def leaves_of(nodes: list[Computed]) -> list[Term]:
-    """Return the operands of some `summands` that are not among them."""
-    return [each for node in nodes for each in node.operands if not any(each is n for n in nodes)]
+    """Return the operands of some `summands` that are not among them, with integers folded."""
+    leaves = [each for node in nodes for each in node.operands if not any(each is n for n in nodes)]
+    constants, top = [each for each in leaves if isinstance(each, Literal)], nodes[0]
+    if name_of(top) not in _ASSOCIATIVE or top.operation.function is None or not constants:
+        return leaves
+    total = constants[0].value
+    for each in constants[1:]:
+        if (total := top.operation.function(total, each.value)) is None:
+            return leaves
+    rest = [each for each in leaves if not isinstance(each, Literal)]
+    is_neutral = total == _NEUTRAL.get(name_of(top))
+    return rest if is_neutral else [Literal(total, top.type, top.op), *rest]

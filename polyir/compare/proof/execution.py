@@ -26,20 +26,11 @@ from polyir.polyhedral.program import (
     ModelScope,
     Severity,
 )
-from polyir.polyhedral.terms import (
-    SELECTION,
-    Choice,
-    Computed,
-    Input,
-    Literal,
-    Loaded,
-    Term,
-    Undefined,
-)
+from polyir.polyhedral.terms import Choice, Computed, Input, Literal, Loaded, Term, Undefined
 from polyir.polyhedral.walker import FRONT, POP, PUSH, is_on_poison
 
 MAX_STEPS: Final = 3_000_000
-_POISON, _UNWRITTEN = 0, 1  # These are the first two nodes.
+_POISON: Final = 0  # This is the first node.
 
 
 class NotExecutedError(Exception):
@@ -65,10 +56,7 @@ class _Nodes:
     """Hash-consed terms. A node is a number, and equal numbers mean equal bits."""
 
     def __init__(self, reassociates: bool) -> None:
-        self._numbers: dict[tuple[Any, ...], int] = {
-            ("poison",): _POISON,
-            ("unwritten",): _UNWRITTEN,
-        }
+        self._numbers: dict[tuple[Any, ...], int] = {("poison",): _POISON}
         self.forms: list[tuple[Any, ...]] = list(self._numbers)
         self._reassociates, self._normal = reassociates, dict[int, int]()
         self.has_regrouped_floats = False
@@ -275,14 +263,12 @@ class _TermRun:
             return _Queue([], 0, 0)
         if array.contents and (entry := array.entry(cell)) is not None:
             return self._nodes.constant(entry, array.element)
-        return self._nodes.node("cell", array.key, cell) if array.key else _UNWRITTEN
+        return self._nodes.node("cell", array.key, cell) if array.key else _POISON
 
     def _hazard(self, hazard: ModelHazard) -> None:
         if not self._holds(hazard.condition):
             return
         operands = [self._value(each) for each in hazard.operands]
-        if hazard.unwritten is not None and not self._may_be_unwritten(operands[0]):
-            return
         if is_on_poison(hazard) and operands[0] not in self._nodes.suspects:
             return
         if any(isinstance(each, _Queue) for each in operands):
@@ -292,19 +278,6 @@ class _TermRun:
             raise NotExecutedError
         guards = frozenset([(self._node(guard), outcome) for guard, outcome in hazard.guards])
         self.hazards.add((hazard.cause, self._status, guards, *map(self._nodes.normal, operands)))
-
-    def _may_be_unwritten(self, number: int) -> bool:
-        pending, seen = [number], {number}
-        for each in pending:  # The list grows as we go.
-            form = self._nodes.forms[each]
-            if each == _UNWRITTEN or (form[0] == "op" and form[1].startswith("get")):
-                return True
-            sides = (
-                [n for n in form[4:] if n not in seen] if form[:2] == ("op", SELECTION.key) else []
-            )
-            pending += sides
-            seen.update(sides)
-        return False
 
 
 def compare_by_running(pair: ModelPair, symbols: dict[str, int], reassociates: bool) -> bool:
@@ -321,6 +294,6 @@ def compare_by_running(pair: ModelPair, symbols: dict[str, int], reassociates: b
     ours, theirs = runs[0].outputs, runs[1].outputs
     if ours.keys() != theirs.keys() or not runs[1].hazards <= runs[0].hazards:
         raise NotExecutedError
-    if any(node not in (_POISON, _UNWRITTEN, theirs[key]) for key, node in ours.items()):
+    if any(node not in (_POISON, theirs[key]) for key, node in ours.items()):
         raise NotExecutedError
     return nodes.has_regrouped_floats

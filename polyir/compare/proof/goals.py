@@ -237,10 +237,8 @@ class Matcher:
             if pairs.is_empty():
                 return True
         goal = goal._replace(pairs=pairs, done={})
-        is_proved = self._by_equal_operands(first, second, goal) or self._regrouped(
-            first, second, goal
-        )
-        return is_proved or self._fail(first, second, pairs)
+        ways = self._by_equal_operands, self._by_scaling, self._regrouped
+        return any(way(first, second, goal) for way in ways) or self._fail(first, second, pairs)
 
     def _try(self, first: Term, second: Term, goal: Goal) -> bool:
         return self._attempt(lambda: self._equal(first, second, goal))
@@ -282,6 +280,14 @@ class Matcher:
                 return True
         return False
 
+    def _by_scaling(self, first: Term, second: Term, goal: Goal) -> bool:
+        """Match terms that scale and shift their operands alike, as `x * 8` and `x << 3` do."""
+        ours, theirs = algebra.scaled_operand(first, True), algebra.scaled_operand(second, False)
+        if ours[0] is first and theirs[0] is second:
+            return False
+        is_alike = ours[1:] == theirs[1:] and first.type.width == second.type.width
+        return is_alike and self._try(ours[0], theirs[0], goal)
+
     def _regrouped(self, first: Term, second: Term, goal: Goal) -> bool:
         """Match two sums as lists of their terms, in any order."""
         if not isinstance(first, Computed) or not isinstance(second, Computed):
@@ -296,7 +302,7 @@ class Matcher:
             algebra.summands(first, True, freely),
             algebra.summands(second, False, freely or is_float),
         )
-        if ours is None or theirs is None or len(ours) != len(theirs) or len(ours) < 2:
+        if ours is None or theirs is None or len(ours) + len(theirs) < 3:
             return False
         allowed = (
             frozenset.intersection(*[each.operation.flags for each in ours]) if is_float else set()
@@ -305,8 +311,10 @@ class Matcher:
             return False
 
         def pair_up() -> bool:
-            left = algebra.leaves_of(theirs)
-            for term in algebra.leaves_of(ours):
+            wanted, left = algebra.leaves_of(ours), algebra.leaves_of(theirs)
+            if len(wanted) != len(left):
+                return False
+            for term in wanted:
                 found = next(
                     (k for k, each in enumerate(left) if self._try(term, each, goal)), None
                 )

@@ -13,7 +13,7 @@ from polyir.compare.proof.goals import Matcher
 from polyir.compare.proof.sides import Side, Site
 from polyir.polyhedral.dataflow import IN, OUT
 from polyir.polyhedral.extraction import STATUS
-from polyir.polyhedral.program import Array, CellAccess, ModelHazard, Severity
+from polyir.polyhedral.program import CellAccess, ModelHazard, Severity
 from polyir.polyhedral.terms import Computed, Loaded, Term, Undefined, parts_of
 from polyir.polyhedral.walker import is_on_poison
 
@@ -25,10 +25,10 @@ class Definedness:
         self._sides, self._context, self._spaces = sides, context, sides[0].spaces
         self._nowhere = islpy.Set.empty(context.get_space())
 
-    def _instances(self, side: int, hazard: ModelHazard, is_sure: bool = False) -> Any:
-        """Return the instances in which a hazard may occur, or if `is_sure`, surely does."""
+    def _instances(self, side: int, hazard: ModelHazard) -> Any:
+        """Return the instances in which a hazard may occur."""
         if hazard.unwritten is not None:
-            found = self._sides[side].flow.unwritten(hazard.unwritten, is_sure)
+            found = self._sides[side].flow.sources(hazard.unwritten).unwritten
         else:
             found = self._spaces.points(hazard.condition, hazard.scope.dims)
             found = found.intersect(self._spaces.domain(hazard.scope))
@@ -49,7 +49,7 @@ class Definedness:
         found, program = self._nowhere, self._sides[0].program
         for hazard in () if program.may_fail else program.hazards:
             if hazard.severity is Severity.UNDEFINED and not hazard.guards:
-                found = found.union(self._instances(0, hazard, True).params()).coalesce()
+                found = found.union(self._instances(0, hazard).params()).coalesce()
         return found.subtract(self.failing)
 
     def is_excused(self, symbols: Any) -> bool:
@@ -73,7 +73,7 @@ class Definedness:
     def unmatched(self, matcher: Matcher) -> tuple[ModelHazard, Any] | None:
         """Return a hazard of B that A may lack, with the symbols at which that is so."""
         for hazard in self._sides[1].program.hazards:
-            if is_on_poison(hazard) and not _may_be_poison(hazard.operands[0]):
+            if is_on_poison(hazard) and not _may_be_poison(hazard.operands[0], self._sides[1]):
                 continue
             left = self._instances(1, hazard)
             if left.is_empty() or self.is_excused(left.params()):
@@ -143,8 +143,8 @@ def _fitted(pairs: Any, kind: Any, dims: tuple[str, ...], wanted: tuple[str, ...
     return pairs.project_out(kind, shared, len(dims) - shared).add_dims(kind, len(wanted) - shared)
 
 
-def _may_be_poison(term: Term) -> bool:
-    found, seen, arrays = [term], {term}, set[Array]()
+def _may_be_poison(term: Term, side: Side) -> bool:
+    found, seen = [term], {term}
     for each in found:  # The list grows as we go.
         if isinstance(each, Undefined) or each.poison != FALSE:
             return True
@@ -152,10 +152,7 @@ def _may_be_poison(term: Term) -> bool:
             return True
         more = list(parts_of(each))
         if isinstance(each, Loaded):
-            more += [each.access.fallback] if each.access.fallback else []
-            if each.access.array not in arrays:
-                arrays.add(each.access.array)
-                more += [write.value for write in each.access.array.writes if write.value]
+            more = [source.term for _, source in side.edges(each, each.access.scope)]
         found += [other for other in more if other not in seen]
         seen.update(more)
     return False

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from contextlib import suppress
 from typing import Any, Final
 
 from polyir.affine.conditions import all_of, equal
@@ -40,6 +41,14 @@ def prove_function(
         pair = ModelPair((first, second), functions, assumptions, options["separate"])
         proof = _Proof(pair, options["reassociate"])
         answer = proof.by_running() if options["runs"] else proof.by_relations()
+        has_streams = any(program.has_local_streams for program in pair.programs)
+        if has_streams and not answer["proved"] and not options["runs"]:
+            with suppress(NotModelledError, LimitError, UndecidedError):
+                other = ModelPair(
+                    (first, second), functions, assumptions, options["separate"], True
+                )
+                if (found := _Proof(other, options["reassociate"]).by_relations())["proved"]:
+                    pair, answer = other, found
     except NotModelledError as error:
         return {"proved": False, "reason": error._cause, "is_modelled": False}
     except (LimitError, UndecidedError) as error:

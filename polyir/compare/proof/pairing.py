@@ -33,7 +33,10 @@ class Output(NamedTuple):
 
 
 class ModelPair:
-    """Two models. Unless they are taken as `separate`, arrays from outside may overlap."""
+    """Two models. Unless they are taken as `separate`, arrays from outside may overlap.
+
+    If it `numbers_items`, local streams are arrays; that fails unless their counts are affine.
+    """
 
     def __init__(
         self,
@@ -41,13 +44,14 @@ class ModelPair:
         functions: tuple[Op, Op],
         assumptions: Assumptions,
         are_separate: bool,
+        numbers_items: bool = False,
     ) -> None:
         self._functions, groups = functions, dict[str | Op, str]()
         self.may_overlap: list[str] = []
         for _ in range(3):  # Which arrays need a history shows only once they are modelled.
             self.integers = Integers()
             self._extractors = [
-                ExactExtractor(root, function, self.integers, groups, True)
+                ExactExtractor(root, function, self.integers, groups, True, numbers_items)
                 for root, function in zip(roots, functions, strict=True)
             ]
             self.programs = [self._extract(side) for side in (0, 1)]
@@ -91,7 +95,7 @@ class ModelPair:
             with recorder.restoring():
                 recorder.enter_cells(dims, inside, each.sizes)
                 at = [known(index, INDEX, op) for index in cell]
-                terms.append(extractor.memory.load(op, each, at, may_be_unset=True))
+                terms.append(extractor.memory.load(op, each, at))
                 places.append(recorder.scope)
         return [Output(name, (terms[0], terms[1]), (places[0], places[1]))]
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import reduce
 from typing import Any
 
-from polyir.execute.interpreter.memory import Memref, Tensor, initialised, require_inside
+from polyir.execute.interpreter.memory import Memref, Tensor, as_loaded, require_inside
 
 
 def lane_addresses(
@@ -36,7 +36,7 @@ def lane_addresses(
 
 def gathered(memref: Memref, addresses: list[int | None], padding: Any) -> list[Any]:
     """Return the elements at these addresses, with the padding for each None."""
-    return initialised([padding if each is None else memref.data[each] for each in addresses])
+    return as_loaded([padding if each is None else memref.data[each] for each in addresses])
 
 
 def scatter(memref: Memref, addresses: list[int | None], vector: Tensor) -> None:

@@ -24,7 +24,7 @@ from polyir.execute.interpreter.scalars import (
     with_tolerance,
 )
 from polyir.execute.interpreter.translator import FILENAME, Translator
-from polyir.ir.core import Block, Op
+from polyir.ir.core import Block, Op, line_of
 from polyir.ir.floats import FloatFormat, format_of
 from polyir.ir.symbols import Symbols, is_defined_function
 from polyir.ir.types import Type, builtin_type
@@ -69,6 +69,7 @@ class Machine:
         self.globals: dict[Op, memory.Memref] = {}
         self.printed: list[str] = []
         self.is_unstable = False  # Fastmath flags could have changed a comparison.
+        self.first_unwritten: Op | None = None  # This load was the first to find no value.
         self.entered.clear()
         if self._visited is not None:
             self._visited.clear()
@@ -80,6 +81,10 @@ class Machine:
         except _FAILURES as error:
             op = _origin(error) or function
             explained = _explained(error, op)
+            if explained.message == DEPENDS_ON_POISON and self.first_unwritten is not None:
+                line = line_of(self.first_unwritten)
+                message = f"this depends on poison; line {line} has read uninitialised memory"
+                explained = UndefinedBehaviorError(message)
             explained._place(op.location().error(explained.message))
             raise explained from None
 
@@ -106,6 +111,11 @@ class Machine:
         if callee is None or not is_defined_function(callee):
             unsupported(f"the file has no body for '@{name}'")
         return self._enter(callee, arguments)
+
+    def unwritten(self, load: Op) -> Any:
+        """Return what a load finds in uninitialised memory, which a line buffer shifts about."""
+        self.first_unwritten = self.first_unwritten or load
+        return POISON
 
     def show(self, text: str, numbers: list[float]) -> None:
         """Add what `printf` would write to `printed`."""

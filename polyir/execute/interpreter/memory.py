@@ -12,7 +12,7 @@ from itertools import repeat
 from typing import Any, NoReturn
 
 from polyir.execute.errors import StepLimitError
-from polyir.execute.interpreter.scalars import undefined, unsupported
+from polyir.execute.interpreter.scalars import POISON, undefined, unsupported
 from polyir.ir.attributes import UNIT, Attribute
 from polyir.ir.literals import from_bits, number_of, numbers_of, to_bits
 from polyir.ir.types import DYNAMIC, MEMREF, Type
@@ -320,6 +320,11 @@ def initialised(items: list[Any]) -> list[Any]:
     return uninitialised() if any(item is None for item in items) else items
 
 
+def as_loaded(items: list[Any]) -> list[Any]:
+    """Return elements as a load gives them, with poison for those that were never written."""
+    return [POISON if item is None else item for item in items]
+
+
 def rows(memref: Memref) -> list[list[Any]]:
     """Return the elements, which must all have been written, in a list for each innermost row."""
     items, length = initialised(memref.items()), math.prod(memref.sizes[-1:])
@@ -328,7 +333,7 @@ def rows(memref: Memref) -> list[list[Any]]:
 
 def read_vector(memref: Memref) -> Tensor:
     """Return the elements of a view as a vector."""
-    return Tensor(memref.sizes, initialised(memref.items()))
+    return Tensor(memref.sizes, as_loaded(memref.items()))
 
 
 def mapped(function: Callable[..., Any], *operands: Any) -> Tensor:

@@ -10,7 +10,10 @@ from typing import Any, NoReturn
 from polyir.execute.errors import ExecutionError, FailedAssertionError, UndefinedBehaviorError
 from polyir.ir.floats import FloatFormat
 
-DEPENDS_ON_POISON = "this depends on poison, from a shift or a conversion out of range, or a flag"
+DEPENDS_ON_POISON = (
+    "this depends on poison, from a shift or a conversion out of range, a flag, "
+    "or uninitialised memory"
+)
 
 
 def undefined(message: str) -> NoReturn:
@@ -29,7 +32,7 @@ def unsupported(message: str) -> NoReturn:
 
 
 class _Poison:
-    """The result of a shift or a conversion out of range, or of what an op's flags forbid.
+    """What comes of uninitialised memory, a shift or a conversion out of range, or a broken flag.
 
     It spreads through arithmetic, and is an error only where something depends on it.
     """

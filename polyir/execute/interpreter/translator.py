@@ -19,6 +19,7 @@ from polyir.execute.interpreter.formulas import (
 )
 from polyir.ir.core import Application, Block, Op, Region, Value
 from polyir.ir.evaluation import Evaluator, Formula, listed
+from polyir.ir.literals import is_number_type
 from polyir.ir.traits import OPAQUE_OP
 from polyir.ir.types import DYNAMIC, MEMREF, TENSOR, VECTOR, builtin_type
 from polyir.support.names import NameTable
@@ -163,13 +164,14 @@ class Translator(Evaluator):
         """Write a checked load of an element or a vector."""
         if _is_vector_access(memref, result):
             self.assign([result], [f"read_vector({self._window(memref, indices, result)})"])
-        elif result.type.kind == MEMREF:  # Assigning a memref looks into it.
+        elif not is_number_type(builtin_type(result.type)):  # Assigning a memref looks into it.
             loaded = self.temporary(self._element(op, memref, indices))
             self.do(f"if {loaded} is None: uninitialised()")
             self.assign([result], [loaded])
         else:
             self.assign([result], [self._element(op, memref, indices)])
-            self.do(f"if {self.name(result)} is None: uninitialised()")
+            name = self.name(result)
+            self.do(f"if {name} is None: {name} = machine.unwritten({self.constant(op)})")
 
     def store(self, op: Op, memref: Value, indices: list[str], value: Value) -> None:
         """Write a checked store of an element or a vector."""

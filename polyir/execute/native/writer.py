@@ -11,7 +11,7 @@ from polyir.affine.expr import CEILDIV, FLOORDIV, MOD, PRODUCT, Atom, Expr
 from polyir.affine.intervals import Interval
 from polyir.codegen.arrays import CArray, Held, pointer_declarator, product
 from polyir.codegen.indices import LONG_RANGE
-from polyir.codegen.numbers import LONG, CannotEmitError, Scalar, cast, digits
+from polyir.codegen.numbers import BOOL, LONG, CannotEmitError, Scalar, cast, digits
 from polyir.codegen.writer import CVariable, CWriter, Rule
 from polyir.execute.errors import NotNativeError, StepLimitError
 from polyir.execute.interpreter import memory
@@ -167,8 +167,14 @@ class CheckedWriter(CWriter):
     def element(self, array: CArray, subscripts: Sequence[Expr]) -> Scalar:
         """Return an element of an array, after the checks for reading it."""
         self.require_inside(array.sizes, subscripts)
+        load = self.indices.place
         if isinstance(array, TrackedArray):
-            self._state(array, subscripts, _UNREADABLE)
+            if load.has(LOAD) and load.results[0].type.element is None:
+                state = self._state(array, subscripts, State.FREED)
+                test = f"({state} & {State.UNINITIALISED | State.POISON}) != 0"
+                self.poison[load.results[0]] = self.let("is_poison", BOOL, test).code
+            else:
+                self._state(array, subscripts, _UNREADABLE)
         return super().element(array, subscripts)
 
     def store(
@@ -289,8 +295,6 @@ def _run_out(_: Sequence[int]) -> NoReturn:
 
 
 def _refuse(state: int) -> NoReturn:
-    if state == State.UNINITIALISED:
-        memory.uninitialised()
-    if state == State.POISON:
+    if state in (State.UNINITIALISED, State.POISON):
         _give_up("this reads poison")
     undefined(memory.WRITES_CONSTANT if state == State.CONSTANT else memory.TOUCHES_FREED)
