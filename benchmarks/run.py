@@ -20,6 +20,7 @@ BENCHMARKS = (
     "parallel_loops",
     "duplicates",
     "proofs",
+    "importing",
     "vectorizing",
     "scaling",
 )

@@ -35,6 +35,7 @@ if TYPE_CHECKING:
     from polyir.api.module import Module as Module
     from polyir.api.module import analyze as analyze
     from polyir.api.module import check as check
+    from polyir.api.module import load as load
     from polyir.api.module import optimize as optimize
     from polyir.api.module import parse as parse
     from polyir.api.module import run as run
@@ -64,7 +65,7 @@ else:
         "polyir.api.comparing": "Equivalence equivalent fingerprint",
         "polyir.api.handles": "Operation Region Value",
         "polyir.api.modelling": "ModelStatement PolyhedralModel polyhedral_model",
-        "polyir.api.module": "Module analyze check optimize parse run",
+        "polyir.api.module": "Module analyze check load optimize parse run",
         "polyir.api.proving": "prove",
         "polyir.compare.check.checker": "CheckReport",
         "polyir.compare.proof.prover": "ProofReport",

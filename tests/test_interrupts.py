@@ -18,7 +18,6 @@ import pytest
 import polyir
 from polyir.support.interrupts import uninterrupted
 from polyir.support.runtime import check_deadline
-from support.running import check_by_running
 
 BLUR = (Path(__file__).parents[1] / "examples" / "blur.mlir").read_text()
 GUARDS = """
@@ -100,7 +99,7 @@ def interrupt_often(work, times):
         for module in _modules:
             module.verify()
             if (text := str(module)) not in sound:
-                assert check_by_running(GUARDS, text, trials=5).verdict == "same", text
+                assert polyir.check(GUARDS, text, trials=5, prove=False).verdict == "same", text
                 sound.add(text)
             polyir.optimize(module, "all")
             module.verify()

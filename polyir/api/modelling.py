@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from polyir.affine.arguments import new_solver
 from polyir.affine.solve.solver import DEFAULT_TIMEOUT
 from polyir.affine.union import UnionRelation, UnionSet
-from polyir.api.module import Module, _as_module
+from polyir.api.module import Program, _as_module
 from polyir.ir.symbols import is_defined_function, is_private, top_level_ops
 from polyir.polyhedral.errors import NotModelledError
 from polyir.polyhedral.modules import SentModules
@@ -44,7 +44,7 @@ class PolyhedralModel(NamedTuple):
 
 
 def polyhedral_model(
-    module: Module | str,
+    module: Program,
     function: str | None = None,
     *,
     noalias: bool = False,
@@ -54,7 +54,10 @@ def polyhedral_model(
 
     `function` may be left out if only one is public. `noalias` is as for `optimize`.
     """
-    program, deadline = _as_module(module, "<input>"), monotonic() + new_solver(timeout).timeout
+    program, deadline = (
+        _as_module(module, "<input>", function),
+        monotonic() + new_solver(timeout).timeout,
+    )
     members = top_level_ops(program._printed_root())
     names = [name for name, op in members.items() if is_defined_function(op)]
     if function is None:
@@ -65,7 +68,7 @@ def polyhedral_model(
         raise UnknownNameError(
             f"name the function to model; there are {', '.join(names) or 'none'}"
         )
-    parts = SentModules([str(program)]).run(_JOB, (chosen[0], bool(noalias)), deadline)
+    parts = SentModules([program._cited_text()]).run(_JOB, (chosen[0], bool(noalias)), deadline)
     if "refusal" in parts:
         raise NotModelledError(f"{chosen[0]} has no polyhedral model: {parts['refusal']}")
     return PolyhedralModel(

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
@@ -13,12 +14,14 @@ from polyir.execute.budgets import CHECK_STEPS, RUN_STEPS, stretch_of
 from polyir.ir.core import REVISION, Op
 from polyir.ir.editing.cloning import clone
 from polyir.ir.source import Location, Source
-from polyir.ir.symbols import find_symbol
+from polyir.ir.symbols import defined_functions, find_symbol
 from polyir.simplify.options import Options
 from polyir.simplify.pipeline import DEFAULT_PASSES, expand, run_passes
 from polyir.simplify.remarks import Remark, Report
 from polyir.support.errors import ArgumentTypeError, ArgumentValueError
+from polyir.support.files import display_name, is_c_file, read_text
 from polyir.support.runtime import bulk_work
+from polyir.text.citations import CitedText, cite, cited_text
 from polyir.text.collisions import resolve_collisions
 from polyir.text.printer import locate_ops, print_file
 from polyir.transform.validity import verify_rewritten
@@ -31,6 +34,8 @@ if TYPE_CHECKING:
 
 class Module:
     """An MLIR file in memory. `str(module)` is its text; `polyir.parse` makes one."""
+
+    _is_imported = False  # Its ops cite a file of C, and go on doing so whatever is done to it.
 
     def __init__(self, text: str, filename: str = "<text>") -> None:
         source = Source(text, filename)
@@ -68,13 +73,15 @@ class Module:
         verify_in_memory(self._root)
 
     def clone(self) -> Module:
-        """Return an independent copy, whose lines are those of its own text.
+        """Return an independent copy, whose lines are those of its own text, or still of its C.
 
         Raises ParseError if edits have made the module invalid.
         """
         if not self._root.changed:
             return self._copy()[0]
         self.verify()
+        if self._is_imported:
+            return self._copy()[0]
         text, offsets = locate_ops(self._root)
         (twin, copies), source = self._copy(), Source(text, self._root.source.filename)
         for op, each in copies.items():
@@ -87,7 +94,7 @@ class Module:
             resolve_collisions(self._root)
             copies = clone(self._root, {})
         twin = Module._from_root(copies[self._root])
-        twin._warnings = self._warnings
+        twin._warnings, twin._is_imported = self._warnings, self._is_imported
         return twin, copies
 
     def _printed_root(self) -> Op:
@@ -107,7 +114,23 @@ class Module:
         return f"<polyir.Module from {self._root.source.filename}>"
 
     def __reduce__(self) -> tuple[object, ...]:
-        return Module, (str(self), self._root.source.filename)
+        if not self._is_imported:
+            return Module, (str(self), self._root.source.filename)
+        text, citations = self._cited_text()
+        return Module, (text, self._root.source.filename), {"citations": citations}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self._is_imported = True
+        cite(self._root, state["citations"])
+
+    def _cited_text(self) -> CitedText:
+        """Return the text, and what its ops cite if that is not the text itself."""
+        if not self._is_imported:
+            return CitedText(str(self), [])
+        return cited_text(self._root)
+
+
+Program = Module | str | os.PathLike[str]  # This is a module, MLIR text, or the path of a file.
 
 
 def parse(text: str | bytes, *, filename: str = "<text>") -> Module:
@@ -122,6 +145,39 @@ def parse(text: str | bytes, *, filename: str = "<text>") -> Module:
             f"parse() takes MLIR text, not {type(text).__name__}; read the file first"
         )
     return Module(str(text), str(filename))
+
+
+def load(
+    path: str | os.PathLike[str],
+    *,
+    top: str | None = None,
+    include: Iterable[str | os.PathLike[str]] | str = (),
+    define: Mapping[str, object] | Iterable[str] | str = (),
+) -> Module:
+    """Read a file of MLIR or, if its name says so, of C or C++, which needs clang.
+
+    Of C, only the function `top` and what it reaches are read; by default, those that no other
+    calls. `include` has the folders of its headers, and `define` its macros: `{"N": 8}`, or
+    `["N=8"]`. Messages go on citing the C. Raises ParseError at what polyir cannot hold.
+    """
+    if not isinstance(path, str | os.PathLike):
+        raise ArgumentTypeError(f"load() takes the path of a file, not {type(path).__name__}")
+    path = os.fsdecode(path)
+    if not is_c_file(path):
+        return parse(read_text(path), filename=display_name(path))
+    if isinstance(define, Mapping):
+        define = [f"{name}={value}" for name, value in define.items()]
+    return imported(path, top, _texts(include), _texts(define))
+
+
+def imported(path: str, top: str | None, include: Sequence[str], define: Sequence[str]) -> Module:
+    """Return the module for a file of C or C++."""
+    from polyir.api.importing import affine_root
+
+    source, name = Source(read_text(path), display_name(path)), top and str(top).removeprefix("@")
+    module = Module._from_root(affine_root(source, name, include, define))
+    module._is_imported = True
+    return module
 
 
 def optimize(
@@ -216,7 +272,7 @@ def _run_own(function: Callable[[Module], object], module: Module) -> Report:
 
 
 def run(
-    module: Module | str,
+    module: Program,
     function: str,
     *arguments: Any,
     max_steps: int = RUN_STEPS,
@@ -230,7 +286,7 @@ def run(
     """
     from polyir.execute.calling import Runner
 
-    module = _as_module(module, "<text>")
+    module = _as_module(module, "<text>", str(function))
     root = module._printed_root()
     if module._runner is None or module._runner.root is not root:
         module._runner = Runner(root)
@@ -238,8 +294,8 @@ def run(
 
 
 def check(
-    before: Module | str,
-    after: Module | str,
+    before: Program,
+    after: Program,
     *,
     noalias: bool = False,
     assume: Iterable[str] | str = (),
@@ -263,7 +319,7 @@ def check(
     from polyir.compare.check.runs import Settings
     from polyir.execute.engine import known_engine
 
-    modules = _as_module(before, "<A>"), _as_module(after, "<B>")
+    modules = _as_pair(before, after, top, bool(noalias))
     roots = modules[0]._printed_root(), modules[1]._printed_root()
     steps = int(max_steps)
     stretch = stretch_of(steps, CHECK_STEPS)
@@ -279,13 +335,13 @@ def check(
     if prove and inputs is None and (changed := checker.entry_points()[0]):
         from polyir.compare.proof.prover import quickly_proved
 
-        texts = [str(module) for module in modules]
+        texts = [CitedText(str(module), []) for module in modules]
         checker.accept_proofs(quickly_proved(changed, texts, settings.noalias, settings.assume))
     return checker.report()
 
 
 def analyze(
-    module: Module | str,
+    module: Program,
     *,
     noalias: bool = False,
     assume: Iterable[str] | str = (),
@@ -298,12 +354,14 @@ def analyze(
     """
     from polyir.api.analysis import analyze_functions
 
-    root = (module.clone() if isinstance(module, Module) else parse(module))._root
+    root = (
+        module.clone() if isinstance(module, Module) else _as_module(module, "<text>", top)
+    )._root
     name = None if top is None else str(top).removeprefix("@")
     return analyze_functions(root, bool(noalias), _texts(assume), float(timeout), name)
 
 
-def _texts(given: Iterable[str] | str) -> tuple[str, ...]:
+def _texts(given: Iterable[object] | str) -> tuple[str, ...]:
     """An IntegerSet iterates over its points, but here it is one condition."""
     is_several = (
         isinstance(given, Iterable) and not isinstance(given, str) and not hasattr(given, "dims")
@@ -311,8 +369,31 @@ def _texts(given: Iterable[str] | str) -> tuple[str, ...]:
     return tuple([str(each) for each in given]) if is_several else (str(given),)
 
 
-def _as_module(program: Module | str, filename: str) -> Module:
+def _as_module(program: Program, filename: str, top: str | None = None) -> Module:
+    """A string is MLIR text, unless it can only be the name of a file of C."""
+    is_name = isinstance(program, str) and is_c_file(program) and "\n" not in program
+    if isinstance(program, os.PathLike) or (is_name and "// " not in str(program)):
+        return load(str(program) if is_name else program, top=top)  # type: ignore[arg-type]
     return program if isinstance(program, Module) else parse(program, filename=filename)
+
+
+def _as_pair(
+    before: Program, after: Program, top: str | None, noalias: bool
+) -> tuple[Module, Module]:
+    """Return two programs to be compared, which are aligned if one of them came from C."""
+    first, second = _as_module(before, "<A>", top), _as_module(after, "<B>", top)
+    if not any(
+        "hls.signature" in op.attributes
+        for m in (first, second)
+        for op in defined_functions(m._root)
+    ):
+        return first, second
+    from polyir.compare.aligning import align
+
+    first, second = first.clone(), second.clone()
+    first._is_imported = second._is_imported = True  # They go on citing the lines that they had.
+    align(first._root, second._root, noalias)
+    return first, second
 
 
 def pass_names(passes: Iterable[str] | str | None) -> list[str]:

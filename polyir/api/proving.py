@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from polyir.affine.arguments import as_integer, new_solver
-from polyir.api.module import Module, _as_module, _texts
+from polyir.api.module import Module, Program, _as_pair, _texts
 from polyir.compare.proof.prover import PROOF_SECONDS, ProofOptions, ProofReport, Prover
 from polyir.support.errors import ArgumentValueError
 
 
 def prove(
-    before: Module | str,
-    after: Module | str,
+    before: Program,
+    after: Program,
     *,
     noalias: bool = False,
     assume: Iterable[str] | str = (),
@@ -33,10 +33,10 @@ def prove(
     options = ProofOptions(
         bool(noalias), _texts(assume), name, seconds, bool(reassociate), int(jobs)
     )
-    return prover_of(_as_module(before, "<A>"), _as_module(after, "<B>"), options).report()
+    return prover_of(*_as_pair(before, after, name, options.noalias), options).report()
 
 
 def prover_of(before: Module, after: Module, options: ProofOptions) -> Prover:
     """Return the prover for two modules as they are now."""
     roots = before._printed_root(), after._printed_root()
-    return Prover(roots, [str(before), str(after)], options)
+    return Prover(roots, [before._cited_text(), after._cited_text()], options)

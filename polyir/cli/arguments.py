@@ -6,7 +6,7 @@ import argparse
 from collections.abc import Sequence
 from typing import IO, Any
 
-from polyir.cli.common import UsageError
+from polyir.support.errors import UsageError
 
 HELP = "a number or a .npy file for each argument, or one .npz file with them all"
 

@@ -4,13 +4,11 @@ from __future__ import annotations
 
 import argparse
 import os
-import re
 import sys
 
 import polyir
-from polyir.support.errors import InternalError, PolyirError
-from polyir.support.files import replace_files
-from polyir.support.limits import MAX_TEXT_SIZE, TOO_LARGE
+from polyir.support.errors import InternalError, UsageError
+from polyir.support.files import is_c_file, replace_files
 
 DONE = YES = 0
 NO = 1
@@ -18,23 +16,9 @@ BAD_INPUT = 2
 UNKNOWN = 3
 FAILED = 4
 DEFAULT_SECONDS = 10.0
+PROGRAM = "a file of MLIR, C or C++; - is MLIR on standard input"
 
-_READ_SIZE = 1 << 20  # A read first reserves all the memory that it may fill.
 _MAX_LINKS = 40
-_NOT_TEXT = {
-    rb"\xff\xfe\0\0|\0\0\xfe\xff": "is UTF-32 text; save it as UTF-8",
-    rb"\xff\xfe|\xfe\xff": "is UTF-16 text; save it as UTF-8",
-    rb"\x1f\x8b": "is compressed with gzip; unpack it first",
-    rb"BZh[1-9]1AY&SY": "is compressed with bzip2; unpack it first",
-    rb"\xfd7zXZ\0": "is compressed with xz; unpack it first",
-    rb"\x28\xb5\x2f\xfd": "is compressed with zstd; unpack it first",
-    rb"\x04\x22\x4d\x18": "is compressed with lz4; unpack it first",
-    rb"PK\x03\x04": "is compressed with zip; unpack it first",
-}
-
-
-class UsageError(PolyirError):
-    """A file cannot be read or written, or the options do not fit together."""
 
 
 def positive_seconds(text: str) -> float:
@@ -77,6 +61,17 @@ def add_promises(parser: argparse.ArgumentParser) -> None:
 def add_top(parser: argparse.ArgumentParser) -> None:
     """Add `--top`."""
     parser.add_argument("--top", metavar="NAME", help="only this function is called from outside")
+
+
+def add_c_options(parser: argparse.ArgumentParser) -> None:
+    """Add `-I` and `-D`, which matter for files of C and C++."""
+    for flag, name, form, purpose in (
+        ("-I", "include", "DIR", "look for C's headers in this folder too"),
+        ("-D", "define", "NAME=VALUE", "define a macro for C's preprocessor"),
+    ):
+        parser.add_argument(
+            flag, dest=name, action="append", default=[], metavar=form, help=purpose
+        )
 
 
 def add_timeout(
@@ -139,39 +134,16 @@ def failure_message(error: Exception) -> str:
     return f"polyir: internal error: {error!r} in {place}; this is polyir's own fault"
 
 
-def display_name(path: str) -> str:
-    """Return what messages call the file at `path`."""
-    return "<stdin>" if path == "-" else path
+def read_module(path: str, options: argparse.Namespace, top: str | None = None) -> polyir.Module:
+    """Read a file of MLIR, C or C++, with the options that `add_c_options` has added."""
+    top = top or getattr(options, "top", None)
+    return polyir.load(path, top=top, include=options.include, define=options.define)
 
 
-def read_text(path: str) -> str:
-    """Return a file's text. Bytes that are not UTF-8 survive the trip back through `encode`."""
-    try:
-        with open(0 if path == "-" else path, "rb", closefd=path != "-") as file:
-            too_large = os.fstat(file.fileno()).st_size > MAX_TEXT_SIZE
-            data = bytearray()
-            while not too_large and (piece := file.read1(_READ_SIZE)):
-                data += piece
-                too_large = len(data) > MAX_TEXT_SIZE
-    except OSError as error:
-        raise UsageError(f"cannot read {display_name(path)}: {error.strerror}") from None
-    if too_large:
-        raise UsageError(f"{display_name(path)}: {TOO_LARGE}")
-    require_text(bytes(data[:16]), display_name(path))
-    return data.decode("utf-8", "surrogateescape")
-
-
-def require_text(start: bytes, name: str) -> None:
-    """Raise UsageError if a file's first bytes show it to be compressed, or not UTF-8."""
-    if not start[:4].isascii() or start.startswith((b"BZh", b"PK")):
-        for magic, problem in _NOT_TEXT.items():
-            if re.match(magic, start):
-                raise UsageError(f"{name} {problem}")
-
-
-def read_module(path: str) -> polyir.Module:
-    """Parse an MLIR file."""
-    return polyir.parse(read_text(path), filename=display_name(path))
+def refuse_c_target(path: str) -> None:
+    """Raise UsageError if MLIR is about to be written to what is, by its name, a file of C."""
+    if is_c_file(path):
+        raise UsageError(f"the output is MLIR, so it must not replace {path}; emit writes C++")
 
 
 def encode(text: str) -> bytes:

@@ -22,6 +22,7 @@ _OUTPUT_ERRORS = (errno.EPIPE, errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EB
 # Only the module of the command that was named is imported.
 _COMMANDS = {
     "opt": ("opt", "remove and merge the guards in MLIR files"),
+    "import": ("import_", "print the MLIR for a file of C or C++"),
     "run": ("run", "run a function on numbers and .npy arrays"),
     "check": ("check", "run two programs on the same inputs, and compare them"),
     "prove": ("prove", "show that two programs are equal, for all data and all sizes"),
@@ -92,7 +93,11 @@ def _escape_condition(argument: str) -> str:
     ):
         return " " + argument
     is_condition = argument[:1] == "-" and argument[1:2] != "-" and set(argument) & set("<>=")
-    return " " + argument if is_condition and not argument.startswith("-o=") else argument
+    return (
+        " " + argument
+        if is_condition and not re.match(r"-o=|-D[A-Za-z_][\w(), ]*=|-I[./]", argument)
+        else argument
+    )
 
 
 @contextmanager

@@ -8,8 +8,9 @@ from collections.abc import Callable
 from typing import Any
 
 from polyir.affine.points import Points, Sample, parse
-from polyir.cli.common import NO, UNKNOWN, YES, add_switch, add_timeout, read_text, to_json
+from polyir.cli.common import NO, UNKNOWN, YES, add_switch, add_timeout, to_json
 from polyir.support.errors import UndecidedError
+from polyir.support.files import read_text
 
 Answer = dict[str, Any]
 

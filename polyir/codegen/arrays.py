@@ -78,6 +78,8 @@ class CArray:
     axes: Callable[[Sequence[Expr]], Sequence[Expr]] | None = None
     depth: int = 0
     pointees: list[CArray] | None = field(default=None, compare=False, repr=False)
+    is_qualified: bool = False  # It is const or volatile, which a callee's parameter is not.
+    pattern: str = ""  # It is a member of an array of structs, such as `a[{}].x`.
 
     def storage_depth(self) -> int:
         """Return the depth of the innermost block that declares an array which this may be."""
@@ -104,7 +106,7 @@ class CArray:
             parts = [indices.code(self.address(subscripts))]
         else:
             parts = self._split(indices.grouped(self.address(subscripts)))
-        return self.name + "".join([f"[{part}]" for part in parts])
+        return self.pattern.format(*parts) or self.name + "".join([f"[{part}]" for part in parts])
 
     def _split(self, address: str) -> list[str]:
         """Return a subscript for each axis. `/` and `%` will do, as no address is negative."""
@@ -117,9 +119,12 @@ class CArray:
 
     def pointer(self, dims: tuple[int, ...], shift: Expr, indices: Indices) -> str:
         """Return the argument for a parameter with these `dims`, moved by `shift` elements."""
-        if shift == ZERO and self.dims[1:] == dims[1:]:
+        if self.pattern:
+            raise CannotEmitError(f"the members of the structs in {self.name} are not adjacent")
+        if shift == ZERO and self.dims[1:] == dims[1:] and not self.is_qualified:
             return self.name
-        flat = f"({self.element} *){self.name}" if len(self.dims) > 1 else self.name
+        is_cast = len(self.dims) > 1 or self.is_qualified
+        flat = f"({self.element} *){self.name}" if is_cast else self.name
         if shift != ZERO:
             flat = f"(&({flat})[0] + {indices.grouped(shift)})"
         return f"({self.element} (*){brackets(dims[1:])}){flat}" if len(dims) > 1 else flat
@@ -215,12 +220,14 @@ def passed(array: CArray, type_: Type, indices: Indices) -> list[str]:
     return [array.pointer(wanted.dims, array.offset.minus(wanted.offset), indices), *extras]
 
 
-def stream_of(name: str, type_: Type, is_c: bool = False) -> CStream | None:
+def stream_of(
+    name: str, type_: Type, is_c: bool = False, number: Number | None = None
+) -> CStream | None:
     """Return the variable for a stream or an array of streams, or None for any other type."""
     found = stream_in(type_)
     if found is None or found.item is None:
         return None
     element = found.item if found.item.shape is None else found.item.element
     assert element is not None
-    number, dims = number_of_type(element), tuple([max(n, 1) for n in type_.shape or ()])
+    number, dims = number or number_of_type(element), tuple([max(n, 1) for n in type_.shape or ()])
     return CStream(name, number.plain if is_c else number, dims, is_c)

@@ -55,9 +55,10 @@ class Code:
         """Write the declaration of `name`. A removable one is dropped if nothing reads it."""
         reads = [word for word in WORD.findall(text) if word != name]
         self._lines.append(CodeLine(self.depth, text + ";", reads, name, is_removable))
-        self._note_scalars(text.partition(" = ")[0])
+        self.note_scalars(text.partition(" = ")[0])
 
-    def _note_scalars(self, text: str) -> None:
+    def note_scalars(self, text: str) -> None:
+        """Note the types of the variables that a text declares."""
         self._types.update({name: type_named(type_) for type_, name in _SCALAR.findall(text)})
 
     def note_elements(self, array: str, type_: str) -> None:
@@ -104,7 +105,7 @@ class Code:
         outer, before = self.names, self._lines
         self.names, self._lines = names or Names(outer), []
         self._types = self._types.new_child()
-        self._note_scalars(header)
+        self.note_scalars(header)
         self.depth += 1
         self.blocks.append(next(self._numbers))
         deferred, self._deferred = self._deferred, []

@@ -8,7 +8,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from polyir.analysis.memory.aliasing import RootKind
+from polyir.codegen import c_parameters
 from polyir.codegen.arrays import CArray, Held, passed
+from polyir.codegen.c_parameters import struct_definitions
+from polyir.codegen.c_signatures import DropIn
 from polyir.codegen.numbers import CannotEmitError, Scalar, cast
 from polyir.codegen.pragma_hook import Port
 from polyir.codegen.unit import placed_at
@@ -31,7 +34,7 @@ def write_functions(writers: Sequence[CWriter], top: Op | None) -> str:
         unit.headers[w.function] = _write_function(w, w.function is top)
     declared = [each for each in unit.headers if each in early or each.body() is None]
     declarations = "".join([unit.headers[each] + ";\n" for each in declared])
-    parts = ["".join(unit.global_lines), declarations, *unit.definitions]
+    parts = [struct_definitions(unit), "".join(unit.global_lines), declarations, *unit.definitions]
     return "\n".join([part for part in parts if part])
 
 
@@ -41,6 +44,8 @@ def _write_function(w: CWriter, is_top: bool) -> str:
     body, inputs = function.body(), enumerate(signature.inputs)
     values = body.arguments if body else [Value(f"arg{k}", type_) for k, type_ in inputs]
     with placed_at(function):
+        if function in unit.drop_ins:
+            return _write_drop_in(w, unit.drop_ins[function])
         declarations = _parameters(w, values, [(function, "itypes", k) for k in range(len(values))])
         outputs, returned = list[Held](), None
         if is_returned(signature.outputs):
@@ -62,6 +67,27 @@ def _write_function(w: CWriter, is_top: bool) -> str:
                     w.code.leave(f"return {cast(w.scalar(results[0]), returned).code};")
                 else:
                     _write_results(w, results, outputs)
+    unit.definitions.append(w.code.text())
+    return header
+
+
+def _write_drop_in(w: CWriter, drop_in: DropIn) -> str:
+    """Add a function that keeps its C signature, and only the interfaces that it was given."""
+    unit, body, named = w.unit, w.function.entry(), c_parameters.declarations(w, drop_in)
+    start = drop_in.signature.result.declare(unit.function_names[w.function], unit.is_c)
+    linkage = 'extern "C" ' if drop_in.signature.is_extern_c and not unit.is_c else ""
+    header = _header(w, linkage + start, list(named.values()))
+    with w.code.block(header):
+        ports = [
+            Port(name, body.arguments[each.members[0].position])
+            for name, each in zip(named, drop_in.parameters, strict=True)
+        ]
+        w.code.pragmas(w.pragmas.of_stated_ports(w.function, ports))
+        c_parameters.bind(w, drop_in, list(named), body.arguments)
+        _write_pragmas(w, w.function, body.arguments)
+        results = w.block(body)
+        with placed_at(body.last or w.function):
+            c_parameters.return_results(w, drop_in, results)
     unit.definitions.append(w.code.text())
     return header
 
@@ -128,8 +154,11 @@ def _write_results(w: CWriter, results: Sequence[Value], outputs: list[Held]) ->
 def call(w: CWriter, callee: Op, arguments: Sequence[Held], wishes: Sequence[str]) -> list[Held]:
     """Write a call, and return its results, which are named after `wishes`."""
     signature, codes = signature_of(callee), list[str]()
-    for position, (held, type_) in enumerate(zip(arguments, signature.inputs, strict=True)):
-        codes += w.arguments(held, type_, (callee, "itypes", position))
+    if callee in w.unit.drop_ins:
+        codes = c_parameters.call_arguments(w, w.unit.drop_ins[callee], arguments)
+    else:
+        for position, (held, type_) in enumerate(zip(arguments, signature.inputs, strict=True)):
+            codes += w.arguments(held, type_, (callee, "itypes", position))
     name, results = w.unit.function_names[callee], list[Held]()
     for position, (wish, type_) in enumerate(zip(wishes, signature.outputs, strict=True)):
         number = w.unit.number(type_, (callee, "otypes", position))

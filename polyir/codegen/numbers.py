@@ -33,8 +33,11 @@ class Number(NamedTuple):
     is_float: bool = False
     fraction: int | None = None
     is_bf16: bool = False  # C++ has no such float, so a `uint16_t` holds its bits.
+    spelling: str = ""  # A C signature has this other type for it, such as `char` or `ap_int<8>`.
 
     def __str__(self) -> str:
+        if self.spelling:
+            return self.spelling
         if self.is_float:
             return "uint16_t" if self.is_bf16 else _FLOATS[self.width]
         if self.fraction is not None:
@@ -47,7 +50,8 @@ class Number(NamedTuple):
     @property
     def is_ap_int(self) -> bool:
         """Return whether it is an integer of a width for which C++ has no type of its own."""
-        return not (self.is_float or self.is_fixed) and self.width not in (1, 8, 16, 32, 64)
+        is_odd = self.width not in (1, 8, 16, 32, 64) or self.spelling.startswith("ap_")
+        return is_odd and not (self.is_float or self.is_fixed)
 
     @property
     def is_fixed(self) -> bool:
@@ -56,8 +60,9 @@ class Number(NamedTuple):
 
     @property
     def plain(self) -> Number:
-        """Return the integer type that holds the bits of a fixed-point one, or else itself."""
-        return Number(self.width, self.unsigned or self.width == 1) if self.is_fixed else self
+        """Return the integer type that holds the bits of a fixed-point or a respelled one."""
+        is_other = self.is_fixed or self.spelling
+        return Number(self.width, self.unsigned or self.width == 1) if is_other else self
 
     def container(self) -> Number:
         """Return the narrowest integer type of C that holds this one."""
@@ -116,7 +121,7 @@ def digits(value: int) -> str:
 
 
 def _integer_code(value: int, number: Number) -> str:
-    if number.width == 1:
+    if number.width == 1 and not number.is_ap_int:
         return "true" if value else "false"
     if not number.is_ap_int:
         is_plain = number.width < 32 or not number.unsigned

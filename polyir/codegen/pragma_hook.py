@@ -30,6 +30,10 @@ class PragmaHook:
         """Return the pragmas that open the top function."""
         return ()
 
+    def of_stated_ports(self, function: Op, ports: Sequence[Port]) -> Iterable[str]:
+        """Return the pragmas that a function which came from C had for its ports."""
+        return ()
+
     def of_function(self, op: Op) -> Iterable[str]:
         """Return the pragmas that open the function, or one of its outlined dataflow regions."""
         return ()

@@ -10,9 +10,12 @@ from contextlib import contextmanager
 from polyir.affine.expr import ZERO
 from polyir.analysis.memory.aliasing import Aliasing
 from polyir.codegen.arrays import CArray, brackets, laid_out, shape_of
+from polyir.codegen.c_signatures import DropIn, drop_in
 from polyir.codegen.names import Names, is_library_symbol
 from polyir.codegen.numbers import MAX_C_WIDTH, CannotEmitError, Number, literal, number_of_type
+from polyir.dialects.directives.c_types import CTypeError
 from polyir.dialects.directives.fractions import fractions_of
+from polyir.dialects.directives.loops import warn_unhonoured
 from polyir.dialects.func.ops import signature_of
 from polyir.dialects.hcl.marks import is_marked_unsigned
 from polyir.dialects.libm import library_function
@@ -22,8 +25,8 @@ from polyir.ir.core import Op, Value
 from polyir.ir.literals import number_of, spelled_numbers
 from polyir.ir.resources import ResourceAttribute
 from polyir.ir.symbols import Symbols, callee_name, is_private, symbol_name
-from polyir.ir.traits import CALL, FUNCTION_LIKE, SELECT
-from polyir.ir.types import INTEGER, MEMREF, Type, unwrapped
+from polyir.ir.traits import CALL, FUNCTION_LIKE, LOAD, SELECT, STORE
+from polyir.ir.types import INTEGER, MEMREF, Type, stream_in, unwrapped
 from polyir.ir.verify import text_of
 from polyir.support.errors import LimitError, ParseError
 
@@ -111,7 +114,42 @@ class TranslationUnit:
         self._unsigned: set[Hashable] = set()
         self._fractions: dict[Hashable, int] = {}
         self._passed: set[Hashable] = set()
+        self._sized: set[Hashable] = set()
+        self._declared: dict[Hashable, Number] = {}
+        self.drop_ins: dict[Op, DropIn] = {}  # These functions keep their C signatures.
         self._group_memrefs(root)
+
+    def keep_signatures(self, functions: Sequence[Op]) -> None:
+        """Let each of these functions that came from C be written as C declared it."""
+        for function in functions:
+            try:
+                found = drop_in(function, self.is_c) if function.body() else None
+            except CTypeError as error:
+                warn_unhonoured(function, f"this function loses its C signature: {error}")
+                continue
+            if found is None:
+                continue
+            self.drop_ins[function] = found
+            if self.function_names[function] != symbol_name(function):
+                warn_unhonoured(
+                    function, f"this function is written as {self.function_names[function]}"
+                )
+            for name in [each.name for each in found.signature.structs()]:
+                self.names.claim(name)
+            members = [("itypes", m) for each in found.parameters for m in each.members]
+            for side, member in members + [("otypes", each) for each in found.results]:
+                leader = self._leader((function, side, member.position))
+                if self._declared.setdefault(leader, member.number) != member.number:
+                    raise refusal(function, "it passes arrays of two C types to one parameter")
+
+    def declared_number(self, holder: Hashable) -> Number | None:
+        """Return the type that a C signature gives a holder's numbers, if one does."""
+        return self._declared.get(self._leader(holder))
+
+    def require_no_size(self, pointer: Value) -> None:
+        """Raise CannotEmitError if an op may ask for the length of a pointer's array."""
+        if self._leader(pointer) in self._sized:
+            raise CannotEmitError(f"its C signature does not tell how long {pointer.name} is")
 
     def _name_symbols(self, functions: list[Op], globals_: list[Op]) -> dict[Op, str]:
         """Return a name for each. External symbols choose first, then those that keep theirs."""
@@ -148,7 +186,8 @@ class TranslationUnit:
 
     def is_static(self, function: Op) -> bool:
         """Return whether a function that the file defines is hidden from the linker."""
-        return self.is_c and is_private(function) and function in self.called
+        is_hidden = self.is_c or bool(self.drop_ins)  # The user's other files may have its name.
+        return is_hidden and is_private(function) and function in self.called
 
     def callee(self, call: Op) -> Op | None:
         """Return the function that a call names, or None if the file does not declare it."""
@@ -180,14 +219,17 @@ class TranslationUnit:
         """Group the holders of each array, which must agree on its signedness and constness."""
         marked: list[Hashable] = []
         passed: list[Hashable] = []
+        sized: list[Hashable] = []
         fractions: dict[Hashable, int] = {}
         for op in root.walk():
             for first, second in self._same_memory(op):
-                if unwrapped(first.type).kind == MEMREF:
+                if unwrapped(first.type).kind == MEMREF or stream_in(first.type):
                     if self._leader(first) != self._leader(second):
                         self._leaders[self._leader(first)] = self._leader(second)
                     if op.definition.view is None:
                         passed.append(first)
+            if not op.has(LOAD | STORE | CALL):
+                sized += op.operands
             if op.has(FUNCTION_LIKE):
                 signature = signature_of(op)
                 for side, types in (("itypes", signature.inputs), ("otypes", signature.outputs)):
@@ -200,6 +242,7 @@ class TranslationUnit:
                 marked += op.results or [op]
         self._unsigned = {self._leader(member) for member in marked}
         self._fractions = {self._leader(member): n for member, n in fractions.items()}
+        self._sized = {self._leader(member) for member in sized}
         self._passed = {self._leader(member) for member in passed}
 
     def _same_memory(self, op: Op) -> Sequence[tuple[Value, Hashable]]:
@@ -227,6 +270,8 @@ class TranslationUnit:
     def number(self, type_: Type, holder: Hashable) -> Number:
         """Return the C++ type of a holder's scalar, or of its array's elements."""
         leader, element = self._leader(holder), type_.element or type_
+        if leader in self._declared:
+            return self._declared[leader]
         number = number_of_type(element, leader in self._unsigned)
         if leader in self._fractions and element.kind == INTEGER:
             number = Number(element.width, leader in self._unsigned, False, self._fractions[leader])

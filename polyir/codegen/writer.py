@@ -235,7 +235,7 @@ class CWriter:
     def parameter(self, wish: str, type_: Type, holder: Hashable) -> tuple[Held, list[str]]:
         """Return a parameter and its declarations: its own, then one for each dynamic part."""
         name = self.code.names.fresh(wish)
-        if (stream := arrays.stream_of(name, type_, self.unit.is_c)) is not None:
+        if (stream := self.stream(name, type_, holder)) is not None:
             return stream, [stream.declaration(is_parameter=True)]
         type_ = unwrapped(type_)
         number, extras = self.unit.number(type_, holder), list[str]()
@@ -251,6 +251,10 @@ class CWriter:
         self.overwrites.watch(array, lambda: self.unit.overwritten.add(holder))
         declarator = name + brackets(array.dims) if array.dims else "*" + name
         return array, [f"{number} {declarator}", *extras]
+
+    def stream(self, name: str, type_: Type, holder: Hashable) -> CStream | None:
+        """Return the variable for a stream or an array of streams, or None for any other type."""
+        return arrays.stream_of(name, type_, self.unit.is_c, self.unit.declared_number(holder))
 
     def arguments(self, held: Held, type_: Type, holder: Hashable) -> list[str]:
         """Return the C++ arguments that pass `held` for a parameter of this type."""

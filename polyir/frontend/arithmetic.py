@@ -83,7 +83,7 @@ def binary(out: TypedBuilder, sign: str, left: Any, right: Any) -> Any:
     if type_.kind == Kind.FLOAT:
         return _float(out, sign, first, second, not (is_number(right) and type_(right)))
     if sign in ("<<", ">>"):
-        return _shift(out, sign, first, right if is_number(right) else second)
+        return shift(out, sign, first, right if is_number(right) else second)
     if sign in _INTEGER_OPS:
         return out.op(_INTEGER_OPS[sign], type_, first, second)
     low, high = out.ranges.span(right)
@@ -153,7 +153,7 @@ def _power(out: TypedBuilder, base: Any, exponent: Any, type_: ScalarType) -> An
     return result
 
 
-def _shift(out: TypedBuilder, sign: str, value: TypedValue, amount: Any) -> TypedValue:
+def shift(out: TypedBuilder, sign: str, value: TypedValue, amount: Any) -> TypedValue:
     """Shift as NumPy does: by the width or more, only the sign is left."""
     type_ = value.type if value.type == index else bits_of(value.type)
     name = "shli" if sign == "<<" else "shrsi" if type_.signed else "shrui"
@@ -174,12 +174,12 @@ def _fixed(out: TypedBuilder, sign: str, left: Any, right: Any, both: ScalarType
         type_ = replace(both, width=both.width + 1, signed=both.signed or sign == "-")
         return out.op(_INTEGER_OPS[sign], type_, *(out.convert(x, type_) for x in (left, right)))
     if sign in ("<<", ">>") and isinstance(right, int):
-        return _shift(out, sign, left, right)
+        return shift(out, sign, left, right)
     first, second = exact_type(left), exact_type(right)
     if sign == "*":
         fraction = first.fraction + second.fraction
         type_ = ScalarType(Kind.FIXED, first.width + second.width, both.signed, fraction)
-        return out.op("muli", type_, _widened(out, left, type_), _widened(out, right, type_))
+        return out.op("muli", type_, widened(out, left, type_), widened(out, right, type_))
     if sign not in ("/", "//", "%"):
         raise TranslationError(f"'{sign}' does not apply to these fixed-point operands")
     if sign != "/":
@@ -191,10 +191,10 @@ def _fixed(out: TypedBuilder, sign: str, left: Any, right: Any, both: ScalarType
     width = max(first.width - first.fraction + fraction, second.width) + both.signed
     dividend = out.convert(left, ScalarType(Kind.FIXED, width, both.signed, fraction))
     type_ = replace(both, width=width)
-    return out.op("divsi" if both.signed else "divui", type_, dividend, _widened(out, right, type_))
+    return out.op("divsi" if both.signed else "divui", type_, dividend, widened(out, right, type_))
 
 
-def _widened(out: TypedBuilder, operand: Any, type_: ScalarType) -> TypedValue:
+def widened(out: TypedBuilder, operand: Any, type_: ScalarType) -> TypedValue:
     """Convert an operand to the width of `type_`, but keep its own fraction."""
     return out.convert(operand, replace(type_, fraction=exact_type(operand).fraction))
 

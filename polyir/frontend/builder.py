@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Container, Hashable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -19,6 +19,7 @@ from polyir.dialects.affine import build as affine
 from polyir.dialects.arith import build as arith
 from polyir.dialects.directives.fractions import FRACTIONS, fractions_attribute
 from polyir.dialects.func import build as func
+from polyir.dialects.func.ops import NOALIAS
 from polyir.dialects.memref import build as memref
 from polyir.dialects.registry import REGISTRY
 from polyir.frontend.errors import TranslationError
@@ -36,7 +37,7 @@ from polyir.frontend.values import (
     parts_of,
 )
 from polyir.ir.attributes import UNIT, Attribute, string_attribute
-from polyir.ir.core import Application, Block, Op, Value
+from polyir.ir.core import NO_ATTRIBUTES, Application, Block, Op, Value
 from polyir.ir.literals import number_attribute, signed
 from polyir.ir.nesting import enclosing
 from polyir.ir.source import Location
@@ -66,8 +67,9 @@ class TypedBuilder:
         parameters: dict[str, ScalarType | ArrayType],
         results: list[ScalarType],
         location: Location,
+        may_alias: Container[str] = (),
     ) -> None:
-        self.name, self.result_types = _identifier(name), results
+        self.name, self.result_types = identifier(name), results
         self.builder = empty_file(f"<kernel {self.name}>")
         self.builder.location = location
         signature = function_type(ir_types(parameters.values()), ir_types(results))
@@ -88,14 +90,14 @@ class TypedBuilder:
         self.warnings: list[tuple[Location, str]] = []
         for position, (parameter, type_) in enumerate(parameters.items()):
             self.body.arguments[position].name = self.fresh(parameter)
-            if isinstance(type_, ArrayType):
+            if isinstance(type_, ArrayType) and parameter not in may_alias:
                 rewriter = self.builder.rewriter
-                func.set_argument_attribute(rewriter, function, position, "llvm.noalias", UNIT)
+                func.set_argument_attribute(rewriter, function, position, NOALIAS, UNIT)
 
     def fresh(self, hint: str = "") -> str:
         """Return an unused name for a value: one like `hint`, or else the next number."""
         self._count += not hint
-        return "%" + (self._names.fresh(_identifier(hint)) if hint else str(self._count - 1))
+        return "%" + (self._names.fresh(identifier(hint)) if hint else str(self._count - 1))
 
     def warn(self, message: str, location: Location | None = None) -> None:
         """Keep a warning about `location`, or else about what is being built."""
@@ -162,9 +164,16 @@ class TypedBuilder:
             self.outermost[value] = all(self.outermost[each] for each in operands)
         return self._hoisted[key, operands]
 
-    def op(self, name: str, type_: ScalarType, *operands: Any) -> TypedValue:
+    def op(
+        self,
+        name: str,
+        type_: ScalarType,
+        *operands: Any,
+        flags: dict[str, Attribute] = NO_ATTRIBUTES,
+    ) -> TypedValue:
         """Build an op of arith, unless `name` has a dialect. Constant operands get `type_`."""
-        definition, marks = REGISTRY.find(name if "." in name else "arith." + name), _marks(type_)
+        definition = REGISTRY.find(name if "." in name else "arith." + name)
+        marks = self.marks_of(type_) | flags
         typed = [x if isinstance(x, TypedValue) else self.convert(x, type_) for x in operands]
         values = values_of(typed)
 
@@ -173,8 +182,14 @@ class TypedBuilder:
             return self.builder.value(definition, values, type_.ir_type, marks, self.fresh())
 
         if name in _HOISTED and all(each in self.outermost for each in values):
-            return TypedValue(self._hoist((name, type_.ir_type, *marks), build, *values), type_)
+            return TypedValue(
+                self._hoist((name, type_.ir_type, *marks.items()), build, *values), type_
+            )
         return self._typed(build(), type_)
+
+    def marks_of(self, type_: ScalarType) -> dict[str, Attribute]:
+        """Return the attributes of an op that computes a number of this type."""
+        return sign_marks(type_)
 
     def test(self, predicate: str, left: TypedValue, right: Any) -> TypedValue:
         """Build a comparison. A constant on the right gets the type of `left`."""
@@ -359,25 +374,40 @@ class TypedBuilder:
                 return f"[{', '.join(map(nested, part))}]"
             return _literal(part, element).text.partition(" ")[0]
 
-        type_, marks = ArrayType(element, numbers.shape), _marks(element)
+        type_, marks = ArrayType(element, numbers.shape), sign_marks(element)
         contents = Attribute(f"dense<{nested(numbers.tolist())}>")
 
         def build() -> Value:
             attributes = memref.table_attributes(type_.ir_type, contents) | marks
-            with self.block():
-                table = memref.global_(self.builder, f"{self.name}_{_identifier(name)}", attributes)
-            symbol = self.reference(Definition(table))
-            value = memref.get_global(self.builder, symbol, type_.ir_type, self.fresh(name))
-            self._mark_last_op(element)
-            return value
+            table = self.define_global(f"{self.name}_{name}", attributes)
+            return self.global_array(name, table, type_).value
 
         return TypedMemref(self._hoist((contents, type_.ir_type, *marks), build), type_)
 
-    def allocate(self, name: str, type_: ArrayType, is_in_loop: bool) -> TypedMemref:
+    def define_global(self, name: str, attributes: dict[str, Attribute]) -> Definition:
+        """Return a new `memref.global`, which is linked if a function refers to it."""
+        with self.block():
+            return Definition(memref.global_(self.builder, identifier(name), attributes))
+
+    def global_array(self, name: str, definition: Definition, type_: ArrayType) -> TypedMemref:
+        """Return the array of a global."""
+
+        def build() -> Value:
+            symbol = self.reference(definition)
+            value = memref.get_global(self.builder, symbol, type_.ir_type, self.fresh(name))
+            self._mark_last_op(type_.element)
+            return value
+
+        return TypedMemref(self._hoist(definition, build), type_)
+
+    def allocate(
+        self, name: str, type_: ArrayType, is_in_loop: bool, sizes: tuple[Value, ...] = ()
+    ) -> TypedMemref:
         """Return a new array on the stack. One in a loop is new in each iteration."""
-        builder = self.builder if is_in_loop else self.builder.at(self.body)
-        marks = _marks(type_.element)
-        return TypedMemref(memref.alloca(builder, type_.ir_type, marks, self.fresh(name)), type_)
+        builder = self.builder if is_in_loop or sizes else self.builder.at(self.body)
+        marks = sign_marks(type_.element)
+        made = memref.alloca(builder, type_.ir_type, marks, self.fresh(name), sizes)
+        return TypedMemref(made, type_)
 
     def load(self, array: TypedMemref, subscripts: list[Any]) -> TypedValue:
         """Build an affine.load or, if a subscript is not affine, a memref.load."""
@@ -407,7 +437,7 @@ class TypedBuilder:
     def _mark_last_op(self, type_: ScalarType) -> None:
         op = self.builder.block.last
         assert op is not None
-        op.attributes = op.attributes | _marks(type_)
+        op.attributes = op.attributes | sign_marks(type_)
 
 
 def values_of(operands: Iterable[TypedValue | TypedMemref]) -> tuple[Value, ...]:
@@ -425,12 +455,12 @@ def bits_of(type_: ScalarType) -> ScalarType:
     return ScalarType(Kind.INT, type_.width, type_.signed)
 
 
-def _identifier(name: str) -> str:
+def identifier(name: str) -> str:
     """Spell a name in ASCII, as MLIR's bare names are."""
     return re.sub(r"[^A-Za-z0-9_]", lambda match: f"u{ord(match[0]):04x}", name)
 
 
-def _marks(type_: ScalarType) -> dict[str, Attribute]:
+def sign_marks(type_: ScalarType) -> dict[str, Attribute]:
     """Return the attributes by which HLS tools tell that an op gives an unsigned number."""
     return {} if type_.signed or type_ == BOOL else {"unsigned": UNIT}
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from polyir.dialects.builtin import MODULE
 from polyir.dialects.memref.ops import MEMREF_GET_GLOBAL
-from polyir.ir.attributes import symbol_attribute
+from polyir.ir.attributes import string_attribute, symbol_attribute
 from polyir.ir.core import FILE, Op, Region
 from polyir.ir.editing.builder import OpBuilder
 from polyir.ir.editing.rewriter import Rewriter
@@ -32,17 +32,31 @@ def empty_file(name: str) -> OpBuilder:
     return OpBuilder(Rewriter(), root.regions[0].add_block(), None, root)
 
 
-def link(top: Definition) -> Op:
-    """Return the root of a new file that has a copy of `top`, after copies of all that it uses."""
-    builder = empty_file(top.op.source.filename)
-    builder.location = top.op.location()
+def make_loop_names_unique(function: Op) -> None:
+    """Rename each loop that has an earlier one's name: `i` is followed by `i_1` and `i_2`."""
+    names = {op: text_of(op, "loop_name") for op in function.walk() if op.definition.loop}
+    table, seen = NameTable(names.values()), set()
+    for op, name in names.items():
+        if name in seen:
+            op.set_attribute("loop_name", string_attribute(table.fresh(name)))
+        seen.add(name)
+
+
+def link(*tops: Definition) -> Op:
+    """Return the root of a new file that has copies of the `tops`, after all that they use."""
+    builder = empty_file(tops[0].op.source.filename)
+    builder.location = tops[0].op.location()
     module = builder.create(MODULE, regions=([],))
     module.name = "module"
-    table, names = NameTable(), dict[Definition, str]()
+    names, added = dict[Definition, str](), set[Definition]()
+    table = NameTable()
+    for top in tops:  # They keep their names.
+        names[top] = table.fresh(symbol_name(top.op))
 
     def add(definition: Definition) -> str:
-        if definition not in names:
-            names[definition] = table.fresh(symbol_name(definition.op))
+        if definition not in added:
+            added.add(definition)
+            names[definition] = names.get(definition) or table.fresh(symbol_name(definition.op))
             used = [symbol_attribute(add(each)) for each in definition.uses]
             copy = builder.at(module.entry()).clone(definition.op, {})
             copy.set_attribute("sym_name", symbol_attribute(names[definition]))
@@ -52,5 +66,6 @@ def link(top: Definition) -> Op:
                     op.set_attribute(key, used[int(text_of(op, key))])
         return names[definition]
 
-    add(top)
+    for top in tops:
+        add(top)
     return builder.origin

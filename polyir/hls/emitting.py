@@ -10,7 +10,7 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from polyir.api.module import Module, parse
+from polyir.api.module import Module, _as_module
 from polyir.codegen.c99.spelling import c_file
 from polyir.codegen.c99.writer import C99Writer
 from polyir.codegen.functions import write_functions
@@ -59,7 +59,7 @@ def emit(
     target: str = "hls",
     inputs: Any = None,
 ) -> str:
-    """Return one self-contained C++ file. `source` is a module, text, a kernel or a schedule.
+    """Return one self-contained C++ file. `source` is a program, a kernel or a schedule.
 
     With `top`, it holds only that function and those that it calls. `noalias` promises that the
     arrays passed from outside do not overlap. `testbench` adds a `main` that compares the
@@ -154,13 +154,13 @@ class _Design:
     """The functions to emit. `entries` are those that a testbench calls; a lone one is `top`."""
 
     def __init__(self, source: Any, top: str | None, noalias: bool, is_c: bool = False) -> None:
-        if not isinstance(source, Module | str | bytes):
+        if not isinstance(source, Module | str | bytes | os.PathLike):
             if not hasattr(source, "module"):
                 raise ArgumentTypeError(
                     f"expected a module, text, a kernel or a schedule, not {source!r}"
                 )
             source, top = source.module, top or source.name
-        self._root = (source if isinstance(source, Module) else parse(source))._printed_root()
+        self._root = _as_module(source, "<text>", top)._printed_root()
         self._root = with_schedules_applied(self._root, top, bool(noalias))
         unit = self.unit = TranslationUnit(self._root, bool(noalias), is_c)
         defined = defined_functions(self._root)
@@ -179,6 +179,7 @@ class _Design:
             self.entries = marked or [each for each in public if each not in unit.called] or public
             self._functions = unit.functions
         self._functions = [each for each in self._functions if not library_function(each)]
+        unit.keep_signatures(self._functions)
         self.top = self.entries[0] if len(self.entries) == 1 else None
 
     def code(self) -> str:

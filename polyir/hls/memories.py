@@ -22,7 +22,13 @@ from polyir.dialects.directives.partitions import (
     partition_text,
     read_attribute,
 )
-from polyir.dialects.directives.storage import Storage, is_from_scalehls, memory_space, read_storage
+from polyir.dialects.directives.storage import (
+    Storage,
+    is_from_scalehls,
+    memory_space,
+    read_storage,
+    stated_storage,
+)
 from polyir.ir.core import Op, Value
 from polyir.ir.nesting import root_of
 from polyir.ir.types import MEMREF, Type
@@ -48,7 +54,9 @@ class Memories:
     def storage(self, memref: Value) -> Storage | None:
         """Return what a memref's memory space asks for, or None if that is unknown."""
         space = memory_space(memref.type)
-        return read_storage(space, self._is_scalehls) if space else Storage()
+        return (
+            read_storage(space, self._is_scalehls) if space else stated_storage(memref) or Storage()
+        )
 
     def partitions(self, memref: Value, name: str) -> Iterator[str]:
         """Yield an `array_partition` pragma for each partitioned axis."""
@@ -65,6 +73,9 @@ class Memories:
     def binding(self, memref: Value, name: str) -> list[str]:
         """Return the pragma for an array's storage. A parameter's is up to its caller."""
         storage = self.storage(memref)
+        if stated := stated_storage(memref):
+            impl = stated.resource and f" impl={stated.resource}"
+            return [f"bind_storage variable={name} type={stated.ports}{impl}"]
         if memref.op is None or storage is None or not self.binds(memref):
             return []
         if storage.resource == "stream":

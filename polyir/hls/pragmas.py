@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 
@@ -18,8 +19,12 @@ from polyir.dialects.directives.loops import (
     FunctionDirectives,
     given_name,
     stage_name,
+    stated_trips,
+    switched_off,
+    warn_unhonoured,
 )
-from polyir.dialects.directives.storage import Storage, bundle_of
+from polyir.dialects.directives.storage import INTERFACE, Storage, bundle_of, interface_options
+from polyir.dialects.func.build import annotation
 from polyir.hls.independence import Hazards, find_hazards, overlapping_parameters
 from polyir.hls.memories import Memories
 from polyir.hls.trip_counts import trip_range
@@ -69,7 +74,8 @@ class VitisPragmas(PragmaHook):
         """Return the `dataflow`, `pipeline` and `inline` pragmas that the directives ask for."""
         asked = self._asked(op)
         inline = [] if asked.inline is None else ["inline" if asked.inline else "inline off"]
-        return (["dataflow"] if asked.dataflow else []) + _pipeline(asked.interval) + inline
+        pipeline = _pipeline(asked.interval) or ["pipeline off"] * switched_off(op, "pipeline")
+        return (["dataflow"] if asked.dataflow else []) + pipeline + inline
 
     def of_array(self, value: Value, array: CArray) -> Iterator[str]:
         """Yield the pragmas for an array's banks and its storage."""
@@ -116,6 +122,15 @@ class VitisPragmas(PragmaHook):
                 yield f"interface mode=m_axi port={name} offset=slave bundle={bundle}{depth}"
         yield "interface mode=s_axilite port=return"
 
+    def of_stated_ports(self, function: Op, ports: Sequence[Port]) -> Iterator[str]:
+        """Yield the `interface` pragmas that a function which came from C was given."""
+        stated = [(name, annotation(value, INTERFACE)) for name, value, _ in ports if value]
+        for name, given in [*stated, ("return", function.attributes.get(INTERFACE))]:
+            if (options := interface_options(given)) is not None:
+                yield f"interface {options} port={name}"
+            elif given is not None:
+                warn_unhonoured(function, f"the interface of '{name}' is ignored: it is malformed")
+
     def _on_chip_port(self, value: Value, array: CArray) -> str:
         """Return the interface of an array that cannot be an `m_axi`, or nothing."""
         if value.type.kind != MEMREF:
@@ -134,15 +149,21 @@ class VitisPragmas(PragmaHook):
         found = _pipeline(asked.interval, asked.rewind) + (["dataflow"] if asked.dataflow else [])
         if asked.unroll is not None:
             found.append("unroll" if asked.unroll == FULLY else f"unroll factor={asked.unroll}")
-        if self._flattens_outwards(op):
+        if asked.interval is None and switched_off(op, "pipeline"):
+            found.append("pipeline off")
+        if switched_off(op, "flatten"):
+            found.append("loop_flatten off")
+        elif self._flattens_outwards(op):
             found.append("loop_flatten")
         if asked.interval is not None and op in self._hazards:
             found += self._false_dependences(op, held)
-        return found
+        if op.definition.loop is None and (trips := stated_trips(op)):
+            found.append(f"loop_tripcount min={trips[0]} max={trips[1]}")
+        return list(dict.fromkeys(found))
 
     def of_trips(self, op: Op, axis: int, facts: Facts) -> list[str]:
         """Return `loop_tripcount` for a loop whose bounds vary, so that reports give a latency."""
-        found = trip_range(op, axis, facts)
+        found = stated_trips(op) or trip_range(op, axis, facts)
         if found is None or found[1] > _MAX_TRIPS:
             return []
         return [f"loop_tripcount min={found[0]} max={found[1]}"]
@@ -153,7 +174,10 @@ class VitisPragmas(PragmaHook):
         nest = next(filter(None, map(stage_name, reversed(nests))), "")
         if nest and given_name(op):
             return f"{nest}_{given_name(op)}"
-        own = given_name(op) or stage_name(op)
+        own, roles = given_name(op) or stage_name(op), op.loop()
+        is_counter = roles and re.fullmatch(rf"%{re.escape(own)}(_\d+)?", roles.variables[0].name)
+        if self._unit.drop_ins and not is_counter:  # Scripts for Vitis may name the C's label.
+            return own
         return own and own + "_loop"
 
     def _flattens_outwards(self, loop: Op) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from numbers import Integral
@@ -53,7 +54,7 @@ class Schedule:
 
     def __init__(self, source: Any, function: str | None = None, *, noalias: bool = False) -> None:
         original = source._original if isinstance(source, Schedule) else None
-        if not isinstance(source, api.Module | str):
+        if not isinstance(source, api.Module | str | os.PathLike):
             module = getattr(source, "module", None)
             if module is None or not hasattr(source, "name"):
                 kind = type(source).__name__
@@ -62,7 +63,11 @@ class Schedule:
                 )
             noalias = noalias or (isinstance(source, Schedule) and source._noalias)
             source, function = module, function or source.name
-        self._module = api.parse(source) if isinstance(source, str) else source._copy()[0]
+        self._module = (
+            source._copy()[0]
+            if isinstance(source, api.Module)
+            else api._as_module(source, "<text>", function)
+        )
         if self._module._root.changed:
             self._module.verify()
         self._noalias: bool = bool(noalias)

@@ -8,7 +8,7 @@ from itertools import product
 from typing import Any
 
 from polyir.affine.expr import constant
-from polyir.codegen.arrays import CStream, stream_of
+from polyir.codegen.arrays import CStream
 from polyir.codegen.numbers import LONG, Number, Scalar
 from polyir.codegen.writer import CWriter
 from polyir.execute.interpreter.channels import FedStream, fed_streams, number_type_in
@@ -35,7 +35,7 @@ class StreamUnderTest:
     """A stream argument, or an array of them. `after` is that argument as its run left it."""
 
     def __init__(self, w: CWriter, parameter: Value, after: Any) -> None:
-        held = stream_of(w.code.names.fresh(parameter.name), parameter.type)
+        held = w.stream(w.code.names.fresh(parameter.name), parameter.type, parameter)
         assert held is not None
         self._w, self.held, self._after = w, held, after
 

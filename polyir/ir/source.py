@@ -29,10 +29,19 @@ class Source:
 
     def place(self, offset: int) -> tuple[int, int]:
         """Return the line and the column of an offset, both from 1."""
+        starts = self._starts()
+        line = bisect_right(starts, offset)
+        return line, offset - starts[line - 1] + 1
+
+    def offset_of(self, line: int) -> int:
+        """Return the offset at which a line starts, or the last one if there are fewer."""
+        starts = self._starts()
+        return starts[max(min(line, len(starts)), 1) - 1]
+
+    def _starts(self) -> list[int]:
         if not self._line_starts:
             self._line_starts = [0] + [found.end() for found in re.finditer("\n", self.text)]
-        line = bisect_right(self._line_starts, offset)
-        return line, offset - self._line_starts[line - 1] + 1
+        return self._line_starts
 
     def comments(self, start: int, end: int) -> list[str]:
         """Return the comments between two offsets."""

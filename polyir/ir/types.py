@@ -131,6 +131,13 @@ def unwrapped(type_: Type) -> Type:
     return shaped(MEMREF, shape, _named_type(found[2]))
 
 
+def stream_type(name: str, item: Type, depth: int) -> Type:
+    """Return a dialect's type for a stream, such as `!dataflow.stream<f32, 2>`."""
+    made = Type(OPAQUE, f"{name}<{item.key}, {depth}>")
+    made.item, made.depth = item, depth
+    return made
+
+
 def stream_in(type_: Type) -> Type | None:
     """Return a stream type itself, that of a static array of streams, or else None."""
     is_array = type_.kind == TENSOR and type_.shape is not None and DYNAMIC not in type_.shape

@@ -8,6 +8,7 @@ from typing import Any, Final
 from polyir.dialects.reading import read_source
 from polyir.ir.core import Op
 from polyir.ir.source import Source
+from polyir.text.citations import CitedText, cite
 
 _KEPT: Final = 4
 _modules: dict[str, Op] = {}
@@ -16,11 +17,9 @@ _modules: dict[str, Op] = {}
 class SentModules:
     """The texts of some modules. A job takes their digests, each with its text or None."""
 
-    def __init__(self, texts: list[str]) -> None:
-        self._texts = texts
-        self._digests = [
-            hashlib.sha256(t.encode(errors="surrogateescape")).hexdigest() for t in texts
-        ]
+    def __init__(self, texts: list[CitedText]) -> None:
+        self._texts = [tuple(each) for each in texts]
+        self._digests = [hashlib.sha256(ascii(each).encode()).hexdigest() for each in self._texts]
 
     def run(self, job: str, arguments: tuple[Any, ...], deadline: float) -> Any:
         """Return the answer of a job, which is None if it lacks a text. Raises UndecidedError."""
@@ -34,11 +33,12 @@ class SentModules:
         return answer
 
 
-def module_in_worker(digest: str, text: str | None) -> Op | None:
+def module_in_worker(digest: str, text: Any) -> Op | None:
     """Return the root of a module that was sent, now or lately."""
     root = _modules.pop(digest, None)
     if root is None and text is not None:
-        root = read_source(Source(text, "<text>"))[0]
+        root = read_source(Source(text[0], "<text>"))[0]
+        cite(root, text[1])
     if root is not None:
         _modules[digest] = root
     if len(_modules) > _KEPT:

@@ -66,6 +66,10 @@ class UnboundedError(SetError):
     """A set has infinitely many points, or no least one."""
 
 
+class UsageError(PolyirError):
+    """A file cannot be read or written, or the options do not fit together."""
+
+
 class ParseError(PolyirError, ValueError):
     """An error in a text. `line` and `column` count from 1, and `str()` shows the place."""
 

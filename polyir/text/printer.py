@@ -220,6 +220,11 @@ class Printer(OpPrinter):
                 self._start_line(self._indent)
             self._copy(_with_names(label, _renamed(block.arguments)))
             self._line_is_full = not label.endswith(":")
+        elif block.label and not block.parent.end and block.arguments:  # A builder made it.
+            self._start_line(self._indent)
+            typed = ", ".join([f"{value.name}: {value.type}" for value in block.arguments])
+            self.write(f"{block.label}({typed}):")
+            self._line_is_full = True
         op = block.first
         while op is not None:
             op = self._copy_untouched_run(op) if _is_untouched(op) else self._one(op, indent)

@@ -12,7 +12,7 @@ import tracemalloc
 
 import pytest
 
-from polyir.cli.common import read_text
+from polyir.support.files import read_text
 from support.running import POLYIR, cli
 
 IDENTITY = "func.func @f(%x: f32) -> f32 {\n  return %x : f32\n}\n"

@@ -135,7 +135,7 @@ def test_what_is_proved_holds_for_every_input(count, runs, monkeypatch):
     options = {"assume": (), "separate": True, "reassociate": False, "runs": runs}
     for _ in range(count):
         steps = random_pair(rng)
-        texts = [(text, text) for text in map(text_of, steps)]
+        texts = [(text, (text, [])) for text in map(text_of, steps)]
         is_proved, is_right = prove_function(texts, "@f", options)["proved"], refines(*steps)
         assert is_right or not is_proved, steps
         tally[is_right, is_proved] += steps[0] != steps[1]

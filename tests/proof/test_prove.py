@@ -149,8 +149,9 @@ def test_folders_are_paired_by_name_and_a_lone_file_is_an_error(files):
     (files / "a/lone.mlir").write_text(FORWARDS)
     done = cli("prove", files / "a", files / "b", "--noalias", "--json", "--jobs", 2)
     reports = [json.loads(line) for line in done.stdout.splitlines()]
-    verdicts = {each["file"]: each["verdict"] for each in reports}
-    assert verdicts == {"good.mlir": "proved", "wrong.mlir": "different"}
+    verdicts = {each["file"]: each.get("verdict") for each in reports}
+    assert verdicts == {"good.mlir": "proved", "lone.mlir": None, "wrong.mlir": "different"}
+    assert "cannot read" in reports[1]["error"]
     assert done.returncode == 2
     assert "lone.mlir" in done.stderr
 

@@ -12,7 +12,8 @@ from polyir.api.module import analyze
 from polyir.cli.common import (
     DONE,
     NO,
-    UsageError,
+    PROGRAM,
+    add_c_options,
     add_promises,
     add_switch,
     add_timeout,
@@ -22,15 +23,17 @@ from polyir.cli.common import (
     to_json,
 )
 from polyir.cli.tables import TableColumns, print_table
+from polyir.support.errors import UsageError
 
 Record = dict[str, Any]
 
 
 def configure(parser: argparse.ArgumentParser, _name: str) -> None:
     """Add the arguments of `polyir analyze`."""
-    parser.add_argument("file", metavar="FILE", help="MLIR text; - is standard input")
+    parser.add_argument("file", metavar="FILE", help=PROGRAM)
     add_promises(parser)
     add_top(parser)
+    add_c_options(parser)
     add_switch(
         parser,
         "--details",
@@ -63,7 +66,7 @@ def configure(parser: argparse.ArgumentParser, _name: str) -> None:
 
 def run(options: argparse.Namespace) -> int:
     """Print the analysis of each function, and return NO if an access is out of bounds."""
-    module = read_module(options.file)
+    module = read_module(options.file, options)
     for warning in module.warnings:
         print(warning, file=sys.stderr)
     functions = analyze(

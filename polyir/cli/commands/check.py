@@ -10,6 +10,7 @@ from polyir.cli.common import (
     NO,
     UNKNOWN,
     YES,
+    add_c_options,
     add_count,
     add_promises,
     add_steps,
@@ -27,6 +28,7 @@ def configure(parser: argparse.ArgumentParser, _name: str) -> None:
     parser.add_argument("second", metavar="B", help="the rewritten one")
     add_promises(parser)
     add_top(parser)
+    add_c_options(parser)
     add_inputs(parser, "run the top function on these, and on no made-up inputs")
     parser.add_argument("--seed", type=int, default=0, help="for the inputs (default: 0)")
     add_count(parser, "--trials", 200, "the most inputs to try on one function")
@@ -43,8 +45,8 @@ def configure(parser: argparse.ArgumentParser, _name: str) -> None:
 def run(options: argparse.Namespace) -> int:
     """Print the verdict, and return its exit status."""
     report = check(
-        read_module(options.first),
-        read_module(options.second),
+        read_module(options.first, options),
+        read_module(options.second, options),
         noalias=options.noalias,
         assume=options.assume,
         top=options.top,

@@ -8,9 +8,9 @@ from typing import Any
 from polyir.affine.integer_set import IntegerSet
 from polyir.affine.points import Points
 from polyir.affine.relation import Pairs
-from polyir.cli.common import UsageError, add_switch
+from polyir.cli.common import add_switch
 from polyir.cli.queries import SET_HELP, Answer, add_values, configure_query, read_argument, unknown
-from polyir.support.errors import SetError, UnboundedError
+from polyir.support.errors import SetError, UnboundedError, UsageError
 
 
 def configure(parser: argparse.ArgumentParser, _name: str) -> None:

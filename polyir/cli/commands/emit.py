@@ -8,7 +8,7 @@ from pathlib import Path
 from polyir.cli.arguments import add_inputs, read_arguments
 from polyir.cli.common import (
     DONE,
-    UsageError,
+    add_c_options,
     add_noalias,
     add_switch,
     encode,
@@ -24,6 +24,7 @@ from polyir.hls.emitting import (
     with_testbench,
     write_project,
 )
+from polyir.support.errors import UsageError
 
 
 def configure(parser: argparse.ArgumentParser, _name: str) -> None:
@@ -52,6 +53,7 @@ def configure(parser: argparse.ArgumentParser, _name: str) -> None:
         metavar="NS",
         help="the project's clock period (default: %(default)s)",
     )
+    add_c_options(parser)
     parser.set_defaults(run=run)
 
 
@@ -61,7 +63,7 @@ def run(options: argparse.Namespace) -> int:
         raise UsageError("--project names its own files, so it takes no -o")
     if options.project is not None and options.target != "hls":
         raise UsageError("--project is for Vitis, so it needs --target hls")
-    module = read_module(options.file)
+    module = read_module(options.file, options)
     shared = {"top": options.top, "noalias": options.noalias}
     shared["inputs"] = None if options.inputs is None else read_arguments(options.inputs)
     is_tested = options.testbench or options.inputs is not None

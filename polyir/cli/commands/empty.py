@@ -8,15 +8,7 @@ import sys
 from typing import TextIO
 
 from polyir.affine.points import parse
-from polyir.cli.common import (
-    BAD_INPUT,
-    DONE,
-    UNKNOWN,
-    UsageError,
-    display_name,
-    encode,
-    require_text,
-)
+from polyir.cli.common import BAD_INPUT, DONE, UNKNOWN, encode
 from polyir.cli.progress import progress
 from polyir.cli.queries import (
     SET_HELP,
@@ -28,7 +20,8 @@ from polyir.cli.queries import (
     search,
     unknown,
 )
-from polyir.support.errors import LimitError, ParseError, UndecidedError
+from polyir.support.errors import LimitError, ParseError, UndecidedError, UsageError
+from polyir.support.files import display_name, require_text
 from polyir.support.limits import MAX_TEXT_SIZE, TOO_LARGE
 
 

@@ -8,7 +8,8 @@ import os
 
 from polyir.api.comparing import Comparable, equivalent
 from polyir.api.module import Module
-from polyir.cli.common import NO, YES, add_switch, read_module, to_json
+from polyir.cli.common import NO, YES, add_c_options, add_switch, read_module, to_json
+from polyir.support.files import is_c_file
 
 
 def configure(parser: argparse.ArgumentParser, _name: str) -> None:
@@ -19,6 +20,8 @@ def configure(parser: argparse.ArgumentParser, _name: str) -> None:
         parser, "--strict", "also compare the order of operands, and how maps and sets are written"
     )
     add_switch(parser, "--json", "report as one line of JSON")
+    parser.add_argument("--top", metavar="NAME", help="read only this function of a C file")
+    add_c_options(parser)
     parser.set_defaults(run=run)
 
 
@@ -26,7 +29,7 @@ def run(options: argparse.Namespace) -> int:
     """Print whether both sides are equivalent, and return YES or NO."""
     gc.disable()  # Nothing becomes garbage before we exit.
     modules: dict[str, Module] = {}
-    first, second = (_side(each, modules) for each in (options.first, options.second))
+    first, second = (_side(each, modules, options) for each in (options.first, options.second))
     answer = equivalent(first, second, strict=options.strict)
     places = {"first": answer.first, "second": answer.second}
     record = answer._asdict() | {key: place and place._asdict() for key, place in places.items()}
@@ -34,10 +37,11 @@ def run(options: argparse.Namespace) -> int:
     return YES if answer else NO
 
 
-def _side(argument: str, modules: dict[str, Module]) -> Comparable:
+def _side(argument: str, modules: dict[str, Module], options: argparse.Namespace) -> Comparable:
     path, mark, symbol = argument.partition(":@")
     if os.path.exists(argument):
         path, mark = argument, ""
-    if path not in modules:
-        modules[path] = read_module(path)
-    return modules[path].lookup(symbol) if mark else modules[path]
+    key = argument if is_c_file(path) else path  # Of C, only the function that is named is read.
+    if key not in modules:
+        modules[key] = read_module(path, options, symbol if mark else None)
+    return modules[key].lookup(symbol) if mark else modules[key]

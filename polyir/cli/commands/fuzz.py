@@ -14,22 +14,21 @@ from polyir.cli.common import (
     DONE,
     NO,
     UNKNOWN,
-    UsageError,
     add_engine,
     add_switch,
     add_timeout,
     add_workers,
-    display_name,
     encode,
     positive_integer,
     positive_seconds,
-    read_text,
     to_json,
     write_output,
 )
 from polyir.cli.progress import progress
 from polyir.ir.syntax import count
 from polyir.simplify.pipeline import PASSES
+from polyir.support.errors import UsageError
+from polyir.support.files import display_name, read_text
 from polyir.testing.fuzzing import DEFAULT_PROGRAMS, FuzzReport, fuzz, make_subject
 from polyir.testing.targets import DEFAULT_TARGET, TARGETS, case_seed
 from polyir.testing.trials import FAILURES, try_program

@@ -19,18 +19,19 @@ from polyir.cli.common import (
     DONE,
     FAILED,
     NO,
+    PROGRAM,
     UNKNOWN,
-    UsageError,
+    add_c_options,
     add_count,
     add_promises,
     add_switch,
     add_timeout,
     add_top,
     add_workers,
-    display_name,
     encode,
     failure_message,
-    read_text,
+    read_module,
+    refuse_c_target,
     to_json,
     write_output,
 )
@@ -38,16 +39,26 @@ from polyir.ir.syntax import count
 from polyir.ir.traits import BRANCHING
 from polyir.simplify.pipeline import DEFAULT_PASSES, PASSES
 from polyir.simplify.remarks import Remark
-from polyir.support.errors import InternalError, ParseError, PolyirError
+from polyir.support.errors import InternalError, ParseError, PolyirError, UsageError
+from polyir.support.files import display_name, is_c_file, read_text
 
 _CHECK_STATUS = {"different": NO, "unknown": UNKNOWN}
 
 
 class _InputFile(NamedTuple):
-    """The text of a file, and what messages call the file."""
+    """The text of a file, and what messages call the file. One of C is `imported` already."""
 
     text: str
     filename: str
+    imported: Module | None = None
+
+    def module(self) -> Module:
+        """Return a new module with the file's program."""
+        return (
+            parse(self.text, filename=self.filename)
+            if self.imported is None
+            else self.imported.clone()
+        )
 
 
 class _FileError(NamedTuple):
@@ -78,7 +89,7 @@ def _factor(text: str) -> float:
 
 def configure(parser: argparse.ArgumentParser, _name: str) -> None:
     """Add the arguments of `polyir opt`."""
-    parser.add_argument("files", nargs="+", metavar="FILE", help="MLIR text; - is standard input")
+    parser.add_argument("files", nargs="+", metavar="FILE", help=PROGRAM)
     parser.add_argument(
         "-o",
         "--output",
@@ -125,6 +136,7 @@ def configure(parser: argparse.ArgumentParser, _name: str) -> None:
         help="how deep slp looks to match operands (default: 5)",
     )
     add_top(parser)
+    add_c_options(parser)
     add_timeout(parser, "the solver's time for one guard")
     add_workers(parser)
     parser.set_defaults(run=run)
@@ -134,6 +146,7 @@ def run(options: argparse.Namespace) -> int:
     """Optimise, report on and write each file, and return the worst exit status."""
     pass_names(options.passes)
     targets = _targets(options.files, options.output)
+    refuse_c_target(options.output)
     if len(options.files) == 1:
         gc.disable()  # Nothing becomes garbage before we exit.
     statuses, printed = {DONE}, ""
@@ -167,7 +180,7 @@ def _after_separator(previous: str, text: str) -> str:
 
 def _outcomes(options: argparse.Namespace) -> Iterator[_FileResult | _FileError]:
     """Process each file. This process reads them, since a cluster's workers may not see them."""
-    work, inputs = partial(_process, options), map(_read, options.files)
+    work, inputs = partial(_process, options), map(partial(_read, options), options.files)
     jobs = min(options.jobs, len(options.files))
     if jobs == 1 and options.scheduler is None:
         return map(work, inputs)
@@ -176,10 +189,17 @@ def _outcomes(options: argparse.Namespace) -> Iterator[_FileResult | _FileError]
     return spread(work, inputs, jobs, options.scheduler)
 
 
-def _read(path: str) -> _InputFile | _FileError:
+def _read(options: argparse.Namespace, path: str) -> _InputFile | _FileError:
     try:
+        if is_c_file(path):
+            module = read_module(path, options)
+            return _InputFile(str(module), path, module)
         return _InputFile(read_text(path), display_name(path))
-    except UsageError as error:
+    except ParseError as error:
+        return _FileError(str(error))
+    except InternalError:
+        raise
+    except PolyirError as error:
         return _FileError(f"polyir: error: {error}")
 
 
@@ -189,9 +209,9 @@ def _process(
     if isinstance(item, _FileError):
         return item
     try:
-        outcome = _optimize(item.text, item.filename, options)
+        outcome = _optimize(item, options)
         is_compared = options.check or options.prove
-        return _checked(outcome, item.filename, options) if is_compared else outcome
+        return _checked(outcome, item, options) if is_compared else outcome
     except ParseError as error:
         return _FileError(str(error))
     except Exception as error:
@@ -200,10 +220,10 @@ def _process(
         return _FileError(f"{item.filename}: not written: {failure_message(error)}", FAILED)
 
 
-def _checked(outcome: _FileResult, filename: str, options: argparse.Namespace) -> _FileResult:
+def _checked(outcome: _FileResult, item: _InputFile, options: argparse.Namespace) -> _FileResult:
     if outcome.output == outcome.text:
         return outcome._replace(verdict="proved" if options.prove else "same")
-    before = parse(outcome.text, filename=filename)
+    before, filename = item.module(), item.filename
     try:
         after = parse(outcome.output, filename=f"{filename} (optimised)")
     except ParseError as error:
@@ -227,14 +247,15 @@ def _targets(paths: list[str], output: str) -> list[str]:
     if not os.path.isdir(output):
         raise UsageError(f"with several files, -o must name a folder, but {output} is not one")
     names = [os.path.basename(path) for path in paths]
+    names = [os.path.splitext(name)[0] + ".mlir" if is_c_file(name) else name for name in names]
     if "-" in paths or len(set(names)) < len(names):
         raise UsageError(f"to be written into {output}, each input needs a name of its own")
     return [os.path.join(output, name) for name in names]
 
 
-def _optimize(text: str, filename: str, options: argparse.Namespace) -> _FileResult:
+def _optimize(item: _InputFile, options: argparse.Namespace) -> _FileResult:
     started = time.perf_counter()
-    module = parse(text, filename=filename)
+    module = item.module()
     counted = options.stats or options.json
     before = _count_ops(module) if counted else {}
     report = optimize(
@@ -255,7 +276,7 @@ def _optimize(text: str, filename: str, options: argparse.Namespace) -> _FileRes
     if counted:
         stats = {key: {"before": before[key], "after": n} for key, n in _count_ops(module).items()}
         stats |= {"rewrites": report.rewrites, "seconds": round(time.perf_counter() - started, 3)}
-    return _FileResult(text, output, report.remarks, module.warnings + report.warnings, stats)
+    return _FileResult(item.text, output, report.remarks, module.warnings + report.warnings, stats)
 
 
 def _count_ops(module: Module) -> dict[str, int]:

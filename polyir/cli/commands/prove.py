@@ -9,35 +9,36 @@ from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple
 
-from polyir.api.module import parse
+from polyir.api.module import Module, parse
 from polyir.api.proving import prove
 from polyir.cli.common import (
     BAD_INPUT,
     NO,
     UNKNOWN,
     YES,
-    UsageError,
+    add_c_options,
     add_promises,
     add_switch,
     add_timeout,
     add_top,
     add_workers,
-    display_name,
-    read_text,
+    read_module,
     to_json,
 )
 from polyir.compare.proof.prover import PROOF_SECONDS, ProofReport
-from polyir.support.errors import InternalError, ParseError, PolyirError
+from polyir.support.errors import InternalError, ParseError, PolyirError, UsageError
+from polyir.support.files import display_name, is_c_file, read_text
 from polyir.support.spreading import spread
 
+_ENDINGS = (".mlir", ".c", ".cpp")
 _STATUS = {"proved": YES, "different": NO, "unknown": UNKNOWN}
 
 
 class _FilePair(NamedTuple):
-    """The paths of A and B, and their texts. A cluster's workers may not see the files."""
+    """The paths of A and B, and what they hold. A cluster's workers may not see the files."""
 
     paths: tuple[str, str]
-    texts: tuple[str, str]
+    programs: list[str | Module]
 
 
 def configure(parser: argparse.ArgumentParser, _name: str) -> None:
@@ -46,6 +47,7 @@ def configure(parser: argparse.ArgumentParser, _name: str) -> None:
     parser.add_argument("second", metavar="B", help="the rewritten one, or a folder of them")
     add_promises(parser)
     add_top(parser)
+    add_c_options(parser)
     add_switch(parser, "--reassociate", "let sums and products of floats be regrouped")
     add_timeout(parser, "the time for the proof of one function", PROOF_SECONDS)
     add_switch(parser, "--json", "report as one line of JSON a pair")
@@ -57,7 +59,7 @@ def run(options: argparse.Namespace) -> int:
     """Print each pair's verdict, and return the worst exit status."""
     if os.path.isdir(options.first) or os.path.isdir(options.second):
         return _run_folders(options)
-    pair = _read((options.first, options.second))
+    pair = _read((options.first, options.second), options)
     if options.scheduler is None:
         report = _proved(options, pair, options.jobs)
     else:
@@ -73,14 +75,19 @@ def _run_folders(options: argparse.Namespace) -> int:
     def pairs() -> Iterator[_FilePair | str]:
         for name in names:
             try:
-                yield _read((os.path.join(folders[0], name), os.path.join(folders[1], name)))
-            except UsageError as error:
-                yield f"polyir: error: {error}"
+                paths = os.path.join(folders[0], name), os.path.join(folders[1], name)
+                yield _read(paths, options)
+            except InternalError:
+                raise
+            except PolyirError as error:
+                yield str(error) if isinstance(error, ParseError) else f"polyir: error: {error}"
 
     reports = spread(partial(_proved_or_refused, options), pairs(), options.jobs, options.scheduler)
     for name, report in zip(names, reports, strict=True):
         if isinstance(report, str):
             print(report, file=sys.stderr)
+            if options.json:
+                print(to_json({"file": name, "error": report}), flush=True)
             statuses.add(BAD_INPUT)
             continue
         indented = str(report).replace("\n", "\n  ")
@@ -91,23 +98,29 @@ def _run_folders(options: argparse.Namespace) -> int:
 
 
 def _names_in(*folders: str) -> list[str]:
-    """Return the MLIR files of either folder, so that one without a twin is an error."""
+    """Return the programs in either folder, so that one without a twin is an error."""
     try:
-        names = {name for each in folders for name in os.listdir(each) if name.endswith(".mlir")}
+        names = {name for each in folders for name in os.listdir(each) if name.endswith(_ENDINGS)}
     except OSError as error:
         raise UsageError(f"cannot list the folder {error.filename}: {error.strerror}") from None
     if not names:
-        raise UsageError(f"there is no .mlir file in {' or '.join(folders)}")
+        raise UsageError(f"there is no .mlir, .c or .cpp file in {' or '.join(folders)}")
     return sorted(names)
 
 
-def _read(paths: tuple[str, str]) -> _FilePair:
-    return _FilePair(paths, (read_text(paths[0]), read_text(paths[1])))
+def _read(paths: tuple[str, str], options: argparse.Namespace) -> _FilePair:
+    if paths == ("-", "-"):
+        raise UsageError("only one of the two programs can come from standard input")
+    return _FilePair(
+        paths,
+        [read_module(each, options) if is_c_file(each) else read_text(each) for each in paths],
+    )
 
 
 def _proved(options: argparse.Namespace, pair: _FilePair, jobs: int = 1) -> ProofReport:
     first, second = [
-        parse(text, filename=display_name(path)) for path, text in zip(*pair, strict=True)
+        parse(each, filename=display_name(path)) if isinstance(each, str) else each
+        for path, each in zip(*pair, strict=True)
     ]
     return prove(
         first,

@@ -17,8 +17,9 @@ from polyir.api import module as api
 from polyir.cli.arguments import HELP, read_arguments
 from polyir.cli.common import (
     DONE,
+    PROGRAM,
     UNKNOWN,
-    UsageError,
+    add_c_options,
     add_steps,
     add_switch,
     read_module,
@@ -29,11 +30,12 @@ from polyir.execute.budgets import RUN_STEPS
 from polyir.execute.calling import find_function
 from polyir.execute.errors import StepLimitError
 from polyir.execute.interpreter.arrays import in_order
+from polyir.support.errors import UsageError
 
 
 def configure(parser: argparse.ArgumentParser, _name: str) -> None:
     """Add the arguments of `polyir run`."""
-    parser.add_argument("file", metavar="FILE", help="MLIR text; - is standard input")
+    parser.add_argument("file", metavar="FILE", help=PROGRAM)
     parser.add_argument("function", metavar="FUNCTION", help="its name, with or without @")
     parser.add_argument("arguments", nargs="*", metavar="ARG", help=HELP)
     parser.add_argument(
@@ -43,12 +45,13 @@ def configure(parser: argparse.ArgumentParser, _name: str) -> None:
         parser, RUN_STEPS, "stop after running this many ops (default: what takes a few minutes)"
     )
     add_switch(parser, "--json", "print everything as one line of JSON")
+    add_c_options(parser)
     parser.set_defaults(run=run)
 
 
 def run(options: argparse.Namespace) -> int:
     """Call the function, print or save its results and arrays, and return the exit status."""
-    module = read_module(options.file)
+    module = read_module(options.file, options, options.function)
     arguments = read_arguments(options.arguments)
     if isinstance(arguments, dict):
         arguments = in_order(arguments, find_function(module._printed_root(), options.function))

@@ -50,9 +50,10 @@ def _labelled(w: CWriter, op: Op, header: str) -> str:
     return f"{w.code.labels.fresh(wish)}: {header}" if wish else header
 
 
-def _counter_name(op: Op, variable: Value, names: Names) -> str:
+def _counter_name(w: CWriter, op: Op, variable: Value, names: Names) -> str:
     """Take the loop's name, or its variable's, or a letter if a printer only numbered that."""
-    wish = given_name(op) or variable.name
+    is_label = w.pragmas.label_of(op) == given_name(op)
+    wish = variable.name if is_label else given_name(op) or variable.name
     letter = re.fullmatch(r"%(arg)?\d+", wish) and next(filter(names.claim, _LETTERS), "")
     return letter or names.fresh(wish)
 
@@ -64,7 +65,7 @@ def _index_loop(
     """Write a loop on an index, from the largest of `lower` to below the smallest of `upper`."""
     (start, starts), (end, ends) = w.indices.extreme("max", lower), w.indices.extreme("min", upper)
     names, longest = Names(w.code.names), w.indices.span(step)[1]
-    name = _counter_name(op, variable, names)
+    name = _counter_name(w, op, variable, names)
     is_narrow = _counts_in_int(w, lower, upper, longest)
     limits = (INT_RANGE[0], INT_RANGE[1] - max(longest, 1)) if is_narrow else LONG_RANGE
     low = min(max(starts[0], limits[0]), limits[1])

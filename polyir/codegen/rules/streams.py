@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from polyir.affine.expr import constant
-from polyir.codegen import arrays
 from polyir.codegen.arrays import CStream
 from polyir.codegen.numbers import CannotEmitError, Scalar, cast
 from polyir.codegen.writer import CWriter, Rule, by_name
@@ -22,7 +21,7 @@ def item_of(stream: Value) -> Type:
 
 def _new_stream(w: CWriter, op: Op) -> None:
     value = op.results[0]
-    stream = arrays.stream_of(w.code.names.fresh(value.name), value.type, w.unit.is_c)
+    stream = w.stream(w.code.names.fresh(value.name), value.type, value)
     assert stream is not None
     w.code.declare(stream.name, stream.declaration())
     w.code.pragmas(w.pragmas.of_stream(stream.name, depth_of(value) * numbers_in(item_of(value))))

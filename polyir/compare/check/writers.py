@@ -48,4 +48,4 @@ def _writer(machine: Machine, array: Memref, indices: list[int], side: str) -> s
         if data is array.data and place == address:
             if any(effect.kind is EffectKind.WRITE for effect in op.effects() or ()):
                 return f"{side} last writes it on line {line_of(op)}"
-    return f"{side} has no scalar store to it"
+    return f"no single store of {side} writes it"

@@ -56,6 +56,7 @@ class Mismatch(NamedTuple):
     first: Term
     second: Term
     symbols: Any
+    loads: tuple[Loaded | None, ...]  # These were the last to be followed in A and in B.
 
 
 class Matcher:
@@ -74,6 +75,7 @@ class Matcher:
         self._assumed: dict[tuple[Site, Site], tuple[Any, int]] = {}
         self._trail: list[tuple[dict[Any, Any], Any, Any]] = []
         self._failures = 0
+        self._loads: list[Loaded | None] = [None, None]
         self.mismatch: Mismatch | None = None
         self.has_widened = self.has_regrouped_floats = False
         self.watched: dict[Term, list[tuple[Term, Goal]]] = {}  # It notes the matches of B's terms.
@@ -191,6 +193,7 @@ class Matcher:
                 moved = pairs.apply_domain(edge)
                 if moved.is_empty() or isinstance(source.term, Undefined):
                     continue
+                self._loads[0] = first.term
                 if isinstance(second.term, Loaded) and not isinstance(source.term, Loaded | Choice):
                     yield from self._followed(source, second, moved)
                 else:
@@ -199,6 +202,7 @@ class Matcher:
             for edge, source in self._sides[1].edges(second.term, second.place):
                 moved = pairs.apply_range(edge)
                 if not moved.is_empty():
+                    self._loads[1] = second.term
                     yield first, source, moved.coalesce()
 
     def _all_equal(self, first: tuple[Term, ...], second: tuple[Term, ...], goal: Goal) -> bool:
@@ -220,7 +224,7 @@ class Matcher:
     def _fail(self, first: Term, second: Term, pairs: Any) -> bool:
         if pairs.is_empty() or self._is_excused(pairs.params()):
             return True
-        self.mismatch = self.mismatch or Mismatch(first, second, pairs.params())
+        self.mismatch = self.mismatch or Mismatch(first, second, pairs.params(), (*self._loads,))
         return False
 
     def _by_algebra(self, first: Term, second: Term, goal: Goal) -> bool:

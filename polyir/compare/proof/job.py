@@ -16,11 +16,12 @@ from polyir.compare.proof.pairing import ModelPair
 from polyir.compare.proof.sides import Side, Site
 from polyir.ir.core import describe_op, line_of
 from polyir.ir.symbols import top_level_ops
+from polyir.ir.traits import LOAD
 from polyir.polyhedral.dataflow import OUT, PARAMETERS, IslSpaces
 from polyir.polyhedral.errors import NotModelledError
 from polyir.polyhedral.extraction import STATUS
 from polyir.polyhedral.modules import module_in_worker
-from polyir.polyhedral.terms import Initial, Term
+from polyir.polyhedral.terms import Initial, Loaded, Term
 from polyir.support.errors import LimitError, UndecidedError
 
 Answer = dict[str, Any]
@@ -28,7 +29,7 @@ _DEPTH: Final = 200_000  # The search recurses along the dataflow, in frames tha
 
 
 def prove_function(
-    texts: list[tuple[str, str | None]], name: str, options: dict[str, Any]
+    texts: list[tuple[str, Any]], name: str, options: dict[str, Any]
 ) -> Answer | None:
     """Return whether a function of two modules is `proved`; or None, to ask for their texts."""
     first, second = [module_in_worker(*each) for each in texts]
@@ -102,7 +103,7 @@ class _Proof:
         return {"proved": True, "regrouped": matcher.has_regrouped_floats}
 
     def _unmatched(self, name: str, mismatch: Mismatch, hazards: Definedness) -> Answer:
-        ours, theirs = _described(mismatch.first, "A"), _described(mismatch.second, "B")
+        ours, theirs = map(_described, (mismatch.first, mismatch.second), mismatch.loads, "AB")
         reason = f"on the way to {name}, {ours} could not be matched with {theirs}"
         return self._failure(reason, mismatch.symbols.subtract(hazards.undefined))
 
@@ -140,8 +141,10 @@ class _Proof:
             return {"proved": False, "reason": "running them on terms does not show it"}
 
 
-def _described(term: Term, side: str) -> str:
+def _described(term: Term, load: Loaded | None, side: str) -> str:
     if isinstance(term, Initial):
+        if load and load.op and load.access.array is term.array and load.op.has(LOAD):
+            return f"the element of {term.array.name} that line {line_of(load.op)} of {side} reads"
         return f"an element of {term.array.name} in {side}"
     if term.op is None:
         return f"memory that {side} has not written"

@@ -15,6 +15,7 @@ from polyir.ir.core import Op
 from polyir.ir.syntax import count
 from polyir.polyhedral.modules import SentModules
 from polyir.support.errors import UndecidedError
+from polyir.text.citations import CitedText
 
 PROOF_SECONDS: Final = 30.0
 _JOB: Final = "polyir.compare.proof.job:prove_function"
@@ -60,12 +61,12 @@ class ProofOptions(NamedTuple):
 
 
 def quickly_proved(
-    names: list[str], texts: list[str], noalias: bool, assume: tuple[str, ...]
+    names: list[str], texts: list[CitedText], noalias: bool, assume: tuple[str, ...]
 ) -> list[str]:
     """Return those functions of two modules that a short proof shows to give the very same bits."""
     modules, proved = SentModules(texts), list[str]()
     options = {"assume": assume, "reassociate": False, "separate": noalias, "runs": False}
-    reading = sum([text.count("\n") for text in texts]) / _LINES_READ_A_SECOND
+    reading = sum([each.text.count("\n") for each in texts]) / _LINES_READ_A_SECOND
     wasted = 0.0
     for name in names:
         start = monotonic()
@@ -85,9 +86,9 @@ def quickly_proved(
 class Prover:
     """Compares two programs, once. `texts` must be what their `roots` were read from."""
 
-    def __init__(self, roots: tuple[Op, Op], texts: list[str], options: ProofOptions) -> None:
+    def __init__(self, roots: tuple[Op, Op], texts: list[CitedText], options: ProofOptions) -> None:
         self._options, self._modules = options, SentModules(texts)
-        lines = sum([text.count("\n") for text in texts])
+        lines = sum([each.text.count("\n") for each in texts])
         self._glance_seconds = _GLANCE_SECONDS + lines / _LINES_A_SECOND
         self._spent: dict[str, float] = {}
         self._tried: dict[str, dict[str, int]] = {}
@@ -137,7 +138,9 @@ class Prover:
                 self._tried[name] = hint
                 # Regrouped floats differ in their bits, which the user has allowed.
                 if difference := self._checker.refute(name, hint, self._options.reassociate):
-                    return f"{name} differs: {difference}"
+                    reason = answer["reason"]
+                    is_telling = " reads" in reason and "last writes" in difference
+                    return f"{name} differs: {difference}" + f"\n{reason}" * is_telling
         return ""
 
     def _assumptions(self, answers: list[dict[str, Any]]) -> list[str]:
@@ -161,17 +164,27 @@ class Prover:
             self._spent[name] = min(monotonic() - start, seconds)
             return answer
         deadline = monotonic() + timeout - self._spent.get(name, 0.0)
-        answer = self._attempt(name, separate, deadline)
-        if not answer["proved"] and not separate and answer.get("may_overlap"):
-            apart = self._attempt(name, True, deadline)
-            arrays = ", ".join(answer["may_overlap"])
-            reason = f"it is proved only if {arrays} do not overlap; --noalias promises that"
-            return {**apart, "proved": False, "reason": reason} if apart["proved"] else apart
-        return answer
+        answer = self._by_relations(name, separate, deadline)
+        if answer["proved"] or separate or not answer.get("may_overlap"):
+            return self._or_by_running(answer, name, separate, deadline)
+        apart = self._or_by_running(self._by_relations(name, True, deadline), name, True, deadline)
+        if not apart["proved"]:
+            return apart
+        # Running on terms is slow, and seldom gets round an overlap, so it has only a glance.
+        answer = self._or_by_running(
+            answer, name, False, min(deadline, monotonic() + self._glance_seconds)
+        )
+        arrays = ", ".join(apart["may_overlap"])
+        reason = f"it is proved only if {arrays} do not overlap; --noalias promises that"
+        return answer if answer["proved"] else {**apart, "proved": False, "reason": reason}
 
-    def _attempt(self, name: str, separate: bool, deadline: float) -> dict[str, Any]:
+    def _by_relations(self, name: str, separate: bool, deadline: float) -> dict[str, Any]:
         now = monotonic()
-        first = self._job(name, separate, False, now + _RELATIONAL_SHARE * (deadline - now))
+        return self._job(name, separate, False, now + _RELATIONAL_SHARE * (deadline - now))
+
+    def _or_by_running(
+        self, first: dict[str, Any], name: str, separate: bool, deadline: float
+    ) -> dict[str, Any]:
         if first["proved"] or not first["is_modelled"]:
             return first
         second = self._job(name, separate, True, deadline)

@@ -14,6 +14,8 @@ from polyir.dialects.directives.loops import (
     warn_unhonoured,
 )
 from polyir.dialects.directives.partitions import PARTITION
+from polyir.dialects.directives.signatures import SIGNATURE
+from polyir.dialects.directives.storage import INTERFACE, STORAGE
 from polyir.dialects.func.ops import argument_attributes, signature_of
 from polyir.dialects.hcl.handles import directive_kind
 from polyir.ir.core import Op
@@ -22,9 +24,10 @@ from polyir.ir.types import MEMREF
 
 # These are keys, as `setting_key` gives them.
 _INTERVALS: Final = {"pipelineii", "targetii", "targetinterval"}
-_SHARED: Final = _INTERVALS | {"pipeline", "dataflow"}
-_ON_LOOPS: Final = _SHARED | {"unroll", "flatten", "rewind", "loopdirective"}
+_SHARED: Final = _INTERVALS | {"pipeline", "nopipeline", "dataflow"}
+_ON_LOOPS: Final = _SHARED | {"unroll", "flatten", "noflatten", "rewind", "loopdirective"}
 _ON_FUNCTIONS: Final = _SHARED | {"inline", "noinline", "islegal", "funcdirective"}
+_FROM_C: Final = {"signature", "structs", "externc"}
 _WITHOUT_PRAGMA: Final = {
     "aggregate", "allocation", "arraypartition", "arrayreshape", "bindop", "bindstorage", "bundle",
     "dependence", "interface", "loopflatten", "loopmerge", "looptripcount", "partition",
@@ -65,7 +68,9 @@ def warn_of_ignored(function: Op, directives: FunctionDirectives) -> None:
         for index, type_ in enumerate(types):
             names = [*argument_attributes(function, index, side)]
             if side == "arg" and type_.kind == MEMREF and function.body() is not None:
-                names = [name for name in names if name != PARTITION]
+                names = [name for name in names if name not in (PARTITION, STORAGE)]
+            if side == "arg" and SIGNATURE in function.attributes:
+                names = [name for name in names if name != INTERFACE]
             place = f" of {'argument' if side == 'arg' else 'result'} {index}"
             _warn_of(function, filter(_is_directive, names), place)
 
@@ -94,10 +99,11 @@ def _check_attributes(op: Op, directives: FunctionDirectives) -> None:
         honoured = _ON_LOOPS
     elif op.has(FUNCTION_LIKE | ISOLATED):
         honoured = _ON_FUNCTIONS if op.body() is not None else honoured
+        honoured = honoured | _FROM_C | {"interface"} if SIGNATURE in op.attributes else honoured
     elif directive_kind(op) == "pipeline":
         honoured = {"rewind"}
     elif any(result.type.kind == MEMREF for result in op.results):
-        names = [name for name in names if name != PARTITION]
+        names = [name for name in names if name not in (PARTITION, STORAGE)]
         depth = op.attributes.get("depth")  # ScaleHLS's buffers have this many copies.
         names += ["depth"] if depth is not None and depth.value != 1 else []
     _warn_of(op, [name for name in names if setting_key(name) not in honoured])

@@ -21,6 +21,7 @@ from polyir.dialects.hcl.handles import directive_kind, handle_names, restructur
 from polyir.ir.attributes import UNIT, Attribute, integer_attribute, string_attribute
 from polyir.ir.core import Op
 from polyir.ir.nesting import enclosing
+from polyir.ir.source import Location
 from polyir.ir.traits import CALL, FUNCTION_LIKE, OPAQUE_OP
 from polyir.ir.types import I1, I32, stream_in
 from polyir.support.errors import DirectiveWarning
@@ -35,14 +36,14 @@ class AttributeRole(Enum):
 
     NAME = ("loop_name", "affine_opt_label")
     NEST_NAME = ("op_name", "stage_name")
-    ESTIMATE = ("timing", "loop_info", "resource", "latency", "trip_count", "no_touch")
+    ESTIMATE = ("timing", "loop_info", "resource", "latency", "trip_count", "trips", "no_touch")
     PROPERTY = ("point", "point_loop", "llvm_loop")
     ORDER_CLAIM = ("parallel", "parallelizable", "reduction")
     DISTANCE_CLAIM = ("dependence",)
     UNROLL_REQUEST = ("unroll",)
     REQUEST = (
         "loop_directive", "pipeline", "pipeline_ii", "pipeline_II", "target_ii", "targetII",
-        "flatten", "rewind", "dataflow",
+        "flatten", "rewind", "dataflow", "no_pipeline", "no_flatten",
     )  # fmt: skip
     UNKNOWN = ()
 
@@ -116,6 +117,20 @@ def settings_of(op: Op) -> dict[str, object]:
                 attribute.text if value is None and attribute != UNIT else value
             )
     return settings
+
+
+def switched_off(op: Op, what: str) -> bool:
+    """Return whether a loop or a function forbids the HLS tool to "pipeline" or "flatten" it."""
+    return f"hls.no_{what}" in op.attributes
+
+
+def stated_trips(loop: Op) -> tuple[int, int] | None:
+    """Return how often its author says that a loop runs: at least, and at most."""
+    given = loop.attributes["hls.trips"].value if "hls.trips" in loop.attributes else None
+    ends = [each.value for each in given] if isinstance(given, list) else []
+    if len(ends) == 2 and isinstance(ends[0], int) and isinstance(ends[1], int):
+        return ends[0], ends[1]
+    return None
 
 
 def setting_key(name: str) -> str:
@@ -238,5 +253,10 @@ class FunctionDirectives:
 
 def warn_unhonoured(op: Op, message: str) -> None:
     """Warn, at the line of `op`, that a directive cannot be honoured."""
-    filename, line, _ = op.location().place()
+    warn_at(op.location(), message)
+
+
+def warn_at(location: Location, message: str) -> None:
+    """Warn, at a place in the user's file, that a directive cannot be honoured."""
+    filename, line, _ = location.place()
     warnings.warn_explicit(message, DirectiveWarning, filename, line)

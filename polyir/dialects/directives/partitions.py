@@ -12,13 +12,12 @@ from typing import Final, NamedTuple
 
 from polyir.affine.expr import FLOORDIV, MOD, ZERO, Expr, combine, constant
 from polyir.dialects.directives.loops import warn_unhonoured
-from polyir.dialects.func.build import set_argument_attribute
-from polyir.dialects.func.ops import argument_attributes
+from polyir.dialects.func.build import annotate, annotation
 from polyir.dialects.hcl.handles import directive_kind
 from polyir.ir.attributes import Attribute, string_attribute
 from polyir.ir.core import Op, Value
 from polyir.ir.editing.rewriter import Rewriter
-from polyir.ir.traits import FUNCTION_LIKE, OPAQUE_OP
+from polyir.ir.traits import OPAQUE_OP
 from polyir.ir.types import Layout, Type
 from polyir.support.errors import SetError
 
@@ -105,13 +104,8 @@ def partition_requests(value: Value) -> list[tuple[Op, Partition]]:
 
 
 def _partition_in_attribute(value: Value) -> Partition | None:
-    owner = value.op or value.parent_op()
-    if owner is None:
-        return None
-    given = None if value.op is None else owner.attributes.get(PARTITION)
-    if owner.has(FUNCTION_LIKE) and value.block is not None and value.block is owner.body():
-        given = argument_attributes(owner, value.block.arguments.index(value)).get(PARTITION)
-    return None if given is None else read_attribute(given, owner, value)
+    owner, given = value.op or value.parent_op(), annotation(value, PARTITION)
+    return None if given is None or owner is None else read_attribute(given, owner, value)
 
 
 def read_attribute(given: Attribute, owner: Op, array: Value) -> Partition:
@@ -177,12 +171,7 @@ def _partition_by_op(op: Op, rank: int) -> Partition | None:
 
 def set_partition(rewriter: Rewriter, array: Value, partition: Partition) -> None:
     """Write the partition of a function's argument, or of the result of an op."""
-    attribute, owner = string_attribute(partition_text(partition)), array.parent_op()
-    if array.op is not None:
-        rewriter.set_attribute(array.op, PARTITION, attribute)
-    elif owner is not None:
-        index = owner.entry().arguments.index(array)
-        set_argument_attribute(rewriter, owner, index, PARTITION, attribute)
+    annotate(rewriter, array, PARTITION, string_attribute(partition_text(partition)))
 
 
 def partition_text(partition: Partition) -> str:

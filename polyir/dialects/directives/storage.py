@@ -5,6 +5,9 @@
 | `#hls.mem<uram_t2p>`, or its number from 4 to 12 | ScaleHLS |
 | `34`: 16 times the resource's number, plus the ports' | Allo |
 | `"stream:4;S"` | Allo and HeteroCL |
+
+What polyir imports keeps its types plain. It has `hls.storage = "ram_2p_bram"` on an array, and
+`hls.interface = "mode=m_axi bundle=a"` on a port or, for the block's own, on the function.
 """
 
 from __future__ import annotations
@@ -12,9 +15,14 @@ from __future__ import annotations
 import re
 from typing import Final, NamedTuple
 
+from polyir.dialects.func.build import annotation
+from polyir.ir.attributes import Attribute, string_attribute
 from polyir.ir.core import Op, Value
 from polyir.ir.types import MEMREF, Type, is_queue
 
+STORAGE: Final = "hls.storage"
+INTERFACE: Final = "hls.interface"
+_OPTIONS: Final = re.compile(r"\w+(=\w+)?( \w+(=\w+)?)*|", re.ASCII)
 _NAMED: Final = re.compile(r"#\w+(?:\.mem\w*<|<mem\w*\s)\s*(\w+)\s*>")
 _ON_CHIP: Final = re.compile(r"(lutram|bram|uram)_(1p|2p|s2p|t2p)")
 _STREAM: Final = re.compile(r'"stream:(\d{1,9})(?:;[^"]*)?"')
@@ -69,6 +77,37 @@ def read_storage(space: str, is_scalehls: bool) -> Storage | None:
     if name == "dram":
         return Storage("dram")
     return Storage() if not space or name == "unknown" else None
+
+
+def _named_storage(name: str) -> Storage | None:
+    """Read Vitis's name for a memory: its ports, and perhaps its resource."""
+    ports, _, resource = name.rpartition("_")
+    if resource not in _ALLO_RESOURCES.values():
+        ports, resource = name.removesuffix("_auto"), ""
+    return Storage(resource, ports) if ports and ports in _ALLO_PORTS else None
+
+
+def storage_attribute(name: str) -> Attribute | None:
+    """Return the attribute for a memory such as "ram_2p_bram", or None if there is no such."""
+    return None if _named_storage(name) is None else string_attribute(name)
+
+
+def stated_storage(memref: Value) -> Storage | None:
+    """Return what an array's own attribute asks for, if it has one that can be read."""
+    given = annotation(memref, STORAGE)
+    return None if given is None else _named_storage(str(given.value))
+
+
+def interface_attribute(options: dict[str, str]) -> Attribute | None:
+    """Return the attribute for the options of an interface, unless one is no plain word."""
+    text = " ".join([f"{key}={value}" if value else key for key, value in options.items()])
+    return string_attribute(text) if _OPTIONS.fullmatch(text) else None
+
+
+def interface_options(given: Attribute | None) -> str | None:
+    """Return the options in such an attribute, if they are plain words."""
+    text = None if given is None else given.value
+    return text if isinstance(text, str) and _OPTIONS.fullmatch(text) else None
 
 
 def is_plain_memory(memref: Value) -> bool:

@@ -7,13 +7,15 @@ from polyir.ir.attributes import (
     Attribute,
     array_attribute,
     dictionary_attribute,
+    string_attribute,
     symbol_attribute,
     type_attribute,
 )
 from polyir.ir.core import Op, Value
 from polyir.ir.editing.builder import OpBuilder
 from polyir.ir.editing.rewriter import Rewriter
-from polyir.ir.types import Type
+from polyir.ir.traits import FUNCTION_LIKE
+from polyir.ir.types import Type, function_type
 
 
 def function(builder: OpBuilder, symbol: str, signature: Type) -> Op:
@@ -21,6 +23,13 @@ def function(builder: OpBuilder, symbol: str, signature: Type) -> Op:
     attributes = {"sym_name": symbol_attribute(symbol), "function_type": type_attribute(signature)}
     arguments = [Value("%arg", type_) for type_ in signature.inputs]
     return builder.create(FUNC, (), (), attributes, regions=(arguments,))
+
+
+def declaration(builder: OpBuilder, symbol: str, signature: Type) -> Op:
+    """Insert a `func.func` without a body."""
+    attributes = {"sym_name": symbol_attribute(symbol), "function_type": type_attribute(signature)}
+    attributes["sym_visibility"] = string_attribute("private")
+    return builder.create(FUNC, (), (), attributes, regions=(None,))
 
 
 def call(builder: OpBuilder, symbol: str, values: tuple[Value, ...], types: tuple[Type, ...]) -> Op:
@@ -41,3 +50,30 @@ def set_argument_attribute(
     listed[index] = listed[index] | {name: attribute}
     entries = [dictionary_attribute(each) for each in listed]
     rewriter.set_attribute(function, "arg_attrs", array_attribute(entries))
+
+
+def annotate(rewriter: Rewriter, value: Value, name: str, attribute: Attribute) -> None:
+    """Set an attribute of a function's argument, or else of the op that gives a value."""
+    if value.op is not None:
+        rewriter.set_attribute(value.op, name, attribute)
+    elif (owner := value.parent_op()) is not None:
+        index = owner.entry().arguments.index(value)
+        set_argument_attribute(rewriter, owner, index, name, attribute)
+
+
+def annotation(value: Value, name: str) -> Attribute | None:
+    """Return an attribute that `annotate` has set."""
+    owner = value.parent_op()
+    if value.op is not None or owner is None:
+        return None if value.op is None else value.op.attributes.get(name)
+    if not owner.has(FUNCTION_LIKE) or value.block is not owner.body():
+        return None
+    return argument_attributes(owner, owner.entry().arguments.index(value)).get(name)
+
+
+def set_argument_types(rewriter: Rewriter, function: Op) -> None:
+    """Give a function the type that the arguments of its body now have."""
+    inputs, old = tuple([each.type for each in function.entry().arguments]), signature_of(function)
+    if inputs != old.inputs:
+        key = "function_type" if "function_type" in function.attributes else "type"
+        rewriter.set_attribute(function, key, type_attribute(function_type(inputs, old.outputs)))

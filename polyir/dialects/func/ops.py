@@ -60,9 +60,12 @@ def argument_attributes(function: Op, index: int, side: str = "arg") -> dict[str
     return {}
 
 
+NOALIAS: Final = "llvm.noalias"
+
+
 def is_noalias(function: Op, index: int) -> bool:
     """Return whether an argument is marked `llvm.noalias`."""
-    mark = argument_attributes(function, index).get("llvm.noalias")
+    mark = argument_attributes(function, index).get(NOALIAS)
     return mark is not None and mark.value != 0
 
 

@@ -18,11 +18,16 @@ def _named_for_version(op: Op) -> Op:
     return op
 
 
-def alloca(builder: OpBuilder, type_: Type, extra: dict[str, Attribute], name: str) -> Value:
-    """Insert a `memref.alloca` of a static shape."""
-    return _named_for_version(builder.create(ops.MEMREF_ALLOCA, (), (type_,), extra, name)).results[
-        0
-    ]
+def alloca(
+    builder: OpBuilder,
+    type_: Type,
+    extra: dict[str, Attribute],
+    name: str,
+    sizes: tuple[Value, ...] = (),
+) -> Value:
+    """Insert a `memref.alloca`. `sizes` are those that its type leaves open."""
+    made = builder.create(ops.MEMREF_ALLOCA, sizes, (type_,), extra, name)
+    return _named_for_version(made).results[0]
 
 
 def like(builder: OpBuilder, model: Op, type_: Type) -> Op:
@@ -57,12 +62,20 @@ def cast(builder: OpBuilder, source: Value, type_: Type, name: str) -> Value:
 
 def table_attributes(type_: Type, contents: Attribute) -> dict[str, Attribute]:
     """Return the attributes of a private constant global, apart from its name."""
-    return {
-        "sym_visibility": string_attribute("private"),
-        "constant": UNIT,
+    return global_attributes(type_, contents, True, True)
+
+
+def global_attributes(
+    type_: Type, contents: Attribute | None, is_private: bool, is_constant: bool
+) -> dict[str, Attribute]:
+    """Return a global's attributes but its name. Without `contents`, another file defines it."""
+    given = {
+        "sym_visibility": string_attribute("private") if is_private else None,
+        "constant": UNIT if is_constant else None,
         "type": Attribute(type_.key, type_),
         "initial_value": contents,
     }
+    return {name: each for name, each in given.items() if each is not None}
 
 
 def global_(builder: OpBuilder, symbol: str, attributes: dict[str, Attribute]) -> Op:

@@ -350,6 +350,15 @@ SCF_FOR: Final = OpDefinition(
     attribute_names=("unsignedCmp",),
     terminator=SCF_YIELD,
 )
+SCF_WHILE: Final = OpDefinition(
+    "scf.while",
+    NO_EFFECTS | MAY_DIVERGE | WHILE_LOOP,
+    parse=_parse_while,
+    print=_print_while,
+    verify=_verify_while,
+    evaluate=evaluation.evaluate_while,
+    terminator=SCF_YIELD,
+)
 
 DEFINITIONS: Final[list[OpDefinition]] = [
     SCF_YIELD,
@@ -358,15 +367,7 @@ DEFINITIONS: Final[list[OpDefinition]] = [
     SCF_FOR,
     _REDUCE_RETURN,
     *FORALL,
-    OpDefinition(
-        "scf.while",
-        NO_EFFECTS | MAY_DIVERGE | WHILE_LOOP,
-        parse=_parse_while,
-        print=_print_while,
-        verify=_verify_while,
-        evaluate=evaluation.evaluate_while,
-        terminator=SCF_YIELD,
-    ),
+    SCF_WHILE,
     OpDefinition(
         "scf.execute_region",
         NO_EFFECTS | MAY_DIVERGE | RUNS_ONCE,

@@ -17,10 +17,8 @@ from polyir.frontend.ranges import SIZE, hull
 from polyir.frontend.types import Kind, index
 from polyir.frontend.values import AffineForm, Extremum, TypedMemref, TypedValue, is_number
 from polyir.ir.attributes import string_attribute
-from polyir.ir.core import Application, LoopRoles, Op, Value
+from polyir.ir.core import Application, LoopRoles, Value
 from polyir.ir.types import INDEX
-from polyir.ir.verify import text_of
-from polyir.support.names import NameTable
 
 Carried = dict[str, TypedValue]  # This holds the loop-carried variables, by their Python names.
 
@@ -116,13 +114,3 @@ def fill(out: TypedBuilder, array: TypedMemref, initial: Any, subscripts: list[A
     else:
         loop = RangeLoop(out, f"{array.value.name[1:]}_init{axis}", [array.type.shape[axis]])
         loop.build({}, lambda _: fill(out, array, initial, [*subscripts, loop.current()]))
-
-
-def make_loop_names_unique(function: Op) -> None:
-    """Rename each loop that has an earlier one's name: `i` is followed by `i_1` and `i_2`."""
-    names = {op: text_of(op, "loop_name") for op in function.walk() if op.definition.loop}
-    table, seen = NameTable(names.values()), set()
-    for op, name in names.items():
-        if name in seen:
-            op.set_attribute("loop_name", string_attribute(table.fresh(name)))
-        seen.add(name)

@@ -16,10 +16,11 @@ import numpy as np
 
 from polyir.frontend.builder import TypedBuilder
 from polyir.frontend.errors import KernelWarning, TranslationError
+from polyir.frontend.linking import make_loop_names_unique
 from polyir.frontend.promotion import named_type
 from polyir.frontend.python.carrying import carried_variables
 from polyir.frontend.python.expressions import SIGNS, Expressions, Function, Unavailable, table_of
-from polyir.frontend.python.loops import Carried, RangeLoop, fill, make_loop_names_unique
+from polyir.frontend.python.loops import Carried, RangeLoop, fill
 from polyir.frontend.python.source import FunctionSource, as_type, unpacked
 from polyir.frontend.ranges import Knowledge
 from polyir.frontend.types import ArrayType, ScalarType, float64

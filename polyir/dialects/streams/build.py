@@ -1,0 +1,40 @@
+"""Typed constructors for Stream-HLS's ops on streams, and on arrays of them."""
+
+from __future__ import annotations
+
+from polyir.dialects.streams.stream_hls import DEFINITIONS
+from polyir.ir.attributes import Attribute, identity_map
+from polyir.ir.core import Op, OpDefinition, Value
+from polyir.ir.editing.builder import OpBuilder
+from polyir.ir.types import Type, stream_in
+
+
+def _record(stream: Type, ending: str) -> OpDefinition:
+    name = ("dataflow.stream" if stream.shape is None else "dataflow.aofs") + ending
+    return next(each for each in DEFINITIONS if each.name == name)
+
+
+def _subscript(indices: tuple[Value, ...]) -> dict[str, Attribute]:
+    return {"map": identity_map(len(indices))} if indices else {}
+
+
+def new(builder: OpBuilder, type_: Type, extra: dict[str, Attribute], name: str) -> Value:
+    """Insert the op that makes a stream, or an array of them."""
+    return builder.value(_record(type_, ""), (), type_, extra, name)
+
+
+def read(
+    builder: OpBuilder, stream: Value, indices: tuple[Value, ...], extra: dict[str, Attribute]
+) -> Op:
+    """Insert the op that takes an item out of a stream, or out of the one at `indices`."""
+    found = stream_in(stream.type)
+    assert found is not None
+    assert found.item is not None
+    operands, attributes = (stream, *indices), extra | _subscript(indices)
+    return builder.create(_record(stream.type, "_read"), operands, (found.item,), attributes)
+
+
+def write(builder: OpBuilder, stream: Value, indices: tuple[Value, ...], item: Value) -> Op:
+    """Insert the op that puts an item into a stream, or into the one at `indices`."""
+    operands = (stream, item, *indices)
+    return builder.create(_record(stream.type, "_write"), operands, (), _subscript(indices))

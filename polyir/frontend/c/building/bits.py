@@ -1,0 +1,225 @@
+"""The arithmetic of `ap_int` and `ap_fixed`, whose results never overflow, and their bit ranges."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from polyir.dialects.directives.c_types import CFormat
+from polyir.frontend.arithmetic import shift, widened
+from polyir.frontend.builder import bits_of
+from polyir.frontend.c.building import arithmetic
+from polyir.frontend.c.building.arithmetic import CBuilder, exact_flags, known
+from polyir.frontend.c.building.places import BitSlice
+from polyir.frontend.errors import TranslationError
+from polyir.frontend.promotion import BOOL, covering
+from polyir.frontend.ranges import span_of
+from polyir.frontend.types import Kind, ScalarType, float64
+from polyir.frontend.values import TypedValue
+
+_EXACT = {"+": "addi", "-": "subi", "*": "muli"}
+_INT_WIDTH = 32
+_MIXED_DIVISION = "Xilinx's headers do not divide a negative and an unsigned number exactly"
+
+
+def unsigned(width: int) -> ScalarType:
+    """Return the type of so many plain bits."""
+    return ScalarType(Kind.INT, width, False)
+
+
+def whole_part(type_: ScalarType) -> ScalarType:
+    """Return the type of the bits before the point."""
+    return ScalarType(Kind.INT, max(type_.width - type_.fraction, 1), type_.signed)
+
+
+def reinterpreted(out: CBuilder, value: TypedValue, type_: ScalarType) -> TypedValue:
+    """Return the same bits under another type, which must have their width."""
+    if value.type.width != type_.width:
+        raise TranslationError(
+            f"this takes a number of {value.type.width} bits for one of {type_.width}"
+        )
+    if (value.type.kind == Kind.FLOAT) != (type_.kind == Kind.FLOAT):
+        return out.op("bitcast", type_, value)
+    return value if value.type == type_ else value.viewed_as(type_)
+
+
+def _plain(value: TypedValue) -> TypedValue:
+    return value.viewed_as(unsigned(value.type.width))
+
+
+def _by(out: CBuilder, name: str, value: TypedValue, amount: TypedValue) -> TypedValue:
+    return out.op(name, value.type, value, out.convert(amount, value.type))
+
+
+def reversed_bits(out: CBuilder, value: TypedValue) -> TypedValue:
+    """Return the bits of a number in the opposite order."""
+    type_, value = unsigned(value.type.width), _plain(value)
+    total = out.convert(0, type_)
+    for position in range(type_.width):
+        bit = out.op("andi", type_, out.op("shrui", type_, value, position), 1)
+        total = out.op("ori", type_, total, out.op("shli", type_, bit, type_.width - 1 - position))
+    return total
+
+
+def extracted(out: CBuilder, whole: TypedValue, part: BitSlice) -> TypedValue:
+    """Return some bits of a number, as an unsigned one."""
+    found = out.convert(_by(out, "shrui", _plain(whole), part.low), unsigned(part.length))
+    return reversed_bits(out, found) if part.is_reversed else found
+
+
+def inserted(out: CBuilder, whole: TypedValue, part: BitSlice, value: TypedValue) -> TypedValue:
+    """Return a number with some of its bits replaced."""
+    type_ = unsigned(whole.type.width)
+    value = out.convert(reversed_bits(out, value) if part.is_reversed else value, type_)
+    mask = _by(out, "shli", out.convert((1 << part.length) - 1, type_), part.low)
+    kept = out.op("andi", type_, _plain(whole), out.op("xori", type_, mask, -1))
+    return out.op("ori", type_, kept, _by(out, "shli", value, part.low))
+
+
+def joined(out: CBuilder, high: TypedValue, low: TypedValue) -> TypedValue:
+    """Return the bits of two numbers, side by side."""
+    type_ = unsigned(high.type.width + low.type.width)
+    shifted = out.op("shli", type_, out.convert(_plain(high), type_), low.type.width)
+    return out.op("ori", type_, shifted, out.convert(_plain(low), type_))
+
+
+def _both(left: TypedValue, right: TypedValue) -> ScalarType:
+    is_fixed = Kind.FIXED in (left.type.kind, right.type.kind)
+    return covering(left.type, right.type, Kind.FIXED if is_fixed else Kind.INT)
+
+
+def binary(out: CBuilder, sign: str, left: TypedValue, right: TypedValue) -> TypedValue:
+    """Return `left sign right`, in a type that holds it. A quotient keeps the left's fraction."""
+    if sign in ("<<", ">>"):
+        return _shifted(out, sign, left, right)
+    for type_ in [each.type for each in (left, right) if each.type.kind == Kind.FLOAT]:
+        return arithmetic.binary(out, sign, out.convert(left, type_), out.convert(right, type_))
+    type_ = _both(left, right)
+    if sign == "*":
+        fraction = left.type.fraction + right.type.fraction
+        type_ = replace(type_, width=left.type.width + right.type.width, fraction=fraction)
+        operands = [widened(out, each, type_) for each in (left, right)]
+        return out.op("muli", type_, *operands, flags=exact_flags(type_))
+    if sign in _EXACT:
+        type_ = replace(type_, width=type_.width + 1, signed=type_.signed or sign == "-")
+        operands = [out.convert(each, type_) for each in (left, right)]
+        return out.op(_EXACT[sign], type_, *operands, flags=exact_flags(type_))
+    if sign in ("/", "%"):
+        width = max(left.type.width + right.type.fraction, right.type.width) + type_.signed
+        type_ = replace(type_, width=width, fraction=left.type.fraction)
+        scaled = replace(type_, fraction=type_.fraction + right.type.fraction)
+        operands = [out.convert(left, scaled), widened(out, right, type_)]
+        plain, other = (right, left) if left.type.signed else (left, right)
+        if type_.kind == Kind.INT and other.type.signed and not plain.type.signed:
+            if plain.type.width > other.type.width or (sign == "%" and other is right):
+                out.require(out.test("sge", other, 0), _MIXED_DIVISION)
+        return arithmetic.binary(out, sign, *[each.viewed_as(type_) for each in operands])
+    return arithmetic.binary(out, sign, out.convert(left, type_), out.convert(right, type_))
+
+
+def _shifted(out: CBuilder, sign: str, value: TypedValue, amount: TypedValue) -> TypedValue:
+    """A shift keeps its type. By a negative amount, it goes the other way."""
+    if amount.type.kind in (Kind.FLOAT, Kind.FIXED):
+        raise TranslationError("polyir shifts only by an integer")
+    opposite, width = {"<<": ">>", ">>": "<<"}[sign], value.type.width
+    if (count := known(amount)) is not None:
+        return shift(out, sign if count >= 0 else opposite, value, abs(count))
+    wide = replace(bits_of(value.type), width=max(width, amount.type.width, 2))
+    whole, count = (
+        out.convert(value.viewed_as(bits_of(value.type)), wide),
+        out.convert(amount, wide),
+    )
+    result = shift(out, sign, whole, count)
+    if amount.type.signed:
+        back = shift(out, opposite, whole, out.op("subi", wide, 0, count))
+        result = out.op("select", wide, out.test("slt", amount, 0), back, result)
+    return out.convert(result, bits_of(value.type)).viewed_as(value.type)
+
+
+def compare(out: CBuilder, sign: str, left: TypedValue, right: TypedValue) -> TypedValue:
+    """Return `left sign right`. As in C, a wide unsigned number makes the other one unsigned."""
+    if Kind.FLOAT in (left.type.kind, right.type.kind):
+        return arithmetic.compare(
+            out, sign, out.convert(left, float64), out.convert(right, float64)
+        )
+    type_ = _both(left, right)
+    if left.type.signed != right.type.signed:
+        plain = right.type if left.type.signed else left.type
+        width = max(each.type.width - each.type.fraction for each in (left, right)) + type_.fraction
+        if width >= _INT_WIDTH and plain.width - plain.fraction + type_.fraction == width:
+            type_ = replace(type_, signed=False, width=width + (sign not in ("==", "!=")))
+    return arithmetic.compare(out, sign, out.convert(left, type_), out.convert(right, type_))
+
+
+def assigned(out: CBuilder, value: TypedValue, type_: ScalarType, how: CFormat) -> TypedValue:
+    """Convert as an assignment does, which for `ap_fixed` may round and saturate."""
+    source = value.type
+    if type_.kind == Kind.INT and source.signed and source.fraction >= source.width:
+        # Without a bit before the point, Xilinx's headers round down.
+        value = _rounded(out, value, 0, "AP_TRN")
+    if (how.rounding, how.overflow) == ("AP_TRN", "AP_WRAP"):
+        return out.convert(value, type_)
+    if value.type.kind == Kind.FLOAT:
+        value = _from_float(out, value, type_, how.overflow != "AP_WRAP")
+    value = _rounded(out, value, type_.fraction, how.rounding)
+    if how.overflow == "AP_WRAP":
+        return out.convert(value, type_)
+    wide = covering(value.type, type_)
+    value, (least, most) = (
+        out.convert(value, wide).viewed_as(bits_of(wide)),
+        span_of(bits_of(type_)),
+    )
+    least += how.overflow == "AP_SAT_SYM" and type_.signed
+    ending = "si" if wide.signed else "ui"
+    held = out.op(
+        "min" + ending, value.type, out.op("max" + ending, value.type, value, least), most
+    )
+    if how.overflow == "AP_SAT_ZERO":
+        held = out.op("select", value.type, out.test("eq", held, value), value, 0)
+    return out.convert(held, bits_of(type_)).viewed_as(type_)
+
+
+def _from_float(out: CBuilder, value: TypedValue, type_: ScalarType, is_capped: bool) -> TypedValue:
+    """Return a fixed-point number that rounds as the float does: its last bit tells of the rest."""
+    value = out.op("mulf", float64, out.convert(value, float64), 2.0 ** (type_.fraction + 1))
+    if is_capped:
+        for name, sign in (("maxnumf", -1), ("minnumf", 1)):
+            value = out.op(name, float64, value, sign * 2.0 ** (type_.width + 2))
+    whole = out.op("math.floor", float64, value)
+    wide = ScalarType(Kind.FIXED, max(type_.width + 5, 64), True, type_.fraction + 2)
+    halves = out.op("shli", bits_of(wide), out.op("fptosi", bits_of(wide), whole), 1)
+    rest = out.convert(out.test("une", whole, value), bits_of(wide))
+    return out.op("ori", bits_of(wide), halves, rest).viewed_as(wide)
+
+
+def _rounded(out: CBuilder, value: TypedValue, fraction: int, mode: str) -> TypedValue:
+    """Add just so much that cutting off the low bits rounds as the mode says."""
+    cut = value.type.fraction - fraction
+    if cut <= 0:
+        return value
+    wide = ScalarType(Kind.INT, max(value.type.width, cut) + 2)
+    number, half = out.convert(value.viewed_as(bits_of(value.type)), wide), 1 << cut - 1
+    if mode == "AP_RND_CONV":
+        is_odd = out.op("andi", wide, out.op("shrsi", wide, number, cut), 1)
+        bias = out.op("addi", wide, is_odd, half - 1)
+    else:
+        if_negative, otherwise = {
+            "AP_TRN": (0, 0),
+            "AP_TRN_ZERO": (2 * half - 1, 0),
+            "AP_RND": (half, half),
+            "AP_RND_ZERO": (half, half - 1),
+            "AP_RND_MIN_INF": (half - 1, half - 1),
+            "AP_RND_INF": (half - 1, half),
+        }[mode]
+        bias = out.op("select", wide, out.test("slt", number, 0), if_negative, otherwise)
+    result = out.op("shrsi", wide, out.op("addi", wide, number, bias), cut)
+    return result.viewed_as(ScalarType(Kind.FIXED, wide.width, True, fraction))
+
+
+def reduced(out: CBuilder, name: str, value: TypedValue) -> TypedValue:
+    """Return the `and`, `or`, `xor`, `nand`, `nor` or `xnor` of all the bits of a number."""
+    value = _plain(value)
+    if name in ("xor", "xnor"):
+        found = out.convert(out.op("math.ctpop", value.type, value), unsigned(1)).viewed_as(BOOL)
+    else:
+        found = out.test("eq", value, -1) if name.endswith("and") else out.test("ne", value, 0)
+    return out.negated(found) if name in ("nand", "nor", "xnor") else found
