@@ -5,6 +5,7 @@ import pytest
 
 import polyir
 from polyir.hls.fuzzing.c_trial import try_c
+from polyir.support.errors import DirectiveWarning
 from support.c_files import imported, outputs, refusal
 from support.outside import mlir_opt, need
 
@@ -82,6 +83,15 @@ IN_C = {
         " out[2] = fib(2 * n);",
         [10, 60, 55],
     ),
+    "things of one name": (
+        "int c = 7; static int a(void) { static int c = 1; return c++; }"
+        " static int b(void) { static int c = 10; return c++; }"
+        " typedef char S; struct S { int x; };",
+        "out[0] = a(); out[1] = b(); out[2] = a(); { static int c = 20; out[3] = c; } out[4] = c;"
+        " struct S s[1] = {{300}}; S t[2] = {1}; out[5] = s[0].x + sizeof t;"
+        " int r[3] = {[0 ... 2] = n++}; out[6] = r[2] + n;",
+        [1, 10, 2, 20, 7, 302, 11],
+    ),
 }  # fmt: skip
 IN_CPP = {
     "references and templates": (
@@ -122,6 +132,23 @@ IN_CPP = {
         " out[2] = got.a + got.b[1];"
         " out[3] = hls::sqrt(n * 5.0f);",
         [5, 15, 6, 5],
+    ),
+    "calls that refer to objects": (
+        "struct A { int x; void operator+=(int k) { x += k; } }; typedef A &R; R id(A &a)"
+        " { return a; } const int &at(const int *a) { return a[1]; } typedef char T;"
+        " int size(int k = sizeof(T[3])) { return k; } template <int K> struct M { enum { V = K };"
+        " };",
+        "int a[2] = {1, 2}; const int &r = at(a); a[1] = n; out[0] = r; A s[2] = {{1}, {2}};"
+        " id(s[0]).x = 3; int i = 0; s[i] += (i = 1); out[1] = s[0].x; out[2] = s[1].x;"
+        " typedef int T; T z = 0; out[3] = size() + z; out[4] = M<3>::V + M<4>::V;",
+        [5, 3, 3, 3, 7],
+    ),
+    "ranges of bits": (
+        "void fill(ap_uint<8> *w) { for (int i = 0; i < 2; i++) w->range(4 * i + 3, 4 * i) = 3; }",
+        "ap_uint<8> x = 0, one, all[2], own[2]; auto low = x.range(3, 0); auto bit = x[2]; low = n;"
+        " out[0] = x + bit; out[1] = n ? x(2, 1) : x(7, 6); out[2] = ~x(3, 0); fill(&one);"
+        " fill(all + 1); own[1](3, 0) = 1; own[1](7, 4) = 2; out[3] = one + all[1] + own[1];",
+        [6, 2, -6, 0x87],
     ),
 }  # fmt: skip
 
@@ -192,6 +219,10 @@ REFUSED = {
     "int *rows[2];": "cannot keep",
     "int *p; { int t[2]; p = t; } *p = 0;": "has ended",
     "switch (n) { case 0: if (*a) { case 1: n++; } }": "case within",
+    "struct { int x, y; } p = {0}; struct { int y, x; } q; memcpy(&q, &p, 8);": "same members",
+    "typedef char size_t; size_t t[2];": "rename one",
+    "int t[n]; { int n = 2; *a = sizeof t; }": "rename one",
+    "enum __attribute__((packed)) E { A } e = n;": "packed",
     "*a = missing;": "undeclared identifier",
     '__asm__("nop");': "assembly",
 }
@@ -220,6 +251,43 @@ def test_so_is_such_a_part_of_vitis(tmp_path, statement, words):
     text = f"{VITIS}void f(hls::stream<int> &s, ap_uint<8> x, int n) {{\n{statement}\n}}"
     line, message = refusal(tmp_path, text, "k.cpp")
     assert (line, words in message) == (5, True), message
+
+
+# Each row has declarations on line 1, statements on line 2, and the line and words of the error.
+REFUSED_IN_CPP = [
+    ("struct S { int x; };", "S a = {1}, b = {2}; (n ? a : b).x = 9;", 2, "a choice"),
+    ("void g(int &r) { while (r) r--; }", "int a = 1; g(n ? a : n);", 2, "a choice"),
+    ("#include <algorithm>", "int a = 1; const int &r = std::max(a, n);", 2, "a choice"),
+    ("int g(int k) { static const int c = k; return c; }", "n = g(1) + g(2);", 1, "a constant"),
+    ("int c; int g() { return c++, 1; }", "static int k = g();", 2, "starts as"),
+    ("int t[2]; int g() { return t[0] = 1; } int early = g();", "n = t[0];", 1, "before main"),
+    ("struct A { int x; template <class T> A(T v) { x = v + 1; } };", "A a(n);", 2, "constructor"),
+    ("struct A { int x; void operator=(A &) {} }; struct B { A a; };", "B p, q; p = q;", 2, "own"),
+    ("unknown g(int x) { return x; }", "n = g(n);", 1, "unknown type name"),
+    ("unknown t; decltype(t) u;", "n = u;", 1, "unknown type name"),
+]
+
+
+@pytest.mark.parametrize(("before", "body", "line", "words"), REFUSED_IN_CPP)
+def test_what_would_be_misread_is_refused(tmp_path, before, body, line, words):
+    found = refusal(tmp_path, f"{before}\nvoid f(int n) {{ {body} }}", "k.cpp", top="f")
+    assert (found[0], words in found[1]) == (line, True), found
+
+
+def test_the_users_names_are_not_taken_for_the_librarys(tmp_path):
+    text = """#include <cmath>
+        typedef unsigned char half; template <class T> struct stream { T v; }; unknown n;
+        void f(int n, long *out) { half h[1]; h[0] = 100 * n; stream<int> s = {n}; out[0] = h[0];
+          out[1] = s.v + s.v; out[2] = 10 * abs(n * -0.5); out[3] = 10 * std::abs(n * -0.5); }"""
+    assert outputs(imported(tmp_path, text, "k.cpp"), 4, 5) == [244, 10, 20, 25]
+
+
+def test_a_static_stream_of_the_top_is_a_local_one(tmp_path):
+    text = "#include <hls_stream.h>\nvoid f(int n, long *out) {"
+    text += ' static hls::stream<int> s("s"); s << n; *out = s.read(); }'
+    with pytest.warns(DirectiveWarning, match="start each call empty"):
+        assert outputs(imported(tmp_path, text, "k.cpp"), 1, 5) == [5]
+    assert "outlasts" in refusal(tmp_path, text + "void g(long *p) { f(1, p); }", "k.cpp")[1]
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import cache
@@ -186,8 +186,11 @@ def template_arguments(name: str) -> list[str]:
     return [each.strip() for each in arguments]
 
 
-def read_type(text: str, named: Callable[[str], CType]) -> CType:
-    """Read a type such as `const T (*)[4]`. `named` gives the type for a name such as `T`."""
+def read_type(text: str, named: Callable[[str], CType], hidden: Container[str] = ()) -> CType:
+    """Read a type such as `const T (*)[4]`. `named` gives the type for a name such as `T`.
+
+    It is also asked for the `hidden` names, which would otherwise be Vitis's.
+    """
     qualifiers, base, offset = list[str](), "", 0
     while offset < len(text):
         if found := _QUALIFIER.match(text, offset):
@@ -201,14 +204,12 @@ def read_type(text: str, named: Callable[[str], CType]) -> CType:
         base, offset = base + text[offset:end], end
     base = base.strip()
     own = VOID if base == "void" else number_type(base)
-    if (
-        own is None
-        and re.fullmatch(r"(hls::)?stream<.*>", base)
-        and closing(base, base.find("<")) == len(base)
-    ):
+    if base.partition("<")[0] in hidden:
+        own = None
+    elif re.fullmatch(r"(hls::)?stream<.*>", base) and closing(base, base.find("<")) == len(base):
         item, depth = [*template_arguments(base), "0"][:2]
         if depth.isdecimal():
-            own = CType(CKind.STREAM, inner=read_type(item, named), size=int(depth))
+            own = CType(CKind.STREAM, inner=read_type(item, named, hidden), size=int(depth))
     return _derived((own or named(base)).qualified(tuple(qualifiers)), text[offset:].strip())
 
 

@@ -6,13 +6,15 @@ such as `min(i + 8, n)` stays affine; and so is one whose arguments or result ML
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator
+import re
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import replace
+from functools import partial
 
 from polyir.dialects.directives.c_types import VOID, CKind, CType, closing
 from polyir.dialects.func import build as func
 from polyir.frontend.builder import ir_types, values_of
-from polyir.frontend.c.building.arithmetic import CBuilder, known, scalar_type
+from polyir.frontend.c.building.arithmetic import PREDICATES, CBuilder, known, scalar_type
 from polyir.frontend.c.building.memory import Operand
 from polyir.frontend.c.building.places import (
     Address,
@@ -22,14 +24,17 @@ from polyir.frontend.c.building.places import (
     Register,
     Storage,
     StreamType,
+    as_choice,
     leaves_of,
     rebuilt,
+    refuse_choice,
 )
 from polyir.frontend.c.building.pruning import prune
 from polyir.frontend.c.library import call_library
 from polyir.frontend.c.lowering import Binding, Unchanging, types_in
 from polyir.frontend.c.pragmas import direct, pragmas_by_owner
 from polyir.frontend.c.reading.clang import Node
+from polyir.frontend.c.reading.declared import refers_to_bits
 from polyir.frontend.c.reading.unit import CUnit, body_of, children, initialiser_of, parameters_of
 from polyir.frontend.c.statements import RETURN, CStatements
 from polyir.frontend.c.vitis import call_on_number, call_on_stream, receiver
@@ -49,16 +54,16 @@ def result_type(unit: CUnit, function: Node) -> CType:
     """Return the type that a function returns. Clang spells it out only where it is returned."""
     types = types_in(unit, function)
     text = function["type"]["qualType"]
+    for returned in unit.survey(function).returns[:1]:
+        if re.match(r"void \((?![*&])", text):
+            return VOID
+        own = types.of(returned)
+        return own if returned["valueCategory"] == "prvalue" else CType(CKind.REFERENCE, inner=own)
     start = 0
     while text[start] != "(":
         start = closing(text, start) if text[start] == "<" else start + 1
     if text.startswith(("(*", "(&"), start) or text[:start].strip() in ("auto", "decltype"):
-        returns = unit.survey(function).returns
-        return types.of(returns[0]) if returns else VOID
-    if (returns := unit.survey(function).returns) and not text[:start].rstrip().endswith("&"):
-        return VOID if text.startswith("void (") else types.of(returns[0])
-    if returns:
-        return CType(CKind.REFERENCE, inner=types.of(returns[0]))
+        return VOID
     return types.read(text[:start].strip())
 
 
@@ -82,10 +87,15 @@ class FunctionLowering(CStatements):
         )
         given = children(callee) + given if is_method else given
         if body_of(function) is not None and not function.get("isImplicit"):
-            this = (
-                (self.pointer if is_arrow else self.address)(given.pop(0)) if has_object else None
-            )
-            return self._call_own(function, self._arguments(declared, function, given), this)
+            is_assignment = node["kind"] == "CXXOperatorCallExpr" and name.endswith("=")
+            steps = self._argument_steps(declared, function, given[has_object:])
+            if has_object:
+                steps.insert(0, partial(self.pointer if is_arrow else self.address, given[0]))
+            order = -1 if is_assignment and name not in PREDICATES else 1
+            arguments = [step() for step in steps[::order]][::order]
+            this = arguments.pop(0) if has_object else None
+            assert not isinstance(this, Unchanging)
+            return self._call_own(function, arguments, this)
         if not self.unit.is_library(function) and not function.get("isImplicit"):
             raise TranslationError(f"'{name}' has no body in this file; #include the one that has")
         if node["kind"] == "CallExpr" and not is_method:
@@ -101,31 +111,63 @@ class FunctionLowering(CStatements):
         if type_.kind is CKind.STREAM:
             return call_on_stream(self, name, self.address(given[0]), type_.element, given[1:])
         if type_.fields and name == "=":
+            if any(each in self.unit.functions for each in self.unit.reached_from([function])):
+                raise TranslationError(
+                    f"polyir cannot assign a whole '{type_}', as a member has its own operator="
+                )
             source, target = self.pointer(given[1]), self.address(given[0])
             self.memory.copy(target, source, type_)
             return target
         return call_on_number(self, name, node, given)
 
-    def _arguments(self, declared: Node, function: Node, given: list[Node]) -> list[Binding]:
+    def _argument_steps(
+        self, declared: Node, function: Node, given: list[Node]
+    ) -> list[Callable[[], Binding]]:
+        """Return what evaluates each argument. An assignment takes them from right to left."""
         if function.get("variadic") or len(given) != len(parameters_of(function)):
             raise TranslationError("polyir needs an argument for each parameter, and no more")
-        found: list[Binding] = []
-        for position, parameter in enumerate(parameters_of(function)):
-            node, type_ = given[position], types_in(self.unit, function).of(parameter)
+        steps: list[Callable[[], Binding]] = []
+        for position, (parameter, node) in enumerate(
+            zip(parameters_of(function), given, strict=True)
+        ):
+            if refers_to_bits(parameter):
+                raise TranslationError(
+                    "polyir cannot pass a range of bits; convert it to an ap_uint"
+                )
+            type_ = types_in(self.unit, function).of(parameter)
+            passing = partial(self._argument, parameter.get("name", "copy"), type_)
             if node["kind"] == "CXXDefaultArgExpr":
-                starts = [initialiser_of(parameters_of(f)[position]) for f in (declared, function)]
-                node = starts[0] or starts[1] or node
-            if type_.kind is CKind.REFERENCE:
-                found.append(self.address(node))
-            elif type_.fields:
-                copy = self.memory.allocate(parameter.get("name", "copy"), type_)
-                self.put(copy, self.value(node), type_)
-                found.append(copy)
-            elif type_.kind is CKind.NUMBER:  # An old definition has no prototype to convert it.
-                found.append(Unchanging(self.out.convert(self.number(node), scalar_type(type_))))
+                owners = [f for f in (declared, function) if "init" in parameters_of(f)[position]]
+                steps.append(partial(self._default, owners, position, passing))
             else:
-                found.append(Unchanging(self.pointer(node)))
+                steps.append(partial(passing, node))
+        return steps
+
+    def _default(
+        self, owners: list[Node], position: int, passing: Callable[[Node], Binding]
+    ) -> Binding:
+        """A default argument is read with the names of the declaration that has it."""
+        start = initialiser_of(parameters_of(owners[0])[position]) if owners else None
+        if start is None:
+            raise TranslationError("polyir cannot find this default argument; write it out")
+        self.enter(owners[0])
+        found = passing(start)
+        self.scopes.pop()
         return found
+
+    def _argument(self, name: str, type_: CType, node: Node) -> Binding:
+        if type_.kind is CKind.REFERENCE:
+            found = self.address(node)
+            if "const" not in type_.element.axes()[1].qualifiers:
+                refuse_choice(found)
+            return found
+        if type_.fields:
+            copy = self.memory.allocate(name, type_)
+            self.put(copy, self.value(node), type_)
+            return copy
+        if type_.kind is CKind.NUMBER:  # An old definition has no prototype to convert it.
+            return Unchanging(self.out.convert(self.number(node), scalar_type(type_)))
+        return Unchanging(self.pointer(node))
 
     def _call_own(
         self, function: Node, arguments: list[Binding], this: Address | None
@@ -164,13 +206,19 @@ class FunctionLowering(CStatements):
             scope.bindings["this"] = Unchanging(this)
         for parameter, argument in zip(parameters_of(function), arguments, strict=True):
             self.bind(parameter, argument)
-        if result.kind is CKind.REFERENCE and "const" in result.element.qualifiers:
-            result = result.element if result.element.kind is CKind.NUMBER else result
-        returned = self.run_body(result)
+        # Several returns may name several objects, which no address can hold. A copy can.
+        last = children(body_of(function) or {})[-1:]
+        is_direct = len(scope.survey.returns) == 1 and last[0]["kind"] == RETURN
+        is_choice = result.kind is CKind.REFERENCE and not is_direct
+        is_choice = is_choice and result.element.kind is CKind.NUMBER
+        is_choice = is_choice and "const" in result.element.qualifiers
+        returned = self.run_body(result.element if is_choice else result)
         direct(self, function, None)
         self.scopes.pop()
         if returned is None:
             return Unchanging(self.memory.index(0))
+        if is_choice:
+            return as_choice(returned)
         if result.kind is CKind.REFERENCE:
             referred = self.memory.load(returned, CType(CKind.POINTER))
             assert isinstance(referred, Address)
@@ -218,14 +266,31 @@ class FunctionLowering(CStatements):
             self.design.definitions[key] = callee.out.definition
             callee.out.definition.op.set_attribute("sym_visibility", string_attribute("private"))
             with callee.placing_errors():
-                callee._define(function, arguments, list(own.values()), result)
+                callee._define(function, arguments, list(own.values()), result, key)
+        self._hand_over(arguments, self.design.array_parameters[key], spilled)
         symbol = out.reference(self.design.definitions[key])
         made = func.call(out.builder, symbol, values_of(passed.values()), ir_types(results))
         returned = out.results(made, results)
         for register, cells in spilled.items():
-            if not register.is_copy:
+            if not register.is_copy and not register.is_choice:
                 self.memory.store(Address(register), self.memory.number_at(Address(cells)))
         return Unchanging(returned[0] if returned else self.memory.index(0))
+
+    def _hand_over(
+        self, arguments: list[Binding], parameters: list[Cells], spilled: dict[Register, Cells]
+    ) -> None:
+        """Note how a callee sets its arrays, and put the registers that it gets in their memory."""
+        addresses = [each for each in map(_value_of, arguments) if isinstance(each, Address)]
+        ours = [leaf for each in addresses for leaf in leaves_of(each.storage)]
+        for own, parameter in zip(ours, parameters, strict=True):
+            assert isinstance(own, Cells)
+            if parameter.is_patched:
+                self.memory.patch(own)
+            own.is_set |= parameter.is_set
+        for register, cells in spilled.items():
+            if cells.is_patched:
+                self.memory.patch(register)
+            self.memory.store(Address(cells), self.memory.number_at(Address(register)))
 
     def _in_memory(
         self, arguments: list[Binding], types: list[CType], spilled: dict[Register, Cells]
@@ -238,7 +303,6 @@ class FunctionLowering(CStatements):
                     leaf.name, ArrayType(leaf.type, ()), self.flow.loop_depth > 0
                 )
                 spilled[leaf] = Cells(array)
-                self.memory.store(Address(spilled[leaf]), self.memory.number_at(Address(leaf)))
             return spilled[leaf] if isinstance(leaf, Register) else leaf
 
         def moved(argument: Binding) -> Binding:
@@ -267,10 +331,12 @@ class FunctionLowering(CStatements):
         arguments: list[Binding],
         types: list[ScalarType | ArrayType],
         result: CType,
+        key: Hashable,
     ) -> None:
         """Translate a function, whose parameters are shaped as the arguments of a call."""
         self.enter(function)
         given = zip(self.out.body.arguments, types, strict=True)
+        arrays = self.design.array_parameters[key] = []
 
         def number(model: TypedValue, is_kept: bool) -> TypedValue:
             if is_kept:
@@ -279,7 +345,8 @@ class FunctionLowering(CStatements):
 
         def cells(model: Register | Cells) -> Storage:
             assert isinstance(model, Cells)
-            return Cells(TypedMemref(next(given)[0], model.array.type))
+            arrays.append(Cells(TypedMemref(next(given)[0], model.array.type)))
+            return arrays[-1]
 
         for parameter, argument in zip(parameters_of(function), arguments, strict=True):
             model = _value_of(argument)

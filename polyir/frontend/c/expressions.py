@@ -10,9 +10,19 @@ from typing import Any
 from polyir.dialects.directives.c_types import CKind, CType, layout_of
 from polyir.frontend.c.building.arithmetic import PREDICATES, binary, compare, scalar_type
 from polyir.frontend.c.building.memory import Operand
-from polyir.frontend.c.building.places import Address, Cells, Place, Record, Register
-from polyir.frontend.c.lowering import Binding, Unchanging
+from polyir.frontend.c.building.places import (
+    Address,
+    BitSlice,
+    Cells,
+    Place,
+    Record,
+    Register,
+    as_choice,
+    refuse_choice,
+)
+from polyir.frontend.c.lowering import Unchanging
 from polyir.frontend.c.reading.clang import Node
+from polyir.frontend.c.reading.declared import refers_to_bits
 from polyir.frontend.c.reading.unit import children, integer_in, start_of
 from polyir.frontend.c.variables import WRAPPERS, CVariables, is_null, unwrapped
 from polyir.frontend.errors import TranslationError
@@ -109,11 +119,8 @@ class CExpressions(CVariables):
 
     def _named(self, node: Node) -> Meaning:
         id_ = node.get("referencedMemberDecl") or node["referencedDecl"]["id"]
-        found: Binding = self.binding(id_)
-        if (
-            isinstance(found, Unchanging)
-            and self.unit.declarations.get(id_, {}).get("number") is not None
-        ):
+        found = self.binding(id_)
+        if isinstance(found, Unchanging) and "number" in self.unit.declarations.get(id_, {}):
             return self._typed(found.value, node)
         return found
 
@@ -220,6 +227,7 @@ class CExpressions(CVariables):
             return self.pointer(inner)
         if sign == "&":
             found = self.address(inner)
+            refuse_choice(found)
             # C's programmers walk from an element of one row into the next.
             is_element = len(found.subscripts) == len(found.sizes) > 1
             return Unchanging(self.memory.flat(found) if is_element else found)
@@ -341,12 +349,32 @@ class CExpressions(CVariables):
             return Unchanging(flag)
         if type_.kind in (CKind.ARRAY, CKind.STREAM):
             raise TranslationError("polyir cannot choose between two arrays or streams")
+        if refers_to_bits(node):
+            return self._choice_of_bits(flag, arms)
         result = self.memory.allocate("choice", type_)
-        builds = [
-            partial(lambda arm: self.put(result, self.value(arm), type_), arm) for arm in arms
-        ]
-        self.flow.branch(flag, builds[0], builds[1])
+
+        def pick(arm: Node) -> None:
+            self.put(result, self.value(arm), type_)
+
+        self.flow.branch(flag, partial(pick, arms[0]), partial(pick, arms[1]))
+        if node["valueCategory"] != "prvalue":
+            return as_choice(result)
         return Unchanging(self.memory.load(result, type_))
+
+    def _choice_of_bits(self, flag: TypedValue, arms: list[Node]) -> BitSlice:
+        """A range's type does not tell its length, so the first arm gives the result its type."""
+        result = self.flow.declare("choice", None)
+
+        def pick(arm: Node) -> None:
+            value = self.number(arm)
+            result.type = result.type or value.type
+            if result.type.width != value.type.width:
+                raise TranslationError("polyir needs both ranges of bits to have one length")
+            self.memory.store(Address(result), value)
+
+        self.flow.branch(flag, partial(pick, arms[0]), partial(pick, arms[1]))
+        whole = as_choice(Address(result))
+        return BitSlice(whole, self.out.convert(0, int32), self.memory.type_at(whole).width)
 
     def _block(self, node: Node) -> Meaning:
         """GNU's `({ ... })` has the value of its last statement."""

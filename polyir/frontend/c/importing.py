@@ -37,16 +37,22 @@ def import_file(
     try:
         unit = CUnit(parse_file(source, include, define))
         tops = _tops(unit, top, source.filename)
-        unit.refuse_errors(unit.reached_from(tops))
+        reached = unit.reached_from(tops)
+        unit.refuse_errors(reached)
+        unit.refuse_early_writes(reached)
         design = CDesign(unit)
-        while True:
+        while True:  # A use may show that a declaration needs another form. Then we start again.
+            indexed, cleared = design.indexed_structs, design.cleared
             try:
                 root = link(*[_translated(design, each, len(tops) > 1) for each in tops])
             except IndexedStruct as found:
-                design = CDesign(unit, indexed_structs={*design.indexed_structs, found.args[0]})
-            else:
-                root.source.filename = source.filename
-                return root, design.has_divided
+                design = CDesign(unit, {*indexed, found.args[0]}, cleared)
+                continue
+            if patched := {id_ for id_, cells in design.unset_arrays if cells.is_patched}:
+                design = CDesign(unit, indexed, cleared | patched)
+                continue
+            root.source.filename = source.filename
+            return root, design.has_divided
     except RecursionError:
         raise PolyirError(f"{source.filename}: {TOO_DEEP}") from None
 

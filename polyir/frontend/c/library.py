@@ -116,6 +116,8 @@ def _on_bytes(lowering: CLowering, name: str, given: list[Node]) -> Address:
     element = pointers[0][1].axes()[1]
     if any(layout_of(type_.axes()[1]) != layout_of(element) for _, type_ in pointers):
         raise TranslationError("polyir copies only between elements of one size")
+    if any(type_.axes()[1].fields != element.fields for _, type_ in pointers):
+        raise TranslationError("polyir copies a struct only from one with the same members")
     byte = out.convert(lowering.number(given[1]), uint8) if name == "memset" else None
     size = layout_of(element)[0]
     count = _divided(lowering, lowering.number(given[2]), size)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
@@ -14,7 +15,7 @@ from polyir.frontend.c.building import bits
 from polyir.frontend.c.building.arithmetic import CBuilder, binary, known, scalar_type
 from polyir.frontend.c.building.flow import Flow
 from polyir.frontend.c.building.memory import CMemory, Operand
-from polyir.frontend.c.building.places import Address, Place, Register
+from polyir.frontend.c.building.places import Address, Cells, Place, Register
 from polyir.frontend.c.reading.clang import Node
 from polyir.frontend.c.reading.declared import DeclaredTypes, evaluate
 from polyir.frontend.c.reading.unit import CUnit, Survey, start_of
@@ -39,11 +40,18 @@ Binding = Address | Unchanging
 
 @dataclass
 class CDesign:
-    """What has been made of a file so far: each function and each global, once for each key."""
+    """What has been made of a file so far: each function and each global, once for each key.
+
+    One bit cannot be poison by itself, so an array that is set bit by bit must start as zero.
+    `cleared` has the ids of those, and `unset_arrays` has the others that have no initialiser.
+    """
 
     unit: CUnit
-    definitions: dict[Hashable, Definition] = field(default_factory=dict)
     indexed_structs: set[str] = field(default_factory=set)  # These are the ids of parameters.
+    cleared: set[str] = field(default_factory=set)
+    unset_arrays: list[tuple[str, Cells]] = field(default_factory=list)
+    definitions: dict[Hashable, Definition] = field(default_factory=dict)
+    array_parameters: dict[Hashable, list[Cells]] = field(default_factory=dict)
     inlined_nodes: int = 0
     has_divided: bool = False
 
@@ -58,7 +66,7 @@ class CScope:
     function: Node
     survey: Survey
     types: DeclaredTypes
-    bindings: dict[str, Binding] = field(default_factory=dict)
+    bindings: dict[str, Unchanging | Place] = field(default_factory=dict)
     exits: list[tuple[str, Register]] = field(default_factory=list)
     taken: set[Register] = field(default_factory=set)  # Some jump sets these flags.
     result: Address | None = None
@@ -121,7 +129,7 @@ class CLowering(ABC):
         """Make a call, and return the object that it refers to, or else its value."""
 
     @abstractmethod
-    def binding(self, id_: str) -> Binding:
+    def binding(self, id_: str) -> Unchanging | Place:
         """Return what a variable or an enumerator is."""
 
     @abstractmethod
@@ -176,11 +184,11 @@ class CLowering(ABC):
         return typed(evaluate(text, partial(self._named_integer, offset), combined))
 
     def _named_integer(self, offset: int, name: str) -> Any:
-        local = declaration_named(self.scope.survey, name, offset)
+        local = self.scope.survey.variables_named(name, offset)[-1:]
         given = self.scope.function.get("given", {}).get(name)
-        if local is None and given is not None:
+        if not local and given is not None:
             return int(given)
-        candidates = [local] if local else self.unit.constants.get(name, [])
+        candidates = local or self.unit.constants.get(name, [])
         found = [self.binding(each["id"]) for each in candidates]
         values = [each.value for each in found if isinstance(each, Unchanging)]
         if found and len(values) == len(found) and isinstance(values[0], TypedValue):
@@ -198,6 +206,14 @@ class CLowering(ABC):
 
     def elements_in(self, type_: CType, offset: int) -> TypedValue:
         """Return how many elements an array has on all its axes, or 1 for any other type."""
+        for size in [each for each in type_.axes()[0] if isinstance(each, str)]:
+            for name in re.findall(r"\w+", size):  # The type may be older than the name's variable.
+                local = self.scope.survey.variables_named(name, offset)
+                is_own = not local or local[0]["kind"] == "ParmVarDecl"
+                if len(local) > 1 or (not is_own and name in self.unit.constants):
+                    raise TranslationError(
+                        f"an array's size has '{name}', which names two variables here; rename one"
+                    )
         sizes = [self.size(each, offset) for each in type_.axes()[0]]
         return reduce(partial(binary, self.out, "*"), sizes, self.memory.index(1))
 
@@ -217,11 +233,3 @@ def types_in(unit: CUnit, function: Node) -> DeclaredTypes:
         function["types"] = DeclaredTypes(unit, unit.survey(function).types)
     found: DeclaredTypes = function["types"]
     return found
-
-
-def declaration_named(survey: Survey, name: str, offset: int) -> Node | None:
-    """Return the local variable or the parameter that a name means at an offset."""
-    found = [
-        v for v, end in survey.variables if v.get("name") == name and start_of(v) < offset < end
-    ]
-    return found[-1] if found else None

@@ -16,7 +16,7 @@ from polyir.dialects.directives.storage import (
 from polyir.dialects.func.build import annotate
 from polyir.frontend.c.building.arithmetic import known
 from polyir.frontend.c.building.places import Address, Cells, StreamType, leaves_of
-from polyir.frontend.c.lowering import CLowering, declaration_named
+from polyir.frontend.c.lowering import CLowering
 from polyir.frontend.c.reading.clang import Node
 from polyir.frontend.c.reading.preprocessed import Pragma
 from polyir.frontend.c.reading.unit import CUnit, end_of, start_of
@@ -63,8 +63,8 @@ def pragmas_by_owner(unit: CUnit, function: Node) -> dict[str, list[HlsPragma]]:
             pragma, owner = read_pragma(given), function
             name = pragma.options.get("port" if pragma.name == "interface" else "variable", "")
             if pragma.name in _ON_VARIABLES and name != "return":
-                shared = unit.constants.get(name, [function])[-1]
-                owner = declaration_named(survey, name, pragma.offset) or shared
+                local = survey.variables_named(name, pragma.offset)
+                owner = (local or unit.constants.get(name, [function]))[-1]
             elif not given.text.startswith("unroll"):
                 around = [op for op in survey.loops if start_of(op) < given.offset < end_of(op)]
                 owner = around[-1] if around and name != "return" else function

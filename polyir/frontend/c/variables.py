@@ -8,23 +8,35 @@ from collections.abc import Iterator
 from typing import Any
 
 from polyir.dialects.directives.c_types import CKind, CType
+from polyir.dialects.directives.loops import warn_at
 from polyir.dialects.directives.signatures import members_of
 from polyir.dialects.memref import build as memref
 from polyir.frontend.builder import sign_marks
 from polyir.frontend.c.building.arithmetic import known, scalar_type
 from polyir.frontend.c.building.bits import reinterpreted
 from polyir.frontend.c.building.memory import Operand, laid_out
-from polyir.frontend.c.building.places import Address, Cells, Storage, StreamType, leaves_of
+from polyir.frontend.c.building.places import (
+    Address,
+    Cells,
+    Place,
+    Storage,
+    StreamType,
+    leaves_of,
+    refuse_choice,
+)
 from polyir.frontend.c.lowering import Binding, CLowering, Unchanging
 from polyir.frontend.c.pragmas import direct_variable
 from polyir.frontend.c.reading.clang import Node
-from polyir.frontend.c.reading.unit import children, end_of, initialiser_of
+from polyir.frontend.c.reading.declared import refers_to_bits
+from polyir.frontend.c.reading.unit import body_of, children, end_of, initialiser_of
 from polyir.frontend.errors import TranslationError
 from polyir.frontend.types import ArrayType, Kind, int64
 from polyir.frontend.values import TypedValue
 from polyir.ir.attributes import Attribute, integer_attribute
 from polyir.ir.literals import dense_text, signed, write_number
+from polyir.ir.symbols import is_private
 from polyir.ir.types import DYNAMIC, I32
+from polyir.transform.editor import is_pure
 
 Way = tuple[int | str, ...]  # These subscripts and members lead to a part of an object.
 Entry = tuple[Way, CType, Operand]
@@ -67,7 +79,7 @@ def _leaves_unset(node: Node) -> bool:
 class CVariables(CLowering):
     """The part of a translation that binds the names of variables."""
 
-    def binding(self, id_: str) -> Binding:
+    def binding(self, id_: str) -> Unchanging | Place:
         """Return what a variable or an enumerator is. A global is made at its first use."""
         if id_ in self.scope.bindings:
             return self.scope.bindings[id_]
@@ -95,17 +107,41 @@ class CVariables(CLowering):
 
     def _global(self, node: Node) -> Binding:
         type_, start, name = self.type_of(node), initialiser_of(node), node["name"]
-        if start is not None and _is_const(type_) and type_.kind is CKind.NUMBER:
-            value = self.number(start)
-            if known(value) is None:
-                raise TranslationError(f"polyir cannot work out the constant '{name}'")
-            return Unchanging(value)
+        if any(each.kind is CKind.STREAM for each in type_.parts()):
+            raise TranslationError(
+                f"polyir cannot hold a stream that outlasts a call, as '{name}' does"
+            )
+        if start is not None and not self._is_alike_in_each_call(start):
+            raise TranslationError(f"the static variable '{name}' must start as a constant")
         is_external = node.get("storageClass") == "extern" and start is None
-        is_private = _is_const(type_) or node.get("storageClass") == "static"
-        return self.table(node, type_, None if is_external else start or {}, is_private)
+        is_hidden = _is_const(type_) or node.get("storageClass") == "static"
+        found: Binding
+        with self.out.block() as block:
+            if start is not None and _is_const(type_) and type_.kind is CKind.NUMBER:
+                found = Unchanging(self.number(start))
+            else:
+                found = self.table(node, type_, None if is_external else start or {}, is_hidden)
+        is_unknown = isinstance(found, Unchanging) and known(found.value) is None
+        if is_unknown or not all(is_pure(op) for op in block.ops()):
+            raise TranslationError(f"polyir cannot work out what '{name}' starts as")
+        self.out.splice(block)
+        return found
+
+    def _is_alike_in_each_call(self, node: Node) -> bool:
+        """Where a function is inlined, its parameters may look like constants too."""
+        if node["kind"] == "DeclRefExpr" and node.get("nonOdrUseReason") is None:
+            named = node["referencedDecl"]["id"]
+            for local in [v for v, _ in self.scope.survey.variables if v["id"] == named]:
+                if "storageClass" not in local:
+                    start = initialiser_of(local) if local["kind"] == "VarDecl" else None
+                    is_fixed = _is_const(self.type_of(local)) and start is not None
+                    return is_fixed and self._is_alike_in_each_call(start or {})
+        return node["kind"] != "CXXThisExpr" and all(
+            self._is_alike_in_each_call(each) for each in children(node) if each
+        )
 
     def table(
-        self, node: Node, type_: CType, start: Node | list[Entry] | None, is_private: bool
+        self, node: Node, type_: CType, start: Node | list[Entry] | None, is_hidden: bool
     ) -> Address:
         """Return a global object. Without a `start`, another file defines it."""
         out, definitions, name = self.out, self.design.definitions, node.get("name", "text")
@@ -123,9 +159,7 @@ class CVariables(CLowering):
             if is_new:
                 members = [each[1:] for each in way if isinstance(each, str)]
                 given = _contents(entries, members, array) if isinstance(entries, list) else None
-                stated = memref.global_attributes(
-                    array.ir_type, given, is_private, _is_const(type_)
-                )
+                stated = memref.global_attributes(array.ir_type, given, is_hidden, _is_const(type_))
                 definitions[key] = out.define_global(own, stated | sign_marks(array.element))
             return Cells(out.global_array(own, definitions[key], array))
 
@@ -152,8 +186,11 @@ class CVariables(CLowering):
                 given[0] if given and "array_filler" not in node else {}, type_, way
             )
         elif type_.kind is CKind.ARRAY:
+            parts: dict[str, list[Entry]] = {}  # GNU's `[0 ... 3] = x` evaluates `x` once.
             for position, each in enumerate(given["array_filler" in node :]):
-                yield from self._entries(each, type_.element, (*way, position))
+                if each["id"] not in parts:
+                    parts[each["id"]] = list(self._entries(each, type_.element, ()))
+                yield from [((*way, position, *w), t, v) for w, t, v in parts[each["id"]]]
         elif type_.kind is CKind.UNION:
             first = type_.fields[0][1]
             yield way, first, reinterpreted(self.out, self.number(given[0]), scalar_type(first))
@@ -189,7 +226,9 @@ class CVariables(CLowering):
 
     def declare(self, node: Node) -> None:
         """Translate the declaration of a local variable."""
-        if node.get("storageClass") in ("static", "extern"):
+        if node.get("storageClass") in ("static", "extern") and not self._is_own_stream(node):
+            if "init" in node and any(map(body_of, self.unit.reached_from([node]))):
+                self.binding(node["id"])  # What that call does counts, even if nothing uses this.
             return
         if any(each.get("kind") == "CleanupAttr" for each in node.get("inner", ())):
             raise TranslationError("polyir cannot hold a variable with a cleanup function")
@@ -199,12 +238,30 @@ class CVariables(CLowering):
         )
         if start is not None and (_leaves_unset(start) or is_null(start)):
             start = None
-        if type_.kind is CKind.REFERENCE and start is not None:
-            self.bind(node, self.address(start))
+        if start is not None and (type_.kind is CKind.REFERENCE or refers_to_bits(node)):
+            referred = self.place(start) if refers_to_bits(node) else self.address(start)
+            refuse_choice(referred)
+            if isinstance(referred, Address):
+                self.bind(node, referred)
+            else:
+                self.scope.bindings[node["id"]] = referred
         elif type_.kind in (CKind.NUMBER, CKind.POINTER) and start is not None:
             self.bind(node, Unchanging(self.value(start)))
         else:
             self.bind(node, self._object(node, type_, start))
+
+    def _is_own_stream(self, node: Node) -> bool:
+        """A top function's static stream is as good as a local one, if each call drains it."""
+        is_top = len(self.scopes) == 1 and not is_private(self.out.definition.op)
+        if not is_top or node["storageClass"] != "static" or self.flow.loop_depth:
+            return False
+        if (
+            "stream" not in str(node["type"])
+            or self.type_of(node).axes()[1].kind is not CKind.STREAM
+        ):
+            return False
+        warn_at(self.out.builder.location, "this static stream is taken to start each call empty")
+        return True
 
     def _object(self, node: Node, type_: CType, start: Node | None) -> Address:
         element = type_.axes()[1]
@@ -221,6 +278,11 @@ class CVariables(CLowering):
         if entries is not None:
             owner = {**node, "id": (node["id"], len(self.design.definitions))}
             self._set_entries(made, type_, entries, owner)
+        elif node["id"] in self.design.cleared:
+            self.memory.clear(made, type_)
+        else:
+            arrays = [leaf for leaf in leaves_of(made.storage) if isinstance(leaf, Cells)]
+            self.design.unset_arrays += [(node["id"], each) for each in arrays]
         for leaf in (
             leaves_of(made.storage) if element.kind is CKind.STREAM and element.size else ()
         ):

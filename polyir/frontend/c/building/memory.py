@@ -24,6 +24,7 @@ from polyir.frontend.c.building.places import (
     Register,
     Storage,
     StreamType,
+    refuse_choice,
 )
 from polyir.frontend.errors import TranslationError
 from polyir.frontend.types import ArrayType, ScalarType, index
@@ -215,6 +216,7 @@ class CMemory:
     def store(self, place: Place, value: Operand) -> None:
         """Set the number or the pointer at a place. A number must have the width of its place."""
         out = self._out
+        refuse_choice(place)
         if isinstance(value, Address):
             assert isinstance(place, Address)
             self._set(self._leaf_at(place)[0], value)
@@ -240,12 +242,21 @@ class CMemory:
                 streams.write(out.builder, leaf.value, values_of(indices), value.value)
             else:
                 out.store(value, leaf, indices)
+            if isinstance(place.storage, Cells):
+                place.storage.is_set = True
 
     def _kept(self, whole: Place) -> TypedValue:
         """Return a number of which some bits are about to be set."""
-        if isinstance(whole, Address) and isinstance(whole.storage, Register):
-            self._flow.start_clear(whole.storage)
+        if isinstance(whole, Address):
+            self.patch(whole.storage)
         return self.number_at(whole)
+
+    def patch(self, leaf: Storage) -> None:
+        """Note that some bits of a number are about to be set, which needs the others defined."""
+        if isinstance(leaf, Register):
+            self._flow.start_clear(leaf)
+        elif isinstance(leaf, Cells) and not leaf.is_set:
+            leaf.is_patched = True
 
     def _set(self, register: Register | TypedMemref, value: Operand) -> None:
         if not isinstance(register, Register) or (register.type is None) != isinstance(

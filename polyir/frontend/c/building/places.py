@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
+from polyir.frontend.errors import TranslationError
 from polyir.frontend.types import ArrayType, ScalarType
 from polyir.frontend.values import TypedMemref, TypedValue
 from polyir.ir.types import TENSOR, Type, shaped, stream_type
@@ -34,6 +35,7 @@ class Register:
     name: str
     type: ScalarType | None
     is_copy: bool = False  # It only lends an address to a value that never changes.
+    is_choice: bool = False  # It is a copy of the object that a condition picked.
 
 
 @dataclass(eq=False)
@@ -43,6 +45,9 @@ class Cells:
     array: TypedMemref
     is_interleaved: bool = False
     has_ended: bool = False
+    is_choice: bool = False
+    is_set: bool = False  # A store to it has been built.
+    is_patched: bool = False  # The first such store sets only some bits of an element.
 
 
 @dataclass(eq=False)
@@ -113,6 +118,26 @@ def leaves_of(storage: Storage) -> Iterator[Register | Cells]:
             yield from leaves_of(member)
     else:
         yield storage
+
+
+def as_choice(copy: Address) -> Address:
+    """Return an object that stands for one of several, and so may only be read, and at once."""
+    for leaf in leaves_of(copy.storage):
+        leaf.is_choice = True
+    return copy
+
+
+def refuse_choice(place: Place) -> None:
+    """Raise an error if a place is only a copy of the object that a condition picked."""
+    if isinstance(place, BitSlice):
+        refuse_choice(place.whole)
+    elif isinstance(place, Joined):
+        refuse_choice(place.high)
+        refuse_choice(place.low)
+    elif any(leaf.is_choice for leaf in leaves_of(place.storage)):
+        raise TranslationError(
+            "polyir can read a choice between two objects, but not set it or refer to it; use an if"
+        )
 
 
 def rebuilt(storage: Storage, change: Callable[[Register | Cells], Storage]) -> Storage:

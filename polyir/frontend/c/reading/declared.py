@@ -23,6 +23,7 @@ from polyir.frontend.errors import TranslationError
 
 _TAGGED = re.compile(r"(?:struct|class|union|enum|typename) ")
 _UNNAMED = re.compile(r".*\((?:unnamed|anonymous)\b[^)]*:(\d+):(\d+)\)")
+_PLACE = re.compile(r" at [^)]*:\d+:\d+")
 _BITS = re.compile(r"ap_(?:range|concat)_ref<(\d+)(?:, \w+)?>|ap_bit_ref")
 _SIGNS = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.Mod: "%"}
 _SIGNS |= {ast.LShift: "<<", ast.RShift: ">>"}
@@ -44,7 +45,7 @@ class DeclaredTypes:
     def read(self, text: str) -> CType:
         """Return the type that clang spells so."""
         if text not in self._known:
-            self._known[text] = read_type(text, self._named)
+            self._known[text] = read_type(text, self._named, self._unit.own_type_names)
         return self._known[text]
 
     def _named(self, name: str) -> CType:
@@ -55,26 +56,33 @@ class DeclaredTypes:
             return CType(CKind.STRUCT, bare)  # It points to itself, which its users refuse.
         self._open.add(name)
         try:
-            for scope in (self._local, self._unit.types):
-                if found := self._in_scope(scope, name, bare):
-                    return found
-            if found := number_type(bare) or self._in_scope(self._unit.all_types, name, bare):
-                return found
+            found = self._in_scope(self._local, name, bare)
+            found = found or self._in_scope(self._unit.types, name, bare)
+            if not found and (number := number_type(bare)):
+                return number
+            found = found or self._in_scope(self._unit.all_types, name, bare)
         finally:
             self._open.remove(name)
+        if len(found) == 1:
+            return found.pop()
+        name = _PLACE.sub("", name)
+        if found:
+            raise CTypeError(f"polyir cannot tell which of the types '{name}' this is; rename one")
         raise CTypeError(f"polyir cannot hold the type '{name}'")
 
-    def _in_scope(self, scope: TypeNames, name: str, bare: str) -> CType | None:
+    def _in_scope(self, scope: TypeNames, name: str, bare: str) -> set[CType]:
+        """Return all the types that a name may stand for."""
         is_tagged = _TAGGED.match(name) is not None and not name.startswith("typename")
-        meanings = scope.meanings.get(name) or scope.meanings.get(bare.removeprefix("std::"), set())
-        meanings = meanings - self._open
-        tag = self._tag(scope, bare) if is_tagged or not meanings else None
-        if tag is not None:
-            return self._from_tag(tag)
-        types = {self.read(each) for each in meanings}
-        return types.pop() if len(types) == 1 else None
+        untagged = None if is_tagged else scope.meanings.get(bare.removeprefix("std::"))
+        meanings = (scope.meanings.get(name) or untagged or set()) - self._open
+        tags = self._tags(scope, bare) if is_tagged or not meanings else []
+        if (
+            tags and scope is self._local
+        ):  # A variable from outside may have the one that is hidden.
+            tags = tags + self._tags(self._unit.types, bare)
+        return set(map(self._from_tag, tags)) or set(map(self.read, meanings))
 
-    def _tag(self, scope: TypeNames, name: str) -> Node | None:
+    def _tags(self, scope: TypeNames, name: str) -> list[Node]:
         if unnamed := _UNNAMED.fullmatch(name):
             name = f"@{self._unit.text.offset_of(int(unnamed[1]), int(unnamed[2]))}"
         stem = name.partition("<")[0]
@@ -82,8 +90,7 @@ class DeclaredTypes:
         if stem != name:
             is_plain = closing(name, len(stem)) == len(name)
             tags = [tag for tag in tags if is_plain and self._has_arguments(tag, name)]
-        exact = [tag for tag in tags if tag["spelling"] == stem] or tags
-        return exact[0] if len(exact) == 1 else None
+        return [tag for tag in tags if not self._unit.is_library(tag)] or tags
 
     def _has_arguments(self, tag: Node, name: str) -> bool:
         """Clang may leave out the arguments that have their defaults."""
@@ -101,15 +108,17 @@ class DeclaredTypes:
     def _from_tag(self, tag: Node) -> CType:
         name, members = tag["spelling"], children(tag)
         if tag["kind"] == "EnumDecl":
+            if _is_laid_out(tag):
+                raise CTypeError(f"polyir cannot hold the enum '{name}', which is packed")
             if "fixedUnderlyingType" in tag:
                 return self.of(tag, "fixedUnderlyingType")
             numbers = [each["number"] for each in members] or [0]
-            is_wide = max(numbers) >> (31 if min(numbers) < 0 else 32) > 0 or min(numbers) < -(
-                1 << 31
-            )
-            return self.read("unsigned " * (min(numbers) >= 0) + ("long" if is_wide else "int"))
+            least, most = min(numbers), max(numbers)
+            is_wide = most >= 1 << 32 if least >= 0 else max(most, ~least) >= 1 << 31
+            return self.read("unsigned " * (least >= 0) + ("long" if is_wide else "int"))
         fields = [each for each in members if each["kind"] == "FieldDecl"]
         own = [each for each in members if not each.get("isImplicit")]
+        own += [m for each in own if each["kind"] == "FunctionTemplateDecl" for m in children(each)]
         is_special = any(
             each["kind"] in ("CXXConstructorDecl", "CXXDestructorDecl") for each in own
         )
@@ -146,6 +155,12 @@ class DeclaredTypes:
             own = self.read(" ".join([word for word in words if word != "register"]))
             return replace(own, inner=type_.inner) if own.kind is CKind.ARRAY else type_
         return type_
+
+
+def refers_to_bits(node: Node) -> bool:
+    """Return whether a node's type is that of `x.range(3, 0)`, `x[0]` or `(x, y)`."""
+    text = node["type"].get("desugaredQualType") or node["type"]["qualType"]
+    return _BITS.fullmatch(text.removeprefix("const ").rstrip(" &")) is not None
 
 
 def _is_laid_out(node: Node) -> bool:

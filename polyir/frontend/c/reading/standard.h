@@ -140,7 +140,7 @@ POLYIR_C int puts(const char *);
 namespace std { using ::printf; using ::fprintf; using ::puts; }
 #endif
 
-// part: stdlib.h cstdlib malloc.h
+// part: cstdlib malloc.h
 #include <stddef.h>
 #define EXIT_SUCCESS 0
 #define EXIT_FAILURE 1
@@ -154,15 +154,24 @@ POLYIR_C int abs(int);
 POLYIR_C long labs(long);
 POLYIR_C long long llabs(long long);
 #ifdef __cplusplus
+namespace std {
+using ::abs; using ::labs; using ::llabs;
 long abs(long);
 long long abs(long long);
 float abs(float);
 double abs(double);
-namespace std { using ::abs; using ::labs; using ::llabs; }
+}
+#endif
+
+// part: stdlib.h
+// With only <cstdlib> or <cmath>, a plain abs takes an int.
+#include <cstdlib>
+#ifdef __cplusplus
+using std::abs;
 #endif
 
 // part: cmath
-#include <stdlib.h>
+#include <cstdlib>
 #define INFINITY __builtin_inff()
 #define HUGE_VALF __builtin_inff()
 #define HUGE_VAL __builtin_inf()
@@ -220,6 +229,7 @@ template <class T> bool isfinite(T);
 
 // part: math.h
 #include <cmath>
+#include <stdlib.h>
 #ifdef __cplusplus
 #define POLYIR_FROM_STD(name, n) using std::name;
 POLYIR_MATH(POLYIR_FROM_STD)
@@ -229,7 +239,7 @@ using std::isfinite;
 #endif
 
 // part: algorithm utility
-#include <stdlib.h>
+#include <cstdlib>
 namespace std {
 template <class T> constexpr const T &min(const T &a, const T &b) { return b < a ? b : a; }
 template <class T> constexpr const T &max(const T &a, const T &b) { return a < b ? b : a; }

@@ -16,7 +16,10 @@ _FUNCTIONS = ("FunctionDecl", "CXXMethodDecl", "CXXConversionDecl", "CXXConstruc
 _RECORDS = ("RecordDecl", "CXXRecordDecl", "ClassTemplateSpecializationDecl")
 _CONTAINERS = ("NamespaceDecl", "LinkageSpecDecl")
 _TEMPLATES = ("FunctionTemplateDecl", "ClassTemplateDecl", "VarTemplateDecl")
+_ALIASES = ("TypedefDecl", "TypeAliasDecl")
+_SYMBOLS = ("FunctionDecl", "FunctionTemplateDecl", "VarDecl")
 _QUALIFIERS = re.compile(r"^(?:(?:const|volatile) )+")
+_FREE_NAME = re.compile(r"(?<![\w.])(?<!->)\w+")
 
 
 def children(node: Node) -> list[Node]:
@@ -91,6 +94,12 @@ class Survey:
     returns: list[Node] = field(default_factory=list)  # These are the expressions.
     size: int = 0
 
+    def variables_named(self, name: str, offset: int) -> list[Node]:
+        """Return the variables of a name that are in scope at an offset, the innermost last."""
+        return [
+            v for v, end in self.variables if v.get("name") == name and start_of(v) <= offset < end
+        ]
+
 
 class CUnit:
     """One parsed file."""
@@ -101,6 +110,7 @@ class CUnit:
         self.types = TypeNames()
         self.functions: list[Node] = []  # These are the user's, and have bodies.
         self.constants: dict[str, list[Node]] = {}  # These are globals and enumerators, by name.
+        self.own_type_names: set[str] = set()  # The user may have a `half` or a `stream` too.
         self._outermost: list[Node] = []
         self._definitions: dict[str, Node] = {}
         self._surveys: dict[str, Survey] = {}
@@ -125,7 +135,7 @@ class CUnit:
                 self._index(children(node), f"{prefix}{name}::", types, given, False)
             elif kind == "EnumDecl":
                 self._index_enum(node, prefix + name, types)
-            elif kind in ("TypedefDecl", "TypeAliasDecl"):
+            elif kind in _ALIASES:
                 self._index_alias(node, prefix + name, types)
             elif kind in _FUNCTIONS or kind.startswith("Var"):
                 self._index_symbol(node, given, types is self.types)
@@ -146,6 +156,8 @@ class CUnit:
         self.declarations[node["id"]], node["spelling"] = node, name
         if "name" not in node:
             name = f"@{node['loc'].get('offset')}"
+        if not self.is_library(node):
+            self.own_type_names.add(name.rpartition("::")[2])
         for key in {name, name.rpartition("::")[2]}:
             types.tags.setdefault(key, []).append(node)
 
@@ -164,11 +176,23 @@ class CUnit:
             if tag is not None and "name" not in tag:  # Clang calls it by this name from now on.
                 tag["name"] = node["name"]
                 self._add_tag(tag, name, types)
+        if not self.is_library(node):
+            self.own_type_names.add(node["name"])
+        # Where a local name hides one of the file, a type's spelling does not tell which it has.
+        if types is not self.types and node["name"] in self._outermost_aliases:
+            for meaning in self.types.meanings.get(node["name"], ()):
+                types.note(node["name"], meaning)
         for key in {name, node["name"]}:
             types.note(key, node["type"].get("desugaredQualType", node["type"]["qualType"]))
 
+    @cached_property
+    def _outermost_aliases(self) -> set[str]:
+        return {each["name"] for each in self._outermost if each["kind"] in _ALIASES}
+
     def _index_symbol(self, node: Node, given: Node, is_global: bool) -> None:
         self.declarations[node["id"]], node["given"] = node, given
+        if not is_global and node.get("storageClass") == "static":
+            node.pop("mangledName", None)  # In C, all static variables of one name share it.
         key: str = node.get("mangledName") or node["id"]
         if node["kind"] in _FUNCTIONS:
             if body_of(node) is not None:
@@ -258,16 +282,49 @@ class CUnit:
 
         A function that only shares its name with a reached one counts, as it may be an overload.
         """
-        names = {each.get("name") for each in reached}
-        aside = [
-            (start_of(each), end_of(each))
-            for each in self._outermost
-            if each["kind"] in ("FunctionDecl", "FunctionTemplateDecl", "VarDecl")
-            and each.get("name") not in names
-        ]
+        aside = self._unneeded(reached) if reached and self._complaints else []
         for offset, message in self._complaints:
-            if not reached or not any(start <= offset < end for start, end in aside):
+            if not any(start_of(each) <= offset < end_of(each) for each in aside):
                 raise self.text.locate(offset).error(message)
+
+    def _unneeded(self, reached: list[Node]) -> list[Node]:
+        """Return the functions and the globals on which the reached ones do not depend.
+
+        Clang silently drops a statement that uses a faulty declaration, so its tree does not show
+        that use. The text does.
+        """
+        names = {each.get("name") for each in reached}
+        needed, aside = list[Node](), dict[str, list[Node]]()
+        for each in [each for each in self._outermost if not self.is_library(each)]:
+            is_aside = each["kind"] in _SYMBOLS and each.get("name") not in names
+            (aside.setdefault(each.get("name", ""), []) if is_aside else needed).append(each)
+        for node in needed:  # The list grows as we go.
+            survey = self.survey(node) if node["kind"] == "FunctionDecl" else Survey()
+            for word in _FREE_NAME.finditer(self.text.text, start_of(node), end_of(node)):
+                if any(map(_may_be_used_unseen, aside.get(word[0], ()))):
+                    if not survey.variables_named(word[0], word.start()):
+                        needed += aside.pop(word[0])
+        return [each for own in aside.values() for each in own]
+
+    def refuse_early_writes(self, reached: list[Node]) -> None:
+        """Raise an error if what runs before `main` may change a global that is reached."""
+        used = {each["id"]: each for each in reached if each["kind"] == "VarDecl"}
+        for node in self._outermost if used else ():
+            is_early = any(each.get("kind") == "ConstructorAttr" for each in node.get("inner", ()))
+            if is_early or (node["kind"] == "VarDecl" and "init" in node):
+                run = self.reached_from([node])
+                if not any(body_of(each) and not self.is_library(each) for each in run):
+                    continue
+                for id_ in [id_ for each in run for id_ in self.survey(each).changed]:
+                    found = self.definition(id_)
+                    if found and found["id"] in used and "const" not in found["type"]["qualType"]:
+                        raise self.text.locate(start_of(node)).error(
+                            f"this may set '{found['name']}' before main, which polyir cannot hold"
+                        )
+
+
+def _may_be_used_unseen(node: Node) -> bool:
+    return node["kind"] != "FunctionDecl" or "isInvalid" in node or "constexpr" in node
 
 
 def _descendants(node: Node) -> Iterator[Node]:

@@ -95,7 +95,8 @@ struct readings {
   float to_float() const;
   double to_double() const;
 };
-template <int W, bool S> struct bits : readings {
+struct whole : readings {};
+template <int W, bool S> struct bits : whole {
   static const int width = W;
   ap_range_ref<W, S> range(int, int) const, range() const, operator()(int, int) const;
   ap_bit_ref operator[](int) const, bit(int) const;
@@ -177,8 +178,13 @@ POLYIR_RELATION(>) POLYIR_RELATION(>=)
   typename when<is_ap<X>, Result>::type operator sign(__VA_ARGS__);
 template <class A> using negated = typename made<
     A::K, most(A::W, 1 + (A::K == INTEGER && A::S)) + 1, A::I + 1, true>::type;
-POLYIR_UNARY(-, negated<A>, const X &) POLYIR_UNARY(!, bool, const X &)
-POLYIR_UNARY(+, typename same<X>::type, const X &) POLYIR_UNARY(~, typename same<X>::type, const X &)
+// A range or a concatenation has none of these, so it is negated as an unsigned long long.
+template <class X> constexpr bool is_whole = __is_base_of(whole, X);
+template <class X, class T> using if_whole = typename when<is_whole<X>, T>::type;
+template <class X> using alike = if_whole<X, typename same<X>::type>;
+template <class X, class A = of<X>, int = A::K> if_whole<X, negated<A>> operator-(const X &);
+POLYIR_UNARY(!, bool, const X &)
+POLYIR_UNARY(+, alike<X>, const X &) POLYIR_UNARY(~, alike<X>, const X &)
 POLYIR_UNARY(++, X &, X &) POLYIR_UNARY(++, X, X &, int)
 POLYIR_UNARY(--, X &, X &) POLYIR_UNARY(--, X, X &, int)
 template <class X, class Y, int W = of<X>::W + of<Y>::W>
@@ -188,6 +194,7 @@ typename when<is_bits<X> && is_bits<Y>, ap_concat_ref<W>>::type operator,(const 
 // part: hls_stream.h
 #include <assert.h>
 #include <iostream>
+#include <stdlib.h>
 #include <string.h>
 namespace hls {
 template <class T, int Depth = 0> struct stream;
