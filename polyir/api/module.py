@@ -14,7 +14,7 @@ from polyir.execute.budgets import CHECK_STEPS, RUN_STEPS, stretch_of
 from polyir.ir.core import REVISION, Op
 from polyir.ir.editing.cloning import clone
 from polyir.ir.source import Location, Source
-from polyir.ir.symbols import defined_functions, find_symbol
+from polyir.ir.symbols import find_symbol
 from polyir.simplify.options import Options
 from polyir.simplify.pipeline import DEFAULT_PASSES, expand, run_passes
 from polyir.simplify.remarks import Remark, Report
@@ -381,12 +381,10 @@ def _as_pair(
     before: Program, after: Program, top: str | None, noalias: bool
 ) -> tuple[Module, Module]:
     """Return two programs to be compared, which are aligned if one of them came from C."""
+    from polyir.compare.check.adapter import is_from_c
+
     first, second = _as_module(before, "<A>", top), _as_module(after, "<B>", top)
-    if not any(
-        "hls.signature" in op.attributes
-        for m in (first, second)
-        for op in defined_functions(m._root)
-    ):
+    if not is_from_c(first._root) and not is_from_c(second._root):
         return first, second
     from polyir.compare.aligning import align
 

@@ -6,6 +6,7 @@ one name. Both programs are changed in place, and each computes what it did.
 
 from __future__ import annotations
 
+from polyir.compare.check.adapter import global_type, is_variable
 from polyir.dialects.func.build import annotate, set_argument_types
 from polyir.dialects.func.ops import NOALIAS, is_noalias
 from polyir.dialects.memref import build as memref
@@ -14,7 +15,15 @@ from polyir.ir.core import Op, Value
 from polyir.ir.editing.builder import OpBuilder
 from polyir.ir.editing.rewriter import Rewriter
 from polyir.ir.nesting import root_of
-from polyir.ir.symbols import Symbols, callee_name, defined_functions, is_private, symbol_name
+from polyir.ir.symbols import (
+    Symbols,
+    callee_name,
+    defined_functions,
+    is_private,
+    mentioned_symbols,
+    symbol_name,
+    top_level_ops,
+)
 from polyir.ir.traits import CALL
 from polyir.ir.types import DYNAMIC, MEMREF, Type, shaped
 
@@ -33,12 +42,36 @@ def align(first: Op, second: Op, noalias: bool) -> None:
         if symbols[1].find(name, twin) is None and not _is_called(symbols[1], twin):
             rewriter.set_attribute(twin, "sym_name", symbol_attribute(name))
             theirs = {name: twin}
+    _align_variables(rewriter, first, second)
     for name in ours.keys() & theirs.keys():
         pair = ours[name], theirs[name]
         if len(pair[0].entry().arguments) == len(pair[1].entry().arguments):
             _align_marks(rewriter, *pair, noalias)
             if not any(map(_is_called, symbols, pair)):
                 _align_sizes(rewriter, *pair)
+
+
+def _align_variables(rewriter: Rewriter, first: Op, second: Op) -> None:
+    """Give a static variable of B the name of one of A, if no other could be its twin."""
+    ours, theirs = _lone_variables(first, second), _lone_variables(second, first)
+    for type_ in ours.keys() & theirs.keys():
+        if len(ours[type_]) == len(theirs[type_]) == 1:
+            (twin,), name = theirs[type_], symbol_attribute(symbol_name(ours[type_][0]))
+            users = [op for op in second.walk() if symbol_name(twin) in mentioned_symbols(op)]
+            old = symbol_attribute(symbol_name(twin))
+            if all(op.attributes.get("name") == old for op in users):
+                for op in users:
+                    rewriter.set_attribute(op, "name", name)
+                rewriter.set_attribute(twin, "sym_name", name)
+
+
+def _lone_variables(root: Op, other: Op) -> dict[Type, list[Op]]:
+    """Return, by type, the private variables of a module whose names the other does not have."""
+    taken, found = top_level_ops(other), dict[Type, list[Op]]()
+    for name, op in top_level_ops(root).items():
+        if is_variable(op) and is_private(op) and name not in taken and "::" not in name:
+            found.setdefault(global_type(op), []).append(op)
+    return found
 
 
 def _is_called(symbols: Symbols, function: Op) -> bool:

@@ -250,6 +250,27 @@ def test_a_tiled_design_is_proved_against_its_reference_and_a_slip_is_found(tmp_
     assert "that line 9 of B reads" in report.message
 
 
+def test_a_static_variable_may_have_another_name(tmp_path):
+    text = "int f(int x) { static int r[2]; int old = r[1]; r[1] = r[0]; r[0] = x; return old; }"
+    renamed = imported(tmp_path, text.replace("r[", "delay["))
+    assert polyir.prove(imported(tmp_path, text), renamed).verdict == "proved"
+    shorter = imported(tmp_path, text.replace("old = r[1]", "old = r[0]"))
+    assert polyir.prove(shorter, renamed).verdict == "different"
+
+
+def test_a_static_buffer_that_no_caller_sees_makes_no_difference(tmp_path):
+    text = "int f(int x) { static int t[2]; t[%d] = x; t[%d] = 1; return t[0] ^ t[1]; }"
+    pair = [imported(tmp_path, text % order) for order in ((0, 1), (1, 0))]
+    assert polyir.check(*pair).verdict == "same"
+    assert polyir.prove(*pair).verdict != "different"
+
+
+def test_a_copy_of_xilinxs_header_beside_the_file_is_not_read(tmp_path):
+    saved(tmp_path, "#include <ap_common.h>", "ap_int.h")
+    text = '#include "ap_int.h"\nint f(int x) { return ap_uint<2>(x); }'
+    assert polyir.run(imported(tmp_path, text, "k.cpp"), "f", 7) == 3
+
+
 @pytest.mark.long
 def test_the_oldest_clang_reads_the_same(monkeypatch):
     if shutil.which("clang-14") is None:

@@ -5,9 +5,11 @@ from __future__ import annotations
 from polyir.compare.structure.adapter import is_global
 from polyir.dialects.builtin import MODULE
 from polyir.dialects.directives.loops import AttributeRole, attributes_in_role
+from polyir.dialects.directives.signatures import SIGNATURE
 from polyir.dialects.func.ops import argument_attributes, signature_of
 from polyir.ir.attributes import Attribute
 from polyir.ir.core import FILE, Op
+from polyir.ir.symbols import defined_functions
 from polyir.ir.traits import FUNCTION_LIKE
 from polyir.ir.types import Type
 
@@ -20,6 +22,11 @@ def is_module(op: Op) -> bool:
 def is_variable(op: Op) -> bool:
     """Return whether `op` defines a global that may be written."""
     return is_global(op) and "initial_value" in op.attributes and "constant" not in op.attributes
+
+
+def is_from_c(root: Op) -> bool:
+    """Return whether a module has a function that was read from C or C++."""
+    return any(SIGNATURE in op.attributes for op in defined_functions(root))
 
 
 def is_layout_cast(op: Op) -> bool:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from polyir.analysis.values.assumptions import Assumptions
-from polyir.compare.check.adapter import global_type
+from polyir.compare.check.adapter import global_type, is_from_c
 from polyir.compare.check.comparison import Comparison, printed_difference
 from polyir.compare.check.constants import extents_in
 from polyir.compare.check.inputs import Inputs, Trial, samples
@@ -66,6 +66,7 @@ class PairedRuns:
         self._spare_steps = settings.max_steps
         self._hint: dict[str, int] = {}
         self._failed: Trial | None = None
+        self._is_from_c = any(is_from_c(program.root) for program in self._programs)
         self.comparison = Comparison()
         self._tracks_error = any(program.machine.tracks_error for program in self._programs)
         for program in self._programs:
@@ -99,6 +100,9 @@ class PairedRuns:
             difference += last_writers(self._programs, name, inputs, trial, element)
         if difference and self._failed and (self._failed.overlaps or self._failed.variable):
             difference += "\narrays overlap in this input; if they never do, pass --noalias"
+        has_state = self._is_from_c and any(p.used_variables() for p in self._programs)
+        if not difference and has_state and self.agreed.get(name):
+            return self.compare_in_sequence([name])[1]
         return difference
 
     def compare(self, name: str, may_differ: bool) -> str:
@@ -305,7 +309,10 @@ class PairedRuns:
         return difference
 
     def _difference(self, expected: Outcome, actual: Outcome) -> str:
-        """Private variables count too: a later call could show them."""
+        """Private variables count too: a later call could show them.
+
+        Not so for C, where a static array is often mere scratch. There, later calls must show it.
+        """
         if expected.failure is not None and actual.failure is not None:
             is_same = expected.failure.message == actual.failure.message
             return (
@@ -324,7 +331,10 @@ class PairedRuns:
         for name, home in expected.homes.items():
             if actual.homes.get(name, home) != home:
                 return f"{name} is {home} in A but {actual.homes[name]} in B"
-        return next(filter(None, map(self.global_difference, self._shared_variables())), "")
+        names = self._shared_variables()
+        if self._is_from_c:
+            names = [name for name in names if not is_private(self._first.units[name].op)]
+        return next(filter(None, map(self.global_difference, names)), "")
 
     def global_difference(self, name: str) -> str:
         """Return how the present contents of a global differ, or nothing."""

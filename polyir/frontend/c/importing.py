@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -77,14 +78,15 @@ def _tops(unit: CUnit, name: str | None, filename: str) -> list[Node]:
         found = marked or ported or [f for f in public if "arguments" not in f] or roots
     if not found or len({each["name"] for each in found}) < len(found):
         unit.refuse_errors([])
-        names = ", ".join(dict.fromkeys([each["name"] for each in own])) or "none"
-        problem = "several functions are" if found else "no function with a body is"
-        wanted = (
-            f"{problem} called '{name or found[0]['name']}'"
-            if name or found
-            else "there is no function"
-        )
-        raise UnknownNameError(f"{filename}: {wanted}; the functions are: {names}")
+        names = ", ".join(dict.fromkeys([each["name"] for each in own]))
+        if not own:
+            raise UnknownNameError(f"{filename}: there is no function with a body")
+        if found:
+            counts = Counter(each["name"] for each in found)
+            problem = f"several functions are called '{max(counts, key=counts.__getitem__)}'"
+        else:
+            problem = f"no function with a body is called '{name}'"
+        raise UnknownNameError(f"{filename}: {problem}; the functions are: {names}")
     return found
 
 

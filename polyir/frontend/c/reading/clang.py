@@ -80,6 +80,8 @@ def parse_file(source: Source, include: Sequence[str], define: Sequence[str]) ->
         copy.write_bytes(source.text.encode(errors="surrogateescape"))
         command = [*clang, *_FLAGS, *standard]
         options = ["-E", "-dD", "-nostdinc", "-D__SYNTHESIS__", f"-I{library}"]
+        # A project may keep a copy of Xilinx's headers beside its files. Ours stand for those too.
+        options += ["-iquote", str(library / "quoted")]
         options += ["-iquote", os.path.dirname(source.filename) or "."]
         options += [word for each in include for word in ("-I", each)]
         options += ["-D" + each for each in define]
@@ -103,12 +105,15 @@ def parse_file(source: Source, include: Sequence[str], define: Sequence[str]) ->
 
 def _write_library(folder: Path) -> None:
     (folder / "sys").mkdir(parents=True)
+    (folder / "quoted").mkdir()
     for header in ("standard.h", "vitis.h"):
         for names, text in parts_of(files("polyir.frontend.c.reading") / header).items():
             first, *others = names.split()
             (folder / first).write_text("#pragma once\n" + text)
             for name in others:
                 (folder / name).write_text(f"#include <{first}>\n")
+            for name in names.split() if header == "vitis.h" else ():
+                (folder / "quoted" / name).write_text(f"#include <{first}>\n")
 
 
 def _run(command: list[str], scratch: str, most_bytes: int) -> tuple[bytes, str]:
