@@ -6,7 +6,7 @@ import io
 import textwrap
 from typing import Any
 
-from polyir.support.errors import PolyirError, SetError
+from polyir.support.errors import ArgumentValueError, PolyirError, SetError
 
 _AXIS_LENGTH = 300  # An axis is about this many typographic points long.
 _MAX_VECTOR_POINTS = 10_000  # An SVG holds more as one embedded image.
@@ -19,12 +19,9 @@ def plot_points(
     series: dict[str, list[tuple[int, int]]], axes: tuple[str, str], title: str, image_format: str
 ) -> bytes:
     """Return a "png" or "svg" image of named lists of points, whose first coordinate runs right."""
-    try:
-        from matplotlib.figure import Figure
-        from matplotlib.ticker import MaxNLocator, StrMethodFormatter
-    except ImportError as error:
-        raise PolyirError("plotting needs matplotlib: pip install 'polyir[plot]'") from error
-    figure = Figure(figsize=(6, 6), dpi=120, layout="constrained")
+    figure = new_figure(6, 6)
+    from matplotlib.ticker import MaxNLocator, StrMethodFormatter
+
     plot = figure.add_subplot()
     columns, widest, points = [], 1, [point for each in series.values() for point in each]
     for index, axis in enumerate([plot.xaxis, plot.yaxis]):
@@ -50,6 +47,22 @@ def plot_points(
     plot.grid(alpha=0.3)
     lines = textwrap.fill(title, 64, max_lines=4, placeholder=" ...")
     plot.set_title(lines, fontsize=10, parse_math=False, usetex=False)
+    return image_of(figure, image_format)
+
+
+def new_figure(width: float, height: float) -> Any:
+    """Return an empty figure of so many inches."""
+    try:
+        from matplotlib.figure import Figure
+    except ImportError as error:
+        raise PolyirError("plotting needs matplotlib: pip install 'polyir[plot]'") from error
+    return Figure(figsize=(width, height), dpi=120, layout="constrained")
+
+
+def image_of(figure: Any, image_format: str) -> bytes:
+    """Return a figure as a "png" or an "svg" image."""
+    if image_format not in ("png", "svg"):
+        raise ArgumentValueError(f'an image is "png" or "svg", not {image_format!r}')
     image = io.BytesIO()
     figure.savefig(image, format=image_format, metadata={"Date": None})
     return image.getvalue()

@@ -42,9 +42,11 @@ if TYPE_CHECKING:
     from polyir.api.proving import prove as prove
     from polyir.compare.check.checker import CheckReport as CheckReport
     from polyir.compare.proof.prover import ProofReport as ProofReport
+    from polyir.estimation.report import Estimate as Estimate
     from polyir.execute.errors import ExecutionError as ExecutionError
     from polyir.execute.errors import StepLimitError as StepLimitError
     from polyir.execute.errors import UndefinedBehaviorError as UndefinedBehaviorError
+    from polyir.hls.estimating import estimate as estimate
     from polyir.polyhedral.errors import NotModelledError as NotModelledError
     from polyir.simplify.remarks import Remark as Remark
     from polyir.simplify.remarks import Report as Report
@@ -69,7 +71,9 @@ else:
         "polyir.api.proving": "prove",
         "polyir.compare.check.checker": "CheckReport",
         "polyir.compare.proof.prover": "ProofReport",
+        "polyir.estimation.report": "Estimate",
         "polyir.execute.errors": "ExecutionError StepLimitError UndefinedBehaviorError",
+        "polyir.hls.estimating": "estimate",
         "polyir.polyhedral.errors": "NotModelledError",
         "polyir.simplify.remarks": "Remark Report",
         "polyir.support.errors": "InternalError ParseError PolyirError UnknownNameError",

@@ -146,6 +146,14 @@ def refuse_c_target(path: str) -> None:
         raise UsageError(f"the output is MLIR, so it must not replace {path}; emit writes C++")
 
 
+def image_format_of(path: str) -> str:
+    """Return "png" or "svg", by the end of a file's name."""
+    image_format = os.path.splitext(path)[1].lower()[1:]
+    if image_format not in ("png", "svg"):
+        raise UsageError(f"{path} must end in .png or .svg")
+    return image_format
+
+
 def encode(text: str) -> bytes:
     """Return the bytes of a text, restoring those that `read_text` could not decode."""
     return text.encode("utf-8", "surrogateescape")

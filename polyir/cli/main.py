@@ -29,6 +29,7 @@ _COMMANDS = {
     "fuzz": ("fuzz", "test passes, or another tool, on random programs"),
     "analyze": ("analyze", "report the dependences, bounds and bank conflicts of loops"),
     "equiv": ("equiv", "say whether two files or functions are the same but for their names"),
+    "estimate": ("estimate", "predict the cycles, intervals and resources that Vitis HLS reaches"),
     "emit": ("emit", "write HLS C++ for Vitis"),
     "empty": ("empty", "say whether a set has no integer point, or give one"),
     "tautology": ("decide", "say whether a condition always holds"),

@@ -10,7 +10,6 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from polyir.api.module import Module, _as_module
 from polyir.codegen.c99.spelling import c_file
 from polyir.codegen.c99.writer import C99Writer
 from polyir.codegen.functions import write_functions
@@ -19,22 +18,16 @@ from polyir.codegen.rules.table import RULES
 from polyir.codegen.source_file import BANNER, source_file
 from polyir.codegen.unit import TranslationUnit, refusal
 from polyir.codegen.writer import CWriter
-from polyir.dialects.directives.loops import is_marked_top, warn_unhonoured
+from polyir.dialects.directives.loops import warn_unhonoured
 from polyir.dialects.libm import library_function
 from polyir.dialects.llvm.strings import is_needed_only_if_used
 from polyir.dialects.memref.ops import MEMREF_GLOBAL
-from polyir.hls.applying import with_schedules_applied
 from polyir.hls.pragmas import VitisPragmas
+from polyir.hls.sources import entries_of, scheduled_root
 from polyir.ir.core import ALIAS, METADATA, Op
-from polyir.ir.symbols import defined_functions, is_private, symbol_name
+from polyir.ir.symbols import symbol_name
 from polyir.ir.traits import FUNCTION_LIKE, SYMBOL_TABLE, TERMINATOR
-from polyir.support.errors import (
-    ArgumentTypeError,
-    ArgumentValueError,
-    ParseError,
-    PolyirError,
-    UnknownNameError,
-)
+from polyir.support.errors import ArgumentValueError, ParseError, PolyirError, UnknownNameError
 from polyir.support.files import replace_files
 
 TARGETS = ("hls", "c")
@@ -154,29 +147,15 @@ class _Design:
     """The functions to emit. `entries` are those that a testbench calls; a lone one is `top`."""
 
     def __init__(self, source: Any, top: str | None, noalias: bool, is_c: bool = False) -> None:
-        if not isinstance(source, Module | str | bytes | os.PathLike):
-            if not hasattr(source, "module"):
-                raise ArgumentTypeError(
-                    f"expected a module, text, a kernel or a schedule, not {source!r}"
-                )
-            source, top = source.module, top or source.name
-        self._root = _as_module(source, "<text>", top)._printed_root()
-        self._root = with_schedules_applied(self._root, top, bool(noalias))
+        self._root, top = scheduled_root(source, top, noalias)
         unit = self.unit = TranslationUnit(self._root, bool(noalias), is_c)
-        defined = defined_functions(self._root)
         self._exported = unit.public_globals() if top is None else []
+        self.entries = entries_of(self._root, top, unit.symbols)
         if top is not None:
-            self.entries = [each for each in defined if symbol_name(each) == top.lstrip("@")]
-            if len(self.entries) != 1:
-                problem = "several functions are" if self.entries else "no function with a body is"
-                raise UnknownNameError(f"{problem} called '{top}'")
             wanted = {self.entries[0], *unit.reached_from(self.entries[0])}
             self._functions = [each for each in unit.functions if each in wanted]
         else:
             _require_only_symbols(self._root)
-            public = [each for each in defined if not is_private(each)] or defined
-            marked = [each for each in defined if is_marked_top(each)]
-            self.entries = marked or [each for each in public if each not in unit.called] or public
             self._functions = unit.functions
         self._functions = [each for each in self._functions if not library_function(each)]
         unit.keep_signatures(self._functions)
@@ -197,6 +176,7 @@ class _Design:
         pragmas = VitisPragmas(self.unit, self._functions, self.entries)
         for function in self._functions:
             pragmas.warn_of_lost(function)
+        pragmas.warn_of_impossible()
         writers = [CWriter(self.unit, each, pragmas, RULES) for each in self._functions]
         return write_functions(writers, self.top)
 

@@ -26,8 +26,8 @@ from polyir.dialects.directives.storage import (
     Storage,
     is_from_scalehls,
     memory_space,
-    read_storage,
     stated_storage,
+    storage_of,
 )
 from polyir.ir.core import Op, Value
 from polyir.ir.nesting import root_of
@@ -53,10 +53,7 @@ class Memories:
 
     def storage(self, memref: Value) -> Storage | None:
         """Return what a memref's memory space asks for, or None if that is unknown."""
-        space = memory_space(memref.type)
-        return (
-            read_storage(space, self._is_scalehls) if space else stated_storage(memref) or Storage()
-        )
+        return storage_of(memref, self._is_scalehls)
 
     def partitions(self, memref: Value, name: str) -> Iterator[str]:
         """Yield an `array_partition` pragma for each partitioned axis."""

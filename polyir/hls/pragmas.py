@@ -5,8 +5,10 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
 
+from polyir.analysis.loops.trip_counts import trip_range
 from polyir.analysis.memory.aliasing import Root
 from polyir.analysis.values.facts import Facts
 from polyir.codegen.arrays import CArray, CStream, Held
@@ -27,10 +29,11 @@ from polyir.dialects.directives.storage import INTERFACE, Storage, bundle_of, in
 from polyir.dialects.func.build import annotation
 from polyir.hls.independence import Hazards, find_hazards, overlapping_parameters
 from polyir.hls.memories import Memories
-from polyir.hls.trip_counts import trip_range
 from polyir.ir.core import EffectKind, Op, Value
 from polyir.ir.nesting import enclosing
+from polyir.ir.traits import CALL, FUNCTION_LIKE
 from polyir.ir.types import MEMREF
+from polyir.support.errors import LimitError
 
 _MAX_TRIPS = 1 << 26  # A greater bound most likely tells only how wide an integer is.
 
@@ -62,6 +65,25 @@ class VitisPragmas(PragmaHook):
         """Warn of each directive in a function that gives no pragma."""
         warn_of_ignored(function, self._directives[function])
         self._memories.warn_of_lost(function, function is self._top)
+
+    def warn_of_impossible(self) -> None:
+        """Warn of each request that needs a loop to be unrolled whose trips are not constant."""
+        loops = [op for op in self._directives if is_loop(op) or op.has(FUNCTION_LIKE)]
+        if not any(self._needs_unrolling(each) for each in loops):
+            return
+        from polyir.estimation.design.planning import Plans
+
+        refused: dict[Op, str] = {}
+        for entry in self._entries:
+            with suppress(LimitError):
+                refused |= Plans(entry, self._unit.symbols, 0).refused
+        for op, reason in refused.items():
+            warn_unhonoured(op, reason)
+
+    def _needs_unrolling(self, op: Op) -> bool:
+        asked = self._asked(op)
+        inner = op.walk()[1:] if asked.interval is not None else []
+        return asked.unroll == FULLY or any(is_loop(each) or each.has(CALL) for each in inner)
 
     def _asked(self, op: Op) -> Directives:
         return self._directives[op].of(op)

@@ -40,6 +40,7 @@ from polyir.transform.validity import verify_rewritten
 
 if TYPE_CHECKING:
     from polyir.compare.proof.prover import ProofReport
+    from polyir.estimation.report import Estimate
 
 _LARGEST = (1 << 31) - 1
 
@@ -187,6 +188,12 @@ class Schedule:
         api.optimize(draft, passes, **{"noalias": self._noalias, **options})
         self._module = draft
         return self
+
+    def estimate(self, **options: Any) -> Estimate:
+        """Estimate the function's cycles and resources, with `polyir.estimate`'s options."""
+        from polyir.hls.estimating import estimate
+
+        return estimate(self, **options)
 
     def prove(self, **options: Any) -> ProofReport:
         """Compare the program with the one before any step, with `polyir.prove`'s arguments."""

@@ -19,6 +19,7 @@ TARGETS: Final[dict[str, str]] = {
     "analysis": "polyir.testing.oracles.analysis:try_analysis",
     "schedules": "polyir.hls.fuzzing.schedules:try_schedule",
     "c": "polyir.hls.fuzzing.c_trial:try_c",
+    "estimates": "polyir.hls.fuzzing.estimates:try_estimate",
     "kernels": "polyir.hls.fuzzing.trial:try_kernel",
 }
 

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import argparse
-import os
 import time
 
 from polyir.affine.integer_set import make_set
 from polyir.affine.plotting import plot_points
-from polyir.cli.common import write_output
+from polyir.cli.common import image_format_of, write_output
 from polyir.cli.queries import SET_HELP, Answer, add_values, configure_query, read_argument
 from polyir.support.errors import UsageError
 from polyir.support.runtime import check_deadline
@@ -25,9 +24,7 @@ def configure(parser: argparse.ArgumentParser, _name: str) -> None:
 
 
 def _ask(options: argparse.Namespace) -> Answer:
-    image_format = os.path.splitext(options.output)[1].lower()[1:]
-    if image_format not in ("png", "svg"):
-        raise UsageError(f"{options.output} must end in .png or .svg")
+    image_format = image_format_of(options.output)
     whole, values = read_argument(options.set), dict(options.at)
     fixed = whole.fix(values)
     deadline, series = time.monotonic() + options.timeout, dict[str, list[tuple[int, int]]]()

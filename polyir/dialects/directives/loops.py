@@ -168,6 +168,8 @@ def _joins_processes(function: Op) -> bool:
     body = function.body()
     if body is None or not function.has(FUNCTION_LIKE) or "dataflow" in settings_of(function):
         return False
+    if "hls.signature" in function.attributes:
+        return False  # It came from C, which says so itself if it wants dataflow.
     made = [v for op in body.ops() if op.name.startswith("dataflow.") for v in op.results]
     users = [value.users() for value in made if stream_in(value.type) is not None]
     return any(sum([op.has(CALL) and op.parent is body for op in each]) > 1 for each in users)

@@ -98,6 +98,12 @@ def stated_storage(memref: Value) -> Storage | None:
     return None if given is None else _named_storage(str(given.value))
 
 
+def storage_of(memref: Value, is_scalehls: bool) -> Storage | None:
+    """Return what a memref's memory space or attribute asks for, or None if that is unknown."""
+    space = memory_space(memref.type)
+    return read_storage(space, is_scalehls) if space else stated_storage(memref) or Storage()
+
+
 def interface_attribute(options: dict[str, str]) -> Attribute | None:
     """Return the attribute for the options of an interface, unless one is no plain word."""
     text = " ".join([f"{key}={value}" if value else key for key, value in options.items()])

@@ -1,0 +1,1 @@
+"""Tasks that run side by side, and the streams and buffers between them."""

@@ -1,0 +1,118 @@
+"""The accesses of tasks to the two ends of each stream."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator
+from typing import Final
+
+from polyir.affine.conditions import all_of, equal
+from polyir.affine.expr import constant
+from polyir.estimation.amounts import Number, mean, tidy
+from polyir.estimation.dataflow.traffic import TICKS, Burst
+from polyir.estimation.design.datapaths import Signal, Store
+from polyir.estimation.design.places import Level, Position
+from polyir.estimation.design.steps import ControlStep, Pipeline, Repetition, Straight
+from polyir.estimation.scheduling.timetables import Timetable
+from polyir.estimation.timing import Timing
+
+_MOST_STREAMS: Final = 4096
+Strides = dict[Level, int]
+
+
+class EndUse:
+    """What `tasks` do at one end of one stream. `items` is None if data decides their number.
+
+    `bursts` is None unless all times are numbers. They are exact only if it `is_regular`.
+    """
+
+    def __init__(self) -> None:
+        self.tasks: set[int] = set()
+        self.items: Number | None = 0
+        self.bursts: list[Burst] | None = []
+        self.is_regular = True
+
+
+Uses = dict[Store, dict[tuple[int, ...], tuple[EndUse, EndUse]]]  # The reading end is the first.
+
+
+class EndFinder:
+    """Finds the uses of streams in one run of `region`, by each of some `tasks`."""
+
+    def __init__(
+        self, timing: Timing, region: Position, tasks: list[ControlStep], wanted: set[Store]
+    ) -> None:
+        self._timing, self._region, self._counter = timing, region, timing.design.counter
+        self.uses: Uses = {}
+        for number, task in enumerate(tasks):
+            rank = itertools.count()
+            for table, start, strides in self._timed(task, 0, {}):
+                latest = 0  # The accesses of one iteration keep the order of the text.
+                for signal in table.signals:
+                    if signal.cell is not None and signal.cell.store in wanted:
+                        latest = max(latest, round(table.finish[signal]))
+                        moment = None if start is None else (start + latest) * TICKS + next(rank)
+                        self._note(number, signal, moment, strides)
+
+    def _timed(
+        self, step: ControlStep, start: int | None, strides: Strides
+    ) -> Iterator[tuple[Timetable, int | None, Strides]]:
+        """Yield each datapath with the cycle of its first run, and the strides of the others."""
+        timing = self._timing
+        if isinstance(step, Straight):
+            stride, own = timing.tables[step].interval, Strides()
+            for level in reversed(step.levels) if isinstance(step, Pipeline) else ():
+                own[level], stride = stride, stride * level.trips.constant
+            yield timing.tables[step], start, strides | own
+        elif isinstance(step, Repetition):
+            stride = timing.iteration(step).exact()
+            start = start if isinstance(stride, int) else None
+            yield from self._timed(step.body, start, strides | {step.level: stride})
+        else:
+            for part in step.parts():
+                offset = timing.starts[part].exact() if part in timing.starts else 0
+                later = start + offset if start is not None and isinstance(offset, int) else None
+                yield from self._timed(part, later, strides)
+
+    def _note(self, task: int, access: Signal, moment: int | None, strides: Strides) -> None:
+        assert access.cell is not None
+        store, region = access.cell.store, self._region
+        for element, place in self._elements(access):
+            use = self.uses.setdefault(store, {}).setdefault(element, (EndUse(), EndUse()))
+            end = use[access.is_write]
+            count = self._counter.count(place) if place.doubt is region.doubt else None
+            if count == 0:
+                continue
+            items = None if count is None else mean(count, self._counter.runs(region))
+            end.tasks.add(task)
+            end.items = None if end.items is None or items is None else tidy(end.items + items)
+            if end.bursts is None or moment is None or not isinstance(items, int) or not items:
+                end.bursts = None
+            else:
+                end.bursts.append(self._burst(place, moment, strides, items))
+                end.is_regular &= end.bursts[-1].repeats() == items
+
+    def _elements(self, access: Signal) -> Iterator[tuple[tuple[int, ...], Position]]:
+        """Yield each stream of an array that an access may name, with the place where it does."""
+        assert access.cell is not None
+        indices, shape = access.cell.indices, access.cell.store.shape
+        if not any(each.atoms for each in indices):
+            yield access.cell.offsets, access.place
+            return
+        choices = [
+            range(n) if k.atoms else [k.constant] for k, n in zip(indices, shape, strict=True)
+        ]
+        for element in itertools.islice(itertools.product(*choices), _MOST_STREAMS):
+            test = all_of([equal(k, constant(n)) for k, n in zip(indices, element, strict=True)])
+            is_affine = self._counter.is_affine(test, access.place)
+            yield element, access.place.under(test if is_affine else access.op)
+
+    def _burst(self, place: Position, start: int, strides: Strides, items: int) -> Burst:
+        box, axes, span = place.box()[0], [], 0
+        for level in reversed(place.levels[len(self._region.levels) :]):
+            shortest, longest = self._timing.design.numbers.integers.variables.interval(level.trips)
+            first, last = box.get(level.key, (0, max((max(shortest, 0) + longest) // 2 - 1, 0)))
+            stride = max(strides[level] * TICKS, span + TICKS)
+            start, span = start + first * stride, span + (last - first) * stride
+            axes += [(last - first + 1, stride)] * (last > first)
+        return Burst(start, tuple(reversed(axes)), items)

@@ -1,0 +1,1 @@
+"""The hardware that a function stands for: its loops as Vitis treats them, and their datapaths."""

@@ -1,0 +1,118 @@
+"""The arrays and streams of a design, and which of them each memref is."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+from polyir.affine.expr import Expr
+from polyir.analysis.memory.aliasing import view_of
+from polyir.analysis.memory.placement import Placement
+from polyir.analysis.values.loop_view import user_name
+from polyir.dialects.directives.partitions import Split, divides
+from polyir.dialects.directives.storage import (
+    INTERFACE,
+    Storage,
+    interface_options,
+    is_from_scalehls,
+    storage_of,
+)
+from polyir.dialects.func.build import annotation
+from polyir.dialects.streams.records import depth_of
+from polyir.estimation.design.datapaths import Store, StoreWindow
+from polyir.estimation.design.numbers import Numbers
+from polyir.estimation.design.places import Position
+from polyir.ir.core import Op, Value
+from polyir.ir.nesting import root_of
+from polyir.ir.symbols import Symbols
+from polyir.ir.types import MEMREF, Type, builtin_type, stream_in, unwrapped
+
+_DEFAULT_DEPTH = 2  # Vitis gives a stream this depth unless it is told another.
+
+
+def is_storage(type_: Type) -> bool:
+    """Return whether a value of this type names an array or streams."""
+    return unwrapped(type_).kind == MEMREF or stream_in(type_) is not None
+
+
+class Stores:
+    """The present window of each memref. `made` has the stores that the design holds itself."""
+
+    def __init__(self, top: Op, symbols: Symbols, numbers: Numbers) -> None:
+        self._top, self._symbols, self._numbers = top, symbols, numbers
+        self._placement, self._is_scalehls = Placement(top, symbols), is_from_scalehls(root_of(top))
+        self._windows: dict[Value, StoreWindow] = {}
+        self._globals: dict[object, StoreWindow] = {}
+        self.made: list[Store] = []
+
+    def window(self, memref: Value) -> StoreWindow:
+        """Return what a memref is. One of unknown origin counts as a port of its own."""
+        if memref not in self._windows:
+            self._windows[memref] = StoreWindow(self._store(memref, user_name(memref.name)))
+        return self._windows[memref]
+
+    def bind(self, targets: Sequence[Value], sources: Sequence[Value]) -> None:
+        """Make each target that is a memref another name for its source."""
+        pairs = zip(targets, sources, strict=False)
+        self._windows |= {new: self.window(old) for new, old in pairs if is_storage(old.type)}
+
+    def allocate(self, memref: Value, home: Position | None, name: str = "") -> StoreWindow:
+        """Make a memref a new store. One without a `home` lasts from call to call."""
+        store = self._store(memref, name or user_name(memref.name))
+        store.is_left_to_vitis = store.storage == Storage() and not any(
+            map(divides, store.partition)
+        )
+        store.home = home
+        self.made.append(store)
+        self._windows[memref] = StoreWindow(store)
+        return self._windows[memref]
+
+    def view(self, op: Op) -> None:
+        """Follow an op that has the `view` interface."""
+        memref, view = op.results[0], view_of(op.results[0])
+        assert view is not None
+        if view.source is None:
+            key = self._symbols.find(view.symbol, op) or view.symbol
+            if key not in self._globals:
+                self._globals[key] = self.allocate(memref, None, view.symbol)
+            self._windows[memref] = self._globals[key]
+            return
+        source, subscript = self.window(view.source), view.subscript
+        if view.is_whole or view.is_cast:
+            self._windows[memref] = source
+        elif subscript is None:
+            self._windows[memref] = StoreWindow(source.store, None, op)
+        else:
+            operands, attribute = (
+                [*map(self._numbers.number, subscript.operands)],
+                subscript.attribute,
+            )
+
+            def locate(indices: list[Expr]) -> list[Expr]:
+                values = attribute.bind(indices + operands)
+                found = [result.substitute(values) for result in attribute.results]
+                return found if source.locate is None else source.locate(found)
+
+            self._windows[memref] = source._replace(locate=locate)
+
+    def _store(self, memref: Value, name: str) -> Store:
+        type_, stream = unwrapped(memref.type), stream_in(memref.type)
+        element = (stream and stream.item) or type_.element or type_
+        bits = builtin_type(element.element or element).width * math.prod(element.shape or ())
+        sizes = self._numbers.sizes(memref) if type_ is memref.type else []
+        shape = tuple([-1 if n.atoms else n.constant for n in sizes]) or type_.shape or ()
+        store = Store(name, memref.op or memref.parent_op() or self._top, shape, bits)
+        store.partition = (Split(),) * len(shape)
+        if stream is not None:
+            store.storage = Storage("stream", depth=depth_of(memref) or _DEFAULT_DEPTH)
+        elif memref.type.kind == MEMREF:
+            store.partition = self._placement.partition(memref)
+            store.storage = storage_of(memref, self._is_scalehls) or Storage()
+        options = (interface_options(annotation(memref, INTERFACE)) or "").split()
+        if "mode=m_axi" in options:
+            store.storage = Storage("dram")
+        elif stream is None and not {"mode=ap_fifo", "mode=axis"}.isdisjoint(options):
+            store.storage = Storage("stream", depth=_DEFAULT_DEPTH)
+        if store.is_stream() and stream is None:
+            store.shape, store.partition = (), ()  # A FIFO ignores subscripts.
+        return store

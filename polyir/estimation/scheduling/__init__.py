@@ -1,0 +1,1 @@
+"""How soon the ops of one datapath can run, and how often it can start."""
