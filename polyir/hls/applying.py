@@ -47,9 +47,10 @@ from polyir.ir.types import MEMREF
 from polyir.ir.verify import text_of
 from polyir.support.errors import InternalError, LimitError, SetError, UndecidedError
 from polyir.support.names import NameTable
-from polyir.transform import bands, buffering, fusing, layouts, outlining
+from polyir.transform import bands, fusing, outlining
 from polyir.transform.editor import LoopEditor
 from polyir.transform.errors import TransformError, require_legal
+from polyir.transform.memory import buffering, layouts
 from polyir.transform.signs import ReadSigns
 from polyir.transform.validity import verify_rewritten
 

@@ -32,9 +32,10 @@ from polyir.support.errors import (
     UndecidedError,
     UnknownNameError,
 )
-from polyir.transform import bands, partitioning, perfecting, unrolling
+from polyir.transform import bands, perfecting, unrolling
 from polyir.transform.editor import LoopEditor
 from polyir.transform.errors import TransformError
+from polyir.transform.memory import partitioning
 from polyir.transform.signs import ReadSigns
 from polyir.transform.validity import verify_rewritten
 

@@ -15,7 +15,7 @@ from polyir.ir.traits import AFFINE_OPERANDS, ALLOCATION
 from polyir.ir.types import MEMREF, shaped
 from polyir.transform.editor import LoopEditor
 from polyir.transform.errors import TransformError
-from polyir.transform.windows import element_subscript
+from polyir.transform.memory.windows import element_subscript
 
 
 def reshape(editor: LoopEditor, array: Value, shape: tuple[int, ...]) -> Value:

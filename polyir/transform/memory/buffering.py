@@ -16,7 +16,7 @@ from polyir.ir.core import Op, Value, describe_op
 from polyir.transform.editor import LoopEditor, mentions, require_headroom
 from polyir.transform.errors import TransformError
 from polyir.transform.fusing import fuse, guard_body
-from polyir.transform.windows import Spot, Window
+from polyir.transform.memory.windows import Spot, Window
 
 _FILL, _LINES = "_fill", "_lines"
 

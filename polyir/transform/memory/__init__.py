@@ -1,0 +1,1 @@
+"""Rewrites of where data lies: buffers, layouts, banks, expanded scalars and streams."""
