@@ -57,9 +57,10 @@ class _Reporter:
         cycles = timing.once(design.series)
         regions.check_others(timing)
         is_stuck = any(each.kind == "deadlock" for each in regions.notes)
-        if is_stuck or regions.may_deadlock:
+        may_stick = is_stuck or regions.may_deadlock
+        if may_stick:
             cycles = Amount(cycles.low, None)
-        self._visit(design.series, None if is_stuck else lambda cycle: cycle, design.series.name)
+        self._visit(design.series, None if may_stick else lambda cycle: cycle, design.series.name)
         used = timing.footprint(design.series).touched
         blocks = [block_rams(each, design.costs) for each in design.stores.made if each in used]
         return Estimate(
@@ -117,6 +118,7 @@ class _Reporter:
         trips, names = exactly(1), [each.plan.name for each in levels]
         for level in levels:
             trips = trips.times(self._trips(level, inside))
+        known = table if timing.is_known(step) else None
         self._loops.append(
             LoopEstimate(
                 "_".join(names) or plan.name,
@@ -125,9 +127,9 @@ class _Reporter:
                 len(step.place.levels),
                 names if len(names) > 1 else [],
                 *_figures(trips),
-                None if table is None else table.interval,
+                None if known is None else known.interval,
                 table.wanted if table is not None and table.is_requested else None,
-                None if table is None else table.depth,
+                None if known is None else known.depth,
                 *_figures(timing.once(step)),
                 dsps_of(timing, step),
                 limits_of(step, table) if table and isinstance(step, Pipeline) else [],

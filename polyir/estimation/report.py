@@ -31,7 +31,8 @@ class LoopEstimate:
 
     `line` is that of the innermost, and `level` counts the loops around it. `ii` and `depth` are
     None unless it is pipelined, and `requested_ii` unless that was asked for. If runs differ,
-    `cycles` is their mean. Where data decides, there is only a range.
+    `cycles` is their mean. Where data decides, there is only a range. An unknown op in it leaves
+    `ii`, `depth` and `dsp` None.
     """
 
     name: str
@@ -46,7 +47,7 @@ class LoopEstimate:
     depth: int | None
     cycles: Any
     cycle_range: Range
-    dsp: int
+    dsp: int | None
     limits: list[IntervalLimit]
     start: int | None
     end: int | None
@@ -99,14 +100,15 @@ class Estimate:
     """The cycles, the DSPs and the 18 Kb block RAMs of the function `top`.
 
     `cycles` is None if the design deadlocks, or if data or an unknown op leaves only a range. The
-    `notes` say which. `bram` is None if an array's size is not a constant.
+    `notes` say which. `bram` is None if an array's size is not a constant, and `dsp` if an op is
+    unknown.
     """
 
     top: str
     clock: float
     cycles: Any
     cycle_range: Range
-    dsp: int
+    dsp: int | None
     bram: int | None
     deadlock: bool
     loops: list[LoopEstimate]
@@ -116,8 +118,10 @@ class Estimate:
 
     def __str__(self) -> str:
         time = "a deadlock" if self.deadlock else f"{range_text(self.cycle_range)} cycles"
-        memory = "an unknown number of" if self.bram is None else f"{self.bram:,}"
-        return f"{self.top}: {time} at {self.clock:g} ns, {self.dsp:,} DSPs, {memory} block RAMs"
+        dsp, bram = [
+            "an unknown number of" if n is None else f"{n:,}" for n in (self.dsp, self.bram)
+        ]
+        return f"{self.top}: {time} at {self.clock:g} ns, {dsp} DSPs, {bram} block RAMs"
 
     def __repr__(self) -> str:
         return f"<estimate of {self}>"

@@ -16,8 +16,10 @@ _UNSHARED: Final = ("address", "muli")  # Vitis builds these anew in each module
 _BLOCK_SHAPES: Final = ((512, 36), (1024, 18), (2048, 9), (4096, 4), (8192, 2), (16384, 1))
 
 
-def dsps_of(timing: Timing, step: ControlStep) -> int:
-    """Return the DSPs of a step."""
+def dsps_of(timing: Timing, step: ControlStep) -> int | None:
+    """Return the DSPs of a step, or None if it has an unknown op."""
+    if not timing.is_known(step):
+        return None
     return sum([cost.usual.dsp * count for cost, count in _cores(timing, step).items()])
 
 

@@ -70,6 +70,10 @@ class Timing:
         """Yield the timetables of the datapaths in a step."""
         return (self.tables[each] for each in step.walk() if isinstance(each, Straight))
 
+    def is_known(self, step: ControlStep) -> bool:
+        """Return whether each op in a step has a known latency and cost."""
+        return all(each.step.datapath.is_known for each in self.tables_in(step))
+
     def is_idle(self, step: ControlStep) -> bool:
         """Return whether a step is only wires."""
         return type(step) is Straight and not self.tables[step].depth and step.datapath.is_known
@@ -145,11 +149,13 @@ class Timing:
     def _waves(self, series: Series) -> list[list[ControlStep]]:
         """Vitis starts calls and pipelines together if they share no array and pass no value."""
         waves: list[list[ControlStep]] = []
-        free_from: dict[Store | Datapath, int] = {}
+        free_from: dict[Store | Datapath | None, int] = {}
         earliest = 0
         for step in series.steps:
             touched, _, datapaths, needs = self.footprint(step)
-            ties: list[Store | Datapath] = [*touched, *needs]
+            # Accesses to streams can block, so they keep their order even among different streams.
+            order = [None] if any(each.is_stream() for each in touched) else []
+            ties: list[Store | Datapath | None] = [*touched, *needs, *order]
             number = max([earliest, *[free_from.get(each, 0) for each in ties]])
             if self.is_idle(step):
                 free_from |= dict.fromkeys(datapaths, number)
@@ -160,5 +166,5 @@ class Timing:
             if number == len(waves):
                 waves.append([])
             waves[number].append(step)
-            free_from |= dict.fromkeys([*touched, *datapaths], number + 1)
+            free_from |= dict.fromkeys([*touched, *datapaths, *order], number + 1)
         return waves

@@ -252,3 +252,32 @@ def test_whole_array_ops_are_loops():
     found = polyir.estimate(text)
     assert [(each.trips, each.ii) for each in found.loops] == [(10_000, 1)] * 2
     assert (found.cycles // 1000, found.bram) == (20, 20)
+
+
+def test_an_unknown_op_leaves_its_pipeline_open():
+    found = polyir.estimate("""func.func @f(%x: f32) -> f32 {
+      %r = affine.for %i = 0 to 99 iter_args(%s = %x) -> f32 {
+        %t = "my.op"(%s) : (f32) -> f32
+        affine.yield %t : f32
+      }
+      return %r : f32
+    }""")
+    (loop,) = found.loops
+    assert (loop.trips, loop.ii, loop.depth, loop.dsp, found.dsp) == (99, None, None, None, None)
+    assert "an unknown number of DSPs" in str(found)
+
+
+def test_a_loop_that_never_runs_is_no_obstacle(recwarn):
+    found = polyir.estimate("""func.func @f(%n: index) {
+      affine.for %i = 0 to 99 {
+        affine.for %j = 0 to 0 { affine.for %k = 0 to %n { } }
+      } {pipeline_ii = 1}
+      return
+    }""")
+    assert ([each.ii for each in found.loops], recwarn.list) == ([1], [])
+
+
+@pytest.mark.parametrize(("storage", "ii"), [("static", 4), ("", 1)])
+def test_a_pipelined_function_waits_for_its_state(tmp_path, storage, ii):
+    text = f"float f(float x) {{ {PIPELINE} {storage} float s[1] = {{1}}; return s[0] += x; }}"
+    assert of_c(tmp_path, text).loops[0].ii == ii

@@ -24,9 +24,9 @@ _LOOPS: TableColumns = {
     "function": lambda loop: loop.function,
     "line": lambda loop: loop.line,
     "trips": lambda loop: range_text(loop.trip_range),
-    "II": lambda loop: loop.ii or "-",
+    "II": lambda loop: loop.ii or ("?" if loop.dsp is None else "-"),
     "asked": lambda loop: loop.requested_ii or "-",
-    "depth": lambda loop: loop.depth or "-",
+    "depth": lambda loop: loop.depth or ("?" if loop.dsp is None else "-"),
     "cycles": lambda loop: range_text(loop.cycle_range),
     "DSPs": lambda loop: number_text(loop.dsp),
 }

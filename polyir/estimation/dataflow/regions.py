@@ -5,20 +5,23 @@ from __future__ import annotations
 from bisect import bisect_left
 from dataclasses import replace
 from functools import reduce
+from itertools import islice, product
+from operator import attrgetter
 from typing import NamedTuple
 
 from polyir.estimation.amounts import NOTHING, Amount, Number, exactly, greatest, larger, tidy
-from polyir.estimation.dataflow.depths import needed_depths
-from polyir.estimation.dataflow.ends import EndFinder, EndUse, Uses
+from polyir.estimation.dataflow.depths import Depths, needed_depths
+from polyir.estimation.dataflow.ends import EndFinder, EndUse
 from polyir.estimation.dataflow.stalls import NetworkRun, run_network
 from polyir.estimation.dataflow.traffic import TICKS, Fifo, Network, StreamEnd
 from polyir.estimation.design.datapaths import Store
-from polyir.estimation.design.steps import ControlStep, Pipeline, Repetition, Series
+from polyir.estimation.design.steps import ControlStep, Fork, Pipeline, Repetition, Series, Straight
 from polyir.estimation.report import EstimateNote, StreamEstimate, number_text
 from polyir.estimation.timing import Overlap, Timing
 from polyir.ir.core import line_of
 
 _NOTICEABLE = 1.01  # Full FIFOs are worth a note if they make a region so much slower.
+_SAMPLE_SIZES = (1, 2, 3, 7, 12, 64, 101, 1000)
 
 
 class _StreamUse(NamedTuple):
@@ -30,13 +33,18 @@ class _StreamUse(NamedTuple):
 
 
 class Regions:
-    """Works out each dataflow region of a design, and keeps what it finds on the way."""
+    """Works out each dataflow region of a design, and keeps what it finds on the way.
+
+    A deadlock is certain only if it follows from the order of the program. One that rests on
+    estimated cycles sets `may_deadlock`, as do waits that cannot be followed.
+    """
 
     def __init__(self) -> None:
         self.streams: dict[Store, StreamEstimate] = {}
         self.notes: list[EstimateNote] = []
         self.tasks: dict[Series, list[ControlStep]] = {}
         self.may_deadlock = False
+        self._noted: set[tuple[str, int, str]] = set()
 
     def overlap(self, timing: Timing, region: Series) -> Overlap:
         """Return the cycles of a region, and set the start and the end of each of its tasks."""
@@ -45,14 +53,27 @@ class Regions:
         cycles, awaits = [timing.once(each) for each in tasks], _awaited(timing, region, tasks)
         touched = [store for each in tasks for store in timing.footprint(each).touched]
         shared = {each for each in touched if each.is_stream() and touched.count(each) > 1}
-        links = self._links(EndFinder(timing, region.place, tasks, shared).uses, tasks)
-        plain = [each.exact() for each in cycles]
-        channels = _channels(links)
+        for store in _used_outside(timing, region, shared):
+            self._doubt(store, "is also used outside its dataflow region, so waits are left out")
+            self.streams[store] = StreamEstimate(
+                store.name, line_of(store.op), None, None, None, None, store.storage.depth, None
+            )
+            shared.remove(store)
+        finder = EndFinder(timing, region.place, tasks, shared)
+        links = self._links(finder, tasks, timing.design.counter.runs(region.place))
+        exact = [each for each in links if each.reader.ordered and each.writer.ordered]
+        ordered = Network(finder.lengths, awaits, _channels(exact, True) or [])
+        plain, channels, timed = [each.exact() for each in cycles], _channels(links, False), None
         if all(isinstance(each, int) for each in plain) and channels is not None:
-            spans = self._run(Network(plain, awaits, channels), links).spans
-            times = [(exactly(start), exactly(end)) for start, end in spans]
-        else:
+            timed = Network(plain, awaits, channels)
+        # Guarded loops are timed by their means, which can put accesses out of order.
+        is_even = not any(isinstance(each, Fork) for each in region.walk())
+        is_stuck = self._check(ordered, timed, len(exact) == len(links), is_even)
+        run = None if timed is None or is_stuck else self._run(timed, is_even)
+        if run is None:
             times = _rough_times(timing, tasks, awaits, links)
+        else:
+            times = [(exactly(start), exactly(end)) for start, end in run.spans]
         for task, (start, end) in zip(tasks, times, strict=True):
             timing.starts[task], timing.ends[task] = start, end
         return Overlap(greatest([end for _, end in times]), _interval(timing, tasks))
@@ -61,21 +82,24 @@ class Regions:
         """Check the design's own streams that join no two tasks. Their ends take turns."""
         top, made = timing.design.series, timing.design.stores.made
         rest = {each for each in made if each.is_stream() and each not in self.streams}
-        uses = EndFinder(timing, top.place, [top], rest).uses if rest else {}
-        for link in self._links(uses, [top]):
-            for channel in _channels([link]) or ():
-                writer, reader = channel.writer, channel.reader
+        links = self._links(EndFinder(timing, top.place, [top], rest), [top], 1) if rest else []
+        for link in links:
+            exact = _channels([link], True)
+            for channel in exact or _channels([link], False) or ():
+                writer, reader, store = channel.writer, channel.reader, link.store
                 piles = [n + 1 - reader.moved_by(writer.moment(n)) for n in channel.landmarks(8)]
-                self._note_depth(link.store, max(1, *piles), [link])
+                self._note_depth(store, max(1, *piles))
+                if max(piles) > channel.depth:
+                    self._deadlock(store, _lack(store, max(piles)), bool(exact))
                 if min(piles) <= 0:
-                    self._deadlock(link.store, "is read before it is written", [link])
+                    self._deadlock(store, "is read before it is written", bool(exact))
 
-    def _links(self, uses: Uses, tasks: list[ControlStep]) -> list[_StreamUse]:
+    def _links(self, finder: EndFinder, tasks: list[ControlStep], runs: Number) -> list[_StreamUse]:
         """Describe each stream, and return those that have one writer and one reader."""
         links = []
-        for store, elements in uses.items():
+        for store, elements in finder.uses.items():
             found = [_StreamUse(store, *ends) for ends in elements.values()]
-            odd = [each for each in found if _surplus(each) not in (0, None)]
+            odd = [each for each in found if _is_unbalanced(each)]
             _, reader, writer = (odd or found)[0]
             names = [
                 task_name(tasks[min(end.tasks)]) if end.tasks else None for end in (writer, reader)
@@ -85,7 +109,9 @@ class Regions:
                 store.storage.depth, None,
             )  # fmt: skip
             if odd:
-                self._unbalanced(odd[0])
+                self._unbalanced(odd, runs)
+            if store in finder.untracked:
+                self._note("unknown", store, "has accesses that polyir cannot follow")
             if any(len(end.tasks) > 1 for each in found for end in each[1:]):
                 self._note(
                     "unknown", store, "has several writers or readers, so waits are left out"
@@ -94,33 +120,58 @@ class Regions:
                 links += [each for each in found if each.reader.tasks and each.writer.tasks]
         return links
 
-    def _unbalanced(self, link: _StreamUse) -> None:
-        store, reader, writer = link
+    def _unbalanced(self, links: list[_StreamUse], runs: Number) -> None:
+        """What one of a region's `runs` leaves in a FIFO stays there for the next."""
+        store, reader, writer = links[0]
         counts = (
             f"is written {number_text(writer.items)} times and read {number_text(reader.items)}"
         )
         self._note("unbalanced", store, counts)
-        surplus = _surplus(link)
-        if isinstance(surplus, int) and surplus < 0 and store.home is not None:
-            self._note("deadlock", store, "runs dry, and its reader waits forever")
-        elif isinstance(surplus, int) and surplus > store.storage.depth:
-            self._note("deadlock", store, "fills up, and its writer waits forever")
+        for surplus in [each for each in map(_surplus, links) if isinstance(each, int)]:
+            if surplus < 0 and store.home is not None:
+                self._note("deadlock", store, "runs dry, and its reader waits forever")
+            elif surplus * (runs if isinstance(runs, int) else 1) > store.storage.depth:
+                self._note("deadlock", store, "fills up, and its writer waits forever")
 
-    def _run(self, network: Network, links: list[_StreamUse]) -> NetworkRun:
-        depths = needed_depths(network)
-        for channel, depth in depths.needs.items():
-            self._note_depth(channel.store, depth, links, channel in depths.too_shallow)
+    def _check(
+        self, ordered: Network, timed: Network | None, is_whole: bool, is_even: bool
+    ) -> bool:
+        """Note the depths, and return whether the tasks may get stuck.
+
+        If the part of the network that is `ordered` deadlocks, so does the whole.
+        """
+        certain, likely = needed_depths(ordered), Depths({}, [], None)
+        if timed is not None and (is_even or not is_whole):
+            likely = needed_depths(timed)
+        if is_whole or likely.needs:
+            for channel, depth in (certain.needs | likely.needs).items():
+                self._note_depth(channel.store, depth)
+        for depths in (certain, likely):
+            why = (
+                " once pipelines overlap their iterations" if is_whole and depths is likely else ""
+            )
+            for channel in depths.too_shallow:
+                store = channel.store
+                depth = self.streams[store].needed_depth or depths.needs[channel]
+                self._deadlock(store, _lack(store, depth) + why, depths is certain)
+            if depths.starved is not None:
+                cause = "is read before its item can be written" + why
+                self._deadlock(depths.starved.store, cause, depths is certain)
+            if depths.too_shallow or depths.starved:
+                return True
+        return False
+
+    def _run(self, network: Network, is_even: bool) -> NetworkRun | None:
+        """Return the times, unless the tasks get stuck."""
         free = run_network(network, ())
-        if (starved := depths.starved or next(iter(free.stuck), None)) is not None:
-            self._deadlock(starved.store, "is read before its item can be written", links)
         bounded = [each for each in network.channels if each.depth < each.items]
-        if not bounded or starved or depths.too_shallow:
-            return free
-        run = run_network(network, bounded)
+        run = run_network(network, bounded) if bounded and not free.stuck else free
         if run.stuck:
             full = next((each for each in run.stuck if each in bounded), run.stuck[0])
-            self._deadlock(full.store, "is full while its reader waits for its writer", links)
-        elif run.cycles() > free.cycles() * _NOTICEABLE:
+            if is_even:
+                self._deadlock(full.store, "leaves its two tasks waiting for each other", False)
+            return None
+        if run.cycles() > free.cycles() * _NOTICEABLE:
             self._note_stall(network, bounded, run.cycles(), free.cycles())
         return run
 
@@ -146,25 +197,25 @@ class Regions:
             advice = f"; it no longer holds its writer up at a depth of {min(1 << enough, most):,}"
         self._note("stall", worst, f"fills up, and full FIFOs cost {slow - quick:,} cycles{advice}")
 
-    def _note_depth(
-        self, store: Store, depth: int, links: list[_StreamUse], is_short: bool | None = None
-    ) -> None:
+    def _note_depth(self, store: Store, depth: int) -> None:
         known = self.streams[store]
         self.streams[store] = replace(known, needed_depth=max(known.needed_depth or 0, depth))
-        if depth > known.depth if is_short is None else is_short:
-            self._deadlock(store, f"needs a depth of {depth:,}, but has {known.depth:,}", links)
 
-    def _deadlock(self, store: Store, cause: str, links: list[_StreamUse]) -> None:
-        if all(each.reader.is_regular and each.writer.is_regular for each in links):
+    def _deadlock(self, store: Store, cause: str, is_certain: bool) -> None:
+        if is_certain:
             self._note("deadlock", store, f"{cause}, so the design deadlocks")
         else:
-            self._note("unknown", store, f"probably {cause}, so the design may deadlock")
-            self.may_deadlock = True
+            self._doubt(store, f"probably {cause}, so the design may deadlock")
+
+    def _doubt(self, store: Store, rest: str) -> None:
+        self._note("unknown", store, rest)
+        self.may_deadlock = True
 
     def _note(self, kind: str, store: Store, rest: str) -> None:
-        note = EstimateNote(kind, line_of(store.op), f"the stream {store.name} {rest}")
-        if not any((each.kind, each.line) == (kind, note.line) for each in self.notes):
-            self.notes.append(note)
+        line = line_of(store.op)
+        if (kind, line, store.name) not in self._noted:
+            self._noted.add((kind, line, store.name))
+            self.notes.append(EstimateNote(kind, line, f"the stream {store.name} {rest}"))
 
 
 def task_name(task: ControlStep) -> str:
@@ -179,6 +230,36 @@ def task_name(task: ControlStep) -> str:
 def _surplus(link: _StreamUse) -> Number | None:
     written, read = link.writer.items, link.reader.items
     return None if written is None or read is None else tidy(written - read)
+
+
+def _is_unbalanced(link: _StreamUse) -> bool:
+    surplus = _surplus(link)
+    if surplus is None or (
+        link.store.home is None and not (link.reader.tasks and link.writer.tasks)
+    ):
+        return False  # The other end of a port or of a global may lie outside the design.
+    if isinstance(surplus, int):
+        return surplus != 0
+    # Equal counts can have different formulas, so only a witness tells them apart.
+    sizes = sorted(surplus.free_symbols, key=str)
+    points = islice(product(_SAMPLE_SIZES, repeat=len(sizes)), 100)
+    return any(surplus.subs(dict(zip(sizes, each, strict=True))) != 0 for each in points)
+
+
+def _lack(store: Store, depth: int) -> str:
+    return f"needs a depth of {depth:,}, but has {store.storage.depth:,}"
+
+
+def _used_outside(timing: Timing, region: Series, streams: set[Store]) -> list[Store]:
+    """Return the streams that are touched outside all copies of a region, so may hold items."""
+    found, pending = set[Store](), list[ControlStep]([timing.design.series] if streams else [])
+    while pending:
+        step = pending.pop()
+        if isinstance(step, Straight):
+            found |= streams & timing.tables[step].accesses.keys()
+        elif not (isinstance(step, Series) and step.is_dataflow and step.op is region.op):
+            pending += step.parts()
+    return sorted(found, key=lambda each: (line_of(each.op), each.name))
 
 
 def _awaited(timing: Timing, region: Series, tasks: list[ControlStep]) -> list[set[int]]:
@@ -211,21 +292,36 @@ def _interval(timing: Timing, tasks: list[ControlStep]) -> Amount:
     return greatest(groups)
 
 
-def _channels(links: list[_StreamUse]) -> list[Fifo] | None:
+def _channels(links: list[_StreamUse], in_order: bool) -> list[Fifo] | None:
     """Return a channel for each way in which a store's streams are used, if all times are known."""
-    found: dict[object, Fifo] = {}
+    groups: dict[object, list[Fifo]] = {}
     for store, reader, writer in links:
-        if reader.bursts is None or writer.bursts is None:
+        writes, reads = [end.ordered if in_order else end.bursts for end in (writer, reader)]
+        if writes is None or reads is None:
             return None
-        ends = [
-            StreamEnd(min(writer.tasks), writer.bursts),
-            StreamEnd(min(reader.tasks), reader.bursts),
-        ]
+        ends = [StreamEnd(min(writer.tasks), writes), StreamEnd(min(reader.tasks), reads)]
         shapes = [
             (end.task, *[b._replace(start=b.start // TICKS) for b in end.bursts]) for end in ends
         ]
-        found.setdefault((store, *shapes), Fifo(store, *ends))
-    return list(found.values())
+        groups.setdefault((store, *shapes), []).append(Fifo(store, *ends))
+    return [
+        each for alike in groups.values() for each in (_extremes(alike) if in_order else alike[:1])
+    ]
+
+
+def _extremes(alike: list[Fifo]) -> list[Fifo]:
+    """Of streams that are used alike, those written most and least ahead of their reads matter.
+
+    None does more than another if all are read in the order in which they are written.
+    """
+    moves = [
+        sorted([(b.start, k) for k, each in enumerate(alike) for b in end(each).bursts])
+        for end in (attrgetter("writer"), attrgetter("reader"))
+    ]
+    if [k for _, k in moves[0]] == [k for _, k in moves[1]]:
+        return alike[:1]
+    ranked = sorted(alike, key=lambda each: each.writer.moment(0) - each.reader.moment(0))
+    return list(dict.fromkeys([ranked[0], ranked[-1]]))
 
 
 def _rough_times(

@@ -10,6 +10,7 @@ from polyir.estimation.design.datapaths import Store
 # A moment is a cycle times this, plus the rank of an access within that cycle.
 TICKS: Final = 1 << 20
 _ALL_UP_TO: Final = 48
+_MOST_PHASES: Final = 16
 
 
 class Burst(NamedTuple):
@@ -75,7 +76,7 @@ class StreamEnd:
         if self.items <= _ALL_UP_TO:
             return set(range(self.items))
         found = {self.items * k // spread for k in range(spread + 1)} | {1, 2, self.items - 2}
-        for burst in self.bursts[:2] + self.bursts[-2:]:
+        for burst in self._outer_bursts():
             row, starts = 1, {0, burst.items}
             for count, _ in reversed(burst.axes):
                 row *= count
@@ -87,6 +88,15 @@ class StreamEnd:
                 starts.add(self.moved_by(burst.moment(burst.items - 1)))
             found |= starts | {each - 1 for each in starts}
         return {each for each in found if 0 <= each < self.items}
+
+    def _outer_bursts(self) -> set[Burst]:
+        """Return the first and the last of the bursts of each cycle, which enclose the others."""
+        groups: dict[int, list[Burst]] = {}
+        for burst in self.bursts:
+            groups.setdefault(burst.start // TICKS, []).append(burst)
+        kept = list(groups.values())
+        kept = kept[:_MOST_PHASES] + kept[-_MOST_PHASES:]
+        return {each[side] for each in kept for side in (0, -1)}
 
 
 class Fifo:

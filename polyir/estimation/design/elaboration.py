@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 
-from polyir.affine.conditions import FALSE, TRUE, Constraint, equal, less_than
+from polyir.affine.conditions import FALSE, TRUE, Condition, Constraint, equal, less_than
 from polyir.affine.expr import CEILDIV, ZERO, Expr, constant, floor_divide
 from polyir.affine.solve.solver import Solver
 from polyir.analysis.loops.trip_counts import trip_range
@@ -45,9 +45,7 @@ class Hardware(Expander):
         self._calls: Calls = ()
         self._function, self._budget = top, MAX_OPS
         self._pipeline: Pipeline | None = None
-        self._waiting: dict[
-            PlannedLoop, Level
-        ] = {}  # These inner loops of the pipeline are to come.
+        self._waiting: dict[PlannedLoop, Level] = {}  # These flattened loops are to come.
         self.series.name, self.series.is_dataflow = symbol_name(top), self.plans.top.asked.dataflow
         if self.plans.top.asked.interval is None:
             self._run(top.entry())
@@ -55,8 +53,11 @@ class Hardware(Expander):
             with self._in_pipeline(self.plans.top):
                 self._run(top.entry())
         self._keep(top.entry().yielded())
+        self.escape(top.entry().yielded())
         if len(top.blocks()) > 1:
             self.give_up(top, "it branches with cf ops")
+        if self.unknown:
+            self.escaped.update([s for s in self.stores.made if s.is_stream() and s.home is None])
 
     def _keep(self, values: Sequence[Value]) -> None:
         for each in self.signals(values):
@@ -140,7 +141,9 @@ class Hardware(Expander):
         if test is not None and not self.counter.is_affine(test, outer):
             test = None
         if self._pipeline is None and self.plans.has_loops(self._calls, op):
-            if test is not None and self.counter.count(outer.under(test)) is None:
+            if test is not None and not all(
+                self._is_counted(t, outer) for t in (test, test.negated())
+            ):
                 test = None
             self._keep(op.operands)
             fork = Fork(op, outer, test is None)
@@ -194,7 +197,7 @@ class Hardware(Expander):
             most = self.numbers.integers.variables.interval(trips)[1]
             if most > self._budget:
                 raise LimitError(TOO_LARGE)
-            self._copies(ZERO, most, trips, iterate)
+            self._copies(plan, ZERO, most, trips, iterate)
             self._budget -= max(most, 0)
         else:
             self._kept_loop(plan, axis._replace(trips=trips), state, iterate)
@@ -206,16 +209,36 @@ class Hardware(Expander):
             self.give_up(op, "polyir has no model of a parallel reduction")
 
     def _copies(
-        self, first: Expr, count: int, trips: Expr, iterate: Callable[[Expr], None]
+        self,
+        plan: PlannedLoop,
+        first: Expr,
+        count: int,
+        trips: Expr,
+        iterate: Callable[[Expr], None],
     ) -> None:
+        """Run so many iterations from the `first`, each only if it is below `trips`."""
+        has_loops = self._pipeline is None and bool(plan.remaining())
         for number in [first.shifted(k) for k in range(count)]:
             outer, test = self.place, self.numbers.integers.decided(less_than(number, trips))
-            if test != FALSE:
-                # A step's place is that of its series, so only a datapath can be under a guard.
-                is_guarded = test != TRUE and self._pipeline is not None
-                self.place = outer.under(test) if is_guarded else outer
+            if test == FALSE:
+                continue
+            place = outer if test == TRUE else outer.under(test)
+            if place is outer or not (self._pipeline or self._is_counted(test, outer)):
                 iterate(number)
-                self.place = outer if is_guarded else self.place
+            elif has_loops:
+                fork = Fork(plan.op, outer, False)
+                fork.sides.append(Series(plan.op, place))
+                self.series.steps.append(fork)
+                with self._in_series(fork.sides[0]):
+                    iterate(number)
+            else:
+                self.place = place
+                iterate(number)
+                self.place = outer
+
+    def _is_counted(self, test: Condition, place: Position) -> bool:
+        counter = self.counter
+        return counter.is_affine(test, place) and counter.count(place.under(test)) is not None
 
     def _level(self, plan: PlannedLoop, trips: Expr) -> Level:
         groups = floor_divide(CEILDIV, trips, plan.factor)
@@ -236,7 +259,7 @@ class Hardware(Expander):
         ):
             level.is_uncertain, level.stated = True, self._range(level)
         body = partial(
-            self._copies, level.counter.scaled(plan.factor), plan.factor, axis.trips, iterate
+            self._copies, plan, level.counter.scaled(plan.factor), plan.factor, axis.trips, iterate
         )
         if plan.fate is Fate.SEQUENTIAL:
             series = Series(plan.op, outer.in_loop(level), is_dataflow=plan.asked.dataflow)

@@ -10,7 +10,7 @@ from polyir.affine.expr import Expr
 from polyir.dialects.libm import library_function
 from polyir.estimation.costs import CostTable
 from polyir.estimation.design.adapter import WIRING, folding_word, last_word, operator_of, passed_on
-from polyir.estimation.design.datapaths import Datapath, Signal, cell_at
+from polyir.estimation.design.datapaths import Datapath, Signal, Store, cell_at
 from polyir.estimation.design.numbers import Numbers
 from polyir.estimation.design.places import Position
 from polyir.estimation.design.steps import Series, Straight
@@ -27,7 +27,8 @@ _EXTENSIONS: Final = ("extsi", "extui", "index_cast", "index_castui", "trunci", 
 class Expander:
     """Adds ops to the open datapath of `series`, at `place`.
 
-    `unknown` has the ops whose latency cannot be told, each with the reason.
+    `unknown` has the ops whose latency cannot be told, each with the reason. `escaped` has the
+    streams that such ops, or the top's caller, may use.
     """
 
     def __init__(self, top: Op, symbols: Symbols, costs: CostTable) -> None:
@@ -36,6 +37,7 @@ class Expander:
         self.place = Position()
         self.series = Series(top, self.place)
         self.unknown: dict[Op, str] = {}
+        self.escaped: set[Store] = set()
         self.tests: list[Signal] = []  # These conditions on data lead to the present place.
         self._open: Datapath | None = None
         self._signals: dict[Value, Signal] = {}
@@ -121,6 +123,7 @@ class Expander:
     def give_up(self, op: Op, reason: str) -> None:
         """Note an op of unknown latency, whose results follow from all its operands."""
         self.unknown.setdefault(op, reason)
+        self.escape([value for each in op.walk() for value in each.operands])
         self.numbers.forget(op.results)
         datapath = self.datapath(op)
         unknown = Signal(op, Term(op.results[0].type if op.results else UNKNOWN, op), self.place)
@@ -129,6 +132,11 @@ class Expander:
         datapath.add(unknown)
         for result in op.results:
             self.define(result, datapath.add(self.new_signal(op, result, [unknown])))
+
+    def escape(self, values: Sequence[Value]) -> None:
+        """Note that code which we do not see gets these values."""
+        stores = [self.stores.window(each).store for each in values if is_storage(each.type)]
+        self.escaped.update([each for each in stores if each.is_stream()])
 
     def _is_free(self, op: Op) -> bool:
         """Affine arithmetic hides in the control of a loop. A product of variables does not."""

@@ -178,7 +178,9 @@ class Plans:
             parent.is_direct, is_direct = is_direct, True
             if axis.variable is not None:
                 numbers.assign(axis.variable, axis.start.plus(counter, axis.step))
-        for block in op.blocks():
+            if parent.trips == 0:
+                break
+        for block in op.blocks() if parent.trips != 0 else ():
             self._visit(block, parent, calls, len(op.blocks()) == 1)
         numbers.forget(op.results)
 

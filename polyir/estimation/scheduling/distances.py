@@ -36,6 +36,9 @@ class Distances:
         self._number = ZERO
         for level in pipeline.levels:
             self._number = self._number.scaled(level.trips.constant).plus(level.counter)
+        if not pipeline.levels:  # The iterations of a function are its calls, with new arguments.
+            self._number = variable("%call")
+            self._counters = {"%call", *numbers.integers.names, *numbers.data}
 
     def feeds(self, accesses: list[Signal]) -> Iterator[Feed]:
         """Yield the dependences from writes to reads, among the accesses to one array."""
@@ -90,6 +93,7 @@ class Distances:
         source, sink = facts(written.indices, guards[0]), facts(read.indices, guards[1])
         keys = {*sink.variables(), *all_of([equal(*pair) for pair in pairs]).variables()}
         keys |= {key for index in read.indices for key in Constraint(index, False).variables()}
+        keys |= self._counters
         moving = self._counters | table.definitions.keys()
         moving |= self._numbers.data if is_irregular else set()
         later = {key: variable(key + "'") for key in keys & moving}

@@ -109,7 +109,7 @@ class Timetable:
             self.cores[address] += len({*addressed.values()})
 
     def _feeds(self) -> list[Feed]:
-        if not isinstance(self.step, Pipeline) or not self.step.levels:
+        if not isinstance(self.step, Pipeline):
             return []
         feeds = [Feed(each.carried, each, 1) for each in self.signals if each.carried is not None]
         distances = Distances(self.step, self._numbers)
