@@ -281,3 +281,35 @@ def test_a_loop_that_never_runs_is_no_obstacle(recwarn):
 def test_a_pipelined_function_waits_for_its_state(tmp_path, storage, ii):
     text = f"float f(float x) {{ {PIPELINE} {storage} float s[1] = {{1}}; return s[0] += x; }}"
     assert of_c(tmp_path, text).loops[0].ii == ii
+
+
+def test_a_view_at_an_offset_from_data_may_repeat():
+    view = "memref<2xf32, strided<[1], offset: ?>>"
+    found = polyir.estimate(f"""func.func @f(%h: memref<99xf32>, %a: memref<99xindex>) {{
+      affine.for %i = 0 to 99 {{
+        %k = affine.load %a[%i] : memref<99xindex>
+        %v = memref.subview %h[%k] [2] [1] : memref<99xf32> to {view}
+        %x = affine.load %v[0] : {view}
+        %y = arith.divf %x, %x : f32
+        affine.store %y, %v[1] : {view}
+      }}
+      return
+    }}""")
+    assert found.loops[0].ii == 14
+
+
+def test_a_parallel_reduction_has_no_interval():
+    found = polyir.estimate("""func.func @f(%a: memref<99xf32>) -> f32 {
+      %r = affine.parallel (%i) = (0) to (99) reduce ("addf") -> f32 {
+        %x = affine.load %a[%i] : memref<99xf32>
+        affine.yield %x : f32
+      }
+      return %r : f32
+    }""")
+    assert (found.loops[0].ii, found.cycles) == (None, None)
+
+
+def test_a_write_that_may_have_been_read_takes_its_port(tmp_path):
+    body = "a[2 * i] = 1; b[i] = a[i + 500]; a[2 * i + 1] = 2; a[2 * i] = 3; a[2 * i + 300] = 4;"
+    text = f"void f(int a[999], int b[99]) {{ for (int i = 0; i < 99; i++) {{ {body} }} }}"
+    assert of_c(tmp_path, text).loops[0].ii == 3

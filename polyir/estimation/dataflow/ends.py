@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import math
 from collections.abc import Iterator
-from typing import Any, Final
+from typing import Final
 
 from polyir.affine.conditions import all_of, equal
 from polyir.affine.expr import constant
@@ -132,7 +132,10 @@ class EndFinder:
             items = None if count is None else mean(count, self._counter.runs(region))
             end.tasks.add(task)
             end.items = None if end.items is None or items is None else tidy(end.items + items)
-            if end.bursts is None or moment is None or not isinstance(items, int) or not items:
+            if not isinstance(items, int) or not items:
+                end.bursts = end.ordered = None
+                continue
+            if end.bursts is None or moment is None:
                 end.bursts = None
             else:
                 end.bursts.append(self._burst(place, moment, strides, items))
@@ -141,7 +144,7 @@ class EndFinder:
             else:
                 end.ordered.append(self._burst(place, turn, self._periods, items))
 
-    def _is_regular(self, place: Position, items: Any) -> bool:
+    def _is_regular(self, place: Position, items: int) -> bool:
         """Return whether each run of the region has these items at all points of one box."""
         box, rest = place.box()
         keys = [each.key for each in place.levels[len(self._region.levels) :]]

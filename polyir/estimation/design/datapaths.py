@@ -10,7 +10,7 @@ from polyir.dialects.directives.partitions import Partition
 from polyir.dialects.directives.storage import Storage
 from polyir.estimation.costs import CostTable, OperatorCost
 from polyir.estimation.design.places import Position
-from polyir.ir.core import Op
+from polyir.ir.core import Op, Value
 from polyir.polyhedral.terms import Term
 
 
@@ -40,11 +40,15 @@ class Store:
 
 
 class StoreWindow(NamedTuple):
-    """A memref: all or part of a store. Its indices are the store's own unless it has a `basis`."""
+    """A memref: all or part of a store. Its indices are the store's own unless it has a `basis`.
+
+    `operands` are the values that place it in the store.
+    """
 
     store: Store
     locate: Callable[[list[Expr]], list[Expr]] | None = None
     basis: Op | None = None
+    operands: tuple[Value, ...] = ()
 
 
 class StoreCell(NamedTuple):
@@ -111,6 +115,7 @@ class Datapath:
         self.is_known = True  # Each of its ops has a known latency.
         self._costs, self._select = costs, costs.of("select", 1)
         self._made: dict[object, Signal] = {}
+        self._unread: dict[Store, set[Signal]] = {}
         self._contents: dict[Store, dict[object, dict[object, _CellContents]]] = {}
 
     def add(self, signal: Signal) -> Signal:
@@ -179,9 +184,12 @@ class Datapath:
         patterns = self._contents.get(cell.store, {})
         known = patterns.get(cell.pattern, {})
         self._contents[cell.store] = {cell.pattern: known}  # The others may be this very element.
-        earlier = known.get(cell.offsets)
+        if len(patterns) != 1:  # A read of another pattern may have seen any write so far.
+            self._unread[cell.store] = set()
+        earlier, unread = known.get(cell.offsets), self._unread.setdefault(cell.store, set())
+        unread.add(write)
         while earlier is not None and earlier.place.is_within(write.place):
-            if earlier.write is not None and len(patterns) == 1:
+            if earlier.write is not None and earlier.write in unread:
                 earlier.write.is_dead = True
             earlier = earlier.earlier
         known[cell.offsets] = _CellContents(write.inputs[0], write.place, write, earlier)

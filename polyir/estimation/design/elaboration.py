@@ -31,6 +31,7 @@ from polyir.polyhedral.adapter import is_counter, switch_cases
 from polyir.support.errors import LimitError
 
 _MOST_TRIPS = 1 << 26  # A greater bound most likely tells only how wide an integer is.
+_REDUCES = "polyir has no model of a parallel reduction"
 
 
 class Hardware(Expander):
@@ -206,7 +207,7 @@ class Hardware(Expander):
         elif not point and state:
             self.bind(op.results, state)
         elif not point and op.results:
-            self.give_up(op, "polyir has no model of a parallel reduction")
+            self.give_up(op, _REDUCES)
 
     def _copies(
         self,
@@ -362,6 +363,8 @@ class Hardware(Expander):
         elif op.loop() is not None:
             self._run(op.entry())
             self.bind(_state_of(op)[0], op.entry().yielded())
+            if op.results and not _state_of(op)[0]:
+                self.give_up(op, _REDUCES)
         else:
             self._element(op, point)
 

@@ -257,7 +257,8 @@ class Expander:
         """Add a write of `value`, or return a read into it. `operands` gave the `indices`."""
         window, datapath = self.stores.window(memref), self.datapath(op)
         cell = cell_at(window, indices if window.store.shape or window.basis else [])
-        address = [each for each in self.signals(operands) if not each.term.is_affine()]
+        placing = self.signals([*operands, *window.operands])
+        address = [each for each in placing if not each.term.is_affine()]
         inputs = [self.materialized(op, value), *address] if is_write and value else address
         access = self.new_signal(
             op, value or memref, inputs + self.tests * (is_write or window.store.is_stream())

@@ -81,7 +81,7 @@ class Stores:
         if view.is_whole or view.is_cast:
             self._windows[memref] = source
         elif subscript is None:
-            self._windows[memref] = StoreWindow(source.store, None, op)
+            self._windows[memref] = StoreWindow(source.store, None, op, source.operands)
         else:
             operands, attribute = (
                 [*map(self._numbers.number, subscript.operands)],
@@ -93,7 +93,8 @@ class Stores:
                 found = [result.substitute(values) for result in attribute.results]
                 return found if source.locate is None else source.locate(found)
 
-            self._windows[memref] = source._replace(locate=locate)
+            placing = (*source.operands, *subscript.operands)
+            self._windows[memref] = source._replace(locate=locate, operands=placing)
 
     def _store(self, memref: Value, name: str) -> Store:
         type_, stream = unwrapped(memref.type), stream_in(memref.type)
