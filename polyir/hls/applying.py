@@ -41,8 +41,8 @@ from polyir.ir.editing.builder import OpBuilder
 from polyir.ir.editing.cloning import clone
 from polyir.ir.editing.rewriter import Rewriter
 from polyir.ir.nesting import enclosing, root_of
-from polyir.ir.symbols import Symbols, callee_name, defined_functions, symbol_name
-from polyir.ir.traits import CALL, OPAQUE_OP
+from polyir.ir.symbols import Symbols, defined_functions, reached_functions, symbol_name
+from polyir.ir.traits import OPAQUE_OP
 from polyir.ir.types import MEMREF
 from polyir.ir.verify import text_of
 from polyir.support.errors import InternalError, LimitError, SetError, UndecidedError
@@ -99,13 +99,7 @@ def with_schedules_applied(root: Op, top: str | None, noalias: bool) -> Op:
 def _emitted(root: Op, top: str | None) -> list[Op]:
     functions, symbols = defined_functions(root), Symbols(root)
     reached = [each for each in functions if top is None or symbol_name(each) == top.lstrip("@")]
-    seen = set(reached)
-    for function in reached:  # The list grows by the callees.
-        for call in [op for op in function.walk() if op.has(CALL)]:
-            callee = symbols.find(callee_name(call), call)
-            if callee is not None and callee not in seen:
-                seen.add(callee)
-                reached.append(callee)
+    seen = set(reached_functions(reached, symbols))
     return [each for each in functions if each in seen]
 
 

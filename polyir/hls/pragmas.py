@@ -131,7 +131,14 @@ class VitisPragmas(PragmaHook):
         bundled = overlapping_parameters(self._top, self._unit.aliasing)
         for number, (name, value, held) in enumerate(ports):
             named = "" if value is None else bundle_of(value)
-            if isinstance(held, CStream):
+            if value is not None and (stated := interface_options(annotation(value, INTERFACE))):
+                is_bus, dims = "m_axi" in stated, held.dims if isinstance(held, CArray) else ()
+                depth = f" depth={math.prod(dims)}" * (
+                    is_bus and bool(dims) and "depth=" not in stated
+                )
+                offset = " offset=slave" * (is_bus and "offset=" not in stated)
+                yield f"interface {stated}{offset}{depth} port={name}"
+            elif isinstance(held, CStream):
                 yield f"interface mode=axis port={name}"
             elif not isinstance(held, CArray):
                 yield f"interface mode=s_axilite port={name}" + (named and f" bundle={named}")

@@ -2,40 +2,50 @@
 
 from __future__ import annotations
 
+import json
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
-from polyir.affine.arguments import new_solver
-from polyir.affine.solve.solver import DEFAULT_TIMEOUT
 from polyir.analysis.loops import parallelism
 from polyir.analysis.loops.nest import Nest
 from polyir.analysis.loops.parallelism import Legality
-from polyir.analysis.memory.aliasing import Aliasing
 from polyir.analysis.values.affine_rules import must_stay_symbol
-from polyir.analysis.values.loop_view import Loop, is_affine_for, iter_args_of
+from polyir.analysis.values.loop_view import Loop, is_affine_for, iter_args_of, user_name
 from polyir.api import module as api
 from polyir.dialects.directives.loops import FULLY, Directives
-from polyir.dialects.directives.partitions import read_partition
+from polyir.dialects.directives.partitions import partition_text, read_partition
+from polyir.dialects.streams.build import DEFAULT_DEPTH
+from polyir.hls.drafts import StepDraft, affine_ops, scheduled_function
 from polyir.hls.errors import FaultyStepError, ScheduleError
-from polyir.ir.core import Op, describe_op
-from polyir.ir.nesting import root_of
-from polyir.ir.symbols import Symbols, defined_functions, find_symbol, is_private, symbol_name
-from polyir.ir.traits import FUNCTION_LIKE
+from polyir.hls.sources import entries_of
+from polyir.ir.core import Op
+from polyir.ir.symbols import Symbols, callee_name, defined_functions, is_private, symbol_name
+from polyir.ir.traits import CALL
 from polyir.support.errors import (
     ArgumentTypeError,
     InternalError,
     LimitError,
     SetError,
     UndecidedError,
-    UnknownNameError,
 )
-from polyir.transform import bands, perfecting, unrolling
-from polyir.transform.editor import LoopEditor
+from polyir.transform import (
+    bands,
+    distributing,
+    fusing,
+    inlining,
+    jamming,
+    perfecting,
+    sums,
+    tasks,
+    unrolling,
+)
 from polyir.transform.errors import TransformError
-from polyir.transform.memory import partitioning
+from polyir.transform.memory import binding, buffering, partitioning, streaming
+from polyir.transform.reordering import OrderTest, make_legal
 from polyir.transform.signs import ReadSigns
 from polyir.transform.validity import verify_rewritten
 
@@ -44,18 +54,20 @@ if TYPE_CHECKING:
     from polyir.estimation.report import Estimate
 
 _LARGEST = (1 << 31) - 1
+_REFUSALS = (ScheduleError, TransformError, SetError, UndecidedError, LimitError)
 
 
 class Schedule:
     """A copy of `source`, in which one function is restructured step by step.
 
     `source` is a Module, MLIR text or a kernel. A loop is given by its `loop_name` or its
-    induction variable's name. Each step returns the schedule, or raises ScheduleError and changes
-    nothing. `noalias` promises that callers pass arrays that do not overlap.
+    induction variable's name, also in a function that it calls, where `g:i` names the function
+    too. Each step returns the schedule, or raises ScheduleError and changes nothing. `noalias`
+    promises that callers pass arrays that do not overlap.
     """
 
     def __init__(self, source: Any, function: str | None = None, *, noalias: bool = False) -> None:
-        original = source._original if isinstance(source, Schedule) else None
+        before = source if isinstance(source, Schedule) else None
         if not isinstance(source, api.Module | str | os.PathLike):
             module = getattr(source, "module", None)
             if module is None or not hasattr(source, "name"):
@@ -73,36 +85,52 @@ class Schedule:
         if self._module._root.changed:
             self._module.verify()
         self._noalias: bool = bool(noalias)
-        self._original: api.Module = self._module._copy()[0] if original is None else original
+        self._original: api.Module = before._original if before else self._module._copy()[0]
         self.name = (function or _main_function(self._module._root)).removeprefix("@")
-        self._function(self._module._root)
+        scheduled_function(self._module._root, self.name)
+        self._steps: list[str] = list(before._steps) if before else []
+        self._streams: list[str] = (
+            list(before._streams) if before else []
+        )  # We choose their depths.
+        self._has_stale_depths = False
 
     @property
     def module(self) -> api.Module:
         """The program after the steps so far."""
+        if self._has_stale_depths:
+            from polyir.estimation.sizing import size_streams
+
+            top = scheduled_function(self._module._root, self.name)
+            size_streams(top, Symbols(self._module._root), self._streams)
+            self._has_stale_depths = False
         return self._module
 
+    @property
+    def steps(self) -> list[str]:
+        """The steps so far, each as the Python that makes it, such as `tile("i", 8)`."""
+        return list(self._steps)
+
     def __str__(self) -> str:
-        return str(self._module)
+        return str(self.module)
 
     def __repr__(self) -> str:
-        return f"<schedule of @{self.name}>"
+        return "".join([f"<schedule of @{self.name}>", *[f"\n  .{each}" for each in self._steps]])
 
     def unroll(self, loop: str, factor: int | None = None, *, pragma: bool = False) -> Schedule:
         """Copy the body `factor` times, or for every iteration. `pragma` leaves that to Vitis.
 
         for i in range(8): body(i)    ->    for i in range(0, 8, 2): body(i); body(i + 1)
         """
-        with self._step(f"unroll {loop}") as editor:
-            nest = self._nest(editor.function)
+        with self._step(f"unroll {loop}", _call("unroll", loop, factor, pragma=pragma)) as draft:
             count = FULLY if factor is None else _positive("factor", factor)
-            chosen = nest.find_loop(loop)
+            _, chosen = draft.loops(loop)
+            editor = draft.editor
             if pragma:
-                editor.attributes.set(chosen.op, Directives(unroll=count).as_attributes())
+                editor.attributes.set(chosen[0].op, Directives(unroll=count).as_attributes())
             elif count == FULLY:
-                unrolling.unroll_fully(editor, editor.view(*_affine_ops([chosen])))
+                unrolling.unroll_fully(editor, editor.view(*affine_ops(chosen)))
             else:
-                unrolling.unroll_by(editor, editor.view(*_affine_ops([chosen])), count)
+                unrolling.unroll_by(editor, editor.view(*affine_ops(chosen)), count)
         return self
 
     def tile(self, loops: Sequence[str] | str, sizes: Sequence[int] | int) -> Schedule:
@@ -112,25 +140,22 @@ class Schedule:
                                                 for i_inner in range(4):
                                                     body(4 * i_outer + i_inner)
         """
-        names = list(loops) if isinstance(loops, list | tuple) else [loops]
+        names = _listed(loops)
         given = list(sizes) if isinstance(sizes, list | tuple) else [sizes] * len(names)
-        with self._step(f"tile {', '.join(map(str, names))}") as editor:
-            nest = self._nest(editor.function)
+        with self._step(f"tile {_joined(names)}", _call("tile", loops, sizes)) as draft:
             if len(given) != len(names):
                 raise ScheduleError(f"there are {len(names)} loops, but {len(given)} sizes")
-            chosen = [nest.find_loop(name) for name in names]
+            nest, chosen = draft.loops(*names)
             band = parallelism.band_of(chosen)
-            ops, skipped = _affine_ops(band), [each for each in band if each not in chosen]
-            if skipped:
-                raise ScheduleError(f"{skipped[0].name} lies between them; give it a size too")
+            affine_ops(band)
+            for skipped in [each for each in band if each not in chosen]:
+                raise ScheduleError(f"{skipped.name} lies between them; give it a size too")
             lengths = [_positive("size", given[chosen.index(each)]) for each in band]
             parts = [(f"{each.name}_outer", f"{each.name}_inner") for each in band]
-            for each in nest.loops:
-                if any(each.name in pair for pair in parts):
-                    raise ScheduleError(f"a loop is called {each.name} already")
-            self._require(parallelism.can_tile, nest, band)
-            editor.top.solver.restart_clock()
-            bands.tile(editor, ops, parts, lengths)
+            _require_free(nest, [name for pair in parts for name in pair])
+            bands.tile(
+                draft.editor, self._ordered(draft, parallelism.can_tile, nest, band), parts, lengths
+            )
         return self
 
     def interchange(self, a: str, b: str) -> Schedule:
@@ -139,13 +164,12 @@ class Schedule:
         for i in range(8):             ->    for j in range(4):
             for j in range(4): body              for i in range(8): body
         """
-        with self._step(f"interchange {a} and {b}") as editor:
-            nest = self._nest(editor.function)
-            band = parallelism.band_of([nest.find_loop(a), nest.find_loop(b)])
-            ops = _affine_ops(band)
-            self._require(parallelism.can_interchange, nest, band)
-            editor.top.solver.restart_clock()
-            bands.interchange(editor, ops)
+        with self._step(f"interchange {a} and {b}", _call("interchange", a, b)) as draft:
+            nest, chosen = draft.loops(a, b)
+            band = parallelism.band_of(chosen)
+            bands.interchange(
+                draft.editor, self._ordered(draft, parallelism.can_interchange, nest, band)
+            )
         return self
 
     def make_perfect(self, loop: str) -> Schedule:
@@ -156,12 +180,111 @@ class Schedule:
             for j in range(4): body                  if j == 0: first
                                                      body
         """
-        with self._step(f"make {loop} perfect") as editor:
-            nest = self._nest(editor.function)
-            chosen = nest.find_loop(loop)
-            perfecting.make_perfect(
-                editor, _affine_ops([chosen])[0], perfecting.steady_loads(nest, chosen)
-            )
+        with self._step(f"make {loop} perfect", _call("make_perfect", loop)) as draft:
+            nest, chosen = draft.loops(loop)
+            steady = perfecting.steady_loads(nest, chosen[0])
+            perfecting.make_perfect(draft.editor, affine_ops(chosen)[0], steady)
+        return self
+
+    def fuse(self, a: Sequence[str] | str, b: Sequence[str] | str) -> Schedule:
+        """Merge the loop `b` into its neighbour `a`, or each loop of one nest into that of another.
+
+        The later one lags as far as the dependences need.
+
+        for i in range(8): t[i] = x[i]    ->    for i in range(8):
+        for j in range(8): y[j] = t[j]              t[i] = x[i]; y[i] = t[i]
+        """
+        hosts, guests = _listed(a), _listed(b)
+        with self._step(
+            f"fuse {_joined(hosts)} and {_joined(guests)}", _call("fuse", a, b)
+        ) as draft:
+            if len(hosts) != len(guests) or not hosts:
+                raise ScheduleError(f"one nest has {len(hosts)} loops, but the other {len(guests)}")
+            ops = affine_ops(draft.loops(*hosts, *guests)[1])
+            fusing.fuse(draft.editor, draft.aliasing, ops[len(hosts) :], ops[: len(hosts)])
+        return self
+
+    def distribute(self, loop: str) -> Schedule:
+        """Give each statement a loop of its own, `<name>_1` and so on, where dependences allow.
+
+        for i in range(8):        ->    for i in range(8): first(i)
+            first(i); second(i)         for i_1 in range(8): second(i_1)
+        """
+        with self._step(f"distribute {loop}", _call("distribute", loop)) as draft:
+            op = draft.loop(loop)
+            distributing.distribute(draft.editor, draft.aliasing, op)
+        return self
+
+    def skew(self, outer: str, inner: str, factor: int = 1) -> Schedule:
+        """Shift `inner` by `factor` times `outer`, so that the two can then be tiled or swapped.
+
+        for j in range(8): body(i, j)    ->    for j in range(i, i + 8): body(i, j - i)
+        """
+        with self._step(f"skew {inner} by {outer}", _call("skew", outer, inner, factor)) as draft:
+            _, (first, second) = draft.loops(outer, inner)
+            if first not in second.around[:-1]:
+                raise ScheduleError(f"{inner} does not lie within {outer}")
+            ops = affine_ops(parallelism.band_of([first, second]))
+            bands.skew(draft.editor, ops[0], ops[-1], _positive("factor", factor))
+        return self
+
+    def flatten(self, outer: str, inner: str) -> Schedule:
+        """Make one loop of the perfect nest from `outer` to `inner`, with their names joined.
+
+        for i in range(3):                   ->    for i_j in range(12):
+            for j in range(4): body(i, j)              body(i_j // 4, i_j % 4)
+        """
+        with self._step(f"flatten {outer} and {inner}", _call("flatten", outer, inner)) as draft:
+            nest, chosen = draft.loops(outer, inner)
+            band = parallelism.band_of(chosen)
+            name = "_".join([each.name for each in band])
+            _require_free(nest, [name])
+            bands.flatten(draft.editor, affine_ops(band), name)
+        return self
+
+    def unroll_and_jam(self, loop: str, factor: int) -> Schedule:
+        """Let `factor` iterations go through the inner loops together. `<name>_rest` follows.
+
+        for i in range(8):                   ->    for i in range(0, 8, 2):
+            for j in range(4): body(i, j)              for j in range(4): body(i, j); body(i + 1, j)
+        """
+        with self._step(f"unroll and jam {loop}", _call("unroll_and_jam", loop, factor)) as draft:
+            nest, chosen = draft.loops(loop)
+            test = partial(_can_jam, _positive("factor", factor))
+            (op,) = self._ordered(draft, test, nest, chosen)
+            jamming.unroll_and_jam(draft.editor, draft.editor.view(op), int(factor))
+        return self
+
+    def partial_sums(self, loop: str, n: int) -> Schedule:
+        """Spread each sum of a loop over `n` accumulators. This changes how floats round.
+
+        for i in range(8): s += x[i]    ->    for i in range(8): s, t = t, s + x[i]
+                                              s += t
+        """
+        with self._step(f"regroup the sums of {loop}", _call("partial_sums", loop, n)) as draft:
+            nest, chosen = draft.loops(loop)
+            sums.partial_sums(draft.editor, nest, affine_ops(chosen)[0], _positive("count", n))
+        return self
+
+    def inline(self, function: str) -> Schedule:
+        """Replace each call of a function by its body, so that its loops can join the caller's.
+
+        for i in range(8): clear(a)    ->    for i in range(8):
+                                                 for j in range(4): a[j] = 0
+        """
+        with self._step(f"inline {function}", _call("inline", function)) as draft:
+            name, symbols = str(function).lstrip("@"), Symbols(draft.root)
+            calls = [(f, op) for f in draft.functions for op in f.walk() if op.has(CALL)]
+            chosen = [(caller, op) for caller, op in calls if callee_name(op) == name]
+            callee = symbols.find(name, chosen[0][1]) if chosen else None
+            if callee is None:
+                listed = ", ".join(dict.fromkeys([callee_name(op) for _, op in calls])) or "none"
+                raise ScheduleError(f"nothing of that name is called; the callees are {listed}")
+            for caller, call in chosen:
+                draft.enter(caller)
+                inlining.inline(draft.editor, call, callee)
+            if is_private(callee) and Symbols(draft.root).callers(callee) == []:
+                draft.editor.rewriter.erase(callee)
         return self
 
     def pipeline(self, loop: str, ii: int = 1) -> Schedule:
@@ -169,25 +292,121 @@ class Schedule:
 
         affine.for %i = 0 to 8 { ... }    ->    affine.for %i = 0 to 8 { ... } {pipeline_ii = 1}
         """
-        with self._step(f"pipeline {loop}") as editor:
-            nest = self._nest(editor.function)
-            op = nest.find_loop(loop).op
-            editor.attributes.set(op, Directives(interval=_positive("ii", ii)).as_attributes())
+        with self._step(
+            f"pipeline {loop}", _call("pipeline", loop, None if ii == 1 else ii)
+        ) as draft:
+            _, (chosen,) = draft.loops(loop)
+            wanted = Directives(interval=_positive("ii", ii))
+            draft.editor.attributes.set(chosen.op, wanted.as_attributes())
         return self
 
-    def partition(self, array: str, text: str) -> Schedule:
-        """Ask for banks: "cyclic:4" for the last axis, "block:2,none" by axis, or "complete"."""
-        with self._step(f"partition {array}") as editor:
-            partitioning.partition(
-                editor.rewriter, editor.function, str(array), read_partition(str(text))
+    def buffer_at(self, array: str, loop: str, *, double: bool = False) -> Schedule:
+        """Give each iteration `<array>_buffer`, a local copy of just the elements that it touches.
+
+        With `double`, the copying of one iteration overlaps the work of another.
+
+        for i in range(8):                     ->    for i in range(8):
+            for j in range(4): f(a[i, j])                for t in range(4): a_buffer[t] = a[i, t]
+                                                         for j in range(4): f(a_buffer[j])
+        """
+        call = _call("buffer_at", array, loop, double=bool(double))
+        with self._step(f"buffer {array} at {loop}", call) as draft:
+            op = draft.loop(loop)
+            editor, earlier = draft.editor, set(op.walk())
+            buffering.buffer_at(editor, draft.aliasing, draft.array_in(array, op), op)
+            buffering.pipeline_copies(editor, op, earlier)
+            if double:
+                tasks.overlap_iterations(editor, draft.aliasing, op)
+        return self
+
+    def reuse_at(self, array: str, loop: str) -> Schedule:
+        """Read each element once, and keep it in `<array>_lines` or `<array>_window` while needed.
+
+        for x in range(8):               ->    for x in range(-2, 8):
+            b[x] = a[x] + a[x + 2]                 w[0], w[1], w[2] = w[1], w[2], a[x + 2]
+                                                   if x >= 0: b[x] = w[0] + w[2]
+        """
+        with self._step(f"reuse {array} at {loop}", _call("reuse_at", array, loop)) as draft:
+            op = draft.loop(loop)
+            buffering.reuse_at(draft.editor, draft.aliasing, draft.array_in(array, op), op)
+        return self
+
+    def partition(self, array: str, text: str | None = None) -> Schedule:
+        """Ask for banks: "cyclic:4" for the last axis, "block:2,none" by axis, or "complete".
+
+        Without a pattern, it takes the fewest banks with which each pipeline can reach its II.
+        """
+        with self._step(f"partition {array}", _call("partition", array, text)) as draft:
+            arrays = draft.arrays(array)
+            if text is None:
+                from polyir.estimation.partitions import needed_partitions
+
+                found = needed_partitions(draft.top, Symbols(draft.root), arrays)
+                texts = [partition_text(each) for each in found]
+            else:
+                texts = [str(text)] * len(arrays)
+            for value, each in zip(arrays, texts, strict=True):
+                partitioning.partition(
+                    draft.editor.rewriter, value, read_partition(each), text is None
+                )
+        return self
+
+    def bind_storage(self, array: str, kind: str) -> Schedule:
+        """Ask for a local array to be a memory such as "ram_2p" or "ram_t2p_uram"."""
+        with self._step(f"bind {array}", _call("bind_storage", array, kind)) as draft:
+            for value in draft.arrays(array):
+                binding.bind_storage(draft.editor.rewriter, value, str(kind))
+        return self
+
+    def interface(self, port: str, mode: str, bundle: str | None = None) -> Schedule:
+        """Give a parameter a protocol, such as "m_axi" or "ap_memory", and an AXI bundle."""
+        with self._step(
+            f"set the interface of {port}", _call("interface", port, mode, bundle)
+        ) as draft:
+            ports = {user_name(each.name): each for each in draft.top.entry().arguments}
+            if user_name(str(port)) not in ports:
+                raise ScheduleError(f"the parameters are {', '.join(ports) or 'none'}")
+            value = ports[user_name(str(port))]
+            binding.interface(
+                draft.editor, draft.aliasing, value, str(mode), bundle and str(bundle)
             )
+        return self
+
+    def dataflow(self) -> Schedule:
+        """Make a task, `<function>_<loop>`, of each nest, and let the tasks and the calls overlap.
+
+        for i in range(8): t[i] = a[i]    ->    f_i(a, t)
+        for j in range(8): b[j] = t[j]          f_j(t, b)
+        """
+        with self._step("make tasks", _call("dataflow")) as draft:
+            tasks.dataflow(draft.editor, draft.aliasing)
+        return self
+
+    def stream(self, array: str, depth: int | None = None) -> Schedule:
+        """Turn the array between two tasks into a FIFO, if both go through it in the same order.
+
+        By default, its depth is what the finished schedule needs to neither deadlock nor stall.
+
+        t[i] = a[i] ... b[j] = t[j]    ->    t.write(a[i]) ... b[j] = t.read()
+        """
+        with self._step(f"stream {array}", _call("stream", array, depth)) as draft:
+            size = DEFAULT_DEPTH if depth is None else _positive("depth", depth)
+            value, editor = draft.arrays(array)[0], draft.editor
+            if not editor.attributes.directives.of(editor.function).dataflow:
+                tasks.dataflow(editor, draft.aliasing)
+            name = user_name(streaming.stream(editor, value, size).name)
+        self._streams += [name] * (depth is None)
+        self._has_stale_depths = bool(self._streams)
         return self
 
     def optimize(self, passes: Iterable[str] | str | None = None, **options: Any) -> Schedule:
         """Run polyir's passes, with the arguments of `polyir.optimize`."""
-        draft = self._module._copy()[0]
-        api.optimize(draft, passes, **{"noalias": self._noalias, **options})
-        self._module = draft
+        draft, listed = (
+            self._module._copy()[0],
+            passes if isinstance(passes, str | None) else [*passes],
+        )
+        api.optimize(draft, listed, **{"noalias": self._noalias, **options})
+        self._keep(draft, _call("optimize", listed, **options))
         return self
 
     def estimate(self, **options: Any) -> Estimate:
@@ -197,82 +416,125 @@ class Schedule:
         return estimate(self, **options)
 
     def prove(self, **options: Any) -> ProofReport:
-        """Compare the program with the one before any step, with `polyir.prove`'s arguments."""
+        """Compare the program with the one before any step, with `polyir.prove`'s arguments.
+
+        After `partial_sums`, sums of floats may be regrouped.
+        """
         from polyir.api.proving import prove
 
-        return prove(self._original, self._module, **{"noalias": self._noalias, **options})
+        regroups = any(each.startswith("partial_sums") for each in self._steps)
+        given = {"noalias": self._noalias, "reassociate": regroups, **options}
+        return prove(self._original, self.module, **given)
 
     @contextmanager
-    def _step(self, wish: str) -> Iterator[LoopEditor]:
+    def _step(self, wish: str, call: str) -> Iterator[StepDraft]:
         """Work on a structural copy, and keep it only if it is valid."""
-        draft = self._module._copy()[0]
+        module = self._module._copy()[0]
         try:
-            editor = LoopEditor.of(self._function(draft._root), new_solver(DEFAULT_TIMEOUT))
-            signs = ReadSigns(draft._root)
-            yield editor
-            signs.restore(editor.rewriter)
-            verify_rewritten(draft._root, self._module._root)
-        except (ScheduleError, TransformError, SetError, UndecidedError, LimitError) as error:
+            draft, signs = (
+                StepDraft(module._root, self.name, self._noalias),
+                ReadSigns(module._root),
+            )
+            yield draft
+            signs.restore(draft.editor.rewriter)
+            verify_rewritten(module._root, self._module._root)
+            if any(each.endswith("double=True)") for each in self._steps):
+                draft.require_overlaps()
+        except _REFUSALS as error:
+            reason = str(error).replace("--noalias", "noalias=True")
             raise ScheduleError(
-                f"cannot {wish}: {error}", getattr(error, "dependence", None)
+                f"cannot {wish}: {reason}", getattr(error, "dependence", None)
             ) from None
         except InternalError as error:
             raise self._explained(wish, error) from None
-        self._module = draft
+        self._keep(module, call)
+
+    def _keep(self, module: api.Module, call: str) -> None:
+        self._module, self._has_stale_depths = module, bool(self._streams)
+        self._steps.append(call)
 
     def _explained(self, wish: str, error: InternalError) -> ScheduleError:
         """Whether a loop's result stays a symbol depends on all in the loop, so steps just try."""
         self._module.verify()  # The user may have edited it.
-        loops = [op for op in self._function(self._module._root).walk() if op.regions]
+        loops = [op for op in self._module._root.walk() if op.regions]
         carried = [each for op in loops if is_affine_for(op) for each in iter_args_of(op)]
         for value in filter(must_stay_symbol, [v for op in loops for v in op.results] + carried):
             return ScheduleError(f"cannot {wish}: {value.name} would not stay a valid symbol")
         return FaultyStepError(f"cannot {wish}: {error}")
 
-    def _nest(self, function: Op) -> Nest:
-        aliasing = Aliasing(Symbols(root_of(function)), self._noalias)
-        return Nest(function, aliasing, new_solver(DEFAULT_TIMEOUT))
+    def _ordered(
+        self, draft: StepDraft, test: OrderTest, nest: Nest, band: Sequence[Loop]
+    ) -> list[Op]:
+        """Return the loops of a band, once `test` proves that their order may change."""
+        ops, legality = affine_ops(band), test(nest, band)
+        draft.editor.top.solver.restart_clock()
+        if legality:
+            return ops
+        refusal = self._refusal(draft, test, nest, band)
+        try:
+            return make_legal(draft.editor, draft.aliasing, ops, test)
+        except _REFUSALS:
+            raise refusal from None
 
-    def _require(
-        self, test: Callable[[Nest, Sequence[Loop]], Legality], nest: Nest, band: Sequence[Loop]
-    ) -> None:
-        """Raise ScheduleError unless `test` proves that a change of order is legal.
+    def _refusal(
+        self, draft: StepDraft, test: OrderTest, nest: Nest, band: Sequence[Loop]
+    ) -> ScheduleError:
+        """Say why a change of order is not proved to be legal.
 
         Copies of an op share the user's line, so a witness has the lines of the schedule's own
         text, and the message gives both.
         """
         legality = test(nest, band)
-        if legality.dependence is not None:
-            printed, own = (
-                self._nest(self._function(self._module._printed_root())),
-                legality.dependence,
-            )
-            found = test(printed, [printed.loops[nest.loops.index(each)] for each in band])
-            lines = " and ".join(
-                dict.fromkeys(f"line {n}" for n in (own.source_line, own.sink_line))
-            )
-            origin = f", in the schedule's text; they come from {lines} of your source"
-            raise ScheduleError(
-                found.reason + ("" if found == legality else origin), found.dependence
-            )
-        if not legality:
-            reason = legality.reason.replace("--noalias", "noalias=True")
-            hint = "; try make_perfect" if reason.startswith("the nest is not perfect") else ""
-            raise ScheduleError(reason + hint)
+        if (own := legality.dependence) is None:
+            hint = "; try make_perfect" * legality.reason.startswith("the nest is not perfect")
+            return ScheduleError(legality.reason + hint)
+        name = symbol_name(draft.editor.function)
+        printed = StepDraft(self._module._printed_root(), name, self._noalias).nest()
+        found = test(printed, [printed.loops[nest.loops.index(each)] for each in band])
+        lines = " and ".join(dict.fromkeys(f"line {n}" for n in (own.source_line, own.sink_line)))
+        origin = f", in the schedule's text; they come from {lines} of your source"
+        return ScheduleError(found.reason + ("" if found == legality else origin), found.dependence)
 
-    def _function(self, root: Op) -> Op:
-        try:
-            found = find_symbol(root, self.name)
-        except UnknownNameError as error:
-            raise ScheduleError(str(error)) from None
-        if not found.has(FUNCTION_LIKE) or found.body() is None:
-            raise ScheduleError(f"@{self.name} is not a function with a body that polyir can read")
-        return found
+
+def _call(name: str, *arguments: object, **options: object) -> str:
+    """Return a step as Python, without the arguments that have their default."""
+    shown = [_literal(each) for each in arguments if each is not None]
+    shown += [
+        f"{key}={_literal(each)}" for key, each in options.items() if each not in (None, False)
+    ]
+    return f"{name}({', '.join(shown)})"
+
+
+def _literal(value: object) -> str:
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(_literal, value))}]"
+    if isinstance(value, Integral) and not isinstance(value, bool):
+        return str(int(value))
+    return json.dumps(value) if isinstance(value, str) else repr(value)
+
+
+def _listed(names: Sequence[str] | str) -> list[object]:
+    return list(names) if isinstance(names, list | tuple) else [names]
+
+
+def _joined(names: list[object]) -> str:
+    return ", ".join(map(str, names))
+
+
+def _require_free(nest: Nest, names: list[str]) -> None:
+    for taken in [each.name for each in nest.loops if each.name in names]:
+        raise ScheduleError(f"a loop is called {taken} already")
+
+
+def _can_jam(factor: int, nest: Nest, band: Sequence[Loop]) -> Legality:
+    return parallelism.can_unroll_and_jam(nest, band[0], factor)
 
 
 def _main_function(root: Op) -> str:
     functions = defined_functions(root)
-    names = [symbol_name(op) for op in [f for f in functions if not is_private(f)] or functions]
+    public = [each for each in functions if not is_private(each)] or functions
+    entries = entries_of(root, None, Symbols(root)) if len(public) > 1 else public
+    names = list(map(symbol_name, entries))
     if len(names) != 1:
         raise ScheduleError(
             f"name the function to schedule; there are {', '.join(names) or 'none'}"
@@ -288,10 +550,3 @@ def _positive(what: str, number: object) -> int:
     ):
         raise ScheduleError(f"the {what} must be a positive 32-bit integer, not {number!r}")
     return int(number)
-
-
-def _affine_ops(band: Sequence[Loop]) -> list[Op]:
-    for loop in band:
-        if not is_affine_for(loop.op):
-            raise ScheduleError(f"{describe_op(loop.op)} is not an affine.for")
-    return [loop.op for loop in band]

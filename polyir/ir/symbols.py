@@ -161,6 +161,18 @@ def defined_functions(root: Op) -> list[Op]:
     return [op for op in root.walk() if is_defined_function(op)]
 
 
+def reached_functions(starts: list[Op], symbols: Symbols) -> list[Op]:
+    """Return some functions, and then those with a body that they call, at any depth."""
+    reached, seen = list(starts), set(starts)
+    for function in reached:  # The list grows by the callees.
+        for call in [op for op in function.walk() if op.has(CALL)]:
+            callee = symbols.find(callee_name(call), call)
+            if callee is not None and callee not in seen and is_defined_function(callee):
+                seen.add(callee)
+                reached.append(callee)
+    return reached
+
+
 def defines_function(root: Op, name: str) -> bool:
     """Return whether some function with a body has this name."""
     return any(symbol_name(function) == name for function in defined_functions(root))

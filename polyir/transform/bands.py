@@ -126,6 +126,28 @@ def flatten(editor: LoopEditor, ops: list[Op], name: str) -> None:
     band.rebuild(plan, variables | band.renewed(rest))
 
 
+def skew(editor: LoopEditor, outer: Op, inner: Op, factor: int) -> None:
+    """Shift an inner loop by a multiple of an outer one's variable. The order stays.
+
+    for i { for j = 0 to 8 { body(i, j) } }    ->    for i { for j = i to i + 8 { body(i, j - i) } }
+    """
+    editor.attributes.require_rules(inner)
+    loop, shift = editor.view(inner), editor.view(outer).variable.scaled(factor)
+    lower, upper = ([each.plus(shift) for each in side] for side in (loop.lower, loop.upper))
+    moved = loop.with_bounds(lower, upper, loop.step)
+    require_headroom(moved, loop.step)
+    require_headroom(editor.view(outer), factor)
+    users, body = loop.value.users(), inner.entry()
+    editor.set_bounds(inner, moved, moved.lower, moved.upper, loop.step)
+    if users:
+        builder = editor.before(inner).at(body, body.first)
+        value = editor.value_of(builder, loop.variable.minus(shift), loop.value.name)
+        for user in users:
+            editor.rewriter.replace_use(user, loop.value, value)
+    for op in (outer, inner):
+        editor.attributes.drop_claims(op)
+
+
 def _fixed_range(box: Loop) -> tuple[Expr, int]:
     """Return a start, and a positive number of steps from it that cover the loop."""
     starts = box.lower if box.step == 1 or len(box.lower) == 1 else []

@@ -42,7 +42,8 @@ def outline(editor: LoopEditor, aliasing: Aliasing, statements: list[Op], name: 
     used = list(dict.fromkeys([v for op in inside for v in op.operands if v not in own]))
     constants = [value.op for value in used if value.op is not None and value.op.has(CONSTANT)]
     inputs = tuple([value for value in used if value.op not in constants])
-    outputs = tuple([value for op in ops for value in op.results])
+    moved = set(inside)
+    outputs = tuple([v for op in ops for v in op.results if not moved.issuperset(v.users())])
     for value in [each for each in inputs if each.type is UNKNOWN]:
         raise TransformError(f"the type of {value.name} is unknown")
     for value in [v for v in outputs if not v.type.kind & (INDEX_KIND | INTEGER | FLOAT)]:

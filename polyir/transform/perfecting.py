@@ -23,8 +23,8 @@ from polyir.transform.editor import LoopEditor, extreme, is_pure, sign_marks
 from polyir.transform.errors import TransformError
 
 
-def make_perfect(editor: LoopEditor, top: Op, steady: set[Op]) -> None:
-    """Sink the statements between `top` and the loops within it into the innermost one.
+def make_perfect(editor: LoopEditor, top: Op, steady: set[Op]) -> Op:
+    """Sink the statements between `top` and the loops within it into the innermost, and return it.
 
     A loop that may not run at all is lengthened until it does, and its own body is guarded. The
     `steady` loads may be repeated; other values that outlive an iteration go through memory.
@@ -41,6 +41,7 @@ def make_perfect(editor: LoopEditor, top: Op, steady: set[Op]) -> None:
         skipped += 1
     if skipped + 1 < len(chain):
         _Sinker(editor, chain, steady).run(skipped)
+    return chain[-1]
 
 
 def steady_loads(nest: Nest, loop: Loop) -> set[Op]:
@@ -144,7 +145,9 @@ class _Sinker:
             return op
         editor, rewriter = self._editor, self._rewriter
         body, loop = op.entry(), editor.view(op)
-        slots = [_Slot(editor.before(self._chain[0]), argument) for argument in iter_args_of(op)]
+        slots = [
+            ScalarSlot(editor.before(self._chain[0]), argument) for argument in iter_args_of(op)
+        ]
         for slot, initial, result in zip(slots, inits_of(op), op.results, strict=True):
             slot.store(editor.before(op), initial)
             rewriter.replace_all_uses(result, slot.load(editor.after(op)))
@@ -191,7 +194,7 @@ class _Sinker:
     def _carry(self, value: Value, users: list[Op], writer: OpBuilder, reader: OpBuilder) -> None:
         if feeds_affine_operand(value, users, False):
             raise TransformError(f"{value.name} is needed as a subscript or a bound")
-        slot = _Slot(self._editor.before(self._chain[0]), value)
+        slot = ScalarSlot(self._editor.before(self._chain[0]), value)
         slot.store(writer, value)
         kept = slot.load(reader)
         for user in users:
@@ -218,7 +221,7 @@ class _Sinker:
         return self._editor.new_guard(builder, tests).entry() if tests else builder.block
 
 
-class _Slot:
+class ScalarSlot:
     """Memory that takes one value from an iteration to later ones."""
 
     def __init__(self, builder: OpBuilder, value: Value) -> None:
@@ -229,14 +232,16 @@ class _Slot:
         self._name = base_name(value.name)
         self._marks = sign_marks(value.op)
         name = self._name + "_slot" if self._name[1:].isidentifier() else "%slot"
-        self._memref = memref.alloca(builder, shaped(MEMREF, (), value.type), self._marks, name)
+        self.memref = memref.alloca(builder, shaped(MEMREF, (), value.type), self._marks, name)
         self._subscript = Application(identity_map(0), ())
 
     def store(self, builder: OpBuilder, value: Value) -> None:
-        affine.store(builder, value, self._memref, self._subscript, self._marks)
+        """Insert the store of a value."""
+        affine.store(builder, value, self.memref, self._subscript, self._marks)
 
     def load(self, builder: OpBuilder) -> Value:
-        return affine.load(builder, self._memref, self._subscript, self._marks, self._name)
+        """Insert a load, and return its result."""
+        return affine.load(builder, self.memref, self._subscript, self._marks, self._name)
 
 
 def _is_fixed_array(op: Op) -> bool:

@@ -199,7 +199,7 @@ class Pair:
         return Dependence(kind, source.root.name, *lines, tuple(distance), *ends)
 
 
-def _is_private(access: Access, loop: Loop) -> bool:
+def is_private(access: Access, loop: Loop) -> bool:
     """Return whether the access's array is allocated anew in each iteration."""
     root = access.root
     return root.kind == RootKind.LOCAL and root.value is not None and is_within(root.value, loop.op)
@@ -228,7 +228,7 @@ def pairs_in(
     ]:
         if nest.aliasing.are_separate(first[0].root, second[0].root):
             continue
-        if first is second and loop is not None and _is_private(first[0], loop):
+        if first is second and loop is not None and is_private(first[0], loop):
             continue  # Only a memref of unknown origin can reach another iteration's array.
         writers = [each for each in second if each.writes]
         for source in first:

@@ -43,7 +43,8 @@ class Nest:
     """The loops and accesses of one function, which must not change meanwhile.
 
     `blockers` are the ops with unknown effects. `given` tells what holds at the function's top.
-    The variables in `vague` stand for data in callees.
+    The variables in `vague` stand for data in callees. Updates that a caller lists in `regrouped`
+    may change places with those of the same kind.
     """
 
     def __init__(
@@ -62,6 +63,7 @@ class Nest:
         self.blockers: list[Op] = []
         self.calls: dict[Op, Surroundings] = {}
         self.vague: set[str] = set()
+        self.regrouped: dict[Access, object] = {}
         known = [] if given is None else given(function, self.model)
         self.top = Facts(self.model, solver, known, True)
         self._call_accesses = call_accesses

@@ -23,6 +23,7 @@ from polyir.analysis.loops.dependences import (
     carried_arguments,
     carried_value,
     is_granted_by_noalias,
+    is_private,
     pairs_in,
 )
 from polyir.analysis.loops.nest import Nest
@@ -30,7 +31,7 @@ from polyir.analysis.memory.accesses import Access
 from polyir.analysis.memory.aliasing import Root, RootKind
 from polyir.analysis.values.loop_view import Loop, inits_of, iter_args_of
 from polyir.dialects.affine.loops import reduction_kinds
-from polyir.dialects.arith.ops import accumulation_kind
+from polyir.dialects.arith.ops import ASSOCIATIVE_ON_INTEGERS, accumulation_kind
 from polyir.ir.core import Op, Value, describe_op, line_of
 from polyir.ir.traits import BRANCHING
 from polyir.support.errors import LimitError, SetError, UndecidedError
@@ -64,7 +65,7 @@ class Carried:
         if self.nearest is not None:
             self.distance, self.only_reductions = 1, _values_are_reduced(loop.op)
         best: tuple[Pair, list[Condition], dict[str, int]] | None = None
-        updates = _updates(nest.accesses_in(loop))
+        updates = updates_in(nest.accesses_in(loop))
         for pair in pairs_in(nest, loop, updates):
             is_update = updates.get(pair.source, 0) == updates.get(pair.sink, 1)
             if self.distance == 1 and not self.only_reductions:
@@ -110,7 +111,7 @@ def runs_twice(loop: Loop) -> bool:
     return not loop.inside.excludes(again)
 
 
-def _reduced_by(start: Value, end: Value) -> str:
+def reduced_by(start: Value, end: Value) -> str:
     """Return the one op by which `end` accumulates onto `start`, if no partial result is seen."""
     kinds, value = set[str](), start
     while value is not end:
@@ -128,7 +129,7 @@ def _reduced_by(start: Value, end: Value) -> str:
         user, inits = users[0], inits_of(users[0])
         if value in inits:
             position = inits.index(value)
-            kinds.add(_reduced_by(iter_args_of(user)[position], user.entry().yielded()[position]))
+            kinds.add(reduced_by(iter_args_of(user)[position], user.entry().yielded()[position]))
             value = user.results[position]
         elif accumulation_kind(user, value):
             kinds.add(accumulation_kind(user, value))
@@ -141,10 +142,10 @@ def _reduced_by(start: Value, end: Value) -> str:
 def _values_are_reduced(loop: Op) -> bool:
     if "assign" in reduction_kinds(loop):  # That keeps the last value.
         return False
-    return all(given is kept or _reduced_by(given, kept) for given, kept in carried_arguments(loop))
+    return all(given is kept or reduced_by(given, kept) for given, kept in carried_arguments(loop))
 
 
-def _updates(accesses: list[Access]) -> dict[Access, object]:
+def updates_in(accesses: list[Access]) -> dict[Access, object]:
     """Return the loads and stores of the form `a[x] = a[x] op ...`, each with its op."""
     found: dict[Access, object] = {}
     latest: dict[object, Access] = {}
@@ -155,9 +156,15 @@ def _updates(accesses: list[Access]) -> dict[Access, object]:
             if not each.writes:
                 latest[place] = each
             elif load is not None and load.op.results and load.op is not each.op:
-                kind = _reduced_by(load.op.results[0], each.op.operands[0])
+                kind = reduced_by(load.op.results[0], each.op.operands[0])
                 found.update(dict.fromkeys((load, each) if kind else (), kind))
     return found
+
+
+def integer_updates(accesses: list[Access]) -> dict[Access, object]:
+    """Return the updates that give the same bits in any order."""
+    updates = updates_in(accesses).items()
+    return {each: kind for each, kind in updates if str(kind)[6:] in ASSOCIATIVE_ON_INTEGERS}
 
 
 class Legality(NamedTuple):
@@ -188,7 +195,9 @@ def _legality(
     except (UndecidedError, LimitError) as error:
         return Legality(None, unknown_effects(blockers[0]) if blockers else str(error))
     doubts = [*map(unknown_effects, blockers), *_queue_doubts(nest.accesses_in(band[0]))]
-    return _judged(pairs_in(nest, band[0]), doubts, is_reversed)
+    kinds, pairs = nest.regrouped, pairs_in(nest, band[0])
+    kept = (p for p in pairs if p.is_by_alias or kinds.get(p.source, 0) != kinds.get(p.sink, 1))
+    return _judged(kept, doubts, is_reversed)
 
 
 def _queue_doubts(accesses: list[Access]) -> list[str]:
@@ -290,6 +299,24 @@ def can_unroll_and_jam(nest: Nest, loop: Loop, factor: int) -> Legality:
         return all_of([pair.later_in(loop), in_one_run, _first_difference(pair, inner, -1, tie)])
 
     return _legality(nest, [loop], overtakes)
+
+
+def can_distribute(nest: Nest, loop: Loop, later: Sequence[Op]) -> Legality:
+    """Return whether the last statements of a loop may wait until the others have all run."""
+    delayed = {inner for op in later for inner in op.walk()}
+    sides = [
+        [a for a in nest.accesses_in(loop) if (a.op in delayed) == side] for side in (True, False)
+    ]
+    doubts = [*map(unknown_effects, nest.blockers_in(loop))]
+    doubts += _queue_doubts(sides[0]) and _queue_doubts(sides[1])
+    nest.solver.restart_clock()
+    pairs = (
+        Pair(nest, source, sink, loop)
+        for source, sink in product(*sides)
+        if (source.writes or sink.writes) and not nest.aliasing.are_separate(source.root, sink.root)
+        if source.root is not sink.root or not is_private(source, loop)
+    )
+    return _judged(pairs, doubts, lambda pair: pair.later_in(loop))
 
 
 def _across(

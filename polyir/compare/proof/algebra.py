@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from typing import Any, Final
 
+from polyir.dialects.arith.ops import ASSOCIATIVE_ON_INTEGERS
 from polyir.polyhedral.adapter import without_arith
 from polyir.polyhedral.terms import Computed, Literal, Term
 
@@ -20,7 +21,6 @@ _NEUTRAL_FLOATS: Final = {"mulf": 1.0, "divf": 1.0, "addf": -0.0, "subf": 0.0}
 _ABSORBING: Final = {"muli": 0, "andi": 0, "ori": -1}
 _IDEMPOTENT: Final = ("andi", "ori", "maxsi", "minsi", "maxui", "minui")
 _CANCELLING: Final = ("subi", "xori")
-_ASSOCIATIVE: Final = ("addi", "muli", "andi", "ori", "xori", "maxsi", "minsi", "maxui", "minui")
 _MOST_SUMMANDS: Final = 64
 
 
@@ -91,7 +91,7 @@ def may_regroup(term: Term, is_first: bool, reassociates: bool) -> bool:
     name, flags = name_of(term), term.operation.flags
     if name in ("addf", "mulf"):
         return reassociates or bool(flags & {"reassoc", "fast"})
-    return name in _ASSOCIATIVE and (is_first or not flags)
+    return name in ASSOCIATIVE_ON_INTEGERS and (is_first or not flags)
 
 
 def summands(term: Computed, is_first: bool, reassociates: bool) -> list[Computed] | None:
@@ -110,7 +110,11 @@ def leaves_of(nodes: list[Computed]) -> list[Term]:
     """Return the operands of some `summands` that are not among them, with integers folded."""
     leaves = [each for node in nodes for each in node.operands if not any(each is n for n in nodes)]
     constants, top = [each for each in leaves if isinstance(each, Literal)], nodes[0]
-    if name_of(top) not in _ASSOCIATIVE or top.operation.function is None or not constants:
+    if (
+        name_of(top) not in ASSOCIATIVE_ON_INTEGERS
+        or top.operation.function is None
+        or not constants
+    ):
         return leaves
     total = constants[0].value
     for each in constants[1:]:

@@ -212,6 +212,11 @@ def constant_value(value: Value) -> int | None:
     return constant_integer(op)
 
 
+ASSOCIATIVE_ON_INTEGERS: Final = (
+    "addi", "muli", "andi", "ori", "xori", "maxsi", "minsi", "maxui", "minui",
+)  # fmt: skip
+
+
 def accumulation_kind(op: Op, total: Value) -> str:
     """Return the commutative op by which `op` folds something into `total`, or nothing."""
     name = op.definition.computes

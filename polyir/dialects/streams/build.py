@@ -8,6 +8,8 @@ from polyir.ir.core import Op, OpDefinition, Value
 from polyir.ir.editing.builder import OpBuilder
 from polyir.ir.types import Type, stream_in
 
+DEFAULT_DEPTH = 2  # This is the depth of a stream in Vitis.
+
 
 def _record(stream: Type, ending: str) -> OpDefinition:
     name = ("dataflow.stream" if stream.shape is None else "dataflow.aofs") + ending

@@ -9,14 +9,17 @@ from typing import Any, NamedTuple
 from polyir.api import module as api
 from polyir.hls.errors import ScheduleError
 from polyir.hls.schedules import Schedule
+from polyir.ir.symbols import defined_functions, symbol_name
 from polyir.support.errors import DirectiveWarning, InternalError, ParseError
 from polyir.testing import mlir_opt
 from polyir.testing.choices import Choices
 from polyir.testing.oracles.analysis import ARGUMENTS
 from polyir.testing.oracles.nests import random_nest
+from polyir.testing.oracles.stages import random_stages
 from polyir.testing.oracles.traces import TracedRuns
+from polyir.transform.memory.partitioning import named_arrays
 
-_STEPS = 3
+_STEPS = 4
 
 
 class TriedStep(NamedTuple):
@@ -32,7 +35,8 @@ class TriedStep(NamedTuple):
 def try_schedule(seed: int) -> str | None:
     """Return what goes wrong with the steps that `seed` gives, and the case; None if nothing."""
     choose = Choices.seeded(seed, 0)
-    text, calls, fault = random_nest(choose, is_risky=False), "", None
+    text = random_stages(choose) if seed % 2 else random_nest(choose, is_risky=False)
+    calls, fault = "", None
     latest = text
     for step in random_steps(choose, text):
         calls, latest, fault = f"{calls}.{step.name}{step.arguments}", step.text, step.fault
@@ -44,7 +48,7 @@ def try_schedule(seed: int) -> str | None:
 
 def random_steps(choose: Choices, text: str) -> Iterator[TriedStep]:
     """Yield a few steps of one schedule, up to the first that is at fault."""
-    schedule, expected = Schedule(text, noalias=True), TracedRuns(text)
+    schedule, expected = Schedule(text, "f", noalias=True), TracedRuns(text)
     for _ in range(_STEPS):
         before, refusal = str(schedule), None
         name, arguments = _random_step(choose, before)
@@ -62,10 +66,16 @@ def random_steps(choose: Choices, text: str) -> Iterator[TriedStep]:
 
 
 def _random_step(choose: Choices, text: str) -> tuple[str, tuple[Any, ...]]:
-    names = [loop.name for loop in api.analyze(text)[0].loops]
+    root = api.parse(text)._root
+    defined = defined_functions(root)
+    functions = [symbol_name(each) for each in defined]
+    names = [loop.name for each in api.analyze(text) for loop in each.loops]
+    arrays = list(dict.fromkeys([name[1:] for each in defined for name, _ in named_arrays(each)]))
     if not names:
         return "optimize", ()
     start = choose.below(len(names))
+    body = [op for op in root.walk() if op.loop() is not None][start].walk()
+    touched = [effect.memref.name[1:] for op in body for effect in op.effects() or ()] or arrays
     band = names[max(start - 1, 0) :][: choose.pick((2, 2, 3))]
     steps: list[tuple[str, tuple[Any, ...]]] = [
         ("unroll", (names[start], choose.pick((None, None, 2, 3, 4)))),
@@ -76,8 +86,24 @@ def _random_step(choose: Choices, text: str) -> tuple[str, tuple[Any, ...]]:
         ("pipeline", (names[start], choose.between(1, 2))),
         ("partition", ("a", choose.pick(("cyclic:2", "block:4", "complete")))),
         ("optimize", ("all",)),
+        ("fuse", (names[start], choose.pick(names))),
+        ("distribute", (names[start],)),
+        ("skew", (band[0], band[-1], choose.between(1, 2))),
+        ("flatten", (band[0], band[-1])),
+        ("unroll_and_jam", (choose.pick((names[0], names[start])), choose.between(2, 3))),
+        ("partial_sums", (names[-1], choose.between(2, 3))),
+        ("buffer_at", (choose.pick(touched), names[start])),
+        ("reuse_at", (choose.pick(touched[:2]), names[start])),
+        ("partition", (choose.pick(arrays),)),
+        ("bind_storage", (choose.pick(arrays), "ram_2p")),
+        ("interface", (choose.pick(arrays), "ap_memory")),
+        ("dataflow", ()),
+        ("stream", (choose.pick(("t", "t", "u", "b")),)),
+        ("inline", (choose.pick(functions),)),
     ]
-    return choose.weighted(steps, (5, 2, 3, 6, 5, 1, 1, 1))
+    return choose.weighted(
+        steps, (5, 2, 3, 7, 5, 1, 1, 1, 4, 4, 3, 2, 4, 2, 5, 7, 1, 1, 1, 2, 6, 2)
+    )
 
 
 def _bad_refusal(refusal: ScheduleError, before: str, after: str) -> str | None:

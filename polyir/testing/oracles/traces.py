@@ -60,7 +60,7 @@ class TracedRuns:
 
     def __init__(self, text: str) -> None:
         root = api.parse(text)._root
-        self._machine, self._function = Machine(root, traces=True), defined_functions(root)[0]
+        self._machine, self._function = Machine(root, traces=True), defined_functions(root)[-1]
         self._runs: dict[int, TracedRun] = {}
 
     def at(self, n: int) -> TracedRun:

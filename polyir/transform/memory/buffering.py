@@ -1,7 +1,8 @@
 """Local copies of what a loop touches of an array: plain buffers, line buffers and windows.
 
-A copy moves exactly the elements that the program does, so it never leaves the array's bounds, and
-never reads an element that is not yet set.
+A copy never leaves the array's bounds. A plain buffer moves exactly the elements that the program
+does. A sliding one may move others too, even unset ones, since each further guarded access would
+cost it a port.
 """
 
 from __future__ import annotations
@@ -11,8 +12,9 @@ from contextlib import suppress
 from polyir.affine.conditions import TRUE
 from polyir.analysis.memory.aliasing import Aliasing
 from polyir.analysis.values.loop_view import is_affine_for
-from polyir.dialects.directives.loops import given_name
+from polyir.dialects.directives.loops import Directives, given_name
 from polyir.ir.core import Op, Value, describe_op
+from polyir.ir.nesting import enclosing
 from polyir.transform.editor import LoopEditor, mentions, require_headroom
 from polyir.transform.errors import TransformError
 from polyir.transform.fusing import fuse, guard_body
@@ -47,6 +49,15 @@ def buffer_at(editor: LoopEditor, aliasing: Aliasing, array: Value, op: Op) -> V
     return buffer
 
 
+def pipeline_copies(editor: LoopEditor, op: Op, earlier: set[Op]) -> None:
+    """Pipeline the innermost loops that are new in `op`, so that Vitis makes bursts of them."""
+    loops = [each for each in op.walk() if each not in earlier and is_affine_for(each)]
+    around = [op, *[each for each, _ in enclosing(op)]]
+    if all(editor.attributes.directives.of(each).interval is None for each in around):
+        for each in [each for each in loops if not any(map(is_affine_for, each.walk()[1:]))]:
+            editor.attributes.set(each, Directives(interval=1).as_attributes())
+
+
 def reuse_at(editor: LoopEditor, aliasing: Aliasing, array: Value, op: Op) -> Value:
     """Keep what a loop reads of `array` in a buffer that slides along, and return that buffer.
 
@@ -72,6 +83,10 @@ def reuse_at(editor: LoopEditor, aliasing: Aliasing, array: Value, op: Op) -> Va
     require_headroom(loop, early)
     longer = loop.with_bounds([each.shifted(-early) for each in loop.lower], loop.upper, loop.step)
     used, feeder = window.touched(window.touches, ever=True), _filling_loop(window, op)
+    fresh = {axis: range(kept, kept + stride)}
+    is_static = min(array.type.shape or (), default=0) >= 0
+    if is_static and (feeder is not None or window.is_ragged(used, fresh, longer.inside)):
+        used = window.in_bounds()
     others = {k: range(window.sizes[k]) for k in _in_order_of_use(window) if k != axis}
     suffix = _LINES if others and feeder is None else "_window"
     buffer = window.allocate(editor.before(op), window.name.removesuffix(_LINES) + suffix)
@@ -81,10 +96,9 @@ def reuse_at(editor: LoopEditor, aliasing: Aliasing, array: Value, op: Op) -> Va
     head = Spot(editor.before(op).at(op.entry(), op.entry().first), longer.inside, window.place)
     name = buffer.name[1:]
     for line in window.scan(head, others, TRUE, name + _FILL, tight=False):
-        for at in window.scan(line, {axis: range(kept)}, used, name + "_shift", tight=False):
+        for at in window.scan(line, {axis: range(kept)}, TRUE, name + "_shift", tight=False):
             ahead = [each.shifted(stride * (k == axis)) for k, each in enumerate(at.place)]
             window.copy(at.builder, window.in_buffer(ahead), window.in_buffer(at.place))
-        fresh = {axis: range(kept, kept + stride)}
         for at in window.scan(line, fresh, used, name + "_in", tight=False):
             window.copy(at.builder, window.in_array(at.place), window.in_buffer(at.place))
     if feeder is not None:

@@ -23,13 +23,13 @@ def reshape(editor: LoopEditor, array: Value, shape: tuple[int, ...]) -> Value:
 
     a = alloc 2x6;  a[i, j]    ->    a = alloc 12;  a[6*i + j]
     """
-    old = _static_shape(array)
+    old = static_shape(array)
     if min(shape, default=1) < 1 or math.prod(shape) != math.prod(old):
         raise TransformError(
             f"the new shape does not have the {math.prod(old)} elements of the old"
         )
 
-    def moved(subscripts: list[Expr]) -> list[Expr]:
+    def moved(_user: Op, subscripts: list[Expr]) -> list[Expr]:
         address, found = ZERO, list[Expr]()
         for size, index in zip(old, subscripts, strict=True):
             address = address.scaled(size).plus(index)
@@ -38,7 +38,7 @@ def reshape(editor: LoopEditor, array: Value, shape: tuple[int, ...]) -> Value:
             found.append(combine(MOD, index, constant(size)) if axis else index)
         return found
 
-    return _relaid(editor, array, shape, moved)
+    return relaid(editor, array, shape, moved)
 
 
 def transpose(editor: LoopEditor, array: Value, order: list[int]) -> Value:
@@ -46,13 +46,16 @@ def transpose(editor: LoopEditor, array: Value, order: list[int]) -> Value:
 
     a = alloc 2x6;  a[i, j]    ->    a = alloc 6x2;  a[j, i]
     """
-    old = _static_shape(array)
+    old = static_shape(array)
     if sorted(order) != list(range(len(old))):
         raise TransformError(f"the layout does not list each axis of {array.name} once")
-    return _relaid(editor, array, tuple([old[k] for k in order]), lambda at: [at[k] for k in order])
+    return relaid(
+        editor, array, tuple([old[k] for k in order]), lambda _, at: [at[k] for k in order]
+    )
 
 
-def _static_shape(array: Value) -> tuple[int, ...]:
+def static_shape(array: Value) -> tuple[int, ...]:
+    """Return the shape of a local array. Raises TransformError unless it can be given another."""
     if array.op is None or not array.op.has(ALLOCATION):
         raise TransformError(f"{array.name} is not local, so others rely on its layout")
     if array.op.operands or array.type.layout is not None or memory_space(array.type):
@@ -62,29 +65,31 @@ def _static_shape(array: Value) -> tuple[int, ...]:
     return array.type.shape or ()
 
 
-def _is_release(op: Op) -> bool:
+def is_release(op: Op) -> bool:
+    """Return whether `op` only frees an array."""
     return [effect.kind for effect in op.effects() or ()] == [EffectKind.FREE]
 
 
-def _relaid(
+def relaid(
     editor: LoopEditor,
     array: Value,
     shape: tuple[int, ...],
-    moved: Callable[[list[Expr]], list[Expr]],
+    moved: Callable[[Op, list[Expr]], list[Expr]],
 ) -> Value:
+    """Replace a local array by one of this shape. `moved` gives each access its new subscripts."""
     old, element = array.op, array.type.element
     assert old is not None
     assert element is not None
     type_ = shaped(MEMREF, shape, element)
     new = memref.like(editor.before(old), old, type_)
     for user in array.users():
-        if _is_release(user):
+        if is_release(user):
             editor.rewriter.set_operands(user, new.results)
             continue
         subscript = element_subscript(user) if user.has(AFFINE_OPERANDS) else None
         if subscript is None or (not user.results and user.operands[0] is array):
             raise TransformError(f"{describe_op(user)} relies on the layout of {array.name}")
-        subscripts = moved(editor.model.results(subscript))
+        subscripts = moved(user, editor.model.results(subscript))
         if not is_spellable(subscripts):
             raise TransformError(f"a subscript of {describe_op(user)} is not affine")
         editor.redirect(user, new.results[0], subscripts)

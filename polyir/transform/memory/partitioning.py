@@ -4,29 +4,41 @@ from __future__ import annotations
 
 from polyir.analysis.memory.aliasing import is_allocated, view_of
 from polyir.analysis.values.loop_view import user_name
-from polyir.dialects.directives.partitions import Partition, fitted, partition_of, set_partition
+from polyir.dialects.directives.partitions import (
+    Partition,
+    divides,
+    fitted,
+    partition_of,
+    set_partition,
+)
+from polyir.dialects.directives.storage import INTERFACE, interface_options
+from polyir.dialects.func.build import annotation
 from polyir.ir.core import Op, Value
 from polyir.ir.editing.rewriter import Rewriter
 from polyir.ir.types import MEMREF
 from polyir.transform.errors import TransformError
 
 
-def partition(rewriter: Rewriter, function: Op, array: str, wanted: Partition) -> None:
-    """Mark each array of this name in `function` with a partition.
+def partition(rewriter: Rewriter, array: Value, wanted: Partition, replaces: bool = False) -> None:
+    """Mark an array with a partition.
 
-    An axis that `wanted` does not split keeps the split that it has, unless it splits none at all.
+    An axis that `wanted` does not split keeps the split that it has, unless `wanted` splits none at
+    all, or `replaces` them.
 
     %a: memref<8xf32>    ->    %a: memref<8xf32> {hls.partition = "cyclic:4"}
     """
-    for value in find_arrays(function, array):
-        shape = value.type.shape or ()
-        splits = fitted(wanted, len(shape))
-        if not splits:
-            raise TransformError(f"{value.name} has no axis")
-        for split, size in zip(splits, shape, strict=True):
-            if size < 0 and split.kind in ("block", "complete"):
-                raise TransformError(f"a {split.kind} partition needs a static size")
-        set_partition(rewriter, value, _added(partition_of(value), splits))
+    shape = array.type.shape or ()
+    splits = fitted(wanted, len(shape))
+    if not splits:
+        raise TransformError(f"{array.name} has no axis")
+    for split, size in zip(splits, shape, strict=True):
+        if size < 0 and split.kind in ("block", "complete"):
+            raise TransformError(f"a {split.kind} partition needs a static size")
+    if any(map(divides, splits)) and "m_axi" in (
+        interface_options(annotation(array, INTERFACE)) or ""
+    ):
+        raise TransformError(f"{array.name} is an m_axi port, which has no banks; try buffer_at")
+    set_partition(rewriter, array, splits if replaces else _added(partition_of(array), splits))
 
 
 def _added(old: Partition | None, new: Partition) -> Partition:
@@ -36,8 +48,8 @@ def _added(old: Partition | None, new: Partition) -> Partition:
     return tuple([was if now.kind == "none" else now for was, now in zip(old, new, strict=True)])
 
 
-def find_arrays(function: Op, name: str) -> list[Value]:
-    """Return the arguments, local arrays and globals that are called `name`: at least one."""
+def named_arrays(function: Op) -> list[tuple[str, Value]]:
+    """Return the arguments, the local arrays and the globals, each under each of its names."""
     named = [(value.name, value) for value in function.entry().arguments]
     for value in [result for op in function.walk() for result in op.results]:
         view = view_of(value)
@@ -45,7 +57,12 @@ def find_arrays(function: Op, name: str) -> list[Value]:
             named += [("@" + view.symbol, value), (value.name, value)]
         elif is_allocated(value):
             named.append((value.name, value))
-    named = [(each, value) for each, value in named if value.type.kind == MEMREF]
+    return [(each, value) for each, value in named if value.type.kind == MEMREF]
+
+
+def find_arrays(function: Op, name: str) -> list[Value]:
+    """Return the arrays that are called `name`: at least one."""
+    named = named_arrays(function)
     found = [
         value for each, value in named if user_name(each.lstrip("@")) == user_name(name.lstrip("@"))
     ]

@@ -31,6 +31,7 @@ from polyir.analysis.values.affine_rules import is_valid_symbol
 from polyir.analysis.values.facts import Facts
 from polyir.analysis.values.integer_model import atoms_of
 from polyir.analysis.values.loop_view import Loop, is_affine_for, user_name
+from polyir.analysis.values.variables import between
 from polyir.dialects.affine import build as affine
 from polyir.dialects.directives.loops import name_attribute
 from polyir.dialects.directives.storage import is_plain_memory
@@ -180,6 +181,22 @@ class Window:
         """Return when a touch is at `place`: in this iteration, or `ever` in the loop."""
         found = [self._instances(touch, "'", ever) for touch in touches]
         return any_of(list(dict.fromkeys([_for_some(*each) for each in found])))
+
+    def in_bounds(self) -> Condition:
+        """Return when the array has the element at `place`. Its sizes must be static."""
+        pairs = zip(self.element(self.place), self.array.type.shape or (), strict=True)
+        return all_of([between(index, (0, size - 1)) for index, size in pairs])
+
+    def is_ragged(self, wanted: Condition, spans: dict[int, range], facts: Facts) -> bool:
+        """Return whether it takes several guards to pick the `wanted` places within `spans`."""
+        for axis in self.axes:
+            span = spans.get(axis, range(self.sizes[axis]))
+            facts = facts.assuming(between(self.place[axis], (span.start, span.stop - 1)))
+        return len(_pieces(wanted, facts)) > 1
+
+    def reads_earlier_contents(self) -> bool:
+        """Return whether some iteration reads an element before it writes it."""
+        return bool(_pieces(self.live_in(), self.loop.inside))
 
     def live_in(self) -> Condition:
         """Return when the iteration reads the element at `place` before it writes it."""

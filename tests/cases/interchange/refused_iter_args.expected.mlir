@@ -1,1 +1,0 @@
-// error: cannot interchange i and j: the nest is not perfect: line 9 is between its loops; try make_perfect

@@ -1,0 +1,37 @@
+// RUN: schedule --noalias reuse_at("t", "j").stream("t")
+module {
+  func.func private @two_i(%a: memref<10xf32>, %t: !dataflow.stream<f32, 2>) {
+    %cst = arith.constant 2.0e+00 : f32
+    affine.for %i = 0 to 10 {
+      %0 = affine.load %a[%i] : memref<10xf32>
+      %1 = arith.mulf %0, %cst : f32
+      dataflow.stream_write %t, %1 : <f32, 2>, f32
+    } {loop_name = "i"}
+    return
+  }
+  func.func private @two_j(%t: !dataflow.stream<f32, 2>, %b: memref<8xf32>) {
+    %t_window = memref.alloca() : memref<3xf32>
+    affine.for %j = -2 to 8 {
+      affine.for %t_window_shift = 0 to 2 {
+        %copied = affine.load %t_window[%t_window_shift + 1] : memref<3xf32>
+        affine.store %copied, %t_window[%t_window_shift] : memref<3xf32>
+      } {loop_name = "t_window_shift"}
+      %0 = dataflow.stream_read %t : (!dataflow.stream<f32, 2>) -> f32
+      affine.store %0, %t_window[2] : memref<3xf32>
+      affine.if affine_set<(d0) : (d0 >= 0)>(%j) {
+        %2 = affine.load %t_window[0] : memref<3xf32>
+        %3 = affine.load %t_window[2] : memref<3xf32>
+        %4 = arith.addf %2, %3 : f32
+        affine.store %4, %b[%j] : memref<8xf32>
+      }
+    } {loop_name = "j"}
+    return
+  }
+  func.func @two(%a: memref<10xf32> {llvm.noalias}, %b: memref<8xf32> {llvm.noalias}) attributes {itypes = "__", otypes = "", dataflow} {
+    %t = dataflow.stream {depth = 2 : i32} : <f32, 2>
+    %cst = arith.constant 2.0e+00 : f32
+    func.call @two_i(%a, %t) : (memref<10xf32>, !dataflow.stream<f32, 2>) -> ()
+    func.call @two_j(%t, %b) : (!dataflow.stream<f32, 2>, memref<8xf32>) -> ()
+    return
+  }
+}
