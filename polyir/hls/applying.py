@@ -47,7 +47,8 @@ from polyir.ir.types import MEMREF
 from polyir.ir.verify import text_of
 from polyir.support.errors import InternalError, LimitError, SetError, UndecidedError
 from polyir.support.names import NameTable
-from polyir.transform import bands, fusing, outlining
+from polyir.transform import bands, fusing
+from polyir.transform.calls import outlining
 from polyir.transform.editor import LoopEditor
 from polyir.transform.errors import TransformError, require_legal
 from polyir.transform.memory import buffering, layouts

@@ -22,10 +22,10 @@ from polyir.ir.nesting import is_nested_in, scope_of
 from polyir.ir.symbols import Symbols, find_symbol, reached_functions, symbol_name
 from polyir.ir.traits import FUNCTION_LIKE
 from polyir.support.errors import UnknownNameError
+from polyir.transform.calls.tasks import require_tasks
 from polyir.transform.editor import LoopEditor
 from polyir.transform.errors import TransformError
 from polyir.transform.memory.partitioning import find_arrays, named_arrays
-from polyir.transform.tasks import require_tasks
 
 
 def scheduled_function(root: Op, name: str) -> Op:

@@ -32,17 +32,8 @@ from polyir.support.errors import (
     SetError,
     UndecidedError,
 )
-from polyir.transform import (
-    bands,
-    distributing,
-    fusing,
-    inlining,
-    jamming,
-    perfecting,
-    sums,
-    tasks,
-    unrolling,
-)
+from polyir.transform import bands, distributing, fusing, jamming, perfecting, sums, unrolling
+from polyir.transform.calls import inlining, tasks
 from polyir.transform.errors import TransformError
 from polyir.transform.memory import binding, buffering, partitioning, streaming
 from polyir.transform.reordering import OrderTest, make_legal

@@ -51,7 +51,7 @@ def partial_sums(editor: LoopEditor, nest: Nest, op: Op, count: int) -> None:
     editor.attributes.require_rules(op)
     op = _with_cells_carried(editor, nest, op)
     passed = list(zip(iter_args_of(op), op.entry().yielded(), strict=True))
-    kinds = [parallelism.reduced_by(*each).removeprefix("arith.") for each in passed]
+    kinds = [parallelism.reduced_by(*each).rpartition(".")[2] for each in passed]
     neutrals = list(map(_neutral, kinds, op.results))
     sums = [k for k, neutral in enumerate(neutrals) if neutral is not None]
     if not sums:

@@ -48,7 +48,7 @@ def test_an_example_matches_numpy_and_passes_its_testbench(name, tmp_path):
 def test_the_filter_reads_each_pixel_once():
     design = example("sobel")["design"]()
     statements = polyir.polyhedral_model(design.module, "sobel")
-    reads = statements.reads.restrict_range("{ image[y, x] }")
+    reads = statements.reads.restrict(outputs="{ image[y, x] }")
     assert reads.count() == reads.range().count() == 1080 * 1920
 
 
@@ -149,7 +149,7 @@ def test_a_stream_gets_the_depth_that_the_finished_schedule_needs():
     assert {each.name: each.depth for each in found.streams} == {
         "copy": 2,
         "first": 2,
-        "second": 64,
+        "second": 63,
     }
     assert not found.deadlock
     assert polyir.check(centre.module, schedule.module, top="centre").verdict == "same"

@@ -1,8 +1,8 @@
 """Local copies of what a loop touches of an array: plain buffers, line buffers and windows.
 
 A copy never leaves the array's bounds. A plain buffer moves exactly the elements that the program
-does. A sliding one may move others too, even unset ones, since each further guarded access would
-cost it a port.
+does. A sliding one may also move the corners that a stencil leaves out, and unset elements, since
+each further guarded access would cost it a port.
 """
 
 from __future__ import annotations
@@ -85,7 +85,8 @@ def reuse_at(editor: LoopEditor, aliasing: Aliasing, array: Value, op: Op) -> Va
     used, feeder = window.touched(window.touches, ever=True), _filling_loop(window, op)
     fresh = {axis: range(kept, kept + stride)}
     is_static = min(array.type.shape or (), default=0) >= 0
-    if is_static and (feeder is not None or window.is_ragged(used, fresh, longer.inside)):
+    is_dense = stride == 1 and loop.fixed_trips() is not None
+    if is_static and (feeder or (is_dense and window.is_ragged(used, fresh, longer.inside))):
         used = window.in_bounds()
     others = {k: range(window.sizes[k]) for k in _in_order_of_use(window) if k != axis}
     suffix = _LINES if others and feeder is None else "_window"

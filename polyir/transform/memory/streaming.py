@@ -23,6 +23,7 @@ from polyir.analysis.loops.nest import Nest
 from polyir.analysis.memory.accesses import Access
 from polyir.analysis.memory.aliasing import Aliasing
 from polyir.dialects.arith.ops import constant_value
+from polyir.dialects.directives.signatures import SIGNATURE
 from polyir.dialects.func import build as func
 from polyir.dialects.streams import build as streams
 from polyir.ir.attributes import integer_attribute, string_attribute, symbol_attribute
@@ -167,7 +168,7 @@ def _give_own_callee(editor: LoopEditor, call: Op, symbols: Symbols) -> None:
     copy, rewriter = editor.after(callee).clone(callee, {}, keeps_comments=False), editor.rewriter
     rewriter.set_attribute(copy, "sym_name", string_attribute(name))
     rewriter.set_attribute(copy, "sym_visibility", string_attribute("private"))
-    rewriter.remove_attributes(copy, ["hls.signature"])
+    rewriter.remove_attributes(copy, [SIGNATURE])
     rewriter.set_attribute(call, call.definition.referenced_symbol, symbol_attribute(name))
 
 

@@ -272,9 +272,12 @@ class Window:
                 parts = [part.substitute(names) for part in piece]
                 parts = [part for part in parts if not inner.facts.implies(part)]
                 if parts:
-                    body = self._editor.new_guard(inner.builder, parts).entry()
+                    guard = self._editor.new_guard(inner.builder, parts)
                     facts = inner.facts.assuming(conjunction(parts))
-                    yield Spot(inner.builder.at(body), facts, inner.place)
+                    yield Spot(inner.builder.at(guard.entry()), facts, inner.place)
+                    if piece is not group[-1]:  # In an `else`, the next one can share a port.
+                        rest = self._editor.rewriter.ensure_body(guard, 1)
+                        inner = inner._replace(builder=inner.builder.at(rest, rest.terminator()))
                 else:
                     yield inner
 

@@ -19,9 +19,9 @@ from polyir.ir.nesting import is_within
 from polyir.ir.symbols import symbol_name
 from polyir.ir.traits import CALL, CONSTANT
 from polyir.ir.types import stream_in
+from polyir.transform.calls.outlining import outline
 from polyir.transform.editor import LoopEditor
 from polyir.transform.errors import TransformError
-from polyir.transform.outlining import outline
 
 _DATAFLOW = {"dataflow": UNIT}
 

@@ -1,0 +1,1 @@
+"""Rewrites that move code between functions: outlining, inlining and tasks."""
