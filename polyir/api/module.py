@@ -280,6 +280,8 @@ def run(
 ) -> Any:
     """Run a function on numbers and NumPy arrays. A memref's array is updated in place.
 
+    A stream is a sequence of the numbers that it is fed; those that are written are appended.
+
     Returns None, the one result, or a tuple of them. Raises ExecutionError, with the place of
     the op at fault, and then leaves the arrays as they were. `engine` is "interpreter", "native",
     or "auto", which compiles large work if it can. The default `max_steps` takes minutes on either.

@@ -23,7 +23,7 @@ from polyir.codegen.tidy.overwrites import CountedLoop, Overwrites
 from polyir.codegen.unit import TranslationUnit, placed_at
 from polyir.dialects.hcl.handles import directive_kind
 from polyir.ir.core import Application, Block, Op, Value
-from polyir.ir.types import DYNAMIC, FIXED, MEMREF, VECTOR, Type, unwrapped
+from polyir.ir.types import DYNAMIC, FIXED, INTEGER, MEMREF, VECTOR, Type, stream_in, unwrapped
 
 Rule = Callable[["CWriter", Op], None]  # It writes one kind of op. Rules call the writer `w`.
 
@@ -254,7 +254,10 @@ class CWriter:
 
     def stream(self, name: str, type_: Type, holder: Hashable) -> CStream | None:
         """Return the variable for a stream or an array of streams, or None for any other type."""
-        return arrays.stream_of(name, type_, self.unit.is_c, self.unit.declared_number(holder))
+        number, found = self.unit.declared_number(holder), stream_in(type_)
+        if found is not None and found.item is not None and found.item.kind == INTEGER:
+            number = self.unit.number(found.item, holder)
+        return arrays.stream_of(name, type_, self.unit.is_c, number)
 
     def arguments(self, held: Held, type_: Type, holder: Hashable) -> list[str]:
         """Return the C++ arguments that pass `held` for a parameter of this type."""

@@ -10,7 +10,7 @@ import numpy as np
 
 from polyir.affine.expr import FLOORDIV, MOD, PRODUCT, ZERO, Expr, combine, floor_divide
 from polyir.analysis.values.to_affine_map import has_small_numbers
-from polyir.frontend.builder import TypedBuilder, bits_of
+from polyir.frontend.builder import TypedBuilder
 from polyir.frontend.errors import TranslationError
 from polyir.frontend.promotion import (
     BOOL,
@@ -23,7 +23,7 @@ from polyir.frontend.promotion import (
     type_of,
 )
 from polyir.frontend.ranges import fits, span_of
-from polyir.frontend.types import Int, Kind, ScalarType, float32, float64, index, int64
+from polyir.frontend.types import Int, Kind, ScalarType, bits_of, float32, float64, index, int64
 from polyir.frontend.values import (
     AffineForm,
     Extremum,
@@ -165,16 +165,27 @@ def shift(out: TypedBuilder, sign: str, value: TypedValue, amount: Any) -> Typed
         return out.op(name, type_, value, min(amount, type_.width - 1)).viewed_as(value.type)
     shifted = out.op(name, type_, value, out.op("minui", type_, amount, type_.width - 1))
     if name == "shrsi":
-        return shifted
-    return out.op("select", type_, out.test("ult", amount, type_.width), shifted, 0)
+        return shifted.viewed_as(value.type)
+    is_within = out.test("ult", amount, type_.width)
+    return out.op("select", type_, is_within, shifted, 0).viewed_as(value.type)
+
+
+def _count(out: TypedBuilder, amount: Any, type_: ScalarType) -> Any:
+    """Return a shift's count in the bits of `type_`. One that they cannot hold is the width."""
+    if is_number(amount):
+        return int(amount)
+    wide = Int(max(type_of(amount).width, type_.width.bit_length()) + 1)
+    return out.convert(
+        out.op("minui", wide, out.convert(amount, wide), type_.width), bits_of(type_)
+    )
 
 
 def _fixed(out: TypedBuilder, sign: str, left: Any, right: Any, both: ScalarType) -> TypedValue:
     if sign in ("+", "-"):
         type_ = replace(both, width=both.width + 1, signed=both.signed or sign == "-")
         return out.op(_INTEGER_OPS[sign], type_, *(out.convert(x, type_) for x in (left, right)))
-    if sign in ("<<", ">>") and isinstance(right, int):
-        return shift(out, sign, left, right)
+    if sign in ("<<", ">>") and type_of(right).kind not in (Kind.FLOAT, Kind.FIXED):
+        return shift(out, sign, left, _count(out, right, left.type))
     first, second = exact_type(left), exact_type(right)
     if sign == "*":
         fraction = first.fraction + second.fraction

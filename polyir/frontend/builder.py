@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Callable, Container, Hashable, Iterable, Iterator
+from collections.abc import Callable, Container, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -25,8 +25,9 @@ from polyir.dialects.registry import REGISTRY
 from polyir.frontend.errors import TranslationError
 from polyir.frontend.linking import Definition, empty_file
 from polyir.frontend.promotion import BOOL, common_type, settled, type_of
+from polyir.frontend.quantizing import quantized
 from polyir.frontend.ranges import MODERATE, Ranges, magnitude
-from polyir.frontend.types import ArrayType, Int, Kind, ScalarType, float64, index, int32
+from polyir.frontend.types import ArrayType, Int, Kind, ScalarType, bits_of, float64, index, int32
 from polyir.frontend.values import (
     AffineForm,
     Extremum,
@@ -65,11 +66,11 @@ class TypedBuilder:
         self,
         name: str,
         parameters: dict[str, ScalarType | ArrayType],
-        results: list[ScalarType],
+        results: Sequence[ScalarType | ArrayType],
         location: Location,
         may_alias: Container[str] = (),
     ) -> None:
-        self.name, self.result_types = identifier(name), results
+        self.name = identifier(name)
         self.builder = empty_file(f"<kernel {self.name}>")
         self.builder.location = location
         signature = function_type(ir_types(parameters.values()), ir_types(results))
@@ -124,7 +125,7 @@ class TypedBuilder:
             self.builder.rewriter.erase(op)
         self._names, self._count, self._hoisted, self.warnings, self.definition.uses = saved
 
-    def finish(self, returned: list[TypedValue]) -> None:
+    def finish(self, returned: Iterable[TypedValue | TypedMemref]) -> None:
         """End the function, and hold it to the limit on nesting that text is held to."""
         func.return_(self.builder, values_of(returned))
         depth = _FILE_DEPTH + max(len(enclosing(op)) for op in self.definition.op.walk())
@@ -152,9 +153,7 @@ class TypedBuilder:
 
     def reference(self, definition: Definition) -> str:
         """Return the name by which this function refers to a function or a table."""
-        if definition not in self.definition.uses:
-            self.definition.uses.append(definition)
-        return str(self.definition.uses.index(definition))
+        return self.definition.refer_to(definition)
 
     def _hoist(self, key: Hashable, build: Callable[[], Value], *operands: Value) -> Value:
         """Call `build` at the end of the function's body, once for each `key` and `operands`."""
@@ -196,6 +195,14 @@ class TypedBuilder:
         right = right if isinstance(right, TypedValue) else self.convert(right, left.type)
         flag = arith.compare(self.builder, predicate, left.value, right.value, self.fresh())
         return self._typed(flag, BOOL)
+
+    def assert_that(self, holds: TypedValue, message: str) -> Op:
+        """Build the op that stops the program, with a message, unless a flag is true."""
+        assertion = REGISTRY.find("cf.assert")
+        assert assertion is not None
+        return self.builder.create(
+            assertion, (holds.value,), (), {"msg": string_attribute(message)}
+        )
 
     def variable(self, value: Value, span: Interval) -> Expr:
         """Return the expression for a symbol, or for the induction variable of an affine.for."""
@@ -257,6 +264,8 @@ class TypedBuilder:
             return self.test("une" if value.type.kind == Kind.FLOAT else "ne", value, 0)
         if type_.kind == Kind.FLOAT:
             return self._to_float(value, type_)
+        if type_._has_modes():
+            return quantized(self, value, type_)
         if value.type.kind == Kind.FLOAT:
             return self._from_float(value, type_)
         return self._rescale(value, type_)
@@ -409,9 +418,14 @@ class TypedBuilder:
         made = memref.alloca(builder, type_.ir_type, marks, self.fresh(name), sizes)
         return TypedMemref(made, type_)
 
+    def allocate_result(self, name: str, type_: ArrayType) -> TypedMemref:
+        """Return a new array that outlives the function."""
+        builder, marks = self.builder.at(self.body), sign_marks(type_.element)
+        return TypedMemref(memref.alloc(builder, type_.ir_type, marks, self.fresh(name)), type_)
+
     def load(self, array: TypedMemref, subscripts: list[Any]) -> TypedValue:
         """Build an affine.load or, if a subscript is not affine, a memref.load."""
-        place = self._place(subscripts)
+        place = self._place([*array.leading, *subscripts])
         if isinstance(place, Application):
             value = affine.load(self.builder, array.value, place, {}, self.fresh())
         else:
@@ -421,7 +435,8 @@ class TypedBuilder:
 
     def store(self, operand: Any, array: TypedMemref, subscripts: list[Any]) -> None:
         """Build an affine.store or, if a subscript is not affine, a memref.store."""
-        value, place = self.convert(operand, array.type.element).value, self._place(subscripts)
+        value = self.convert(operand, array.type.element).value
+        place = self._place([*array.leading, *subscripts])
         if isinstance(place, Application):
             affine.store(self.builder, value, array.value, place, {})
         else:
@@ -448,11 +463,6 @@ def values_of(operands: Iterable[TypedValue | TypedMemref]) -> tuple[Value, ...]
 def ir_types(types: Iterable[ScalarType | ArrayType]) -> tuple[Type, ...]:
     """Return the MLIR types that represent these types."""
     return tuple(each.ir_type for each in types)
-
-
-def bits_of(type_: ScalarType) -> ScalarType:
-    """Return the integer type that represents `type_`."""
-    return ScalarType(Kind.INT, type_.width, type_.signed)
 
 
 def identifier(name: str) -> str:

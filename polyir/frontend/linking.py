@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable
 from dataclasses import dataclass, field
 
 from polyir.dialects.builtin import MODULE
@@ -23,6 +24,14 @@ class Definition:
 
     op: Op
     uses: list[Definition] = field(default_factory=list)
+    # These copies of a function take other arguments.
+    versions: dict[Hashable, Definition] = field(default_factory=dict)
+
+    def refer_to(self, other: Definition) -> str:
+        """Return the name by which it refers to a function or a table."""
+        if other not in self.uses:
+            self.uses.append(other)
+        return str(self.uses.index(other))
 
 
 def empty_file(name: str) -> OpBuilder:
@@ -34,7 +43,11 @@ def empty_file(name: str) -> OpBuilder:
 
 def make_loop_names_unique(function: Op) -> None:
     """Rename each loop that has an earlier one's name: `i` is followed by `i_1` and `i_2`."""
-    names = {op: text_of(op, "loop_name") for op in function.walk() if op.definition.loop}
+    names = {
+        op: text_of(op, "loop_name")
+        for op in function.walk()
+        if op.definition.loop or "loop_name" in op.attributes
+    }
     table, seen = NameTable(names.values()), set()
     for op, name in names.items():
         if name in seen:
@@ -60,12 +73,16 @@ def link(*tops: Definition) -> Op:
             used = [symbol_attribute(add(each)) for each in definition.uses]
             copy = builder.at(module.entry()).clone(definition.op, {})
             copy.set_attribute("sym_name", symbol_attribute(names[definition]))
-            for op in copy.walk():
-                if op.has(CALL) or op.definition is MEMREF_GET_GLOBAL:
-                    key = "callee" if op.has(CALL) else "name"
-                    op.set_attribute(key, used[int(text_of(op, key))])
+            for op, key in references_in(copy):
+                op.set_attribute(key, used[int(text_of(op, key))])
         return names[definition]
 
     for top in tops:
         add(top)
     return builder.origin
+
+
+def references_in(definition: Op) -> list[tuple[Op, str]]:
+    """Return the ops that name a function or a table, each with the attribute that does."""
+    ops = [op for op in definition.walk() if op.has(CALL) or op.definition is MEMREF_GET_GLOBAL]
+    return [(op, "callee" if op.has(CALL) else "name") for op in ops]

@@ -327,11 +327,12 @@ def _could_hold(type_: ScalarType, loss: Loss) -> bool:
     if loss.lost in (Lost.RANGE, Lost.SIGN):
         return type_ == BOOL
     if loss.lost == Lost.LOW:
-        return type_.kind == Kind.FLOAT or type_.fraction > loss.bits
+        # A mode that rounds looks at the bits beyond its own.
+        return type_.kind == Kind.FLOAT or type_.fraction > loss.bits or type_.rounding != "AP_TRN"
     if loss.lost == Lost.DIGITS:
         if type_.kind == Kind.FLOAT:
             return type_.width > loss.bits
         return type_.width > DIGITS[loss.bits]
     if type_.kind in (Kind.FLOAT, Kind.BOOL):
         return loss.is_grave or loss.is_large
-    return type_.width - type_.fraction > loss.bits
+    return type_.width - type_.fraction > loss.bits or type_.overflow != "AP_WRAP"

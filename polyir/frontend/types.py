@@ -4,15 +4,26 @@ from __future__ import annotations
 
 import math
 import numbers
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from fractions import Fraction
 from typing import Any
 
+from polyir.dialects.directives.c_types import OVERFLOWS, ROUNDINGS
 from polyir.ir.types import FLOAT, INDEX, INTEGER, MEMREF, Type, shaped
 from polyir.support.errors import ArgumentTypeError, ArgumentValueError
 
 _WIDEST = 4096
+# Each of ap_fixed's rounding modes adds so many halves of a step, and so many of the least units,
+# and then cuts the number short: first if it is negative, and then if it is not.
+BIASES = {
+    "AP_TRN": ((0, 0), (0, 0)),
+    "AP_TRN_ZERO": ((2, -1), (0, 0)),
+    "AP_RND": ((1, 0), (1, 0)),
+    "AP_RND_ZERO": ((1, 0), (1, -1)),
+    "AP_RND_MIN_INF": ((1, -1), (1, -1)),
+    "AP_RND_INF": ((1, -1), (1, 0)),
+}
 
 
 class Kind(StrEnum):
@@ -35,12 +46,18 @@ class ScalarType:
     fraction: int = 0
     # A weak type is that of a Python number, which adapts to the other operand.
     weak: bool = False
+    # These say how a number is converted to fixed point, in the words of `ap_fixed`.
+    rounding: str = "AP_TRN"
+    overflow: str = "AP_WRAP"
 
     def __post_init__(self) -> None:
         if not 1 <= self.width <= _WIDEST:
             raise ArgumentValueError(f"a width is from 1 to {_WIDEST} bits, not {self.width}")
         if not 0 <= self.fraction <= _WIDEST:
             raise ArgumentValueError(f"a fraction is from 0 to {_WIDEST} bits, not {self.fraction}")
+        for mode, modes in ((self.rounding, ROUNDINGS), (self.overflow, OVERFLOWS)):
+            if mode not in modes:
+                raise ArgumentValueError(f"the mode is one of {', '.join(modes)}, not {mode!r}")
 
     def __getitem__(self, shape: Any) -> ArrayType:
         sizes = shape if isinstance(shape, tuple) else (shape,)
@@ -62,7 +79,9 @@ class ScalarType:
             return str(self.kind)
         prefix = "" if self.signed else "U"
         if self.kind == Kind.FIXED:
-            return f"{prefix}Fixed({self.width}, {self.fraction})"
+            modes = f", rounding={self.rounding!r}" if self.rounding != "AP_TRN" else ""
+            modes += f", overflow={self.overflow!r}" if self.overflow != "AP_WRAP" else ""
+            return f"{prefix}Fixed({self.width}, {self.fraction}{modes})"
         if self.width in (8, 16, 32, 64):
             return f"{prefix.lower()}{self.kind}{self.width}"
         return f"{prefix}Int({self.width})"
@@ -73,6 +92,17 @@ class ScalarType:
         if self.kind == Kind.FLOAT:
             return Type(FLOAT, f"f{self.width}", self.width)
         return INDEX if self.kind == Kind.INDEX else Type(INTEGER, f"i{self.width}", self.width)
+
+    def _has_modes(self) -> bool:
+        return self.rounding != "AP_TRN" or self.overflow != "AP_WRAP"
+
+    def _without_modes(self) -> ScalarType:
+        return replace(self, rounding="AP_TRN", overflow="AP_WRAP")
+
+    def _limits(self) -> tuple[int, int]:
+        """Return the bits of the least and the greatest number that a conversion gives."""
+        half = 1 << self.width >> 1 if self.signed else 0
+        return (self.overflow == "AP_SAT_SYM" and self.signed) - half, (1 << self.width) - half - 1
 
     def _holds(self, integer: int) -> bool:
         return self._wrap(integer) == integer
@@ -86,8 +116,22 @@ class ScalarType:
         if self.kind == Kind.BOOL:
             return int(bool(number))
         if self.kind != Kind.FIXED or isinstance(number, numbers.Integral):
-            return self._wrap(int(number) << self.fraction)
-        return self._wrap(math.floor(Fraction(float(number)) * (1 << self.fraction)))
+            return self._fitted(int(number) << self.fraction)
+        if self.overflow != "AP_WRAP" and math.isinf(number):
+            return self._fitted(int(math.copysign(2, number)) << self.width)
+        steps = Fraction(float(number)) * (1 << self.fraction)
+        if self.rounding == "AP_RND_CONV":
+            return self._fitted(round(steps))
+        halves, units = BIASES[self.rounding][steps >= 0]
+        bias = halves * steps.denominator + units
+        return self._fitted((2 * steps.numerator + bias) // (2 * steps.denominator))
+
+    def _fitted(self, steps: int) -> int:
+        if self.overflow == "AP_WRAP":
+            return self._wrap(steps)
+        least, most = self._limits()
+        held = min(max(steps, least), most)
+        return 0 if self.overflow == "AP_SAT_ZERO" and held != steps else held
 
     def _decode(self, bits: int) -> int | float:
         value = self._wrap(bits)
@@ -122,14 +166,26 @@ def UInt(width: int) -> ScalarType:
     return ScalarType(Kind.INT, _bits(width), False)
 
 
-def Fixed(width: int, fraction: int) -> ScalarType:
-    """Return the signed type of `width` bits, of which `fraction` follow the point."""
-    return ScalarType(Kind.FIXED, _bits(width), True, _bits(fraction))
+def Fixed(
+    width: int, fraction: int, *, rounding: str = "AP_TRN", overflow: str = "AP_WRAP"
+) -> ScalarType:
+    """Return the signed type of `width` bits, of which `fraction` follow the point.
+
+    A number is converted to it by the modes of `ap_fixed`, such as "AP_RND" and "AP_SAT".
+    """
+    return ScalarType(Kind.FIXED, _bits(width), True, _bits(fraction), False, rounding, overflow)
 
 
-def UFixed(width: int, fraction: int) -> ScalarType:
-    """Return the unsigned type of `width` bits, of which `fraction` follow the point."""
-    return ScalarType(Kind.FIXED, _bits(width), False, _bits(fraction))
+def UFixed(
+    width: int, fraction: int, *, rounding: str = "AP_TRN", overflow: str = "AP_WRAP"
+) -> ScalarType:
+    """Return the unsigned type that is otherwise as `Fixed` gives it."""
+    return replace(Fixed(width, fraction, rounding=rounding, overflow=overflow), signed=False)
+
+
+def bits_of(type_: ScalarType) -> ScalarType:
+    """Return the integer type that represents `type_`."""
+    return ScalarType(Kind.INT, type_.width, type_.signed)
 
 
 def _bits(count: Any) -> int:

@@ -14,6 +14,7 @@ import numpy as np
 from polyir.affine.expr import Expr
 from polyir.frontend.types import ArrayType, ScalarType
 from polyir.ir.core import Value
+from polyir.ir.types import MEMREF
 
 
 @dataclass(frozen=True)
@@ -32,10 +33,14 @@ class TypedValue:
 
 @dataclass(frozen=True)
 class TypedMemref:
-    """An array, with the sign and the fraction that its MLIR type lacks."""
+    """An array or streams, with the sign and the fraction that its MLIR type lacks.
+
+    A row has the `value` of the whole array, and the `leading` subscripts that pick it.
+    """
 
     value: Value
     type: ArrayType
+    leading: tuple[Any, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -93,7 +98,8 @@ def literals_of(operand: Any) -> list[int | float]:
 def describe(thing: Any) -> str:
     """Return words for `thing` in an error message."""
     if isinstance(thing, TypedMemref):
-        return f"an array, {thing.type}"
+        is_one = thing.value.type.kind != MEMREF and not thing.type.shape
+        return f"{'a stream' if is_one else 'an array'}, {thing.type}"
     if isinstance(thing, Symbolic):
         return "a number that is known only at run time"
     return "None" if thing is None else f"a value of type '{type(thing).__name__}'"

@@ -2,6 +2,7 @@
 
 TYPE_CHECKING = False  # Importing typing would slow every start.
 if TYPE_CHECKING:
+    from polyir.frontend.streams import Stream as Stream
     from polyir.frontend.types import Fixed as Fixed
     from polyir.frontend.types import Int as Int
     from polyir.frontend.types import UFixed as UFixed
@@ -28,6 +29,7 @@ else:
     from polyir.support.lazy import lazy_exports
 
     _HOMES = {
+        "polyir.frontend.streams": "Stream",
         "polyir.frontend.types": (
             "Fixed Int UFixed UInt float16 float32 float64 index"
             " int8 int16 int32 int64 uint8 uint16 uint32 uint64"

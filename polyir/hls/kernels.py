@@ -12,8 +12,12 @@ from typing import Any
 from polyir.api.module import Module
 from polyir.execute.errors import ExecutionError
 from polyir.frontend.linking import link
+from polyir.frontend.streams import StreamType
 from polyir.frontend.types import ArrayType, Kind, ScalarType
 from polyir.support.errors import ArgumentTypeError, ArgumentValueError
+
+# This is the caller's list for a stream, the list that the run fills, and the type of the items.
+_Output = tuple[list[Any], list[Any], ScalarType]
 
 
 class Kernel:
@@ -51,29 +55,37 @@ class Kernel:
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
         """Run the kernel, and update arrays in place. Fixed-point numbers pass as floats.
 
+        A stream is a sequence that the kernel reads, or a list that it appends to.
         Raises ExecutionError if arrays overlap, or an argument does not suit its parameter.
         """
         import numpy as np
 
-        from polyir.frontend.python.expressions import bound
+        from polyir.frontend.python.calls import bound
 
         function = self._function
         given = bound(function, arguments, keywords)
-        passed = {}
+        passed: dict[str, Any] = {}
+        outputs: list[_Output] = []
         for name, type_ in function.parameters.items():
             try:
-                passed[name] = _encoded(given[name], type_, name in function.written)
-            except (ValueError, OverflowError) as error:
+                if isinstance(type_, StreamType):
+                    uses = name in function.drained, name in function.written
+                    passed[name] = _encoded_streams(given[name], type_, *uses, outputs)
+                else:
+                    passed[name] = _encoded(given[name], type_, name in function.written)
+            except (ValueError, OverflowError, ExecutionError) as error:
                 parameter = f"'{name}' of {self.name}, of type {type_}"
                 raise ExecutionError(f"{parameter}: {error}") from None
-        arrays = {n: t for n, t in function.parameters.items() if isinstance(t, ArrayType)}
+        arrays = {n: t for n, t in function.parameters.items() if type(t) is ArrayType}
         for first, second in itertools.combinations(arrays, 2):
             if np.shares_memory(given[first], given[second]):
                 raise ExecutionError(f"the arrays '{first}' and '{second}' of {self.name} overlap")
         returned = self._runner.call(self.name, tuple(passed.values()))
-        for name in function.written:
+        for name in function.written & arrays.keys():
             if passed[name] is not given[name]:
                 given[name][...] = _decoded_array(passed[name], arrays[name].element)
+        for target, bits, element in outputs:
+            target.extend(_decoded(each, element) for each in bits)
         if len(function.results) > 1:
             return tuple(map(_decoded, returned, function.results))
         return _decoded(returned, function.results[0]) if function.results else None
@@ -111,11 +123,34 @@ def _encoded(given: Any, type_: ScalarType | ArrayType, is_written: bool) -> Any
     return np.array(items, dtype=object).reshape(given.shape)
 
 
+def _encoded_streams(
+    given: Any, type_: StreamType, is_read: bool, is_written: bool, outputs: list[_Output]
+) -> Any:
+    """Return new nested lists for the interpreter, and add those that it fills to `outputs`."""
+
+    from polyir.execute.interpreter.arrays import stream_sequences
+
+    if is_read and is_written:
+        raise ArgumentValueError("it is both read and written, so only a kernel can pass it")
+    lists: list[Any] = []
+    for each in stream_sequences(given, type_.shape):
+        lists.append([_encoded(item, type_.element, False) for item in each] if is_read else [])
+        if is_written:
+            if not isinstance(each, list):
+                raise ArgumentValueError(f"expected a list to append to, not {type(each).__name__}")
+            if any(each is other for other, _, _ in outputs):
+                raise ArgumentValueError("each stream that is written needs a list of its own")
+            outputs.append((each, lists[-1], type_.element))
+    for size in reversed(type_.shape):
+        lists = [lists[start : start + size] for start in range(0, len(lists), size)]
+    return lists[0]
+
+
 def _encoded_in_bulk(given: Any, element: ScalarType) -> Any:
     """Return an array's numbers as 64-bit integers, or None unless all plainly fit the type."""
     import numpy as np
 
-    if not given.size or given.dtype.kind == "O" or element.width > 64:
+    if not given.size or given.dtype.kind == "O" or element.width > 64 or element._has_modes():
         return None
     steps = given
     if element.kind == Kind.FIXED:
@@ -166,5 +201,15 @@ def _encoded_number(number: Any, type_: ScalarType) -> Any:
     return type_._encode(number)
 
 
-def _decoded(number: Any, type_: ScalarType) -> Any:
-    return number if type_.kind == Kind.FLOAT else type_._decode(int(number))
+def _decoded(result: Any, type_: ScalarType | ArrayType) -> Any:
+    if isinstance(type_, ScalarType):
+        return result if type_.kind == Kind.FLOAT else type_._decode(int(result))
+    element = type_.element
+    if element.kind == Kind.FLOAT:
+        return result
+    if result.dtype.kind == "b" and element.kind != Kind.BOOL:
+        result = result.astype("i1") * (-1 if element.signed else 1)
+    if result.dtype.kind == "i" and not element.signed:
+        result = result.view(f"u{result.itemsize}") & (1 << element.width) - 1
+    decoded = _decoded_array(result, element)
+    return decoded.astype(float) if element.kind == Kind.FIXED else decoded

@@ -375,16 +375,13 @@ HEADER = "from polyir.hls.kernels import kernel\nfrom polyir.frontend.types impo
 @pytest.mark.parametrize(
     ("body", "message"),
     [
-        ("$while n: pass", "cannot hold 'while'"),
-        ("for i in range(4): $break", "cannot hold 'break'"),
-        ("for i in range(4): $return", "inside a loop"),
+        ("$del n", "cannot hold 'del'"),
         ("for x in $a: pass", "only over range"),
-        ("for i in $range(0, 4, n): pass", "step must be a constant"),
         ("é = 1; a[0] = $print(é)", "cannot call 'print'"),
         ("a[0] = 1 + $missing", "not defined"),
         ("a[0] = $a[4]", "outside a size of 4"),
         ("$a[0, 1] = 0", "takes 1 subscripts"),
-        ("a[$1:2] = 0", "cannot hold the expression"),
+        ("$a[1:2] = 0", "not an array"),
         ("a[0] = $a + 1", "not an array"),
         ("a[0] = $1 // 0", "by zero"),
         ("a[0] = $n or 2", "only booleans"),

@@ -4,16 +4,15 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, NoReturn
+from typing import Any
 
 from polyir.analysis.values.assumptions import Assumptions
 from polyir.compare.check.inputs import Inputs, Trial, within_assumptions
 from polyir.dialects.func.ops import is_noalias, signature_of
 from polyir.execute.errors import ExecutionError
 from polyir.execute.interpreter.arrays import Arguments, in_order, widened
-from polyir.execute.interpreter.channels import FedStream, number_type_in, with_own_streams
-from polyir.execute.interpreter.memory import Memref, Tensor, duplicates
-from polyir.execute.interpreter.scalars import undefined
+from polyir.execute.interpreter.channels import given_streams, number_type_in, with_own_streams
+from polyir.execute.interpreter.memory import Memref, duplicates
 from polyir.ir.core import Op
 from polyir.ir.symbols import callee_name, defined_functions, is_private, symbol_name
 from polyir.ir.traits import CALL
@@ -100,13 +99,8 @@ def _as_array(type_: Type) -> Type:
     return shaped(MEMREF, (*(type_.shape or ()), DYNAMIC), number_type_in(type_))
 
 
-def _run_dry() -> NoReturn:
-    undefined("this reads more items than the inputs give the stream")
-
-
 def _fed(value: Any, type_: Type) -> Any:
     if stream_in(type_) is None:
         return value
     items, length, count = value.items(), value.sizes[-1], math.prod(value.sizes[:-1])
-    streams = [FedStream(_run_dry, items[k * length : (k + 1) * length]) for k in range(count)]
-    return streams[0] if type_.shape is None else Tensor(type_.shape, streams)
+    return given_streams(type_, [items[k * length : (k + 1) * length] for k in range(count)])

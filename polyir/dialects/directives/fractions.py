@@ -13,7 +13,7 @@ from polyir.dialects.directives.loops import warn_unhonoured
 from polyir.ir.attributes import Attribute, string_attribute
 from polyir.ir.core import Op
 from polyir.ir.encoded import MAX_FIXED_BITS
-from polyir.ir.types import INTEGER, MEMREF, Type
+from polyir.ir.types import INTEGER, MEMREF, Type, stream_in
 
 FRACTIONS: Final = {"itypes": "ifractions", "otypes": "ofractions"}
 
@@ -36,6 +36,8 @@ def fractions_of(function: Op, side: str, types: tuple[Type, ...]) -> dict[int, 
         return found
     for position, type_ in [(k, each) for k, each in enumerate(types) if words[k] != "_"]:
         element = type_.element if type_.kind == MEMREF and type_.element else type_
+        if (stream := stream_in(type_)) is not None and stream.item is not None:
+            element = stream.item
         if element.kind == INTEGER and max(element.width, int(words[position])) <= MAX_FIXED_BITS:
             found[position] = int(words[position])
         else:

@@ -30,6 +30,13 @@ def alloca(
     return _named_for_version(made).results[0]
 
 
+def alloc(builder: OpBuilder, type_: Type, extra: dict[str, Attribute], name: str) -> Value:
+    """Insert a `memref.alloc` of a static shape."""
+    return _named_for_version(builder.create(ops.MEMREF_ALLOC, (), (type_,), extra, name)).results[
+        0
+    ]
+
+
 def like(builder: OpBuilder, model: Op, type_: Type) -> Op:
     """Insert an allocation of the same kind and name as `model`, of another static shape."""
     name = model.results[0].name

@@ -9,6 +9,12 @@ from typing import Any
 
 from polyir.execute.errors import ExecutionError, UndefinedBehaviorError
 from polyir.execute.interpreter import memory
+from polyir.execute.interpreter.channels import (
+    FedStream,
+    fed_streams,
+    given_streams,
+    number_type_in,
+)
 from polyir.execute.interpreter.memory import Memref, Tensor
 from polyir.execute.interpreter.packed import (
     NUMPY_FLOATS,
@@ -22,7 +28,7 @@ from polyir.ir.core import Op
 from polyir.ir.encoded import FLOAT_DIGITS, fixed_format, has_bits
 from polyir.ir.floats import format_of
 from polyir.ir.literals import signed, to_bits
-from polyir.ir.types import DYNAMIC, FIXED, MEMREF, TENSOR, VECTOR, Type
+from polyir.ir.types import DYNAMIC, FIXED, MEMREF, TENSOR, VECTOR, Type, stream_in
 from polyir.support.interrupts import uninterrupted
 
 with uninterrupted():
@@ -87,6 +93,7 @@ class Arguments:
         if len(given) != len(types):
             raise ExecutionError(f"the function takes {len(types)} arguments, not {len(given)}")
         self._arrays: list[_Passed] = []
+        self._streams: list[tuple[Any, FedStream, Type]] = []
         self.values: list[Any] = []
         for position, (value, type_) in enumerate(zip(given, types, strict=True)):
             try:
@@ -95,7 +102,17 @@ class Arguments:
                 raise ExecutionError(f"argument {position + 1}, a {type_}: {error}") from None
         self._share_memory()
 
+    def _fed(self, value: Any, type_: Type) -> Any:
+        element, sequences = number_type_in(type_), stream_sequences(value, type_.shape or ())
+        fed = given_streams(type_, [[_number(x, element) for x in each] for each in sequences])
+        self._streams += [
+            (*pair, element) for pair in zip(sequences, fed_streams(fed), strict=True)
+        ]
+        return fed
+
     def _converted(self, value: Any, type_: Type) -> Any:
+        if stream_in(type_) is not None:
+            return self._fed(value, type_)
         if not type_.kind & (MEMREF | TENSOR | VECTOR):
             is_boxed = isinstance(value, np.ndarray) and not value.ndim
             return _number(value.item() if is_boxed else value, type_)
@@ -150,8 +167,17 @@ class Arguments:
                 memory.fill(memref, items)
 
     def write_back(self) -> None:
-        """Copy the memrefs that changed to their NumPy arrays: all of them, or none on an error."""
-        updates = []
+        """Copy the memrefs that changed to their NumPy arrays: all of them, or none on an error.
+
+        What was written to a stream is appended to its list.
+        """
+        updates, appended = [], []
+        for sequence, stream, element in self._streams:
+            items = stream.items if isinstance(stream.items, Packed) else list(stream.items)
+            if written := _array(items, element, dtype_of(element)).tolist():
+                if not isinstance(sequence, list):
+                    raise ExecutionError("the function writes to a stream that is not a list")
+                appended.append((sequence, written))
         for array, memref, element, before in self._arrays:
             after: Any
             if memref.data and (isinstance(before, Packed) or isinstance(memref.data, Packed)):
@@ -167,6 +193,20 @@ class Arguments:
                 updates.append((array, _array(after, element, array.dtype).reshape(array.shape)))
         for array, contents in updates:
             array[...] = contents
+        for sequence, written in appended:
+            sequence.extend(written)
+
+
+def stream_sequences(given: Any, shape: Sequence[int]) -> list[Any]:
+    """Return the sequence for each stream of an array, from sequences that nest as its axes do."""
+    is_array = isinstance(given, np.ndarray) and given.ndim > 0
+    if isinstance(given, str) or not (is_array or isinstance(given, Sequence)):
+        raise ExecutionError(f"expected a sequence, such as a list, not {type(given).__name__}")
+    if not shape:
+        return [given]
+    if len(given) != shape[0]:
+        raise ExecutionError(f"expected {shape[0]} sequences for the streams, not {len(given)}")
+    return [each for part in given for each in stream_sequences(part, shape[1:])]
 
 
 def _holds_fixed(dtype: Any, element: Type) -> bool:

@@ -6,7 +6,7 @@ import math
 from collections import deque
 from collections.abc import Callable
 from itertools import cycle, islice
-from typing import Any
+from typing import Any, NoReturn
 
 from polyir.execute.interpreter.memory import (
     Memref,
@@ -18,7 +18,7 @@ from polyir.execute.interpreter.memory import (
     outside,
     sizes_of,
 )
-from polyir.execute.interpreter.scalars import unsupported
+from polyir.execute.interpreter.scalars import undefined, unsupported
 from polyir.ir.attributes import Attribute
 from polyir.ir.encoded import has_bits
 from polyir.ir.literals import from_bits
@@ -27,7 +27,7 @@ from polyir.ir.types import MEMREF, Type, stream_in
 _ARBITRARY_BITS = 0x3D3D3D3D3D3D3D3D
 
 
-class Stream:
+class ItemQueue:
     """A queue of any depth: as nodes run in order, a writer cannot wait for its reader."""
 
     def __init__(self) -> None:
@@ -58,7 +58,7 @@ class Stream:
         return made
 
 
-class FedStream(Stream):
+class FedStream(ItemQueue):
     """A stream argument that never runs dry. `items` has what was written, which no read reaches.
 
     It gives what `more` returns, batch after batch; with a `period`, only so many, over and over.
@@ -105,6 +105,16 @@ class FedStream(Stream):
         return FedStream(self.more, self._supply, self.period)
 
 
+def _run_dry() -> NoReturn:
+    undefined("this reads more items than the inputs give the stream")
+
+
+def given_streams(type_: Type, supplies: list[list[Any]]) -> FedStream | Tensor:
+    """Return a stream argument, or an array of them, that is fed just these items."""
+    streams = [FedStream(_run_dry, items) for items in supplies]
+    return streams[0] if type_.shape is None else Tensor(type_.shape, streams)
+
+
 def number_type_in(type_: Type) -> Type:
     """Return the type of the numbers that a stream or an array holds, or any other type itself."""
     stream = stream_in(type_)
@@ -125,13 +135,13 @@ def with_own_streams(argument: Any) -> Any:
     return Tensor(argument.sizes, copies) if isinstance(argument, Tensor) else copies[0]
 
 
-def new_streams(type_: Type, spend: Callable[[int], None]) -> Stream | Tensor:
+def new_streams(type_: Type, spend: Callable[[int], None]) -> ItemQueue | Tensor:
     """Return an empty stream, or an array of them, and spend a step on each of those."""
     if type_.shape is None:
-        return Stream()
+        return ItemQueue()
     sizes = sizes_of(type_, ())
     spend(math.prod(sizes))
-    return Tensor(sizes, [Stream() for _ in range(math.prod(sizes))])
+    return Tensor(sizes, [ItemQueue() for _ in range(math.prod(sizes))])
 
 
 def stream_at(streams: Tensor, indices: list[int]) -> Any:

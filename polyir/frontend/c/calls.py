@@ -23,7 +23,6 @@ from polyir.frontend.c.building.places import (
     Record,
     Register,
     Storage,
-    StreamType,
     as_choice,
     leaves_of,
     rebuilt,
@@ -40,6 +39,7 @@ from polyir.frontend.c.statements import RETURN, CStatements
 from polyir.frontend.c.vitis import call_on_number, call_on_stream, receiver
 from polyir.frontend.errors import TranslationError
 from polyir.frontend.linking import make_loop_names_unique
+from polyir.frontend.streams import StreamType
 from polyir.frontend.types import ArrayType, ScalarType
 from polyir.frontend.values import TypedMemref, TypedValue
 from polyir.ir.attributes import string_attribute

@@ -12,7 +12,7 @@ from polyir.dialects.directives.c_types import CKind, CType
 from polyir.dialects.directives.signatures import CSignature
 from polyir.frontend.c.building.arithmetic import CBuilder
 from polyir.frontend.c.building.memory import IndexedStruct, laid_out
-from polyir.frontend.c.building.places import Address, Cells, Record, Storage, StreamType
+from polyir.frontend.c.building.places import Address, Cells, Record, Storage
 from polyir.frontend.c.calls import FunctionLowering, result_type
 from polyir.frontend.c.lowering import Binding, CDesign, Unchanging, types_in
 from polyir.frontend.c.pragmas import read_pragma
@@ -20,6 +20,7 @@ from polyir.frontend.c.reading.clang import Node, parse_file
 from polyir.frontend.c.reading.unit import CUnit, end_of, parameters_of, start_of
 from polyir.frontend.errors import TranslationError
 from polyir.frontend.linking import Definition, link
+from polyir.frontend.streams import StreamType
 from polyir.frontend.types import ArrayType, ScalarType
 from polyir.frontend.values import TypedMemref, TypedValue
 from polyir.ir.core import Op

@@ -9,9 +9,10 @@ from polyir.dialects.directives.c_types import CKind, CType, layout_of
 from polyir.dialects.func import build as func
 from polyir.dialects.libm import library_name
 from polyir.dialects.math import C_FUNCTIONS
+from polyir.frontend.bit_fields import reinterpreted
 from polyir.frontend.builder import ir_types, values_of
 from polyir.frontend.c.building.arithmetic import binary, known, scalar_type
-from polyir.frontend.c.building.bits import reinterpreted, unsigned
+from polyir.frontend.c.building.bits import unsigned
 from polyir.frontend.c.building.linear import LinearReader
 from polyir.frontend.c.building.memory import Operand
 from polyir.frontend.c.building.places import Address

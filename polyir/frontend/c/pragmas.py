@@ -15,12 +15,13 @@ from polyir.dialects.directives.storage import (
 )
 from polyir.dialects.func.build import annotate
 from polyir.frontend.c.building.arithmetic import known
-from polyir.frontend.c.building.places import Address, Cells, StreamType, leaves_of
+from polyir.frontend.c.building.places import Address, Cells, leaves_of
 from polyir.frontend.c.lowering import CLowering
 from polyir.frontend.c.reading.clang import Node
 from polyir.frontend.c.reading.preprocessed import Pragma
 from polyir.frontend.c.reading.unit import CUnit, end_of, start_of
 from polyir.frontend.errors import TranslationError
+from polyir.frontend.streams import StreamType
 from polyir.ir.attributes import UNIT, Attribute, integer_array, integer_attribute
 from polyir.ir.core import Op, Value
 from polyir.ir.types import I32

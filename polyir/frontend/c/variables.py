@@ -11,16 +11,15 @@ from polyir.dialects.directives.c_types import CKind, CType
 from polyir.dialects.directives.loops import warn_at
 from polyir.dialects.directives.signatures import members_of
 from polyir.dialects.memref import build as memref
+from polyir.frontend.bit_fields import reinterpreted
 from polyir.frontend.builder import sign_marks
 from polyir.frontend.c.building.arithmetic import known, scalar_type
-from polyir.frontend.c.building.bits import reinterpreted
 from polyir.frontend.c.building.memory import Operand, laid_out
 from polyir.frontend.c.building.places import (
     Address,
     Cells,
     Place,
     Storage,
-    StreamType,
     leaves_of,
     refuse_choice,
 )
@@ -30,6 +29,7 @@ from polyir.frontend.c.reading.clang import Node
 from polyir.frontend.c.reading.declared import refers_to_bits
 from polyir.frontend.c.reading.unit import body_of, children, end_of, initialiser_of
 from polyir.frontend.errors import TranslationError
+from polyir.frontend.streams import StreamType
 from polyir.frontend.types import ArrayType, Kind, int64
 from polyir.frontend.values import TypedValue
 from polyir.ir.attributes import Attribute, integer_attribute

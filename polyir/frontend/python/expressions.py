@@ -6,16 +6,14 @@ import ast
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial, reduce
 from typing import Any
 
 import numpy as np
 
-from polyir.dialects.func import build as func
-from polyir.frontend.builder import TypedBuilder, ir_types, values_of
+from polyir.frontend.builder import TypedBuilder
 from polyir.frontend.errors import TranslationError
-from polyir.frontend.linking import Definition
 from polyir.frontend.precision import CheckedArithmetic
 from polyir.frontend.promotion import (
     BOOL,
@@ -27,14 +25,24 @@ from polyir.frontend.promotion import (
     settled,
     type_of,
 )
-from polyir.frontend.python import conditions
+from polyir.frontend.python import bits, conditions
+from polyir.frontend.python.bits import Slice
+from polyir.frontend.python.calls import Function, KernelCalls, bound, table_of
 from polyir.frontend.python.conditions import Arm, Condition, Test
 from polyir.frontend.python.source import FunctionSource
 from polyir.frontend.ranges import truth
-from polyir.frontend.types import ArrayType, Kind, ScalarType, index
-from polyir.frontend.values import Lookup, Symbolic, TypedMemref, TypedValue, describe, is_number
-from polyir.ir.core import Block, Value
-from polyir.support.errors import ArgumentTypeError
+from polyir.frontend.streams import StreamType
+from polyir.frontend.types import Fixed, Kind, ScalarType, UFixed, index
+from polyir.frontend.values import (
+    Lookup,
+    Symbolic,
+    TypedMemref,
+    TypedValue,
+    describe,
+    is_number,
+    is_operand,
+)
+from polyir.ir.core import Block
 
 SIGNS: dict[type, str] = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.Mod: "%"}
 SIGNS |= {ast.FloorDiv: "//", ast.Pow: "**", ast.LShift: "<<", ast.RShift: ">>"}
@@ -59,19 +67,8 @@ _FLOAT_FUNCTIONS: dict[Any, tuple[str, int]] = {
 }
 _ROUNDINGS: dict[Any, str] = {math.floor: "floor", math.ceil: "ceil", math.trunc: "trunc"}
 _ROUNDINGS[round] = "roundeven"
+_METHODS = {"get": 0, "put": 1, "view": 1}  # Each takes so many arguments.
 _RUN_TIME = Symbolic | TypedMemref
-
-
-@dataclass(frozen=True)
-class Function:
-    """A translated kernel. `written` names the parameters that it may store to."""
-
-    name: str
-    definition: Definition
-    parameters: dict[str, ScalarType | ArrayType]
-    defaults: dict[str, Any]
-    results: list[ScalarType]
-    written: frozenset[str]
 
 
 @dataclass(frozen=True)
@@ -89,7 +86,7 @@ class Expressions:
         self.checked = CheckedArithmetic(out)
         self.variables: dict[str, Any] = {}
         self._numpy_tests = 0  # It counts the tests that give one of NumPy's booleans.
-        self.written: set[Value] = set()
+        self.calls = KernelCalls(out, self.checked)
 
     @contextmanager
     def placing(self, node: ast.stmt | ast.expr) -> Iterator[None]:
@@ -169,6 +166,8 @@ class Expressions:
             known = {"shape": shape, "ndim": len(shape), "size": math.prod(shape)}
             if name in known or name == "dtype":
                 return known.get(name, owner.type.element)
+            if isinstance(owner.type, StreamType):
+                raise TranslationError(f"a stream has the calls get() and put(x), not '.{name}'")
         if isinstance(owner, _RUN_TIME):
             raise TranslationError(f"a kernel cannot use '.{name}' of {describe(owner)}")
         return getattr(owner, name)
@@ -255,15 +254,37 @@ class Expressions:
         else:
             owner, groups = self.evaluate(node.value), []
             name = node.value.id if isinstance(node.value, ast.Name) else "table"
+        if isinstance(node.slice, ast.Slice):
+            with self.placing(node.slice):
+                return owner, name, [*groups, [self._slice(node.slice)]]
         inside = self.evaluate(node.slice)
         return owner, name, [*groups, list(inside) if isinstance(inside, tuple) else [inside]]
 
+    def _slice(self, node: ast.Slice) -> Slice:
+        if node.step:
+            raise TranslationError("a range of bits has no step")
+        low = self.evaluate(node.lower) if node.lower else 0
+        with self.out.trial():
+            high = self.evaluate(node.upper) if node.upper else None
+            if is_number(low) and (high is None or is_number(high)):
+                length = None
+            else:
+                length = bits.constant_gap(node, self.evaluate)
+        return Slice(low, high if length is None else None, length)
+
     def subscripts(self, shape: tuple[int, ...], groups: list[list[Any]]) -> list[Any]:
-        """Return one integer subscript for each axis, with constant ones made non-negative."""
-        subscripts = [each for group in groups for each in group]
-        if (count := len(subscripts)) != len(shape):
-            raise TranslationError(f"the array takes {len(shape)} subscripts, not {count}")
-        for position, (each, size) in enumerate(zip(subscripts, shape, strict=True)):
+        """Take subscripts from `groups` until each axis has one, or they run out.
+
+        Constant ones are made non-negative. The groups that are left select bits.
+        """
+        subscripts = list(groups.pop(0))
+        while groups and len(subscripts) < len(shape):
+            subscripts += groups.pop(0)
+        if any(isinstance(each, Slice) for each in subscripts):
+            raise TranslationError("a kernel slices the bits of a number, and not an array")
+        if len(subscripts) > len(shape):
+            raise too_few_or_many(shape, subscripts)
+        for position, (each, size) in enumerate(zip(subscripts, shape, strict=False)):
             if type_of(each).kind not in (Kind.INT, Kind.INDEX):
                 raise TranslationError(f"a subscript is an integer, not {type_of(each)}")
             self.checked.observe(each, is_position=True)
@@ -275,25 +296,53 @@ class Expressions:
 
     def _element(self, node: ast.Subscript) -> Any:
         owner, name, groups = self.subscripted(node)
-        while groups and not any(isinstance(each, _RUN_TIME) for each in (owner, *groups[0])):
+        while groups and not is_number(owner):
+            if any(isinstance(each, _RUN_TIME | Slice) for each in (owner, *groups[0])):
+                break
             group = groups.pop(0)
             owner = owner[group[0] if len(group) == 1 else tuple(group)]
-        if not groups:
-            return owner
-        if isinstance(owner, TypedMemref):
-            return self.out.load(owner, self.subscripts(owner.type.shape, groups))
-        table = table_of(owner)
-        subscripts = self.subscripts(table.shape, groups)
-        return Lookup(name, table, subscripts, named_type(table.dtype))
+        if groups and isinstance(owner, TypedMemref):
+            subscripts = self.subscripts(owner.type.shape, groups)
+            if len(subscripts) < len(owner.type.shape) or isinstance(owner.type, StreamType):
+                owner = row_of(owner, subscripts)
+            else:
+                owner = self.out.load(owner, subscripts)
+        elif groups and not is_operand(owner):
+            table = table_of(owner)
+            subscripts = self.subscripts(table.shape, groups)
+            if len(subscripts) < table.ndim:
+                raise too_few_or_many(table.shape, subscripts)
+            owner = Lookup(name, table, subscripts, named_type(table.dtype))
+        for group in groups:
+            whole = bits.sized(self.out, owner)
+            owner = bits.Field(self.out, self.checked, whole.type, group).read(whole)
+        return owner
+
+    def _method(self, owner: Any, name: str, node: ast.Call) -> Any:
+        count = _METHODS[name]
+        if node.keywords or len(node.args) != count:
+            raise TranslationError(f"'{name}' takes {'one argument' if count else 'no arguments'}")
+        arguments = [self.evaluate(each) for each in node.args]
+        if name == "view":
+            return bits.viewed(self.out, owner, *arguments)
+        return self.calls.get(owner) if name == "get" else self.calls.put(owner, *arguments)
 
     def _call(self, node: ast.Call) -> Any:
-        callee = self.evaluate(node.func)
+        if isinstance(node.func, ast.Attribute):
+            owner, name = self.evaluate(node.func.value), node.func.attr
+            if name in _METHODS and (is_operand(owner) or isinstance(owner, TypedMemref)):
+                return self._method(owner, name, node)
+            callee = self._attribute(owner, name)
+        else:
+            callee = self.evaluate(node.func)
         arguments = [self.evaluate(each) for each in node.args]
         keywords = {each.arg or "**": self.evaluate(each.value) for each in node.keywords}
         if isinstance(function := getattr(callee, "_function", None), Function):
-            return self._call_kernel(function, bound(function, arguments, keywords))
+            return self.calls.kernel(function, bound(function, arguments, keywords))
         name, count = ast.unparse(node.func), len(arguments)
         first = arguments[0] if arguments else None
+        if callee in (Fixed, UFixed):
+            return callee(*arguments, **keywords)
         if keywords:
             raise TranslationError(f"'{name}' takes no keyword arguments in a kernel")
         if count == 1 and (type_ := named_type(callee)):
@@ -334,50 +383,13 @@ class Expressions:
         result = self.checked.convert(operand, WEAK_FLOAT if callee is float else type_, True)
         return self.out.ranges.noted(result, truth(WEAK_INT)) if callee is bool else result
 
-    def _call_kernel(self, function: Function, arguments: dict[str, Any]) -> Any:
-        operands: list[TypedValue | TypedMemref] = []
-        for name, type_ in function.parameters.items():
-            given = arguments[name]
-            if isinstance(type_, ScalarType):
-                operands.append(self.checked.convert(given, type_))
-                continue
-            if isinstance(given, list | tuple | np.ndarray):
-                if name in function.written:
-                    raise TranslationError(f"'{name}' is written to, so it cannot be a constant")
-                given = self.out.table(name, table_of(given), type_.element)
-            elif given in operands:
-                raise TranslationError(f"'{name}' overlaps another argument")
-            if not isinstance(given, TypedMemref) or given.type != type_:
-                raise TranslationError(f"'{name}' must be of type {type_}, not {describe(given)}")
-            if name in function.written:
-                self.written.add(given.value)
-            operands.append(given)
-        symbol, types = self.out.reference(function.definition), function.results
-        call = func.call(self.out.builder, symbol, values_of(operands), ir_types(types))
-        results = self.out.results(call, types)
-        return tuple(results) if len(results) > 1 else results[0] if results else None
+
+def row_of(array: TypedMemref, subscripts: list[Any]) -> TypedMemref:
+    """Return the part of an array that its first subscripts pick."""
+    type_ = replace(array.type, shape=array.type.shape[len(subscripts) :])
+    return TypedMemref(array.value, type_, (*array.leading, *subscripts))
 
 
-def bound(function: Function, arguments: Any, keywords: dict[str, Any]) -> dict[str, Any]:
-    """Return each parameter's argument. Raises TypeError as a Python call does."""
-    names, title = list(function.parameters), function.name
-    if len(arguments) > len(names):
-        raise ArgumentTypeError(f"{title}() takes {len(names)} arguments, not {len(arguments)}")
-    for name in keywords:
-        if name not in names[len(arguments) :]:
-            raise ArgumentTypeError(f"{title}() got an unexpected or repeated argument '{name}'")
-    given = function.defaults | dict(zip(names, arguments, strict=False)) | keywords
-    if missing := [name for name in names if name not in given]:
-        raise ArgumentTypeError(f"{title}() needs the argument '{missing[0]}'")
-    return {name: given[name] for name in names}
-
-
-def table_of(numbers: Any) -> Any:
-    """Return a constant table as a NumPy array. Python's numbers stay objects, and so adapt."""
-    if not isinstance(numbers, list | tuple | range | np.ndarray):
-        raise TranslationError(f"expected an array or a table, not {describe(numbers)}")
-    table = numbers if isinstance(numbers, np.ndarray) else np.array(numbers, dtype=object)
-    if not table.size or not all(is_number(each) for each in table.flat):
-        raise TranslationError("a table holds constant numbers, in rows of one length")
-    is_typed = table.dtype == object and any(isinstance(each, np.generic) for each in table.flat)
-    return np.array(numbers) if is_typed else table
+def too_few_or_many(shape: tuple[int, ...], subscripts: list[Any]) -> TranslationError:
+    """Return the error for subscripts that do not pick one element."""
+    return TranslationError(f"the array takes {len(shape)} subscripts, not {len(subscripts)}")

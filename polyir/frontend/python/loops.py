@@ -1,4 +1,4 @@
-"""Turns a `range` into an affine.for, or into an scf.for where its bounds are not affine."""
+"""Builds loops: affine.for, scf.for where bounds are not affine, and otherwise scf.while."""
 
 from __future__ import annotations
 
@@ -7,12 +7,14 @@ from dataclasses import replace
 from typing import Any
 
 from polyir.affine.expr import ZERO, Expr
+from polyir.affine.intervals import Interval
 from polyir.dialects.affine import build as affine
 from polyir.dialects.scf import build as scf
 from polyir.frontend.arithmetic import binary
 from polyir.frontend.builder import TypedBuilder, values_of
 from polyir.frontend.errors import TranslationError
-from polyir.frontend.promotion import type_of
+from polyir.frontend.promotion import BOOL, placeholder, type_of
+from polyir.frontend.python.conditions import Condition, Test, conjunction, flag_of
 from polyir.frontend.ranges import SIZE, hull
 from polyir.frontend.types import Kind, index
 from polyir.frontend.values import AffineForm, Extremum, TypedMemref, TypedValue, is_number
@@ -21,28 +23,16 @@ from polyir.ir.core import Application, LoopRoles, Value
 from polyir.ir.types import INDEX
 
 Carried = dict[str, TypedValue]  # This holds the loop-carried variables, by their Python names.
+GOES_ON = "goes on"  # This variable is false once a `break` or a `return` has left the loop.
+_ZERO_STEP = "a loop's step must not be zero"
 
 
 class RangeLoop:
-    """A loop of `variable` over `range(*arguments)`, whose bounds are built before its body."""
+    """A loop of `variable` over `range(*arguments)`, whose step is a constant."""
 
     def __init__(self, out: TypedBuilder, variable: str, arguments: list[Any]) -> None:
-        for each in arguments:
-            if type_of(each).kind not in (Kind.INT, Kind.INDEX):
-                raise TranslationError(f"range takes integers, not {type_of(each)}")
-        start, stop, step = [0, *arguments, 1] if len(arguments) == 1 else [*arguments, 1][:3]
-        if not is_number(step) or step == 0:
-            raise TranslationError("a loop's step must be a constant, and not zero")
-        first, last = out.ranges.span(start), out.ranges.span(stop)
-        distance = last[1] - first[0] if step > 0 else first[1] - last[0]
-        self.most_trips = min(max(-(-distance // abs(int(step))), 1), SIZE[1])
-        travel = (self.most_trips - 1) * int(step)
-        low, high = hull(first, (first[0] + travel, first[1] + travel))
-        self._span = (
-            (low, max(low, min(high, last[1])))
-            if step > 0
-            else (min(high, max(low, last[0])), high)
-        )
+        start, stop, step = range_parts(arguments)
+        self.most_trips, self._span = _extent(out, start, stop, int(step))
         start, stop, origin = _as_index(out, start), _as_index(out, stop), None
         if step < 0:  # MLIR's loops count up, so the variable is `origin` minus their own.
             origin = start if isinstance(start, Expr) else ZERO
@@ -86,6 +76,112 @@ class RangeLoop:
             out.end_with_yield(body(iter_args) or [])
         results = out.results(out.builder.insert(loop), [each.type for each in inits.values()])
         return dict(zip(inits, results, strict=True))
+
+
+class WhileLoop:
+    """A loop that goes on while `test` holds of its variables."""
+
+    variable, most_trips = "", SIZE[1]
+
+    def __init__(self, out: TypedBuilder, test: Callable[[Carried], Condition]) -> None:
+        self._out, self._test = out, test
+
+    def current(self) -> Any:
+        """Return None, since it has no variable of its own."""
+
+    def build(self, inits: Carried, body: Callable[[Carried], list[TypedValue] | None]) -> Carried:
+        """Insert the loop, and return its results. It also ends once `GOES_ON` is false."""
+        out = self._out
+        tested, entered = (
+            {
+                name: TypedValue(Value(out.fresh(hint_of(name)), each.type.ir_type), each.type)
+                for name, each in inits.items()
+            }
+            for _ in range(2)
+        )
+        with out.block():
+            arguments = [list(values_of(each.values())) for each in (tested, entered)]
+            loop = scf.while_loop(out.builder, values_of(inits.values()), *arguments)
+        if self.variable:
+            loop.set_attribute("loop_name", string_attribute(self.variable))
+        with out.block(loop.entry()):
+            goes_on = Test(flag=tested[GOES_ON]) if GOES_ON in inits else True
+            flag = flag_of(out, conjunction(goes_on, self._test(tested)))
+            scf.condition(out.builder, flag.value, values_of(tested.values()))
+        with out.block(loop.body(1)):
+            scf.yield_(out.builder, values_of(body(entered) or []))
+        results = out.results(out.builder.insert(loop), [each.type for each in inits.values()])
+        return dict(zip(inits, results, strict=True))
+
+
+class CountingLoop(WhileLoop):
+    """A loop over a `range` that may be left early, or whose step is known only at run time."""
+
+    def __init__(self, out: TypedBuilder, variable: str, arguments: list[Any]) -> None:
+        super().__init__(out, self._is_within)
+        start, stop, step = range_parts(arguments)
+        self.variable, self._key = variable, f"{variable} next"
+        self._signs = out.ranges.span(step)
+        if is_number(step):
+            self.most_trips, self._span = _extent(out, start, stop, int(step))
+        else:
+            self._span = hull(out.ranges.span(start), out.ranges.span(stop))
+            self.most_trips = min(max(self._span[1] - self._span[0], 1), SIZE[1])
+        self._start, self._stop, self._step = (out.convert(x, index) for x in (start, stop, step))
+        if self._signs[0] <= 0 <= self._signs[1]:
+            out.assert_that(out.test("ne", self._step, 0), _ZERO_STEP)
+        self._counter = placeholder(index)
+
+    def _is_within(self, carried: Carried) -> Condition:
+        out, counter, (least, most) = self._out, carried[self._key], self._signs
+        if least >= 0 or most <= 0:
+            return Test(flag=out.test("slt" if least >= 0 else "sgt", counter, self._stop))
+        below, above = (out.test(predicate, counter, self._stop) for predicate in ("slt", "sgt"))
+        return Test(flag=out.op("select", BOOL, out.test("sgt", self._step, 0), below, above))
+
+    def current(self) -> Any:
+        """Return what the Python variable is within the body."""
+        ranges = self._out.ranges
+        return ranges.noted(self._counter, replace(ranges.of(0), span=self._span))
+
+    def build(self, inits: Carried, body: Callable[[Carried], list[TypedValue] | None]) -> Carried:
+        """Insert the loop, and return its results."""
+
+        def counting(carried: Carried) -> list[TypedValue]:
+            self._counter = carried[self._key]
+            ends = body({name: carried[name] for name in inits}) or []
+            return [self._out.op("addi", index, self._counter, self._step), *ends]
+
+        results = super().build({self._key: self._start} | inits, counting)
+        return {name: results[name] for name in inits}
+
+
+def hint_of(variable: str) -> str:
+    """Return a name for the values of a variable. One that no kernel can spell has a space."""
+    return variable.replace(" ", "_")
+
+
+def range_parts(arguments: list[Any]) -> tuple[Any, Any, Any]:
+    """Return the start, the stop and the step of `range(*arguments)`."""
+    for each in arguments:
+        if type_of(each).kind not in (Kind.INT, Kind.INDEX):
+            raise TranslationError(f"range takes integers, not {type_of(each)}")
+    start, stop, step = [0, *arguments, 1] if len(arguments) == 1 else [*arguments, 1][:3]
+    if is_number(step) and step == 0:
+        raise TranslationError(_ZERO_STEP)
+    return start, stop, step
+
+
+def _extent(out: TypedBuilder, start: Any, stop: Any, step: int) -> tuple[int, Interval]:
+    """Return how often a loop runs at most, and the range of its variable."""
+    first, last = out.ranges.span(start), out.ranges.span(stop)
+    distance = last[1] - first[0] if step > 0 else first[1] - last[0]
+    trips = min(max(-(-distance // abs(step)), 1), SIZE[1])
+    travel = (trips - 1) * step
+    low, high = hull(first, (first[0] + travel, first[1] + travel))
+    if step > 0:
+        return trips, (low, max(low, min(high, last[1])))
+    return trips, (min(high, max(low, last[0])), high)
 
 
 def _as_index(out: TypedBuilder, operand: Any) -> AffineForm | TypedValue:

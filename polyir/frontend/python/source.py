@@ -15,6 +15,7 @@ from typing import Any, get_args, get_origin
 
 from polyir.frontend.errors import TranslationError
 from polyir.frontend.promotion import named_type
+from polyir.frontend.streams import StreamType
 from polyir.frontend.types import ArrayType, ScalarType
 from polyir.ir.source import Location, Source
 from polyir.support.errors import ParseError
@@ -80,17 +81,16 @@ class FunctionSource:
                 types[node.arg] = as_type(self._annotation(node.arg, node.annotation))
         return types
 
-    def result_types(self) -> list[ScalarType]:
+    def result_types(self) -> list[ScalarType | ArrayType]:
         """Return the types that follow `->`."""
         if self.tree.returns is None:
             return []
         with self.placing(self.tree.returns):
             given = self._annotation("return", self.tree.returns)
             several = unpacked(get_args(given) if get_origin(given) is tuple else given)
-            types = [type_ for type_ in map(as_type, several) if isinstance(type_, ScalarType)]
-            if len(types) < len(several):
-                raise TranslationError("a kernel returns only scalars: make the array a parameter")
-            return types
+            if any(isinstance(each, StreamType) for each in several):
+                raise TranslationError("a kernel cannot return a stream: make it a parameter")
+            return [as_type(each) for each in several]
 
     def _annotation(self, name: str, node: ast.expr) -> Any:
         """Evaluate an annotation as Python does, so that it may be any expression."""

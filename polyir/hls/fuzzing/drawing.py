@@ -6,11 +6,20 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
+from polyir.dialects.directives.c_types import OVERFLOWS, ROUNDINGS
 from polyir.testing.choices import Choices
 
 SIZE = 4  # Every input array and every table has this many elements.
 EXACT = "oe"  # The name of an output starts so if its floats must agree in all their digits.
 HEADER = "import math\nimport numpy as np\nfrom polyir.hls import *\n"
+_ON_ROWS = f"""@kernel
+def h(x: int32[{SIZE}], y: int32[{SIZE}]) -> int32[{SIZE}]:
+    z: int32[{SIZE}] = 0
+    for i in range({SIZE}):
+        y[i] ^= x[{SIZE - 1} - i] >> 1
+        z[i] = x[i]
+    return z
+"""
 
 _NATIVE = [f"{prefix}int{width}" for width in (32, 8, 16, 64) for prefix in ("", "u")]
 _TYPES = {
@@ -18,6 +27,7 @@ _TYPES = {
     "float": ["float32", "float64"],
     "fixed": ["Fixed(8, 4)", "UFixed(7, 3)", "Fixed(18, 15)", "Fixed(32, 16)", "Fixed(32, 16)"],
 }
+_TYPES["fixed"] += ["Fixed(6, 2, MODES)", "UFixed(9, 3, MODES)"]
 _SMALL = ["1", "2", "3", "0", "7", "-1", "-3", "100"]
 _LARGE = ["255", "300", "65536", "2654435761", "0x5851F42D4C957F2D", "0xE7037ED1A0B428DB"]
 _LITERALS = {
@@ -35,6 +45,7 @@ class _InReach:
     arrays: dict[str, str] = field(default_factory=dict)
     assignable: list[str] = field(default_factory=list)
     loops: list[str] = field(default_factory=list)
+    is_in_loop: bool = False
 
 
 class KernelText:
@@ -52,7 +63,10 @@ class KernelText:
             self._table(family)
         if choose.chance(30):
             self._helper()
+        position = len(self._lines)
         self._main()
+        if any(" = h(" in line for line in self._lines):
+            self._lines[position:position] = _ON_ROWS.splitlines()
 
     def __str__(self) -> str:
         return "\n".join(self._lines) + "\n"
@@ -65,7 +79,10 @@ class KernelText:
         return f"{prefix}{self._count}"
 
     def _type(self, family: str) -> str:
-        return self._choose.pick(_TYPES[family])
+        pick = self._choose.pick
+        if "MODES" not in (text := pick(_TYPES[family])):
+            return text
+        return text.replace("MODES", f"rounding={pick(ROUNDINGS)!r}, overflow={pick(OVERFLOWS)!r}")
 
     def _family(self) -> str:
         return self._choose.recent(self._families)
@@ -76,7 +93,11 @@ class KernelText:
         self._emit(header)
         outer = self._scope
         self._scope = _InReach(
-            {**outer.scalars}, {**outer.arrays}, [*outer.assignable], [*outer.loops]
+            {**outer.scalars},
+            {**outer.arrays},
+            [*outer.assignable],
+            [*outer.loops],
+            outer.is_in_loop,
         )
         self._depth += 1
         yield self._scope
@@ -103,6 +124,11 @@ class KernelText:
             with self._block(f"if {self._condition(1)}:"):
                 self._temporary()
                 self._emit(f"return {self._expression(result, 1)}")
+            if self._choose.chance(40):
+                with self._block(f"for {(name := self._fresh('i'))} in range({SIZE}):") as inner:
+                    inner.scalars[name] = "int"
+                    with self._block(f"if {self._condition(1)}:"):
+                        self._emit(f"return {self._expression(result, 1)}")
             self._temporary()
             self._emit(f"return {self._expression(result, 2)}")
         self._callee = result, families
@@ -142,6 +168,8 @@ class KernelText:
         kinds += [self._branch, self._loop, self._local_array, self._merged]
         weights = [6, 4, 2, *([2, 1, 1] if self._depth < 3 else [0, 0, 0])]
         weights.append(2 if "float" in self._families else 0)
+        kinds += [self._while, self._bits, self._stream, self._rows]
+        weights += [int(self._depth < 3), 1, 1, 1]
         for _ in range(self._choose.between(1, 3)):
             self._choose.weighted(kinds, weights)()
 
@@ -189,8 +217,8 @@ class KernelText:
     def _branch(self) -> None:
         with self._block(f"if {self._condition(2)}:") as scope:
             self._statements()
-            if scope.loops and self._choose.chance(15):
-                self._emit("continue")
+            if scope.is_in_loop and self._choose.chance(45):
+                self._emit(self._choose.pick(["continue", "continue", "break", "break", "return"]))
         if self._choose.chance(50):
             with self._block("else:"):
                 self._statements()
@@ -200,6 +228,8 @@ class KernelText:
         ranges = [f"{SIZE}", f"{SIZE}", f"{SIZE - 1}, -1, -1", f"1, {SIZE}, 2"]
         ranges += [f"{outer} + 1" for outer in self._scope.loops]
         ranges += [f"int({self._leaf('int')}) % {SIZE}, {SIZE}"]
+        step = f"int({self._leaf('int')}) % 3"
+        ranges += [choose.pick([f"0, {SIZE}, {step} + 1", f"{SIZE - 1}, -1, {step} - 3"])]
         parameters = [x for x, kind in self._scope.scalars.items() if (x[0], kind) == ("s", "int")]
         if self._depth == 1 and len(parameters) > 1 and choose.chance(10):
             name = parameters[0]  # A loop's variable may have the name of a parameter.
@@ -207,11 +237,63 @@ class KernelText:
         with self._block(f"for {name} in range({choose.pick(ranges)}):") as scope:
             scope.scalars[name] = "int"
             scope.loops.append(name)
+            scope.is_in_loop = True
             self._statements()
             if choose.chance(15):
                 self._emit(f"{name} += {choose.pick(_LITERALS['int'][:-2])}")
                 scope.loops.clear()
                 self._output("int", name)
+
+    def _while(self) -> None:
+        """Count the iterations first, so that the loop ends whatever its test and body are."""
+        name = self._fresh("n")
+        self._emit(f"{name} = 0")
+        test = self._choose.pick(["True", self._condition(1), self._condition(2)])
+        with self._block(f"while {test}:") as scope:
+            scope.is_in_loop = True
+            self._emit(f"{name} += 1")
+            with self._block(f"if {name} > 3:"):
+                self._emit("break")
+            self._statements()
+        self._output("int", name)
+
+    def _bits(self) -> None:
+        """Set some bits of a word and read some, at constant positions or at computed ones."""
+        choose, name = self._choose, self._fresh("w_bits")
+        type_ = choose.pick(["uint32", "int16", "UInt(12)", "Int(40)"])
+        self._emit(f"{name}: {type_} = {self._expression('int', 1)}")
+
+        def bracket() -> str:
+            low = choose.pick([str(choose.below(4)), f"(int({self._leaf('int')}) & 3)"])
+            return choose.pick([low, f"{low} : {low} + {choose.between(1, 8)}", "-3:", ":5", "-1"])
+
+        self._emit(f"{name}[{bracket()}] {choose.pick(['', '', '^'])}= {self._leaf('int')}")
+        self._output("int", f"{name}[{bracket()}]")
+        views = {"uint32": "int32", "int16": "uint16"}
+        self._output("int", f"{name}.view({views[type_]})" if type_ in views else name)
+
+    def _stream(self) -> None:
+        """Pass two numbers through a stream, which converts them and keeps their order."""
+        family, name = self._family(), self._fresh("q")
+        self._emit(f"{name}: Stream[{self._type(family)}][{SIZE}]")
+        stream = f"{name}[{self._subscript()}]"
+        for _ in range(2):
+            item = self._fresh("v")
+            self._emit(f"{item} = {self._expression(family, 1)}")
+            self._emit(f"{stream}.put({item})")
+        for _ in range(2):
+            self._output(family, f"{stream}.get()")
+
+    def _rows(self) -> None:
+        """Pass two rows of one array, which may be the same row, and get an array back."""
+        name, result = self._fresh("m"), self._fresh("r")
+        self._emit(f"{name}: int32[{SIZE}, {SIZE}] = 1")
+        self._emit(f"{name}[{self._subscript()}][{self._subscript()}] = {self._leaf('int')}")
+        self._emit(
+            f"{result} = h({name}[{self._subscript()}], {name}[int({self._leaf('int')}) & 1])"
+        )
+        self._output("int", f"{result}[{self._subscript()}]")
+        self._output("int", f"{name}[{self._subscript()}][{self._subscript()}]")
 
     def _local_array(self) -> None:
         family, name = self._family(), self._fresh("t")
@@ -332,5 +414,7 @@ class KernelText:
         right = self._leaf("int") if choose.chance(15) else self._operand("fixed", depth - 1)
         options = [f"({left} {sign} {right})" for sign in "+-*+-*"]
         options += [f"({left} {choose.pick(['//', '%'])} {choose.pick(['3', '0.75', '-2'])})"]
+        count = choose.pick(["1", *self._scope.loops, f"({self._leaf('int')} & 15)"])
+        options += [f"Fixed(12, 4)(Fixed(12, 4)({left}) {choose.pick(['>>', '<<'])} {count})"]
         options += [choose.pick([f"(-{left})", f"abs({left})"]), f"{self._type('fixed')}({left})"]
         return choose.pick(options)

@@ -82,8 +82,12 @@ def _blanked(line: str) -> str:
     indent, words = line[: len(line) - len(line.lstrip())], line.split()
     if words[0] == "for":
         return f"{indent}for {words[1]} in range(2):"
-    if words[0] in ("if", "return"):
-        return indent + ("if True:" if words[0] == "if" else "return 0")
+    if words[0] in ("if", "while", "return"):
+        return indent + ("return 0" if words[0] == "return" else f"{words[0]} True:")
+    if ".put(" in line:
+        return line.partition(".put(")[0] + ".put(1)"
+    if line.endswith(".get()"):
+        return indent + line.partition(" = ")[2]
     target, is_assigned, _ = line.partition(" = ")
     return f"{target} = 1" if is_assigned and words[0][0] in "vw" else f"{indent}pass"
 

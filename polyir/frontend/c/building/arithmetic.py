@@ -17,11 +17,11 @@ from polyir.dialects.hcl.lowering import NO_UNSIGNED_WRAP
 from polyir.dialects.math import is_exactly_specified
 from polyir.dialects.registry import REGISTRY
 from polyir.execute.interpreter.formulas import on_constants
-from polyir.frontend.builder import TypedBuilder, bits_of, identifier
+from polyir.frontend.builder import TypedBuilder, identifier
 from polyir.frontend.promotion import BOOL
-from polyir.frontend.types import Kind, ScalarType
+from polyir.frontend.types import Kind, ScalarType, bits_of
 from polyir.frontend.values import TypedValue, is_number
-from polyir.ir.attributes import Attribute, string_attribute
+from polyir.ir.attributes import Attribute
 from polyir.ir.core import NO_ATTRIBUTES, Block, Op, Value
 from polyir.ir.evaluation import Formula
 from polyir.ir.literals import from_bits, signed, to_bits
@@ -248,11 +248,7 @@ class CBuilder(TypedBuilder):
     def require(self, holds: TypedValue, message: str, is_ours: bool = True) -> None:
         """Stop the program, with a message, unless a flag is true."""
         if not known(holds):
-            assertion = REGISTRY.find("cf.assert")
-            assert assertion is not None
-            made = self.builder.create(
-                assertion, (holds.value,), (), {"msg": string_attribute(message)}
-            )
+            made = self.assert_that(holds, message)
             self.checks += [made] if is_ours else []
 
     def poison(self, type_: ScalarType) -> TypedValue:

@@ -6,14 +6,14 @@ from dataclasses import replace
 
 from polyir.dialects.directives.c_types import CFormat
 from polyir.frontend.arithmetic import shift, widened
-from polyir.frontend.builder import bits_of
+from polyir.frontend.bit_fields import field_of, with_field
 from polyir.frontend.c.building import arithmetic
 from polyir.frontend.c.building.arithmetic import CBuilder, exact_flags, known
 from polyir.frontend.c.building.places import BitSlice
 from polyir.frontend.errors import TranslationError
 from polyir.frontend.promotion import BOOL, covering
-from polyir.frontend.ranges import span_of
-from polyir.frontend.types import Kind, ScalarType, float64
+from polyir.frontend.quantizing import quantized, rounded
+from polyir.frontend.types import Kind, ScalarType, bits_of, float64
 from polyir.frontend.values import TypedValue
 
 _EXACT = {"+": "addi", "-": "subi", "*": "muli"}
@@ -31,23 +31,8 @@ def whole_part(type_: ScalarType) -> ScalarType:
     return ScalarType(Kind.INT, max(type_.width - type_.fraction, 1), type_.signed)
 
 
-def reinterpreted(out: CBuilder, value: TypedValue, type_: ScalarType) -> TypedValue:
-    """Return the same bits under another type, which must have their width."""
-    if value.type.width != type_.width:
-        raise TranslationError(
-            f"this takes a number of {value.type.width} bits for one of {type_.width}"
-        )
-    if (value.type.kind == Kind.FLOAT) != (type_.kind == Kind.FLOAT):
-        return out.op("bitcast", type_, value)
-    return value if value.type == type_ else value.viewed_as(type_)
-
-
 def _plain(value: TypedValue) -> TypedValue:
     return value.viewed_as(unsigned(value.type.width))
-
-
-def _by(out: CBuilder, name: str, value: TypedValue, amount: TypedValue) -> TypedValue:
-    return out.op(name, value.type, value, out.convert(amount, value.type))
 
 
 def reversed_bits(out: CBuilder, value: TypedValue) -> TypedValue:
@@ -62,17 +47,14 @@ def reversed_bits(out: CBuilder, value: TypedValue) -> TypedValue:
 
 def extracted(out: CBuilder, whole: TypedValue, part: BitSlice) -> TypedValue:
     """Return some bits of a number, as an unsigned one."""
-    found = out.convert(_by(out, "shrui", _plain(whole), part.low), unsigned(part.length))
+    found = field_of(out, whole, part.low, part.length)
     return reversed_bits(out, found) if part.is_reversed else found
 
 
 def inserted(out: CBuilder, whole: TypedValue, part: BitSlice, value: TypedValue) -> TypedValue:
     """Return a number with some of its bits replaced."""
-    type_ = unsigned(whole.type.width)
-    value = out.convert(reversed_bits(out, value) if part.is_reversed else value, type_)
-    mask = _by(out, "shli", out.convert((1 << part.length) - 1, type_), part.low)
-    kept = out.op("andi", type_, _plain(whole), out.op("xori", type_, mask, -1))
-    return out.op("ori", type_, kept, _by(out, "shli", value, part.low))
+    value = reversed_bits(out, value) if part.is_reversed else value
+    return with_field(out, whole, part.low, part.length, value)
 
 
 def joined(out: CBuilder, high: TypedValue, low: TypedValue) -> TypedValue:
@@ -155,64 +137,13 @@ def assigned(out: CBuilder, value: TypedValue, type_: ScalarType, how: CFormat) 
     source = value.type
     if type_.kind == Kind.INT and source.signed and source.fraction >= source.width:
         # Without a bit before the point, Xilinx's headers round down.
-        value = _rounded(out, value, 0, "AP_TRN")
-    if (how.rounding, how.overflow) == ("AP_TRN", "AP_WRAP"):
-        return out.convert(value, type_)
-    if value.type.kind == Kind.FLOAT:
-        value = _from_float(out, value, type_, how.overflow != "AP_WRAP")
-    value = _rounded(out, value, type_.fraction, how.rounding)
-    if how.overflow == "AP_WRAP":
-        return out.convert(value, type_)
-    wide = covering(value.type, type_)
-    value, (least, most) = (
-        out.convert(value, wide).viewed_as(bits_of(wide)),
-        span_of(bits_of(type_)),
+        value = rounded(out, value, 0, "AP_TRN")
+    moded = replace(type_, rounding=how.rounding, overflow=how.overflow)
+    return (
+        quantized(out, value, moded).viewed_as(type_)
+        if moded != type_
+        else out.convert(value, type_)
     )
-    least += how.overflow == "AP_SAT_SYM" and type_.signed
-    ending = "si" if wide.signed else "ui"
-    held = out.op(
-        "min" + ending, value.type, out.op("max" + ending, value.type, value, least), most
-    )
-    if how.overflow == "AP_SAT_ZERO":
-        held = out.op("select", value.type, out.test("eq", held, value), value, 0)
-    return out.convert(held, bits_of(type_)).viewed_as(type_)
-
-
-def _from_float(out: CBuilder, value: TypedValue, type_: ScalarType, is_capped: bool) -> TypedValue:
-    """Return a fixed-point number that rounds as the float does: its last bit tells of the rest."""
-    value = out.op("mulf", float64, out.convert(value, float64), 2.0 ** (type_.fraction + 1))
-    if is_capped:
-        for name, sign in (("maxnumf", -1), ("minnumf", 1)):
-            value = out.op(name, float64, value, sign * 2.0 ** (type_.width + 2))
-    whole = out.op("math.floor", float64, value)
-    wide = ScalarType(Kind.FIXED, max(type_.width + 5, 64), True, type_.fraction + 2)
-    halves = out.op("shli", bits_of(wide), out.op("fptosi", bits_of(wide), whole), 1)
-    rest = out.convert(out.test("une", whole, value), bits_of(wide))
-    return out.op("ori", bits_of(wide), halves, rest).viewed_as(wide)
-
-
-def _rounded(out: CBuilder, value: TypedValue, fraction: int, mode: str) -> TypedValue:
-    """Add just so much that cutting off the low bits rounds as the mode says."""
-    cut = value.type.fraction - fraction
-    if cut <= 0:
-        return value
-    wide = ScalarType(Kind.INT, max(value.type.width, cut) + 2)
-    number, half = out.convert(value.viewed_as(bits_of(value.type)), wide), 1 << cut - 1
-    if mode == "AP_RND_CONV":
-        is_odd = out.op("andi", wide, out.op("shrsi", wide, number, cut), 1)
-        bias = out.op("addi", wide, is_odd, half - 1)
-    else:
-        if_negative, otherwise = {
-            "AP_TRN": (0, 0),
-            "AP_TRN_ZERO": (2 * half - 1, 0),
-            "AP_RND": (half, half),
-            "AP_RND_ZERO": (half, half - 1),
-            "AP_RND_MIN_INF": (half - 1, half - 1),
-            "AP_RND_INF": (half - 1, half),
-        }[mode]
-        bias = out.op("select", wide, out.test("slt", number, 0), if_negative, otherwise)
-    result = out.op("shrsi", wide, out.op("addi", wide, number, bias), cut)
-    return result.viewed_as(ScalarType(Kind.FIXED, wide.width, True, fraction))
 
 
 def reduced(out: CBuilder, name: str, value: TypedValue) -> TypedValue:

@@ -10,6 +10,7 @@ from polyir.dialects.directives.c_types import CKind, CType
 from polyir.dialects.directives.loops import name_attribute
 from polyir.dialects.scf import build as scf
 from polyir.dialects.streams import build as streams
+from polyir.frontend.bit_fields import reinterpreted
 from polyir.frontend.builder import sign_marks, values_of
 from polyir.frontend.c.building import bits
 from polyir.frontend.c.building.arithmetic import CBuilder, binary, known, scalar_type
@@ -23,10 +24,10 @@ from polyir.frontend.c.building.places import (
     Record,
     Register,
     Storage,
-    StreamType,
     refuse_choice,
 )
 from polyir.frontend.errors import TranslationError
+from polyir.frontend.streams import StreamType
 from polyir.frontend.types import ArrayType, ScalarType, index
 from polyir.frontend.values import TypedMemref, TypedValue
 from polyir.ir.core import Value
@@ -177,7 +178,7 @@ class CMemory:
             return place
         found = self._content(place)
         if isinstance(place, Address) and isinstance(found, TypedValue):
-            return bits.reinterpreted(self._out, found, scalar_type(type_))
+            return reinterpreted(self._out, found, scalar_type(type_))
         return found
 
     def number_at(self, place: Place) -> TypedValue:
@@ -221,7 +222,7 @@ class CMemory:
             assert isinstance(place, Address)
             self._set(self._leaf_at(place)[0], value)
             return
-        value = bits.reinterpreted(out, value, self.type_at(place))
+        value = reinterpreted(out, value, self.type_at(place))
         if isinstance(place, BitSlice):
             is_whole = place.length == self.type_at(place.whole).width and not place.is_reversed
             merged = (

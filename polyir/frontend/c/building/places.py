@@ -10,22 +10,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 from polyir.frontend.errors import TranslationError
-from polyir.frontend.types import ArrayType, ScalarType
+from polyir.frontend.types import ScalarType
 from polyir.frontend.values import TypedMemref, TypedValue
-from polyir.ir.types import TENSOR, Type, shaped, stream_type
-
-DEFAULT_DEPTH = 2  # This is the depth of a stream in Vitis.
-
-
-@dataclass(frozen=True, repr=False)
-class StreamType(ArrayType):
-    """The type of a stream of numbers or, with a shape, of an array of them."""
-
-    @property
-    def ir_type(self) -> Type:
-        """The type that Stream-HLS has for it."""
-        one = stream_type("!dataflow.stream", self.element.ir_type, DEFAULT_DEPTH)
-        return shaped(TENSOR, self.shape, one) if self.shape else one
 
 
 @dataclass(eq=False)

@@ -1,1 +1,0 @@
-// error: line 7: column 5: a kernel cannot hold 'while'
