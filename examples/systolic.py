@@ -3,8 +3,8 @@
 Rows of `a` flow to the right, and columns of `b` flow down. Each element keeps one sum of a tile.
 """
 
-# An annotation alone makes a stream.
-# ruff: noqa: F821
+# An annotation alone makes a stream, and a loop's variable is also its name.
+# ruff: noqa: F821, B007
 
 import sys
 
@@ -13,7 +13,7 @@ import numpy as np
 from polyir import hls
 from polyir.hls import Stream, int8, int32
 
-M, N, K = 32, 32, 64
+M, N, K = 16, 16, 16
 P = 4  # The grid has so many rows, and so many columns.
 TILES = (M // P) * (N // P)
 
@@ -21,7 +21,7 @@ TILES = (M // P) * (N // P)
 @hls.kernel
 def feed_rows(a: int8[M, K], right: Stream[int8][P, P + 1]):
     for ti in range(M // P):
-        for _tj in range(N // P):
+        for tj in range(N // P):
             for k in range(K):
                 for i in range(P):
                     right[i, 0].put(a[ti * P + i, k])
@@ -29,7 +29,7 @@ def feed_rows(a: int8[M, K], right: Stream[int8][P, P + 1]):
 
 @hls.kernel
 def feed_columns(b: int8[K, N], down: Stream[int8][P + 1, P]):
-    for _ti in range(M // P):
+    for ti in range(M // P):
         for tj in range(N // P):
             for k in range(K):
                 for j in range(P):
@@ -44,9 +44,9 @@ def element(
     south: Stream[int8],
     sums: Stream[int32],
 ):
-    for _tile in range(TILES):
+    for tile in range(TILES):
         total: int32 = 0
-        for _k in range(K):
+        for k in range(K):
             x, y = west.get(), north.get()
             total += int32(x) * y
             east.put(x)
@@ -56,7 +56,7 @@ def element(
 
 @hls.kernel
 def discard(edge: Stream[int8]):
-    for _item in range(TILES * K):
+    for item in range(TILES * K):
         edge.get()
 
 
@@ -71,8 +71,8 @@ def collect(sums: Stream[int32][P, P], c: int32[M, N]):
 
 @hls.kernel
 def systolic(a: int8[M, K], b: int8[K, N], c: int32[M, N]):
-    right: Stream[int8, 32][P, P + 1]
-    down: Stream[int8, 32][P + 1, P]
+    right: Stream[int8, 16][P, P + 1]
+    down: Stream[int8, 16][P + 1, P]
     sums: Stream[int32][P, P]
     feed_rows(a, right)
     feed_columns(b, down)
@@ -85,9 +85,15 @@ def systolic(a: int8[M, K], b: int8[K, N], c: int32[M, N]):
     collect(sums, c)
 
 
+PIPELINED = {"feed_rows": "k", "feed_columns": "k", "element": "k", "collect": "j"}
+
+
 def design():
     schedule = hls.Schedule(systolic).unroll("j").unroll("i").unroll("edge")
-    return schedule.partition("a", f"cyclic:{P},none").partition("b", f"none,cyclic:{P}")
+    schedule.partition("a", f"cyclic:{P},none").partition("b", f"none,cyclic:{P}")
+    for task, loop in PIPELINED.items():
+        schedule = hls.Schedule(schedule, task).pipeline(loop)
+    return hls.Schedule(schedule, "systolic").optimize("fold")
 
 
 def reference(a, b, c):

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from itertools import zip_longest
 from typing import Any
 
-from polyir.execute.interpreter.channels import Stream, number_type_in
+from polyir.execute.interpreter.channels import ItemQueue, number_type_in
 from polyir.execute.interpreter.memory import Memref, Tensor, row_major
 from polyir.execute.interpreter.scalars import POISON, Approximate, is_close, tolerance
 from polyir.ir.encoded import has_bits
@@ -33,7 +33,7 @@ class Comparison:
 
     def difference(self, name: str, expected: Any, actual: Any, type_: Type) -> str:
         """Return a message on the first element that differs, or nothing if none does."""
-        if isinstance(expected, Stream):
+        if isinstance(expected, ItemQueue):
             return self._stream_difference(name, expected, actual, type_)
         if not isinstance(expected, Memref | Tensor):
             if self._allows(expected, actual, type_):
@@ -51,7 +51,9 @@ class Comparison:
                 return self.difference(f"{name}{indices}", one, other, type_.element)
         return ""
 
-    def _stream_difference(self, name: str, expected: Stream, actual: Stream, type_: Type) -> str:
+    def _stream_difference(
+        self, name: str, expected: ItemQueue, actual: ItemQueue, type_: Type
+    ) -> str:
         ours, theirs = [getattr(each, "taken", 0) for each in (expected, actual)]
         if ours != theirs:
             return f"A reads {count(ours, 'number')} from {name}, but B reads {theirs}"
@@ -71,7 +73,7 @@ class Comparison:
             return True
         if actual is None or actual is POISON:
             return False
-        if isinstance(expected, Memref | Tensor | Stream):
+        if isinstance(expected, Memref | Tensor | ItemQueue):
             return not self.difference("", expected, actual, type_)
         floats = format_of(type_)
         if floats is None:

@@ -16,7 +16,7 @@ from polyir.codegen.writer import CWriter, Rule
 from polyir.dialects.libm import library_function
 from polyir.dialects.llvm.numbers import INTRINSICS
 from polyir.dialects.streams.records import numbers_in
-from polyir.execute.interpreter.channels import Stream
+from polyir.execute.interpreter.channels import ItemQueue
 from polyir.execute.interpreter.memory import MAX_ELEMENTS
 from polyir.execute.interpreter.scalars import fail_assertion, undefined
 from polyir.execute.native import array_checks
@@ -90,7 +90,7 @@ def _stream(w: CheckedWriter, op: Op, rule: Rule) -> None:
             queue = held.at(subscripts, w.indices).name
             count = numbers_in(streams.item_of(access.stream))
             is_dry = f"polyir_lacks({queue}, {count} * sizeof({held.element}))"
-            w.stop_if(is_dry, lambda _: Stream().read())
+            w.stop_if(is_dry, lambda _: ItemQueue().read())
     rule(w, op)
 
 

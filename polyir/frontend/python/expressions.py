@@ -168,6 +168,8 @@ class Expressions:
                 return known.get(name, owner.type.element)
             if isinstance(owner.type, StreamType):
                 raise TranslationError(f"a stream has the calls get() and put(x), not '.{name}'")
+        if isinstance(owner, StreamType) and name in _METHODS:
+            raise TranslationError(f"a stream is declared with a colon, as in 's: {owner}'")
         if isinstance(owner, _RUN_TIME):
             raise TranslationError(f"a kernel cannot use '.{name}' of {describe(owner)}")
         return getattr(owner, name)
@@ -348,6 +350,8 @@ class Expressions:
         if count == 1 and (type_ := named_type(callee)):
             return self._cast(callee, type_, first)
         if callee is len and count == 1:
+            if isinstance(first, TypedMemref) and not first.type.shape:
+                raise TranslationError(f"there is no length of {describe(first)}")
             return first.type.shape[0] if isinstance(first, TypedMemref) else len(first)
         if callee in (min, max) and count:
             several = first if count == 1 and isinstance(first, tuple | list) else arguments

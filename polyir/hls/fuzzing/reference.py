@@ -123,7 +123,7 @@ def _with_bits(type_: PlainType, word: Any, chosen: Any, number: Any) -> int:
     word, number = int(word), int(number if isinstance(chosen, slice) else bool(number))
     for k, position in enumerate(_chosen_bits(type_, chosen)):
         word += ((number >> k & 1) - (word >> position & 1)) << position
-    return word
+    return int(word)
 
 
 class PlainArray(list[Any]):

@@ -108,7 +108,8 @@ def _argument(choose: Choices, name: str, type_: PlainType) -> Any:
     anything = choose.below(1 << 32) << 32 | choose.below(1 << 32)
     power = 1 << choose.below(type_.width)
     small = [choose.signed(9), choose.between(1, 5)]
-    return type_.from_bits(choose.pick([*small, *small, -1, half, half - 1, power, anything]))
+    bits = choose.pick([*small, *small, -1, half, half - 1, power, anything])
+    return type_(type_.from_bits(bits))
 
 
 def _passed(value: Any, type_: PlainType) -> Any:
