@@ -85,15 +85,12 @@ def systolic(a: int8[M, K], b: int8[K, N], c: int32[M, N]):
     collect(sums, c)
 
 
-PIPELINED = {"feed_rows": "k", "feed_columns": "k", "element": "k", "collect": "j"}
-
-
 def design():
     schedule = hls.Schedule(systolic).unroll("j").unroll("i").unroll("edge")
     schedule.partition("a", f"cyclic:{P},none").partition("b", f"none,cyclic:{P}")
-    for task, loop in PIPELINED.items():
-        schedule = hls.Schedule(schedule, task).pipeline(loop)
-    return hls.Schedule(schedule, "systolic").optimize("fold")
+    for loop in ("feed_rows:k", "feed_columns:k", "element:k", "collect:j"):
+        schedule.pipeline(loop)
+    return schedule.optimize("fold")
 
 
 def reference(a, b, c):

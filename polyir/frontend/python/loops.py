@@ -18,7 +18,7 @@ from polyir.frontend.python.conditions import Condition, Test, conjunction, flag
 from polyir.frontend.ranges import SIZE, hull
 from polyir.frontend.types import Kind, index
 from polyir.frontend.values import AffineForm, Extremum, TypedMemref, TypedValue, is_number
-from polyir.ir.attributes import string_attribute
+from polyir.ir.attributes import Attribute, integer_array, string_attribute
 from polyir.ir.core import Application, LoopRoles, Value
 from polyir.ir.types import INDEX
 
@@ -85,6 +85,7 @@ class WhileLoop:
 
     def __init__(self, out: TypedBuilder, test: Callable[[Carried], Condition]) -> None:
         self._out, self._test = out, test
+        self._attributes: dict[str, Attribute] = {}
 
     def current(self) -> Any:
         """Return None, since it has no variable of its own."""
@@ -102,8 +103,7 @@ class WhileLoop:
         with out.block():
             arguments = [list(values_of(each.values())) for each in (tested, entered)]
             loop = scf.while_loop(out.builder, values_of(inits.values()), *arguments)
-        if self.variable:
-            loop.set_attribute("loop_name", string_attribute(self.variable))
+        loop.attributes = loop.attributes | self._attributes
         with out.block(loop.entry()):
             goes_on = Test(flag=tested[GOES_ON]) if GOES_ON in inits else True
             flag = flag_of(out, conjunction(goes_on, self._test(tested)))
@@ -121,12 +121,16 @@ class CountingLoop(WhileLoop):
         super().__init__(out, self._is_within)
         start, stop, step = range_parts(arguments)
         self.variable, self._key = variable, f"{variable} next"
+        self._attributes["loop_name"] = string_attribute(variable)
         self._signs = out.ranges.span(step)
         if is_number(step):
             self.most_trips, self._span = _extent(out, start, stop, int(step))
         else:
             self._span = hull(out.ranges.span(start), out.ranges.span(stop))
             self.most_trips = min(max(self._span[1] - self._span[0], 1), SIZE[1])
+        if all(map(is_number, arguments)) and self.most_trips < SIZE[1]:
+            trips = len(range(start, stop, step))
+            self._attributes["hls.trips"] = integer_array([min(trips, 1), trips])
         self._start, self._stop, self._step = (out.convert(x, index) for x in (start, stop, step))
         if self._signs[0] <= 0 <= self._signs[1]:
             out.assert_that(out.test("ne", self._step, 0), _ZERO_STEP)
