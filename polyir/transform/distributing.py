@@ -13,6 +13,7 @@ from polyir.ir.traits import ALLOCATION, LOAD
 from polyir.transform.editor import LoopEditor, is_pure
 from polyir.transform.errors import TransformError, require_legal
 from polyir.transform.memory.expanding import expand, expand_temporaries
+from polyir.transform.memory.layouts import is_release
 from polyir.transform.perfecting import ScalarSlot
 
 
@@ -30,6 +31,8 @@ def distribute(editor: LoopEditor, aliasing: Aliasing, op: Op) -> None:
     editor.attributes.require_rules(op)
     if op.results:
         raise TransformError(f"{describe_op(op)} passes a value from each iteration to the next")
+    if editor.attributes.directives.of(op).dataflow:
+        raise TransformError("it is a dataflow region, whose nests would no longer overlap")
     statements = [each for each in op.entry().statements() if _is_statement(each)]
     if len(statements) < 2:
         raise TransformError("its body is one statement")
@@ -44,12 +47,18 @@ def distribute(editor: LoopEditor, aliasing: Aliasing, op: Op) -> None:
     name = editor.view(op).name
     lasts = [each for each, verdict in zip(statements, verdicts, strict=False) if verdict]
     names = [editor.attributes.fresh_name(f"{name}_{k}") for k in range(1, len(lasts) + 1)]
+    pieces, arrays = [op], list[Value]()
     for last, own in reversed(list(zip(lasts, names, strict=True))):
-        _cut(editor, op, last, own)
+        second, passed = _cut(editor, op, last, own)
+        pieces.insert(1, second)
+        arrays += passed
+    for array in dict.fromkeys(arrays):  # This replaces stores, so it waits for the last cut.
+        expand(editor, array, [[each] for each in pieces])
+    editor.rewriter.sweep()
 
 
 def _is_statement(op: Op) -> bool:
-    return not is_pure(op) and not op.has(LOAD | ALLOCATION)
+    return not is_pure(op) and not op.has(LOAD | ALLOCATION) and not is_release(op)
 
 
 def _verdicts(
@@ -63,8 +72,8 @@ def _verdicts(
     ]
 
 
-def _cut(editor: LoopEditor, op: Op, last: Op, name: str) -> None:
-    """Move what follows `last` to a new loop."""
+def _cut(editor: LoopEditor, op: Op, last: Op, name: str) -> tuple[Op, list[Value]]:
+    """Move what follows `last` to a new loop. Return it, and the arrays that must be expanded."""
     loop, rewriter, ops = editor.view(op), editor.rewriter, op.entry().statements()
     earlier, later = ops[: ops.index(last) + 1], ops[ops.index(last) + 1 :]
     variable = editor.new_variable(name)
@@ -101,6 +110,4 @@ def _cut(editor: LoopEditor, op: Op, last: Op, name: str) -> None:
         for inner in each.walk():
             for value in [value for value in dict.fromkeys(inner.operands) if value in values]:
                 rewriter.replace_use(inner, value, values[value])
-    for array in arrays:
-        expand(editor, array, [[op], [second]])
-    rewriter.sweep()
+    return second, arrays

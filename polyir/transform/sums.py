@@ -19,8 +19,10 @@ from polyir.ir.nesting import is_within
 from polyir.ir.traits import AFFINE_OPERANDS
 from polyir.transform.editor import LoopEditor
 from polyir.transform.errors import TransformError
+from polyir.transform.memory.windows import element_subscript
 
 _MOST_PARTS = 256
+_FLOAT_EXTREMES = ("maximumf", "minimumf", "maxnumf", "minnumf")
 
 
 def allow_overflow(editor: LoopEditor, start: Value) -> None:
@@ -60,8 +62,11 @@ def partial_sums(editor: LoopEditor, nest: Nest, op: Op, count: int) -> None:
     starts: list[Value] = []
     for k in sums:
         allow_overflow(editor, passed[k][0])
-        neutral = number_attribute(neutrals[k], op.results[k].type)
-        starts += [arith.constant(builder, neutral, "%neutral")] * others
+        if kinds[k] in _FLOAT_EXTREMES:  # Under fastmath, a neutral NaN or infinity is poison.
+            starts += [inits_of(op)[k]] * others
+        else:
+            neutral = number_attribute(neutrals[k], op.results[k].type)
+            starts += [arith.constant(builder, neutral, "%neutral")] * others
     made = _with_more_state(editor, op, starts)
     arguments, yielded = iter_args_of(made), list(made.entry().yielded())
     after = editor.after(made)
@@ -138,14 +143,17 @@ def _with_cells_carried(editor: LoopEditor, nest: Nest, op: Op) -> Op:
 
 def _fixed_updates(nest: Nest, loop: Loop) -> list[tuple[Op, Op]]:
     """Return each load and store that alone update one element, in every iteration."""
-    found: list[Access] = []
-    for access in [] if nest.blockers_in(loop) else parallelism.updates_in(nest.accesses_in(loop)):
-        op, subscripts = access.op, access.subscripts or []
-        if op.parent is loop.op.entry() and op.has(AFFINE_OPERANDS) and not access.is_queued():
-            used = [op.operands[access.writes], *nest.model.values_in(subscripts)]
-            if not any(is_within(each, loop.op) for each in used):
-                found.append(access)
-    pairs = list(zip(found[::2], found[1::2], strict=True))
+
+    def is_fixed(access: Access) -> bool:
+        op = access.op
+        is_plain = op.has(AFFINE_OPERANDS) and element_subscript(op) is not None
+        if op.parent is not loop.op.entry() or not is_plain or access.is_queued():
+            return False
+        used = [op.operands[access.writes], *nest.model.values_in(access.subscripts or [])]
+        return not any(is_within(each, loop.op) for each in used)
+
+    updates = {} if nest.blockers_in(loop) else parallelism.updates_in(nest.accesses_in(loop))
+    pairs = [each for each in parallelism.loads_and_stores(updates) if all(map(is_fixed, each))]
     for pair in pairs_in(nest, loop) if pairs else ():
         ends = {pair.source, pair.sink}
         shared = [each for each in pairs if not ends.isdisjoint(each) and not ends <= {*each}]

@@ -161,10 +161,24 @@ def updates_in(accesses: list[Access]) -> dict[Access, object]:
     return found
 
 
+def loads_and_stores(updates: dict[Access, object]) -> list[tuple[Access, Access]]:
+    """Return the load and the store of each update."""
+    ends = list(updates)
+    return list(zip(ends[::2], ends[1::2], strict=True))
+
+
 def integer_updates(accesses: list[Access]) -> dict[Access, object]:
-    """Return the updates that give the same bits in any order."""
-    updates = updates_in(accesses).items()
-    return {each: kind for each, kind in updates if str(kind)[6:] in ASSOCIATIVE_ON_INTEGERS}
+    """Return the updates that give the same bits in any order, each with its op and its type.
+
+    That holds only while nothing new comes between an update's load and its store.
+    """
+    updates = updates_in(accesses)
+    return {
+        each: (updates[load], load.op.results[0].type)
+        for load, store in loads_and_stores(updates)
+        if str(updates[load])[6:] in ASSOCIATIVE_ON_INTEGERS
+        for each in (load, store)
+    }
 
 
 class Legality(NamedTuple):
@@ -182,9 +196,15 @@ class Legality(NamedTuple):
 
 
 def _legality(
-    nest: Nest, band: Sequence[Loop], is_reversed: Callable[[Pair], Condition]
+    nest: Nest,
+    band: Sequence[Loop],
+    is_reversed: Callable[[Pair], Condition],
+    torn: Sequence[Access] = (),
 ) -> Legality:
-    """`is_reversed` holds for the instances that the change would put in the other order."""
+    """`is_reversed` holds for the instances that the change would put in the other order.
+
+    The `torn` updates would get others between their load and their store, so they do not commute.
+    """
     nest.solver.restart_clock()
     blockers = nest.blockers_in(band[0])
     try:
@@ -195,7 +215,8 @@ def _legality(
     except (UndecidedError, LimitError) as error:
         return Legality(None, unknown_effects(blockers[0]) if blockers else str(error))
     doubts = [*map(unknown_effects, blockers), *_queue_doubts(nest.accesses_in(band[0]))]
-    kinds, pairs = nest.regrouped, pairs_in(nest, band[0])
+    kinds = {each: kind for each, kind in nest.regrouped.items() if each not in torn}
+    pairs = pairs_in(nest, band[0])
     kept = (p for p in pairs if p.is_by_alias or kinds.get(p.source, 0) != kinds.get(p.sink, 1))
     return _judged(kept, doubts, is_reversed)
 
@@ -298,7 +319,9 @@ def can_unroll_and_jam(nest: Nest, loop: Loop, factor: int) -> Legality:
         in_one_run = equal(run, pair.primed(run))
         return all_of([pair.later_in(loop), in_one_run, _first_difference(pair, inner, -1, tie)])
 
-    return _legality(nest, [loop], overtakes)
+    updates = loads_and_stores(nest.regrouped)
+    torn = [each for ends in updates if ends[0].stretch != ends[1].stretch for each in ends]
+    return _legality(nest, [loop], overtakes, torn)
 
 
 def can_distribute(nest: Nest, loop: Loop, later: Sequence[Op]) -> Legality:

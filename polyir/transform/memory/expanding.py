@@ -15,7 +15,7 @@ from polyir.ir.nesting import is_nested_in, is_within
 from polyir.ir.traits import ALLOCATION
 from polyir.transform.editor import LoopEditor, mentions
 from polyir.transform.errors import TransformError
-from polyir.transform.memory.layouts import relaid, static_shape
+from polyir.transform.memory.layouts import is_release, relaid, static_shape
 from polyir.transform.memory.windows import Window
 
 _MAX_ELEMENTS: Final = 1 << 24
@@ -25,7 +25,7 @@ def expand(editor: LoopEditor, array: Value, bands: list[list[Op]]) -> Value:
     """Give a local array an axis for each loop of a band, and return the new array.
 
     All its accesses lie in `bands`, which run over the same iterations. The new array stands before
-    the first.
+    the first, and one that a loop has freed is freed after the last.
 
         for i {                     ->    t = alloca 8
           t = alloca                      for i { t[i] = a[i]; b[i] = t[i] }
@@ -52,6 +52,11 @@ def expand(editor: LoopEditor, array: Value, bands: list[list[Op]]) -> Value:
     made.name = made.spelling = array.name.removesuffix("_slot") + "_each"
     if any(is_within(made, band[0]) for band in bands):
         editor.rewriter.move_before(made.op, bands[0][0])
+        releases = [user for user in made.users() if is_release(user)]
+        for release in releases[:1]:
+            editor.after(bands[-1][0]).insert(release)
+        for release in releases[1:]:
+            editor.rewriter.erase(release)
     return made
 
 
@@ -89,7 +94,7 @@ def expand_temporaries(editor: LoopEditor, aliasing: Aliasing, band: list[Op]) -
 
 
 def _is_private(editor: LoopEditor, aliasing: Aliasing, array: Value, op: Op) -> bool:
-    if not all(is_nested_in(user, op) for user in array.users()):
+    if not all(is_nested_in(user, op) or is_release(user) for user in array.users()):
         return False
     with suppress(TransformError):
         static_shape(array)
