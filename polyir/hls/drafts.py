@@ -15,13 +15,13 @@ from polyir.affine.solve.solver import DEFAULT_TIMEOUT
 from polyir.analysis.loops.nest import Nest
 from polyir.analysis.memory.aliasing import Aliasing
 from polyir.analysis.values.loop_view import Loop, is_affine_for, user_name
-from polyir.dialects.directives.loops import given_name
+from polyir.dialects.directives.loops import FunctionDirectives, given_name
 from polyir.hls.errors import ScheduleError
 from polyir.ir.core import Op, Value, describe_op, line_of
 from polyir.ir.nesting import is_nested_in, scope_of
 from polyir.ir.symbols import Symbols, find_symbol, reached_functions, symbol_name
 from polyir.ir.traits import FUNCTION_LIKE
-from polyir.support.errors import UnknownNameError
+from polyir.support.errors import LimitError, UndecidedError, UnknownNameError
 from polyir.transform.calls.tasks import require_tasks
 from polyir.transform.editor import LoopEditor
 from polyir.transform.errors import TransformError
@@ -101,12 +101,19 @@ class StepDraft:
             else find_arrays(scope_of(loop), wanted)[0]
         )
 
-    def require_overlaps(self) -> None:
-        """Raise TransformError if the nests in a double-buffered loop can no longer be tasks."""
+    def dataflow_faults(self) -> dict[str, str]:
+        """Return, for each function, why the nests of a dataflow region in it cannot be tasks."""
+        faults: dict[str, str] = {}
         for function in reached_functions([self.top], Symbols(self.root)):
-            self.enter(function)
-            for op in [op for op in function.walk() if "dataflow" in op.attributes and op.loop()]:
-                require_tasks(self.nest(), op)
+            directives = FunctionDirectives(function)
+            owners = [op for op in function.walk() if op is function or op.loop()]
+            for op in [each for each in owners if directives.of(each).dataflow]:
+                self.enter(function)
+                try:
+                    require_tasks(self.nest(), op)
+                except (TransformError, UndecidedError, LimitError) as error:
+                    faults.setdefault(symbol_name(function), str(error))
+        return faults
 
     def _locate(self, name: object, has: Callable[[Op, object], bool]) -> tuple[Op, object]:
         """Return the function that a name leads to, and the name within it."""

@@ -16,7 +16,7 @@ from polyir.analysis.loops.parallelism import Legality
 from polyir.analysis.values.affine_rules import must_stay_symbol
 from polyir.analysis.values.loop_view import Loop, is_affine_for, iter_args_of, user_name
 from polyir.api import module as api
-from polyir.dialects.directives.loops import FULLY, Directives
+from polyir.dialects.directives.loops import FULLY, Directives, warn_unhonoured
 from polyir.dialects.directives.partitions import partition_text, read_partition
 from polyir.dialects.streams.build import DEFAULT_DEPTH
 from polyir.hls.drafts import StepDraft, affine_ops, scheduled_function
@@ -80,9 +80,8 @@ class Schedule:
         self.name = (function or _main_function(self._module._root)).removeprefix("@")
         scheduled_function(self._module._root, self.name)
         self._steps: list[str] = list(before._steps) if before else []
-        self._streams: list[str] = (
-            list(before._streams) if before else []
-        )  # We choose their depths.
+        # We choose the depths of these streams.
+        self._streams: list[str] = list(before._streams) if before else []
         self._has_stale_depths = False
 
     @property
@@ -397,6 +396,9 @@ class Schedule:
             passes if isinstance(passes, str | None) else [*passes],
         )
         api.optimize(draft, listed, **{"noalias": self._noalias, **options})
+        optimized = StepDraft(draft._root, self.name, self._noalias)
+        if fault := self._new_dataflow_fault(optimized):
+            warn_unhonoured(optimized.top, f"the passes have spoilt a dataflow region: {fault}")
         self._keep(draft, _call("optimize", listed, **options))
         return self
 
@@ -429,8 +431,8 @@ class Schedule:
             yield draft
             signs.restore(draft.editor.rewriter)
             verify_rewritten(module._root, self._module._root)
-            if any(each.endswith("double=True)") for each in self._steps):
-                draft.require_overlaps()
+            if fault := self._new_dataflow_fault(draft):
+                raise ScheduleError(fault)
         except _REFUSALS as error:
             reason = str(error).replace("--noalias", "noalias=True")
             raise ScheduleError(
@@ -439,6 +441,14 @@ class Schedule:
         except InternalError as error:
             raise self._explained(wish, error) from None
         self._keep(module, call)
+
+    def _new_dataflow_fault(self, draft: StepDraft) -> str:
+        """Return why Vitis would refuse a dataflow region, unless it would have before the step."""
+        faults = draft.dataflow_faults()
+        if faults:
+            for name in StepDraft(self._module._root, self.name, self._noalias).dataflow_faults():
+                faults.pop(name, None)
+        return next(iter(faults.values()), "")
 
     def _keep(self, module: api.Module, call: str) -> None:
         self._module, self._has_stale_depths = module, bool(self._streams)

@@ -9,6 +9,7 @@ import pytest
 import polyir
 from polyir import hls
 from polyir.hls import Schedule, ScheduleError, float32, int32
+from polyir.support.errors import DirectiveWarning
 from support.outside import need
 from support.running import ROOT
 
@@ -190,3 +191,130 @@ def test_a_refusal_says_why(step, cause):
     with pytest.raises(ScheduleError) as caught:
         eval(f"Schedule(centre).{step}")
     assert cause in str(caught.value)
+
+
+ROW, GRID, FIFO = "memref<4xi32>", "memref<4x4xi32>", "!dataflow.stream<i32, 2>"
+
+
+def scheduled(body, callees=""):
+    parameters = f"%a: {GRID}, %b: {ROW}, %c: {ROW}, %out: {FIFO}"
+    text = f"{callees}\nfunc.func @f({parameters}) {{\n{body}\nreturn\n}}"
+    return Schedule(text, "f", noalias=True)
+
+
+def copy(source, target):
+    return f"%x = affine.load {source}\naffine.store %x, {target}\n"
+
+
+def test_jamming_does_not_come_between_the_load_and_the_store_of_a_sum():
+    schedule = scheduled(f"""affine.for %i = 0 to 4 {{
+      %s = affine.load %b[0] : {ROW}
+      %r = affine.for %k = 0 to 4 iter_args(%p = %s) -> i32 {{
+        %x = affine.load %a[%i, %k] : {GRID}
+        %y = arith.addi %p, %x : i32
+        affine.yield %y : i32
+      }}
+      affine.store %r, %b[0] : {ROW}
+    }}""")
+    with pytest.raises(ScheduleError, match="would reverse the flow dependence on %b"):
+        schedule.unroll_and_jam("i", 2)
+
+
+@pytest.mark.parametrize("step", ['distribute("j")', 'interchange("i", "j")'])
+@pytest.mark.parametrize("is_inside", [False, True])
+def test_an_expanded_temporary_is_freed_once(step, is_inside):
+    cell, element = "%t[] : memref<i32>", f"%a[%i, %j] : {GRID}"
+    loops = "affine.for %i = 0 to 4 { affine.for %j = 0 to 4 {\n{}} }\n"
+    life = "%t = memref.alloc() : memref<i32>\n{}memref.dealloc %t : memref<i32>\n"
+    body = copy(element, cell) + "%y = affine.load %t[] : memref<i32>\n"
+    body += f"%z = arith.muli %y, %y : i32\naffine.store %z, {element}\n"
+    body += f"affine.store %y, %b[%j] : {ROW}\n"
+    for around in (life, loops) if is_inside else (loops, life):
+        body = around.replace("{}", body)
+    schedule = eval(f"scheduled(body).{step}", globals(), {"body": body})
+    assert polyir.check(scheduled(body).module, schedule.module, noalias=True).verdict == "same"
+
+
+def test_partial_sums_leave_an_update_that_is_only_half_affine():
+    schedule = scheduled(f"""%zero = arith.constant 0 : index
+    affine.for %i = 0 to 4 {{
+      %s = affine.load %b[0] : {ROW}
+      %x = affine.load %c[%i] : {ROW}
+      %y = arith.addi %s, %x : i32
+      memref.store %y, %b[%zero] : {ROW}
+    }}""")
+    with pytest.raises(ScheduleError, match="accumulates no sum"):
+        schedule.partial_sums("i", 2)
+
+
+def test_a_partial_maximum_starts_from_no_value_that_fastmath_forbids():
+    text = """func.func @f(%a: memref<4xf32>, %least: f32) -> f32 {
+      %r = affine.for %i = 0 to 4 iter_args(%p = %least) -> f32 {
+        %x = affine.load %a[%i] : memref<4xf32>
+        %y = arith.maxnumf %p, %x fastmath<fast> : f32
+        affine.yield %y : f32
+      }
+      return %r : f32
+    }"""
+    schedule = Schedule(text).partial_sums("i", 2)
+    assert "arith.constant" not in str(schedule)
+    assert polyir.run(schedule.module, "f", np.array([1, 7, 3, 2], np.float32), 4.0) == 7
+
+
+def sending(source):
+    return f"""affine.for %i = 0 to 4 {{
+      %x = affine.load {source}[%i] : {ROW}
+      dataflow.stream_write %out, %x : <i32, 2>, i32
+    }}\n"""
+
+
+@pytest.mark.parametrize("is_called", [False, True])
+def test_one_end_of_a_stream_belongs_to_one_task(is_called):
+    callee = f"func.func private @g(%c: {ROW}, %out: {FIFO}) {{\n{sending('%c')}return\n}}"
+    second = f"func.call @g(%c, %out) : ({ROW}, {FIFO}) -> ()" if is_called else sending("%c")
+    with pytest.raises(ScheduleError, match="both write %out"):
+        scheduled(sending("%b") + second, callee).dataflow()
+    other = f"affine.for %j = 0 to 4 {{ {copy(f'%b[%j] : {ROW}', f'%a[0, %j] : {GRID}')} }}\n"
+    assert "{dataflow}" in str(scheduled(other + second, callee).dataflow())
+
+
+@hls.kernel
+def relay(a: int32[4, 4], b: int32[4, 2]):
+    t = np.empty(4, np.int32)
+    for i in range(4):
+        for k in range(4):
+            t[k] = a[i, k]
+    for j in range(4):
+        b[j, 0] = t[j]
+        b[j, 1] = 1
+
+
+@pytest.mark.parametrize(
+    ("steps", "cause"),
+    [
+        ('dataflow().inline("relay_j").distribute("j")', "both write %b"),
+        ('buffer_at("a", "i", double=True).pipeline("i")', "pipelined and hold tasks"),
+        ('buffer_at("a", "i", double=True).distribute("i")', "no longer overlap"),
+        (
+            'tile("i", 2).pipeline("i_outer").buffer_at("a", "i_inner", double=True)',
+            "pipelined and hold tasks",
+        ),
+    ],
+)
+def test_no_step_spoils_a_dataflow_region(steps, cause):
+    with pytest.raises(ScheduleError, match=cause):
+        eval(f"Schedule(relay).{steps}")
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        'bind_storage("copy", "ram_2p").stream("copy")',
+        'partition("scale:y", "cyclic:2").stream("copy")',
+        'partition("scale:x", "cyclic:2").partition("a", "block:2").inline("scale")',
+    ],
+)
+def test_a_directive_that_a_step_cannot_keep_gives_a_warning(steps):
+    with pytest.warns(DirectiveWarning, match="lost"):
+        schedule = eval(f"Schedule(centre).{steps}")
+    assert f"{FIFO} {{" not in str(schedule)

@@ -9,7 +9,7 @@ from polyir.analysis.memory.aliasing import Aliasing, Root, RootKind
 from polyir.analysis.values.facts import Facts
 from polyir.dialects.hcl.handles import directive_kind
 from polyir.dialects.libm import library_function
-from polyir.ir.core import Effect, EffectKind, Op
+from polyir.ir.core import OTHER_PROCESSES, Effect, EffectKind, Op
 from polyir.ir.symbols import callee_name, is_defined_function, is_replaceable
 from polyir.ir.traits import CALL, MAY_DIVERGE, MAY_TRAP, NO_EFFECTS
 
@@ -108,7 +108,8 @@ class Footprints:
     def _in_caller(self, root: Root, call: Op) -> Root:
         if root.kind == RootKind.PARAMETER:
             return self.aliasing.root_of(call.operands[root.index])
-        return root if root.kind == RootKind.GLOBAL else self._anything
+        is_same = root.kind == RootKind.GLOBAL or root.value is OTHER_PROCESSES
+        return root if is_same else self._anything
 
     def _summary(self, function: Op) -> dict[Root, bool] | None:
         if function not in self._summaries:

@@ -43,11 +43,12 @@ def return_(builder: OpBuilder, values: tuple[Value, ...]) -> None:
 
 
 def set_argument_attribute(
-    rewriter: Rewriter, function: Op, index: int, name: str, attribute: Attribute
+    rewriter: Rewriter, function: Op, index: int, name: str, attribute: Attribute | None
 ) -> None:
-    """Set one attribute of the argument at `index`."""
+    """Set one attribute of the argument at `index`, or remove it if `attribute` is None."""
     listed = [argument_attributes(function, k) for k in range(len(signature_of(function).inputs))]
-    listed[index] = listed[index] | {name: attribute}
+    changed = (listed[index] | {name: attribute}).items()
+    listed[index] = {key: each for key, each in changed if each is not None}
     entries = [dictionary_attribute(each) for each in listed]
     rewriter.set_attribute(function, "arg_attrs", array_attribute(entries))
 

@@ -99,7 +99,7 @@ def _random_step(choose: Choices, text: str) -> tuple[str, tuple[Any, ...]]:
         ("interface", (choose.pick(arrays), "ap_memory")),
         ("dataflow", ()),
         ("stream", (choose.pick(("t", "t", "u", "b")),)),
-        ("inline", (choose.pick(functions),)),
+        ("inline", (choose.pick([each for each in functions if each != "f"] or functions),)),
     ]
     return choose.weighted(
         steps, (5, 2, 3, 7, 5, 1, 1, 1, 4, 4, 3, 2, 4, 2, 5, 7, 1, 1, 1, 2, 6, 2)

@@ -18,11 +18,20 @@ def random_stages(choose: Choices) -> str:
     lines += ["%c = arith.constant 3 : i32", "%s = memref.alloca() : memref<i32>"]
     lines += [f"{each} = memref.alloca() : {_GRID}" for each in grids]
     chain, size = ["%a", *grids, "%b"], 6
+    callees: list[str] = []
     for number, (source, target) in enumerate(pairwise(chain)):
         reach = choose.pick((0, 0, 1, 2)) if size > 3 else 0
         size -= reach
-        lines += _stage(choose, number, (source, target), size, reach)
-    return "\n".join([*lines, "return %c : i32", "}", ""])
+        stage = _stage(choose, number, (source, target), size, reach)
+        if choose.chance(25):
+            types = {each: _FLAT if each in ("%a", "%b") else _GRID for each in (source, target)}
+            types |= {"%s": "memref<i32>", "%c": "i32", "%n": "index"}
+            parameters = ", ".join([f"{name}: {type_}" for name, type_ in types.items()])
+            callees += [f"func.func private @g{number}({parameters}) {{", *stage, "return", "}"]
+            signature = f"({', '.join(types.values())}) -> ()"
+            stage = [f"func.call @g{number}({', '.join(types)}) : {signature}"]
+        lines += stage
+    return "\n".join([*callees, *lines, "return %c : i32", "}", ""])
 
 
 def _cell(array: str, row: str, column: str) -> str:

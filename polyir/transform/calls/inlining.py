@@ -37,6 +37,10 @@ def inline(editor: LoopEditor, call: Op, callee: Op) -> None:
         if parameter.type.kind == MEMREF and (wanted := partition_of(parameter)) is not None:
             merged = combined([*filter(None, [partition_of(array)]), wanted])
             set_partition(editor.rewriter, array, merged or wanted)
+            if merged and combined([wanted, merged]) != merged:
+                warn_unhonoured(
+                    call, f"{array.name} keeps its partition, so that in {name} is lost"
+                )
     made = [editor.copy(builder, each, values) for each in body.statements()]
     editor.rewriter.replace_op(call, [values[each] for each in body.yielded()])
     demote_symbols(editor.function, editor.rewriter)

@@ -1,22 +1,24 @@
 """Dataflow: the nests of a function, or of a loop's body, run side by side as tasks.
 
 Vitis lets one task write an array and one later task read it. Only a local array may pass between
-tasks, and each other array belongs to one task.
+tasks, and each other array belongs to one task. So does each end of a stream.
 """
 
 from __future__ import annotations
 
 from itertools import combinations
 
+from polyir.analysis.loops.dependences import Pair
 from polyir.analysis.loops.nest import Nest
 from polyir.analysis.loops.parallelism import alias_doubt, unknown_effects
+from polyir.analysis.memory.accesses import Access
 from polyir.analysis.memory.aliasing import Aliasing, Root, RootKind
 from polyir.analysis.values.loop_view import user_name
-from polyir.dialects.directives.loops import given_name
+from polyir.dialects.directives.loops import FunctionDirectives, given_name
 from polyir.ir.attributes import UNIT
 from polyir.ir.core import OTHER_PROCESSES, Block, EffectKind, Op, Value, describe_op
-from polyir.ir.nesting import is_within
-from polyir.ir.symbols import symbol_name
+from polyir.ir.nesting import enclosing, is_within
+from polyir.ir.symbols import Symbols, callee_name, symbol_name
 from polyir.ir.traits import CALL, CONSTANT
 from polyir.ir.types import stream_in
 from polyir.transform.calls.outlining import outline
@@ -40,6 +42,7 @@ def dataflow(editor: LoopEditor, aliasing: Aliasing) -> None:
     function = editor.function
     if len(function.blocks()) > 1:
         raise TransformError("the function branches with cf ops")
+    _require_no_pipeline(function, function)
     groups = _groups(function.entry())
     if len(groups) < 2:
         raise TransformError("the function has fewer than two nests or calls")
@@ -71,17 +74,23 @@ def overlap_iterations(editor: LoopEditor, aliasing: Aliasing, op: Op) -> None:
     for i { buf = alloca; for { load }; for { use } }    ->    for i { ... } {dataflow}
     """
     require_tasks(editor.nest(aliasing), op)
-    if editor.attributes.directives.of(op).interval is not None:
-        raise TransformError(f"{describe_op(op)} is pipelined")
     editor.attributes.set(op, _DATAFLOW)
 
 
 def require_tasks(nest: Nest, op: Op) -> None:
-    """Raise TransformError unless the nests in a loop can be tasks."""
+    """Raise TransformError unless the nests in a loop or a function can be tasks."""
+    _require_no_pipeline(op, nest.function)
     if op.results:
         raise TransformError(f"{describe_op(op)} passes a value from each iteration to the next")
     for reason in _conflicts(nest, _groups(op.entry()), op).values():
         raise TransformError(reason)
+
+
+def _require_no_pipeline(region: Op, function: Op) -> None:
+    directives = FunctionDirectives(function)
+    for op in [region, *[each for each, _ in enclosing(region)], function]:
+        if directives.of(op).interval is not None:
+            raise TransformError(f"{describe_op(op)} cannot both be pipelined and hold tasks")
 
 
 def _is_declaration(op: Op) -> bool:
@@ -120,12 +129,29 @@ def _conflicts(nest: Nest, groups: list[list[Op]], region: Op) -> dict[tuple[int
     for blocker in [each for each in nest.blockers if each in owner]:
         raise TransformError(unknown_effects(blocker))
     writes: dict[tuple[int, Root], bool] = {}
+    queued: list[Access] = []
     for access in [each for each in nest.accesses if each.op in owner]:
         value = access.root.value
-        if value is None or (value is not OTHER_PROCESSES and stream_in(value.type) is None):
+        if value is OTHER_PROCESSES:
+            continue
+        if value is not None and stream_in(value.type) is not None:
+            queued += [access] if access.writes else []  # Reading a stream changes it too.
+        else:
             key = owner[access.op], access.root
             writes[key] = writes.get(key, False) or access.writes
+
+    def shared(first: int, second: int, verb: str, root: Root) -> str:
+        ops = " and ".join([describe_op(_nest_of(groups[k])) for k in (first, second)])
+        return f"{ops} both {verb} {root.name}, so they cannot be two tasks"
+
     found: dict[tuple[int, int], str] = {}
+    ends = [(each, end) for each in queued for end in _stream_ends(each, nest.aliasing.symbols)]
+    for (source, puts), (sink, also_puts) in combinations(ends, 2):
+        pair = owner[source.op], owner[sink.op]
+        if pair[0] != pair[1] and source.root is sink.root and puts == also_puts:
+            nest.solver.restart_clock()
+            if pair not in found and Pair(nest, source, sink, None).point([]) is not None:
+                found[pair] = shared(*pair, "write" if puts else "read", source.root)
     for ((first, one), is_made), ((second, other), is_changed) in combinations(writes.items(), 2):
         if first == second or (one is not other and not (is_made or is_changed)):
             continue
@@ -134,9 +160,30 @@ def _conflicts(nest: Nest, groups: list[list[Op]], region: Op) -> dict[tuple[int
             if not nest.aliasing.are_separate(one, other):
                 found[first, second] = alias_doubt(one, other)
         elif not is_local or is_changed or not is_made:
-            ops = " and ".join([describe_op(_nest_of(groups[k])) for k in (first, second)])
             verb = "write" if is_made and is_changed else "use" if is_made or is_changed else "read"
-            found[first, second] = f"{ops} both {verb} {one.name}, so they cannot be two tasks"
+            found[first, second] = shared(first, second, verb, one)
+    return found
+
+
+def _stream_ends(access: Access, symbols: Symbols) -> set[bool]:
+    """Return True if an access puts items into its stream, and False if it takes them, or both.
+
+    Which streams of an array a callee uses is not known, so that is left to the estimate.
+    """
+    stream = access.root.value
+    if (direct := access.op.stream_access()) is not None:
+        return {direct.is_write}
+    if stream is None or stream.type.shape is not None:
+        return set()
+    uses, found = [(access.op, stream)], set[bool]()
+    for op, value in uses:  # The list grows as we go.
+        callee = symbols.find(callee_name(op), op) if op.has(CALL) else None
+        if (direct := op.stream_access()) is not None:
+            found.add(direct.is_write)
+        elif callee is not None and callee.body() is not None:
+            passed = zip(op.operands, callee.entry().arguments, strict=True)
+            for own in [own for given, own in passed if given is value]:
+                uses += [(user, own) for user in own.users() if (user, own) not in uses]
     return found
 
 

@@ -23,8 +23,12 @@ from polyir.analysis.loops.nest import Nest
 from polyir.analysis.memory.accesses import Access
 from polyir.analysis.memory.aliasing import Aliasing
 from polyir.dialects.arith.ops import constant_value
+from polyir.dialects.directives.loops import warn_unhonoured
+from polyir.dialects.directives.partitions import divides, is_partition_layout, partition_of
 from polyir.dialects.directives.signatures import SIGNATURE
+from polyir.dialects.directives.storage import STORAGE
 from polyir.dialects.func import build as func
+from polyir.dialects.func.ops import argument_attributes
 from polyir.dialects.streams import build as streams
 from polyir.ir.attributes import integer_attribute, string_attribute, symbol_attribute
 from polyir.ir.core import Op, Value, describe_op
@@ -123,6 +127,8 @@ def stream(editor: LoopEditor, array: Value, depth: int) -> Value:
     made, element, rewriter = array.op, array.type.element, editor.rewriter
     if made is None or not made.has(ALLOCATION) or element is None or element.shape is not None:
         raise TransformError(f"{array.name} is not a local array of numbers")
+    if array.type.layout is not None and not is_partition_layout(array.type.layout):
+        raise TransformError(f"{array.name} has a layout, which may give one element two names")
     users = array.users()
     calls = [op for op in editor.function.entry().ops() if op in users and op.has(CALL)]
     if len(calls) != 2 or any(op not in calls and not is_release(op) for op in users):
@@ -133,10 +139,17 @@ def stream(editor: LoopEditor, array: Value, depth: int) -> Value:
     aliasing = Aliasing(Symbols(root_of(made)), False)
     writer, reader = [_End(call, array, aliasing, solver) for call in calls]
     _require_same_order(writer, reader, solver)
+    for each in (array, writer.parameter, reader.parameter):
+        if any(map(divides, partition_of(each) or ())) or func.annotation(each, STORAGE):
+            warn_unhonoured(made, f"{array.name} is a stream now, so its banks or memory are lost")
+            break
     type_ = stream_type("!dataflow.stream", element, streams.DEFAULT_DEPTH)
     extra = sign_marks(made) | {"depth": integer_attribute(depth, I32)}
     queue = streams.new(editor.before(made), type_, extra, array.name)
     for end in (writer, reader):
+        index = end.callee.entry().arguments.index(end.parameter)
+        for name in argument_attributes(end.callee, index):  # They describe an array.
+            func.set_argument_attribute(rewriter, end.callee, index, name, None)
         end.parameter.type = type_
         func.set_argument_types(rewriter, end.callee)
         rewriter.replace_use(end.call, array, queue)
