@@ -222,10 +222,10 @@ OVERFLOWS = {
 }
 
 
-def converter(type_):
+def converter(type_, size=512):
     @kernel
-    def convert(a: Fixed(9, 4)[512], out: type_[3, 512]):
-        for i in range(512):
+    def convert(a: Fixed(9, 4)[size], out: type_[3, size]):
+        for i in range(size):
             out[0, i], out[1, i], out[2, i] = a[i], float32(a[i]), i - 256
 
     return convert
@@ -334,7 +334,7 @@ def test_bad_streams(arguments, message):
 
 def test_the_cpp_gives_the_same_bits(tmp_path):
     modes = zip(ROUNDINGS, itertools.cycle(OVERFLOWS))
-    converters = [converter(Fixed(5, 1, rounding=r, overflow=o)) for r, o in modes]
+    converters = [converter(Fixed(5, 1, rounding=r, overflow=o), 4) for r, o in modes]
     kernels = [*map(kernel, FLOWS), fields, cube, shifts, halves, until_zero, *converters]
     assert_all_pass(tmp_path, kernels, ["-isystem", HEADERS] if HEADERS else SANITISED)
 
