@@ -63,7 +63,7 @@ class VitisPragmas(PragmaHook):
 
     def warn_of_lost(self, function: Op) -> None:
         """Warn of each directive in a function that gives no pragma."""
-        warn_of_ignored(function, self._directives[function])
+        warn_of_ignored(function, self._directives[function], function is self._top)
         self._memories.warn_of_lost(function, function is self._top)
 
     def warn_of_impossible(self) -> None:

@@ -164,6 +164,7 @@ def test_a_schedule_reaches_into_callees():
     assert schedule.pipeline("k", 3).estimate().loops[-1].ii == 3
 
 
+@pytest.mark.filterwarnings("error")
 def test_ports_and_memories_reach_the_pragmas():
     schedule = Schedule(centre).interface("a", "m_axi", "in").interface("out", "ap_memory")
     code = hls.emit(schedule.bind_storage("first", "ram_2p_uram"))

@@ -263,7 +263,8 @@ def test_a_directive_that_gives_no_pragma_is_warned_of_at_its_line(line):
 def test_the_directives_of_functions_and_arguments():
     assert pragmas("func.func @f() attributes {inline} { return }") == ["inline"]
     text = 'func.func @f(%x: f32 {hls.interface = "ap_none"}) attributes {unroll} { return }'
-    assert len(pragmas_and_warnings(text)[1]) == 2
+    found, warned = pragmas_and_warnings(text)
+    assert (found, len(warned)) == (["interface ap_none port=x"], 1)
 
 
 def test_a_partition_of_an_external_functions_parameter_is_warned_of():

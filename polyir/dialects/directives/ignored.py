@@ -15,7 +15,7 @@ from polyir.dialects.directives.loops import (
 )
 from polyir.dialects.directives.partitions import PARTITION
 from polyir.dialects.directives.signatures import SIGNATURE
-from polyir.dialects.directives.storage import INTERFACE, STORAGE
+from polyir.dialects.directives.storage import INTERFACE, STORAGE, interface_options
 from polyir.dialects.func.ops import argument_attributes, signature_of
 from polyir.dialects.hcl.handles import directive_kind
 from polyir.ir.core import Op
@@ -49,7 +49,7 @@ def is_loop(op: Op) -> bool:
     return op.definition.loop is not None or op.has(WHILE_LOOP)
 
 
-def warn_of_ignored(function: Op, directives: FunctionDirectives) -> None:
+def warn_of_ignored(function: Op, directives: FunctionDirectives, is_top: bool) -> None:
     """Warn of each directive in a function that is misplaced, malformed or unknown."""
     directives.warn_of_strays()
     for op in function.walk():
@@ -66,10 +66,11 @@ def warn_of_ignored(function: Op, directives: FunctionDirectives) -> None:
     signature = signature_of(function)
     for side, types in (("arg", signature.inputs), ("res", signature.outputs)):
         for index, type_ in enumerate(types):
-            names = [*argument_attributes(function, index, side)]
+            given = argument_attributes(function, index, side)
+            names, is_port = [*given], is_top and interface_options(given.get(INTERFACE))
             if side == "arg" and type_.kind == MEMREF and function.body() is not None:
                 names = [name for name in names if name not in (PARTITION, STORAGE)]
-            if side == "arg" and SIGNATURE in function.attributes:
+            if side == "arg" and (is_port or SIGNATURE in function.attributes):
                 names = [name for name in names if name != INTERFACE]
             place = f" of {'argument' if side == 'arg' else 'result'} {index}"
             _warn_of(function, filter(_is_directive, names), place)
