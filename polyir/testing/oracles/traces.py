@@ -56,12 +56,13 @@ class Meeting(NamedTuple):
 
 
 class TracedRuns:
-    """The runs of a text's first function, in which each scalar argument is `n`."""
+    """The runs of a text's last function, in which each scalar argument is `n`."""
 
     def __init__(self, text: str) -> None:
         root = api.parse(text)._root
         self._machine, self._function = Machine(root, traces=True), defined_functions(root)[-1]
         self._runs: dict[int, TracedRun] = {}
+        self._stream_lines = {line_of(op) for op in root.walk() if op.stream_access() is not None}
 
     def at(self, n: int) -> TracedRun:
         """Return the run for one value of the scalars."""
@@ -73,6 +74,8 @@ class TracedRuns:
         """Return why the two instances that `dependence` names do not depend on each other."""
         n = dependence.source.get("n", 5)
         if dependence.kind == "value" or abs(n) > _LARGEST_ARGUMENT or self.at(n).error:
+            return None
+        if dependence.source_line in self._stream_lines:  # A trace has only loads and stores.
             return None
         ends = []
         for line, point in (
