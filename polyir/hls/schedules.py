@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
 from polyir.analysis.loops import parallelism
+from polyir.analysis.loops.dependences import Dependence
 from polyir.analysis.loops.nest import Nest
 from polyir.analysis.loops.parallelism import Legality
 from polyir.analysis.values.affine_rules import must_stay_symbol
@@ -190,8 +191,7 @@ class Schedule:
         ) as draft:
             if len(hosts) != len(guests) or not hosts:
                 raise ScheduleError(f"one nest has {len(hosts)} loops, but the other {len(guests)}")
-            ops = affine_ops(draft.loops(*hosts, *guests)[1])
-            fusing.fuse(draft.editor, draft.aliasing, ops[len(hosts) :], ops[: len(hosts)])
+            self._witnessed(draft, partial(_fuse, hosts, guests))
         return self
 
     def distribute(self, loop: str) -> Schedule:
@@ -201,8 +201,7 @@ class Schedule:
             first(i); second(i)         for i_1 in range(8): second(i_1)
         """
         with self._step(f"distribute {loop}", _call("distribute", loop)) as draft:
-            op = draft.loop(loop)
-            distributing.distribute(draft.editor, draft.aliasing, op)
+            self._witnessed(draft, partial(_distribute, loop))
         return self
 
     def skew(self, outer: str, inner: str, factor: int = 1) -> Schedule:
@@ -463,6 +462,20 @@ class Schedule:
             return ScheduleError(f"cannot {wish}: {value.name} would not stay a valid symbol")
         return FaultyStepError(f"cannot {wish}: {error}")
 
+    def _witnessed(self, draft: StepDraft, change: Callable[[StepDraft], None]) -> None:
+        """Make a change. A dependence that forbids it gets the lines of the schedule's own text."""
+        try:
+            change(draft)
+        except TransformError as error:
+            if error.dependence is not None:
+                try:
+                    change(StepDraft(self._module._printed_root(), self.name, self._noalias))
+                except TransformError as again:
+                    if again.dependence not in (None, error.dependence):
+                        reason = str(again) + _origin(error.dependence)
+                        raise ScheduleError(reason, again.dependence) from None
+            raise
+
     def _ordered(
         self, draft: StepDraft, test: OrderTest, nest: Nest, band: Sequence[Loop]
     ) -> list[Op]:
@@ -492,9 +505,23 @@ class Schedule:
         name = symbol_name(draft.editor.function)
         printed = StepDraft(self._module._printed_root(), name, self._noalias).nest()
         found = test(printed, [printed.loops[nest.loops.index(each)] for each in band])
-        lines = " and ".join(dict.fromkeys(f"line {n}" for n in (own.source_line, own.sink_line)))
-        origin = f", in the schedule's text; they come from {lines} of your source"
-        return ScheduleError(found.reason + ("" if found == legality else origin), found.dependence)
+        origin = "" if found == legality else _origin(own)
+        return ScheduleError(found.reason + origin, found.dependence)
+
+
+def _origin(own: Dependence) -> str:
+    lines = " and ".join(dict.fromkeys(f"line {n}" for n in (own.source_line, own.sink_line)))
+    return f", in the schedule's text; they come from {lines} of your source"
+
+
+def _fuse(hosts: list[object], guests: list[object], draft: StepDraft) -> None:
+    ops = affine_ops(draft.loops(*hosts, *guests)[1])
+    fusing.fuse(draft.editor, draft.aliasing, ops[len(hosts) :], ops[: len(hosts)])
+
+
+def _distribute(loop: str, draft: StepDraft) -> None:
+    op = draft.loop(loop)
+    distributing.distribute(draft.editor, draft.aliasing, op)
 
 
 def _call(name: str, *arguments: object, **options: object) -> str:

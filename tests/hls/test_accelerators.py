@@ -319,3 +319,18 @@ def test_a_directive_that_a_step_cannot_keep_gives_a_warning(steps):
     with pytest.warns(DirectiveWarning, match="lost"):
         schedule = eval(f"Schedule(centre).{steps}")
     assert f"{FIFO} {{" not in str(schedule)
+
+
+def test_the_witness_against_distribution_has_the_lines_of_the_schedules_text():
+    @hls.kernel
+    def cycle(a: int32[9], b: int32[9]):
+        for i in range(8):
+            a[i] = b[i]
+            b[i + 1] = a[i]
+
+    schedule = Schedule(cycle)
+    with pytest.raises(ScheduleError, match="of your source") as caught:
+        schedule.distribute("i")
+    lines, found = ["", *str(schedule.module).splitlines()], caught.value.dependence
+    assert "affine.store" in lines[found.source_line]
+    assert "affine.load %b" in lines[found.sink_line]
