@@ -22,7 +22,8 @@ class PassInfo(NamedTuple):
 
     A pass that `takes_file` runs once, after all others, on the whole module. Any other runs on
     each function, and again for as long as some pass finds more to do there. `all` leaves out
-    a pass that is not `in_all`.
+    a pass that is not `in_all`. One that `takes_module` stands on the public API, so `optimize` runs
+    it, with the options, in its place in the list.
     """
 
     module: str
@@ -30,6 +31,7 @@ class PassInfo(NamedTuple):
     may_grow: bool = False
     takes_file: bool = False
     in_all: bool = True
+    takes_module: bool = False
 
 
 # `all` runs them in this order. fold comes before the guard passes, to which it shows equal
@@ -46,6 +48,7 @@ PASSES: Final = {
     "simplify-affine": PassInfo("simplify_affine.rewrite"),
     "slp": PassInfo("slp.rewrite"),
     "dedup-functions": PassInfo("dedup_functions", takes_file=True),
+    "schedule": PassInfo("polyir.hls.automatic.passing", in_all=False, takes_module=True),
 }
 DEFAULT_PASSES: Final = tuple([name for name, row in PASSES.items() if row.is_default])
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from importlib import import_module
 from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
@@ -15,8 +16,8 @@ from polyir.ir.core import REVISION, Op
 from polyir.ir.editing.cloning import clone
 from polyir.ir.source import Location, Source
 from polyir.ir.symbols import find_symbol
-from polyir.simplify.options import Options
-from polyir.simplify.pipeline import DEFAULT_PASSES, expand, run_passes
+from polyir.simplify.options import Options, ScheduleOptions
+from polyir.simplify.pipeline import DEFAULT_PASSES, PASSES, expand, run_passes
 from polyir.simplify.remarks import Remark, Report
 from polyir.support.errors import ArgumentTypeError, ArgumentValueError
 from polyir.support.files import display_name, is_c_file, read_text
@@ -193,6 +194,14 @@ def optimize(
     top: str | None = None,
     vector_bits: int = 256,
     lookahead: int = 5,
+    target: str = "hls",
+    dsp: int = 220,
+    bram: int = 280,
+    clock: float | None = None,
+    unsafe_math: bool = False,
+    plot: str | os.PathLike[str] | None = None,
+    jobs: int = 1,
+    scheduler: str | None = None,
 ) -> Report:
     """Rewrite `module` in place, until no pass finds more to do.
 
@@ -206,7 +215,8 @@ def optimize(
     `max_growth` times as long, and touches pipelined loops only with `split_pipelined`.
     With `top`, only the function of that name is called from outside: like private ones, the
     others are optimised for their callers, and may be merged. slp stores up to `vector_bits` at
-    once, and matches operands to the depth `lookahead`.
+    once, and matches operands to the depth `lookahead`. The options from `target` on are those of
+    `Schedule.auto`, for the pass schedule; a region may take six times the `timeout`.
 
     The result is verified. After an InternalError, the module is of no further use.
     """
@@ -231,9 +241,13 @@ def optimize(
         vector_bits=int(vector_bits),
         lookahead=int(lookahead),
         top=None if top is None else str(top).removeprefix("@"),
-    )
+        schedule=ScheduleOptions(
+            str(target), int(dsp), int(bram), clock, bool(unsafe_math), 6 * float(timeout),
+            None if plot is None else os.fspath(plot), int(jobs), scheduler,
+        ).checked(),
+    )  # fmt: skip
     total = Report({}, [], [])
-    for stage in stages:
+    for stage in [part for each in stages for part in _parts(each)]:
         report = _run_own(stage, module) if callable(stage) else _run_ours(stage, module, options)
         total.rewrites.update({k: total.rewrites.get(k, 0) + n for k, n in report.rewrites.items()})
         total.remarks.extend(report.remarks)
@@ -252,7 +266,17 @@ def _stages(passes: Iterable[Any] | str | None) -> list[list[str] | Callable[[Mo
     return stages
 
 
+def _parts(stage: list[str] | Callable[[Module], object]) -> list[Any]:
+    """Cut a list of our passes around each that takes the whole module."""
+    if callable(stage) or not stage:
+        return [stage]
+    return [list(names) for _, names in groupby(stage, lambda name: PASSES[name].takes_module)]
+
+
 def _run_ours(names: list[str], module: Module, options: Options) -> Report:
+    if names and PASSES[names[0]].takes_module:
+        found: Report = getattr(import_module(PASSES[names[0]].module), names[0])(module, options)
+        return found
     before = None
     if module._root.changed:  # What the user's own edits broke is no fault of ours.
         module.verify()

@@ -114,6 +114,14 @@ def add_switch(parser: argparse.ArgumentParser, flag: str, purpose: str) -> None
     parser.add_argument(flag, action="store_true", help=purpose)
 
 
+def add_vitis_settings(parser: argparse.ArgumentParser) -> None:
+    """Add `--clock` and `--unsafe-math`, which estimates depend on."""
+    parser.add_argument(
+        "--clock", type=float, metavar="NS", help="the period in nanoseconds (default: 3.33)"
+    )
+    add_switch(parser, "--unsafe-math", "as Vitis's config_compile -unsafe_math_optimizations")
+
+
 def add_workers(parser: argparse.ArgumentParser) -> None:
     """Add `--jobs` and `--scheduler`, which spread a command's work."""
     group = parser.add_mutually_exclusive_group()
@@ -144,14 +152,6 @@ def refuse_c_target(path: str) -> None:
     """Raise UsageError if MLIR is about to be written to what is, by its name, a file of C."""
     if is_c_file(path):
         raise UsageError(f"the output is MLIR, so it must not replace {path}; emit writes C++")
-
-
-def image_format_of(path: str) -> str:
-    """Return "png" or "svg", by the end of a file's name."""
-    image_format = os.path.splitext(path)[1].lower()[1:]
-    if image_format not in ("png", "svg"):
-        raise UsageError(f"{path} must end in .png or .svg")
-    return image_format
 
 
 def encode(text: str) -> bytes:

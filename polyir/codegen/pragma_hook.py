@@ -42,6 +42,10 @@ class PragmaHook:
         """Return the pragmas that open a loop's body. `held` has the C++ for each value."""
         return ()
 
+    def before_loop(self, op: Op) -> Iterable[str]:
+        """Return the pragmas that stand before a plain `for`."""
+        return ()
+
     def of_trips(self, op: Op, axis: int, facts: Facts) -> Iterable[str]:
         """Return the pragmas on how often one axis of a loop runs. `facts` hold in its function."""
         return ()

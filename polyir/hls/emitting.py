@@ -10,6 +10,7 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
+from polyir.codegen.c99.openmp import OpenMpPragmas
 from polyir.codegen.c99.spelling import c_file
 from polyir.codegen.c99.writer import C99Writer
 from polyir.codegen.functions import write_functions
@@ -51,6 +52,7 @@ def emit(
     testbench: bool = False,
     target: str = "hls",
     inputs: Any = None,
+    openmp: bool = False,
 ) -> str:
     """Return one self-contained C++ file. `source` is a program, a kernel or a schedule.
 
@@ -58,15 +60,18 @@ def emit(
     arrays passed from outside do not overlap. `testbench` adds a `main` that compares the
     functions with the interpreter. So do `inputs`: your own arguments for the top function, as a
     list or by name. An op that has no C++ raises ParseError, with its place. The `target` "c"
-    gives plain C99 instead, without pragmas.
+    gives plain C99 instead, without pragmas; with `openmp`, its loops that are marked `parallel`
+    run on all cores.
     """
     if target not in TARGETS:
         raise UnknownNameError(f"unknown target '{target}'; the targets are {', '.join(TARGETS)}")
+    if openmp and target != "c":
+        raise ArgumentValueError("OpenMP is for plain C, so it needs the target c")
     if testbench or inputs is not None:
         if target == "c":
             raise ArgumentValueError("a testbench is C++ for Vitis, so it needs the target hls")
         return with_testbench(source, top, noalias, inputs, None)[0]
-    code = _Design(source, top, noalias, target == "c").code()
+    code = _Design(source, top, noalias, target == "c").code(OpenMpPragmas() if openmp else None)
     return c_file(code) if target == "c" else _file(code)
 
 
@@ -161,7 +166,7 @@ class _Design:
         unit.keep_signatures(self._functions)
         self.top = self.entries[0] if len(self.entries) == 1 else None
 
-    def code(self) -> str:
+    def code(self, hook: PragmaHook | None = None) -> str:
         """Return the globals, the declarations that are needed, and the definitions."""
         for each in self._exported:
             try:
@@ -171,7 +176,9 @@ class _Design:
         if not self._functions:
             return "".join(self.unit.global_lines)
         if self.unit.is_c:
-            plain = [C99Writer(self.unit, each, PragmaHook(), RULES) for each in self._functions]
+            plain = [
+                C99Writer(self.unit, each, hook or PragmaHook(), RULES) for each in self._functions
+            ]
             return write_functions(plain, None)
         pragmas = VitisPragmas(self.unit, self._functions, self.entries)
         for function in self._functions:

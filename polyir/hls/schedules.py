@@ -17,7 +17,7 @@ from polyir.analysis.loops.parallelism import Legality
 from polyir.analysis.values.affine_rules import must_stay_symbol
 from polyir.analysis.values.loop_view import Loop, is_affine_for, iter_args_of, user_name
 from polyir.api import module as api
-from polyir.dialects.directives.loops import FULLY, Directives, warn_unhonoured
+from polyir.dialects.directives.loops import FULLY, Directives, warn_at, warn_unhonoured
 from polyir.dialects.directives.partitions import partition_text, read_partition
 from polyir.dialects.streams.build import DEFAULT_DEPTH
 from polyir.hls.drafts import StepDraft, affine_ops, scheduled_function
@@ -26,6 +26,7 @@ from polyir.hls.sources import entries_of
 from polyir.ir.core import Op
 from polyir.ir.symbols import Symbols, callee_name, defined_functions, is_private, symbol_name
 from polyir.ir.traits import CALL
+from polyir.simplify.options import ScheduleOptions
 from polyir.support.errors import (
     ArgumentTypeError,
     InternalError,
@@ -386,6 +387,47 @@ class Schedule:
             name = user_name(streaming.stream(editor, value, size).name)
         self._streams += [name] * (depth is None)
         self._has_stale_depths = bool(self._streams)
+        return self
+
+    def name_loops(self) -> Schedule:
+        """Rename each loop that has an earlier one's name: `i` is followed by `i_1` and `i_2`."""
+        with self._step("name the loops", _call("name_loops")) as draft:
+            for function in draft.functions:
+                draft.enter(function)
+                draft.editor.attributes.make_names_unique()
+        return self
+
+    def auto(
+        self,
+        target: str = "hls",
+        *,
+        dsp: int = 220,
+        bram: int = 280,
+        clock: float | None = None,
+        unsafe_math: bool = False,
+        timeout: float = 60.0,
+        plot: str | os.PathLike[str] | None = None,
+        jobs: int = 1,
+        scheduler: str | None = None,
+    ) -> Schedule:
+        """Find steps for each affine nest, for the target "hls" or "cpu", and keep what is proved.
+
+        For "hls", they give the fewest estimated cycles within `dsp` and `bram`, and `steps` then
+        lists them. `clock` and `unsafe_math` are as for `estimate`; `plot` names a picture of the
+        designs; `jobs` or a Dask `scheduler` spread the search. A nest that takes over `timeout`
+        seconds, or is not proved, stays as it is, with a warning.
+        """
+        from polyir.hls.automatic.scheduling import scheduled
+
+        options = ScheduleOptions(
+            str(target), int(dsp), int(bram), clock, bool(unsafe_math), float(timeout),
+            None if plot is None else os.fspath(plot), int(jobs), scheduler,
+        )  # fmt: skip
+        found, outcomes, _ = scheduled(self, options.checked())
+        for outcome in [each for each in outcomes if each.kind == "warning"]:
+            warn_at(outcome.location, outcome.message)
+        self._module, self._streams = found.module, found._streams
+        self._steps = found._steps if target == "hls" else [*self._steps, _call("auto", target)]
         return self
 
     def optimize(self, passes: Iterable[str] | str | None = None, **options: Any) -> Schedule:

@@ -29,6 +29,14 @@ def is_c_file(path: str) -> bool:
     return path.endswith((".c", ".cc", ".cpp", ".cxx", ".C", ".h", ".hh", ".hpp"))
 
 
+def image_format_of(path: str) -> str:
+    """Return "png" or "svg", by the end of a file's name."""
+    image_format = os.path.splitext(path)[1].lower()[1:]
+    if image_format not in ("png", "svg"):
+        raise UsageError(f"{path} must end in .png or .svg")
+    return image_format
+
+
 def display_name(path: str) -> str:
     """Return what messages call the file at `path`."""
     return "<stdin>" if path == "-" else path

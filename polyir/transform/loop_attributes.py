@@ -43,11 +43,23 @@ class LoopAttributes:
     @cached_property
     def _names(self) -> NameTable:
         values = [each.value for op in self._function.walk() for each in op.attributes.values()]
-        return NameTable([value for value in values if isinstance(value, str)])
+        names = [value for value in values if isinstance(value, str)]
+        return NameTable(names + [name.removesuffix("_outer") for name in names])
 
     def fresh_name(self, wish: str) -> str:
         """Return a name that no loop of the function has."""
         return self._names.fresh(wish)
+
+    def make_names_unique(self) -> None:
+        """Give a new name to each loop that has an earlier one's, or only a number."""
+        loops = {op: roles for op in self._function.walk() if (roles := op.loop()) is not None}
+        names = {op: given_name(op) or user_name(r.variables[0].name) for op, r in loops.items()}
+        table, seen = NameTable(names.values()), list[str]()
+        for op, name in names.items():
+            if (name in seen or name.startswith("%")) and not loops[op].is_parallel:
+                self.detach(op)
+                self.set(op, name_attribute(table.fresh(name.replace("%", "loop"))))
+            seen.append(name)
 
     def objection(self, loop: Op) -> str:
         """Return what keeps a pass from restructuring `loop`, as the rest of a sentence."""

@@ -56,6 +56,10 @@ class Carried:
         except (UndecidedError, LimitError) as error:
             self.doubt = str(error)
 
+    def is_free(self) -> bool:
+        """Return whether the loop is proved to carry nothing."""
+        return not (self.nearest or self.doubt or self.alias_doubt)
+
     def _search(self, nest: Nest, loop: Loop) -> None:
         if not runs_twice(loop):
             return

@@ -35,6 +35,9 @@ def configure(parser: argparse.ArgumentParser, _name: str) -> None:
     parser.add_argument(
         "--target", choices=TARGETS, default="hls", help="C++ for Vitis (default), or plain C99"
     )
+    add_switch(
+        parser, "--openmp", "in plain C, run the loops that are marked parallel on all cores"
+    )
     add_noalias(parser)
     add_switch(
         parser, "--testbench", "add a main that checks the kernel against the interpreter's results"
@@ -63,6 +66,8 @@ def run(options: argparse.Namespace) -> int:
         raise UsageError("--project names its own files, so it takes no -o")
     if options.project is not None and options.target != "hls":
         raise UsageError("--project is for Vitis, so it needs --target hls")
+    if options.openmp and options.target != "c":
+        raise UsageError("--openmp needs --target c")
     module = read_module(options.file, options)
     shared = {"top": options.top, "noalias": options.noalias}
     shared["inputs"] = None if options.inputs is None else read_arguments(options.inputs)
@@ -75,6 +80,12 @@ def run(options: argparse.Namespace) -> int:
         for name, contents in [*data.items(), (output.name, encode(text))]:
             write_output(str(output.with_name(name)), contents)
     else:
-        text = emit(module, testbench=options.testbench, target=options.target, **shared)
+        text = emit(
+            module,
+            testbench=options.testbench,
+            target=options.target,
+            openmp=options.openmp,
+            **shared,
+        )
         write_output(options.output or "-", encode(text))
     return DONE

@@ -10,7 +10,7 @@ from polyir.cli.common import (
     NO,
     add_c_options,
     add_switch,
-    image_format_of,
+    add_vitis_settings,
     read_module,
     to_json,
     write_output,
@@ -18,6 +18,7 @@ from polyir.cli.common import (
 from polyir.cli.tables import TableColumns, print_table
 from polyir.estimation.report import Estimate, number_text, range_text
 from polyir.hls.estimating import estimate
+from polyir.support.files import image_format_of
 
 _LOOPS: TableColumns = {
     "loop": lambda loop: "  " * loop.level + loop.name,
@@ -54,10 +55,7 @@ def configure(parser: argparse.ArgumentParser, _name: str) -> None:
     """Add the arguments of `polyir estimate`."""
     parser.add_argument("file", metavar="FILE", help="MLIR, C or C++; - is standard input")
     parser.add_argument("--top", metavar="NAME", help="the top function of the design")
-    parser.add_argument(
-        "--clock", type=float, metavar="NS", help="the period in nanoseconds (default: 3.33)"
-    )
-    add_switch(parser, "--unsafe-math", "as Vitis's config_compile -unsafe_math_optimizations")
+    add_vitis_settings(parser)
     parser.add_argument(
         "--operators", metavar="F", help="a TOML file of latencies and costs that replace ours"
     )

@@ -27,6 +27,7 @@ from polyir.cli.common import (
     add_switch,
     add_timeout,
     add_top,
+    add_vitis_settings,
     add_workers,
     encode,
     failure_message,
@@ -37,6 +38,7 @@ from polyir.cli.common import (
 )
 from polyir.ir.syntax import count
 from polyir.ir.traits import BRANCHING
+from polyir.simplify.options import TARGETS
 from polyir.simplify.pipeline import DEFAULT_PASSES, PASSES
 from polyir.simplify.remarks import Remark
 from polyir.support.errors import InternalError, ParseError, PolyirError, UsageError
@@ -135,6 +137,14 @@ def configure(parser: argparse.ArgumentParser, _name: str) -> None:
         metavar="N",
         help="how deep slp looks to match operands (default: 5)",
     )
+    parser.add_argument(
+        "--target", choices=TARGETS, default="hls", help="what schedule aims at (default: hls)"
+    )
+    for flag, default, what in (("--dsp", 220, "DSPs"), ("--bram", 280, "18 Kb block RAMs")):
+        purpose = f"schedule may use so many {what} (default: {default})"
+        parser.add_argument(flag, type=int, default=default, metavar="N", help=purpose)
+    add_vitis_settings(parser)
+    parser.add_argument("--plot", metavar="F", help="draw the designs that schedule tries")
     add_top(parser)
     add_c_options(parser)
     add_timeout(parser, "the solver's time for one guard")
@@ -144,7 +154,9 @@ def configure(parser: argparse.ArgumentParser, _name: str) -> None:
 
 def run(options: argparse.Namespace) -> int:
     """Optimise, report on and write each file, and return the worst exit status."""
-    pass_names(options.passes)
+    if "schedule" not in pass_names(options.passes) or len(options.files) > 1:
+        if options.plot is not None:
+            raise UsageError("--plot needs the pass schedule, and one file")
     targets = _targets(options.files, options.output)
     refuse_c_target(options.output)
     if len(options.files) == 1:
@@ -182,11 +194,16 @@ def _outcomes(options: argparse.Namespace) -> Iterator[_FileResult | _FileError]
     """Process each file. This process reads them, since a cluster's workers may not see them."""
     work, inputs = partial(_process, options), map(partial(_read, options), options.files)
     jobs = min(options.jobs, len(options.files))
-    if jobs == 1 and options.scheduler is None:
+    if (jobs == 1 and options.scheduler is None) or _spreads_search(options):
         return map(work, inputs)
     from polyir.support.spreading import spread
 
     return spread(work, inputs, jobs, options.scheduler)
+
+
+def _spreads_search(options: argparse.Namespace) -> bool:
+    """The workers take the designs of one file, or else whole files."""
+    return len(options.files) == 1 and "schedule" in pass_names(options.passes)
 
 
 def _read(options: argparse.Namespace, path: str) -> _InputFile | _FileError:
@@ -270,6 +287,14 @@ def _optimize(item: _InputFile, options: argparse.Namespace) -> _FileResult:
         vector_bits=options.vector_bits,
         lookahead=options.lookahead,
         top=options.top,
+        target=options.target,
+        dsp=options.dsp,
+        bram=options.bram,
+        clock=options.clock,
+        unsafe_math=options.unsafe_math,
+        plot=options.plot,
+        jobs=options.jobs if _spreads_search(options) else 1,
+        scheduler=options.scheduler if _spreads_search(options) else None,
     )
     output = str(module)
     stats: dict[str, Any] = {}

@@ -7,9 +7,10 @@ import time
 
 from polyir.affine.integer_set import make_set
 from polyir.affine.plotting import plot_points
-from polyir.cli.common import image_format_of, write_output
+from polyir.cli.common import write_output
 from polyir.cli.queries import SET_HELP, Answer, add_values, configure_query, read_argument
 from polyir.support.errors import UsageError
+from polyir.support.files import image_format_of
 from polyir.support.runtime import check_deadline
 
 _MAX_POINTS = 250_000

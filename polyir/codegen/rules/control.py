@@ -76,6 +76,8 @@ def _index_loop(
     scalar = w.held[variable] = Scalar(name, INT if is_narrow else LONG)
     counter, length = w.indices.of(scalar, variable, span), upper[0].minus(lower[0])
     header = f"for ({index_type(is_narrow)} {name} = {start}; {name} < {end}; {advance})"
+    if not advance.startswith(f"{name} = "):
+        w.code.pragmas(w.pragmas.before_loop(op))
     with w.code.block(_labelled(w, op, header), names):
         if len(lower) == len(upper) == 1 and not length.atoms and not step.atoms and longest > 0:
             trips = -(-length.constant // longest)

@@ -28,6 +28,7 @@ from polyir.support.errors import DirectiveWarning
 
 FULLY: Final = 0  # This unroll factor asks for every iteration.
 ANY_INTERVAL: Final = 0  # This initiation interval leaves the choice to the HLS tool.
+PARALLEL: Final = "parallel"  # This attribute says that a loop's iterations are independent.
 _SETTING: Final = re.compile(r"(\w+)\s*=\s*(\w+)")
 
 

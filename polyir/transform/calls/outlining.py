@@ -19,10 +19,18 @@ from polyir.transform.editor import LoopEditor
 from polyir.transform.errors import TransformError, require_legal
 
 
-def outline(editor: LoopEditor, aliasing: Aliasing, statements: list[Op], name: str) -> Op:
+def outline(
+    editor: LoopEditor,
+    aliasing: Aliasing,
+    statements: list[Op],
+    name: str,
+    *,
+    in_order_of_definition: bool = False,
+) -> Op:
     """Move ops of one block into a new private function, called after `name`, and return that.
 
     The call stands where the last of them did, so the others must be able to pass what is between.
+    The parameters come in the order of their first use, unless `in_order_of_definition`.
 
         func @f(a, b) {                    ->    func private @name(a, b) {
           for i { b[i] = a[i] }                    for i { b[i] = a[i] }
@@ -37,12 +45,14 @@ def outline(editor: LoopEditor, aliasing: Aliasing, statements: list[Op], name: 
     for op in [each for each in inside + [o for o, _ in enclosing(ops[0])] if each.has(OPAQUE_OP)]:
         raise TransformError(f"polyir does not know {describe_op(op)}")
     _require_adjacent(editor, aliasing, ops, block.ops())
-    own = {value for op in inside for value in op.results}
-    own |= {value for op in inside for each in op.blocks() for value in each.arguments}
+    own = {value for op in inside for value in _defined_by(op)}
     used = list(dict.fromkeys([v for op in inside for v in op.operands if v not in own]))
     constants = [value.op for value in used if value.op is not None and value.op.has(CONSTANT)]
     inputs = tuple([value for value in used if value.op not in constants])
     moved = set(inside)
+    if in_order_of_definition:
+        defined = [v for op in editor.function.walk() for v in _defined_by(op)]
+        inputs = tuple([value for value in defined if value in inputs])
     outputs = tuple([v for op in ops for v in op.results if not moved.issuperset(v.users())])
     for value in [each for each in inputs if each.type is UNKNOWN]:
         raise TransformError(f"the type of {value.name} is unknown")
@@ -76,6 +86,10 @@ def outline(editor: LoopEditor, aliasing: Aliasing, statements: list[Op], name: 
             rewriter.replace_use(op, value, values[value])
     func.return_(builder, outputs)
     return function
+
+
+def _defined_by(op: Op) -> list[Value]:
+    return [*op.results, *[value for block in op.blocks() for value in block.arguments]]
 
 
 def _require_adjacent(
