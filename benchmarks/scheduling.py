@@ -11,9 +11,9 @@ import time
 from pathlib import Path
 
 import numpy as np
-from measure import Row, need
 
 import polyir
+from measure import Row, need
 from polyir import hls
 
 KERNELS = Path(__file__).with_name("cpu_kernels.c")
@@ -74,5 +74,9 @@ def measure(folder):
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         for kernel, plain, polly, report in speedups(Path(scratch), sys.argv[1:] or kernel_names()):
-            said = [each.message for each in report.remarks + report.warnings if "marked" not in each.message]
+            said = [
+                each.message
+                for each in report.remarks + report.warnings
+                if "marked" not in each.message
+            ]
             print(f"{kernel}: {plain:.2f} times clang, {polly:.2f} times Polly; {said}", flush=True)

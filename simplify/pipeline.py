@@ -22,8 +22,8 @@ class PassInfo(NamedTuple):
 
     A pass that `takes_file` runs once, after all others, on the whole module. Any other runs on
     each function, and again for as long as some pass finds more to do there. `all` leaves out
-    a pass that is not `in_all`. One that `takes_module` stands on the public API, so `optimize` runs
-    it, with the options, in its place in the list.
+    a pass that is not `in_all`. One that `takes_module` stands on the public API, so `optimize`
+    runs it, with the options, in its place in the list.
     """
 
     module: str

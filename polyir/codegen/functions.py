@@ -76,7 +76,13 @@ def _write_drop_in(w: CWriter, drop_in: DropIn) -> str:
     unit, body, named = w.unit, w.function.entry(), c_parameters.declarations(w, drop_in)
     start = drop_in.signature.result.declare(unit.function_names[w.function], unit.is_c)
     linkage = 'extern "C" ' if drop_in.signature.is_extern_c and not unit.is_c else ""
-    header = _header(w, linkage + start, list(named.values()))
+    texts = [
+        w.qualified(text, body.arguments[each.members[0].position])
+        if len(each.members) == 1
+        else text
+        for text, each in zip(named.values(), drop_in.parameters, strict=True)
+    ]
+    header = _header(w, linkage + start, texts)
     with w.code.block(header):
         ports = [
             Port(name, body.arguments[each.members[0].position])

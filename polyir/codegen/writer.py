@@ -232,6 +232,10 @@ class CWriter:
         array = self.held[value] = self.allocate(value.name, value.type, self.number(value), sizes)
         return array
 
+    def qualified(self, declaration: str, argument: Value) -> str:
+        """Return the declaration of a parameter, with what the language can say of its aliases."""
+        return declaration
+
     def parameter(self, wish: str, type_: Type, holder: Hashable) -> tuple[Held, list[str]]:
         """Return a parameter and its declarations: its own, then one for each dynamic part."""
         name = self.code.names.fresh(wish)

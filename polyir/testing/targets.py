@@ -18,6 +18,7 @@ TARGETS: Final[dict[str, str]] = {
     "proofs": "polyir.testing.oracles.proofs:try_proofs",
     "analysis": "polyir.testing.oracles.analysis:try_analysis",
     "schedules": "polyir.hls.fuzzing.schedules:try_schedule",
+    "auto": "polyir.hls.fuzzing.schedules:try_automatic",
     "c": "polyir.hls.fuzzing.c_trial:try_c",
     "estimates": "polyir.hls.fuzzing.estimates:try_estimate",
     "kernels": "polyir.hls.fuzzing.trial:try_kernel",

@@ -121,6 +121,7 @@ class LoopEditor:
         self, builder: OpBuilder, op: Op, values: dict[Value, Value], names_all: bool = False
     ) -> Op:
         """Insert a further copy of `op`, without its comments, and with fresh loop names."""
+        self.attributes.note_names()
         made = builder.clone(op, values, keeps_comments=False)
         self.attributes.adapt_copy(op, made, names_all)
         return made

@@ -46,6 +46,10 @@ class LoopAttributes:
         names = [value for value in values if isinstance(value, str)]
         return NameTable(names + [name.removesuffix("_outer") for name in names])
 
+    def note_names(self) -> NameTable:
+        """Return the names that are taken. Call it before ops come in from another function."""
+        return self._names
+
     def fresh_name(self, wish: str) -> str:
         """Return a name that no loop of the function has."""
         return self._names.fresh(wish)

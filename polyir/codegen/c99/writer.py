@@ -7,6 +7,7 @@ from collections.abc import Hashable
 from polyir.affine.expr import Expr
 from polyir.codegen.arrays import CArray, Held, pointer_declarator
 from polyir.codegen.writer import MAX_STACK_BITS, CWriter
+from polyir.dialects.func.ops import is_noalias
 from polyir.dialects.libm import library_function
 from polyir.dialects.memref.ops import MEMREF_GET_GLOBAL
 from polyir.ir.core import Op, Value
@@ -43,9 +44,20 @@ class C99Writer(CWriter):
         """Return a parameter and its declarations, with `restrict` where that is proved."""
         held, (own, *extras) = super().parameter(wish, type_, holder)
         argument = self.unit.argument_of(holder)
-        if isinstance(held, CArray) and argument is not None and self._is_alone(argument):
-            own = own.replace("[", "[restrict ", 1) if held.dims else own.replace("*", "*restrict ")
+        if isinstance(held, CArray) and argument is not None:
+            own = self.qualified(own, argument)
         return held, [own, *extras]
+
+    def qualified(self, declaration: str, argument: Value) -> str:
+        """Return the declaration of an array parameter, with `restrict` if it is known to be so."""
+        if "restrict" in declaration or argument.type.kind != MEMREF or argument.block is None:
+            return declaration
+        is_marked = is_noalias(self.function, argument.block.arguments.index(argument))
+        if not is_marked and not self._is_alone(argument):
+            return declaration
+        if "*" in declaration:
+            return declaration.replace("*", "*restrict ", 1)
+        return declaration.replace("[", "[restrict ", 1)
 
     def _is_alone(self, argument: Value) -> bool:
         """Return whether the function reaches an argument's memory in no other way."""

@@ -6,7 +6,7 @@ from polyir.affine.plotting import image_of, new_figure
 
 
 def plot_front(tried: list[tuple[int, int]], title: str, image_format: str) -> bytes:
-    """Return an image of designs, each a number of DSPs and of cycles, with the best ones joined."""
+    """Return an image of designs, each a number of DSPs and of cycles. The best are joined."""
     best: list[tuple[int, int]] = []
     for dsp, cycles in sorted(tried):
         if not best or cycles < best[-1][1]:

@@ -1,4 +1,4 @@
-"""The search for the schedule with the fewest estimated cycles, within a number of DSPs and RAMs."""
+"""The search for the schedule with the fewest estimated cycles, within a budget."""
 
 from __future__ import annotations
 
@@ -87,7 +87,7 @@ def _partitioned(schedule: Schedule, partitions: list[Move]) -> Schedule:
 
 
 def _partitions(schedule: Schedule) -> list[Move] | None:
-    """Return a step for each array that needs banks and has none; None if one needs too many."""
+    """Return a step for each array that lacks the banks it needs; None if too many."""
     draft = StepDraft(schedule._module._root, schedule.name, False)
     named = {
         ("" if function is draft.top else f"{symbol_name(function)}:")

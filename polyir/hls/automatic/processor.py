@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Final
 
 from polyir.affine.expr import ZERO
@@ -20,17 +21,23 @@ from polyir.hls.automatic.moves import (
 )
 from polyir.hls.automatic.regions import ALONE
 from polyir.hls.schedules import Schedule
+from polyir.ir.traits import ELEMENTWISE
+from polyir.ir.types import FLOAT
 from polyir.support.runtime import check_deadline
 from polyir.transform.editor import mentions
 
 _BLOCK: Final = 4  # So many iterations of each of two outer loops share registers.
 _CHAINS: Final = 8  # So many sums at once hide the latency of an adder.
 _SHORT: Final = 16  # The compiler unrolls a loop of fewer trips itself.
+_CACHED: Final = 1 << 19  # So many elements stay in the caches.
+_TILE: Final[tuple[int, ...]] = (128, 64, 512)
+_SQUARE: Final = 64
+_LONG_CHAIN: Final = 6
 _DEEPEST: Final = 4
 
 
 def for_processor(schedule: Schedule, deadline: float) -> list[Schedule]:
-    """Return schedules of the function ALONE, from the most ambitious; none if it is good as it is."""
+    """Return schedules of the function ALONE, the boldest first; none if it is good."""
     nest = nest_of(schedule, ALONE)
     if all(_is_good(nest, band) for band in innermost_bands(nest, [nest.function])):
         return []
@@ -43,7 +50,7 @@ def for_processor(schedule: Schedule, deadline: float) -> list[Schedule]:
     blocked = ordered
     for names in _band_names(ordered):
         check_deadline(deadline)
-        blocked = _blocked(blocked, names)
+        blocked = _blocked(*_tiled(blocked, names))
     stages = {tuple(each.steps): each for each in (blocked, ordered)}
     return [each for steps, each in stages.items() if len(steps) > len(split.steps)]
 
@@ -78,7 +85,7 @@ def _is_serial(nest: Nest, band: list[Loop], loop: Loop) -> bool:
 
 
 def _cost(nest: Nest, band: list[Loop], loop: Loop) -> tuple[int, bool, bool]:
-    """Jumps through memory cost most, and then a chain that keeps the loop from being vectorised."""
+    """Jumps through memory cost most, and then a chain, which cannot be vectorised."""
     jumps = sum([_stride(each, loop) == 2 for each in nest.accesses_in(band[-1])])
     is_short = (loop.fixed_trips() or _SHORT) < _SHORT and loop is not band[-1]
     return jumps + 99 * is_short, _is_serial(nest, band, loop), loop is not band[-1]
@@ -116,15 +123,58 @@ def _blocked(schedule: Schedule, names: list[str]) -> Schedule:
     if (band[-1].fixed_trips() or _SHORT) < _SHORT:
         return schedule
     is_serial = _is_carried(nest, band[-1])
-    loops = (
-        [each for each in band[:-1] if not _is_serial(nest, band, each)]
-        if is_serial
-        else _sharers(nest, band)
-    )
+    free = [each for each in band[:-1] if not _is_serial(nest, band, each)]
+    loops = (free or band[:-1]) if is_serial else _sharers(nest, band)
     loops = [each for each in loops if (each.fixed_trips() or _CHAINS) >= _CHAINS][-2:]
     inner = [bound for each in band for bound in each.lower + each.upper]
     loops = [each for each in loops if not mentions(inner, [each])] or loops[-1:]
+    jammed = schedule
     for loop in loops[-1:] if is_serial else loops:
         factor = _CHAINS if is_serial else _BLOCK
-        schedule = after(schedule, [move("unroll_and_jam", loop.name, factor)]) or schedule
+        jammed = after(jammed, [move("unroll_and_jam", loop.name, factor)]) or jammed
+    return _wavefront(schedule, band) if is_serial and jammed is schedule else jammed
+
+
+def _wavefront(schedule: Schedule, band: list[Loop]) -> Schedule:
+    """Go along diagonals, if that frees the innermost loop of a long chain of arithmetic."""
+    floats = [
+        op for op in band[-1].op.walk() if op.has(ELEMENTWISE) and op.results[0].type.kind == FLOAT
+    ]
+    if len(band) < 2 or len(floats) < _LONG_CHAIN:
+        return schedule
+    outer, inner = band[-2].name, band[-1].name
+    for factor in (1, 2):
+        found = after(
+            schedule, [move("skew", outer, inner, factor), move("interchange", outer, inner)]
+        )
+        if found is not None and not _is_carried(
+            nest := nest_of(found, ALONE), nest.find_loop(outer)
+        ):
+            return found
     return schedule
+
+
+def _tiled(schedule: Schedule, names: list[str]) -> tuple[Schedule, list[str]]:
+    """Tile a band that jumps through memory, or sweeps more than a cache holds again and again.
+
+    Only whole tiles are made, as guards at the edges would keep the loops from being vectorised.
+    """
+    nest = nest_of(schedule, ALONE)
+    band = [nest.find_loop(name) for name in names[-3:]]
+    trips = [each.fixed_trips() or 0 for each in band]
+    is_large = math.prod(trips[-2:]) > _CACHED
+    if len(band) == 3 and is_large and band[0] in _sharers(nest, band):
+        wishes = _TILE
+    elif len(band) > 1 and is_large and _cost(nest, band, band[-1])[0]:
+        band, trips, wishes = band[-2:], trips[-2:], (_SQUARE, _SQUARE)
+    else:
+        return schedule, names
+    fits = [
+        [n for n in range(most // 4, most + 1) if count % n == 0]
+        for count, most in zip(trips, wishes, strict=True)
+    ]
+    if not all(fits) or not all(trips):
+        return schedule, names
+    sizes = [max(each, key=lambda n: (n % _BLOCK == 0, n)) for each in fits]
+    found = after(schedule, [move("tile", [each.name for each in band], sizes)])
+    return (schedule, names) if found is None else (found, [each.name + "_inner" for each in band])

@@ -52,7 +52,7 @@ class AffineRegion(NamedTuple):
         made = outline(draft.editor, draft.aliasing, ops, ALONE, in_order_of_definition=True)
         if symbol_name(made) != ALONE:
             raise TransformError(f"a function is called {ALONE} already")
-        (call,) = Symbols(copy._root).callers(made) or ()
+        (call,) = Symbols(copy._root).callers(made) or []
         aliasing = Aliasing(Symbols(copy._root), noalias)
         roots = [aliasing.root_of(each) for each in call.operands if each.type.kind == MEMREF]
         used = [

@@ -69,8 +69,13 @@ def _regions(schedule: Schedule, reaches_callees: bool) -> list[AffineRegion]:
     return [region for function in functions for region in regions_of(function)]
 
 
-def _hint(schedule: Schedule) -> str:
-    return "" if schedule._noalias else "; if its arrays never overlap, say so with --noalias"
+def _hint(schedule: Schedule, region: AffineRegion) -> str:
+    is_separate = region.cut_out(schedule._module, schedule._noalias)[1]
+    return (
+        ""
+        if is_separate or schedule._noalias
+        else "; if its arrays never overlap, say so with --noalias"
+    )
 
 
 def _for_hardware(schedule: Schedule, options: ScheduleOptions) -> Scheduled:
@@ -89,7 +94,7 @@ def _for_hardware(schedule: Schedule, options: ScheduleOptions) -> Scheduled:
         try:
             new, rating = search.proposal(region, deadline)
             if new.steps == old.steps:
-                reason = f"this nest stays: no design for it is quicker{_hint(old)}"
+                reason = f"this nest stays: no design for it is quicker{_hint(old, region)}"
                 outcomes.append(RegionOutcome("missed", region.location, reason))
                 continue
             (one, is_separate), (other, _) = [
@@ -103,7 +108,8 @@ def _for_hardware(schedule: Schedule, options: ScheduleOptions) -> Scheduled:
     search.overlap_nests(time.monotonic() + options.seconds)
     final, rating = search.finished(), search.rating or first
     if final.steps != schedule.steps:
-        figures = f"{rating.cycles:,} cycles and {rating.dsp:,} DSPs, from {first.cycles:,} and {first.dsp:,}"
+        figures = f"{rating.cycles:,} cycles and {rating.dsp:,} DSPs"
+        figures += f", from {first.cycles:,} and {first.dsp:,}"
         message = f"scheduled @{schedule.name} and proved it; estimated at {figures}"
         outcomes.append(RegionOutcome("rewrite", home, message + _as_python(final.steps)))
     if rating.dsp > options.dsp:
@@ -134,7 +140,7 @@ def _for_processor(schedule: Schedule, options: ScheduleOptions) -> Scheduled:
             if doubt:
                 raise TransformError(f"its schedule is not proved: {doubt}")
             if not choices:
-                reason = f"this nest stays: no legal order is better{_hint(schedule)}"
+                reason = f"this nest stays: no legal order is better{_hint(schedule, region)}"
                 outcomes.append(RegionOutcome("missed", region.location, reason))
         except _FAILURES as error:
             outcomes.append(_stays(region, error))

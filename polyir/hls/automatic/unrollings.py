@@ -86,13 +86,17 @@ class Unrollings:
             fitting.sort(key=lambda each: (max(each.cycles, enough), *each[1:]))
             chosen += fitting[:1]
             for share in _SHARES[: 2 if is_pressed else None]:
-                chosen += [each for each in fitting if each.dsp < share * budget and each not in chosen][:1]
+                chosen += [
+                    each for each in fitting if each.dsp < share * budget and each not in chosen
+                ][:1]
         plain = [_Choice(0, 0, 1, order, (1,) * len(axes)) for order in (carried_first, axes)]
-        distinct = dict.fromkeys([(each.order, each.factors, each.interval) for each in [*sorted(chosen), *plain]])
+        distinct = dict.fromkeys(
+            [(each.order, each.factors, each.interval) for each in [*sorted(chosen), *plain]]
+        )
         return [self._moves_of(*each) for each in distinct]
 
     def _factors(self, budget: int) -> list[tuple[int, ...]]:
-        """Return factors that divide the trips of up to three loops, or that cut one loop ragged."""
+        """Return factors that divide the trips of up to three loops, or cut one raggedly."""
         most = min(budget, _MOST_COPIES) if self._operators else _MOST_FREE_COPIES
         most = max(most // self._small, 1)
         options = [
@@ -136,9 +140,13 @@ class Unrollings:
                 if not (has_fast_sums and cost.fast)
             ]
         )
-        return _Choice(math.prod(groups) * interval, dsp, math.prod(factors), order, factors, interval)
+        return _Choice(
+            math.prod(groups) * interval, dsp, math.prod(factors), order, factors, interval
+        )
 
-    def _moves_of(self, order: tuple[int, ...], factors: tuple[int, ...], interval: int) -> list[Move]:
+    def _moves_of(
+        self, order: tuple[int, ...], factors: tuple[int, ...], interval: int
+    ) -> list[Move]:
         names, sizes = [self.names[k] for k in order], [factors[k] for k in order]
         moves = interchanges(self.names, names)
         first = next((k for k, size in enumerate(sizes) if size > 1), None)

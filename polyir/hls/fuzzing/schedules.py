@@ -15,7 +15,7 @@ from polyir.testing import mlir_opt
 from polyir.testing.choices import Choices
 from polyir.testing.oracles.analysis import ARGUMENTS
 from polyir.testing.oracles.nests import random_nest
-from polyir.testing.oracles.stages import random_stages
+from polyir.testing.oracles.stages import random_products, random_stages
 from polyir.testing.oracles.traces import TracedRuns
 from polyir.transform.memory.partitioning import named_arrays
 
@@ -44,6 +44,19 @@ def try_schedule(seed: int) -> str | None:
         if not mlir_opt.reprinted([latest])[0]:
             fault = f"mlir-opt refuses the result: {mlir_opt.complaint(latest)}"
     return fault and f"{fault}\n// Schedule(text, noalias=True){calls}\n{text}"
+
+
+def try_automatic(seed: int) -> str | None:
+    """Return how the automatic schedule of this seed's program differs from it; None if not."""
+    choose, target = Choices.seeded(seed, 0), ("hls", "cpu")[seed % 2]
+    if seed % 4 < 2:
+        text = random_nest(choose, is_risky=False)
+    else:
+        text = random_stages(choose) if target == "hls" else random_products(choose)
+    with warnings.catch_warnings(action="ignore", category=DirectiveWarning):
+        schedule = Schedule(text, "f", noalias=True).auto(target, dsp=12, timeout=5)
+    fault = _difference(TracedRuns(text), str(schedule))
+    return fault and f"{fault}\n// Schedule(text, noalias=True).auto({target!r}, dsp=12)\n{text}"
 
 
 def random_steps(choose: Choices, text: str) -> Iterator[TriedStep]:

@@ -34,6 +34,39 @@ def random_stages(choose: Choices) -> str:
     return "\n".join([*callees, *lines, "return %c : i32", "}", ""])
 
 
+def random_products(choose: Choices) -> str:
+    """Return an `@f` whose loops are long enough to be worth reordering and jamming."""
+    counters = ["%i", "%j", "%k"][: choose.pick((2, 2, 3))]
+    lines = [f"func.func @f(%a: {_FLAT}, %b: {_FLAT}, %n: index) -> i32 {{"]
+    for depth, each in enumerate(counters):
+        starts = [
+            "0",
+            "0",
+            "1",
+            *[f"affine_map<(d) -> (d)>({outer})" for outer in counters[:depth]],
+        ]
+        end = choose.pick(("16", "17", "affine_map<()[n] -> (n + 9)>()[%n]"))
+        lines.append(f"affine.for {each} = {choose.pick(starts)} to {end} {{")
+
+    def place() -> str:
+        terms = [f"{each} * {choose.pick((0, 0, 1, 1, 2))}" for each in counters]
+        return f"[{' + '.join(terms)} + {choose.below(2)}] : {_FLAT}"
+
+    target = place()
+    lines += [
+        f"%x = affine.load %a{place()}",
+        f"%y = affine.load {choose.pick(('%a', '%b'))}{place()}",
+    ]
+    lines += [f"%z = affine.load %b{target}", "%p = arith.muli %x, %y : i32"]
+    lines += [
+        f"%s = arith.{choose.pick(('addi', 'subi'))} %p, %z : i32",
+        f"affine.store %s, %b{target}",
+    ]
+    return "\n".join(
+        [*lines, *"}" * len(counters), "%c = arith.constant 3 : i32", "return %c : i32", "}", ""]
+    )
+
+
 def _cell(array: str, row: str, column: str) -> str:
     if array in ("%a", "%b"):
         return f"{array}[({row}) * 8 + {column}] : {_FLAT}"
