@@ -38,7 +38,7 @@ from polyir.transform import bands, distributing, fusing, jamming, perfecting, s
 from polyir.transform.calls import inlining, tasks
 from polyir.transform.errors import TransformError
 from polyir.transform.memory import binding, buffering, partitioning, streaming
-from polyir.transform.reordering import OrderTest, make_legal
+from polyir.transform.reordering import OrderTest, arrays_between, make_legal
 from polyir.transform.signs import ReadSigns
 from polyir.transform.validity import verify_rewritten
 
@@ -525,7 +525,8 @@ class Schedule:
         ops, legality = affine_ops(band), test(nest, band)
         draft.editor.top.solver.restart_clock()
         if legality:
-            return ops
+            has_arrays = arrays_between(ops)
+            return make_legal(draft.editor, draft.aliasing, ops, test) if has_arrays else ops
         refusal = self._refusal(draft, test, nest, band)
         try:
             return make_legal(draft.editor, draft.aliasing, ops, test)

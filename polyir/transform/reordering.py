@@ -9,15 +9,24 @@ from polyir.analysis.loops.nest import Nest
 from polyir.analysis.loops.parallelism import Legality
 from polyir.analysis.memory.aliasing import Aliasing
 from polyir.analysis.values.loop_view import Loop
-from polyir.ir.core import Op
+from polyir.ir.core import Op, Value
 from polyir.ir.nesting import enclosing
+from polyir.ir.traits import ALLOCATION
 from polyir.transform.editor import LoopEditor
 from polyir.transform.errors import require_legal
-from polyir.transform.memory.expanding import expand_temporaries
+from polyir.transform.memory.expanding import expand, expand_temporaries
 from polyir.transform.perfecting import make_perfect, steady_loads
 from polyir.transform.sums import allow_overflow
 
 OrderTest = Callable[[Nest, Sequence[Loop]], Legality]
+
+
+def arrays_between(ops: list[Op]) -> list[tuple[int, Value]]:
+    """Return the local arrays that are made between a band's loops, each with its depth."""
+    bodies = [op.entry().ops() for op in ops[:-1]]
+    return [
+        (k, op.results[0]) for k, body in enumerate(bodies) for op in body if op.has(ALLOCATION)
+    ]
 
 
 def make_legal(editor: LoopEditor, aliasing: Aliasing, ops: list[Op], test: OrderTest) -> list[Op]:
@@ -32,6 +41,8 @@ def make_legal(editor: LoopEditor, aliasing: Aliasing, ops: list[Op], test: Orde
                                                           if k == last { c[j] = s[j] }
                                                         } }
     """
+    for depth, array in arrays_between(ops):
+        expand(editor, array, [ops[: depth + 1]])
     if len(ops) > 1 and any(op.results for op in ops):
         depth, nest = len(enclosing(ops[0])), editor.nest(aliasing)
         innermost = make_perfect(editor, ops[0], steady_loads(nest, nest.loop_of(ops[0])))
