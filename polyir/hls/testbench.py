@@ -17,9 +17,11 @@ from polyir.codegen.writer import CWriter
 from polyir.compare.check.given import GivenInputs, only_function
 from polyir.compare.check.inputs import Inputs, Trial
 from polyir.dialects.func.ops import signature_of
+from polyir.execute.engine import Engine
 from polyir.execute.errors import ExecutionError, StepLimitError
 from polyir.execute.interpreter.machine import Machine
 from polyir.execute.interpreter.memory import Memref, Tensor, duplicates, row_major
+from polyir.execute.interpreter.packed import unpack
 from polyir.hls.data_tables import DataFiles, Tables, defined_in
 from polyir.hls.stream_tests import StreamUnderTest, tame_streams
 from polyir.ir.core import Op
@@ -107,7 +109,11 @@ def _given_run(unit: TranslationUnit, machine: Machine, inputs: GivenInputs) -> 
 def _call(machine: Machine, function: Op, arguments: list[Any]) -> _Run:
     lists = [_storage(each) for each in arguments if isinstance(each, Memref | Tensor)]
     initial = {id(each): list(each) for each in lists}
+    homes = [(each, each.data) for each in arguments if isinstance(each, Memref)]
     results = machine.run(function, arguments)
+    unpack([*arguments, *results, *machine.globals.values()])
+    for memref, data in [(memref, data) for memref, data in homes if memref.data is not data]:
+        data[:], memref.data = memref.data, data  # A compiled run has moved its elements.
     return _Run(arguments, initial, results, {k: v.items() for k, v in machine.globals.items()})
 
 
@@ -222,7 +228,8 @@ def write_testbench(
     """
     noalias = unit.noalias or is_apart
     inputs = None if given is None else GivenInputs(only_function(functions), given, noalias)
-    machine, texts, names = Machine(root), list[str](), list[str]()
+    machine = Machine(root) if inputs is None else Engine(root)  # Real inputs may be large.
+    texts, names = list[str](), list[str]()
     for function in functions:
         w = CWriter(unit, function, PragmaHook(), {})
         kernel = unit.function_names[function]

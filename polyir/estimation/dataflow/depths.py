@@ -97,7 +97,8 @@ class _Search:
         for _ in range(_MOST_ROUNDS):
             if not pending:
                 return
-            task, _ = pending.popitem()
+            task = max(pending)  # Readers mostly come later, so each writer is asked only once.
+            del pending[task]
             for other, needed, channel in self._demands(task, progress[task], held):
                 if other == held:
                     self.starved = channel if needed >= moment and channel else self.starved

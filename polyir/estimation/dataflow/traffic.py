@@ -53,10 +53,13 @@ class StreamEnd:
         self.task, self.bursts = task, bursts
         self.items = sum([each.items for each in bursts])
         self._moments: dict[int, int] = {}
+        self._counts: dict[int, int] = {}
 
     def moved_by(self, moment: int) -> int:
         """Return how many items are moved up to a moment, and in it."""
-        return sum([each.moved_by(moment) for each in self.bursts])
+        if moment not in self._counts:
+            self._counts[moment] = sum([each.moved_by(moment) for each in self.bursts])
+        return self._counts[moment]
 
     def moment(self, item: int) -> int:
         """Return when an item is moved."""

@@ -109,7 +109,7 @@ def _partitions(schedule: Schedule) -> list[Move] | None:
 
 
 class HardwareSearch:
-    """Improves one schedule, a band at a time. `tried` has the DSPs and the cycles of each design."""
+    """Improves one schedule, a band at a time. `tried` has the DSPs and cycles of each design."""
 
     def __init__(self, schedule: Schedule, options: ScheduleOptions) -> None:
         self.schedule, self._options, self._costs = schedule, options, CostTable(options.clock)
