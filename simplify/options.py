@@ -4,34 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from polyir.support.errors import ArgumentValueError, UnknownNameError
-from polyir.support.files import image_format_of
-
-TARGETS = ("hls", "cpu")
-
-
-class ScheduleOptions(NamedTuple):
-    """What the pass `schedule` aims at, and the `seconds` that it may spend on a region."""
-
-    target: str = "hls"
-    dsp: int = 220
-    bram: int = 280
-    clock: float | None = None
-    unsafe_math: bool = False
-    seconds: float = 60.0
-    plot: str | None = None
-    jobs: int = 1
-    scheduler: str | None = None
-
-    def checked(self) -> ScheduleOptions:
-        """Return these options, or raise an error that names one that is out of range."""
-        if self.target not in TARGETS:
-            raise UnknownNameError(f"unknown target '{self.target}'; the targets are hls, cpu")
-        if min(self.dsp, self.bram) < 0 or self.jobs < 1 or not self.seconds > 0:
-            raise ArgumentValueError("dsp and bram cannot be negative, nor jobs and timeout 0")
-        if self.plot is not None and image_format_of(self.plot) and self.target != "hls":
-            raise ArgumentValueError("a plot shows cycles and DSPs, so it needs the target hls")
-        return self
+from polyir.simplify.schedule_options import ScheduleOptions
 
 
 class Options(NamedTuple):

@@ -16,9 +16,10 @@ from polyir.ir.core import REVISION, Op
 from polyir.ir.editing.cloning import clone
 from polyir.ir.source import Location, Source
 from polyir.ir.symbols import find_symbol
-from polyir.simplify.options import Options, ScheduleOptions
+from polyir.simplify.options import Options
 from polyir.simplify.pipeline import DEFAULT_PASSES, PASSES, expand, run_passes
 from polyir.simplify.remarks import Remark, Report
+from polyir.simplify.schedule_options import ScheduleOptions
 from polyir.support.errors import ArgumentTypeError, ArgumentValueError
 from polyir.support.files import display_name, is_c_file, read_text
 from polyir.support.runtime import bulk_work

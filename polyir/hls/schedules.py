@@ -26,7 +26,7 @@ from polyir.hls.sources import entries_of
 from polyir.ir.core import Op
 from polyir.ir.symbols import Symbols, callee_name, defined_functions, is_private, symbol_name
 from polyir.ir.traits import CALL
-from polyir.simplify.options import ScheduleOptions
+from polyir.simplify.schedule_options import ScheduleOptions
 from polyir.support.errors import (
     ArgumentTypeError,
     InternalError,

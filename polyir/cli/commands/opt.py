@@ -38,9 +38,9 @@ from polyir.cli.common import (
 )
 from polyir.ir.syntax import count
 from polyir.ir.traits import BRANCHING
-from polyir.simplify.options import TARGETS
 from polyir.simplify.pipeline import DEFAULT_PASSES, PASSES
 from polyir.simplify.remarks import Remark
+from polyir.simplify.schedule_options import TARGETS
 from polyir.support.errors import InternalError, ParseError, PolyirError, UsageError
 from polyir.support.files import display_name, is_c_file, read_text
 

@@ -29,7 +29,7 @@ from polyir.hls.automatic.unrollings import Unrollings
 from polyir.hls.drafts import StepDraft
 from polyir.hls.schedules import Schedule
 from polyir.ir.symbols import Symbols, symbol_name
-from polyir.simplify.options import ScheduleOptions
+from polyir.simplify.schedule_options import ScheduleOptions
 from polyir.support.errors import DirectiveWarning, LimitError, UndecidedError
 from polyir.support.runtime import check_deadline
 from polyir.support.spreading import spread

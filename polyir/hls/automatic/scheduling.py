@@ -15,7 +15,7 @@ from polyir.hls.drafts import StepDraft, scheduled_function
 from polyir.hls.schedules import Schedule
 from polyir.ir.attributes import UNIT
 from polyir.ir.source import Location
-from polyir.simplify.options import ScheduleOptions
+from polyir.simplify.schedule_options import ScheduleOptions
 from polyir.support.errors import LimitError, SetError, UndecidedError
 from polyir.support.files import image_format_of, replace_files
 from polyir.transform.errors import TransformError

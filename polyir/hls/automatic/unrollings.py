@@ -22,7 +22,7 @@ _SHARES: Final = (1.0, 0.85, 0.55, 0.25)  # Other nests and addresses take their
 _MEMORY_CYCLES: Final = 2
 
 
-class _Choice(NamedTuple):
+class _Unrolling(NamedTuple):
     cycles: int
     dsp: int
     copies: int
@@ -75,7 +75,7 @@ class Unrollings:
         axes = tuple(range(len(self.band)))
         carried_first = tuple(sorted(axes, key=lambda k: not self._carries[k]))
         between = (*carried_first[1:2], *carried_first[:1], *carried_first[2:])
-        chosen, options = list[_Choice](), self._factors(budget)
+        chosen, options = list[_Unrolling](), self._factors(budget)
         for is_pressed in (False, True):
             rated = [
                 self._rated(order, factors, is_pressed)
@@ -89,7 +89,7 @@ class Unrollings:
                 chosen += [
                     each for each in fitting if each.dsp < share * budget and each not in chosen
                 ][:1]
-        plain = [_Choice(0, 0, 1, order, (1,) * len(axes)) for order in (carried_first, axes)]
+        plain = [_Unrolling(0, 0, 1, order, (1,) * len(axes)) for order in (carried_first, axes)]
         distinct = dict.fromkeys(
             [(each.order, each.factors, each.interval) for each in [*sorted(chosen), *plain]]
         )
@@ -116,7 +116,7 @@ class Unrollings:
             ]
         return list(dict.fromkeys(found))
 
-    def _rated(self, order: tuple[int, ...], factors: tuple[int, ...], is_pressed: bool) -> _Choice:
+    def _rated(self, order: tuple[int, ...], factors: tuple[int, ...], is_pressed: bool) -> _Unrolling:
         """If `is_pressed`, sums are taken to get the fast adders, which need no DSP."""
         groups = [-(-trips // n) for trips, n in zip(self._trips, factors, strict=True)]
         free = list(
@@ -140,7 +140,7 @@ class Unrollings:
                 if not (has_fast_sums and cost.fast)
             ]
         )
-        return _Choice(
+        return _Unrolling(
             math.prod(groups) * interval, dsp, math.prod(factors), order, factors, interval
         )
 
