@@ -237,7 +237,11 @@ def test_the_cpp_of_an_example_is_read_back_and_proved(tmp_path, path):
     with warnings.catch_warnings(action="ignore", category=DirectiveWarning):
         back = imported(tmp_path, hls.emit(module), "k.cpp")
     if "!dataflow.stream" in str(module):  # The prover cannot match streams across this trip.
-        assert polyir.check(module, back, top=path.stem, trials=2, prove=False).verdict == "same"
+        example = runpy.run_path(path)
+        arrays, expected = (example["inputs"](np.random.default_rng(0)) for _ in range(2))
+        polyir.run(back, path.stem, *arrays)
+        example["reference"](*expected)
+        np.testing.assert_array_equal(arrays[-1], expected[-1])
     else:
         assert polyir.prove(module, back).verdict == "proved"
 
