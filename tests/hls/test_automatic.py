@@ -101,6 +101,22 @@ def test_arrays_that_may_overlap_keep_their_order():
     assert "--noalias" in report.remarks[0].message
 
 
+@hls.kernel
+def relax(a: float32[900, 900], b: float32[900, 900]):
+    for _t in range(3):
+        for i in range(1, 899):
+            for j in range(900):
+                b[i, j] = a[i - 1, j] + a[i + 1, j]
+        for y in range(1, 899):
+            for x in range(900):
+                a[y, x] = b[y - 1, x] + b[y + 1, x]
+
+
+def test_sweeps_over_a_large_array_are_fused():
+    loops = polyir.analyze(Schedule(relax).auto("cpu").module)[0].loops
+    assert [each.name for each in loops] == ["_t", "i", "j", "x"]
+
+
 def test_openmp_gives_the_same_bits(tmp_path):
     need("gcc")
     code = hls.emit(Schedule(product).auto("cpu"), target="c", openmp=True)

@@ -40,7 +40,7 @@ def for_processor(schedule: Schedule, deadline: float) -> list[Schedule]:
     """Return schedules of the function ALONE, the boldest first; none if it is good."""
     nest = nest_of(schedule, ALONE)
     if all(_is_good(nest, band) for band in innermost_bands(nest, [nest.function])):
-        return []
+        return _fused(schedule)
     loops = nest.loops[::-1]
     split = distributed(schedule, [each.name for each in loops if inner_loops(each.op)])
     ordered = split
@@ -52,7 +52,24 @@ def for_processor(schedule: Schedule, deadline: float) -> list[Schedule]:
         check_deadline(deadline)
         blocked = _blocked(*_tiled(blocked, names))
     stages = {tuple(each.steps): each for each in (blocked, ordered)}
-    return [each for steps, each in stages.items() if len(steps) > len(split.steps)]
+    found = [each for steps, each in stages.items() if len(steps) > len(split.steps)]
+    return found or _fused(schedule)
+
+
+def _fused(schedule: Schedule) -> list[Schedule]:
+    """Let neighbouring sweeps over a large array go row by row together, while it is cached."""
+    nest = nest_of(schedule, ALONE)
+    sweeps = [each for each in nest.loops if len(each.around) == 2 and inner_loops(each.op)]
+    host, seen, fused = None, set[object](), schedule
+    for loop in sweeps:
+        arrays = [each.effect.memref for each in nest.accesses_in(loop) if each.effect]
+        large = {each for each in arrays if math.prod(each.type.shape or ()) > _CACHED}
+        is_shared = host is not None and not seen.isdisjoint(large)
+        found = after(fused, [move("fuse", host, loop.name)]) if is_shared else None
+        if found is None:
+            host, seen = loop.name, set()
+        fused, seen = found or fused, seen | large
+    return [] if fused is schedule else [fused]
 
 
 def _band_names(schedule: Schedule) -> list[list[str]]:

@@ -116,7 +116,9 @@ class Unrollings:
             ]
         return list(dict.fromkeys(found))
 
-    def _rated(self, order: tuple[int, ...], factors: tuple[int, ...], is_pressed: bool) -> _Unrolling:
+    def _rated(
+        self, order: tuple[int, ...], factors: tuple[int, ...], is_pressed: bool
+    ) -> _Unrolling:
         """If `is_pressed`, sums are taken to get the fast adders, which need no DSP."""
         groups = [-(-trips // n) for trips, n in zip(self._trips, factors, strict=True)]
         free = list(
