@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from functools import reduce
+from functools import lru_cache, reduce
 from typing import Any, Final, NamedTuple
 
 from polyir.support.interrupts import import_whole
 
 Number = Any  # This is an int or a sympy expression.
+_REMEMBERED: Final = 512  # Each step asks several times, and sympy is slow.
 
 
 class Amount(NamedTuple):
@@ -55,6 +56,7 @@ def load_sympy() -> Any:
     return sympy
 
 
+@lru_cache(_REMEMBERED, typed=True)
 def tidy(number: Number) -> Number:
     """Return an int for a formula that is one, and otherwise the expanded formula."""
     if number is None or isinstance(number, int):
@@ -63,6 +65,7 @@ def tidy(number: Number) -> Number:
     return int(expanded) if expanded.is_Integer else expanded
 
 
+@lru_cache(_REMEMBERED, typed=True)
 def mean(total: Number, runs: Number) -> Number:
     """Return `total / runs`, which is rounded if it is no formula."""
     if runs in (0, 1):
