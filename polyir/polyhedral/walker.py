@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, Final
 
 from polyir.affine.conditions import FALSE, TRUE, Condition, Constraint, all_of, any_of, less_than
@@ -22,7 +22,7 @@ from polyir.analysis.values.loop_view import user_name
 from polyir.analysis.values.variables import between, signed_range, width_of
 from polyir.ir.attributes import UNIT
 from polyir.ir.core import Application, EffectKind, MapResult, Op, StreamAccess, Value
-from polyir.ir.literals import is_number_type, numbers_of, to_bits
+from polyir.ir.literals import is_number_type, numbers_of, signed, to_bits
 from polyir.ir.symbols import Symbols, is_replaceable, top_level_ops
 from polyir.ir.traits import ALLOCATION, CONSTANT, ON_STACK
 from polyir.ir.types import (
@@ -192,11 +192,23 @@ class Walker:
                 raise NotModelledError("it overflows 64 bits")
         self.program.assumptions[NO_OVERFLOW] = None
         inner = [] if is_exact else [each for atom in atoms.values() for each in atom.operands]
-        if any(abs(n) > _HUGE for e in (part, *inner) for n in (e.constant, *e.coefficients)):
+        numbers = [n for each in (part, *inner) for n in (each.constant, *each.coefficients)]
+        if any(abs(n) > _HUGE for n in numbers + self._offsets_behind(atoms)):
             if not is_exact:
                 raise NotModelledError("it has a huge constant, and may overflow 64 bits")
             wrong = between(part, (least, most)).negated()
             self.recorder.hazard(op, "may overflow 64 bits", Severity.DOUBTFUL, wrong)
+
+    def _offsets_behind(self, keys: Iterable[str]) -> list[int]:
+        """Return the constants in the sums that wrap to these variables, as 64 bits hold them."""
+        definitions, found = self.integers.variables.definitions, list[int]()
+        pending = [key for key in keys if key in definitions]
+        for key in pending:  # The list grows as we go.
+            for case in definitions[key][1:]:
+                offset = signed(case.constant % (1 << 64), 64)
+                found += [offset] * (abs(offset) >= _HUGE**2)  # Narrower types wrap by less.
+                pending += [k for k in case.all_atoms() if k in definitions and k not in pending]
+        return found
 
     def _affine(self, op: Op, expr: Expr, stand_ins: dict[str, Term]) -> Term:
         """Return the term for an expression, in which some variables stand for data."""

@@ -112,6 +112,12 @@ TRAPS = {
         "return %x : i1",
         "%e = arith.constant true; %p = arith.muli %x, %e overflow<nsw> : i1; return %p : i1",
     ),
+    "a huge offset behind a sum that wraps": pair(
+        "(%n: index) -> index",
+        "%z = arith.constant 0 : index; return %z : index",
+        f"%h = arith.constant {2**63} : index; %s = arith.addi %n, %h : index; "
+        "%r = affine.apply affine_map<()[s] -> ((s * 2) mod 2)>()[%s]; return %r : index",
+    ),
     "poison through affine.apply": pair(
         "(%n: index) -> index", f"{POISON}; return %w : index", f"{POISON}; return %u : index"
     ),
