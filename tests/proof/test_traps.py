@@ -114,9 +114,9 @@ TRAPS = {
     ),
     "a huge offset behind a sum that wraps": pair(
         "(%n: index) -> index",
-        "%z = arith.constant 0 : index; return %z : index",
+        "%r = affine.apply affine_map<()[s] -> (s mod 2)>()[%n]; return %r : index",
         f"%h = arith.constant {2**63} : index; %s = arith.addi %n, %h : index; "
-        "%r = affine.apply affine_map<()[s] -> ((s * 2) mod 2)>()[%s]; return %r : index",
+        "%r = affine.apply affine_map<()[s] -> ((s - 2) mod 2)>()[%s]; return %r : index",
     ),
     "poison through affine.apply": pair(
         "(%n: index) -> index", f"{POISON}; return %w : index", f"{POISON}; return %u : index"
