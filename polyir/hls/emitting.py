@@ -71,7 +71,8 @@ def emit(
         if target == "c":
             raise ArgumentValueError("a testbench is C++ for Vitis, so it needs the target hls")
         return with_testbench(source, top, noalias, inputs, None)[0]
-    code = _Design(source, top, noalias, target == "c").code(OpenMpPragmas() if openmp else None)
+    design = _Design(source, top, noalias, target == "c")
+    code = design.code(OpenMpPragmas(design.unit.symbols) if openmp else None)
     return c_file(code) if target == "c" else _file(code)
 
 

@@ -134,6 +134,79 @@ def test_openmp_gives_the_same_bits(tmp_path):
     assert c.tobytes() == expected.tobytes()
 
 
+SQUARES = """  // before
+  affine.for %i = 0 to 32 { // header
+    affine.for %j = 0 to 32 {
+      // within
+      %x = affine.load %a[%j, %i] : memref<32x32xf32> // beside
+      %y = arith.mulf %x, %x : f32
+      affine.store %y, %b[%j, %i] : memref<32x32xf32>
+    }
+  }"""
+
+
+def function(body):
+    return f"func.func @f(%a: memref<32x32xf32>, %b: memref<32x32xf32>) {{\n{body}\nreturn\n}}\n"
+
+
+def test_comments_stay_once_and_with_their_nest():
+    text = str(Schedule("// top\n" + function(SQUARES), noalias=True).auto("cpu"))
+    assert text.startswith("// top\nfunc.func @f")
+    assert text.index("affine.for %j") < text.index("affine.for %i")
+    words = [line.partition("// ")[2] for line in text.splitlines() if "//" in line]
+    assert words == ["top", "before", "header", "within", "beside"]
+
+
+def test_a_scheduled_loop_keeps_its_name():
+    found = Schedule(function(SQUARES + ' {loop_name = "rows"}'), noalias=True).auto("cpu")
+    assert [each.name for each in polyir.analyze(found.module)[0].loops] == ["j", "rows"]
+
+
+def test_two_nests_that_both_exceed_the_budget_are_brought_within_it():
+    found = Schedule(function(f"{SQUARES}\n{SQUARES}"), noalias=True).auto(dsp=4)
+    assert found.estimate().dsp == 3
+
+
+def test_partitions_alone_do_not_break_the_budget():
+    found = Schedule(function(SQUARES + " {pipeline_ii = 2 : i32}"), noalias=True).auto(dsp=8)
+    assert found.estimate().dsp <= 8
+
+
+def test_too_many_block_rams_give_a_warning():
+    body = """%t = memref.alloca() : memref<4096xf32>
+      affine.for %i = 0 to 4096 {
+        %x = affine.load %a[0, 0] : memref<32x32xf32>
+        affine.store %x, %t[%i] : memref<4096xf32>
+      } {pipeline_ii = 1 : i32}
+      %y = affine.load %t[7] : memref<4096xf32>
+      affine.store %y, %b[0, 0] : memref<32x32xf32>"""
+    with pytest.warns(DirectiveWarning, match="block RAMs, though only 0 were allowed"):
+        Schedule(function(body), noalias=True).auto(bram=0)
+
+
+def test_a_view_within_the_nest_of_a_callee():
+    view = "%v = memref.cast %a : memref<32x32xf32> to memref<?x?xf32>\n%x = affine.load %v"
+    nest = SQUARES.replace("%x = affine.load %a", view).replace("32x32xf32> //", "?x?xf32> //")
+    text = f"""func.func private @g(%a: memref<32x32xf32>) {{
+      %b = memref.alloca() : memref<32x32xf32>
+      {nest}
+      return
+    }}
+    {function("func.call @g(%a) : (memref<32x32xf32>) -> ()")}"""
+    found = str(Schedule(text).auto("cpu"))
+    assert found.index("affine.for %j") < found.index("affine.for %i")
+
+
+def test_openmp_does_not_follow_a_false_mark():
+    def code(body):
+        return hls.emit(function(body), target="c", openmp=True)
+
+    assert "#pragma omp" in code(SQUARES + " {parallel = true}")
+    assert "#pragma omp" not in code(SQUARES + " {parallel = false}")
+    with pytest.warns(DirectiveWarning, match="one iteration depends on another"):
+        assert "#pragma omp" not in code(SQUARES.replace("%b[%j, %i]", "%b[%j, 0]") + " {parallel}")
+
+
 @pytest.mark.parametrize("seed", range(8))
 def test_the_fuzzer_finds_no_fault(seed):
     assert try_automatic(seed) is None

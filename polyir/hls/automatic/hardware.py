@@ -54,6 +54,7 @@ class _Attempt(NamedTuple):
     schedule: Schedule
     moves: list[Move]
     options: ScheduleOptions
+    gets_partitions: bool = True
 
 
 def rating_of(attempt: _Attempt) -> Rating | None:
@@ -62,7 +63,7 @@ def rating_of(attempt: _Attempt) -> Rating | None:
     if schedule is None:
         return None
     try:
-        partitions = _partitions(schedule)
+        partitions = _partitions(schedule) if attempt.gets_partitions else []
         if partitions is None:
             return None
         schedule = _partitioned(schedule, partitions)
@@ -70,7 +71,7 @@ def rating_of(attempt: _Attempt) -> Rating | None:
             found = schedule.estimate(
                 clock=attempt.options.clock, unsafe_math=attempt.options.unsafe_math
             )
-    except LimitError:
+    except (LimitError, UndecidedError):
         return None
     cycles = found.cycle_range[1] or found.cycle_range[0]
     if found.deadlock or any(each.kind == "unknown" for each in found.notes):
@@ -109,19 +110,35 @@ def _partitions(schedule: Schedule) -> list[Move] | None:
 
 
 class HardwareSearch:
-    """Improves one schedule, a band at a time. `tried` has the DSPs and cycles of each design."""
+    """Improves one schedule, a band at a time. `tried` has the DSPs and cycles of each design.
+
+    `first` is the rating of the schedule as it was given, without further partitions.
+    """
 
     def __init__(self, schedule: Schedule, options: ScheduleOptions) -> None:
         self.schedule, self._options, self._costs = schedule, options, CostTable(options.clock)
-        self.rating = rating_of(_Attempt(schedule, [], options))
-        self.tried = [(self.rating.dsp, self.rating.cycles)] if self.rating else []
-        self._most_bram = max(options.bram, self.rating.bram if self.rating else 0)
-        self._ideal = 0
+        self.first = rating_of(_Attempt(schedule, [], options, gets_partitions=False))
+        self.tried = [(self.first.dsp, self.first.cycles)] if self.first else []
+        self._most_bram = max(options.bram, self.first.bram if self.first else 0)
+        self._ideal, self._postponed = 0, list[Move]()
+        self.rating = self._present_rating()
+        banked = rating_of(self._attempt(schedule, [])) or self.first
+        self._starts_over_budget = banked is not None and banked.dsp > options.dsp
 
     def expect(self, regions: list[AffineRegion]) -> None:
         """Note how quick the whole could be, at five DSPs for each iteration in a cycle."""
         works = [sum([each.work for each in self._bands(self.schedule, r)]) for r in regions]
         self._ideal = sum(works) * 5 // max(self._options.dsp, 5)
+
+    def postpone(self, regions: list[AffineRegion]) -> None:
+        """Rate designs as if the regions that are still to come had plain pipelines.
+
+        Nests share their DSPs, so one that is over the budget would hide what another saves.
+        """
+        if self._starts_over_budget:
+            bands = [band for each in regions for band in self._bands(self.schedule, each)]
+            self._postponed = [move("pipeline", band.names[-1]) for band in bands]
+            self.rating = self._present_rating()
 
     def proposal(self, region: AffineRegion, deadline: float) -> tuple[Schedule, Rating | None]:
         """Return the best schedule that changes only this region. Raises UndecidedError if late."""
@@ -149,7 +166,7 @@ class HardwareSearch:
         top = StepDraft(self.schedule._module._root, self.schedule.name, False).top
         arrays = [user_name(name) for name, value in named_arrays(top) if value.op is not None]
         schedule, rating = self.schedule, self.rating
-        with suppress(UndecidedError):
+        with suppress(UndecidedError, LimitError):
             for each in [move("dataflow"), *[move("stream", name) for name in arrays]]:
                 schedule, rating = self._with_best(schedule, rating, [[each]], deadline)
             if schedule.steps != self.schedule.steps:
@@ -168,11 +185,20 @@ class HardwareSearch:
         """Return the schedule with its partitions."""
         return _partitioned(self.schedule, self.rating.partitions if self.rating else [])
 
+    def _attempt(self, schedule: Schedule, moves: list[Move]) -> _Attempt:
+        return _Attempt(schedule, moves + self._postponed, self._options)
+
+    def _present_rating(self) -> Rating | None:
+        """Return the rating of the schedule so far, with partitions only if they pay."""
+        attempt = self._attempt(self.schedule, [])
+        plain, banked = rating_of(attempt._replace(gets_partitions=False)), rating_of(attempt)
+        return banked if plain is not None and self._is_better(banked, plain) else plain
+
     def _with_best(
         self, schedule: Schedule, rating: Rating | None, choices: list[list[Move]], deadline: float
     ) -> tuple[Schedule, Rating | None]:
         """Return a schedule with the best of some further steps, or as it is."""
-        attempts = [_Attempt(schedule, each, self._options) for each in choices]
+        attempts = [self._attempt(schedule, each) for each in choices]
         best: list[Move] = []
         rated = spread(rating_of, attempts, self._options.jobs, self._options.scheduler)
         with closing(rated):
@@ -205,7 +231,7 @@ class HardwareSearch:
     def _improved(
         self, schedule: Schedule, region: AffineRegion, deadline: float
     ) -> tuple[Schedule, Rating | None]:
-        rating = rating_of(_Attempt(schedule, [], self._options))
+        rating = rating_of(self._attempt(schedule, []))
         for band in sorted(self._bands(schedule, region), key=lambda each: -each.work):
             choices = band.moves(self._options.dsp, self._ideal // _NEGLIGIBLE)
             choices += self._reuses(band)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from itertools import combinations
 from typing import Final, NamedTuple
 
-from polyir.analysis.memory.aliasing import Aliasing
+from polyir.analysis.memory.aliasing import Aliasing, RootKind
 from polyir.analysis.values.loop_view import is_affine_for
 from polyir.api.module import Module
 from polyir.api.proving import prover_of
@@ -49,6 +49,8 @@ class AffineRegion(NamedTuple):
         """
         copy = module._copy()[0]
         draft, ops = StepDraft(copy._root, self.function, noalias), self.ops(copy)
+        if not ops:
+            raise TransformError("its schedule has moved the ops around it")
         made = outline(draft.editor, draft.aliasing, ops, ALONE, in_order_of_definition=True)
         if symbol_name(made) != ALONE:
             raise TransformError(f"a function is called {ALONE} already")
@@ -58,7 +60,7 @@ class AffineRegion(NamedTuple):
         used = [
             aliasing.root_of(v) for op in made.walk() for v in op.results if v.type.kind == MEMREF
         ]
-        shared = roots + [each for each in dict.fromkeys(used) if each.value is None]
+        shared = roots + [each for each in dict.fromkeys(used) if each.kind == RootKind.GLOBAL]
         return copy, all(aliasing.are_separate(*pair) for pair in combinations(shared, 2))
 
 

@@ -12,15 +12,18 @@ from polyir.dialects.directives.loops import PARALLEL
 from polyir.hls.automatic.moves import inner_loops
 from polyir.hls.automatic.regions import ALONE, AffineRegion, doubt_of, regions_of
 from polyir.hls.drafts import StepDraft, scheduled_function
+from polyir.hls.errors import ScheduleError
 from polyir.hls.schedules import Schedule
 from polyir.ir.attributes import UNIT
 from polyir.ir.source import Location
+from polyir.ir.symbols import Symbols
 from polyir.simplify.schedule_options import ScheduleOptions
 from polyir.support.errors import LimitError, SetError, UndecidedError
 from polyir.support.files import image_format_of, replace_files
+from polyir.transform.calls.inlining import inline
 from polyir.transform.errors import TransformError
 
-_FAILURES: Final = (TransformError, UndecidedError, LimitError, SetError)
+_FAILURES: Final = (ScheduleError, TransformError, UndecidedError, LimitError, SetError)
 
 
 class RegionOutcome(NamedTuple):
@@ -45,6 +48,8 @@ def scheduled(schedule: Schedule, options: ScheduleOptions) -> Scheduled:
     if str(start) == str(schedule):
         start = Schedule(schedule)
     found = (_for_hardware if options.target == "hls" else _for_processor)(start, options)
+    if not any(each.kind == "rewrite" for each in found.outcomes):
+        found = found._replace(schedule=Schedule(schedule))  # Its loops need no new names.
     if options.plot is not None:
         from polyir.hls.automatic.front import plot_front
 
@@ -83,7 +88,7 @@ def _for_hardware(schedule: Schedule, options: ScheduleOptions) -> Scheduled:
 
     search, outcomes = HardwareSearch(schedule, options), list[RegionOutcome]()
     home = scheduled_function(schedule._module._root, schedule.name).location()
-    first, regions = search.rating, _regions(schedule, True)
+    first, regions = search.first, _regions(schedule, True)
     if first is None:
         reason = f"@{schedule.name} stays as it is: `polyir estimate` gives no cycles for it"
         return Scheduled(schedule, [RegionOutcome("warning", home, reason)], [])
@@ -92,6 +97,7 @@ def _for_hardware(schedule: Schedule, options: ScheduleOptions) -> Scheduled:
         old, deadline = search.schedule, time.monotonic() + options.seconds
         region = _regions(old, True)[number]
         try:
+            search.postpone(_regions(old, True)[:number])
             new, rating = search.proposal(region, deadline)
             if new.steps == old.steps:
                 reason = f"this nest stays: no design for it is quicker{_hint(old, region)}"
@@ -105,6 +111,7 @@ def _for_hardware(schedule: Schedule, options: ScheduleOptions) -> Scheduled:
             search.schedule, search.rating = new, rating
         except _FAILURES as error:
             outcomes.append(_stays(region, error))
+    search.postpone([])
     search.overlap_nests(time.monotonic() + options.seconds)
     final, rating = search.finished(), search.rating or first
     if final.steps != schedule.steps:
@@ -112,11 +119,11 @@ def _for_hardware(schedule: Schedule, options: ScheduleOptions) -> Scheduled:
         figures += f", from {first.cycles:,} and {first.dsp:,}"
         message = f"scheduled @{schedule.name} and proved it; estimated at {figures}"
         outcomes.append(RegionOutcome("rewrite", home, message + _as_python(final.steps)))
-    if rating.dsp > options.dsp:
-        message = (
-            f"@{schedule.name} needs {rating.dsp:,} DSPs, though only {options.dsp:,} were allowed"
-        )
-        outcomes.append(RegionOutcome("warning", home, message))
+    budgets = (rating.dsp, options.dsp, "DSPs"), (rating.bram, options.bram, "block RAMs")
+    for used, most, what in budgets:
+        if used > most:
+            message = f"@{schedule.name} needs {used:,} {what}, though only {most:,} were allowed"
+            outcomes.append(RegionOutcome("warning", home, message))
     return Scheduled(final, outcomes, search.tried)
 
 
@@ -149,9 +156,17 @@ def _for_processor(schedule: Schedule, options: ScheduleOptions) -> Scheduled:
 
 
 def _put_back(choice: Schedule, region: AffineRegion) -> Module:
-    """Inline the function ALONE, whose loops keep their names."""
+    """Inline the function ALONE, whose ops keep their comments and their names."""
     whole = Schedule(choice._module, region.function, noalias=choice._noalias)
-    return whole.inline(ALONE)._module
+    with whole._step("put it back", "") as draft:
+        callee = scheduled_function(draft.root, ALONE)
+        (call,) = Symbols(draft.root).callers(callee) or []
+        draft.editor.attributes.note_names()  # The callee's names are not taken.
+        # The comments that the steps have left behind pass to the op that follows the callee.
+        draft.editor.before(call).insert(callee)
+        inline(draft.editor, call, callee, moves=True)
+        draft.editor.rewriter.erase(callee)
+    return whole._module
 
 
 def _mark_parallel(schedule: Schedule) -> list[RegionOutcome]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from polyir.dialects.directives.loops import FunctionDirectives, warn_unhonoured
 from polyir.dialects.directives.partitions import combined, partition_of, set_partition
 from polyir.ir.core import Op, Value, describe_op
+from polyir.ir.editing.builder import OpBuilder
 from polyir.ir.editing.cloning import uncopyable_part
 from polyir.ir.errors import InvalidOpError
 from polyir.ir.symbols import is_replaceable, symbol_name
@@ -16,8 +17,10 @@ from polyir.transform.symbol_roles import demote_symbols
 from polyir.transform.validity import OperandRules
 
 
-def inline(editor: LoopEditor, call: Op, callee: Op) -> None:
+def inline(editor: LoopEditor, call: Op, callee: Op, *, moves: bool = False) -> None:
     """Replace a call by a copy of the callee's body. A loop whose name is taken gets another.
+
+    With `moves`, the ops themselves go, with their comments, and the callee must then be erased.
 
     func @g(x) { for j { x[j] = 0 } }    ->    for i { for j { a[j] = 0 } }
     for i { call @g(a) }
@@ -41,8 +44,9 @@ def inline(editor: LoopEditor, call: Op, callee: Op) -> None:
                 warn_unhonoured(
                     call, f"{array.name} keeps its partition, so that in {name} is lost"
                 )
-    made = [editor.copy(builder, each, values) for each in body.statements()]
-    editor.rewriter.replace_op(call, [values[each] for each in body.yielded()])
+    place = _move if moves else LoopEditor.copy
+    made = [place(editor, builder, each, values) for each in body.statements()]
+    editor.rewriter.replace_op(call, [values.get(each, each) for each in body.yielded()])
     demote_symbols(editor.function, editor.rewriter)
     rules = OperandRules()
     for op in [inner for each in made for inner in each.walk() if inner.has(AFFINE_OPERANDS)]:
@@ -52,3 +56,13 @@ def inline(editor: LoopEditor, call: Op, callee: Op) -> None:
             raise TransformError(
                 f"{describe_op(op)} needs a value that is fixed in {name}, but varies in its caller"
             ) from None
+
+
+def _move(editor: LoopEditor, builder: OpBuilder, op: Op, values: dict[Value, Value]) -> Op:
+    editor.attributes.note_names()
+    builder.insert(op)
+    for inner in op.walk():
+        for value in [each for each in dict.fromkeys(inner.operands) if each in values]:
+            editor.rewriter.replace_use(inner, value, values[value])
+    editor.attributes.adapt_copy(op, op, False)
+    return op
