@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from numbers import Real
 from typing import NamedTuple
 
-from polyir.support.errors import ArgumentValueError, UnknownNameError
+from polyir.support.errors import ArgumentTypeError, ArgumentValueError, UnknownNameError
 from polyir.support.files import image_format_of
 
 TARGETS = ("hls", "cpu")
@@ -27,6 +28,8 @@ class ScheduleOptions(NamedTuple):
         """Return these options, or raise an error that names one that is out of range."""
         if self.target not in TARGETS:
             raise UnknownNameError(f"unknown target '{self.target}'; the targets are hls, cpu")
+        if isinstance(self.clock, bool) or not isinstance(self.clock, Real | None):
+            raise ArgumentTypeError(f"the clock is a number of nanoseconds, not {self.clock!r}")
         if min(self.dsp, self.bram) < 0 or self.jobs < 1 or not self.seconds > 0:
             raise ArgumentValueError("dsp and bram cannot be negative, nor jobs and timeout 0")
         if self.plot is not None and image_format_of(self.plot) and self.target != "hls":

@@ -10,6 +10,7 @@ from functools import partial
 from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
+from polyir.affine.arguments import as_integer
 from polyir.analysis.loops import parallelism
 from polyir.analysis.loops.dependences import Dependence
 from polyir.analysis.loops.nest import Nest
@@ -420,8 +421,8 @@ class Schedule:
         from polyir.hls.automatic.scheduling import scheduled
 
         options = ScheduleOptions(
-            str(target), int(dsp), int(bram), clock, bool(unsafe_math), float(timeout),
-            None if plot is None else os.fspath(plot), int(jobs), scheduler,
+            str(target), as_integer(dsp), as_integer(bram), clock, bool(unsafe_math),
+            float(timeout), None if plot is None else os.fspath(plot), int(jobs), scheduler,
         )  # fmt: skip
         found, outcomes, _ = scheduled(self, options.checked())
         for outcome in [each for each in outcomes if each.kind == "warning"]:

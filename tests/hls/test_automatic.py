@@ -117,6 +117,12 @@ def test_sweeps_over_a_large_array_are_fused():
     assert [each.name for each in loops] == ["_t", "i", "j", "x"]
 
 
+@pytest.mark.parametrize("options", [{"dsp": None}, {"dsp": -1}, {"clock": "x"}, {"target": "gpu"}])
+def test_bad_options_are_refused(options):
+    with pytest.raises(polyir.PolyirError):
+        Schedule(product).auto(**options)
+
+
 def test_openmp_gives_the_same_bits(tmp_path):
     need("gcc")
     code = hls.emit(Schedule(product).auto("cpu"), target="c", openmp=True)

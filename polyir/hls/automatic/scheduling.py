@@ -147,7 +147,7 @@ def _for_processor(schedule: Schedule, options: ScheduleOptions) -> Scheduled:
             if doubt:
                 raise TransformError(f"its schedule is not proved: {doubt}")
             if not choices:
-                reason = f"this nest stays: no legal order is better{_hint(schedule, region)}"
+                reason = f"this nest stays: no step improves it{_hint(schedule, region)}"
                 outcomes.append(RegionOutcome("missed", region.location, reason))
         except _FAILURES as error:
             outcomes.append(_stays(region, error))
