@@ -42,7 +42,8 @@ def test_mlir_opt_accepts_each_output_whose_input_it_accepts(folder):
     command = ["mlir-opt-22", "--allow-unregistered-dialect", "--split-input-file"]
     for case in [each for each in cases.all_cases() if each.parent.name == folder]:
         done = subprocess.run([*command, cases.expected_path(case)], capture_output=True, text=True)
-        if done.returncode:
+        has_streams = "Dialect `dataflow' not found" in done.stderr  # They are Stream-HLS's.
+        if done.returncode and not (folder == "stream" and has_streams):
             assert case.suffix == ".mlir", done.stderr
             assert subprocess.run([*command, case], capture_output=True).returncode, done.stderr
 

@@ -128,7 +128,7 @@ def test_the_fuzzer_finds_no_false_claim(seed):
     [
         (reach, "view_of", lambda memref: None, "is called in bounds"),
         (dependences, "carried_arguments", lambda loop: [], "another result backwards"),
-        (dependences, "_is_private", lambda *_: True, "depends on line"),
+        (dependences, "is_private", lambda *_: True, "depends on line"),
     ],
 )
 def test_the_fuzzer_finds_planted_faults(monkeypatch, owner, name, fault, finding):

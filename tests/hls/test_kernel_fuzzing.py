@@ -8,7 +8,10 @@ from polyir.hls.fuzzing.trial import compare_kernel, try_kernel
 from polyir.testing.targets import try_case
 
 
-@pytest.mark.parametrize("seeds", [range(8), pytest.param(range(8, 500), marks=pytest.mark.long)])
+MORE = [pytest.param(range(k, k + 82), marks=pytest.mark.long) for k in range(8, 500, 82)]
+
+
+@pytest.mark.parametrize("seeds", [range(8), *MORE])
 def test_drawn_kernels_agree_with_numpy(seeds):
     faults, compared = zip(*map(compare_kernel, seeds), strict=True)
     assert [fault for fault in faults if fault] == []

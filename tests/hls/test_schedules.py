@@ -38,8 +38,8 @@ def test_the_fuzzer_finds_no_fault_in_schedules(seed):
 
 @pytest.mark.long
 def test_the_fuzzer_finds_an_interchange_that_ignores_dependences(monkeypatch):
-    monkeypatch.setattr(Schedule, "_require", lambda *arguments: None)
-    assert "the results differ" in next(filter(None, map(try_schedule, range(100))))
+    monkeypatch.setattr(Schedule, "_ordered", lambda *given: [loop.op for loop in given[-1]])
+    assert "the results differ" in next(filter(None, map(try_schedule, range(0, 400, 2))))
 
 
 SYRK = """
