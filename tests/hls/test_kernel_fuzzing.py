@@ -7,7 +7,6 @@ from polyir.frontend.builder import TypedBuilder
 from polyir.hls.fuzzing.trial import compare_kernel, try_kernel
 from polyir.testing.targets import try_case
 
-
 MORE = [pytest.param(range(k, k + 82), marks=pytest.mark.long) for k in range(8, 500, 82)]
 
 
