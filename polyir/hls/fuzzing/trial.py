@@ -84,6 +84,8 @@ def _blanked(line: str) -> str:
         return f"{indent}for {words[1]} in range(2):"
     if words[0] in ("if", "while", "return"):
         return indent + ("return 0" if words[0] == "return" else f"{words[0]} True:")
+    if words[0][0] == "n" and words[1:2] == ["+="]:
+        return f"{indent}break"  # Without its counter, a `while` would never end.
     if ".put(" in line:
         return line.partition(".put(")[0] + ".put(1)"
     if line.endswith(".get()"):
