@@ -14,7 +14,7 @@ from typing import Any
 from polyir.affine.intervals import Interval
 from polyir.frontend import arithmetic
 from polyir.frontend.builder import TypedBuilder
-from polyir.frontend.floats import DIGITS, extent_of, whole_span
+from polyir.frontend.floats import DIGITS, extent_of, is_python, whole_span
 from polyir.frontend.promotion import (
     BOOL,
     NATIVE_WIDTHS,
@@ -145,7 +145,19 @@ class CheckedArithmetic:
         """Return operands that compare by `relation` as these do in plain Python, or else warn."""
         if type_of(left).kind == Kind.FLOAT or type_of(right).kind == Kind.FLOAT:
             left, right = self._as_numpy_has_it(left, right), self._as_numpy_has_it(right, left)
+            left, right = self._adapted(left, right), self._adapted(right, left)
         return self._floats.comparable(relation, left, right)
+
+    def _adapted(self, operand: Any, other: Any) -> Any:
+        """Return Python's integer, if too wide for an index, as a NumPy float would take it."""
+        own, theirs = type_of(operand), type_of(other)
+        if not isinstance(operand, TypedValue) or own.kind != Kind.INT or own.width <= 64:
+            return operand
+        is_narrow = theirs.kind == Kind.FLOAT and not theirs.weak and theirs.width < 64
+        is_own = self._ranges.of(operand).plain == {WEAK_INT}
+        if is_narrow and is_own and not is_python(self._ranges, other):
+            return self.convert(operand, theirs)
+        return operand
 
     def to_integer(self, rounding: str, operand: Any) -> Any:
         """Round to an integer of Python's, as `int`, `round` and `math.floor` do."""
