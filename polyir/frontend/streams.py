@@ -6,12 +6,12 @@ import numbers
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from polyir.dialects.streams.build import DEFAULT_DEPTH
 from polyir.frontend.promotion import named_type
 from polyir.frontend.types import ArrayType
 from polyir.ir.types import TENSOR, Type, shaped, stream_type
 from polyir.support.errors import ArgumentTypeError, ArgumentValueError
 
-DEFAULT_DEPTH = 2  # This is the depth of a stream in Vitis.
 _DEEPEST = (1 << 31) - 1
 
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 
-from polyir.analysis.loops.trip_counts import trip_range
+from polyir.analysis.loops.trip_counts import MAX_TRIPS, trip_range
 from polyir.analysis.memory.aliasing import Root
 from polyir.analysis.values.facts import Facts
 from polyir.codegen.arrays import CArray, CStream, Held
@@ -34,8 +34,6 @@ from polyir.ir.nesting import enclosing
 from polyir.ir.traits import CALL, FUNCTION_LIKE
 from polyir.ir.types import MEMREF
 from polyir.support.errors import LimitError
-
-_MAX_TRIPS = 1 << 26  # A greater bound most likely tells only how wide an integer is.
 
 
 def _pipeline(interval: int | None, rewind: bool = False) -> list[str]:
@@ -193,7 +191,7 @@ class VitisPragmas(PragmaHook):
     def of_trips(self, op: Op, axis: int, facts: Facts) -> list[str]:
         """Return `loop_tripcount` for a loop whose bounds vary, so that reports give a latency."""
         found = stated_trips(op) or trip_range(op, axis, facts)
-        if found is None or found[1] > _MAX_TRIPS:
+        if found is None or found[1] > MAX_TRIPS:
             return []
         return [f"loop_tripcount min={found[0]} max={found[1]}"]
 

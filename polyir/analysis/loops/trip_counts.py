@@ -12,6 +12,7 @@ from polyir.ir.traits import LOAD, STORE
 from polyir.ir.types import DYNAMIC
 from polyir.support.errors import LimitError, UndecidedError
 
+MAX_TRIPS = 1 << 26  # A greater bound most likely tells only how wide an integer is.
 _MAX_CONDITIONS = 64
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Final
 
+from polyir.dialects.arith.ops import ASSOCIATIVE_ON_INTEGERS
 from polyir.dialects.linalg import LinalgNest
 from polyir.dialects.vector.reduction import lane_reduction
 from polyir.ir.core import Op, Value
@@ -40,9 +41,7 @@ _USERS: Final = {
     "sin": "cos",
 }
 _OPERATORS: Final = {word: name for name, words in _USERS.items() for word in words.split()}
-_ASSOCIATIVE: Final = frozenset(
-    ["addi", "muli", "andi", "ori", "xori", "maxsi", "minsi", "maxui", "minui", "add_fixed"]
-)
+_ASSOCIATIVE: Final = (*ASSOCIATIVE_ON_INTEGERS, "add_fixed")
 _ASSOCIATIVE_IF_UNSAFE: Final = ("addf", "mulf", "maximumf", "minimumf", "maxnumf", "minnumf")
 
 

@@ -9,7 +9,7 @@ from functools import partial
 from polyir.affine.conditions import FALSE, TRUE, Condition, Constraint, equal, less_than
 from polyir.affine.expr import CEILDIV, ZERO, Expr, constant, floor_divide
 from polyir.affine.solve.solver import Solver
-from polyir.analysis.loops.trip_counts import trip_range
+from polyir.analysis.loops.trip_counts import MAX_TRIPS, trip_range
 from polyir.analysis.values.facts import Facts
 from polyir.analysis.values.integer_model import IntegerModel
 from polyir.analysis.values.loop_view import inits_of, iter_args_of, user_name
@@ -30,7 +30,6 @@ from polyir.ir.traits import CALL, CONDITIONAL, RUNS_ONCE, WHILE_LOOP
 from polyir.polyhedral.adapter import is_counter, switch_cases
 from polyir.support.errors import LimitError
 
-_MOST_TRIPS = 1 << 26  # A greater bound most likely tells only how wide an integer is.
 _REDUCES = "polyir has no model of a parallel reduction"
 
 
@@ -347,7 +346,7 @@ class Hardware(Expander):
             low, high = self.numbers.integers.variables.interval(level.trips)
         else:
             low, high = [-(-each // factor) for each in found]
-        return Amount(max(low, 0), high if high <= _MOST_TRIPS or stated_trips(op) else None)
+        return Amount(max(low, 0), high if high <= MAX_TRIPS or stated_trips(op) else None)
 
     def _body(self, op: Op, point: list[Expr]) -> None:
         """Run one iteration, and leave what it passes on in the loop's state."""

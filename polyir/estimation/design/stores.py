@@ -18,6 +18,7 @@ from polyir.dialects.directives.storage import (
     storage_of,
 )
 from polyir.dialects.func.build import annotation
+from polyir.dialects.streams.build import DEFAULT_DEPTH
 from polyir.dialects.streams.records import depth_of
 from polyir.estimation.design.datapaths import Store, StoreWindow
 from polyir.estimation.design.numbers import Numbers
@@ -26,8 +27,6 @@ from polyir.ir.core import Op, Value
 from polyir.ir.nesting import root_of
 from polyir.ir.symbols import Symbols
 from polyir.ir.types import MEMREF, Type, builtin_type, stream_in, unwrapped
-
-_DEFAULT_DEPTH = 2  # Vitis gives a stream this depth unless it is told another.
 
 
 def is_storage(type_: Type) -> bool:
@@ -105,7 +104,7 @@ class Stores:
         store = Store(name, memref.op or memref.parent_op() or self._top, shape, bits)
         store.partition = (Split(),) * len(shape)
         if stream is not None:
-            store.storage = Storage("stream", depth=depth_of(memref) or _DEFAULT_DEPTH)
+            store.storage = Storage("stream", depth=depth_of(memref) or DEFAULT_DEPTH)
         elif memref.type.kind == MEMREF:
             store.partition = self._placement.partition(memref)
             store.storage = storage_of(memref, self._is_scalehls) or Storage()
@@ -113,7 +112,7 @@ class Stores:
         if "mode=m_axi" in options:
             store.storage = Storage("dram")
         elif stream is None and not {"mode=ap_fifo", "mode=axis"}.isdisjoint(options):
-            store.storage = Storage("stream", depth=_DEFAULT_DEPTH)
+            store.storage = Storage("stream", depth=DEFAULT_DEPTH)
         if store.is_stream() and stream is None:
             store.shape, store.partition = (), ()  # A FIFO ignores subscripts.
         return store

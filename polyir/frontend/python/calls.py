@@ -9,12 +9,13 @@ import numpy as np
 
 from polyir.dialects.func import build as func
 from polyir.dialects.streams import build as streams
+from polyir.dialects.streams.build import DEFAULT_DEPTH
 from polyir.frontend.builder import TypedBuilder, ir_types, sign_marks, values_of
 from polyir.frontend.errors import TranslationError
 from polyir.frontend.linking import Definition
 from polyir.frontend.precision import CheckedArithmetic
 from polyir.frontend.python.rows import Argument, taking_rows
-from polyir.frontend.streams import DEFAULT_DEPTH, StreamType
+from polyir.frontend.streams import StreamType
 from polyir.frontend.types import ArrayType, ScalarType, index
 from polyir.frontend.values import TypedMemref, TypedValue, describe, is_number
 from polyir.ir.attributes import UNIT, integer_attribute

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from contextlib import suppress
-from typing import Final
 
 from polyir.affine.conditions import TRUE
 from polyir.affine.expr import FLOORDIV, Expr, combine, constant
@@ -16,9 +15,7 @@ from polyir.ir.traits import ALLOCATION
 from polyir.transform.editor import LoopEditor, mentions
 from polyir.transform.errors import TransformError
 from polyir.transform.memory.layouts import is_release, relaid, static_shape
-from polyir.transform.memory.windows import Window
-
-_MAX_ELEMENTS: Final = 1 << 24
+from polyir.transform.memory.windows import MAX_ELEMENTS, Window
 
 
 def expand(editor: LoopEditor, array: Value, bands: list[list[Op]]) -> Value:
@@ -36,8 +33,8 @@ def expand(editor: LoopEditor, array: Value, bands: list[list[Op]]) -> Value:
     views = [[editor.view(op) for op in band] for band in bands]
     spans = [_span(loop, views[0]) for loop in views[0]]
     sizes = tuple([size for _, size in spans])
-    if math.prod(sizes + shape) > _MAX_ELEMENTS:
-        raise TransformError(f"{array.name} would need over {_MAX_ELEMENTS:,} elements")
+    if math.prod(sizes + shape) > MAX_ELEMENTS:
+        raise TransformError(f"{array.name} would need over {MAX_ELEMENTS:,} elements")
 
     def moved(user: Op, subscripts: list[Expr]) -> list[Expr]:
         band = next(each for each in views if is_nested_in(user, each[-1].op))

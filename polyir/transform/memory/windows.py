@@ -46,7 +46,7 @@ from polyir.ir.types import INDEX_KIND, MEMREF, shaped
 from polyir.transform.editor import LoopEditor, divides, extreme, hoist, mentions, sign_marks
 from polyir.transform.errors import TransformError
 
-_MAX_ELEMENTS: Final = 1 << 24
+MAX_ELEMENTS: Final = 1 << 24
 _MAX_PIECES: Final = 64
 
 
@@ -84,8 +84,8 @@ class Window:
             raise TransformError(f"the loop does not touch {array.name}")
         spans = [self._span(axis) for axis in range(len(array.type.shape or ()))]
         self.corner, self.sizes = [span[0] for span in spans], [span[1] for span in spans]
-        if math.prod(self.sizes) > _MAX_ELEMENTS:
-            raise TransformError(f"the buffer would have over {_MAX_ELEMENTS:,} elements")
+        if math.prod(self.sizes) > MAX_ELEMENTS:
+            raise TransformError(f"the buffer would have over {MAX_ELEMENTS:,} elements")
         self.axes = [axis for axis, size in enumerate(self.sizes) if size > 1]
         self.place = [variable(f"@{k}") if k in self.axes else ZERO for k in range(len(spans))]
         self._marks: dict[str, Attribute] = sign_marks(accesses[0].op) | sign_marks(array.op)
