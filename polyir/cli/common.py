@@ -18,6 +18,11 @@ FAILED = 4
 DEFAULT_SECONDS = 10.0
 PROGRAM = "a file of MLIR, C or C++; - is MLIR on standard input"
 
+# A parser, or one section of its options.
+Flags = argparse._ActionsContainer
+
+_PROMISES = "promises about callers"
+_RESOURCES = "time and cores"
 _MAX_LINKS = 40
 
 
@@ -39,28 +44,35 @@ def positive_integer(text: str) -> int:
     return int(text.replace("_", ""))
 
 
+def section(parser: argparse.ArgumentParser, title: str) -> Flags:
+    """Return the section of a command's help that has this title, and start it if it is new."""
+    found = [group for group in parser._action_groups if group.title == title]
+    return found[0] if found else parser.add_argument_group(title)
+
+
 def add_noalias(parser: argparse.ArgumentParser) -> None:
     """Add `--noalias`."""
-    add_switch(
-        parser, "--noalias", "promise that callers outside the file pass arrays that do not overlap"
-    )
+    purpose = "callers outside the file pass arrays that do not overlap"
+    add_switch(section(parser, _PROMISES), "--noalias", purpose)
 
 
 def add_promises(parser: argparse.ArgumentParser) -> None:
     """Add the options that promise something of a function's arguments."""
     add_noalias(parser)
-    parser.add_argument(
+    section(parser, _PROMISES).add_argument(
         "--assume",
         action="append",
         default=[],
         metavar="CONDITION",
-        help="promise something of the integer arguments with these names, such as 'n <= 16'",
+        help="the integer arguments with these names meet a condition, such as 'n <= 16'",
     )
 
 
 def add_top(parser: argparse.ArgumentParser) -> None:
     """Add `--top`."""
-    parser.add_argument("--top", metavar="NAME", help="only this function is called from outside")
+    section(parser, _PROMISES).add_argument(
+        "--top", metavar="NAME", help="only this function is called from outside"
+    )
 
 
 def add_c_options(parser: argparse.ArgumentParser) -> None:
@@ -69,7 +81,7 @@ def add_c_options(parser: argparse.ArgumentParser) -> None:
         ("-I", "include", "DIR", "look for C's headers in this folder too"),
         ("-D", "define", "NAME=VALUE", "define a macro for C's preprocessor"),
     ):
-        parser.add_argument(
+        section(parser, "files of C and C++").add_argument(
             flag, dest=name, action="append", default=[], metavar=form, help=purpose
         )
 
@@ -78,7 +90,7 @@ def add_timeout(
     parser: argparse.ArgumentParser, purpose: str, default: float = DEFAULT_SECONDS
 ) -> None:
     """Add `--timeout`, with `purpose` as its help."""
-    parser.add_argument(
+    section(parser, _RESOURCES).add_argument(
         "--timeout",
         type=positive_seconds,
         default=default,
@@ -87,7 +99,7 @@ def add_timeout(
     )
 
 
-def add_count(parser: argparse.ArgumentParser, flag: str, default: int, purpose: str) -> None:
+def add_count(parser: Flags, flag: str, default: int, purpose: str) -> None:
     """Add an option that takes a positive integer."""
     description = f"{purpose} (default: {default})"
     parser.add_argument(flag, type=positive_integer, default=default, metavar="N", help=description)
@@ -96,25 +108,25 @@ def add_count(parser: argparse.ArgumentParser, flag: str, default: int, purpose:
 def add_engine(parser: argparse.ArgumentParser) -> None:
     """Add `--engine`, which says how programs are run."""
     purpose = "how to run programs (default: auto, which compiles large work if it can)"
-    parser.add_argument(
+    section(parser, _RESOURCES).add_argument(
         "--engine", choices=("auto", "interpreter", "native"), default="auto", help=purpose
     )
 
 
 def add_steps(parser: argparse.ArgumentParser, default: int, purpose: str) -> None:
     """Add `--max-steps`, and `--engine`, on which the meaning of its default depends."""
-    parser.add_argument(
+    section(parser, _RESOURCES).add_argument(
         "--max-steps", type=positive_integer, default=default, metavar="N", help=purpose
     )
     add_engine(parser)
 
 
-def add_switch(parser: argparse.ArgumentParser, flag: str, purpose: str) -> None:
+def add_switch(parser: Flags, flag: str, purpose: str) -> None:
     """Add an option that takes no value."""
     parser.add_argument(flag, action="store_true", help=purpose)
 
 
-def add_vitis_settings(parser: argparse.ArgumentParser) -> None:
+def add_vitis_settings(parser: Flags) -> None:
     """Add `--clock` and `--unsafe-math`, which estimates depend on."""
     parser.add_argument(
         "--clock", type=float, metavar="NS", help="the period in nanoseconds (default: 3.33)"
@@ -124,7 +136,7 @@ def add_vitis_settings(parser: argparse.ArgumentParser) -> None:
 
 def add_workers(parser: argparse.ArgumentParser) -> None:
     """Add `--jobs` and `--scheduler`, which spread a command's work."""
-    group = parser.add_mutually_exclusive_group()
+    group = section(parser, _RESOURCES).add_mutually_exclusive_group()
     group.add_argument(
         "--jobs", type=positive_integer, default=1, metavar="N", help="use N local processes"
     )

@@ -127,6 +127,16 @@ def test_explain_and_stats_go_to_standard_error():
     assert stats.startswith("a.mlir: guards 1 -> 0, ops 5 -> 4, simplify-if made 1 rewrite, ")
 
 
+@pytest.mark.parametrize(
+    ("passes", "said"), [("all", "simplify-if made 1 rewrite, in "), ("slp", "no rewrites, in ")]
+)
+def test_stats_name_only_the_passes_that_did_something(passes, said):
+    error = outcome("a.mlir", "--passes", passes, "--stats")[2]
+    assert said in error
+    assert "slp" not in error
+    assert json.loads(outcome("a.mlir", "--passes", passes, "--json")[2])["rewrites"]["slp"] == 0
+
+
 def test_json():
     _, output, error = outcome("a.mlir", "--json", "--explain")
     report = json.loads(error)

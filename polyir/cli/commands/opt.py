@@ -33,6 +33,7 @@ from polyir.cli.common import (
     failure_message,
     read_module,
     refuse_c_target,
+    section,
     to_json,
     write_output,
 )
@@ -43,6 +44,7 @@ from polyir.simplify.remarks import Remark
 from polyir.simplify.schedule_options import TARGETS
 from polyir.support.errors import InternalError, ParseError, PolyirError, UsageError
 from polyir.support.files import display_name, is_c_file, read_text
+from polyir.support.progress import tracked
 
 _CHECK_STATUS = {"different": NO, "unknown": UNKNOWN}
 
@@ -105,51 +107,66 @@ def configure(parser: argparse.ArgumentParser, _name: str) -> None:
         metavar="A,B",
         help=f"some of {', '.join(PASSES)}; or all; or '' to only verify (default: %(default)s)",
     )
+    _add_reports(parser)
     add_promises(parser)
-    add_switch(parser, "--explain", "say why each guard went or stayed")
-    add_switch(parser, "--diff", "print a unified diff instead of the program")
-    add_switch(parser, "--stats", "count guards and ops, before and after")
-    add_switch(parser, "--json", "report as one line of JSON a file, on standard error")
+    add_top(parser)
+    _add_pass_settings(parser)
+    add_c_options(parser)
+    add_timeout(parser, "the solver's time for one guard")
+    add_workers(parser)
+    parser.set_defaults(run=run)
+
+
+def _add_reports(parser: argparse.ArgumentParser) -> None:
+    reports = section(parser, "reports")
+    add_switch(reports, "--explain", "say why each rewrite was made, or was not")
+    add_switch(reports, "--diff", "print a unified diff instead of the program")
+    add_switch(reports, "--stats", "count guards and ops, before and after, and the rewrites")
+    add_switch(reports, "--json", "report as one line of JSON a file, on standard error")
+    checks = section(parser, "checking the result")
     add_switch(
-        parser,
+        checks,
         "--check",
         "run the program before and after, and write it only if the results are the same",
     )
-    add_switch(parser, "--prove", "write the program only if it is proved equal to the input")
-    parser.add_argument(
+    add_switch(checks, "--prove", "write the program only if it is proved equal to the input")
+
+
+def _add_pass_settings(parser: argparse.ArgumentParser) -> None:
+    splitting = section(parser, "the pass split-loops")
+    splitting.add_argument(
         "--max-growth",
         type=_factor,
         default=8,
         metavar="N",
-        help="split-loops may make a function this many times as long (default: 8)",
+        help="a function may become this many times as long (default: 8)",
     )
     add_switch(
-        parser,
+        splitting,
         "--split-pipelined",
-        "let split-loops restructure loops that have, or hold, a pipeline or flatten directive",
+        "also restructure loops that have, or hold, a pipeline or flatten directive",
     )
-    add_count(parser, "--vector-bits", 256, "the widest store that slp makes")
-    parser.add_argument(
+    slp = section(parser, "the pass slp")
+    add_count(slp, "--vector-bits", 256, "the widest store to make")
+    slp.add_argument(
         "--lookahead",
         type=int,
         choices=range(17),
         default=5,
         metavar="N",
-        help="how deep slp looks to match operands (default: 5)",
+        help="how deep to look to match operands, up to 16 (default: 5)",
     )
-    parser.add_argument(
-        "--target", choices=TARGETS, default="hls", help="what schedule aims at (default: hls)"
+    schedule = section(parser, "the pass schedule")
+    schedule.add_argument(
+        "--target", choices=TARGETS, default="hls", help="what to aim at (default: hls)"
     )
     for flag, default, what in (("--dsp", 220, "DSPs"), ("--bram", 280, "18 Kb block RAMs")):
-        purpose = f"schedule may use so many {what} (default: {default})"
-        parser.add_argument(flag, type=int, default=default, metavar="N", help=purpose)
-    add_vitis_settings(parser)
-    parser.add_argument("--plot", metavar="F", help="draw the designs that schedule tries")
-    add_top(parser)
-    add_c_options(parser)
-    add_timeout(parser, "the solver's time for one guard")
-    add_workers(parser)
-    parser.set_defaults(run=run)
+        purpose = f"use at most so many {what} (default: {default})"
+        schedule.add_argument(flag, type=int, default=default, metavar="N", help=purpose)
+    add_vitis_settings(schedule)
+    schedule.add_argument(
+        "--plot", metavar="FILE", help="draw the designs tried, in a .png or .svg file"
+    )
 
 
 def run(options: argparse.Namespace) -> int:
@@ -162,7 +179,8 @@ def run(options: argparse.Namespace) -> int:
     if len(options.files) == 1:
         gc.disable()  # Nothing becomes garbage before we exit.
     statuses, printed = {DONE}, ""
-    for path, target, outcome in zip(options.files, targets, _outcomes(options), strict=True):
+    paths = tracked(options.files, "files")
+    for path, target, outcome in zip(paths, targets, _outcomes(options), strict=True):
         if isinstance(outcome, _FileError):
             print(outcome.message, file=sys.stderr)
             statuses.add(outcome.status)
@@ -328,7 +346,8 @@ def _report(outcome: _FileResult, filename: str, options: argparse.Namespace) ->
         parts = [
             f"{key} {stats[key]['before']} -> {stats[key]['after']}" for key in ("guards", "ops")
         ]
-        parts += [f"{name} made {count(n, 'rewrite')}" for name, n in stats["rewrites"].items()]
+        made = [f"{name} made {count(n, 'rewrite')}" for name, n in stats["rewrites"].items() if n]
+        parts += made or ["no rewrites"]
         lines.append(f"{filename}: {', '.join(parts)}, in {stats['seconds']} s")
     if outcome.verdict in _CHECK_STATUS:
         lines.append(f"{filename}: not written: {outcome.check_message}")
