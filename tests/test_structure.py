@@ -17,6 +17,7 @@ GENERIC = (
     "polyir/transform/",
     "polyir/compare/",
     "polyir/hls/schedules",
+    "polyir/hls/steps/",
 )
 OP_NAME = re.compile(rf"(?:{'|'.join(DIALECTS)})\.[\w.]*")
 CORE_RECORDS = {"UNKNOWN_OP", "ALIAS", "METADATA", "FILE"}

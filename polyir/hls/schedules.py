@@ -2,53 +2,38 @@
 
 from __future__ import annotations
 
-import json
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
-from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
 from polyir.affine.arguments import as_integer
 from polyir.analysis.loops import parallelism
-from polyir.analysis.loops.dependences import Dependence
 from polyir.analysis.loops.nest import Nest
 from polyir.analysis.loops.parallelism import Legality
-from polyir.analysis.values.affine_rules import must_stay_symbol
-from polyir.analysis.values.loop_view import Loop, is_affine_for, iter_args_of, user_name
+from polyir.analysis.values.loop_view import Loop, user_name
 from polyir.api import module as api
 from polyir.dialects.directives.loops import FULLY, Directives, warn_at, warn_unhonoured
 from polyir.dialects.directives.partitions import partition_text, read_partition
 from polyir.dialects.streams.build import DEFAULT_DEPTH
-from polyir.hls.drafts import StepDraft, affine_ops, scheduled_function
-from polyir.hls.errors import FaultyStepError, ScheduleError
+from polyir.hls.errors import ScheduleError
 from polyir.hls.sources import entries_of
+from polyir.hls.steps.arguments import call_text, joined, listed, positive
+from polyir.hls.steps.checking import CheckedDraft
+from polyir.hls.steps.drafts import StepDraft, affine_ops, scheduled_function
 from polyir.ir.core import Op
 from polyir.ir.symbols import Symbols, callee_name, defined_functions, is_private, symbol_name
 from polyir.ir.traits import CALL
 from polyir.simplify.schedule_options import ScheduleOptions
-from polyir.support.errors import (
-    ArgumentTypeError,
-    InternalError,
-    LimitError,
-    SetError,
-    UndecidedError,
-)
+from polyir.support.errors import ArgumentTypeError
 from polyir.transform import bands, distributing, fusing, jamming, perfecting, sums, unrolling
 from polyir.transform.calls import inlining, tasks
-from polyir.transform.errors import TransformError
 from polyir.transform.memory import binding, buffering, partitioning, streaming
-from polyir.transform.reordering import OrderTest, arrays_between, make_legal
-from polyir.transform.signs import ReadSigns
-from polyir.transform.validity import verify_rewritten
 
 if TYPE_CHECKING:
     from polyir.compare.proof.prover import ProofReport
     from polyir.estimation.report import Estimate
-
-_LARGEST = (1 << 31) - 1
-_REFUSALS = (ScheduleError, TransformError, SetError, UndecidedError, LimitError)
 
 
 class Schedule:
@@ -114,8 +99,8 @@ class Schedule:
 
         for i in range(8): body(i)    ->    for i in range(0, 8, 2): body(i); body(i + 1)
         """
-        with self._step(f"unroll {loop}", _call("unroll", loop, factor, pragma=pragma)) as draft:
-            count = FULLY if factor is None else _positive("factor", factor)
+        with self._step(f"unroll {loop}", "unroll", loop, factor, pragma=pragma) as draft:
+            count = FULLY if factor is None else positive("factor", factor)
             _, chosen = draft.loops(loop)
             editor = draft.editor
             if pragma:
@@ -133,9 +118,9 @@ class Schedule:
                                                 for i_inner in range(4):
                                                     body(4 * i_outer + i_inner)
         """
-        names = _listed(loops)
+        names = listed(loops)
         given = list(sizes) if isinstance(sizes, list | tuple) else [sizes] * len(names)
-        with self._step(f"tile {_joined(names)}", _call("tile", loops, sizes)) as draft:
+        with self._step(f"tile {joined(names)}", "tile", loops, sizes) as draft:
             if len(given) != len(names):
                 raise ScheduleError(f"there are {len(names)} loops, but {len(given)} sizes")
             nest, chosen = draft.loops(*names)
@@ -143,11 +128,11 @@ class Schedule:
             affine_ops(band)
             for skipped in [each for each in band if each not in chosen]:
                 raise ScheduleError(f"{skipped.name} lies between them; give it a size too")
-            lengths = [_positive("size", given[chosen.index(each)]) for each in band]
+            lengths = [positive("size", given[chosen.index(each)]) for each in band]
             parts = [(f"{each.name}_outer", f"{each.name}_inner") for each in band]
             _require_free(nest, [name for pair in parts for name in pair])
             bands.tile(
-                draft.editor, self._ordered(draft, parallelism.can_tile, nest, band), parts, lengths
+                draft.editor, draft.ordered(parallelism.can_tile, nest, band), parts, lengths
             )
         return self
 
@@ -157,12 +142,10 @@ class Schedule:
         for i in range(8):             ->    for j in range(4):
             for j in range(4): body              for i in range(8): body
         """
-        with self._step(f"interchange {a} and {b}", _call("interchange", a, b)) as draft:
+        with self._step(f"interchange {a} and {b}", "interchange", a, b) as draft:
             nest, chosen = draft.loops(a, b)
             band = parallelism.band_of(chosen)
-            bands.interchange(
-                draft.editor, self._ordered(draft, parallelism.can_interchange, nest, band)
-            )
+            bands.interchange(draft.editor, draft.ordered(parallelism.can_interchange, nest, band))
         return self
 
     def make_perfect(self, loop: str) -> Schedule:
@@ -173,7 +156,7 @@ class Schedule:
             for j in range(4): body                  if j == 0: first
                                                      body
         """
-        with self._step(f"make {loop} perfect", _call("make_perfect", loop)) as draft:
+        with self._step(f"make {loop} perfect", "make_perfect", loop) as draft:
             nest, chosen = draft.loops(loop)
             steady = perfecting.steady_loads(nest, chosen[0])
             perfecting.make_perfect(draft.editor, affine_ops(chosen)[0], steady)
@@ -187,13 +170,11 @@ class Schedule:
         for i in range(8): t[i] = x[i]    ->    for i in range(8):
         for j in range(8): y[j] = t[j]              t[i] = x[i]; y[i] = t[i]
         """
-        hosts, guests = _listed(a), _listed(b)
-        with self._step(
-            f"fuse {_joined(hosts)} and {_joined(guests)}", _call("fuse", a, b)
-        ) as draft:
+        hosts, guests = listed(a), listed(b)
+        with self._step(f"fuse {joined(hosts)} and {joined(guests)}", "fuse", a, b) as draft:
             if len(hosts) != len(guests) or not hosts:
                 raise ScheduleError(f"one nest has {len(hosts)} loops, but the other {len(guests)}")
-            self._witnessed(draft, partial(_fuse, hosts, guests))
+            draft.witnessed(partial(_fuse, hosts, guests))
         return self
 
     def distribute(self, loop: str) -> Schedule:
@@ -202,8 +183,8 @@ class Schedule:
         for i in range(8):        ->    for i in range(8): first(i)
             first(i); second(i)         for i_1 in range(8): second(i_1)
         """
-        with self._step(f"distribute {loop}", _call("distribute", loop)) as draft:
-            self._witnessed(draft, partial(_distribute, loop))
+        with self._step(f"distribute {loop}", "distribute", loop) as draft:
+            draft.witnessed(partial(_distribute, loop))
         return self
 
     def skew(self, outer: str, inner: str, factor: int = 1) -> Schedule:
@@ -211,12 +192,12 @@ class Schedule:
 
         for j in range(8): body(i, j)    ->    for j in range(i, i + 8): body(i, j - i)
         """
-        with self._step(f"skew {inner} by {outer}", _call("skew", outer, inner, factor)) as draft:
+        with self._step(f"skew {inner} by {outer}", "skew", outer, inner, factor) as draft:
             _, (first, second) = draft.loops(outer, inner)
             if first not in second.around[:-1]:
                 raise ScheduleError(f"{inner} does not lie within {outer}")
             ops = affine_ops(parallelism.band_of([first, second]))
-            bands.skew(draft.editor, ops[0], ops[-1], _positive("factor", factor))
+            bands.skew(draft.editor, ops[0], ops[-1], positive("factor", factor))
         return self
 
     def flatten(self, outer: str, inner: str) -> Schedule:
@@ -225,7 +206,7 @@ class Schedule:
         for i in range(3):                   ->    for i_j in range(12):
             for j in range(4): body(i, j)              body(i_j // 4, i_j % 4)
         """
-        with self._step(f"flatten {outer} and {inner}", _call("flatten", outer, inner)) as draft:
+        with self._step(f"flatten {outer} and {inner}", "flatten", outer, inner) as draft:
             nest, chosen = draft.loops(outer, inner)
             band = parallelism.band_of(chosen)
             name = "_".join([each.name for each in band])
@@ -239,10 +220,10 @@ class Schedule:
         for i in range(8):                   ->    for i in range(0, 8, 2):
             for j in range(4): body(i, j)              for j in range(4): body(i, j); body(i + 1, j)
         """
-        with self._step(f"unroll and jam {loop}", _call("unroll_and_jam", loop, factor)) as draft:
+        with self._step(f"unroll and jam {loop}", "unroll_and_jam", loop, factor) as draft:
             nest, chosen = draft.loops(loop)
-            test = partial(_can_jam, _positive("factor", factor))
-            (op,) = self._ordered(draft, test, nest, chosen)
+            test = partial(_can_jam, positive("factor", factor))
+            (op,) = draft.ordered(test, nest, chosen)
             jamming.unroll_and_jam(draft.editor, draft.editor.view(op), int(factor))
         return self
 
@@ -252,9 +233,9 @@ class Schedule:
         for i in range(8): s += x[i]    ->    for i in range(8): s, t = t, s + x[i]
                                               s += t
         """
-        with self._step(f"regroup the sums of {loop}", _call("partial_sums", loop, n)) as draft:
+        with self._step(f"regroup the sums of {loop}", "partial_sums", loop, n) as draft:
             nest, chosen = draft.loops(loop)
-            sums.partial_sums(draft.editor, nest, affine_ops(chosen)[0], _positive("count", n))
+            sums.partial_sums(draft.editor, nest, affine_ops(chosen)[0], positive("count", n))
         return self
 
     def inline(self, function: str) -> Schedule:
@@ -263,14 +244,14 @@ class Schedule:
         for i in range(8): clear(a)    ->    for i in range(8):
                                                  for j in range(4): a[j] = 0
         """
-        with self._step(f"inline {function}", _call("inline", function)) as draft:
+        with self._step(f"inline {function}", "inline", function) as draft:
             name, symbols = str(function).lstrip("@"), Symbols(draft.root)
             calls = [(f, op) for f in draft.functions for op in f.walk() if op.has(CALL)]
             chosen = [(caller, op) for caller, op in calls if callee_name(op) == name]
             callee = symbols.find(name, chosen[0][1]) if chosen else None
             if callee is None:
-                listed = ", ".join(dict.fromkeys([callee_name(op) for _, op in calls])) or "none"
-                raise ScheduleError(f"nothing of that name is called; the callees are {listed}")
+                names = ", ".join(dict.fromkeys([callee_name(op) for _, op in calls])) or "none"
+                raise ScheduleError(f"nothing of that name is called; the callees are {names}")
             for caller, call in chosen:
                 draft.enter(caller)
                 inlining.inline(draft.editor, call, callee)
@@ -283,11 +264,9 @@ class Schedule:
 
         affine.for %i = 0 to 8 { ... }    ->    affine.for %i = 0 to 8 { ... } {pipeline_ii = 1}
         """
-        with self._step(
-            f"pipeline {loop}", _call("pipeline", loop, None if ii == 1 else ii)
-        ) as draft:
+        with self._step(f"pipeline {loop}", "pipeline", loop, None if ii == 1 else ii) as draft:
             _, (chosen,) = draft.loops(loop)
-            wanted = Directives(interval=_positive("ii", ii))
+            wanted = Directives(interval=positive("ii", ii))
             draft.editor.attributes.set(chosen.op, wanted.as_attributes())
         return self
 
@@ -300,8 +279,8 @@ class Schedule:
             for j in range(4): f(a[i, j])                for t in range(4): a_buffer[t] = a[i, t]
                                                          for j in range(4): f(a_buffer[j])
         """
-        call = _call("buffer_at", array, loop, double=bool(double))
-        with self._step(f"buffer {array} at {loop}", call) as draft:
+        wish = f"buffer {array} at {loop}"
+        with self._step(wish, "buffer_at", array, loop, double=bool(double)) as draft:
             op = draft.loop(loop)
             editor, earlier = draft.editor, set(op.walk())
             buffering.buffer_at(editor, draft.aliasing, draft.array_in(array, op), op)
@@ -317,7 +296,7 @@ class Schedule:
             b[x] = a[x] + a[x + 2]                 w[0], w[1], w[2] = w[1], w[2], a[x + 2]
                                                    if x >= 0: b[x] = w[0] + w[2]
         """
-        with self._step(f"reuse {array} at {loop}", _call("reuse_at", array, loop)) as draft:
+        with self._step(f"reuse {array} at {loop}", "reuse_at", array, loop) as draft:
             op = draft.loop(loop)
             buffering.reuse_at(draft.editor, draft.aliasing, draft.array_in(array, op), op)
         return self
@@ -327,7 +306,7 @@ class Schedule:
 
         Without a pattern, it takes the fewest banks with which each pipeline can reach its II.
         """
-        with self._step(f"partition {array}", _call("partition", array, text)) as draft:
+        with self._step(f"partition {array}", "partition", array, text) as draft:
             arrays = draft.arrays(array)
             if text is None:
                 from polyir.estimation.partitions import needed_partitions
@@ -344,16 +323,14 @@ class Schedule:
 
     def bind_storage(self, array: str, kind: str) -> Schedule:
         """Ask for a local array to be a memory such as "ram_2p" or "ram_t2p_uram"."""
-        with self._step(f"bind {array}", _call("bind_storage", array, kind)) as draft:
+        with self._step(f"bind {array}", "bind_storage", array, kind) as draft:
             for value in draft.arrays(array):
                 binding.bind_storage(draft.editor.rewriter, value, str(kind))
         return self
 
     def interface(self, port: str, mode: str, bundle: str | None = None) -> Schedule:
         """Give a parameter a protocol, such as "m_axi" or "ap_memory", and an AXI bundle."""
-        with self._step(
-            f"set the interface of {port}", _call("interface", port, mode, bundle)
-        ) as draft:
+        with self._step(f"set the interface of {port}", "interface", port, mode, bundle) as draft:
             ports = {user_name(each.name): each for each in draft.top.entry().arguments}
             if user_name(str(port)) not in ports:
                 raise ScheduleError(f"the parameters are {', '.join(ports) or 'none'}")
@@ -369,7 +346,7 @@ class Schedule:
         for i in range(8): t[i] = a[i]    ->    f_i(a, t)
         for j in range(8): b[j] = t[j]          f_j(t, b)
         """
-        with self._step("make tasks", _call("dataflow")) as draft:
+        with self._step("make tasks", "dataflow") as draft:
             tasks.dataflow(draft.editor, draft.aliasing)
         return self
 
@@ -380,8 +357,8 @@ class Schedule:
 
         t[i] = a[i] ... b[j] = t[j]    ->    t.write(a[i]) ... b[j] = t.read()
         """
-        with self._step(f"stream {array}", _call("stream", array, depth)) as draft:
-            size = DEFAULT_DEPTH if depth is None else _positive("depth", depth)
+        with self._step(f"stream {array}", "stream", array, depth) as draft:
+            size = DEFAULT_DEPTH if depth is None else positive("depth", depth)
             value, editor = draft.arrays(array)[0], draft.editor
             if not editor.attributes.directives.of(editor.function).dataflow:
                 tasks.dataflow(editor, draft.aliasing)
@@ -392,7 +369,7 @@ class Schedule:
 
     def name_loops(self) -> Schedule:
         """Rename each loop that has an earlier one's name: `i` is followed by `i_1` and `i_2`."""
-        with self._step("name the loops", _call("name_loops")) as draft:
+        with self._step("name the loops", "name_loops") as draft:
             for function in draft.functions:
                 draft.enter(function)
                 draft.editor.attributes.make_names_unique()
@@ -428,20 +405,18 @@ class Schedule:
         for outcome in [each for each in outcomes if each.kind == "warning"]:
             warn_at(outcome.location, outcome.message)
         self._module, self._streams = found.module, found._streams
-        self._steps = found._steps if target == "hls" else [*self._steps, _call("auto", target)]
+        self._steps = found._steps if target == "hls" else [*self._steps, call_text("auto", target)]
         return self
 
     def optimize(self, passes: Iterable[str] | str | None = None, **options: Any) -> Schedule:
         """Run polyir's passes, with the arguments of `polyir.optimize`."""
-        draft, listed = (
-            self._module._copy()[0],
-            passes if isinstance(passes, str | None) else [*passes],
-        )
-        api.optimize(draft, listed, **{"noalias": self._noalias, **options})
-        optimized = StepDraft(draft._root, self.name, self._noalias)
-        if fault := self._new_dataflow_fault(optimized):
-            warn_unhonoured(optimized.top, f"the passes have spoilt a dataflow region: {fault}")
-        self._keep(draft, _call("optimize", listed, **options))
+        module = self._module._copy()[0]
+        chosen = passes if isinstance(passes, str | None) else [*passes]
+        api.optimize(module, chosen, **{"noalias": self._noalias, **options})
+        draft = StepDraft(module._root, self.name, self._noalias)
+        if fault := draft.new_dataflow_fault(self._module._root):
+            warn_unhonoured(draft.top, f"the passes have spoilt a dataflow region: {fault}")
+        self._keep(module, call_text("optimize", chosen, **options))
         return self
 
     def estimate(self, **options: Any) -> Estimate:
@@ -462,100 +437,18 @@ class Schedule:
         return prove(self._original, self.module, **given)
 
     @contextmanager
-    def _step(self, wish: str, call: str) -> Iterator[StepDraft]:
-        """Work on a structural copy, and keep it only if it is valid."""
-        module = self._module._copy()[0]
-        try:
-            draft, signs = (
-                StepDraft(module._root, self.name, self._noalias),
-                ReadSigns(module._root),
-            )
+    def _step(
+        self, wish: str, name: str, *arguments: object, **options: object
+    ) -> Iterator[CheckedDraft]:
+        """Work on a structural copy, and keep it only if it is valid. A refusal cites `wish`."""
+        draft = CheckedDraft(self._module, self.name, self._noalias)
+        with draft.checking(wish):
             yield draft
-            signs.restore(draft.editor.rewriter)
-            verify_rewritten(module._root, self._module._root)
-            if fault := self._new_dataflow_fault(draft):
-                raise ScheduleError(fault)
-        except _REFUSALS as error:
-            reason = str(error).replace("--noalias", "noalias=True")
-            raise ScheduleError(
-                f"cannot {wish}: {reason}", getattr(error, "dependence", None)
-            ) from None
-        except InternalError as error:
-            raise self._explained(wish, error) from None
-        self._keep(module, call)
-
-    def _new_dataflow_fault(self, draft: StepDraft) -> str:
-        """Return why Vitis would refuse a dataflow region, unless it would have before the step."""
-        faults = draft.dataflow_faults()
-        if faults:
-            for name in StepDraft(self._module._root, self.name, self._noalias).dataflow_faults():
-                faults.pop(name, None)
-        return next(iter(faults.values()), "")
+        self._keep(draft.module, call_text(name, *arguments, **options))
 
     def _keep(self, module: api.Module, call: str) -> None:
         self._module, self._has_stale_depths = module, bool(self._streams)
         self._steps.append(call)
-
-    def _explained(self, wish: str, error: InternalError) -> ScheduleError:
-        """Whether a loop's result stays a symbol depends on all in the loop, so steps just try."""
-        self._module.verify()  # The user may have edited it.
-        loops = [op for op in self._module._root.walk() if op.regions]
-        carried = [each for op in loops if is_affine_for(op) for each in iter_args_of(op)]
-        for value in filter(must_stay_symbol, [v for op in loops for v in op.results] + carried):
-            return ScheduleError(f"cannot {wish}: {value.name} would not stay a valid symbol")
-        return FaultyStepError(f"cannot {wish}: {error}")
-
-    def _witnessed(self, draft: StepDraft, change: Callable[[StepDraft], None]) -> None:
-        """Make a change. A dependence that forbids it gets the lines of the schedule's own text."""
-        try:
-            change(draft)
-        except TransformError as error:
-            if error.dependence is not None:
-                try:
-                    change(StepDraft(self._module._printed_root(), self.name, self._noalias))
-                except TransformError as again:
-                    if again.dependence not in (None, error.dependence):
-                        reason = str(again) + _origin(error.dependence)
-                        raise ScheduleError(reason, again.dependence) from None
-            raise
-
-    def _ordered(
-        self, draft: StepDraft, test: OrderTest, nest: Nest, band: Sequence[Loop]
-    ) -> list[Op]:
-        """Return the loops of a band, once `test` proves that their order may change."""
-        ops, legality = affine_ops(band), test(nest, band)
-        draft.editor.top.solver.restart_clock()
-        if legality:
-            has_arrays = arrays_between(ops)
-            return make_legal(draft.editor, draft.aliasing, ops, test) if has_arrays else ops
-        refusal = self._refusal(draft, test, nest, band)
-        try:
-            return make_legal(draft.editor, draft.aliasing, ops, test)
-        except _REFUSALS:
-            raise refusal from None
-
-    def _refusal(
-        self, draft: StepDraft, test: OrderTest, nest: Nest, band: Sequence[Loop]
-    ) -> ScheduleError:
-        """Say why a change of order is not proved to be legal.
-
-        Copies of an op share the user's line, so a witness has the lines of the schedule's own
-        text, and the message gives both.
-        """
-        legality = test(nest, band)
-        if (own := legality.dependence) is None:
-            hint = "; try make_perfect" * legality.reason.startswith("the nest is not perfect")
-            return ScheduleError(legality.reason + hint)
-        name = symbol_name(draft.editor.function)
-        printed = StepDraft(self._module._printed_root(), name, self._noalias).nest()
-        found = test(printed, [printed.loops[nest.loops.index(each)] for each in band])
-        origin = "" if found == legality else _origin(own)
-        return ScheduleError(found.reason + origin, found.dependence)
-
-
-def _origin(own: Dependence) -> str:
-    lines = " and ".join(dict.fromkeys(f"line {n}" for n in (own.source_line, own.sink_line)))
-    return f", in the schedule's text; they come from {lines} of your source"
 
 
 def _fuse(hosts: list[object], guests: list[object], draft: StepDraft) -> None:
@@ -566,31 +459,6 @@ def _fuse(hosts: list[object], guests: list[object], draft: StepDraft) -> None:
 def _distribute(loop: str, draft: StepDraft) -> None:
     op = draft.loop(loop)
     distributing.distribute(draft.editor, draft.aliasing, op)
-
-
-def _call(name: str, *arguments: object, **options: object) -> str:
-    """Return a step as Python, without the arguments that have their default."""
-    shown = [_literal(each) for each in arguments if each is not None]
-    shown += [
-        f"{key}={_literal(each)}" for key, each in options.items() if each not in (None, False)
-    ]
-    return f"{name}({', '.join(shown)})"
-
-
-def _literal(value: object) -> str:
-    if isinstance(value, list | tuple):
-        return f"[{', '.join(map(_literal, value))}]"
-    if isinstance(value, Integral) and not isinstance(value, bool):
-        return str(int(value))
-    return json.dumps(value) if isinstance(value, str) else repr(value)
-
-
-def _listed(names: Sequence[str] | str) -> list[object]:
-    return list(names) if isinstance(names, list | tuple) else [names]
-
-
-def _joined(names: list[object]) -> str:
-    return ", ".join(map(str, names))
 
 
 def _require_free(nest: Nest, names: list[str]) -> None:
@@ -612,13 +480,3 @@ def _main_function(root: Op) -> str:
             f"name the function to schedule; there are {', '.join(names) or 'none'}"
         )
     return names[0]
-
-
-def _positive(what: str, number: object) -> int:
-    if (
-        isinstance(number, bool)
-        or not isinstance(number, Integral)
-        or not 0 < int(number) <= _LARGEST
-    ):
-        raise ScheduleError(f"the {what} must be a positive 32-bit integer, not {number!r}")
-    return int(number)

@@ -26,8 +26,8 @@ from polyir.hls.automatic.moves import (
 )
 from polyir.hls.automatic.regions import AffineRegion
 from polyir.hls.automatic.unrollings import Unrollings
-from polyir.hls.drafts import StepDraft
 from polyir.hls.schedules import Schedule
+from polyir.hls.steps.drafts import StepDraft
 from polyir.ir.symbols import Symbols, symbol_name
 from polyir.simplify.schedule_options import ScheduleOptions
 from polyir.support.errors import DirectiveWarning, LimitError, UndecidedError

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from polyir.analysis.loops.nest import Nest
 from polyir.analysis.values.loop_view import Loop, is_affine_for
-from polyir.hls.drafts import StepDraft
 from polyir.hls.errors import ScheduleError
 from polyir.hls.schedules import Schedule
+from polyir.hls.steps.drafts import StepDraft
 from polyir.ir.core import Op
 from polyir.support.errors import DirectiveWarning
 from polyir.transform.editor import is_pure

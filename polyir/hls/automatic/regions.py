@@ -10,7 +10,7 @@ from polyir.analysis.values.loop_view import is_affine_for
 from polyir.api.module import Module
 from polyir.api.proving import prover_of
 from polyir.compare.proof.prover import ProofOptions
-from polyir.hls.drafts import StepDraft, scheduled_function
+from polyir.hls.steps.drafts import StepDraft, scheduled_function
 from polyir.ir.core import Block, Op
 from polyir.ir.source import Location
 from polyir.ir.symbols import Symbols, is_defined_function, reached_functions, symbol_name

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from typing import Final, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from polyir.analysis.loops.parallelism import Carried
 from polyir.analysis.values.loop_view import Loop, is_affine_for
@@ -11,19 +11,16 @@ from polyir.api.module import Module
 from polyir.dialects.directives.loops import PARALLEL
 from polyir.hls.automatic.moves import inner_loops
 from polyir.hls.automatic.regions import ALONE, AffineRegion, doubt_of, regions_of
-from polyir.hls.drafts import StepDraft, scheduled_function
-from polyir.hls.errors import ScheduleError
 from polyir.hls.schedules import Schedule
+from polyir.hls.steps.checking import REFUSALS
+from polyir.hls.steps.drafts import StepDraft, scheduled_function
 from polyir.ir.attributes import UNIT
 from polyir.ir.source import Location
 from polyir.ir.symbols import Symbols
 from polyir.simplify.schedule_options import ScheduleOptions
-from polyir.support.errors import LimitError, SetError, UndecidedError
 from polyir.support.files import image_format_of, replace_files
 from polyir.transform.calls.inlining import inline
 from polyir.transform.errors import TransformError
-
-_FAILURES: Final = (ScheduleError, TransformError, UndecidedError, LimitError, SetError)
 
 
 class RegionOutcome(NamedTuple):
@@ -109,7 +106,7 @@ def _for_hardware(schedule: Schedule, options: ScheduleOptions) -> Scheduled:
             if doubt := doubt_of(one, other, is_separate, max(deadline - time.monotonic(), 1e-3)):
                 raise TransformError(f"its schedule is not proved: {doubt}")
             search.schedule, search.rating = new, rating
-        except _FAILURES as error:
+        except REFUSALS as error:
             outcomes.append(_stays(region, error))
     search.postpone([])
     search.overlap_nests(time.monotonic() + options.seconds)
@@ -149,7 +146,7 @@ def _for_processor(schedule: Schedule, options: ScheduleOptions) -> Scheduled:
             if not choices:
                 reason = f"this nest stays: no step improves it{_hint(schedule, region)}"
                 outcomes.append(RegionOutcome("missed", region.location, reason))
-        except _FAILURES as error:
+        except REFUSALS as error:
             outcomes.append(_stays(region, error))
     outcomes += _mark_parallel(schedule)
     return Scheduled(schedule, outcomes, [])

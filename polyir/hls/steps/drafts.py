@@ -43,13 +43,14 @@ class StepDraft:
     """A program that a step may change. Its `editor` is for the function of the latest name."""
 
     def __init__(self, root: Op, name: str, noalias: bool) -> None:
-        self.root, self.top, self._noalias = root, scheduled_function(root, name), noalias
+        self.root, self.name, self.noalias = root, name, noalias
+        self.top = scheduled_function(root, name)
         self.editor = LoopEditor.of(self.top, new_solver(DEFAULT_TIMEOUT))
 
     @property
     def aliasing(self) -> Aliasing:
         """What overlaps what, in the program as it is now."""
-        return Aliasing(Symbols(self.root), self._noalias)
+        return Aliasing(Symbols(self.root), self.noalias)
 
     @cached_property
     def functions(self) -> list[Op]:
@@ -101,7 +102,15 @@ class StepDraft:
             else find_arrays(scope_of(loop), wanted)[0]
         )
 
-    def dataflow_faults(self) -> dict[str, str]:
+    def new_dataflow_fault(self, before: Op) -> str:
+        """Return why Vitis would refuse a dataflow region, unless it would have in `before` too."""
+        faults = self._dataflow_faults()
+        if faults:
+            for name in StepDraft(before, self.name, self.noalias)._dataflow_faults():
+                faults.pop(name, None)
+        return next(iter(faults.values()), "")
+
+    def _dataflow_faults(self) -> dict[str, str]:
         """Return, for each function, why the nests of a dataflow region in it cannot be tasks."""
         faults: dict[str, str] = {}
         for function in reached_functions([self.top], Symbols(self.root)):

@@ -1,0 +1,1 @@
+"""What the steps of a Schedule share: their arguments, their draft, and its checks."""
