@@ -39,14 +39,21 @@ def shared(path):
     return Path(os.environ["POLYIR_SHARED"], path)
 
 
-def cost(command, statuses=(0,)):
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
+def ended(command, is_quiet=False, **options):
+    """The cost of a command and its exit status. The options are those of `Popen`."""
+    errors = subprocess.DEVNULL if is_quiet else None
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=errors, **options)
     _, status, usage = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode not in statuses:
-        raise subprocess.CalledProcessError(process.returncode, command)
     peak = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-    return Cost(usage.ru_utime + usage.ru_stime, peak)
+    return Cost(usage.ru_utime + usage.ru_stime, peak), process.returncode
+
+
+def cost(command, statuses=(0,)):
+    spent, status = ended(command)
+    if status not in statuses:
+        raise subprocess.CalledProcessError(status, command)
+    return spent
 
 
 def race(*commands, rounds=5, statuses=(0,)):

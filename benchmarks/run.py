@@ -23,6 +23,7 @@ BENCHMARKS = (
     "importing",
     "vectorizing",
     "scaling",
+    "growth",
     "scheduling",
 )
 
