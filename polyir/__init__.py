@@ -1,4 +1,4 @@
-"""Integer sets, and exact optimisation of the guards in MLIR programs.
+"""Analyses, optimises, schedules and proves loop programs in MLIR, C and Python.
 
 >>> import polyir
 >>> module = polyir.parse("func.func @nothing() { return }")

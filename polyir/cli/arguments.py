@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-import argparse
 from collections.abc import Sequence
 from typing import IO, Any
 
+from polyir.cli.common import Flags
 from polyir.support.errors import UsageError
 
 HELP = "a number or a .npy file for each argument, or one .npz file with them all"
 
 
-def add_inputs(parser: argparse.ArgumentParser, purpose: str) -> None:
+def add_inputs(parser: Flags, purpose: str) -> None:
     """Add `--inputs`."""
     parser.add_argument("--inputs", nargs="*", metavar="ARG", help=f"{purpose}: {HELP}")
 

@@ -75,6 +75,11 @@ def add_top(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_json(parser: Flags, note: str = "") -> None:
+    """Add `--json`, with a `note` on what is special about this command's."""
+    add_switch(parser, "--json", f"report as one line of JSON{note}")
+
+
 def add_c_options(parser: argparse.ArgumentParser) -> None:
     """Add `-I` and `-D`, which matter for files of C and C++."""
     for flag, name, form, purpose in (
@@ -129,7 +134,7 @@ def add_switch(parser: Flags, flag: str, purpose: str) -> None:
 def add_vitis_settings(parser: Flags) -> None:
     """Add `--clock` and `--unsafe-math`, which estimates depend on."""
     parser.add_argument(
-        "--clock", type=float, metavar="NS", help="the period in nanoseconds (default: 3.33)"
+        "--clock", type=float, metavar="NS", help="the clock period in nanoseconds (default: 3.33)"
     )
     add_switch(parser, "--unsafe-math", "as Vitis's config_compile -unsafe_math_optimizations")
 
@@ -138,7 +143,11 @@ def add_workers(parser: argparse.ArgumentParser) -> None:
     """Add `--jobs` and `--scheduler`, which spread a command's work."""
     group = section(parser, _RESOURCES).add_mutually_exclusive_group()
     group.add_argument(
-        "--jobs", type=positive_integer, default=1, metavar="N", help="use N local processes"
+        "--jobs",
+        type=positive_integer,
+        default=1,
+        metavar="N",
+        help="use N local processes (default: 1)",
     )
     group.add_argument("--scheduler", metavar="ADDRESS", help="use this Dask cluster")
 
@@ -186,17 +195,23 @@ def write_output(path: str, data: bytes) -> None:
     try:
         if (descriptor := _descriptor_named(path)) is not None:
             sys.stdout.flush()
-            with open(descriptor, "wb", closefd=False) as stream:
-                stream.write(data)
+            _write_in_place(descriptor, data)
         elif os.path.exists(path) and not os.path.isfile(path):
-            with open(path, "wb") as device:
-                device.write(data)
+            _write_in_place(path, data)
         else:
             replace_files({path: data})
     except BrokenPipeError:
         raise
     except OSError as error:
         raise UsageError(f"cannot write {path}: {error.strerror}") from None
+
+
+def _write_in_place(file: int | str, data: bytes) -> None:
+    """Write to an open file or a device, which may be the terminal."""
+    from polyir.cli.progress import progress_hidden
+
+    with progress_hidden(data), open(file, "wb", closefd=isinstance(file, str)) as stream:
+        stream.write(data)
 
 
 def is_plain_file(path: str) -> bool:

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 from polyir.affine.points import Points, Sample, parse
-from polyir.cli.common import NO, UNKNOWN, YES, add_switch, add_timeout, to_json
+from polyir.cli.common import NO, UNKNOWN, YES, add_json, add_timeout, to_json
 from polyir.support.errors import UndecidedError
 from polyir.support.files import read_text
 
@@ -22,7 +22,7 @@ def configure_query(
     parser: argparse.ArgumentParser, ask: Callable[[argparse.Namespace], Answer]
 ) -> None:
     """Add the options of every question about sets, and make `ask` the one that answers it."""
-    add_switch(parser, "--json", "answer with one line of JSON")
+    add_json(parser)
     parser.add_argument(
         "--solver",
         choices=("auto", "isl"),
@@ -38,7 +38,7 @@ def read_argument(text: str, name: str = "set", symbols: str = "") -> Points:
     if text == "-":
         text, name = read_text("-"), "stdin"
     elif text.startswith(" -"):
-        text = text[1:]  # See `main._escape_condition`.
+        text = text[1:]  # See `usage._escape_condition`.
     points: Points = parse(text, symbols=symbols, filename=f"<{name}>")
     return points
 

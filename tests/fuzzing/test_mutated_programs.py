@@ -17,7 +17,7 @@ from pathlib import Path
 import pytest
 
 import polyir
-from polyir.cli.main import build_parser
+from polyir.cli.usage import command_parser
 from polyir.support.errors import InternalError, PolyirError
 from polyir.testing.mutations import mutated
 from support.outside import corpus, corpus_text, need
@@ -60,7 +60,7 @@ def all_texts():
 
 @cache
 def parser_of(command):
-    return build_parser([command])
+    return command_parser(command)
 
 
 @contextlib.contextmanager
@@ -82,7 +82,7 @@ def limits():
 
 def fault_of(arguments):
     """The traceback of a command that fails, or nothing. Being slow is not this test's concern."""
-    options = parser_of(arguments[0]).parse_args([str(each) for each in arguments])
+    options = parser_of(arguments[0]).parse_args([str(each) for each in arguments[1:]])
     sink = io.TextIOWrapper(io.BytesIO())
     try:
         with limits(), contextlib.redirect_stdout(sink), contextlib.redirect_stderr(sink):

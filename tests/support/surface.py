@@ -1,12 +1,11 @@
 """The public surface as lines of text: names, signatures, flags and JSON keys."""
 
-import argparse
 import importlib
 import inspect
 import json
 from functools import cache, cached_property
 
-from polyir.cli.main import _COMMANDS, build_parser
+from polyir.cli.usage import COMMANDS, command_parser
 from support.running import ROOT, cli
 
 PACKAGES = ("polyir", "polyir.affine", "polyir.hls", "polyir.testing")
@@ -69,12 +68,8 @@ def python_lines():
 
 
 def flag_lines():
-    (commands,) = [
-        a
-        for a in build_parser(list(_COMMANDS))._actions
-        if isinstance(a, argparse._SubParsersAction)
-    ]
-    for name, parser in commands.choices.items():
+    for name in COMMANDS:
+        parser = command_parser(name)
         yield from (
             f"{name} {flag}" for action in parser._actions[1:] for flag in action.option_strings
         )

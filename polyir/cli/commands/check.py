@@ -8,15 +8,18 @@ from polyir.api.module import check
 from polyir.cli.arguments import add_inputs, read_arguments
 from polyir.cli.common import (
     NO,
+    PROGRAM,
     UNKNOWN,
     YES,
     add_c_options,
     add_count,
+    add_json,
     add_promises,
     add_steps,
     add_switch,
     add_top,
     read_module,
+    section,
     to_json,
 )
 from polyir.execute.budgets import CHECK_STEPS
@@ -24,21 +27,24 @@ from polyir.execute.budgets import CHECK_STEPS
 
 def configure(parser: argparse.ArgumentParser, _name: str) -> None:
     """Add the arguments of `polyir check`."""
-    parser.add_argument("first", metavar="A", help="the original program")
+    parser.add_argument("first", metavar="A", help=f"the original: {PROGRAM}")
     parser.add_argument("second", metavar="B", help="the rewritten one")
+    add_switch(parser, "--no-proof", "only run the programs, and try no short proof first")
+    add_json(parser)
+    inputs = section(parser, "the inputs")
+    add_inputs(inputs, "run the top function on these, and on no made-up inputs")
+    inputs.add_argument(
+        "--seed", type=int, default=0, metavar="N", help="picks the inputs (default: 0)"
+    )
+    add_count(inputs, "--trials", 200, "the most inputs to try on one function")
     add_promises(parser)
     add_top(parser)
     add_c_options(parser)
-    add_inputs(parser, "run the top function on these, and on no made-up inputs")
-    parser.add_argument("--seed", type=int, default=0, help="for the inputs (default: 0)")
-    add_count(parser, "--trials", 200, "the most inputs to try on one function")
     add_steps(
         parser,
         CHECK_STEPS,
-        "ops to run for one function, over all its inputs (default: seconds' worth)",
+        "ops to run for one function, over all its inputs (default: a few seconds' worth)",
     )
-    add_switch(parser, "--no-proof", "only run the programs, and try no short proof first")
-    add_switch(parser, "--json", "report as one line of JSON")
     parser.set_defaults(run=run)
 
 

@@ -8,12 +8,14 @@ from pathlib import Path
 from polyir.cli.arguments import add_inputs, read_arguments
 from polyir.cli.common import (
     DONE,
+    PROGRAM,
     add_c_options,
     add_noalias,
     add_switch,
     encode,
     is_plain_file,
     read_module,
+    section,
     write_output,
 )
 from polyir.hls.emitting import (
@@ -29,33 +31,42 @@ from polyir.support.errors import UsageError
 
 def configure(parser: argparse.ArgumentParser, _name: str) -> None:
     """Add the arguments of `polyir emit`."""
-    parser.add_argument("file", metavar="FILE", help="an MLIR file, or - for standard input")
-    parser.add_argument("-o", "--output", metavar="OUT", help="where to write (default: stdout)")
+    parser.add_argument("file", metavar="FILE", help=PROGRAM)
+    parser.add_argument(
+        "-o", "--output", metavar="OUT", help="the file to write (default: standard output)"
+    )
     parser.add_argument("--top", metavar="NAME", help="emit this function and those that it calls")
     parser.add_argument(
-        "--target", choices=TARGETS, default="hls", help="C++ for Vitis (default), or plain C99"
+        "--target",
+        choices=TARGETS,
+        default="hls",
+        help="C++ for Vitis, or plain C99 (default: hls)",
     )
     add_switch(
         parser, "--openmp", "in plain C, run the loops that are marked parallel on all cores"
     )
-    add_noalias(parser)
+    testing = section(parser, "a testbench")
     add_switch(
-        parser, "--testbench", "add a main that checks the kernel against the interpreter's results"
+        testing,
+        "--testbench",
+        "add a main that checks the kernel against the interpreter's results",
     )
-    add_inputs(parser, "test the top function on these, and on no made-up inputs")
-    parser.add_argument(
-        "--project", metavar="DIR", help="write the kernel, a testbench and Vitis's settings"
+    add_inputs(testing, "test the top function on these, and on no made-up inputs")
+    project = section(parser, "a Vitis project")
+    project.add_argument(
+        "--project", metavar="DIR", help="write the kernel, a testbench and Vitis's settings here"
     )
-    parser.add_argument(
-        "--part", default=DEFAULT_PART, help="the project's device (default: %(default)s)"
+    project.add_argument(
+        "--part", default=DEFAULT_PART, metavar="NAME", help="the device (default: %(default)s)"
     )
-    parser.add_argument(
+    project.add_argument(
         "--clock",
         type=float,
         default=DEFAULT_CLOCK,
         metavar="NS",
-        help="the project's clock period (default: %(default)s)",
+        help="the clock period in nanoseconds (default: %(default)g, where estimate's is 3.33)",
     )
+    add_noalias(parser)
     add_c_options(parser)
     parser.set_defaults(run=run)
 

@@ -9,7 +9,6 @@ from typing import TextIO
 
 from polyir.affine.points import parse
 from polyir.cli.common import BAD_INPUT, DONE, UNKNOWN, encode
-from polyir.cli.progress import progress
 from polyir.cli.queries import (
     SET_HELP,
     Answer,
@@ -23,13 +22,16 @@ from polyir.cli.queries import (
 from polyir.support.errors import LimitError, ParseError, UndecidedError, UsageError
 from polyir.support.files import display_name, require_text
 from polyir.support.limits import MAX_TEXT_SIZE, TOO_LARGE
+from polyir.support.progress import counting
 
 
 def configure(parser: argparse.ArgumentParser, _name: str) -> None:
     """Add the arguments of `polyir empty`."""
     source = parser.add_mutually_exclusive_group(required=True)
     source.add_argument("set", nargs="?", metavar="SET", help=SET_HELP)
-    source.add_argument("--file", metavar="F", help="answer a set a line; - is standard input")
+    source.add_argument(
+        "--file", metavar="FILE", help="instead, answer for each line; - is standard input"
+    )
     configure_query(parser, _ask)
     parser.set_defaults(run=run)
 
@@ -58,7 +60,7 @@ def _answer_lines(file: TextIO, name: str, options: argparse.Namespace) -> set[s
     """Answer each line at once, so that a program can ask one question at a time."""
     answers: set[str] = set()
     number = 0
-    with progress("queries", os.fstat(file.fileno()).st_size or None) as advance:
+    with counting("bytes", os.fstat(file.fileno()).st_size or None) as advance:
         while line := _next_line(file, name):
             number += 1
             if len(line) > MAX_TEXT_SIZE:

@@ -8,7 +8,7 @@ import os
 
 from polyir.api.comparing import Comparable, equivalent
 from polyir.api.module import Module
-from polyir.cli.common import NO, YES, add_c_options, add_switch, read_module, to_json
+from polyir.cli.common import NO, YES, add_c_options, add_json, add_switch, read_module, to_json
 from polyir.support.files import is_c_file
 
 
@@ -19,7 +19,7 @@ def configure(parser: argparse.ArgumentParser, _name: str) -> None:
     add_switch(
         parser, "--strict", "also compare the order of operands, and how maps and sets are written"
     )
-    add_switch(parser, "--json", "report as one line of JSON")
+    add_json(parser)
     parser.add_argument("--top", metavar="NAME", help="read only this function of a C file")
     add_c_options(parser)
     parser.set_defaults(run=run)
@@ -33,6 +33,7 @@ def run(options: argparse.Namespace) -> int:
     answer = equivalent(first, second, strict=options.strict)
     places = {"first": answer.first, "second": answer.second}
     record = answer._asdict() | {key: place and place._asdict() for key, place in places.items()}
+    record = {"verdict": "equivalent" if answer else "different", **record}
     print(to_json(record) if options.json else str(answer).replace(":", "", 1))
     return YES if answer else NO
 

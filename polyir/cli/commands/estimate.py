@@ -8,8 +8,9 @@ import gc
 from polyir.cli.common import (
     DONE,
     NO,
+    PROGRAM,
     add_c_options,
-    add_switch,
+    add_json,
     add_vitis_settings,
     read_module,
     to_json,
@@ -53,14 +54,14 @@ _STREAMS: TableColumns = {
 
 def configure(parser: argparse.ArgumentParser, _name: str) -> None:
     """Add the arguments of `polyir estimate`."""
-    parser.add_argument("file", metavar="FILE", help="MLIR, C or C++; - is standard input")
+    parser.add_argument("file", metavar="FILE", help=PROGRAM)
     parser.add_argument("--top", metavar="NAME", help="the top function of the design")
     add_vitis_settings(parser)
     parser.add_argument(
-        "--operators", metavar="F", help="a TOML file of latencies and costs that replace ours"
+        "--operators", metavar="FILE", help="a TOML file of latencies and costs that replace ours"
     )
-    add_switch(parser, "--json", "print one JSON object")
-    parser.add_argument("--plot", metavar="F", help="draw a timeline in a .png or .svg file")
+    add_json(parser)
+    parser.add_argument("--plot", metavar="FILE", help="draw a timeline in a .png or .svg file")
     add_c_options(parser)
     parser.set_defaults(run=run)
 

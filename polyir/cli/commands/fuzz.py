@@ -14,21 +14,24 @@ from polyir.cli.common import (
     DONE,
     NO,
     UNKNOWN,
+    Flags,
     add_engine,
+    add_json,
     add_switch,
     add_timeout,
     add_workers,
     encode,
     positive_integer,
     positive_seconds,
+    section,
     to_json,
     write_output,
 )
-from polyir.cli.progress import progress
 from polyir.ir.syntax import count
 from polyir.simplify.pipeline import PASSES
 from polyir.support.errors import UsageError
 from polyir.support.files import display_name, read_text
+from polyir.support.progress import counting
 from polyir.testing.fuzzing import DEFAULT_PROGRAMS, FuzzReport, fuzz, make_subject
 from polyir.testing.targets import DEFAULT_TARGET, TARGETS, case_seed
 from polyir.testing.trials import FAILURES, try_program
@@ -37,12 +40,22 @@ from polyir.testing.trials import FAILURES, try_program
 def configure(parser: argparse.ArgumentParser, _name: str) -> None:
     """Add the arguments of `polyir fuzz`."""
     parser.add_argument(
-        "--target",
-        default=DEFAULT_TARGET,
-        metavar="NAME",
-        help=f"what to test: {', '.join([DEFAULT_TARGET, *TARGETS])} (default: {DEFAULT_TARGET})",
+        "-o",
+        "--output",
+        metavar="OUT",
+        help="where a failing program goes (default: fuzz-SEED-NUMBER.mlir)",
     )
-    subject = parser.add_mutually_exclusive_group()
+    add_json(parser)
+    _add_subjects(section(parser, "what to test"))
+    _add_programs(section(parser, "the programs"))
+    add_engine(parser)
+    add_timeout(parser, "the time for one run of the command, or the solver's for one guard")
+    add_workers(parser)
+    parser.set_defaults(run=run)
+
+
+def _add_subjects(flags: Flags) -> None:
+    subject = flags.add_mutually_exclusive_group()
     subject.add_argument(
         "--passes", metavar="A,B", help=f"some of {', '.join(PASSES)} (default: all)"
     )
@@ -50,34 +63,32 @@ def configure(parser: argparse.ArgumentParser, _name: str) -> None:
         "--command",
         dest="tool",
         metavar="COMMAND",
-        help="test this tool instead; it reads MLIR on standard input, and prints MLIR",
+        help="another tool, which reads MLIR on standard input, and prints MLIR",
     )
-    parser.add_argument(
-        "--corpus", metavar="DIR", help="mutate and splice the .mlir files under DIR instead"
+    flags.add_argument(
+        "--target",
+        default=DEFAULT_TARGET,
+        metavar="NAME",
+        help=f"another part of polyir: {', '.join(TARGETS)} (default: {DEFAULT_TARGET})",
     )
-    parser.add_argument("--seed", type=int, default=0, help="picks the programs (default: 0)")
-    parser.add_argument(
+
+
+def _add_programs(flags: Flags) -> None:
+    flags.add_argument(
+        "--seed", type=int, default=0, metavar="N", help="picks the programs (default: 0)"
+    )
+    flags.add_argument(
         "--programs",
         type=positive_integer,
         metavar="N",
         help=f"stop after N programs (default: {DEFAULT_PROGRAMS}, unless --seconds is given)",
     )
-    parser.add_argument(
-        "--seconds", type=positive_seconds, metavar="S", help="stop after S seconds"
+    flags.add_argument("--seconds", type=positive_seconds, metavar="S", help="stop after S seconds")
+    flags.add_argument(
+        "--corpus", metavar="DIR", help="mutate and splice the .mlir files under DIR instead"
     )
-    add_switch(parser, "--noalias", "never pass overlapping arrays")
-    add_engine(parser)
-    add_timeout(parser, "the time for one run of the command, or the solver's for one guard")
-    parser.add_argument(
-        "-o",
-        "--output",
-        metavar="FILE",
-        help="where a failing program goes (default: fuzz-SEED-NUMBER.mlir)",
-    )
-    parser.add_argument("--replay", metavar="FILE", help="try only this program")
-    add_switch(parser, "--json", "report as one line of JSON")
-    add_workers(parser)
-    parser.set_defaults(run=run)
+    flags.add_argument("--replay", metavar="FILE", help="try only this program")
+    add_switch(flags, "--noalias", "never pass overlapping arrays")
 
 
 def run(options: argparse.Namespace) -> int:
@@ -90,7 +101,7 @@ def run(options: argparse.Namespace) -> int:
             raise UsageError(f"-o must name a file in a folder that exists, not {options.output}")
     corpus = _read_corpus(options.corpus)
     total = options.programs or (None if options.seconds else DEFAULT_PROGRAMS)
-    with progress("fuzzing", total) as advance:
+    with counting("programs", total) as advance:
         report = fuzz(
             options.passes,
             command=options.tool,
@@ -118,7 +129,7 @@ def run(options: argparse.Namespace) -> int:
             raise
     if options.json:
         found = failure and {**failure._asdict(), "file": path, "repeat": repeat}
-        print(to_json({**report._asdict(), "failure": found}))
+        print(to_json({"verdict": _verdict(report), **report._asdict(), "failure": found}))
     else:
         print("\n".join(_describe(report, path, repeat, options.target == DEFAULT_TARGET)))
     return NO if failure else UNKNOWN if report.unknown else DONE
@@ -152,10 +163,13 @@ def _repeating_command(path: str, number: int, options: argparse.Namespace) -> s
     return shlex.join(words)
 
 
+def _verdict(report: FuzzReport) -> str:
+    return "failed" if report.failure else "unknown" if report.unknown else "passed"
+
+
 def _describe(report: FuzzReport, path: str, repeat: str, rewrites: bool) -> list[str]:
     failure = report.failure
-    word = "failed" if failure else "unknown" if report.unknown else "passed"
-    lines = [f"{word}: {count(report.programs, 'program')} of seed {report.seed}"]
+    lines = [f"{_verdict(report)}: {count(report.programs, 'program')} of seed {report.seed}"]
     if rewrites:
         lines[0] += f", {report.changed} changed, {len(report.unknown)} not compared"
     lines += [f"  {name} changed {number}" for name, number in report.changed_by.items()]

@@ -14,7 +14,13 @@ def configure(parser: argparse.ArgumentParser, _name: str) -> None:
     parser.add_argument(
         "file", metavar="FILE", help="C if it ends in .c, or else C++; - is standard input"
     )
-    parser.add_argument("-o", "--output", default="-", metavar="OUT", help="the file to write")
+    parser.add_argument(
+        "-o",
+        "--output",
+        default="-",
+        metavar="OUT",
+        help="the file to write (default: standard output)",
+    )
     parser.add_argument("--top", metavar="NAME", help="read this function, and what it reaches")
     add_c_options(parser)
     parser.set_defaults(run=run)

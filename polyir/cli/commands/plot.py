@@ -19,7 +19,7 @@ _MAX_POINTS = 250_000
 def configure(parser: argparse.ArgumentParser, _name: str) -> None:
     """Add the arguments of `polyir plot`."""
     parser.add_argument("set", metavar="SET", help=SET_HELP)
-    parser.add_argument("-o", "--output", required=True, metavar="F", help="a .png or .svg file")
+    parser.add_argument("-o", "--output", required=True, metavar="OUT", help="a .png or .svg file")
     add_values(parser, "fix the symbols, and all dimensions but two")
     configure_query(parser, _ask)
 

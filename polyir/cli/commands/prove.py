@@ -17,6 +17,7 @@ from polyir.cli.common import (
     UNKNOWN,
     YES,
     add_c_options,
+    add_json,
     add_promises,
     add_switch,
     add_timeout,
@@ -28,6 +29,7 @@ from polyir.cli.common import (
 from polyir.compare.proof.prover import PROOF_SECONDS, ProofReport
 from polyir.support.errors import InternalError, ParseError, PolyirError, UsageError
 from polyir.support.files import display_name, is_c_file, read_text
+from polyir.support.progress import tracked
 from polyir.support.spreading import spread
 
 _ENDINGS = (".mlir", ".c", ".cpp")
@@ -43,14 +45,16 @@ class _FilePair(NamedTuple):
 
 def configure(parser: argparse.ArgumentParser, _name: str) -> None:
     """Add the arguments of `polyir prove`."""
-    parser.add_argument("first", metavar="A", help="the original program, or a folder of them")
+    parser.add_argument(
+        "first", metavar="A", help="the original, in MLIR, C or C++, or a folder of them"
+    )
     parser.add_argument("second", metavar="B", help="the rewritten one, or a folder of them")
+    add_switch(parser, "--reassociate", "let sums and products of floats be regrouped")
+    add_json(parser, " a pair")
     add_promises(parser)
     add_top(parser)
     add_c_options(parser)
-    add_switch(parser, "--reassociate", "let sums and products of floats be regrouped")
     add_timeout(parser, "the time for the proof of one function", PROOF_SECONDS)
-    add_switch(parser, "--json", "report as one line of JSON a pair")
     add_workers(parser)
     parser.set_defaults(run=run)
 
@@ -83,7 +87,7 @@ def _run_folders(options: argparse.Namespace) -> int:
                 yield str(error) if isinstance(error, ParseError) else f"polyir: error: {error}"
 
     reports = spread(partial(_proved_or_refused, options), pairs(), options.jobs, options.scheduler)
-    for name, report in zip(names, reports, strict=True):
+    for name, report in zip(tracked(names, "pairs"), reports, strict=True):
         if isinstance(report, str):
             print(report, file=sys.stderr)
             if options.json:

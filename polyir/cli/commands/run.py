@@ -20,8 +20,8 @@ from polyir.cli.common import (
     PROGRAM,
     UNKNOWN,
     add_c_options,
+    add_json,
     add_steps,
-    add_switch,
     read_module,
     to_json,
     write_output,
@@ -44,7 +44,7 @@ def configure(parser: argparse.ArgumentParser, _name: str) -> None:
     add_steps(
         parser, RUN_STEPS, "stop after running this many ops (default: what takes a few minutes)"
     )
-    add_switch(parser, "--json", "print everything as one line of JSON")
+    add_json(parser, ", with the whole of each array")
     add_c_options(parser)
     parser.set_defaults(run=run)
 
