@@ -362,8 +362,12 @@ def check(
     if prove and inputs is None and (changed := checker.entry_points()[0]):
         from polyir.compare.proof.prover import quickly_proved
 
-        texts = [CitedText(str(module), []) for module in modules]
-        checker.accept_proofs(quickly_proved(changed, texts, settings.noalias, settings.assume))
+        proved = checker.enumerated(changed)
+        known = set(proved)
+        if rest := [name for name in changed if name not in known]:
+            texts = [CitedText(str(module), []) for module in modules]
+            proved += quickly_proved(rest, texts, settings.noalias, settings.assume)
+        checker.accept_proofs(proved)
     return checker.report()
 
 

@@ -94,23 +94,14 @@ def _is_frame(op: Op) -> bool:
 
 def _spots(program: CheckedProgram, name: str) -> list[Op]:
     """Return the ops of a function that cannot be run, or that name a function which has such."""
-    unit, reached = program.units[name], program.reachable([name])
-    blind = {each for each in reached if _is_blind(program.units[each])}
-    if not blind:
+    if name not in program.blind:
         return []
-    leading = {
-        symbol_name(program.units[each].op)
-        for each in reached
-        if not blind.isdisjoint(program.reachable([each]))
-    }
+    unit = program.units[name]
+    leading = {symbol_name(program.units[n].op) for n in program.links[name] if n in program.blind}
     outline = unit.outline
     callers = {op for op, path in outline.references if path.rpartition("::")[2] in leading}
     ops = dict.fromkeys(outline.ops)
     return [op for op in ops if op is not unit.op and (op in callers or cannot_run(op))]
-
-
-def _is_blind(unit: Unit) -> bool:
-    return bool(unit.unrunnable) or unit.is_external
 
 
 def _is_dead(op: Op) -> bool:

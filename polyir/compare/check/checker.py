@@ -59,20 +59,45 @@ class Checker:
             for name in first | second
             if name not in first or name not in second or first[name].form != second[name].form
         }
+        self._affected = self._first.leading_to(self._changed)
+        self._stateful = {n for p in self._programs for n in p.leading_to(p.variables.values())}
         self._public = [name for name, unit in first.items() if self._is_exported(unit)]
         self._functions = [name for name in self._public if first[name].is_function]
         if top is not None and not self._functions:
             raise UnknownNameError(f"no function with a body is called '{top}'")
-        self._aside = self._unreached_by_top(self._public)
+        self._aside = set(self._unreached_by_top(self._public))
         self._proved: list[str] = []
+        self._enumerated: set[str] = set()
+
+    def enumerated(self, names: list[str]) -> list[str]:
+        """Return those entry points that run in lockstep with their twins, as do their callees."""
+        from polyir.compare.check.lockstep import in_lockstep
+
+        first, second = self._programs
+        blind = first.blind | second.blind
+        reached = first.reachable([name for name in names if name not in blind])
+
+        def is_settled(name: str) -> bool:
+            if name not in second.units or not {*second.links[name]} <= {*first.links[name]}:
+                return False
+            if name not in self._changed:
+                return True
+            units = first.units[name], second.units[name]
+            are_alike = all(u.is_function for u in units) and not self._declaration_difference(name)
+            return are_alike and in_lockstep(*units)
+
+        doubted = blind | first.leading_to([name for name in reached if not is_settled(name)])
+        self._enumerated = set(names) - doubted
+        return [name for name in names if name not in doubted]
 
     def accept_proofs(self, proved: list[str]) -> None:
         """Take as unchanged the functions to which only these entry points lead.
 
-        Each still gets a short run, which a wrong proof would have to survive.
+        Each still gets a short run, which a wrong proof would have to survive. Those that were
+        `enumerated` have been followed through every iteration, so they share the steps of a few.
         """
-        self._proved = proved
-        others = [name for name in self.entry_points()[0] if name not in proved]
+        self._proved, known = proved, set(proved)
+        others = [name for name in self.entry_points()[0] if name not in known]
         settled, needed = set[str](), set[str]()
         for program in self._programs:
             roots = [name for name, unit in program.units.items() if not unit.is_function]
@@ -81,6 +106,7 @@ class Checker:
         for name in settled - needed:
             if name in self._changed and not self._declaration_difference(name):
                 del self._changed[name]
+        self._affected = self._first.leading_to(self._changed)
         if proved:
             self._runs.drop_spare_steps()
 
@@ -93,7 +119,7 @@ class Checker:
         name, difference = self._compare(functions)
         if difference:
             return self._outcome("different", f"{name} differs: {difference}", {})
-        not_run = self._functions_not_run(public)
+        not_run = self._functions_not_run(set(public))
         lines = [f"{name} was not run: {reason}" for name, reason in not_run.items()]
         for name, reason in self._other_differences().items():
             if name in self._aside:
@@ -137,7 +163,7 @@ class Checker:
         uncalled = [] if self._top is not None else list(self._unmentioned())
         names = [n for n in self._functions + uncalled if n in second and second[n].is_function]
         changed = [name for name in names if self._may_differ(name)]
-        return changed, [name for name in names if name in first and name not in changed]
+        return changed, [name for name in names if name in first and not self._may_differ(name)]
 
     def stated_differences(self) -> dict[str, str]:
         """Return the differences that lie in no function's body, each with its cause."""
@@ -186,7 +212,7 @@ class Checker:
         return not is_private(unit.op)
 
     def _may_differ(self, name: str) -> bool:
-        return not self._changed.keys().isdisjoint(self._first.reachable([name]))
+        return name in self._affected
 
     def _export_difference(self, name: str) -> str:
         """Return how B certainly fails to offer a public function or global of A, or nothing."""
@@ -212,13 +238,16 @@ class Checker:
 
     def _compare(self, names: list[str]) -> tuple[str, str]:
         """Run functions of A and their twins. Return one and how it differs, or empty strings."""
-        stateful = dict.fromkeys([name for name in names if self._has_state(name)])
+        stateful = dict.fromkeys([name for name in names if name in self._stateful])
         # An unchanged function can still set up the state in which another differs.
         stateful = stateful if any(map(self._may_differ, stateful)) else {}
         for name in names:
+            may_differ = name in stateful or self._may_differ(name)
+            if name in self._enumerated and not may_differ and self._runs.has_confirmed_enough():
+                continue
             if not self._second.units[name].op.has(FUNCTION_LIKE):
                 self._runs.give_up(name, "in B it is no function that polyir can run")
-            elif difference := self._runs.compare(name, name in stateful or self._may_differ(name)):
+            elif difference := self._runs.compare(name, may_differ):
                 return name, difference
         agreed = [name for name in stateful if name in self._runs.agreed]
         name, difference = self._runs.compare_in_sequence(agreed)
@@ -229,9 +258,6 @@ class Checker:
                 return name, difference
         return "", ""
 
-    def _has_state(self, name: str) -> bool:
-        return any(p.has_variable(each) for p in self._programs for each in p.reachable([name]))
-
     def _run_anything(self) -> bool:
         """Return whether some function has run, after trying private ones if none has."""
         for name, unit in self._first.units.items():
@@ -239,7 +265,7 @@ class Checker:
                 self._was_run(name)
         return bool(self._runs.agreed)
 
-    def _functions_not_run(self, public: list[str]) -> dict[str, str]:
+    def _functions_not_run(self, public: set[str]) -> dict[str, str]:
         """Return the reason for each function that differs, can matter, and has not been run."""
         not_run: dict[str, str] = {}
         for program in self._programs:
@@ -248,9 +274,10 @@ class Checker:
             roots += [name for name, unit in units.items() if not symbol_name(unit.op)]
             live = set(program.reachable(roots))
             data = {name for name in changed if name in units and not units[name].is_function}
+            using_data = program.leading_to(data)
             for name in [name for name, unit in units.items() if unit.is_function]:
                 is_in_both = name in self._first.units and name in self._second.units
-                differs = name in changed or (data and data & set(program.reachable([name])))
+                differs = name in changed or name in using_data
                 if name in self._aside:
                     continue
                 if differs and (is_in_both or name in live) and not self._was_run(name):

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from polyir.compare.check.adapter import is_variable
-from polyir.compare.check.units import units_of
+from polyir.compare.check.units import Unit, units_of
+from polyir.compare.structure.classes import chunk_of
 from polyir.dialects.func.ops import signature_of
 from polyir.execute.engine import AUTO, Engine
 from polyir.execute.errors import FailedAssertionError
@@ -37,19 +39,21 @@ class CheckedProgram:
         self.units, self.headers = units_of(root)
         self.variables = {unit.op: n for n, unit in self.units.items() if is_variable(unit.op)}
         self.covered: set[Op | Block] = set()
-        self._by_symbol: dict[str, list[str]] = {}
-        for name in self.units:
-            symbol = name.rpartition("@")[2].partition(" (")[0]
-            self._by_symbol.setdefault(symbol_name(self.units[name].op) or symbol, []).append(name)
+        self.links = _links_of(self.units)
+        self._users: dict[str, list[str]] = {name: [] for name in self.units}
+        for name, linked in self.links.items():
+            for each in linked:
+                self._users[each].append(name)
+        blind = [name for name, unit in self.units.items() if unit.unrunnable or unit.is_external]
+        self.blind = self.leading_to(blind)  # These may come to something that cannot be run.
 
     def reachable(self, names: list[str]) -> list[str]:
         """Return these units, and all that they mention, directly or not."""
-        found, seen = list(names), set(names)
-        for name in found:  # The list grows as we go.
-            for symbol in sorted(self.units[name].mentions):
-                found += [each for each in self._by_symbol.get(symbol, []) if each not in seen]
-                seen.update(self._by_symbol.get(symbol, []))
-        return found
+        return _closure(names, self.links)
+
+    def leading_to(self, names: Iterable[str]) -> set[str]:
+        """Return the units from which one of these is `reachable`."""
+        return set(_closure([name for name in names if name in self.units], self._users))
 
     def call(
         self,
@@ -114,3 +118,24 @@ class CheckedProgram:
         """Return the array that a global has now."""
         op = self.units[name].op
         return self.machine.find_global(op, symbol_name(op))
+
+
+def _links_of(units: dict[str, Unit]) -> dict[str, list[str]]:
+    """Return the units that each may mean by its symbols. Chunks of a file are strangers."""
+    by_symbol: dict[tuple[Block, str], list[str]] = {}
+    chunks = {name: chunk_of(unit.op) for name, unit in units.items()}
+    for name, unit in units.items():
+        symbol = symbol_name(unit.op) or name.rpartition("@")[2].partition(" (")[0]
+        by_symbol.setdefault((chunks[name], symbol), []).append(name)
+    return {
+        name: [n for each in sorted(unit.mentions) for n in by_symbol.get((chunks[name], each), [])]
+        for name, unit in units.items()
+    }
+
+
+def _closure(names: list[str], edges: dict[str, list[str]]) -> list[str]:
+    found, seen = list(names), set(names)
+    for name in found:  # The list grows as we go.
+        found += [each for each in edges[name] if each not in seen]
+        seen.update(edges[name])
+    return found

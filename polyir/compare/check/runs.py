@@ -64,6 +64,7 @@ class PairedRuns:
         self._assumptions = Assumptions(settings.assume, first.root)
         self._inputs: dict[str, Inputs] = {}
         self._spare_steps = settings.max_steps
+        self._confirming_steps = 0
         self._hint: dict[str, int] = {}
         self._failed: Trial | None = None
         self._is_from_c = any(is_from_c(program.root) for program in self._programs)
@@ -85,6 +86,10 @@ class PairedRuns:
     def drop_spare_steps(self) -> None:
         """Give few steps to every function that cannot differ, even if nothing has run yet."""
         self._spare_steps = 0
+
+    def has_confirmed_enough(self) -> bool:
+        """Return whether functions that cannot differ have had the steps of a few short runs."""
+        return self._confirming_steps >= self._settings.max_steps // 25
 
     def refute(self, name: str, hint: dict[str, int], ignores_rounding: bool) -> str:
         """Return how a function differs, with the lines that write the element, or nothing.
@@ -135,6 +140,7 @@ class PairedRuns:
                         longest = max(longest, self._first.machine.steps_used())
                 cost = self._cost(name)
                 steps, self._spare_steps = steps - cost, self._spare_steps - cost
+                self._confirming_steps += 0 if may_differ else cost
                 probe_steps -= cost if trial.is_probe() else 0
                 if steps <= 0 or (agreed and not may_differ):
                     break

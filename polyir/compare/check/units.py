@@ -39,7 +39,7 @@ class Unit:
         self.is_function = is_defined_function(op)
         # Another file defines it, and polyir does not know how.
         self.is_external = op.has(FUNCTION_LIKE) and not (self.is_function or library_function(op))
-        self._text, self._modules = outliner.text, modules
+        self.text, self._modules = outliner.text, modules
         self.outline = outline = outliner.outline(op, None)
         paths = [path for _, path in outline.references]
         self.form = outline.lines, paths, modules
@@ -60,11 +60,15 @@ class Unit:
             texts[op].append(path)
         return texts
 
+    def meaning(self, attribute: Attribute) -> tuple[str, list[str]]:
+        """Return the canonical text of one of its attributes, and the symbols in that."""
+        return _meaning(attribute, self.text)
+
     def declaration(self, is_exported: bool) -> dict[str, object]:
         """Return what a function or a global states that a run need not show, by descriptions."""
         op = self.op
         stated: dict[str, object] = {"its kind": op_kind(op), "its module": self._modules}
-        stated |= {key: _meaning(each, self._text) for key, each in stated_attributes(op).items()}
+        stated |= {key: self.meaning(each) for key, each in stated_attributes(op).items()}
         if op.has(FUNCTION_LIKE):
             stated["whether it has a body"] = self.is_function
             if is_exported or not self.is_function:
@@ -75,16 +79,16 @@ class Unit:
             stated["whether it is constant"] = "constant" in op.attributes
             if initial := op.attributes.get("initial_value"):
                 bits = dense_bits(initial, global_type(op))
-                stated["its initial value"] = bits or _meaning(initial, self._text)
+                stated["its initial value"] = bits or self.meaning(initial)
         return stated
 
     def _of_type(self, type_: Type) -> object:
         """A static layout counts by where it puts each element, however it is spelled."""
         layout = type_.layout
         if layout is None or layout.results is None:
-            return self._text.of_type(type_)
+            return self.text.of_type(type_)
         symbols: list[str] = []
-        rest = self._text.of_text(type_.key.replace(layout.text, ""), symbols)
+        rest = self.text.of_text(type_.key.replace(layout.text, ""), symbols)
         return rest, symbols, [result.key() for result in layout.results]
 
 
