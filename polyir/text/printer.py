@@ -139,7 +139,10 @@ class Printer(OpPrinter):
         if op.rewritten and op.source.has_comments:
             spans = op.own_spans()
             self._notes([note for span in spans for note in op.source.comments(*span)], indent)
-        self._gap(text[op.lead : op.start] or (" " if op.lead else ""), indent, op.moved)
+        blanks = text[op.lead : op.start] or (" " if op.lead else "")
+        if not op.lead and self.pieces and "\n" in blanks:  # The file's first op is no longer so.
+            blanks = self._newline + blanks.removeprefix("\ufeff").lstrip("\r\n")
+        self._gap(blanks, indent, op.moved or (not op.lead and bool(self.pieces)))
         if self.first_pieces is not None:
             self.first_pieces[op] = len(self.pieces)
         if op.rewritten:

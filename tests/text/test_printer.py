@@ -3,6 +3,7 @@
 import pytest
 
 import polyir
+from polyir.ir.editing.rewriter import Rewriter
 from support.outside import mlir_opt
 from support.running import mlir, optimized
 
@@ -172,3 +173,13 @@ def test_an_uncertain_function_passes_through_with_a_warning():
     assert (warning.line, warning.column) == (6, 13)
     assert "may use or redefine '%x'" in warning.message
     assert optimized(text) == uncertain + loop(STORE)
+
+
+@pytest.mark.parametrize("mark", ["", "\ufeff"])
+@pytest.mark.parametrize("head", ["", "// About a.\n"])
+def test_an_op_can_go_before_the_first_of_a_file(mark, head):
+    first, second = f"{head}func.func private @a()", "func.func private @b() // About b."
+    module = polyir.parse(f"{mark}{first}\n{second}\n")
+    ops = module._root.entry().ops()
+    Rewriter().move_before(ops[1], ops[0])
+    assert str(module).strip() == f"{second}\n{first}"
