@@ -6,8 +6,10 @@ from polyir.affine.conditions import TRUE
 from polyir.analysis.loops.nest import Nest
 from polyir.analysis.memory.accesses import Access
 from polyir.analysis.memory.aliasing import Root, RootKind
-from polyir.ir.core import Op
+from polyir.analysis.values.loop_view import control_operands, inits_of, iter_args_of
+from polyir.ir.core import Op, Value
 from polyir.ir.nesting import is_within
+from polyir.ir.traits import WHILE_LOOP
 from polyir.support.errors import LimitError, UndecidedError
 
 
@@ -20,19 +22,21 @@ def live_ops(nest: Nest) -> set[Op]:
         if access.writes and _may_run(nest, access) and not _stores_back(access, by_op):
             writes.setdefault(access.root, []).append(access)
     ports = [root for root in writes if root.kind == RootKind.PARAMETER]
-    pending = [nest.function, *nest.blockers, *[each.op for root in ports for each in writes[root]]]
-    live = set[Op]()
+    pending: list[Op | Value] = [nest.function, *nest.blockers]
+    pending += [each.op for root in ports for each in writes[root]]
+    pending += [value for block in nest.function.blocks() for value in block.yielded()]
+    live, used = set[Op](), set[Value]()
     while pending:
         op = pending.pop()
+        if isinstance(op, Value):
+            pending += [] if op in used else _sources(op)
+            used.add(op)
+            continue
         if op in live:
             continue
         live.add(op)
-        for value in op.operands:
-            if value.op is not None:
-                pending += [value.op, *_terminators(value.op)]
-        if op is nest.function:
-            pending += _terminators(op)
-        elif op.parent is not None:
+        pending += control_operands(op)
+        if op is not nest.function and op.parent is not None:
             pending.append(op.parent.parent.parent)
         for read in [each for each in by_op.get(op, []) if not each.writes]:
             sources = [each for each in writes.get(read.root, []) if each.op not in live]
@@ -41,11 +45,17 @@ def live_ops(nest: Nest) -> set[Op]:
     return live
 
 
-def _terminators(op: Op) -> list[Op]:
-    """Return the terminators that give an op's results, unless one of those may be dead."""
-    if not all(result.users for result in op.results):
+def _sources(value: Value) -> list[Op | Value]:
+    """Return what gives a value. An op's other results and `iter_args` may still be dead."""
+    op, owner = value.op, value.parent_op()
+    if op is not None:
+        position = op.results.index(value) - len(op.results)
+        ends = [block.yielded() for block in op.blocks()[: 1 if op.has(WHILE_LOOP) else None]]
+        return [op, *[each[position] for each in ends if len(each) >= len(op.results)]]
+    if owner is None or value not in iter_args_of(owner):
         return []
-    return [block.last for block in op.blocks() if block.last is not None and block.yielded()]
+    position = iter_args_of(owner).index(value)
+    return [inits_of(owner)[position], *owner.entry().yielded()[position : position + 1]]
 
 
 def _may_run(nest: Nest, access: Access) -> bool:

@@ -88,6 +88,12 @@ def copying(source, target):
 
 
 FILL = copying("%b[0, %k]", "%l[%k]")
+ZERO = "%z = arith.constant 0.0 : f32\n"
+EITHER = """%r:2 = affine.if affine_set<(d0) : (d0 - 2 >= 0)>(%t) -> (f32, f32) {
+  affine.yield %u, %z : f32, f32 } else { affine.yield %z, %z : f32, f32 }\n"""
+SUMS = """%r:2 = affine.for %m = 0 to 2 iter_args(%p = %u, %q = %z) -> (f32, f32) {
+  %x = arith.addf %p, %p : f32\n %y = arith.addf %q, %q : f32\n affine.yield %x, %y : f32, f32
+} {unroll = 0}\n"""
 
 
 @pytest.mark.parametrize(
@@ -100,6 +106,10 @@ FILL = copying("%b[0, %k]", "%l[%k]")
         ("affine.for %k = 0 to 8 {}", [FALSE, OFF]),
         (LOCAL + FILL + USE + KEEP, [FALSE]),
         (LOCAL + FILL + USE, [FALSE, OFF]),
+        (LOCAL + FILL + USE + ZERO + EITHER + KEEP.replace("%u", "%r#0"), [FALSE]),
+        (LOCAL + FILL + USE + ZERO + EITHER + KEEP.replace("%u", "%r#1"), [FALSE, OFF]),
+        (LOCAL + FILL + USE + ZERO + SUMS + KEEP.replace("%u", "%r#0"), [FALSE]),
+        (LOCAL + FILL + USE + ZERO + SUMS + KEEP.replace("%u", "%r#1"), [FALSE, OFF]),
         (LOCAL + USE + KEEP + FILL, [FALSE, OFF]),
         (LOCAL + copying("%l[7 - %k]", "%l[%k]"), [FALSE, OFF]),
         (f"%l = memref.get_global @unread : {ROW}\n" + FILL, [FALSE, OFF]),
@@ -114,6 +124,10 @@ FILL = copying("%b[0, %k]", "%l[%k]")
         "empty",
         "read_later",
         "unused_load",
+        "yielded",
+        "yielded_in_vain",
+        "summed",
+        "summed_in_vain",
         "read_earlier",
         "feeds_itself",
         "unread_global",

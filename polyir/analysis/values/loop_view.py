@@ -14,7 +14,7 @@ from polyir.analysis.values.facts import Facts, iterations
 from polyir.dialects.directives.loops import given_name
 from polyir.ir.core import Application, Op, Value
 from polyir.ir.nesting import enclosing
-from polyir.ir.traits import AFFINE_OPERANDS, AFFINE_SCOPE, ISOLATED, OPAQUE_OP
+from polyir.ir.traits import AFFINE_OPERANDS, AFFINE_SCOPE, ISOLATED, OPAQUE_OP, WHILE_LOOP
 
 _UNKNOWN_TRIPS = 64
 
@@ -126,6 +126,11 @@ def is_affine_for(op: Op) -> bool:
     return roles is not None and not roles.is_parallel
 
 
+def inner_loops(op: Op) -> list[Op]:
+    """Return each `affine.for` that stands directly in the body of `op`."""
+    return [each for each in op.entry().ops() if is_affine_for(each)]
+
+
 def inits_of(op: Op) -> tuple[Value, ...]:
     """Return what a loop starts its `iter_args` with."""
     roles = op.loop()
@@ -135,6 +140,13 @@ def inits_of(op: Op) -> tuple[Value, ...]:
 def iter_args_of(op: Op) -> list[Value]:
     """Return the block arguments that a loop carries from each iteration to the next."""
     return op.entry().arguments[1:] if inits_of(op) else []
+
+
+def control_operands(op: Op) -> tuple[Value, ...]:
+    """Return the values that an op needs, whichever of its results are used."""
+    if op.has(WHILE_LOOP):
+        return op.entry().yielded()[:1]
+    return op.operands[: len(op.operands) - len(inits_of(op))]
 
 
 def is_boundary(op: Op) -> bool:

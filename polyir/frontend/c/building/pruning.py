@@ -5,6 +5,7 @@ from __future__ import annotations
 from polyir.affine.solve.solver import Solver
 from polyir.analysis.values.facts import Facts
 from polyir.analysis.values.integer_model import IntegerModel
+from polyir.analysis.values.loop_view import control_operands
 from polyir.frontend.c.building.arithmetic import CBuilder
 from polyir.ir.core import Block, Op, Value
 from polyir.ir.editing.rewriter import Rewriter
@@ -69,7 +70,7 @@ def _sweep(function: Op, rewriter: Rewriter) -> None:
             pending += [each.op] if each.op is not None else []
         elif isinstance(each, Op) and each not in live_ops:
             live_ops.add(each)
-            pending += [each.parent_op() or function, *_own_operands(each)]
+            pending += [each.parent_op() or function, *control_operands(each)]
     for op in [op for op in ops if op.regions and op in live_ops]:
         _drop_results(op, [result in live_values for result in op.results], rewriter)
     for op in reversed(ops):
@@ -82,13 +83,6 @@ def _is_needed(op: Op, function: Op) -> bool:
     if op.has(TERMINATOR):
         return op.parent_op() is function
     return not (is_pure(op) or op.has(LOAD | ALLOCATION | BRANCHING))
-
-
-def _own_operands(op: Op) -> tuple[Value, ...]:
-    """Return the operands that an op needs, whichever of its results are used."""
-    if op.has(WHILE_LOOP):
-        return op.entry().yielded()[:1]
-    return op.operands[: len(op.operands) - len(op.results)] if op.definition.loop else op.operands
 
 
 def _drop_results(op: Op, keeps: list[bool], rewriter: Rewriter) -> None:
