@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from polyir.affine.expr import ZERO, Expr, constant
@@ -44,10 +44,14 @@ def declarations(w: CWriter, drop_in: DropIn) -> dict[str, str]:
 def bind(w: CWriter, drop_in: DropIn, names: Sequence[str], values: Sequence[Value]) -> None:
     """Let the parameters, or names for their parts, stand for the arguments."""
     integers: dict[str, Expr] = {}
+
+    def size(text: str) -> Expr:
+        return size_expression(text, drop_in.parameters).substitute(integers)
+
     for parameter, name in zip(drop_in.parameters, names, strict=True):
         for member in parameter.members:
             value = values[member.position]
-            w.held[value] = _held(w, parameter, member, name, value, integers)
+            w.held[value] = _held(w, parameter, member, name, value, size)
             if parameter.type.kind is CKind.NUMBER:
                 w.code.note_scalars(f"{member.number} {name}")
                 if not member.number.is_float and member.number.width <= LONG.width:
@@ -61,7 +65,7 @@ def _held(
     member: CMember,
     name: str,
     value: Value,
-    integers: dict[str, Expr],
+    size: Callable[[str], Expr],
 ) -> Held:
     number, steps, kind = member.number, _steps(member), parameter.type.kind
     path = "".join([str(step) if str(step).startswith(".") else "[{}]" for step in member.way])
@@ -72,11 +76,7 @@ def _held(
         return CStream(f"(*{name})" if kind is CKind.POINTER else name, number, dims)
     # C never says how long the first axis is, unless it is constant.
     sizes = [
-        constant(n)
-        if isinstance(n, int)
-        else size_expression(str(n))[1].substitute(integers)
-        if axis
-        else ZERO
+        constant(n) if isinstance(n, int) else size(str(n)) if axis else ZERO
         for axis, n in enumerate(steps)
     ]
     if steps and not isinstance(steps[0], int):

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from polyir.affine.expr import Expr
+from polyir.affine.expr import MOD, Expr, combine, constant
 from polyir.affine.notation.reading import read_expression
 from polyir.codegen.numbers import Number
 from polyir.dialects.directives.c_types import CKind, CType, CTypeError
@@ -57,9 +58,7 @@ def drop_in(function: Op, is_c: bool) -> DropIn | None:
     for name, type_ in signature.parameters:
         parameters.append(CParameter(name, type_, list(_members(type_, inputs))))
         for size in [n for each in parameters[-1].members for n in each.way[1:] if is_size(n)]:
-            integers = [p.name for p in parameters if p.type.kind is CKind.NUMBER]
-            if not {*size_expression(str(size))[0]} <= {*integers}:
-                raise CTypeError(f"the size '{size}' is not made of earlier parameters")
+            size_expression(str(size), parameters)
     outputs = iter(enumerate(types.outputs))
     results = (
         [] if signature.result.kind is CKind.VOID else list(_members(signature.result, outputs))
@@ -74,13 +73,21 @@ def is_size(step: str | int | None) -> bool:
     return isinstance(step, str) and not step.startswith(".")
 
 
-def size_expression(text: str) -> tuple[tuple[str, ...], Expr]:
-    """Return the names in the size of a variable-length array, and its value."""
+def size_expression(text: str, parameters: list[CParameter]) -> Expr:
+    """Return the size of a variable-length array, over the parameters. Raises CTypeError."""
     try:
         space, expr = read_expression(text, "<size>")
     except PolyirError:
         raise CTypeError(f"polyir cannot read the size '{text}'") from None
-    return space.dims, expr
+    types = {p.name: p.type for p in parameters if p.type.kind is CKind.NUMBER}
+    if not {*space.dims} <= {*types}:
+        raise CTypeError(f"the size '{text}' is not made of earlier parameters")
+    is_exact = expr.coefficients == (1,) and expr.constant in (0, 1)  # No size is 0.
+    if is_exact or all(types[name].name != "unsigned int" for name in space.dims):
+        return expr
+    if re.search(r"\d{10}", text) or any(types[name].format.width > 32 for name in space.dims):
+        raise CTypeError(f"a part of the size '{text}' may wrap around")
+    return combine(MOD, expr, constant(1 << 32))
 
 
 def _members(type_: CType, given: Iterator[tuple[int, Type]]) -> Iterator[CMember]:

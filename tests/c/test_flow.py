@@ -209,6 +209,22 @@ def test_variable_length_arrays_keep_their_callers(tmp_path, target):
     assert subprocess.run(tmp_path / "a.out").returncode == 6
 
 
+@pytest.mark.parametrize("target", ["c", "hls"])
+def test_an_unsigned_length_wraps_in_the_emitted_file(tmp_path, target):
+    need("gcc")
+    header = "int pick(unsigned m, unsigned k, const int a[][m + k])"
+    name = "ours.c" if target == "c" else "ours.cpp"
+    module = imported(tmp_path, header + "{ return a[1][1]; }")
+    (tmp_path / name).write_text(hls.emit(str(module), target=target))
+    main = "int main() { const int a[2][3] = {{1, 2, 3}, {4, 5, 6}}; return pick(-1, 4, a); }"
+    (tmp_path / "main.c").write_text(f"{header};{main}")
+    subprocess.run(["gcc", "main.c", name], cwd=tmp_path, check=True)
+    assert subprocess.run(tmp_path / "a.out").returncode == 5
+    mixed = imported(tmp_path, "int f(unsigned m, long k, int a[][m + 2 + k]) { return a[1][1]; }")
+    with pytest.warns(DirectiveWarning, match="may wrap around"):
+        hls.emit(mixed, target=target)
+
+
 def test_the_testbench_calls_it_by_that_signature(tmp_path):
     text = """#include <ap_int.h>
         #include <hls_stream.h>

@@ -83,6 +83,15 @@ IN_C = {
         " out[2] = fib(2 * n);",
         [10, 60, 55],
     ),
+    "unsigned lengths wrap": (
+        "enum { TWO = 2 };",
+        "const unsigned big = -n; const unsigned char small = 250; const long wide = n;"
+        " char a[big + 8], b[(n - 6) % 7u], c[(big + TWO) / 0x40000000], d[small + n];"
+        " char e[(big + wide) >> 30], g[(n - 6) % 7 + 3], h[big * 2 + 0xFFFFFFFF + 20];"
+        " out[0] = sizeof a; out[1] = sizeof b; out[2] = sizeof c; out[3] = sizeof d;"
+        " out[4] = sizeof e; out[5] = sizeof g; out[6] = sizeof h;",
+        [3, 3, 3, 255, 4, 2, 9],
+    ),
     "things of one name": (
         "int c = 7; static int a(void) { static int c = 1; return c++; }"
         " static int b(void) { static int c = 10; return c++; }"

@@ -8,7 +8,7 @@ from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial, reduce
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 from polyir.dialects.directives.c_types import VOID, CKind, CType, CTypeError
 from polyir.frontend.c.building import bits
@@ -17,12 +17,13 @@ from polyir.frontend.c.building.flow import Flow
 from polyir.frontend.c.building.memory import CMemory, Operand
 from polyir.frontend.c.building.places import Address, Cells, Place, Register
 from polyir.frontend.c.reading.clang import Node
-from polyir.frontend.c.reading.declared import DeclaredTypes, evaluate
+from polyir.frontend.c.reading.declared import DeclaredTypes
 from polyir.frontend.c.reading.unit import CUnit, Survey, start_of
+from polyir.frontend.c.sizes import evaluate
 from polyir.frontend.errors import TranslationError
 from polyir.frontend.linking import Definition
 from polyir.frontend.promotion import BOOL
-from polyir.frontend.types import index
+from polyir.frontend.types import int32, int64
 from polyir.frontend.values import TypedValue
 from polyir.support.errors import ArgumentValueError
 
@@ -174,27 +175,25 @@ class CLowering(ABC):
 
     def spelled_integer(self, text: str, offset: int) -> TypedValue:
         """Evaluate the text of a size or of a pragma's number, with the names at an offset."""
+        return evaluate(self.out, text, partial(self._named_integer, offset))
 
-        def typed(number: Any) -> TypedValue:
-            return self.out.convert(number, index)
-
-        def combined(sign: str, left: Any, right: Any) -> TypedValue:
-            return binary(self.out, sign, typed(left), typed(right))
-
-        return typed(evaluate(text, partial(self._named_integer, offset), combined))
-
-    def _named_integer(self, offset: int, name: str) -> Any:
+    def _named_integer(self, offset: int, name: str) -> TypedValue:
         local = self.scope.survey.variables_named(name, offset)[-1:]
         given = self.scope.function.get("given", {}).get(name)
         if not local and given is not None:
-            return int(given)
+            return self._as_int(int(given))
         candidates = local or self.unit.constants.get(name, [])
         found = [self.binding(each["id"]) for each in candidates]
         values = [each.value for each in found if isinstance(each, Unchanging)]
         if found and len(values) == len(found) and isinstance(values[0], TypedValue):
             if len({known(each) for each in values}) == 1:
-                return values[0]
+                is_enumerator = "number" in candidates[0]
+                return self._as_int(known(values[0])) if is_enumerator else values[0]
         raise TranslationError(f"polyir needs '{name}' to be a number that never changes")
+
+    def _as_int(self, number: int) -> TypedValue:
+        """Return an enumerator or a template's argument, whose own type is not kept."""
+        return self.out.convert(number, int32 if int32._holds(number) else int64)
 
     def size(self, size: int | str | None, offset: int) -> TypedValue:
         """Return the size of an array's axis, as its type gives it."""

@@ -2,11 +2,8 @@
 
 from __future__ import annotations
 
-import ast
 import re
-from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
 
 from polyir.dialects.directives.c_types import (
     CKind,
@@ -19,14 +16,11 @@ from polyir.dialects.directives.c_types import (
 )
 from polyir.frontend.c.reading.clang import Node
 from polyir.frontend.c.reading.unit import CUnit, TypeNames, children, end_of, start_of
-from polyir.frontend.errors import TranslationError
 
 _TAGGED = re.compile(r"(?:struct|class|union|enum|typename) ")
 _UNNAMED = re.compile(r".*\((?:unnamed|anonymous)\b[^)]*:(\d+):(\d+)\)")
 _PLACE = re.compile(r" at [^)]*:\d+:\d+")
 _BITS = re.compile(r"ap_(?:range|concat)_ref<(\d+)(?:, \w+)?>|ap_bit_ref")
-_SIGNS = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.Mod: "%"}
-_SIGNS |= {ast.LShift: "<<", ast.RShift: ">>"}
 
 
 class DeclaredTypes:
@@ -166,25 +160,3 @@ def refers_to_bits(node: Node) -> bool:
 def _is_laid_out(node: Node) -> bool:
     marks = ("PackedAttr", "AlignedAttr", "MaxFieldAlignmentAttr")
     return any(each.get("kind") in marks for each in node.get("inner", ()))
-
-
-def evaluate(text: str, named: Callable[[str], Any], binary: Callable[[str, Any, Any], Any]) -> Any:
-    """Return the value of an integer expression that is only text: a size, or a pragma's number."""
-
-    trouble = TranslationError(f"polyir cannot work out '{text}'")
-
-    def value(node: ast.expr) -> Any:
-        if isinstance(node, ast.Constant) and type(node.value) is int:
-            return node.value
-        if isinstance(node, ast.Name):
-            return named(node.id)
-        if isinstance(node, ast.BinOp) and type(node.op) in _SIGNS:
-            return binary(_SIGNS[type(node.op)], value(node.left), value(node.right))
-        raise trouble
-
-    # Python has the same precedence for these signs, but other suffixes and reserved words.
-    plain = re.sub(r"\b(\d+|0x[\da-fA-F]+)[uUlL]+\b", r"\1", " ".join(text.split()))
-    try:
-        return value(ast.parse(plain, mode="eval").body)
-    except (SyntaxError, ValueError):
-        raise trouble from None
