@@ -8,6 +8,9 @@ BIN := $(VENV)/bin
 demo: $(VENV)/.installed
 	@$(BIN)/polyir opt examples/blur.mlir --diff --explain --stats
 
+# Hundreds of tests start polyir afresh. Without cached bytecode, each would compile it again.
+test test-long: export PYTHONDONTWRITEBYTECODE :=
+
 test: $(VENV)/.tested
 	$(BIN)/pytest -q -n auto -m "not long"
 

@@ -1,3 +1,4 @@
+import gc
 import os
 
 import pytest
@@ -26,6 +27,18 @@ settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
 def _own_cache(tmp_path_factory):
     """Compiled programs stay out of the user's cache."""
     os.environ["XDG_CACHE_HOME"] = str(tmp_path_factory.mktemp("cache"))
+
+
+@pytest.fixture(autouse=True)
+def _collector_on():
+    """A command turns the collector off, as it expects to exit."""
+    yield
+    gc.enable()
+
+
+def pytest_collection_finish():
+    """The tests and their tables stay to the end, so no collection need go over them again."""
+    gc.freeze()
 
 
 def pytest_addoption(parser):

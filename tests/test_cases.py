@@ -13,6 +13,7 @@ from support.outside import need
 from support.running import CASES, check_by_running
 
 
+@cases.MAY_WARN
 @pytest.mark.parametrize("case", cases.all_cases(), ids=lambda p: f"{p.parent.name}/{p.stem}")
 def test_case(case, request):
     output, expected = cases.run_case(case), cases.expected_path(case)

@@ -44,6 +44,7 @@ def test_optimised_random_programs_agree_with_their_text(number):
     assert_agrees_with_its_text(numbered_program(14, number))
 
 
+@cases.MAY_WARN
 @pytest.mark.parametrize("case", RECORDED, ids=lambda path: f"{path.parent.name}/{path.stem}")
 def test_optimised_cases_agree_with_their_text(case):
     assert_agrees_with_its_text(case.read_text())

@@ -75,6 +75,7 @@ def test_another_tool_passes():
     ],
 )
 def test_a_faulty_tool_is_caught(command, kind, message):
+    need(command.split()[0])
     failure = fuzz(command=command, programs=20, timeout=0.02 if "sleep" in command else 10).failure
     assert failure.kind == kind
     assert message in failure.message
@@ -82,6 +83,7 @@ def test_a_faulty_tool_is_caught(command, kind, message):
 
 
 def test_output_that_cannot_be_run_is_no_pass():
+    need("sed")
     done = cli("fuzz", "--programs", 2, "--command", """sed '/return/s/^/"my.op"() : () -> () /'""")
     assert done.returncode == 3
     assert done.stdout.startswith("unknown: 2 programs")

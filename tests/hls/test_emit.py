@@ -470,6 +470,7 @@ def test_pointers_may_swap_arrays_that_outlive_them(tmp_path):
         emit(SWAPS.replace("%q = %y", "%q = %t"))
 
 
+@pytest.mark.filterwarnings("ignore:this global is left out")
 def test_a_huge_splat_is_not_expanded():
     type_ = "memref<4000000000xf32>"
     text = f"""memref.global @g : {type_} = dense<1.0>

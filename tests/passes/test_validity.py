@@ -1,6 +1,5 @@
 """The net under the passes: what is invalid is reported as polyir's own fault, and not written."""
 
-import gc
 from importlib import import_module
 
 import pytest
@@ -121,10 +120,7 @@ def test_the_command_exits_4_and_writes_nothing(fault, message, monkeypatch, tmp
     plant(monkeypatch, fault)
     path = tmp_path / "f.mlir"
     path.write_text(PROGRAM)
-    try:
-        assert main(["opt", str(path), "-o", str(path), "--passes", "simplify-if"]) == 4
-    finally:
-        gc.enable()  # The command turns it off, as it expects to exit.
+    assert main(["opt", str(path), "-o", str(path), "--passes", "simplify-if"]) == 4
     output, errors = capfd.readouterr()
     assert message in errors
     assert "Traceback" not in errors

@@ -23,6 +23,8 @@ import shlex
 import tempfile
 from pathlib import Path
 
+import pytest
+
 import polyir
 from polyir.cli.main import main
 from polyir.hls import Schedule, ScheduleError
@@ -30,6 +32,10 @@ from support.running import CASES
 
 EXPECTED = ".expected.mlir"
 REFUSAL = "// error: "
+# Many cases hold odd directives or lossy arithmetic on purpose. Other tests assert the warnings.
+MAY_WARN = pytest.mark.filterwarnings(
+    "ignore::polyir.support.errors.DirectiveWarning", "ignore::polyir.frontend.errors.KernelWarning"
+)
 _TRAPS = ("equiv_", "expr_", "if_", "inline_", "lift_", "slp_")
 _RELATIONS = {"<=": operator.le, "==": operator.eq, ">=": operator.ge}
 
