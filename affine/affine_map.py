@@ -22,10 +22,12 @@ from polyir.affine.notation.writing import mlir_header
 from polyir.affine.relation import Relation, make_relation
 from polyir.affine.solve.solver import DEFAULT_TIMEOUT
 from polyir.affine.spaces import BARE, Space, joined, renaming
+from polyir.support.display import Display, displayed
 from polyir.support.errors import ArgumentTypeError, SetError
 from polyir.support.names import NameTable
 
 
+@displayed
 class AffineMap(Immutable):
     """A function from dimensions and symbols to a tuple of expressions. Immutable.
 
@@ -82,6 +84,9 @@ class AffineMap(Immutable):
 
     def __repr__(self) -> str:
         return f"AffineMap.parse({str(self)!r})"
+
+    def _display(self) -> Display:
+        return Display("AffineMap").code(str(self))
 
     def __call__(self, /, *values: SupportsIndex, **named: SupportsIndex) -> tuple[int, ...]:
         """Return the results, given the dimensions and then the symbols, by position or name."""

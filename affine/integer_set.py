@@ -29,6 +29,7 @@ from polyir.affine.quantifiers import exists
 from polyir.affine.solve import extent
 from polyir.affine.solve.solver import DEFAULT_TIMEOUT, Solver
 from polyir.affine.spaces import BARE, BUILT, ISL, MLIR, Space, joined
+from polyir.support.display import displayed
 from polyir.support.errors import ArgumentValueError, SetError, UnboundedError
 
 if TYPE_CHECKING:
@@ -38,6 +39,7 @@ if TYPE_CHECKING:
 Notation = Literal["isl", "mlir", "bare"]
 
 
+@displayed
 class IntegerSet(Single):
     """The integer points that meet a condition. Immutable.
 
@@ -149,6 +151,9 @@ class IntegerSet(Single):
 
     def __repr__(self) -> str:
         return f"IntegerSet.parse({self.to_text('isl')!r})"
+
+    def _listing(self) -> str:
+        return self.to_text("isl")
 
     def to_text(self, notation: Notation) -> str:
         """Write the set in a notation.

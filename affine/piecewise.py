@@ -11,8 +11,10 @@ from polyir.affine.arguments import Immutable, as_point
 from polyir.affine.integer_set import IntegerSet, make_set
 from polyir.affine.notation.writing import SetWriter, braced, piece_text
 from polyir.affine.spaces import NO_TUPLE, Space, TupleSpace, space_of
+from polyir.support.display import Display, displayed
 
 
+@displayed
 class PiecewiseMap(Immutable):
     """A function from dimensions and symbols to a tuple, which is affine in pieces. Immutable.
 
@@ -71,6 +73,9 @@ class PiecewiseMap(Immutable):
 
     def __repr__(self) -> str:
         return f"<PiecewiseMap {self}>"
+
+    def _display(self) -> Display:
+        return Display("PiecewiseMap").code(str(self).replace("; ", ";\n  "))
 
 
 def make_piecewise(space: Space, pieces: list[Piece]) -> PiecewiseMap:

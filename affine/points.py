@@ -16,6 +16,7 @@ from polyir.affine.isl.algebra import without_quantifiers
 from polyir.affine.notation.reading import read_members
 from polyir.affine.solve.solver import DEFAULT_TIMEOUT, Solver
 from polyir.affine.spaces import Space, joined
+from polyir.support.display import Display
 from polyir.support.errors import ArgumentTypeError, SetError
 
 if TYPE_CHECKING:
@@ -302,6 +303,14 @@ class Points(Immutable):
 
         times = None if schedule is None else as_points(schedule, True)._members()
         return scanned(self._members(), times, str(language), new_solver(timeout))
+
+    def _listing(self) -> str:
+        """Return isl's text, which declares every name, with a line for each piece."""
+        return str(self).replace("; ", ";\n  ")
+
+    def _display(self) -> Display:
+        name = next(each.__name__ for each in type(self).__mro__ if each.__name__[0] != "_")
+        return Display(name).code(self._listing())
 
 
 Operand = Points | str

@@ -24,6 +24,7 @@ from polyir.affine.points import (
 )
 from polyir.affine.solve.solver import DEFAULT_TIMEOUT
 from polyir.affine.spaces import BUILT, Space, TupleSpace, joined, space_of
+from polyir.support.display import displayed
 from polyir.support.errors import ArgumentTypeError, SetError, error_at
 
 
@@ -142,6 +143,7 @@ def _symbols_of(points: Points) -> tuple[str, ...]:
     return points.symbols if points._is_union else ()
 
 
+@displayed
 class Relation(Single, Pairs):
     """A set of pairs: an input tuple, and an output tuple. Immutable.
 

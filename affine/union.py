@@ -14,9 +14,11 @@ from polyir.affine.points import Operand, Points, as_points, union_of, wrap
 from polyir.affine.relation import Pairs
 from polyir.affine.solve.solver import DEFAULT_TIMEOUT
 from polyir.affine.spaces import joined
+from polyir.support.display import displayed
 from polyir.support.errors import ArgumentTypeError, error_at
 
 
+@displayed
 class _Union(Points):
     """The base of both unions."""
 

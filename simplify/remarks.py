@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Literal, NamedTuple
 
+from polyir.support.display import Display, TableColumns, displayed
+
 
 class Remark(NamedTuple):
     """One rewrite, near miss or warning, at its place in the text that was read.
@@ -28,6 +30,15 @@ class Remark(NamedTuple):
         return f"{place}: remark: {headline} [{self.pass_name}]{newline}{drawing}"
 
 
+_REMARK_COLUMNS: TableColumns = {
+    "line": lambda remark: remark.line,
+    "pass": lambda remark: remark.pass_name,
+    "kind": lambda remark: remark.kind,
+    "message": lambda remark: remark.message,
+}
+
+
+@displayed
 class Report(NamedTuple):
     """The outcome of `polyir.optimize`.
 
@@ -42,3 +53,8 @@ class Report(NamedTuple):
     def changed(self) -> bool:
         """Whether any pass made a rewrite."""
         return any(self.rewrites.values())
+
+    def _display(self) -> Display:
+        made = [f"{name}: {number}" for name, number in self.rewrites.items() if number]
+        display = Display(f"Rewrites by {', '.join(made)}" if made else "No rewrites")
+        return display.table(_REMARK_COLUMNS, self.warnings + self.remarks)

@@ -21,12 +21,15 @@ from polyir.analysis.memory.accesses import Access
 from polyir.analysis.memory.aliasing import Aliasing
 from polyir.analysis.values.assumptions import Assumptions
 from polyir.analysis.values.loop_view import Loop, user_name
+from polyir.api.analysis_display import analysis_display
 from polyir.dialects.directives.partitions import read_partition
 from polyir.ir.core import Op, line_of
 from polyir.ir.symbols import Symbols, defined_functions, defines_function, symbol_name
+from polyir.support.display import Display, displayed
 from polyir.support.errors import LimitError, SetError, UndecidedError, UnknownNameError
 
 
+@displayed
 class LoopAnalysis:
     """One induction variable of a loop. None is an unknown answer, and `reason` says why."""
 
@@ -38,6 +41,9 @@ class LoopAnalysis:
 
     def __repr__(self) -> str:
         return f"<loop {self.name} on line {self.line}>"
+
+    def _display(self) -> Display:
+        return analysis_display(f"Loop {self.name}", [self], [])
 
     @cached_property
     def _carried(self) -> Carried:
@@ -100,6 +106,7 @@ class LoopAnalysis:
         return "; ".join([part for part in parts if part])
 
 
+@displayed
 class AccessAnalysis:
     """One load or store."""
 
@@ -112,6 +119,9 @@ class AccessAnalysis:
 
     def __repr__(self) -> str:
         return f"<{'store to' if self.writes else 'load from'} {self.array} on line {self.line}>"
+
+    def _display(self) -> Display:
+        return analysis_display(f"Access to {self.array}", [], [self])
 
     @cached_property
     def _bounds(self) -> Bounds:
@@ -159,6 +169,7 @@ class AccessAnalysis:
             return None
 
 
+@displayed
 class FunctionAnalysis:
     """The loops, accesses and dependences of one function.
 
@@ -178,6 +189,9 @@ class FunctionAnalysis:
 
     def __repr__(self) -> str:
         return f"<analysis of @{self.name}>"
+
+    def _display(self) -> Display:
+        return analysis_display(f"@{self.name}", self.loops, self.accesses)
 
     @cached_property
     def _dependences(self) -> list[Dependence | str]:

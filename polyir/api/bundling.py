@@ -13,6 +13,7 @@ from polyir.simplify.options import Options
 from polyir.simplify.slp.block import BlockAccesses
 from polyir.simplify.slp.graph import BundleKind, Graph, GraphBundle, draw, is_identity
 from polyir.simplify.slp.lookahead import LookAhead
+from polyir.support.display import Display, displayed
 from polyir.support.errors import ArgumentValueError
 
 
@@ -26,6 +27,7 @@ class Bundle(NamedTuple):
     reason: str
 
 
+@displayed
 class BundleGraph(NamedTuple):
     """The bundles that some stores need, which `text` draws.
 
@@ -40,6 +42,9 @@ class BundleGraph(NamedTuple):
 
     def __str__(self) -> str:
         return self.text
+
+    def _display(self) -> Display:
+        return Display("Bundles").code(self.text)
 
 
 def bundle_graph(

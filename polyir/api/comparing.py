@@ -10,6 +10,7 @@ from polyir.api.module import Module
 from polyir.compare.structure.classes import Classes, Node, fingerprint_of, first_difference
 from polyir.ir import core
 from polyir.ir.symbols import contents_of
+from polyir.support.display import Display, displayed
 from polyir.support.errors import ArgumentTypeError, ArgumentValueError
 from polyir.support.runtime import bulk_work
 
@@ -28,6 +29,7 @@ class Place(NamedTuple):
         return f"{self.filename}:{self.line}:{self.column}: {self.text}"
 
 
+@displayed
 class Equivalence(NamedTuple):
     """The answer of `equivalent`, which is true if they are, or has the first difference."""
 
@@ -41,6 +43,10 @@ class Equivalence(NamedTuple):
 
     def __str__(self) -> str:
         return "equivalent" if self else f"different: {self.reason}\n{self.first}\n{self.second}"
+
+    def _display(self) -> Display:
+        verdict, _, difference = str(self).partition(": ")
+        return Display(verdict).code(difference)
 
 
 def equivalent(

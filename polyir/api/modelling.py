@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from operator import attrgetter
 from time import monotonic
 from typing import Literal, NamedTuple
 
@@ -12,6 +13,7 @@ from polyir.api.module import Program, _as_module
 from polyir.ir.symbols import is_defined_function, is_private, top_level_ops
 from polyir.polyhedral.errors import NotModelledError
 from polyir.polyhedral.modules import SentModules
+from polyir.support.display import Display, TableColumns, displayed
 from polyir.support.errors import UnknownNameError
 
 _JOB = "polyir.polyhedral.export:model_function"
@@ -27,6 +29,10 @@ class ModelStatement(NamedTuple):
     domain: UnionSet
 
 
+_STATEMENT_COLUMNS: TableColumns = {name: attrgetter(name) for name in ModelStatement._fields}
+
+
+@displayed
 class PolyhedralModel(NamedTuple):
     """What a function reads and writes, and when.
 
@@ -41,6 +47,12 @@ class PolyhedralModel(NamedTuple):
     order: UnionRelation
     dataflow: UnionRelation
     assumptions: list[str]
+
+    def _display(self) -> Display:
+        display = Display("Polyhedral model").table(_STATEMENT_COLUMNS, self.statements)
+        for name in ("reads", "writes", "order", "dataflow"):
+            display.heading(name).code(getattr(self, name)._listing())
+        return display.table({"assuming that": str}, self.assumptions)
 
 
 def polyhedral_model(

@@ -20,6 +20,7 @@ from polyir.simplify.options import Options
 from polyir.simplify.pipeline import DEFAULT_PASSES, PASSES, expand, run_passes
 from polyir.simplify.remarks import Remark, Report
 from polyir.simplify.schedule_options import ScheduleOptions
+from polyir.support.display import Display, displayed
 from polyir.support.errors import ArgumentTypeError, ArgumentValueError
 from polyir.support.files import display_name, is_c_file, read_text
 from polyir.support.runtime import bulk_work
@@ -34,6 +35,7 @@ if TYPE_CHECKING:
     from polyir.execute.calling import Runner
 
 
+@displayed
 class Module:
     """An MLIR file in memory. `str(module)` is its text; `polyir.parse` makes one."""
 
@@ -114,6 +116,9 @@ class Module:
 
     def __repr__(self) -> str:
         return f"<polyir.Module from {self._root.source.filename}>"
+
+    def _display(self) -> Display:
+        return Display(f"Module from {self._root.source.filename}").code(str(self))
 
     def __reduce__(self) -> tuple[object, ...]:
         if not self._is_imported:
@@ -384,12 +389,14 @@ def analyze(
     The arguments are as for `optimize`. Later changes to the module do not affect the result.
     """
     from polyir.api.analysis import analyze_functions
+    from polyir.api.analysis_display import FunctionAnalyses
 
     root = (
         module.clone() if isinstance(module, Module) else _as_module(module, "<text>", top)
     )._root
     name = None if top is None else str(top).removeprefix("@")
-    return analyze_functions(root, bool(noalias), _texts(assume), float(timeout), name)
+    found = analyze_functions(root, bool(noalias), _texts(assume), float(timeout), name)
+    return FunctionAnalyses(found)
 
 
 def _texts(given: Iterable[object] | str) -> tuple[str, ...]:

@@ -3,19 +3,17 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Sequence
 
-# Each heading has the function that gives a row's cell in that column.
-TableColumns = dict[str, Callable[[Any], object]]
+from polyir.support.display import TableColumns as TableColumns
+from polyir.support.display import plain_table, table_cells
 
 
 def print_table(columns: TableColumns, rows: Sequence[object]) -> None:
     """Print a table and a blank line, or nothing if there are no rows."""
     if not rows:
         return
-    headings = list(columns)
-    cells = [[str(cell(row)) for cell in columns.values()] for row in rows]
+    headings, cells = list(columns), table_cells(columns, rows)
     if sys.stdout.isatty():
         from rich import box
         from rich.console import Console
@@ -26,7 +24,5 @@ def print_table(columns: TableColumns, rows: Sequence[object]) -> None:
             table.add_row(*row)
         Console(markup=False, highlight=False, emoji=False).print(table)
     else:
-        widths = [max(map(len, column)) for column in zip(headings, *cells, strict=True)]
-        for line in [headings, *cells]:
-            print("  ".join([cell.ljust(n) for cell, n in zip(line, widths, strict=True)]).rstrip())
+        print(plain_table(headings, cells))
     print()

@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import os
 import re
+import sys
 from importlib import import_module
 from typing import NoReturn
 
@@ -182,7 +183,7 @@ def _answer_without_command(arguments: list[str]) -> NoReturn:
     first = arguments[0] if arguments else None
     if first in ("--version", "-h", "--help"):
         print(_version() if first == "--version" else _overview())
-        raise SystemExit(0)
+        sys.exit(0)
     parser = _CommandParser("polyir", "%(prog)s COMMAND ...", formatter_class=_HelpFormatter)
     if first is None:
         parser.exit(BAD_INPUT, _overview() + "\n")

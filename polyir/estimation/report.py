@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, fields, is_dataclass
 from typing import Any
+
+from polyir.support.display import Display, TableColumns, displayed
 
 Range = tuple[Any, Any]  # This is the least and the most; the latter is None if there is no bound.
 
@@ -95,6 +98,38 @@ class EstimateNote:
         return f"line {self.line}: {self.message}"
 
 
+_LOOPS: TableColumns = {
+    "loop": lambda loop: "  " * loop.level + loop.name,
+    "function": lambda loop: loop.function,
+    "line": lambda loop: loop.line,
+    "trips": lambda loop: range_text(loop.trip_range),
+    "II": lambda loop: loop.ii or ("?" if loop.dsp is None else "-"),
+    "asked": lambda loop: loop.requested_ii or "-",
+    "depth": lambda loop: loop.depth or ("?" if loop.dsp is None else "-"),
+    "cycles": lambda loop: range_text(loop.cycle_range),
+    "DSPs": lambda loop: number_text(loop.dsp),
+}
+_TASKS: TableColumns = {
+    "task": lambda task: task.name,
+    "region": lambda task: task.region,
+    "line": lambda task: task.line,
+    "cycles": lambda task: number_text(task.cycles),
+    "start": lambda task: number_text(task.start),
+    "end": lambda task: number_text(task.end),
+    "": lambda task: "bottleneck" * task.is_bottleneck,
+}
+_STREAMS: TableColumns = {
+    "stream": lambda stream: stream.name,
+    "line": lambda stream: stream.line,
+    "from": lambda stream: stream.writer or "-",
+    "to": lambda stream: stream.reader or "-",
+    "items": lambda stream: number_text(stream.written),
+    "depth": lambda stream: number_text(stream.depth),
+    "needs": lambda stream: number_text(stream.needed_depth),
+}
+
+
+@displayed
 @dataclass(frozen=True)
 class Estimate:
     """The cycles, the DSPs and the 18 Kb block RAMs of the function `top`.
@@ -125,6 +160,25 @@ class Estimate:
 
     def __repr__(self) -> str:
         return f"<estimate of {self}>"
+
+    def _tables(self) -> list[tuple[TableColumns, Sequence[object]]]:
+        return [(_LOOPS, self.loops), (_TASKS, self.tasks), (_STREAMS, self.streams)]
+
+    def _remarks(self) -> list[str]:
+        """Return what limits each pipeline, and the notes, each once."""
+        limits = [
+            f"line {loop.line}: II {limit.ii} in {loop.name}: {limit.reason}\n"
+            f"  To lift it: {limit.remedy}"
+            for loop in self.loops
+            for limit in loop.limits
+        ]
+        return list(dict.fromkeys([*limits, *map(str, self.notes)]))
+
+    def _display(self) -> Display:
+        display = Display(str(self))
+        for columns, rows in self._tables():
+            display.table(columns, rows)
+        return display.code("\n".join(self._remarks()))
 
     def as_dict(self) -> dict[str, Any]:
         """Return the estimate as JSON has it, where a formula is a string."""

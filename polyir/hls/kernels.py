@@ -14,12 +14,14 @@ from polyir.execute.errors import ExecutionError
 from polyir.frontend.linking import link
 from polyir.frontend.streams import StreamType
 from polyir.frontend.types import ArrayType, Kind, ScalarType
+from polyir.support.display import Display, displayed
 from polyir.support.errors import ArgumentTypeError, ArgumentValueError
 
 # This is the caller's list for a stream, the list that the run fills, and the type of the items.
 _Output = tuple[list[Any], list[Any], ScalarType]
 
 
+@displayed
 class Kernel:
     """A Python function, translated when it was defined. `@kernel` makes one."""
 
@@ -48,6 +50,9 @@ class Kernel:
     def __repr__(self) -> str:
         parameters = ", ".join(f"{name}: {t}" for name, t in self._function.parameters.items())
         return f"<kernel {self.name}({parameters})>"
+
+    def _display(self) -> Display:
+        return Display(repr(self)[1:-1]).code(str(self.module))
 
     def __reduce__(self) -> tuple[object, ...]:
         return Kernel, (vars(self)["__wrapped__"],)

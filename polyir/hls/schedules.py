@@ -26,6 +26,7 @@ from polyir.ir.core import Op
 from polyir.ir.symbols import Symbols, callee_name, defined_functions, is_private, symbol_name
 from polyir.ir.traits import CALL
 from polyir.simplify.schedule_options import ScheduleOptions
+from polyir.support.display import Display, displayed
 from polyir.support.errors import ArgumentTypeError
 from polyir.transform import bands, distributing, fusing, jamming, perfecting, sums, unrolling
 from polyir.transform.calls import inlining, tasks
@@ -36,6 +37,7 @@ if TYPE_CHECKING:
     from polyir.estimation.report import Estimate
 
 
+@displayed
 class Schedule:
     """A copy of `source`, in which one function is restructured step by step.
 
@@ -93,6 +95,10 @@ class Schedule:
 
     def __repr__(self) -> str:
         return "".join([f"<schedule of @{self.name}>", *[f"\n  .{each}" for each in self._steps]])
+
+    def _display(self) -> Display:
+        steps = "\n".join([f".{each}" for each in self._steps])
+        return Display(f"Schedule of @{self.name}").code(steps).code(str(self))
 
     def unroll(self, loop: str, factor: int | None = None, *, pragma: bool = False) -> Schedule:
         """Copy the body `factor` times, or for every iteration. `pragma` leaves that to Vitis.

@@ -8,10 +8,13 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
 from functools import partial
+from operator import itemgetter
 from typing import NamedTuple
 
 from polyir.api.module import pass_names
 from polyir.execute.engine import AUTO, known_engine
+from polyir.ir.syntax import count
+from polyir.support.display import Display, displayed
 from polyir.support.errors import ArgumentValueError, PolyirError
 from polyir.support.spreading import spread
 from polyir.testing.builder import Variety
@@ -39,6 +42,7 @@ class FuzzFailure(NamedTuple):
     original: str
 
 
+@displayed
 class FuzzReport(NamedTuple):
     """The outcome of `fuzz`. It is the same however the work was spread.
 
@@ -57,6 +61,22 @@ class FuzzReport(NamedTuple):
     def passed(self) -> bool:
         """Return whether every program was compared, and none failed."""
         return self.failure is None and not self.unknown
+
+    def _verdict(self) -> str:
+        return "failed" if self.failure else "unknown" if self.unknown else "passed"
+
+    def _display(self) -> Display:
+        display = Display(
+            f"{self._verdict()}: {count(self.programs, 'program')} of seed {self.seed}"
+        )
+        display.table({"pass": itemgetter(0), "changed": itemgetter(1)}, [*self.changed_by.items()])
+        display.table(
+            {"not compared": itemgetter(0), "why": itemgetter(1)}, [*self.unknown.items()]
+        )
+        if (failure := self.failure) is not None:
+            display.heading(f"program {failure.number}, {failure.kind}")
+            display.code(failure.message).code(failure.program)
+        return display
 
 
 def fuzz(

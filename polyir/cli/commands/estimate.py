@@ -16,40 +16,10 @@ from polyir.cli.common import (
     to_json,
     write_output,
 )
-from polyir.cli.tables import TableColumns, print_table
-from polyir.estimation.report import Estimate, number_text, range_text
+from polyir.cli.tables import print_table
+from polyir.estimation.report import Estimate
 from polyir.hls.estimating import estimate
 from polyir.support.files import image_format_of
-
-_LOOPS: TableColumns = {
-    "loop": lambda loop: "  " * loop.level + loop.name,
-    "function": lambda loop: loop.function,
-    "line": lambda loop: loop.line,
-    "trips": lambda loop: range_text(loop.trip_range),
-    "II": lambda loop: loop.ii or ("?" if loop.dsp is None else "-"),
-    "asked": lambda loop: loop.requested_ii or "-",
-    "depth": lambda loop: loop.depth or ("?" if loop.dsp is None else "-"),
-    "cycles": lambda loop: range_text(loop.cycle_range),
-    "DSPs": lambda loop: number_text(loop.dsp),
-}
-_TASKS: TableColumns = {
-    "task": lambda task: task.name,
-    "region": lambda task: task.region,
-    "line": lambda task: task.line,
-    "cycles": lambda task: number_text(task.cycles),
-    "start": lambda task: number_text(task.start),
-    "end": lambda task: number_text(task.end),
-    "": lambda task: "bottleneck" * task.is_bottleneck,
-}
-_STREAMS: TableColumns = {
-    "stream": lambda stream: stream.name,
-    "line": lambda stream: stream.line,
-    "from": lambda stream: stream.writer or "-",
-    "to": lambda stream: stream.reader or "-",
-    "items": lambda stream: number_text(stream.written),
-    "depth": lambda stream: number_text(stream.depth),
-    "needs": lambda stream: number_text(stream.needed_depth),
-}
 
 
 def configure(parser: argparse.ArgumentParser, _name: str) -> None:
@@ -87,15 +57,8 @@ def run(options: argparse.Namespace) -> int:
 
 
 def _print(found: Estimate) -> None:
-    print_table(_LOOPS, found.loops)
-    print_table(_TASKS, found.tasks)
-    print_table(_STREAMS, found.streams)
-    remarks = [
-        f"line {loop.line}: II {limit.ii} in {loop.name}: {limit.reason}\n"
-        f"  To lift it: {limit.remedy}"
-        for loop in found.loops
-        for limit in loop.limits
-    ]
-    for remark in dict.fromkeys([*remarks, *map(str, found.notes)]):
+    for columns, rows in found._tables():
+        print_table(columns, rows)
+    for remark in found._remarks():
         print(remark)
     print(found)

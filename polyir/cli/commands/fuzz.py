@@ -129,7 +129,7 @@ def run(options: argparse.Namespace) -> int:
             raise
     if options.json:
         found = failure and {**failure._asdict(), "file": path, "repeat": repeat}
-        print(to_json({"verdict": _verdict(report), **report._asdict(), "failure": found}))
+        print(to_json({"verdict": report._verdict(), **report._asdict(), "failure": found}))
     else:
         print("\n".join(_describe(report, path, repeat, options.target == DEFAULT_TARGET)))
     return NO if failure else UNKNOWN if report.unknown else DONE
@@ -163,13 +163,9 @@ def _repeating_command(path: str, number: int, options: argparse.Namespace) -> s
     return shlex.join(words)
 
 
-def _verdict(report: FuzzReport) -> str:
-    return "failed" if report.failure else "unknown" if report.unknown else "passed"
-
-
 def _describe(report: FuzzReport, path: str, repeat: str, rewrites: bool) -> list[str]:
     failure = report.failure
-    lines = [f"{_verdict(report)}: {count(report.programs, 'program')} of seed {report.seed}"]
+    lines = [f"{report._verdict()}: {count(report.programs, 'program')} of seed {report.seed}"]
     if rewrites:
         lines[0] += f", {report.changed} changed, {len(report.unknown)} not compared"
     lines += [f"  {name} changed {number}" for name, number in report.changed_by.items()]

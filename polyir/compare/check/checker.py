@@ -20,12 +20,14 @@ from polyir.ir.symbols import is_private, symbol_name, visibility_of
 from polyir.ir.syntax import count
 from polyir.ir.traits import FUNCTION_LIKE
 from polyir.ir.types import may_match
+from polyir.support.display import Display, displayed
 from polyir.support.errors import UnknownNameError
 
 _UNREACHED = "no run of a public function reached it"
 _Verdict = Literal["same", "different", "unknown"]
 
 
+@displayed
 class CheckReport(NamedTuple):
     """The outcome of `polyir.check`.
 
@@ -42,6 +44,9 @@ class CheckReport(NamedTuple):
 
     def __str__(self) -> str:
         return self.message
+
+    def _display(self) -> Display:
+        return Display(self.verdict).code(str(self))
 
 
 class Checker:

@@ -14,6 +14,7 @@ from polyir.execute.budgets import CHECK_STEPS
 from polyir.ir.core import Op
 from polyir.ir.syntax import count
 from polyir.polyhedral.modules import SentModules
+from polyir.support.display import Display, displayed
 from polyir.support.errors import UndecidedError
 from polyir.text.citations import CitedText
 
@@ -32,6 +33,7 @@ _REASSOCIATED: Final = "sums and products of floats may be regrouped"
 _Verdict = Literal["proved", "different", "unknown"]
 
 
+@displayed
 class ProofReport(NamedTuple):
     """The outcome of `polyir.prove`.
 
@@ -47,6 +49,9 @@ class ProofReport(NamedTuple):
 
     def __str__(self) -> str:
         return "\n".join([self.message, *[f"assuming that {each}" for each in self.assumptions]])
+
+    def _display(self) -> Display:
+        return Display(self.verdict).code(str(self))
 
 
 class ProofOptions(NamedTuple):
