@@ -15,13 +15,13 @@ from polyir.execute.budgets import CHECK_STEPS, RUN_STEPS, stretch_of
 from polyir.ir.core import REVISION, Op
 from polyir.ir.editing.cloning import clone
 from polyir.ir.source import Location, Source
-from polyir.ir.symbols import find_symbol
+from polyir.ir.symbols import defines_function, find_symbol
 from polyir.simplify.options import Options
 from polyir.simplify.pipeline import DEFAULT_PASSES, PASSES, expand, run_passes
 from polyir.simplify.remarks import Remark, Report
 from polyir.simplify.schedule_options import ScheduleOptions
 from polyir.support.display import Display, displayed
-from polyir.support.errors import ArgumentTypeError, ArgumentValueError
+from polyir.support.errors import ArgumentTypeError, ArgumentValueError, ParseError
 from polyir.support.files import display_name, is_c_file, read_text
 from polyir.support.runtime import bulk_work
 from polyir.text.citations import CitedText, cite, cited_text
@@ -151,7 +151,13 @@ def parse(text: str | bytes, *, filename: str = "<text>") -> Module:
         raise ArgumentTypeError(
             f"parse() takes MLIR text, not {type(text).__name__}; read the file first"
         )
-    return Module(str(text), str(filename))
+    try:
+        return Module(str(text), str(filename))
+    except ParseError as error:
+        if not error.filename.endswith(".py"):
+            raise
+        advice = "this is Python, not MLIR; print a kernel's `.module` to get its MLIR"
+        raise ParseError(advice, error.filename, error.line, error.column, error.excerpt) from None
 
 
 def load(
@@ -253,6 +259,11 @@ def optimize(
         ).checked(),
     )  # fmt: skip
     total = Report({}, [], [])
+    if options.top and not defines_function(module._root, options.top):
+        message = f"the top is ignored: no function with a body is called '{options.top}'"
+        total.warnings.append(
+            Remark("warning", "", module._root.source.filename, 1, 1, message, {})
+        )
     for stage in [part for each in stages for part in _parts(each)]:
         report = _run_own(stage, module) if callable(stage) else _run_ours(stage, module, options)
         total.rewrites.update({k: total.rewrites.get(k, 0) + n for k, n in report.rewrites.items()})

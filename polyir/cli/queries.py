@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import argparse
+import os
 import sys
 from collections.abc import Callable
 from typing import Any
 
+from polyir.affine.integer_set import IntegerSet
 from polyir.affine.points import Points, Sample, parse
 from polyir.cli.common import NO, UNKNOWN, YES, add_json, add_timeout, to_json
-from polyir.support.errors import UndecidedError
+from polyir.support.errors import ParseError, UnboundedError, UndecidedError, UsageError
 from polyir.support.files import read_text
 
 Answer = dict[str, Any]
@@ -39,8 +41,19 @@ def read_argument(text: str, name: str = "set", symbols: str = "") -> Points:
         text, name = read_text("-"), "stdin"
     elif text.startswith(" -"):
         text = text[1:]  # See `usage._escape_condition`.
-    points: Points = parse(text, symbols=symbols, filename=f"<{name}>")
+    try:
+        points: Points = parse(text, symbols=symbols, filename=f"<{name}>")
+    except ParseError:
+        if name == "stdin" or not os.path.isfile(text):
+            raise
+        raise UsageError(f"{text} is a file, not a set; to read it, write - < {text}") from None
     return points
+
+
+def with_advice(error: UnboundedError, points: Points, advice: str) -> str:
+    """Return why a set is infinite, and `advice` if one of its names may be meant as a size."""
+    has_several = isinstance(points, IntegerSet) and len(points.dims) > 1
+    return f"{error}; if a name is a size, {advice}" if has_several else str(error)
 
 
 def add_values(parser: argparse.ArgumentParser, purpose: str) -> None:

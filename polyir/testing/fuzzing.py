@@ -21,7 +21,7 @@ from polyir.testing.builder import Variety
 from polyir.testing.generator import numbered_program
 from polyir.testing.mutations import mutated
 from polyir.testing.reducer import reduce
-from polyir.testing.targets import DEFAULT_TARGET, case_seed, check_target, try_case
+from polyir.testing.targets import DEFAULT_TARGET, case_seed, check_target, require_tools, try_case
 from polyir.testing.trials import FAILURES, Subject, TrialResult, try_program, try_programs
 
 DEFAULT_PROGRAMS = 1000
@@ -109,6 +109,8 @@ def fuzz(
         if limit is not None and not limit > 0:
             raise ArgumentValueError(f"{name} must be positive, not {limit}")
     check_target(target)
+    if scheduler is None:
+        require_tools(target)
     subject = make_subject(passes, command, noalias, timeout, corpus)
     subject = subject._replace(engine=known_engine(engine))
     if programs is None and seconds is None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from importlib import import_module
-from typing import Final
+from typing import Any, Final
 
 from polyir.support.errors import UnknownNameError
 from polyir.testing.trials import TrialResult, crash_of
@@ -23,6 +23,17 @@ TARGETS: Final[dict[str, str]] = {
     "estimates": "polyir.hls.fuzzing.estimates:try_estimate",
     "kernels": "polyir.hls.fuzzing.trial:try_kernel",
 }
+# These are the functions that find the compiler which a target needs, or say that there is none.
+_COMPILERS: Final[dict[str, str]] = {
+    "emit": "polyir.hls.fuzzing.emitter:cxx_compiler",
+    "engines": "polyir.execute.native.building:c_compiler",
+    "c": "polyir.execute.native.building:c_compiler",
+}
+
+
+def _function_at(place: str) -> Any:
+    module, _, function = place.partition(":")
+    return getattr(import_module(module), function)
 
 
 def check_target(name: str) -> None:
@@ -32,6 +43,14 @@ def check_target(name: str) -> None:
         raise UnknownNameError(f"unknown target '{name}'; the targets are {known}")
 
 
+def require_tools(name: str) -> None:
+    """Raise an error if this machine lacks a program that a target needs: that is no finding."""
+    if name in _COMPILERS:
+        _function_at(_COMPILERS[name])()
+    if name == "c":
+        _function_at("polyir.frontend.c.reading.clang:require_clang")()
+
+
 def case_seed(seed: int, number: int) -> int:
     """Return the seed of one case of a run. A run of that seed starts with the same case."""
     return seed + (number << 32)
@@ -39,8 +58,7 @@ def case_seed(seed: int, number: int) -> int:
 
 def try_case(name: str, seed: int) -> TrialResult:
     """Try the case that a target makes from `seed`."""
-    module, _, function = TARGETS[name].partition(":")
-    attempt = getattr(import_module(module), function)
+    attempt = _function_at(TARGETS[name])
     try:
         wrong = attempt(seed)
     except Exception as error:  # Whatever it is, finding it is the point.

@@ -87,3 +87,28 @@ def test_a_start_imports_only_what_it_needs(arguments, commands):
     assert "polyir.cli.main" in modules
     assert [m.rpartition(".")[2] for m in modules if ".commands." in m] == commands
     assert not {"polyir.cli.progress", "rich", "numpy", "sympy", "shutil"} & set(modules)
+
+
+@pytest.mark.parametrize(
+    ("line", "status", "message"),
+    [
+        ("opt k.py", 2, "k.py:1:1: error: this is Python, not MLIR"),
+        ("estimate k.py", 2, "print a kernel's `.module`"),
+        ("opt k.mlir --top g", 0, "warning: the top is ignored: no function with a body is called"),
+        ("emit k.mlir -o k.c", 0, "warning: k.c gets C++; --target c writes C"),
+        ("empty k.mlir", 2, "k.mlir is a file, not a set; to read it, write - < k.mlir"),
+        ("scan 0<=i<n", 2, "if a name is a size, list it in --symbols"),
+        ("fuzz --target emit", 2, "needs a C++ compiler"),
+        ("fuzz --target engines", 2, "there is no C compiler on PATH"),
+        ("fuzz --target c", 2, "there is no C compiler on PATH"),
+    ],
+)
+def test_a_new_user_is_told_the_way(line, status, message, capsys, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    for variable in ("CC", "CXX"):
+        monkeypatch.delenv(variable, raising=False)
+    (tmp_path / "k.py").write_text("import polyir\n")
+    (tmp_path / "k.mlir").write_text("func.func @f() { return }\n")
+    assert main(line.split()) == status
+    assert message in capsys.readouterr().err

@@ -5,11 +5,18 @@ from __future__ import annotations
 import argparse
 from typing import Any
 
-from polyir.affine.integer_set import IntegerSet
 from polyir.affine.points import Points
 from polyir.affine.relation import Pairs
 from polyir.cli.common import add_switch
-from polyir.cli.queries import SET_HELP, Answer, add_values, configure_query, read_argument, unknown
+from polyir.cli.queries import (
+    SET_HELP,
+    Answer,
+    add_values,
+    configure_query,
+    read_argument,
+    unknown,
+    with_advice,
+)
 from polyir.support.errors import SetError, UnboundedError, UsageError
 
 
@@ -43,9 +50,8 @@ def _ask(options: argparse.Namespace) -> Answer:
     try:
         count = counter(given, timeout=options.timeout, solver=options.solver)
     except UnboundedError as error:
-        has_several = isinstance(points, IntegerSet) and len(points.dims) > 1
-        hint = "; if a name is a size, list it in --symbols" if has_several else ""
-        return {"answer": "unbounded", "reason": f"{error}{hint}"}
+        reason = with_advice(error, points, "list it in --symbols")
+        return {"answer": "unbounded", "reason": reason}
     except SetError as refusal:
         return unknown(refusal)
     if options.per_input and isinstance(count, dict):

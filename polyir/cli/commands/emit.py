@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import sys
 from pathlib import Path
 
 from polyir.cli.arguments import add_inputs, read_arguments
@@ -79,6 +80,8 @@ def run(options: argparse.Namespace) -> int:
         raise UsageError("--project is for Vitis, so it needs --target hls")
     if options.openmp and options.target != "c":
         raise UsageError("--openmp needs --target c")
+    if options.target == "hls" and (options.output or "").endswith(".c"):
+        print(f"polyir: warning: {options.output} gets C++; --target c writes C", file=sys.stderr)
     module = read_module(options.file, options)
     shared = {"top": options.top, "noalias": options.noalias}
     shared["inputs"] = None if options.inputs is None else read_arguments(options.inputs)

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import argparse
 
-from polyir.cli.queries import SET_HELP, Answer, configure_query, read_argument
+from polyir.cli.queries import SET_HELP, Answer, configure_query, read_argument, with_advice
+from polyir.support.errors import UnboundedError, UsageError
 
 
 def configure(parser: argparse.ArgumentParser, _name: str) -> None:
@@ -23,5 +24,8 @@ def configure(parser: argparse.ArgumentParser, _name: str) -> None:
 def _ask(options: argparse.Namespace) -> Answer:
     points = read_argument(options.set, symbols=options.symbols)
     schedule = None if options.schedule is None else read_argument(options.schedule, "schedule")
-    loops = points.scan(schedule, language=options.language, timeout=options.timeout)
+    try:
+        loops = points.scan(schedule, language=options.language, timeout=options.timeout)
+    except UnboundedError as error:
+        raise UsageError(with_advice(error, points, "list it in --symbols")) from None
     return {"answer": loops.removesuffix("\n")}

@@ -46,7 +46,8 @@ def try_emitter(seed: int) -> str | None:
     return None if fault is None else f"{fault} ({how})\n{module}"
 
 
-def _compiler() -> list[str]:
+def cxx_compiler() -> list[str]:
+    """Return the command that compiles C++, or raise PolyirError."""
     if command := find_compiler("CXX", ("c++", "g++", "clang++")):
         return command
     raise PolyirError("the emitter's fuzzer needs a C++ compiler: put one on PATH, or set CXX")
@@ -57,7 +58,14 @@ def _compile_and_run(code: str, level: str) -> str | None:
         source, program = Path(folder, "test.cpp"), str(Path(folder, "test"))
         source.write_text(code)
         steps = {
-            "the C++ does not compile": [*_compiler(), *_FLAGS, level, str(source), "-o", program],
+            "the C++ does not compile": [
+                *cxx_compiler(),
+                *_FLAGS,
+                level,
+                str(source),
+                "-o",
+                program,
+            ],
             "the testbench fails": [program],
         }
         for fault, command in steps.items():

@@ -61,11 +61,17 @@ def find_clang() -> list[str] | None:
     return find_compiler("POLYIR_CLANG", names)
 
 
-def parse_file(source: Source, include: Sequence[str], define: Sequence[str]) -> ClangTree:
-    """Preprocess and parse a file, with polyir's own headers in the place of the system's."""
+def require_clang() -> list[str]:
+    """Return what `find_clang` does, or raise PolyirError, which says how to install it."""
     clang = find_clang()
     if clang is None:
         raise PolyirError(_HOW_TO_INSTALL)
+    return clang
+
+
+def parse_file(source: Source, include: Sequence[str], define: Sequence[str]) -> ClangTree:
+    """Preprocess and parse a file, with polyir's own headers in the place of the system's."""
+    clang = require_clang()
     for macro in define:
         if not re.fullmatch(r"[A-Za-z_]\w*(\([\w, ]*\))?(=.*)?", macro):
             raise ArgumentValueError(f"'{macro}' defines no macro; write NAME or NAME=VALUE")
