@@ -4,7 +4,9 @@ import pytest
 
 from support.running import ROOT
 
-PAGES = [p for p in [ROOT / "README.md", *ROOT.glob("docs/*.md")] if "```python" in p.read_text()]
+PAGES = [
+    p for p in [ROOT / "README.md", *ROOT.glob("docs/**/*.md")] if "```python" in p.read_text()
+]
 
 
 @pytest.mark.parametrize("page", sorted(PAGES), ids=lambda page: page.name)
