@@ -26,6 +26,7 @@ from measure import POLYIR, Cost, Row, ended
 NOISE = Cost(0.05, 2.0)
 LEAST_SIZE = {"hexw": 8, "decw": 8}  # Their loops read so many elements.
 MOST_SECONDS = 30  # A process is killed when it has had so much of the CPU.
+MOST_BYTES = 2 << 30
 TIMEOUT = ("--timeout", "2")
 # A is the shape, and B is what the default passes make of it.
 COMMANDS = {
@@ -68,8 +69,10 @@ def arguments_for(text, size, folder):
     return words
 
 
-def limit_time():
+def set_limits():
     resource.setrlimit(resource.RLIMIT_CPU, (MOST_SECONDS, MOST_SECONDS))
+    if sys.platform == "linux":
+        resource.setrlimit(resource.RLIMIT_DATA, (MOST_BYTES, MOST_BYTES))
 
 
 def outcome(shape, size, command, folder):
@@ -83,13 +86,13 @@ def outcome(shape, size, command, folder):
             subprocess.run(writing, stdout=file, check=True)
     if "B" in COMMANDS[command] and not paths["B"].exists():
         shutil.copy(paths["A"], paths["B"])
-        ended([*POLYIR, "opt", paths["A"], "-o", paths["B"], *TIMEOUT], True, preexec_fn=limit_time)
+        ended([*POLYIR, "opt", paths["A"], "-o", paths["B"], *TIMEOUT], True, preexec_fn=set_limits)
     words = [paths.get(word, word) for word in COMMANDS[command]]
     if command == "run":
         words += arguments_for(paths["A"].read_text(), size, home)
     with tempfile.TemporaryDirectory() as cache:
         environment = os.environ | {"XDG_CACHE_HOME": cache}
-        return ended([*POLYIR, *words], True, env=environment, preexec_fn=limit_time)
+        return ended([*POLYIR, *words], True, env=environment, preexec_fn=set_limits)
 
 
 def measure(folder, shapes=tuple(SHAPES), commands=tuple(COMMANDS), scale=1):
