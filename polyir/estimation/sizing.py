@@ -7,18 +7,17 @@ from typing import Final
 
 from polyir.analysis.values.loop_view import user_name
 from polyir.dialects.directives.loops import warn_unhonoured
-from polyir.dialects.streams.build import DEFAULT_DEPTH
+from polyir.dialects.streams.build import DEFAULT_DEPTH, depth_attribute
 from polyir.estimation.costs import CostTable
 from polyir.estimation.estimator import estimate_function
 from polyir.estimation.report import Estimate
-from polyir.ir.attributes import integer_attribute
 from polyir.ir.core import Op
 from polyir.ir.editing.rewriter import Rewriter
 from polyir.ir.symbols import Symbols, reached_functions
-from polyir.ir.types import I32, stream_in
+from polyir.ir.types import stream_in
 from polyir.support.errors import DirectiveWarning, LimitError
+from polyir.support.limits import MAX_I32
 
-_ENDLESS: Final = (1 << 31) - 1
 _TOLERANCE: Final = 1.01
 
 
@@ -34,7 +33,8 @@ def size_streams(top: Op, symbols: Symbols, names: list[str]) -> None:
     rewriter, costs = Rewriter(), CostTable()
 
     def resized(op: Op, depth: int) -> None:
-        rewriter.set_attribute(op, "depth", integer_attribute(depth, I32))
+        for name, attribute in depth_attribute(depth).items():
+            rewriter.set_attribute(op, name, attribute)
 
     def estimated() -> Estimate | None:
         with warnings.catch_warnings(action="ignore", category=DirectiveWarning):
@@ -44,7 +44,7 @@ def size_streams(top: Op, symbols: Symbols, names: list[str]) -> None:
                 return None
 
     for op in makers:
-        resized(op, _ENDLESS)
+        resized(op, MAX_I32)
     best = found = estimated()
     for op, name in makers.items():
         own = [each for each in (found.streams if found else ()) if each.name == name]

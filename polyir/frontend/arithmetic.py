@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import operator
 from dataclasses import replace
 from typing import Any
 
@@ -25,6 +24,7 @@ from polyir.frontend.promotion import (
 from polyir.frontend.ranges import fits, span_of
 from polyir.frontend.types import Int, Kind, ScalarType, bits_of, float32, float64, index, int64
 from polyir.frontend.values import (
+    FOLDERS,
     AffineForm,
     Extremum,
     Lookup,
@@ -34,22 +34,9 @@ from polyir.frontend.values import (
     parts_of,
 )
 
-FOLDERS: dict[str, Any] = {
-    "+": operator.add,
-    "-": operator.sub,
-    "*": operator.mul,
-    "/": operator.truediv,
-    "//": operator.floordiv,
-    "%": operator.mod,
-    "**": operator.pow,
-    "<<": operator.lshift,
-    ">>": operator.rshift,
-    "&": operator.and_,
-    "|": operator.or_,
-    "^": operator.xor,
-}
-_INTEGER_OPS = {"+": "addi", "-": "subi", "*": "muli", "&": "andi", "|": "ori", "^": "xori"}
-_FLOAT_OPS = {"+": "addf", "-": "subf", "*": "mulf", "/": "divf", "**": "math.powf"}
+WRAPPING = {"+": "addi", "-": "subi", "*": "muli"}
+INTEGER_OPS = WRAPPING | {"&": "andi", "|": "ori", "^": "xori"}
+FLOAT_OPS = {"+": "addf", "-": "subf", "*": "mulf", "/": "divf", "**": "math.powf"}
 
 
 def binary(out: TypedBuilder, sign: str, left: Any, right: Any) -> Any:
@@ -84,8 +71,8 @@ def binary(out: TypedBuilder, sign: str, left: Any, right: Any) -> Any:
         return _float(out, sign, first, second, not (is_number(right) and type_(right)))
     if sign in ("<<", ">>"):
         return shift(out, sign, first, right if is_number(right) else second)
-    if sign in _INTEGER_OPS:
-        return out.op(_INTEGER_OPS[sign], type_, first, second)
+    if sign in INTEGER_OPS:
+        return out.op(INTEGER_OPS[sign], type_, first, second)
     low, high = out.ranges.span(right)
     if not (type_.signed and low <= -1 <= high and out.ranges.span(left)[0] <= span_of(type_)[0]):
         return _divide(out, sign, first, second, right)
@@ -183,7 +170,7 @@ def _count(out: TypedBuilder, amount: Any, type_: ScalarType) -> Any:
 def _fixed(out: TypedBuilder, sign: str, left: Any, right: Any, both: ScalarType) -> TypedValue:
     if sign in ("+", "-"):
         type_ = replace(both, width=both.width + 1, signed=both.signed or sign == "-")
-        return out.op(_INTEGER_OPS[sign], type_, *(out.convert(x, type_) for x in (left, right)))
+        return out.op(INTEGER_OPS[sign], type_, *(out.convert(x, type_) for x in (left, right)))
     if sign in ("<<", ">>") and type_of(right).kind not in (Kind.FLOAT, Kind.FIXED):
         return shift(out, sign, left, _count(out, right, left.type))
     first, second = exact_type(left), exact_type(right)
@@ -214,8 +201,8 @@ def _float(
     out: TypedBuilder, sign: str, left: TypedValue, right: TypedValue, may_be_zero: bool
 ) -> TypedValue:
     type_ = left.type
-    if sign in _FLOAT_OPS:
-        return out.op(_FLOAT_OPS[sign], type_, left, right)
+    if sign in FLOAT_OPS:
+        return out.op(FLOAT_OPS[sign], type_, left, right)
     if sign not in ("//", "%"):
         raise TranslationError(f"'{sign}' does not apply to floats")
     if type_.width == 16:  # NumPy takes these steps in float32.

@@ -17,7 +17,7 @@ from polyir.affine.intervals import Interval
 from polyir.frontend.promotion import WEAK_FLOAT, WEAK_INT, type_of
 from polyir.frontend.ranges import ANY, Extent, Numbers, Ranges, magnitude
 from polyir.frontend.types import Kind, ScalarType
-from polyir.frontend.values import Lookup, is_number, literals_of
+from polyir.frontend.values import FOLDERS, Lookup, is_number, literals_of
 
 DIGITS = {16: 11, 32: 24, 64: 53}
 UNBOUNDED: Extent = (-math.inf, math.inf)
@@ -70,7 +70,7 @@ def binary_extent(sign: str, left: Extent, right: Extent, is_whole: bool) -> Ext
     """Return bounds on `left sign right`. `is_whole` says that the right one is an integer."""
     pairs = list(product(left, right))
     if sign in ("+", "-", "*"):
-        return _padded(x * y if sign == "*" else x + y if sign == "+" else x - y for x, y in pairs)
+        return _padded(FOLDERS[sign](x, y) for x, y in pairs)
     if sign == "/" and (right[0] > 0 or right[1] < 0):
         return _padded([0.0, *(x / y for x, y in pairs)])
     if sign == "/" and is_whole:

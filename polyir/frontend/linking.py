@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from polyir.dialects.builtin import MODULE
 from polyir.dialects.memref.ops import MEMREF_GET_GLOBAL
-from polyir.ir.attributes import string_attribute, symbol_attribute
+from polyir.ir.attributes import symbol_attribute
 from polyir.ir.core import FILE, Op, Region
 from polyir.ir.editing.builder import OpBuilder
 from polyir.ir.editing.rewriter import Rewriter
@@ -39,20 +39,6 @@ def empty_file(name: str) -> OpBuilder:
     root = Op(FILE, "file")
     root.source, root.regions = Source("\n", name), (Region(root),)
     return OpBuilder(Rewriter(), root.regions[0].add_block(), None, root)
-
-
-def make_loop_names_unique(function: Op) -> None:
-    """Rename each loop that has an earlier one's name: `i` is followed by `i_1` and `i_2`."""
-    names = {
-        op: text_of(op, "loop_name")
-        for op in function.walk()
-        if op.definition.loop or "loop_name" in op.attributes
-    }
-    table, seen = NameTable(names.values()), set()
-    for op, name in names.items():
-        if name in seen:
-            op.set_attribute("loop_name", string_attribute(table.fresh(name)))
-        seen.add(name)
 
 
 def link(*tops: Definition) -> Op:

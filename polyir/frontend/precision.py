@@ -20,6 +20,7 @@ from polyir.frontend.promotion import (
     NATIVE_WIDTHS,
     WEAK_INT,
     integer_type,
+    is_whole,
     placeholder,
     rounded_up,
     settled,
@@ -71,9 +72,9 @@ class CheckedArithmetic:
             self.observe(right)
         plain = frozenset(_plain_type(a, b) for a in first.plain for b in second.plain)
         known = Knowledge(span_of(type_), losses=losses)
-        if _is_integer(type_) or (plain and sign in ("+", "-", "*")):
+        if is_whole(type_) or (plain and sign in ("+", "-", "*")):
             known = Knowledge(exact_span(sign, first.span, second.span), plain, losses)
-        if not _is_integer(type_):
+        if not is_whole(type_):
             self._warn(
                 filter(None, [self._numpy_wrap(f"'{sign}'", type_, known.span, known.plain)])
             )
@@ -174,7 +175,7 @@ class CheckedArithmetic:
         form = self._out.affine(operand) if keeps_form and type_ == index else None
         result = form or self._out.convert(operand, type_)
         known, span = self._ranges.of(placeholder(type_)), self._ranges.span(operand)
-        if _is_integer(type_of(operand)) and _is_integer(type_):
+        if is_whole(type_of(operand)) and is_whole(type_):
             is_kept = fits(span, type_) and not self._ranges.of(operand).losses
             known = replace(known, span=span if is_kept else span_of(type_))
         elif type_.kind == Kind.FLOAT:
@@ -189,7 +190,7 @@ class CheckedArithmetic:
         losses = tuple(loss for each in known for loss in each.losses)
         plain = frozenset(each for one in known for each in one.plain)
         spans = [each.span for each in known if each.plain] or [span_of(type_)]
-        if not _is_integer(type_):
+        if not is_whole(type_):
             self._warn(x for x in losses if x.is_grave)
         if type_.kind != Kind.FLOAT:
             return Knowledge(hull(*spans), plain, _distinct(losses))
@@ -213,9 +214,7 @@ class CheckedArithmetic:
             self._out.warn(loss.message, loss.location)
 
     def _loss(self, message: str, lost: Lost, bits: int, **traits: bool) -> Loss:
-        location = self._out.builder.location
-        assert location is not None
-        return Loss(location, message, lost, bits, **traits)
+        return Loss(self._out.builder.location, message, lost, bits, **traits)
 
     def _noted(self, result: Any, known: Knowledge, loss: Loss | None = None) -> Any:
         return self._ranges.noted(result, replace(known, losses=_distinct((*known.losses, loss))))
@@ -290,10 +289,6 @@ class CheckedArithmetic:
             )
             return self._loss(f"{message}: {advice}", Lost.LOW, type_.fraction)
         return None
-
-
-def _is_integer(type_: ScalarType) -> bool:
-    return type_.kind not in (Kind.FLOAT, Kind.FIXED)
 
 
 def _plain_type(first: ScalarType, second: ScalarType) -> ScalarType:

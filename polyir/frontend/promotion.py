@@ -51,6 +51,11 @@ def type_of(operand: Any) -> ScalarType:
     return WEAK_INT if all(isinstance(each, int) for each in literals) else WEAK_FLOAT
 
 
+def is_whole(type_: ScalarType) -> bool:
+    """Return whether a type holds only integers: it is neither a float nor fixed-point."""
+    return type_.kind not in (Kind.FLOAT, Kind.FIXED)
+
+
 def settled(type_: ScalarType) -> ScalarType:
     """Return `index` for the type of an integer literal, and any other type as it is."""
     return index if type_ == WEAK_INT else type_

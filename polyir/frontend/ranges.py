@@ -14,7 +14,7 @@ from polyir.affine.intervals import Interval, interval_of, interval_of_atom
 from polyir.analysis.values.to_affine_map import subexpressions
 from polyir.frontend.promotion import BOOL, WEAK_INT, type_of
 from polyir.frontend.types import Kind, ScalarType, index
-from polyir.frontend.values import Extremum, Lookup, is_number, literals_of, parts_of
+from polyir.frontend.values import FOLDERS, Extremum, Lookup, is_number, literals_of, parts_of
 from polyir.ir.source import Location
 
 # An `index` of which nothing else is known is taken to be a size.
@@ -195,9 +195,7 @@ def exact_span(sign: str, left: Interval, right: Interval) -> Interval:
     elif sign == "**":
         ends = [x ** right[1] for x in (*left, 0) if left[0] <= x <= left[1]]
     else:
-        ends = [
-            x * y if sign == "*" else x + y if sign == "+" else x - y for x in left for y in right
-        ]
+        ends = [FOLDERS[sign](x, y) for x in left for y in right]
     return min(max(min(ends), -_FAR), _FAR), max(min(max(ends), _FAR), -_FAR)
 
 

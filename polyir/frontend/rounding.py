@@ -9,13 +9,12 @@ from dataclasses import replace
 from typing import Any
 
 from polyir.frontend import floats
-from polyir.frontend.arithmetic import FOLDERS
 from polyir.frontend.builder import TypedBuilder
 from polyir.frontend.floats import DIGITS, extent_of, is_python, largest, reach, unrounded
-from polyir.frontend.promotion import WEAK_INT, common_type, type_of
+from polyir.frontend.promotion import WEAK_INT, common_type, is_whole, type_of
 from polyir.frontend.ranges import ANY, Extent, Knowledge, Loss, Lost, magnitude, span_of
 from polyir.frontend.types import Int, Kind, ScalarType, float64
-from polyir.frontend.values import is_number, literals_of
+from polyir.frontend.values import FOLDERS, is_number, literals_of
 
 _EXACT = ("math.absf", "math.copysign", "arith.remf")
 # These give the same for infinity as for any number beyond a float32, or are beyond it too.
@@ -34,7 +33,7 @@ class FloatRounding:
     ) -> Knowledge:
         """Complete the knowledge of `left sign right`."""
         ranges, extents = self._ranges, self._extents(left, right)
-        extent = floats.binary_extent(sign, extents[0], extents[1], _is_whole(right))
+        extent = floats.binary_extent(sign, extents[0], extents[1], _is_integer(right))
         first, second = unrounded(ranges, left), unrounded(ranges, right)
         losses = [x for x in known.losses if x.lost != Lost.HIGH]
         numbers = floats.outcomes(type_, FOLDERS[sign], first, second)
@@ -136,7 +135,7 @@ class FloatRounding:
         """Narrow the extent of a `min` or a `max` by the operands that are sure to be finite."""
         low, high = known.extent or floats.UNBOUNDED
         for each in operands:
-            if _is_whole(each) or (is_number(each) and abs(each) < math.inf):
+            if _is_integer(each) or (is_number(each) and abs(each) < math.inf):
                 least, most = extent_of(self._ranges, each)
                 low, high = (low, min(high, most)) if kind == "min" else (max(low, least), high)
         return replace(known, extent=(low, high))
@@ -167,9 +166,9 @@ class FloatRounding:
                 self._warn([self._narrow("this comparison", type_)], Lost.DIGITS)
                 return pair
             type_ = float64
-            one, other = (x if _is_whole(x) else self._out.convert(x, type_) for x in pair)
+            one, other = (x if _is_integer(x) else self._out.convert(x, type_) for x in pair)
             pair = one, other
-        whole = next((x for x in (left, right) if _is_whole(x) and is_python(ranges, x)), None)
+        whole = next((x for x in (left, right) if _is_integer(x) and is_python(ranges, x)), None)
         if whole is None or type_.width < 64 or not self._may_tie(type_, left, right):
             return pair
         if not is_sure:
@@ -188,7 +187,7 @@ class FloatRounding:
                 most = reach(extent_of(self._ranges, other))
                 if numbers != ANY:
                     most = max((abs(x) for x in numbers if x and abs(x) < math.inf), default=0)
-                if most >= 1 << DIGITS[type_.width] if _is_whole(own) else most > 0:
+                if most >= 1 << DIGITS[type_.width] if _is_integer(own) else most > 0:
                     return True
         return False
 
@@ -233,9 +232,7 @@ class FloatRounding:
         return self._loss(f"{message}: {_advice(type_)}", Lost.RANGE, type_)
 
     def _loss(self, message: str, lost: Lost, type_: ScalarType) -> Loss:
-        location = self._out.builder.location
-        assert location is not None
-        return Loss(location, message, lost, type_.width)
+        return Loss(self._out.builder.location, message, lost, type_.width)
 
     def _extents(self, *operands: Any) -> list[Extent]:
         return [extent_of(self._ranges, each) for each in operands]
@@ -257,8 +254,8 @@ def _advice(type_: ScalarType) -> str:
     return f"convert an operand to float64, or write {type_}(...) around it if that is meant"
 
 
-def _is_whole(operand: Any) -> bool:
-    return type_of(operand).kind not in (Kind.FLOAT, Kind.FIXED)
+def _is_integer(operand: Any) -> bool:
+    return is_whole(type_of(operand))
 
 
 def _may_shrink(factor: Extent) -> bool:

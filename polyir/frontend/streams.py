@@ -6,13 +6,12 @@ import numbers
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from polyir.dialects.streams.build import DEFAULT_DEPTH
+from polyir.dialects.streams.build import DEFAULT_DEPTH, type_for
 from polyir.frontend.promotion import named_type
 from polyir.frontend.types import ArrayType
-from polyir.ir.types import TENSOR, Type, shaped, stream_type
+from polyir.ir.types import TENSOR, Type, shaped
 from polyir.support.errors import ArgumentTypeError, ArgumentValueError
-
-_DEEPEST = (1 << 31) - 1
+from polyir.support.limits import MAX_I32
 
 
 @dataclass(frozen=True, repr=False)
@@ -34,7 +33,7 @@ class StreamType(ArrayType):
     @property
     def ir_type(self) -> Type:
         """The type that Stream-HLS has for it."""
-        one = stream_type("!dataflow.stream", self.element.ir_type, DEFAULT_DEPTH)
+        one = type_for(self.element.ir_type)
         return shaped(TENSOR, self.shape, one) if self.shape else one
 
 
@@ -55,6 +54,6 @@ class Stream:
         item, depth = given if is_pair else (given, DEFAULT_DEPTH)
         if (element := named_type(item)) is None:
             raise ArgumentTypeError(f"a stream carries a type of number, not {item!r:.60}")
-        if not isinstance(depth, numbers.Integral) or not 0 < int(depth) <= _DEEPEST:
+        if not isinstance(depth, numbers.Integral) or not 0 < int(depth) <= MAX_I32:
             raise ArgumentValueError(f"a stream's depth is a positive integer, not {depth!r:.60}")
         return StreamType(element, (), int(depth))

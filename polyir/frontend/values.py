@@ -6,6 +6,7 @@ TypedValue become ops only when they are used, and then in the type that the use
 
 from __future__ import annotations
 
+import operator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -15,6 +16,22 @@ from polyir.affine.expr import Expr
 from polyir.frontend.types import ArrayType, ScalarType
 from polyir.ir.core import Value
 from polyir.ir.types import MEMREF
+
+# This is what each of Python's operators does to constants.
+FOLDERS: dict[str, Any] = {
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "/": operator.truediv,
+    "//": operator.floordiv,
+    "%": operator.mod,
+    "**": operator.pow,
+    "<<": operator.lshift,
+    ">>": operator.rshift,
+    "&": operator.and_,
+    "|": operator.or_,
+    "^": operator.xor,
+}
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from polyir.affine.solve.solver import DEFAULT_TIMEOUT
 from polyir.analysis.loops import parallelism
 from polyir.analysis.loops.nest import Nest
 from polyir.analysis.memory.aliasing import Aliasing
-from polyir.analysis.values.loop_view import Loop, is_affine_for
+from polyir.analysis.values.loop_view import Loop
 from polyir.codegen.unit import refusal
 from polyir.dialects.directives.loops import (
     FULLY,
@@ -46,16 +46,16 @@ from polyir.ir.traits import OPAQUE_OP
 from polyir.ir.types import MEMREF
 from polyir.ir.verify import text_of
 from polyir.support.errors import InternalError, LimitError, SetError, UndecidedError
+from polyir.support.limits import MAX_I32
 from polyir.support.names import NameTable
 from polyir.transform import bands, fusing
 from polyir.transform.calls import outlining
-from polyir.transform.editor import LoopEditor
+from polyir.transform.editor import LoopEditor, require_affine_for
 from polyir.transform.errors import TransformError, require_legal
 from polyir.transform.memory import buffering, layouts
 from polyir.transform.signs import ReadSigns
 from polyir.transform.validity import verify_rewritten
 
-_LARGEST: Final = (1 << 31) - 1
 _MAX_STEPS: Final = 10_000  # Customizations that apply one another can ask for very many.
 _MAX_DEPTH: Final = 32
 _BEYOND_HLS: Final = {
@@ -286,10 +286,12 @@ class _PendingStep:
 
     def _band(self) -> tuple[list[Loop], list[Loop]]:
         """Return the loops that the op names, and all from the outermost to the innermost."""
-        chosen = [self._nest.loop_of(_affine(self._loop(each))) for each in self._handles]
+        chosen = [
+            self._nest.loop_of(require_affine_for(self._loop(each))) for each in self._handles
+        ]
         band = list(parallelism.band_of(chosen))
         for each in band:
-            _affine(each.op)
+            require_affine_for(each.op)
         return chosen, band
 
     def _whole_band(self) -> list[Loop]:
@@ -301,8 +303,8 @@ class _PendingStep:
     def _number(self, name: str, least: int, default: int | None = None) -> int:
         given = self._op.attributes.get(name)
         number = default if given is None else given.value
-        if not isinstance(number, int) or not least <= number <= _LARGEST:
-            raise TransformError(f"its '{name}' must be an integer from {least} to {_LARGEST}")
+        if not isinstance(number, int) or not least <= number <= MAX_I32:
+            raise TransformError(f"its '{name}' must be an integer from {least} to {MAX_I32}")
         return number
 
     def _fresh(self, wishes: list[str], stage: Op | None = None) -> list[str]:
@@ -365,12 +367,12 @@ class _PendingStep:
 
     def _fuse(self) -> list[_Meaning]:
         producer, consumer, axis = self._handles
-        top, last = _affine(self._stage(consumer)), self._loop(axis)
+        top, last = require_affine_for(self._stage(consumer)), self._loop(axis)
         around = [*[op for op, _ in enclosing(last)], last]
         if top not in around:
             raise TransformError(f"the loop '{axis.loop}' is not in the stage '{consumer.stage}'")
-        hosts = [_affine(op) for op in around[around.index(top) :]]
-        guests = fusing.outer_loops(_affine(self._stage(producer)), len(hosts))
+        hosts = [require_affine_for(op) for op in around[around.index(top) :]]
+        guests = fusing.outer_loops(require_affine_for(self._stage(producer)), len(hosts))
         names = {given_name(a): given_name(b) for a, b in zip(guests, hosts, strict=True)}
         inner = [op for op in guests[-1].walk()[1:] if given_name(op)]
         for op, name in zip(inner, self._fresh(list(map(given_name, inner)), top), strict=True):
@@ -386,7 +388,11 @@ class _PendingStep:
     def _buffer(self) -> list[_Meaning]:
         is_reuse = directive_kind(self._op) == "reuse_at"
         step, loop = buffering.reuse_at if is_reuse else buffering.buffer_at, self._handles[0]
-        return [step(self._editor, self._aliasing, self._arrays[0], _affine(self._loop(loop)))]
+        return [
+            step(
+                self._editor, self._aliasing, self._arrays[0], require_affine_for(self._loop(loop))
+            )
+        ]
 
     def _relay(self) -> list[_Meaning]:
         array, op = self._arrays[0], self._op
@@ -405,9 +411,3 @@ class _PendingStep:
         name = "_".join(["Stage", *dict.fromkeys([each.stage for each in self._handles])])
         outlining.outline(self._editor, self._aliasing, list(map(self._stage, self._handles)), name)
         return []
-
-
-def _affine(op: Op) -> Op:
-    if not is_affine_for(op):
-        raise TransformError(f"{describe_op(op)} is not an affine.for")
-    return op

@@ -18,12 +18,11 @@ from polyir.analysis.memory.aliasing import Aliasing, Root
 from polyir.analysis.values.loop_view import Loop
 from polyir.codegen.unit import TranslationUnit
 from polyir.codegen.writer import SOLVER_SECONDS
-from polyir.dialects.directives.ignored import is_loop
 from polyir.dialects.directives.loops import FULLY, Directives
 from polyir.hls.inlining import InlinedDesign
 from polyir.hls.liveness import live_ops
 from polyir.ir.core import Op
-from polyir.ir.nesting import enclosing, is_within
+from polyir.ir.nesting import enclosing, is_loop, is_within
 from polyir.ir.types import MEMREF
 from polyir.support.errors import LimitError, UndecidedError
 

@@ -30,7 +30,7 @@ from polyir.dialects.directives.storage import (
     storage_of,
 )
 from polyir.ir.core import Op, Value
-from polyir.ir.nesting import root_of
+from polyir.ir.nesting import defined_by, root_of
 from polyir.ir.types import MEMREF, Type
 
 
@@ -96,8 +96,7 @@ class Memories:
     def warn_of_lost(self, function: Op, is_top: bool) -> None:
         """Warn of each partition and each memory space in a function that gives no pragma."""
         for op in function.walk():
-            arguments = [value for block in op.blocks() for value in block.arguments]
-            for value in [v for v in (*op.results, *arguments) if v.type.kind == MEMREF]:
+            for value in [v for v in defined_by(op) if v.type.kind == MEMREF]:
                 self._check_partitions(op, value)
                 if memory_space(value.type):
                     reason = self._storage_fault(value, is_top)

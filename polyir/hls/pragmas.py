@@ -14,7 +14,7 @@ from polyir.analysis.values.facts import Facts
 from polyir.codegen.arrays import CArray, CStream, Held
 from polyir.codegen.pragma_hook import Port, PragmaHook
 from polyir.codegen.unit import TranslationUnit
-from polyir.dialects.directives.ignored import is_loop, warn_of_ignored
+from polyir.dialects.directives.ignored import warn_of_ignored
 from polyir.dialects.directives.loops import (
     FULLY,
     Directives,
@@ -25,12 +25,18 @@ from polyir.dialects.directives.loops import (
     switched_off,
     warn_unhonoured,
 )
-from polyir.dialects.directives.storage import INTERFACE, Storage, bundle_of, interface_options
+from polyir.dialects.directives.storage import (
+    INTERFACE,
+    Storage,
+    bundle_of,
+    interface_mode,
+    interface_options,
+)
 from polyir.dialects.func.build import annotation
 from polyir.hls.independence import Hazards, find_hazards, overlapping_parameters
 from polyir.hls.memories import Memories
 from polyir.ir.core import EffectKind, Op, Value
-from polyir.ir.nesting import enclosing
+from polyir.ir.nesting import enclosing, is_loop
 from polyir.ir.traits import CALL, FUNCTION_LIKE
 from polyir.ir.types import MEMREF
 from polyir.support.errors import LimitError
@@ -39,6 +45,15 @@ from polyir.support.errors import LimitError
 def _pipeline(interval: int | None, rewind: bool = False) -> list[str]:
     options = (f" II={interval}" if interval else "") + (" rewind" if rewind else "")
     return [] if interval is None else ["pipeline" + options]
+
+
+def _with_bus_defaults(options: str, held: Held | None) -> str:
+    """Return the options of an `m_axi` port, with an offset and a depth if it states none."""
+    if "offset=" not in options:
+        options += " offset=slave"
+    if isinstance(held, CArray) and held.dims and "depth=" not in options:
+        options += f" depth={math.prod(held.dims)}"
+    return options
 
 
 class VitisPragmas(PragmaHook):
@@ -94,7 +109,8 @@ class VitisPragmas(PragmaHook):
         """Return the `dataflow`, `pipeline` and `inline` pragmas that the directives ask for."""
         asked = self._asked(op)
         inline = [] if asked.inline is None else ["inline" if asked.inline else "inline off"]
-        pipeline = _pipeline(asked.interval) or ["pipeline off"] * switched_off(op, "pipeline")
+        off = ["pipeline off"] if switched_off(op, "pipeline") else []
+        pipeline = _pipeline(asked.interval) or off
         return (["dataflow"] if asked.dataflow else []) + pipeline + inline
 
     def of_array(self, value: Value, array: CArray) -> Iterator[str]:
@@ -130,12 +146,9 @@ class VitisPragmas(PragmaHook):
         for number, (name, value, held) in enumerate(ports):
             named = "" if value is None else bundle_of(value)
             if value is not None and (stated := interface_options(annotation(value, INTERFACE))):
-                is_bus, dims = "m_axi" in stated, held.dims if isinstance(held, CArray) else ()
-                depth = f" depth={math.prod(dims)}" * (
-                    is_bus and bool(dims) and "depth=" not in stated
-                )
-                offset = " offset=slave" * (is_bus and "offset=" not in stated)
-                yield f"interface {stated}{offset}{depth} port={name}"
+                if interface_mode(value) == "m_axi":
+                    stated = _with_bus_defaults(stated, held)
+                yield f"interface {stated} port={name}"
             elif isinstance(held, CStream):
                 yield f"interface mode=axis port={name}"
             elif not isinstance(held, CArray):

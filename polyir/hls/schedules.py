@@ -369,7 +369,8 @@ class Schedule:
             if not editor.attributes.directives.of(editor.function).dataflow:
                 tasks.dataflow(editor, draft.aliasing)
             name = user_name(streaming.stream(editor, value, size).name)
-        self._streams += [name] * (depth is None)
+        if depth is None:
+            self._streams.append(name)
         self._has_stale_depths = bool(self._streams)
         return self
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from polyir.ir.core import Op, Value
-from polyir.ir.traits import ISOLATED
+from polyir.ir.traits import ISOLATED, WHILE_LOOP
 
 
 def is_within(value: Value, op: Op) -> bool:
@@ -26,6 +26,16 @@ def is_scope(op: Op) -> bool:
     An isolated op that forwards its operands is none: it belongs to the function around it.
     """
     return op.has(ISOLATED) and op.definition.forwarded is None
+
+
+def is_loop(op: Op) -> bool:
+    """Return whether `op` is a loop, counted or not."""
+    return op.definition.loop is not None or op.has(WHILE_LOOP)
+
+
+def defined_by(op: Op) -> list[Value]:
+    """Return the results of `op`, and then the arguments of its blocks."""
+    return [*op.results, *[value for block in op.blocks() for value in block.arguments]]
 
 
 def scope_of(op: Op) -> Op:

@@ -17,8 +17,8 @@ class Choices:
 
     @staticmethod
     def seeded(seed: int, number: int) -> Choices:
-        # Of its methods, only random() is promised to stay the same between Python versions.
         """Return the decisions for program `number` of a seed."""
+        # Of Random's methods, only random() is promised to stay the same between Python versions.
         fraction = random.Random(f"{seed}/{number}").random
         return Choices(lambda limit: int(fraction() * limit))
 

@@ -19,6 +19,7 @@ from polyir.ir.nesting import enclosing, is_within
 from polyir.ir.traits import AFFINE_OPERANDS, CONSTANT
 from polyir.transform.editor import (
     LoopEditor,
+    bounds_from,
     divides,
     extreme,
     is_pure,
@@ -82,13 +83,9 @@ def permute(editor: LoopEditor, ops: list[Op], order: list[int]) -> None:
     plan: list[_Planned] = []
     for depth, index in enumerate(order):
         box, later = band.boxes[index], [band.boxes[each] for each in order[depth + 1 :]]
-        lower, upper = box.lower.copy(), box.upper.copy()
-        for expr in [limit.expr for limit in limits]:
-            if not mentions([expr], later) and not divides([expr]):
-                if expr.coefficient(box.key) == 1 and box.step == 1:
-                    lower.append(box.variable.minus(expr))
-                elif expr.coefficient(box.key) == -1:
-                    upper.append(box.variable.plus(expr).shifted(1))
+        own = [each.expr for each in limits if not mentions([each.expr], later)]
+        starts, ends = bounds_from(own, box.variable)
+        lower, upper = box.lower + (starts if box.step == 1 else []), box.upper + ends
         loop = box.with_bounds(facts.deciding(lower, 1), facts.deciding(upper, -1), box.step)
         plan.append((loop, box.op.extra_attributes()))
         facts = facts.assuming(loop.condition())

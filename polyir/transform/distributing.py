@@ -6,7 +6,6 @@ from polyir.analysis.loops import parallelism
 from polyir.analysis.loops.parallelism import Legality
 from polyir.analysis.memory.aliasing import Aliasing
 from polyir.analysis.values.affine_rules import feeds_affine_operand
-from polyir.analysis.values.loop_view import Loop
 from polyir.dialects.directives.loops import AttributeRole, attributes_in_role, name_attribute
 from polyir.ir.core import Op, Value, describe_op
 from polyir.ir.traits import ALLOCATION, LOAD
@@ -14,7 +13,7 @@ from polyir.transform.editor import LoopEditor, is_pure
 from polyir.transform.errors import TransformError, require_legal
 from polyir.transform.memory.expanding import expand, expand_temporaries
 from polyir.transform.memory.layouts import is_release
-from polyir.transform.perfecting import ScalarSlot
+from polyir.transform.memory.slots import ScalarSlot
 
 
 def distribute(editor: LoopEditor, aliasing: Aliasing, op: Op) -> None:
@@ -76,16 +75,16 @@ def _cut(editor: LoopEditor, op: Op, last: Op, name: str) -> tuple[Op, list[Valu
     """Move what follows `last` to a new loop. Return it, and the arrays that must be expanded."""
     loop, rewriter, ops = editor.view(op), editor.rewriter, op.entry().statements()
     earlier, later = ops[: ops.index(last) + 1], ops[ops.index(last) + 1 :]
-    variable = editor.new_variable(name)
-    second = editor.new_loop(
-        editor.after(op), Loop(op, variable, loop.lower, loop.upper, loop.step, loop.outside)
-    )
+    second = editor.new_loop_like(editor.after(op), loop, name)
     dropped = attributes_in_role(op, AttributeRole.NEST_NAME, AttributeRole.NAME)
     kept = {key: value for key, value in op.extra_attributes().items() if key not in dropped}
     editor.attributes.set(second, kept | name_attribute(name))
     for each in (op, second):
         editor.attributes.drop(each)
-    builder, values = editor.before(op).at(second.entry()), {loop.value: variable}
+    builder, values = (
+        editor.before(op).at(second.entry()),
+        {loop.value: second.entry().arguments[0]},
+    )
     wanted = {value for each in later for inner in each.walk() for value in inner.operands}
     for each in reversed(earlier):
         if is_pure(each) and not wanted.isdisjoint(each.results):
@@ -107,7 +106,5 @@ def _cut(editor: LoopEditor, op: Op, last: Op, name: str) -> tuple[Op, list[Valu
                 arrays.append(slot.memref)
     for each in later:
         builder.insert(each)
-        for inner in each.walk():
-            for value in [value for value in dict.fromkeys(inner.operands) if value in values]:
-                rewriter.replace_use(inner, value, values[value])
+        editor.substitute(each, values)
     return second, arrays

@@ -5,14 +5,23 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from polyir.affine.conditions import Constraint
+from polyir.affine.conditions import (
+    FALSE,
+    TRUE,
+    Condition,
+    Constraint,
+    all_of,
+    any_of,
+    equal,
+    less_than,
+)
 from polyir.affine.expr import MOD, ZERO, Expr, combine, constant, from_atom
 from polyir.affine.solve.solver import Solver
 from polyir.analysis.loops.nest import Nest
 from polyir.analysis.memory.aliasing import Aliasing
 from polyir.analysis.values.facts import Facts
 from polyir.analysis.values.integer_model import AffineModel, atoms_of
-from polyir.analysis.values.loop_view import Loop, affine_loops_to
+from polyir.analysis.values.loop_view import Loop, affine_loops_to, is_affine_for
 from polyir.analysis.values.to_affine_map import (
     LARGEST_INDEX,
     LARGEST_SAFE,
@@ -21,9 +30,9 @@ from polyir.analysis.values.to_affine_map import (
 )
 from polyir.dialects.affine import build as affine
 from polyir.dialects.arith.ops import constant_value
-from polyir.ir.attributes import Attribute
-from polyir.ir.core import Application, LoopRoles, MapResult, Op, Value
+from polyir.ir.core import Application, LoopRoles, MapResult, Op, Value, describe_op
 from polyir.ir.editing.builder import OpBuilder
+from polyir.ir.editing.cloning import uncopyable_part
 from polyir.ir.editing.rewriter import Rewriter
 from polyir.ir.nesting import is_within
 from polyir.ir.traits import ELEMENTWISE, MAY_DIVERGE, MAY_TRAP, NO_EFFECTS
@@ -86,6 +95,14 @@ class LoopEditor:
         lower, upper = self.map(loop.lower), self.map(loop.upper)
         return affine.loop(builder, LoopRoles([loop.value], [lower], [upper], [loop.step], inits))
 
+    def new_loop_like(
+        self, builder: OpBuilder, loop: Loop, name: str, inits: tuple[Value, ...] = ()
+    ) -> Op:
+        """Insert an empty `affine.for` with the bounds of `loop`, and a new variable `name`."""
+        variable = self.new_variable(name)
+        view = Loop(loop.op, variable, loop.lower, loop.upper, loop.step, loop.outside)
+        return self.new_loop(builder, view, inits)
+
     def new_guard(
         self, builder: OpBuilder, constraints: list[Constraint], otherwise: tuple[Value, ...] = ()
     ) -> Op:
@@ -125,6 +142,12 @@ class LoopEditor:
         made = builder.clone(op, values, keeps_comments=False)
         self.attributes.adapt_copy(op, made, names_all)
         return made
+
+    def substitute(self, op: Op, values: dict[Value, Value]) -> None:
+        """Let `op`, and all in it, use the new values for the old."""
+        for inner in op.walk():
+            for value in [each for each in dict.fromkeys(inner.operands) if each in values]:
+                self.rewriter.replace_use(inner, value, values[value])
 
     def redirect(self, op: Op, array: Value, subscripts: list[Expr]) -> None:
         """Replace the load or the store of one element by an affine one, of another element."""
@@ -178,9 +201,17 @@ def is_size(value: Value) -> bool:
     return axis is not None and 0 <= axis < len(value.op.operands[0].type.shape or ())
 
 
-def sign_marks(op: Op | None) -> dict[str, Attribute]:
-    """Return the attribute in which Allo keeps a value's signedness, on each op that handles it."""
-    return {k: v for k, v in (op.attributes if op else {}).items() if k == "unsigned"}
+def require_affine_for(op: Op) -> Op:
+    """Return `op`. Raises TransformError unless it is an `affine.for`."""
+    if not is_affine_for(op):
+        raise TransformError(f"{describe_op(op)} is not an affine.for")
+    return op
+
+
+def require_copyable(op: Op) -> None:
+    """Raise TransformError if `op` holds something of which there must be only one."""
+    if (fixed := uncopyable_part(op)) is not None:
+        raise TransformError(f"{describe_op(fixed)} cannot be copied")
 
 
 def _require_64_bits(exprs: list[Expr]) -> None:
@@ -202,6 +233,31 @@ def mentions(exprs: list[Expr], loops: Sequence[Loop]) -> bool:
 def divides(exprs: list[Expr]) -> bool:
     """Return whether any of the expressions has a division, a remainder or a product."""
     return any(expr.depth() for expr in exprs)
+
+
+def covering_trips(loop: Loop, starts: list[Expr]) -> tuple[Expr, int] | None:
+    """Return the start from which the fewest steps cover every run of a loop, and that number."""
+    reaches = [(start, loop.inside.extent(loop.variable.minus(start))[1]) for start in starts]
+    counts = [(start, most // loop.step + 1) for start, most in reaches if most is not None]
+    return min(counts, key=lambda each: each[1], default=None)
+
+
+def bounds_from(limits: list[Expr], index: Expr) -> tuple[list[Expr], list[Expr]]:
+    """Return the starts and the ends of a variable that follow if no limit is negative."""
+    plain, key = [each for each in limits if not divides([each])], index.atoms[0].key
+    lower = [index.minus(each) for each in plain if each.coefficient(key) == 1]
+    return lower, [index.plus(each).shifted(1) for each in plain if each.coefficient(key) == -1]
+
+
+def runs_before(counters: list[tuple[Expr, Expr]], is_above: bool) -> Condition:
+    """Return when one instance of an op runs before one of another, which it may stand above.
+
+    `counters` has their two induction variables for each loop around both, the outermost first.
+    """
+    found: Condition = TRUE if is_above else FALSE
+    for one, other in reversed(counters):
+        found = any_of([less_than(one, other), all_of([equal(one, other), found])])
+    return found
 
 
 def extreme(expr: Expr, sign: int, loops: Sequence[Loop]) -> Expr:

@@ -11,7 +11,7 @@ from polyir.analysis.loops import parallelism
 from polyir.analysis.loops.nest import Nest
 from polyir.analysis.memory.aliasing import Aliasing
 from polyir.analysis.values.facts import Facts
-from polyir.analysis.values.loop_view import Loop, is_affine_for
+from polyir.analysis.values.loop_view import Loop, inner_loops, is_affine_for
 from polyir.dialects.directives.loops import AttributeRole, attributes_in_role
 from polyir.ir.core import Op, describe_op
 from polyir.ir.traits import MAY_TRAP
@@ -25,7 +25,7 @@ def outer_loops(op: Op, depth: int) -> list[Op]:
     """Return the first `depth` loops of a nest, each the only one directly in the one before."""
     chain = [op]
     while len(chain) < depth:
-        inner = [each for each in chain[-1].entry().ops() if is_affine_for(each)]
+        inner = inner_loops(chain[-1])
         if len(inner) != 1:
             raise TransformError(f"{describe_op(chain[-1])} holds {len(inner)} loops, and not one")
         chain += inner

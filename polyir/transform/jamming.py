@@ -8,13 +8,12 @@ from polyir.affine.expr import FLOORDIV, combine, constant
 from polyir.analysis.values.loop_view import Loop, inits_of, is_affine_for, iter_args_of
 from polyir.dialects.affine import build as affine
 from polyir.dialects.directives.loops import AttributeRole, name_attribute
-from polyir.ir.core import Op, Value, describe_op
+from polyir.ir.core import Op, Value
 from polyir.ir.editing.builder import OpBuilder
-from polyir.ir.editing.cloning import uncopyable_part
 from polyir.ir.nesting import is_within
-from polyir.transform.editor import LoopEditor, require_headroom
+from polyir.transform.editor import LoopEditor, require_copyable, require_headroom
 from polyir.transform.errors import TransformError
-from polyir.transform.unrolling import MAX_COPIES
+from polyir.transform.unrolling import require_few_copies
 
 _Copies = list[dict[Value, Value]]  # For each iteration of a group, this has its own values.
 
@@ -30,12 +29,10 @@ def unroll_and_jam(editor: LoopEditor, loop: Loop, factor: int) -> None:
                                          for i_rest = 4 to 5 { for j_1 { body(i_rest, j_1) } }
     """
     op, body, stride = loop.op, loop.op.entry(), loop.step * factor
-    if (fixed := uncopyable_part(op)) is not None:
-        raise TransformError(f"{describe_op(fixed)} cannot be copied")
+    require_copyable(op)
     if op.results or len(loop.lower + loop.upper) > 2:
         raise TransformError("it has results, or a bound with several parts")
-    if factor > MAX_COPIES:
-        raise TransformError(f"that takes {factor} copies, and the limit is {MAX_COPIES}")
+    require_few_copies(factor)
     if not any(_is_jammed(editor, each, loop) for each in body.statements()):
         raise TransformError(f"it holds no loop whose bounds are the same for each {loop.name}")
     editor.attributes.require_rules(op)
@@ -92,16 +89,15 @@ def _jam_loop(editor: LoopEditor, builder: OpBuilder, op: Op, copies: _Copies, o
     loop, model = editor.view(op), editor.model
     moved = {each.key: model.expr_of(copies[0].get(each.value, each.value)) for each in loop.around}
     lower, upper = ([e.substitute(moved) for e in side] for side in (loop.lower, loop.upper))
-    variable = editor.new_variable(loop.value.name)
     inits = tuple([values.get(each, each) for values in copies for each in inits_of(op)])
-    made = editor.new_loop(
-        builder, Loop(op, variable, lower, upper, loop.step, loop.outside), inits
+    made = editor.new_loop_like(
+        builder, loop.with_bounds(lower, upper, loop.step), loop.value.name, inits
     )
     editor.attributes.set(made, op.extra_attributes())
     editor.attributes.drop_claims(made)
     arguments, results = iter(iter_args_of(made)), iter(made.results)
     for values in copies:
-        values[loop.value] = variable
+        values[loop.value] = made.entry().arguments[0]
         values.update({each: next(arguments) for each in iter_args_of(op)})
         values.update({each: next(results) for each in op.results})
     _jam(editor, builder.at(made.entry()), op.entry().statements(), copies, outer)

@@ -13,7 +13,7 @@ from __future__ import annotations
 
 from functools import cached_property
 
-from polyir.analysis.values.loop_view import user_name
+from polyir.analysis.values.loop_view import loop_name, user_name
 from polyir.dialects.directives.loops import (
     AttributeRole,
     FunctionDirectives,
@@ -56,14 +56,14 @@ class LoopAttributes:
 
     def make_names_unique(self) -> None:
         """Give a new name to each loop that has an earlier one's, or only a number."""
-        loops = {op: roles for op in self._function.walk() if (roles := op.loop()) is not None}
-        names = {op: given_name(op) or user_name(r.variables[0].name) for op, r in loops.items()}
-        table, seen = NameTable(names.values()), list[str]()
+        names = {op: name for op in self._function.walk() if op.regions and (name := loop_name(op))}
+        table, seen = NameTable(names.values()), set[str]()
         for op, name in names.items():
-            if (name in seen or name.startswith("%")) and not loops[op].is_parallel:
+            is_parallel = (roles := op.loop()) is not None and roles.is_parallel
+            if (name in seen or name.startswith("%")) and not is_parallel:
                 self.detach(op)
                 self.set(op, name_attribute(table.fresh(name.replace("%", "loop"))))
-            seen.append(name)
+            seen.add(name)
 
     def objection(self, loop: Op) -> str:
         """Return what keeps a pass from restructuring `loop`, as the rest of a sentence."""

@@ -8,19 +8,16 @@ from polyir.analysis.loops.nest import Nest
 from polyir.analysis.memory.aliasing import may_be_captured
 from polyir.analysis.values.affine_rules import feeds_affine_operand, is_top_level
 from polyir.analysis.values.facts import Facts
-from polyir.analysis.values.loop_view import Loop, inits_of, is_affine_for, iter_args_of
+from polyir.analysis.values.loop_view import Loop, inits_of, inner_loops, iter_args_of
 from polyir.dialects.affine import build as affine
-from polyir.dialects.memref import build as memref
-from polyir.ir.attributes import identity_map
-from polyir.ir.core import Application, Block, Op, Value
+from polyir.ir.core import Block, Op, Value
 from polyir.ir.editing.builder import OpBuilder
 from polyir.ir.nesting import root_of
 from polyir.ir.symbols import Symbols
 from polyir.ir.traits import AFFINE_SCOPE, ALLOCATION, LOAD, ON_STACK, STORE
-from polyir.ir.types import COMPLEX, FLOAT, INDEX_KIND, INTEGER, MEMREF, VECTOR, shaped
-from polyir.text.lexical import base_name
-from polyir.transform.editor import LoopEditor, extreme, is_pure, sign_marks
+from polyir.transform.editor import LoopEditor, extreme, is_pure
 from polyir.transform.errors import TransformError
+from polyir.transform.memory.slots import ScalarSlot
 
 
 def make_perfect(editor: LoopEditor, top: Op, steady: set[Op]) -> Op:
@@ -63,7 +60,7 @@ def _holds_only(outer: Op, inner: Op) -> bool:
 def _chain(op: Op) -> list[Op]:
     """Return the loops from `op` down to the first that has no single loop directly within it."""
     chain = [op]
-    while len(inner := [each for each in chain[-1].entry().ops() if is_affine_for(each)]) == 1:
+    while len(inner := inner_loops(chain[-1])) == 1:
         chain += inner
     if len(chain) == 1 and inner:
         raise TransformError(f"it holds {len(inner)} loops side by side")
@@ -155,12 +152,9 @@ class _Sinker:
             rewriter.replace_all_uses(argument, slot.load(self._builder(body, body.first)))
         for slot, value in zip(slots, body.yielded(), strict=True):
             slot.store(self._builder(body, body.last), value)
-        variable = editor.new_variable(loop.value.name)
-        plain = editor.new_loop(
-            editor.before(op), Loop(op, variable, loop.lower, loop.upper, loop.step, loop.outside)
-        )
+        plain = editor.new_loop_like(editor.before(op), loop, loop.value.name)
         editor.attributes.set(plain, op.extra_attributes())
-        rewriter.replace_all_uses(loop.value, variable)
+        rewriter.replace_all_uses(loop.value, plain.entry().arguments[0])
         rewriter.inline_block(body, plain.entry(), None)
         rewriter.erase(op)
         return plain
@@ -219,29 +213,6 @@ class _Sinker:
             else:
                 tests.append(less_than(loop.upper[0], loop.variable.shifted(loop.step + 1)))
         return self._editor.new_guard(builder, tests).entry() if tests else builder.block
-
-
-class ScalarSlot:
-    """Memory that takes one value from an iteration to later ones."""
-
-    def __init__(self, builder: OpBuilder, value: Value) -> None:
-        if not value.type.kind & (INDEX_KIND | INTEGER | FLOAT | VECTOR | COMPLEX):
-            raise TransformError(
-                f"{value.name} is no number, so it cannot be kept between iterations"
-            )
-        self._name = base_name(value.name)
-        self._marks = sign_marks(value.op)
-        name = self._name + "_slot" if self._name[1:].isidentifier() else "%slot"
-        self.memref = memref.alloca(builder, shaped(MEMREF, (), value.type), self._marks, name)
-        self._subscript = Application(identity_map(0), ())
-
-    def store(self, builder: OpBuilder, value: Value) -> None:
-        """Insert the store of a value."""
-        affine.store(builder, value, self.memref, self._subscript, self._marks)
-
-    def load(self, builder: OpBuilder) -> Value:
-        """Insert a load, and return its result."""
-        return affine.load(builder, self.memref, self._subscript, self._marks, self._name)
 
 
 def _is_fixed_array(op: Op) -> bool:

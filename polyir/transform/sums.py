@@ -100,10 +100,8 @@ def _set_yielded(editor: LoopEditor, op: Op, values: list[Value]) -> None:
 def _with_more_state(editor: LoopEditor, op: Op, starts: list[Value]) -> Op:
     """Replace a loop by one with further `iter_args`, which it passes on as they are."""
     loop, rewriter, old = editor.view(op), editor.rewriter, len(op.results)
-    view = Loop(
-        op, editor.new_variable(loop.value.name), loop.lower, loop.upper, loop.step, loop.outside
-    )
-    made = editor.new_loop(editor.before(op), view, (*inits_of(op), *starts))
+    inits = (*inits_of(op), *starts)
+    made = editor.new_loop_like(editor.before(op), loop, loop.value.name, inits)
     editor.attributes.set(made, op.extra_attributes())
     editor.attributes.drop_claims(made)
     for new, given in zip(iter_args_of(made), iter_args_of(op), strict=False):

@@ -8,10 +8,9 @@ from polyir.analysis.values.facts import Facts
 from polyir.analysis.values.loop_view import Loop, inits_of, iter_args_of
 from polyir.dialects.affine import build as affine
 from polyir.dialects.directives.loops import AttributeRole
-from polyir.ir.core import Value, describe_op
+from polyir.ir.core import Value
 from polyir.ir.editing.builder import OpBuilder
-from polyir.ir.editing.cloning import uncopyable_part
-from polyir.transform.editor import LoopEditor, require_headroom
+from polyir.transform.editor import LoopEditor, covering_trips, require_copyable, require_headroom
 from polyir.transform.errors import TransformError
 
 MAX_COPIES = 4096
@@ -52,26 +51,28 @@ def unroll_fully(editor: LoopEditor, loop: Loop) -> None:
     editor.rewriter.replace_op(op, yielded)
 
 
+def require_few_copies(count: int) -> None:
+    """Raise TransformError if a body would be copied too often."""
+    if count > MAX_COPIES:
+        raise TransformError(f"that takes {count} copies, and the limit is {MAX_COPIES}")
+
+
 def _most_trips(loop: Loop) -> tuple[Expr, int]:
     """Return a start, and how many steps from it cover every run of the loop."""
     if loop.inside.excludes(TRUE):
         return loop.lower[0], 0
     if loop.step > 1 and len(loop.lower) > 1:
         raise TransformError("it has both a step and several lower bounds; give a factor")
-    reaches = [(start, loop.inside.extent(loop.variable.minus(start))[1]) for start in loop.lower]
-    counts = [(start, most // loop.step + 1) for start, most in reaches if most is not None]
-    if not counts:
+    if (found := covering_trips(loop, loop.lower)) is None:
         raise TransformError("its trip count has no constant bound; give a factor")
-    return min(counts, key=lambda each: each[1])
+    return found
 
 
 class _Copier:
     """Lays out copies of a loop's body, each under the bounds that may fail for it."""
 
     def __init__(self, editor: LoopEditor, loop: Loop) -> None:
-        fixed = uncopyable_part(loop.op)
-        if fixed is not None:
-            raise TransformError(f"{describe_op(fixed)} cannot be copied")
+        require_copyable(loop.op)
         editor.attributes.require_rules(loop.op)
         self._editor, self._loop = editor, loop
         self._ops, self._yielded = loop.op.entry().statements(), loop.op.entry().yielded()
@@ -81,8 +82,7 @@ class _Copier:
         self, builder: OpBuilder, start: Expr, count: int, facts: Facts, carried: tuple[Value, ...]
     ) -> tuple[Value, ...]:
         """Insert the copies for `count` steps from `start`, and return what the last one yields."""
-        if count > MAX_COPIES:
-            raise TransformError(f"that takes {count} copies, and the limit is {MAX_COPIES}")
+        require_few_copies(count)
         for number in range(count):
             facts.solver.restart_clock()
             point = start.shifted(number * self._loop.step)

@@ -225,6 +225,15 @@ def test_an_unsigned_length_wraps_in_the_emitted_file(tmp_path, target):
         hls.emit(mixed, target=target)
 
 
+def test_streams_between_calls_ask_for_no_dataflow(tmp_path):
+    text = """#include <hls_stream.h>
+        void put(hls::stream<int> &s) { for (int i = 0; i < 2; i++) s << i; }
+        void get(hls::stream<int> &s, int *a) { for (int i = 0; i < 2; i++) s >> a[i]; }
+        void both(int *a) { hls::stream<int> s; put(s); get(s, a); for (int i = 0; i < 2; i++); }
+        void f(int *a) { hls::stream<int> s; put(s); get(s, a); both(a + 2); }"""
+    assert "dataflow" not in hls.emit(str(imported(tmp_path, text, "k.cpp")))
+
+
 def test_the_testbench_calls_it_by_that_signature(tmp_path):
     text = """#include <ap_int.h>
         #include <hls_stream.h>

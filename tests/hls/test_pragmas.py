@@ -157,6 +157,20 @@ def passing(own, callee, body=None):
     }}"""
 
 
+@pytest.mark.parametrize(
+    ("options", "added"),
+    [
+        ("mode=m_axi", " offset=slave depth=8"),
+        ("m_axi depth=4", " offset=slave"),
+        ("mode=M_AXI offset=off", " depth=8"),
+        ("mode=s_axilite bundle=m_axi_control", ""),
+    ],
+)
+def test_only_its_mode_makes_a_port_a_bus(options, added):
+    text = f'func.func @f(%a: {ROW} {{hls.interface = "{options}"}}) {{ return }}'
+    assert f"#pragma HLS interface {options}{added} port=a\n" in emit(text)
+
+
 def test_partitions_agree_across_calls():
     found = pragmas(passing("block:2,none", "none,cyclic:4"))
     assert "interface mode=ap_memory port=a" in found

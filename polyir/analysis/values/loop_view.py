@@ -161,6 +161,12 @@ def boundary_at(op: Op | None) -> Op | None:
     return op
 
 
+def loop_name(op: Op) -> str:
+    """Return a loop's `loop_name`, or else the name of its first induction variable, if any."""
+    roles = op.loop()
+    return given_name(op) or (user_name(roles.variables[0].name) if roles else "")
+
+
 def user_name(name: str) -> str:
     """Return `n` for `%n`, as a set would call it. A name such as `%0` stays."""
     text = re.sub(r"\W", "_", name.removeprefix("%"))

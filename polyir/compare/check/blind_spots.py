@@ -13,6 +13,7 @@ from polyir.compare.check.programs import CheckedProgram
 from polyir.compare.check.units import Unit, cannot_run
 from polyir.ir.attributes import AffineAttribute
 from polyir.ir.core import Block, Op, Value, describe_op
+from polyir.ir.nesting import defined_by
 from polyir.ir.symbols import symbol_name
 from polyir.ir.traits import NO_EFFECTS
 from polyir.ir.types import INDEX_KIND, VECTOR
@@ -136,7 +137,7 @@ def _slice(unit: Unit, spots: list[Op], skipped: Set[Block]) -> tuple[list[objec
     origins: dict[Value, tuple[Op, int]] = {}
     places: dict[Op, tuple[Op, int]] = {}
     for op in unit.op.walk():
-        values = [*op.results, *[value for block in op.blocks() for value in block.arguments]]
+        values = defined_by(op)
         origins |= {value: (op, index) for index, value in enumerate(values)}
         places |= {inner: (op, k) for k, block in enumerate(op.blocks()) for inner in block.ops()}
 

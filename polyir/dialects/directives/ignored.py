@@ -19,7 +19,8 @@ from polyir.dialects.directives.storage import INTERFACE, STORAGE, interface_opt
 from polyir.dialects.func.ops import argument_attributes, signature_of
 from polyir.dialects.hcl.handles import directive_kind
 from polyir.ir.core import Op
-from polyir.ir.traits import FUNCTION_LIKE, ISOLATED, WHILE_LOOP
+from polyir.ir.nesting import is_loop
+from polyir.ir.traits import FUNCTION_LIKE, ISOLATED
 from polyir.ir.types import MEMREF
 
 # These are keys, as `setting_key` gives them.
@@ -42,11 +43,6 @@ _NOTES: Final = {"from", "to", "buffer", "name", "spatial", "unsigned", "top", "
     if role not in (AttributeRole.REQUEST, AttributeRole.UNROLL_REQUEST)
     for word in role.value
 } - {"dependence"}
-
-
-def is_loop(op: Op) -> bool:
-    """Return whether `op` is a loop, counted or not."""
-    return op.definition.loop is not None or op.has(WHILE_LOOP)
 
 
 def warn_of_ignored(function: Op, directives: FunctionDirectives, is_top: bool) -> None:

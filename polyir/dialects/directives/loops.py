@@ -18,7 +18,7 @@ from functools import cached_property
 from typing import Final, NamedTuple
 
 from polyir.dialects.hcl.handles import directive_kind, handle_names, restructures, stage_of
-from polyir.ir.attributes import UNIT, Attribute, integer_attribute, string_attribute
+from polyir.ir.attributes import UNIT, Attribute, integer_array, integer_attribute, string_attribute
 from polyir.ir.core import Op
 from polyir.ir.nesting import enclosing
 from polyir.ir.source import Location
@@ -29,6 +29,8 @@ from polyir.support.errors import DirectiveWarning
 FULLY: Final = 0  # This unroll factor asks for every iteration.
 ANY_INTERVAL: Final = 0  # This initiation interval leaves the choice to the HLS tool.
 PARALLEL: Final = "parallel"  # This attribute says that a loop's iterations are independent.
+# With this, a function's calls run in turn even if its streams join them.
+NO_DATAFLOW: Final = {"dataflow": Attribute("false", 0, I1)}
 _SETTING: Final = re.compile(r"(\w+)\s*=\s*(\w+)")
 
 
@@ -96,11 +98,18 @@ class Directives(NamedTuple):
     inline: bool | None = None
 
     def as_attributes(self) -> dict[str, Attribute]:
-        """Return the pipeline and the unroll factor in polyir's own spelling."""
+        """Return the directives in polyir's own spelling."""
         numbers = {"pipeline_ii": self.interval or None, "unroll": self.unroll}
         found = {name: integer_attribute(n, I32) for name, n in numbers.items() if n is not None}
-        found |= {"rewind": UNIT} if self.rewind else {}
-        return found | ({"pipeline": UNIT} if self.interval == ANY_INTERVAL else {})
+        marks = {
+            "rewind": self.rewind,
+            "pipeline": self.interval == ANY_INTERVAL,
+            "flatten": self.flatten,
+            "dataflow": self.dataflow,
+            "hls.inline": self.inline,
+        }
+        found |= {name: UNIT for name, is_on in marks.items() if is_on}
+        return found | (off_attribute("inline") if self.inline is False else {})
 
 
 def settings_of(op: Op) -> dict[str, object]:
@@ -123,6 +132,16 @@ def settings_of(op: Op) -> dict[str, object]:
 def switched_off(op: Op, what: str) -> bool:
     """Return whether a loop or a function forbids the HLS tool to "pipeline" or "flatten" it."""
     return f"hls.no_{what}" in op.attributes
+
+
+def off_attribute(what: str) -> dict[str, Attribute]:
+    """Return the attribute that forbids the HLS tool to "pipeline", "flatten" or "inline"."""
+    return {f"hls.no_{what}": UNIT}
+
+
+def trips_attribute(least: int, most: int) -> dict[str, Attribute]:
+    """Return the attribute that says how often a loop runs."""
+    return {"hls.trips": integer_array([least, most])}
 
 
 def stated_trips(loop: Op) -> tuple[int, int] | None:
@@ -169,8 +188,6 @@ def _joins_processes(function: Op) -> bool:
     body = function.body()
     if body is None or not function.has(FUNCTION_LIKE) or "dataflow" in settings_of(function):
         return False
-    if "hls.signature" in function.attributes:
-        return False  # It came from C, which says so itself if it wants dataflow.
     made = [v for op in body.ops() if op.name.startswith("dataflow.") for v in op.results]
     users = [value.users() for value in made if stream_in(value.type) is not None]
     return any(sum([op.has(CALL) and op.parent is body for op in each]) > 1 for each in users)

@@ -22,7 +22,10 @@ from polyir.ir.types import MEMREF, Type, is_queue
 
 STORAGE: Final = "hls.storage"
 INTERFACE: Final = "hls.interface"
+INTERFACE_MODES: Final = r"ap_\w+|axis|s_axilite|m_axi|bram"  # This is a regular expression.
 _OPTIONS: Final = re.compile(r"\w+(=\w+)?( \w+(=\w+)?)*|", re.ASCII)
+# Vitis also takes a mode as a bare word, and in either case.
+_MODE: Final = re.compile(rf"(?<!\S)(?:mode=)?({INTERFACE_MODES})(?!\S)", re.IGNORECASE)
 _NAMED: Final = re.compile(r"#\w+(?:\.mem\w*<|<mem\w*\s)\s*(\w+)\s*>")
 _ON_CHIP: Final = re.compile(r"(lutram|bram|uram)_(1p|2p|s2p|t2p)")
 _STREAM: Final = re.compile(r'"stream:(\d{1,9})(?:;[^"]*)?"')
@@ -114,6 +117,12 @@ def interface_options(given: Attribute | None) -> str | None:
     """Return the options in such an attribute, if they are plain words."""
     text = None if given is None else given.value
     return text if isinstance(text, str) and _OPTIONS.fullmatch(text) else None
+
+
+def interface_mode(port: Value) -> str:
+    """Return the protocol that a parameter asks for, such as "m_axi", or nothing."""
+    found = _MODE.search(interface_options(annotation(port, INTERFACE)) or "")
+    return found[1].lower() if found else ""
 
 
 def is_plain_memory(memref: Value) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Final
 
+from polyir.ir.attributes import Attribute
 from polyir.ir.core import Op, Value
 from polyir.ir.traits import FUNCTION_LIKE
 
@@ -16,9 +17,9 @@ _SIGN_READERS: Final = frozenset(
 )
 
 
-def is_marked_unsigned(function: Op, side: str, position: int) -> bool:
-    """Return whether Allo's "itypes" or "otypes", as `side` says, marks a position unsigned."""
-    marks = function.attributes.get(side)
+def is_marked_unsigned(op: Op, side: str, position: int) -> bool:
+    """Return whether an op's string of signs, such as "itypes", marks a position unsigned."""
+    marks = op.attributes.get(side)
     return marks is not None and str(marks.value)[position : position + 1] == "u"
 
 
@@ -30,6 +31,11 @@ def is_unsigned(value: Value) -> bool:
     if owner is None or not owner.has(FUNCTION_LIKE) or value.block is not owner.body():
         return False
     return is_marked_unsigned(owner, "itypes", owner.entry().arguments.index(value))
+
+
+def sign_marks_on(op: Op | None) -> dict[str, Attribute]:
+    """Return the op's mark of signedness, which each op that handles its value is to have too."""
+    return {UNSIGNED: op.attributes[UNSIGNED]} if op and UNSIGNED in op.attributes else {}
 
 
 def reads_signs(op: Op) -> bool:

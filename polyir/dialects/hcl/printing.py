@@ -12,6 +12,7 @@ from typing import Final, NamedTuple
 from polyir.dialects.hcl.fixed_point import to_float
 from polyir.dialects.hcl.handles import DIALECTS
 from polyir.dialects.hcl.lowering import Lowering, Recipe, reads_unsigned, run_recipe
+from polyir.dialects.hcl.marks import UNSIGNED, is_marked_unsigned
 from polyir.dialects.syntax.clauses import require_arity
 from polyir.ir.core import Op, OpDefinition, Value
 from polyir.ir.encoded import fixed_format, has_bits
@@ -63,12 +64,10 @@ def _for_double(found: re.Match[str]) -> str:
 
 def as_double(op: Op, position: int) -> Recipe:
     """Return the recipe that turns an operand, or an element of it, into a double."""
-    operand, marks = op.operands[position], op.attributes.get("signedness")
+    operand = op.operands[position]
     type_ = operand.type.element or operand.type
-    is_marked = marks is not None and str(marks.value)[position : position + 1] == "u"
-    unsigned = (
-        is_marked or "unsigned" in op.attributes or type_.width == 1 or reads_unsigned(operand)
-    )
+    is_marked = is_marked_unsigned(op, "signedness", position)
+    unsigned = is_marked or UNSIGNED in op.attributes or type_.width == 1 or reads_unsigned(operand)
 
     def recipe(b: Lowering, value: Value) -> Value:
         if type_.kind == FIXED:

@@ -3,12 +3,22 @@
 from __future__ import annotations
 
 from polyir.dialects.streams.stream_hls import DEFINITIONS
-from polyir.ir.attributes import Attribute, identity_map
+from polyir.ir.attributes import Attribute, identity_map, integer_attribute
 from polyir.ir.core import Op, OpDefinition, Value
 from polyir.ir.editing.builder import OpBuilder
-from polyir.ir.types import Type, stream_in
+from polyir.ir.types import I32, Type, stream_in, stream_type
 
 DEFAULT_DEPTH = 2  # This is the depth of a stream in Vitis.
+
+
+def type_for(item: Type) -> Type:
+    """Return the type of a stream of such items. Its true depth is on the op that makes it."""
+    return stream_type("!dataflow.stream", item, DEFAULT_DEPTH)
+
+
+def depth_attribute(depth: int) -> dict[str, Attribute]:
+    """Return the attribute by which the op that makes a stream gives its depth."""
+    return {"depth": integer_attribute(depth, I32)}
 
 
 def _record(stream: Type, ending: str) -> OpDefinition:

@@ -184,5 +184,6 @@ class EndFinder:
             first, last = box.get(level.key, (0, max((max(shortest, 0) + longest) // 2 - 1, 0)))
             stride = max(strides[level] * TICKS, span + TICKS)
             start, span = start + first * stride, span + (last - first) * stride
-            axes += [(last - first + 1, stride)] * (last > first)
+            if last > first:
+                axes.append((last - first + 1, stride))
         return Burst(start, tuple(reversed(axes)), items)

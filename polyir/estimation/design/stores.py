@@ -10,14 +10,7 @@ from polyir.analysis.memory.aliasing import view_of
 from polyir.analysis.memory.placement import Placement
 from polyir.analysis.values.loop_view import user_name
 from polyir.dialects.directives.partitions import Split, divides
-from polyir.dialects.directives.storage import (
-    INTERFACE,
-    Storage,
-    interface_options,
-    is_from_scalehls,
-    storage_of,
-)
-from polyir.dialects.func.build import annotation
+from polyir.dialects.directives.storage import Storage, interface_mode, is_from_scalehls, storage_of
 from polyir.dialects.streams.build import DEFAULT_DEPTH
 from polyir.dialects.streams.records import depth_of
 from polyir.estimation.design.datapaths import Store, StoreWindow
@@ -108,10 +101,10 @@ class Stores:
         elif memref.type.kind == MEMREF:
             store.partition = self._placement.partition(memref)
             store.storage = storage_of(memref, self._is_scalehls) or Storage()
-        options = (interface_options(annotation(memref, INTERFACE)) or "").split()
-        if "mode=m_axi" in options:
+        mode = interface_mode(memref)
+        if mode == "m_axi":
             store.storage = Storage("dram")
-        elif stream is None and not {"mode=ap_fifo", "mode=axis"}.isdisjoint(options):
+        elif stream is None and mode in ("ap_fifo", "axis"):
             store.storage = Storage("stream", depth=DEFAULT_DEPTH)
         if store.is_stream() and stream is None:
             store.shape, store.partition = (), ()  # A FIFO ignores subscripts.

@@ -12,8 +12,8 @@ from dataclasses import replace
 from functools import partial
 
 from polyir.dialects.directives.c_types import VOID, CKind, CType, closing
+from polyir.dialects.directives.loops import NO_DATAFLOW
 from polyir.dialects.func import build as func
-from polyir.frontend.builder import ir_types, values_of
 from polyir.frontend.c.building.arithmetic import PREDICATES, CBuilder, known, scalar_type
 from polyir.frontend.c.building.memory import Operand
 from polyir.frontend.c.building.places import (
@@ -38,11 +38,14 @@ from polyir.frontend.c.reading.unit import CUnit, body_of, children, initialiser
 from polyir.frontend.c.statements import RETURN, CStatements
 from polyir.frontend.c.vitis import call_on_number, call_on_stream, receiver
 from polyir.frontend.errors import TranslationError
-from polyir.frontend.linking import make_loop_names_unique
+from polyir.frontend.functions import ir_types, values_of
 from polyir.frontend.streams import StreamType
 from polyir.frontend.types import ArrayType, ScalarType
 from polyir.frontend.values import TypedMemref, TypedValue
 from polyir.ir.attributes import string_attribute
+from polyir.ir.core import Op
+from polyir.ir.traits import CALL
+from polyir.ir.types import stream_in
 from polyir.support.names import NameTable
 
 Passed = TypedValue | TypedMemref
@@ -244,7 +247,8 @@ class FunctionLowering(CStatements):
         out.finish([self.memory.number_at(Address(each)) for each in leaves])
         direct(self, self.scope.function, out.definition.op)
         prune(out)
-        make_loop_names_unique(out.definition.op)
+        out.make_loop_names_unique()
+        _keep_calls_in_turn(out.definition.op)
         self.design.has_divided |= self.memory.has_divided
 
     def _called(self, function: Node, arguments: list[Binding], result: CType) -> Unchanging:
@@ -359,6 +363,14 @@ class FunctionLowering(CStatements):
             own = replace(own, sizes=tuple(sizes))
             self.bind(parameter, Unchanging(own) if isinstance(argument, Unchanging) else own)
         self.finish(self.run_body(result))
+
+
+def _keep_calls_in_turn(function: Op) -> None:
+    """Say that a function with streams and calls is no dataflow region, unless it asks to be."""
+    ops = function.walk()
+    has_streams = any(stream_in(value.type) is not None for op in ops for value in op.results)
+    if has_streams and any(op.has(CALL) for op in ops) and "dataflow" not in function.attributes:
+        function.attributes = function.attributes | NO_DATAFLOW
 
 
 def _value_of(argument: Binding) -> Operand:

@@ -3,28 +3,26 @@
 from __future__ import annotations
 
 import math
-from dataclasses import replace
 
 from polyir.dialects.directives.c_types import CKind, CType, layout_of
 from polyir.dialects.func import build as func
 from polyir.dialects.libm import library_name
 from polyir.dialects.math import C_FUNCTIONS
 from polyir.frontend.bit_fields import reinterpreted
-from polyir.frontend.builder import ir_types, values_of
 from polyir.frontend.c.building.arithmetic import binary, known, scalar_type
-from polyir.frontend.c.building.bits import unsigned
 from polyir.frontend.c.building.linear import LinearReader
 from polyir.frontend.c.building.memory import Operand
 from polyir.frontend.c.building.places import Address
 from polyir.frontend.c.lowering import CLowering
 from polyir.frontend.c.reading.clang import Node
 from polyir.frontend.c.reading.unit import children
-from polyir.frontend.c.variables import WRAPPERS, bytes_of
+from polyir.frontend.c.variables import WRAPPERS, bytes_of, unwrapped
 from polyir.frontend.errors import TranslationError
+from polyir.frontend.functions import ir_types, values_of
 from polyir.frontend.linking import Definition
 from polyir.frontend.promotion import BOOL
 from polyir.frontend.ranges import fits
-from polyir.frontend.types import Kind, float32, index, uint8
+from polyir.frontend.types import Kind, UInt, float32, index, uint8
 from polyir.frontend.values import TypedValue
 from polyir.ir.types import function_type
 
@@ -105,8 +103,7 @@ def _uncast(node: Node) -> Node:
 
 def _pointee(lowering: CLowering, node: Node) -> tuple[Address, CType]:
     """Return a pointer that is passed as `void *`, with the type of what it points to."""
-    while node["kind"] in WRAPPERS or node.get("castKind") in ("BitCast", "NoOp"):
-        node = children(node)[-1]
+    node = unwrapped(node, "BitCast")
     return lowering.pointer(node), lowering.type_of(node).element
 
 
@@ -160,7 +157,7 @@ def _repeated(lowering: CLowering, byte: TypedValue, type_: CType) -> TypedValue
     out, own = lowering.out, scalar_type(type_)
     if own.width % 8 and known(byte) != 0 and not (own == BOOL and known(byte) == 1):
         raise TranslationError(f"polyir sets the bytes of a '{type_}' only to zero")
-    plain = unsigned(own.width)
+    plain = UInt(own.width)
     pattern = out.op("muli", plain, out.convert(byte, plain), int("01" * -(-own.width // 8), 16))
     return reinterpreted(out, pattern, own)
 
@@ -174,19 +171,10 @@ def _divided(lowering: CLowering, size: TypedValue, divisor: int) -> TypedValue 
             if (known(size) or 0) % divisor
             else binary(out, "/", size, out.convert(divisor, size.type))
         )
-    op = size.value.op
-    if op is not None and op.name in ("arith.extsi", "arith.extui"):
-        inner = _divided(
-            lowering,
-            out.typed(
-                op.operands[0],
-                replace(
-                    size.type, width=op.operands[0].type.width, signed=op.name == "arith.extsi"
-                ),
-            ),
-            divisor,
-        )
+    if (source := out.extended(size)) is not None:
+        inner = _divided(lowering, source, divisor)
         return inner and out.convert(inner, size.type)
+    op = size.value.op
     if op is None or op.name != "arith.muli":
         return None
     factors = [out.typed(each, size.type) for each in op.operands]

@@ -5,15 +5,24 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from polyir.dialects.directives.loops import ANY_INTERVAL, FULLY, Directives, warn_at
+from polyir.dialects.directives.loops import (
+    ANY_INTERVAL,
+    FULLY,
+    Directives,
+    off_attribute,
+    trips_attribute,
+    warn_at,
+)
 from polyir.dialects.directives.partitions import Split, combined, partition_of, set_partition
 from polyir.dialects.directives.storage import (
     INTERFACE,
+    INTERFACE_MODES,
     STORAGE,
     interface_attribute,
     storage_attribute,
 )
 from polyir.dialects.func.build import annotate
+from polyir.dialects.streams.build import DEFAULT_DEPTH, depth_attribute
 from polyir.frontend.c.building.arithmetic import known
 from polyir.frontend.c.building.places import Address, Cells, leaves_of
 from polyir.frontend.c.lowering import CLowering
@@ -22,9 +31,8 @@ from polyir.frontend.c.reading.preprocessed import Pragma
 from polyir.frontend.c.reading.unit import CUnit, end_of, start_of
 from polyir.frontend.errors import TranslationError
 from polyir.frontend.streams import StreamType
-from polyir.ir.attributes import UNIT, Attribute, integer_array, integer_attribute
+from polyir.ir.attributes import Attribute
 from polyir.ir.core import Op, Value
-from polyir.ir.types import I32
 
 _HARMLESS = re.compile(
     r"(end)?scop\b|once\b|(GCC|clang) diagnostic|STDC FP_CONTRACT OFF|(end)?region"
@@ -32,7 +40,6 @@ _HARMLESS = re.compile(
 _OPTION = re.compile(r"([\w.]+)\s*(?:=\s*(\S+))?|\S+")
 _ON_VARIABLES = ("array_partition", "stream", "bind_storage", "resource", "interface")
 _KINDS = ("complete", "cyclic", "block")
-_MODES = r"ap_\w+|axis|s_axilite|m_axi|bram"
 
 
 class HlsPragma(NamedTuple):
@@ -142,24 +149,24 @@ def _directives(reader: _PragmaReader, is_function: bool) -> dict[str, Attribute
     if name in ("pipeline", "loop_flatten", "inline", "unroll") and reader.word("off"):
         if name == "unroll":
             return Directives(unroll=1).as_attributes()
-        return {f"hls.no_{name.removeprefix('loop_')}": UNIT}
+        return off_attribute(name.removeprefix("loop_"))
     if name == "pipeline":
         interval, rewind = reader.number("ii", ANY_INTERVAL), bool(reader.word("rewind"))
         return Directives(interval, rewind=rewind).as_attributes()
     if name == "dataflow":
-        return {"dataflow": UNIT}
+        return Directives(dataflow=True).as_attributes()
     if is_function and name in ("inline", "top"):
-        return {"hls.inline": UNIT} if name == "inline" else {}
+        return Directives(inline=True).as_attributes() if name == "inline" else {}
     if is_function and name == "interface" and reader.left.get("port") == "return":
         return {INTERFACE: _interface(reader)}
     if not is_function and name == "unroll":
         return Directives(unroll=reader.number("factor", FULLY)).as_attributes()
     if not is_function and name == "loop_flatten":
-        return {"flatten": UNIT}
+        return Directives(flatten=True).as_attributes()
     if not is_function and name == "loop_tripcount":
         least, most = reader.number("min", 0, 0), reader.number("max", 0, 0)
         reader.left.pop("avg", None)
-        return {"hls.trips": integer_array([least, max(least, most)])}
+        return trips_attribute(least, max(least, most))
     if name in _ON_VARIABLES:
         raise TranslationError("it names no variable that is declared here")
     if name == "dependence":
@@ -169,7 +176,7 @@ def _directives(reader: _PragmaReader, is_function: bool) -> dict[str, Attribute
 
 def _interface(reader: _PragmaReader) -> Attribute:
     reader.left.pop("port")
-    mode = reader.word(*[key for key in reader.left if re.fullmatch(_MODES, key)])
+    mode = reader.word(*[key for key in reader.left if re.fullmatch(INTERFACE_MODES, key)])
     options = {"mode": mode} if mode else {}
     for key, text in list(reader.left.items()):
         is_count = key in ("depth", "latency") or key.startswith(("num_", "max_"))
@@ -212,11 +219,11 @@ def _direct_array(lowering: CLowering, reader: _PragmaReader, address: Address |
             f"its variable is no {'stream' if reader.name == 'stream' else 'array'}"
         )
     if reader.name == "stream":
-        depth = integer_attribute(reader.number("depth", 2), I32)
+        depth = depth_attribute(reader.number("depth", DEFAULT_DEPTH))
         for op in [each.value.op for each in streams]:
             if op is None:
                 raise TranslationError("a stream gets its depth where it is declared")
-            op.set_attribute("depth", depth)
+            op.attributes = op.attributes | depth
     elif reader.name == "array_partition":
         kind = reader.left.pop("type", "").lower() or reader.word(*_KINDS) or "complete"
         axis, factor = reader.number("dim", 1, 0), reader.number("factor", 1)

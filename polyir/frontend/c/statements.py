@@ -120,7 +120,7 @@ class CStatements(CExpressions):
             raise refusal(kind)
 
     def _if(self, node: Node, rest: list[Node]) -> None:
-        *before, test, then, otherwise = children(node) + [{}] * (not node.get("hasElse"))
+        *before, test, then, otherwise = children(node) + ([] if node.get("hasElse") else [{}])
         self.run(before, False)
         arms = [[arm] if _always_jumps(arm) else [arm, *rest] for arm in (then, otherwise)]
         self.flow.branch(self.truth(test), partial(self.run, arms[0]), partial(self.run, arms[1]))

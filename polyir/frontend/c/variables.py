@@ -11,8 +11,8 @@ from polyir.dialects.directives.c_types import CKind, CType
 from polyir.dialects.directives.loops import warn_at
 from polyir.dialects.directives.signatures import members_of
 from polyir.dialects.memref import build as memref
+from polyir.dialects.streams.build import depth_attribute
 from polyir.frontend.bit_fields import reinterpreted
-from polyir.frontend.builder import sign_marks
 from polyir.frontend.c.building.arithmetic import known, scalar_type
 from polyir.frontend.c.building.memory import Operand, laid_out
 from polyir.frontend.c.building.places import (
@@ -29,13 +29,14 @@ from polyir.frontend.c.reading.clang import Node
 from polyir.frontend.c.reading.declared import refers_to_bits
 from polyir.frontend.c.reading.unit import body_of, children, end_of, initialiser_of
 from polyir.frontend.errors import TranslationError
+from polyir.frontend.functions import sign_marks
 from polyir.frontend.streams import StreamType
 from polyir.frontend.types import ArrayType, Kind, int64
 from polyir.frontend.values import TypedValue
-from polyir.ir.attributes import Attribute, integer_attribute
+from polyir.ir.attributes import Attribute
 from polyir.ir.literals import dense_text, signed, write_number
 from polyir.ir.symbols import is_private
-from polyir.ir.types import DYNAMIC, I32
+from polyir.ir.types import DYNAMIC
 from polyir.transform.editor import is_pure
 
 Way = tuple[int | str, ...]  # These subscripts and members lead to a part of an object.
@@ -45,18 +46,16 @@ _MAX_TABLE = 1 << 24
 _MOST_STORES = 64  # A larger array of constants is copied from a table.
 
 
-def unwrapped(node: Node) -> Node:
-    """Return an expression without the nodes around it that do nothing."""
-    while node["kind"] in WRAPPERS or node.get("castKind") == "NoOp":
+def unwrapped(node: Node, *casts: str) -> Node:
+    """Return an expression without the nodes around it that do nothing, or are such `casts`."""
+    while node["kind"] in WRAPPERS or node.get("castKind") in ("NoOp", *casts):
         node = children(node)[0]
     return node
 
 
 def is_null(node: Node) -> bool:
     """Return whether an expression is a null pointer."""
-    while node["kind"] in WRAPPERS or node.get("castKind") in ("NoOp", "BitCast"):
-        node = children(node)[0]
-    return node.get("castKind") == "NullToPointer"
+    return unwrapped(node, "BitCast").get("castKind") == "NullToPointer"
 
 
 def bytes_of(literal: Node) -> bytes:
@@ -283,13 +282,10 @@ class CVariables(CLowering):
         else:
             arrays = [leaf for leaf in leaves_of(made.storage) if isinstance(leaf, Cells)]
             self.design.unset_arrays += [(node["id"], each) for each in arrays]
-        for leaf in (
-            leaves_of(made.storage) if element.kind is CKind.STREAM and element.size else ()
-        ):
-            if isinstance(leaf, Cells) and leaf.array.value.op is not None:
-                leaf.array.value.op.set_attribute(
-                    "depth", integer_attribute(int(element.size or 0), I32)
-                )
+        if element.kind is CKind.STREAM and element.size:
+            for leaf in leaves_of(made.storage):
+                if isinstance(leaf, Cells) and (op := leaf.array.value.op) is not None:
+                    op.attributes = op.attributes | depth_attribute(int(element.size))
         return made
 
     def bind(self, node: Node, binding: Binding, ports: Any = ()) -> None:

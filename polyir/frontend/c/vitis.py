@@ -13,7 +13,7 @@ from polyir.frontend.c.reading.unit import children
 from polyir.frontend.c.variables import unwrapped
 from polyir.frontend.errors import TranslationError
 from polyir.frontend.promotion import BOOL
-from polyir.frontend.types import Kind, int32
+from polyir.frontend.types import Kind, UInt, int32
 from polyir.frontend.values import TypedValue
 from polyir.ir.literals import signed
 
@@ -72,7 +72,7 @@ def _computed(lowering: CLowering, name: str, values: list[TypedValue]) -> Typed
     if name == "-":
         return bits.binary(out, "-", out.convert(0, BOOL), first)
     if name == "~":
-        return out.op("xori", first.type, first, out.convert(-1, bits.unsigned(first.type.width)))
+        return out.op("xori", first.type, first, out.convert(-1, UInt(first.type.width)))
     if name in ("!", "iszero", "is_zero"):
         return out.negated(out.convert(first, BOOL))
     if name in ("sign", "is_neg"):
@@ -82,7 +82,7 @@ def _computed(lowering: CLowering, name: str, values: list[TypedValue]) -> Typed
     if name == "length":
         return out.convert(first.type.width, int32)
     if name == "countLeadingZeros":
-        return out.op("math.ctlz", bits.unsigned(first.type.width), first)
+        return out.op("math.ctlz", UInt(first.type.width), first)
     if name in ("+", "get") or name.startswith(("to_", " ")):  # The last is a conversion.
         return first
     raise TranslationError(f"polyir cannot hold a call to '{name}'")
@@ -140,7 +140,7 @@ def _changed(lowering: CLowering, name: str, old: TypedValue, change: TypedValue
     if name == "reverse":
         return bits.reversed_bits(out, old).viewed_as(old.type)
     if name in ("lrotate", "rrotate"):
-        plain, rest = old.viewed_as(bits.unsigned(width)), out.op("subi", int32, width, change)
+        plain, rest = old.viewed_as(UInt(width)), out.op("subi", int32, width, change)
         left, right = (change, rest) if name == "lrotate" else (rest, change)
         parts = bits.binary(out, "<<", plain, left), bits.binary(out, ">>", plain, right)
         return out.op("ori", plain.type, *parts)

@@ -7,21 +7,22 @@ from typing import Any
 
 import numpy as np
 
+from polyir.dialects.directives.loops import Directives
 from polyir.dialects.func import build as func
 from polyir.dialects.streams import build as streams
 from polyir.dialects.streams.build import DEFAULT_DEPTH
-from polyir.frontend.builder import TypedBuilder, ir_types, sign_marks, values_of
+from polyir.frontend.builder import TypedBuilder
 from polyir.frontend.errors import TranslationError
+from polyir.frontend.functions import ir_types, sign_marks, values_of
 from polyir.frontend.linking import Definition
 from polyir.frontend.precision import CheckedArithmetic
 from polyir.frontend.python.rows import Argument, taking_rows
 from polyir.frontend.streams import StreamType
 from polyir.frontend.types import ArrayType, ScalarType, index
 from polyir.frontend.values import TypedMemref, TypedValue, describe, is_number
-from polyir.ir.attributes import UNIT, integer_attribute
 from polyir.ir.core import Op, Value
 from polyir.ir.traits import CALL
-from polyir.ir.types import I32, stream_in
+from polyir.ir.types import stream_in
 from polyir.support.errors import ArgumentTypeError
 
 
@@ -91,7 +92,7 @@ class KernelCalls:
         """Return an empty stream, or an array of them. One in a loop is new in each iteration."""
         out, marks = self._out, sign_marks(type_.element)
         if type_.depth != DEFAULT_DEPTH:
-            marks["depth"] = integer_attribute(type_.depth, I32)
+            marks |= streams.depth_attribute(type_.depth)
         builder = out.builder if is_in_loop else out.builder.at(out.body)
         return TypedMemref(streams.new(builder, type_.ir_type, marks, out.fresh(name)), type_)
 
@@ -124,7 +125,7 @@ def mark_dataflow(function: Op) -> None:
     passed = {value for op in function.walk() if op.has(CALL) for value in op.operands}
     made = [value for op in function.entry().ops() for value in op.results]
     if any(stream_in(value.type) is not None and value in passed for value in made):
-        function.set_attribute("dataflow", UNIT)
+        function.attributes = function.attributes | Directives(dataflow=True).as_attributes()
 
 
 def bound(function: Function, arguments: Any, keywords: dict[str, Any]) -> dict[str, Any]:

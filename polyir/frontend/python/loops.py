@@ -9,16 +9,18 @@ from typing import Any
 from polyir.affine.expr import ZERO, Expr
 from polyir.affine.intervals import Interval
 from polyir.dialects.affine import build as affine
+from polyir.dialects.directives.loops import name_attribute, trips_attribute
 from polyir.dialects.scf import build as scf
 from polyir.frontend.arithmetic import binary
-from polyir.frontend.builder import TypedBuilder, values_of
+from polyir.frontend.builder import TypedBuilder
 from polyir.frontend.errors import TranslationError
+from polyir.frontend.functions import values_of
 from polyir.frontend.promotion import BOOL, placeholder, type_of
 from polyir.frontend.python.conditions import Condition, Test, conjunction, flag_of
 from polyir.frontend.ranges import SIZE, hull
 from polyir.frontend.types import Kind, index
 from polyir.frontend.values import AffineForm, Extremum, TypedMemref, TypedValue, is_number
-from polyir.ir.attributes import Attribute, integer_array, string_attribute
+from polyir.ir.attributes import Attribute
 from polyir.ir.core import Application, LoopRoles, Value
 from polyir.ir.types import INDEX
 
@@ -67,7 +69,7 @@ class RangeLoop:
                 loop = affine.loop(out.builder, roles)
             else:
                 loop = scf.loop(out.builder, self._induction, self._scf_bounds, values)
-        loop.set_attribute("loop_name", string_attribute(self.variable))
+        loop.attributes = loop.attributes | name_attribute(self.variable)
         iter_args = {}
         for name, argument in zip(inits, loop.entry().arguments[1:], strict=True):
             argument.name = out.fresh(name)
@@ -121,7 +123,7 @@ class CountingLoop(WhileLoop):
         super().__init__(out, self._is_within)
         start, stop, step = range_parts(arguments)
         self.variable, self._key = variable, f"{variable} next"
-        self._attributes["loop_name"] = string_attribute(variable)
+        self._attributes |= name_attribute(variable)
         self._signs = out.ranges.span(step)
         if is_number(step):
             self.most_trips, self._span = _extent(out, start, stop, int(step))
@@ -130,7 +132,7 @@ class CountingLoop(WhileLoop):
             self.most_trips = min(max(self._span[1] - self._span[0], 1), SIZE[1])
         if all(map(is_number, arguments)) and self.most_trips < SIZE[1]:
             trips = len(range(start, stop, step))
-            self._attributes["hls.trips"] = integer_array([min(trips, 1), trips])
+            self._attributes |= trips_attribute(min(trips, 1), trips)
         self._start, self._stop, self._step = (out.convert(x, index) for x in (start, stop, step))
         if self._signs[0] <= 0 <= self._signs[1]:
             out.assert_that(out.test("ne", self._step, 0), _ZERO_STEP)

@@ -13,11 +13,13 @@ from polyir.dialects.affine import build as affine
 from polyir.dialects.directives.fractions import FRACTIONS
 from polyir.dialects.func import build as func
 from polyir.dialects.func.ops import NOALIAS, signature_of
+from polyir.dialects.hcl.marks import sign_marks_on
 from polyir.dialects.streams import build as streams
 from polyir.frontend.linking import Definition, empty_file, references_in
 from polyir.ir.attributes import UNIT, affine_map, string_attribute, symbol_attribute
 from polyir.ir.core import Application, Op, Value
 from polyir.ir.editing.builder import OpBuilder
+from polyir.ir.nesting import defined_by
 from polyir.ir.symbols import symbol_name
 from polyir.ir.syntax import types_of
 from polyir.ir.traits import AFFINE_OPERANDS, CALL
@@ -64,9 +66,7 @@ def _version(
     _copy_attributes(old, new, [position for position, _ in places], len(operands))
     values, rows = dict[Value, Value](), dict[Value, Argument]()
     parameters = new.entry().arguments
-    taken = [v for op in old.walk() for v in op.results]
-    taken += [v for op in old.walk() for block in op.blocks() for v in block.arguments]
-    names = NameTable(value.name[1:] for value in taken)
+    names = NameTable(v.name[1:] for op in old.walk() for v in defined_by(op))
     for own, (position, leading) in reversed([*zip(old.entry().arguments, places, strict=True)]):
         whole = values[own] = parameters[position]
         whole.name = own.name
@@ -118,8 +118,7 @@ def _redirect_access(op: Op, rows: dict[Value, Argument], builder: OpBuilder) ->
         if access.is_write:
             new = streams.write(before, whole, indices, rest[0])
         else:
-            marks = {name: each for name, each in op.attributes.items() if name == "unsigned"}
-            new = streams.read(before, whole, indices, marks)
+            new = streams.read(before, whole, indices, sign_marks_on(op))
             new.results[0].name = op.results[0].name
         rewriter.replace_op(op, new.results)
     elif op.has(AFFINE_OPERANDS):

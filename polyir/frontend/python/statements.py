@@ -15,7 +15,6 @@ from typing import Any
 
 from polyir.frontend.builder import TypedBuilder
 from polyir.frontend.errors import KernelWarning, TranslationError
-from polyir.frontend.linking import make_loop_names_unique
 from polyir.frontend.promotion import BOOL
 from polyir.frontend.python import syntax
 from polyir.frontend.python.assignments import Assignments
@@ -87,7 +86,7 @@ class _Statements(Assignments):
         if not all(isinstance(each, TypedValue | TypedMemref) for each in returned):
             raise TranslationError(f"'{tree.name}' can reach its end without returning a value")
         self.out.finish(returned)
-        make_loop_names_unique(self.out.definition.op)
+        self.out.make_loop_names_unique()
         mark_dataflow(self.out.definition.op)
         written, drained = (
             frozenset(name for name in parameters if arguments[name] in values)

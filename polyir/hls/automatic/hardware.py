@@ -7,23 +7,14 @@ import warnings
 from contextlib import closing, suppress
 from typing import Final, NamedTuple
 
-from polyir.analysis.values.loop_view import user_name
+from polyir.analysis.values.loop_view import inner_loops, user_name
 from polyir.api.proving import prove
 from polyir.dialects.directives.loops import FunctionDirectives
 from polyir.dialects.directives.partitions import divides, partition_of, partition_text
-from polyir.dialects.directives.storage import INTERFACE, interface_options
-from polyir.dialects.func.build import annotation
+from polyir.dialects.directives.storage import interface_mode
 from polyir.estimation.costs import CostTable
 from polyir.estimation.partitions import bank_count, needed_partitions
-from polyir.hls.automatic.moves import (
-    Move,
-    after,
-    distributed,
-    inner_loops,
-    innermost_bands,
-    move,
-    nest_of,
-)
+from polyir.hls.automatic.moves import Move, after, distributed, innermost_bands, move, nest_of
 from polyir.hls.automatic.regions import AffineRegion
 from polyir.hls.automatic.unrollings import Unrollings
 from polyir.hls.schedules import Schedule
@@ -241,11 +232,7 @@ class HardwareSearch:
     def _reuses(self, band: Unrollings) -> list[list[Move]]:
         """Return steps that buffer the arrays behind AXI ports, which cannot be partitioned."""
         effects = [effect for op in band.band[0].op.walk() for effect in op.effects() or ()]
-        ports = [
-            each.memref
-            for each in effects
-            if "m_axi" in (interface_options(annotation(each.memref, INTERFACE)) or "")
-        ]
+        ports = [each.memref for each in effects if interface_mode(each.memref) == "m_axi"]
         names = [user_name(each.name) for each in dict.fromkeys(ports) if ports.count(each) > 1]
         if not names:
             return []

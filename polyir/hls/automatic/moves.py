@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from polyir.analysis.loops.nest import Nest
-from polyir.analysis.values.loop_view import Loop, is_affine_for
+from polyir.analysis.values.loop_view import Loop
 from polyir.hls.errors import ScheduleError
 from polyir.hls.schedules import Schedule
 from polyir.hls.steps.drafts import StepDraft
@@ -43,11 +43,6 @@ def after(schedule: Schedule, moves: Iterable[Move]) -> Schedule | None:
 def nest_of(schedule: Schedule, function: str) -> Nest:
     """Return the loops and the accesses of one of a schedule's functions."""
     return StepDraft(schedule._module._root, function, schedule._noalias).nest()
-
-
-def inner_loops(op: Op) -> list[Op]:
-    """Return the loops directly in a loop."""
-    return [each for each in op.entry().ops() if is_affine_for(each)]
 
 
 def innermost_bands(nest: Nest, ops: Sequence[Op]) -> list[list[Loop]]:

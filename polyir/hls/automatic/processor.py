@@ -9,11 +9,10 @@ from polyir.affine.expr import ZERO
 from polyir.analysis.loops.nest import Nest
 from polyir.analysis.loops.parallelism import Carried
 from polyir.analysis.memory.accesses import Access
-from polyir.analysis.values.loop_view import Loop
+from polyir.analysis.values.loop_view import Loop, inner_loops
 from polyir.hls.automatic.moves import (
     after,
     distributed,
-    inner_loops,
     innermost_bands,
     interchanges,
     move,

@@ -12,9 +12,10 @@ from polyir.api.proving import prover_of
 from polyir.compare.proof.prover import ProofOptions
 from polyir.hls.steps.drafts import StepDraft, scheduled_function
 from polyir.ir.core import Block, Op
+from polyir.ir.nesting import is_loop
 from polyir.ir.source import Location
 from polyir.ir.symbols import Symbols, is_defined_function, reached_functions, symbol_name
-from polyir.ir.traits import OPAQUE_OP, WHILE_LOOP
+from polyir.ir.traits import OPAQUE_OP
 from polyir.ir.types import MEMREF
 from polyir.transform.calls.outlining import outline
 from polyir.transform.errors import TransformError
@@ -84,8 +85,7 @@ def regions_of(function: Op) -> list[AffineRegion]:
 
 
 def _is_regular(op: Op) -> bool:
-    is_loop = op.definition.loop is not None or op.has(WHILE_LOOP)
-    return not op.has(OPAQUE_OP) and (is_affine_for(op) or not is_loop)
+    return not op.has(OPAQUE_OP) and (is_affine_for(op) or not is_loop(op))
 
 
 def alone(module: Module) -> Module:

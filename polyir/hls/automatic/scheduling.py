@@ -6,10 +6,9 @@ import time
 from typing import Literal, NamedTuple
 
 from polyir.analysis.loops.parallelism import Carried
-from polyir.analysis.values.loop_view import Loop, is_affine_for
+from polyir.analysis.values.loop_view import Loop, inner_loops, is_affine_for
 from polyir.api.module import Module
 from polyir.dialects.directives.loops import PARALLEL
-from polyir.hls.automatic.moves import inner_loops
 from polyir.hls.automatic.regions import ALONE, AffineRegion, doubt_of, regions_of
 from polyir.hls.schedules import Schedule
 from polyir.hls.steps.checking import REFUSALS

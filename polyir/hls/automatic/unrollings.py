@@ -164,5 +164,5 @@ class Unrollings:
         return [
             *moves,
             move("tile", *tiled),
-            move("pipeline", names[last] + "_outer" * (last >= first), interval),
+            move("pipeline", names[last] + ("_outer" if last >= first else ""), interval),
         ]

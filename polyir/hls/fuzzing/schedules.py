@@ -66,8 +66,8 @@ def random_steps(choose: Choices, text: str) -> Iterator[TriedStep]:
         before, refusal = str(schedule), None
         name, arguments = _random_step(choose, before)
         try:
-            with warnings.catch_warnings():  # Random steps often undo each other's directives.
-                warnings.simplefilter("ignore", DirectiveWarning)
+            # Random steps often undo each other's directives.
+            with warnings.catch_warnings(action="ignore", category=DirectiveWarning):
                 getattr(schedule, name)(*arguments)
         except ScheduleError as error:
             refusal = error

@@ -7,8 +7,7 @@ from collections.abc import Sequence
 from numbers import Integral
 
 from polyir.hls.errors import ScheduleError
-
-_LARGEST = (1 << 31) - 1
+from polyir.support.limits import MAX_I32
 
 
 def call_text(name: str, *arguments: object, **options: object) -> str:
@@ -43,7 +42,7 @@ def positive(what: str, number: object) -> int:
     if (
         isinstance(number, bool)
         or not isinstance(number, Integral)
-        or not 0 < int(number) <= _LARGEST
+        or not 0 < int(number) <= MAX_I32
     ):
         raise ScheduleError(f"the {what} must be a positive 32-bit integer, not {number!r}")
     return int(number)

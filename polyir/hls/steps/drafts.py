@@ -14,18 +14,18 @@ from polyir.affine.arguments import new_solver
 from polyir.affine.solve.solver import DEFAULT_TIMEOUT
 from polyir.analysis.loops.nest import Nest
 from polyir.analysis.memory.aliasing import Aliasing
-from polyir.analysis.values.loop_view import Loop, is_affine_for, user_name
+from polyir.analysis.values.loop_view import Loop, user_name
 from polyir.dialects.directives.loops import FunctionDirectives, given_name
 from polyir.hls.errors import ScheduleError
-from polyir.ir.core import Op, Value, describe_op, line_of
+from polyir.ir.core import Op, Value, line_of
 from polyir.ir.nesting import is_nested_in, scope_of
 from polyir.ir.symbols import Symbols, find_symbol, reached_functions, symbol_name
 from polyir.ir.traits import FUNCTION_LIKE
 from polyir.support.errors import LimitError, UndecidedError, UnknownNameError
 from polyir.transform.calls.tasks import require_tasks
-from polyir.transform.editor import LoopEditor
+from polyir.transform.editor import LoopEditor, require_affine_for
 from polyir.transform.errors import TransformError
-from polyir.transform.memory.partitioning import find_arrays, named_arrays
+from polyir.transform.memory.partitioning import arrays_called, find_arrays, named_arrays
 
 
 def scheduled_function(root: Op, name: str) -> Op:
@@ -153,13 +153,9 @@ def _has_loop(function: Op, name: object) -> bool:
 
 
 def _has_array(function: Op, name: object) -> bool:
-    wanted = user_name(str(name).lstrip("@"))
-    return any(user_name(each.lstrip("@")) == wanted for each, _ in named_arrays(function))
+    return bool(arrays_called(function, str(name)))
 
 
 def affine_ops(band: Sequence[Loop]) -> list[Op]:
-    """Return the ops of some loops. Raises ScheduleError unless each is an `affine.for`."""
-    for loop in band:
-        if not is_affine_for(loop.op):
-            raise ScheduleError(f"{describe_op(loop.op)} is not an affine.for")
-    return [loop.op for loop in band]
+    """Return the ops of some loops. Raises TransformError unless each is an `affine.for`."""
+    return [require_affine_for(loop.op) for loop in band]

@@ -95,7 +95,7 @@ def _stage(
     if shape == "plain":
         lines.append(f"%x = affine.load {_cell(source, row, column)}")
         far = _cell(source, f"{row} + {reach}", f"{column} + {choose.between(0, reach)}")
-        lines += [f"%y = affine.load {far}"] * bool(reach)
+        lines += [f"%y = affine.load {far}"] if reach else []
         lines.append(f"%r = arith.muli %x, {'%y' if reach else '%c'} : i32")
     elif shape == "carried":
         lines += [

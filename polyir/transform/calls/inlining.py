@@ -6,12 +6,11 @@ from polyir.dialects.directives.loops import FunctionDirectives, warn_unhonoured
 from polyir.dialects.directives.partitions import combined, partition_of, set_partition
 from polyir.ir.core import Op, Value, describe_op
 from polyir.ir.editing.builder import OpBuilder
-from polyir.ir.editing.cloning import uncopyable_part
 from polyir.ir.errors import InvalidOpError
 from polyir.ir.symbols import is_replaceable, symbol_name
 from polyir.ir.traits import AFFINE_OPERANDS
 from polyir.ir.types import MEMREF
-from polyir.transform.editor import LoopEditor
+from polyir.transform.editor import LoopEditor, require_copyable
 from polyir.transform.errors import TransformError
 from polyir.transform.symbol_roles import demote_symbols
 from polyir.transform.validity import OperandRules
@@ -29,8 +28,8 @@ def inline(editor: LoopEditor, call: Op, callee: Op, *, moves: bool = False) -> 
     if len(callee.blocks()) != 1 or is_replaceable(callee) or callee is editor.function:
         raise TransformError(f"{name} is recursive or replaceable, or its body is not one block")
     body, builder = callee.entry(), editor.before(call)
-    for fixed in filter(None, map(uncopyable_part, body.statements())):
-        raise TransformError(f"{describe_op(fixed)} cannot be copied")
+    for each in body.statements():
+        require_copyable(each)
     asked = FunctionDirectives(callee).of(callee)
     if asked.interval is not None or asked.dataflow:
         request = "dataflow" if asked.dataflow else "pipeline"
@@ -61,8 +60,6 @@ def inline(editor: LoopEditor, call: Op, callee: Op, *, moves: bool = False) -> 
 def _move(editor: LoopEditor, builder: OpBuilder, op: Op, values: dict[Value, Value]) -> Op:
     editor.attributes.note_names()
     builder.insert(op)
-    for inner in op.walk():
-        for value in [each for each in dict.fromkeys(inner.operands) if each in values]:
-            editor.rewriter.replace_use(inner, value, values[value])
+    editor.substitute(op, values)
     editor.attributes.adapt_copy(op, op, False)
     return op

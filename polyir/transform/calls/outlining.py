@@ -8,7 +8,7 @@ from polyir.dialects.func import build as func
 from polyir.dialects.hcl.marks import is_unsigned
 from polyir.ir.attributes import string_attribute
 from polyir.ir.core import Op, Value, describe_op
-from polyir.ir.nesting import enclosing
+from polyir.ir.nesting import defined_by, enclosing
 from polyir.ir.symbols import defined_name, symbol_name
 from polyir.ir.syntax import types_of
 from polyir.ir.traits import CONSTANT, OPAQUE_OP
@@ -45,13 +45,13 @@ def outline(
     for op in [each for each in inside + [o for o, _ in enclosing(ops[0])] if each.has(OPAQUE_OP)]:
         raise TransformError(f"polyir does not know {describe_op(op)}")
     _require_adjacent(editor, aliasing, ops, block.ops())
-    own = {value for op in inside for value in _defined_by(op)}
+    own = {value for op in inside for value in defined_by(op)}
     used = list(dict.fromkeys([v for op in inside for v in op.operands if v not in own]))
     constants = [value.op for value in used if value.op is not None and value.op.has(CONSTANT)]
     inputs = tuple([value for value in used if value.op not in constants])
     moved = set(inside)
     if in_order_of_definition:
-        defined = [v for op in editor.function.walk() for v in _defined_by(op)]
+        defined = [v for op in editor.function.walk() for v in defined_by(op)]
         inputs = tuple([value for value in defined if value in inputs])
     outputs = tuple([v for op in ops for v in op.results if not moved.issuperset(v.users())])
     for value in [each for each in inputs if each.type is UNKNOWN]:
@@ -81,15 +81,9 @@ def outline(
         builder.clone(op, values, keeps_comments=False)
     for op in ops:
         builder.insert(op)
-    for op in inside:
-        for value in [each for each in dict.fromkeys(op.operands) if each in values]:
-            rewriter.replace_use(op, value, values[value])
+        editor.substitute(op, values)
     func.return_(builder, outputs)
     return function
-
-
-def _defined_by(op: Op) -> list[Value]:
-    return [*op.results, *[value for block in op.blocks() for value in block.arguments]]
 
 
 def _require_adjacent(

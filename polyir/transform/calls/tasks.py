@@ -13,9 +13,8 @@ from polyir.analysis.loops.nest import Nest
 from polyir.analysis.loops.parallelism import alias_doubt, unknown_effects
 from polyir.analysis.memory.accesses import Access
 from polyir.analysis.memory.aliasing import Aliasing, Root, RootKind
-from polyir.analysis.values.loop_view import user_name
-from polyir.dialects.directives.loops import FunctionDirectives, given_name
-from polyir.ir.attributes import UNIT
+from polyir.analysis.values.loop_view import loop_name
+from polyir.dialects.directives.loops import Directives, FunctionDirectives
 from polyir.ir.core import OTHER_PROCESSES, Block, EffectKind, Op, Value, describe_op
 from polyir.ir.nesting import enclosing, is_within
 from polyir.ir.symbols import Symbols, callee_name, symbol_name
@@ -25,7 +24,7 @@ from polyir.transform.calls.outlining import outline
 from polyir.transform.editor import LoopEditor
 from polyir.transform.errors import TransformError
 
-_DATAFLOW = {"dataflow": UNIT}
+_DATAFLOW = Directives(dataflow=True).as_attributes()
 
 
 def dataflow(editor: LoopEditor, aliasing: Aliasing) -> None:
@@ -119,8 +118,7 @@ def _groups(block: Block) -> list[list[Op]]:
 
 
 def _loop_name(op: Op) -> str:
-    roles = op.loop()
-    return given_name(op) or user_name(roles.variables[0].name).lstrip("%") if roles else ""
+    return loop_name(op).lstrip("%") if op.loop() else ""
 
 
 def _conflicts(nest: Nest, groups: list[list[Op]], region: Op) -> dict[tuple[int, int], str]:

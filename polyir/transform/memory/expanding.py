@@ -12,7 +12,7 @@ from polyir.analysis.values.loop_view import Loop
 from polyir.ir.core import Op, Value
 from polyir.ir.nesting import is_nested_in, is_within
 from polyir.ir.traits import ALLOCATION
-from polyir.transform.editor import LoopEditor, mentions
+from polyir.transform.editor import LoopEditor, covering_trips, mentions
 from polyir.transform.errors import TransformError
 from polyir.transform.memory.layouts import is_release, relaid, static_shape
 from polyir.transform.memory.windows import MAX_ELEMENTS, Window
@@ -31,7 +31,7 @@ def expand(editor: LoopEditor, array: Value, bands: list[list[Op]]) -> Value:
     """
     shape = static_shape(array)
     views = [[editor.view(op) for op in band] for band in bands]
-    spans = [_span(loop, views[0]) for loop in views[0]]
+    spans = [_span(loop) for loop in views[0]]
     sizes = tuple([size for _, size in spans])
     if math.prod(sizes + shape) > MAX_ELEMENTS:
         raise TransformError(f"{array.name} would need over {MAX_ELEMENTS:,} elements")
@@ -57,19 +57,17 @@ def expand(editor: LoopEditor, array: Value, bands: list[list[Op]]) -> Value:
     return made
 
 
-def _span(loop: Loop, band: list[Loop]) -> tuple[Expr, int]:
+def _span(loop: Loop) -> tuple[Expr, int]:
     """Return a start from which a constant number of steps covers the loop, and that number."""
     if loop.inside.excludes(TRUE):
         return loop.lower[0], 1
     least = loop.inside.extent(loop.variable)[0]
     starts = loop.lower + ([] if least is None else [constant(least)])
-    reaches = [(start, loop.inside.extent(loop.variable.minus(start))[1]) for start in starts]
-    known = [(start, most // loop.step + 1) for start, most in reaches if most is not None]
-    if not known:
+    if (found := covering_trips(loop, starts)) is None:
         raise TransformError(
             f"a scalar needs a copy for each {loop.name}, which has no constant bound"
         )
-    return min(known, key=lambda each: each[1])
+    return found
 
 
 def expand_temporaries(editor: LoopEditor, aliasing: Aliasing, band: list[Op]) -> bool:

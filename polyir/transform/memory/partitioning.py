@@ -11,8 +11,7 @@ from polyir.dialects.directives.partitions import (
     partition_of,
     set_partition,
 )
-from polyir.dialects.directives.storage import INTERFACE, interface_options
-from polyir.dialects.func.build import annotation
+from polyir.dialects.directives.storage import interface_mode
 from polyir.ir.core import Op, Value
 from polyir.ir.editing.rewriter import Rewriter
 from polyir.ir.types import MEMREF
@@ -34,9 +33,7 @@ def partition(rewriter: Rewriter, array: Value, wanted: Partition, replaces: boo
     for split, size in zip(splits, shape, strict=True):
         if size < 0 and split.kind in ("block", "complete"):
             raise TransformError(f"a {split.kind} partition needs a static size")
-    if any(map(divides, splits)) and "m_axi" in (
-        interface_options(annotation(array, INTERFACE)) or ""
-    ):
+    if any(map(divides, splits)) and interface_mode(array) == "m_axi":
         raise TransformError(f"{array.name} is an m_axi port, which has no banks; try buffer_at")
     set_partition(rewriter, array, splits if replaces else _added(partition_of(array), splits))
 
@@ -60,13 +57,16 @@ def named_arrays(function: Op) -> list[tuple[str, Value]]:
     return [(each, value) for each, value in named if value.type.kind == MEMREF]
 
 
+def arrays_called(function: Op, name: str) -> list[Value]:
+    """Return the arrays that have this name, with or without its `%` or `@`."""
+    wanted = user_name(name.lstrip("@"))
+    return [v for each, v in named_arrays(function) if user_name(each.lstrip("@")) == wanted]
+
+
 def find_arrays(function: Op, name: str) -> list[Value]:
-    """Return the arrays that are called `name`: at least one."""
-    named = named_arrays(function)
-    found = [
-        value for each, value in named if user_name(each.lstrip("@")) == user_name(name.lstrip("@"))
-    ]
+    """Return the arrays that are called `name`. Raises TransformError if there is none."""
+    found = arrays_called(function, name)
     if not found:
-        listed = ", ".join(dict.fromkeys([each for each, _ in named])) or "none"
+        listed = ", ".join(dict.fromkeys([each for each, _ in named_arrays(function)])) or "none"
         raise TransformError(f"no array is called {name!r}; there are {listed}")
     return found

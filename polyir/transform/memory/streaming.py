@@ -5,16 +5,7 @@ from __future__ import annotations
 from itertools import product
 from typing import Final, NamedTuple
 
-from polyir.affine.conditions import (
-    FALSE,
-    TRUE,
-    Condition,
-    Constraint,
-    all_of,
-    any_of,
-    equal,
-    less_than,
-)
+from polyir.affine.conditions import Condition, Constraint, all_of, any_of, equal
 from polyir.affine.expr import Expr, constant, variable
 from polyir.affine.quantifiers import exists
 from polyir.affine.simplification import simplified
@@ -29,8 +20,9 @@ from polyir.dialects.directives.signatures import SIGNATURE
 from polyir.dialects.directives.storage import STORAGE
 from polyir.dialects.func import build as func
 from polyir.dialects.func.ops import argument_attributes
+from polyir.dialects.hcl.marks import sign_marks_on
 from polyir.dialects.streams import build as streams
-from polyir.ir.attributes import integer_attribute, string_attribute, symbol_attribute
+from polyir.ir.attributes import string_attribute, symbol_attribute
 from polyir.ir.core import Op, Value, describe_op
 from polyir.ir.editing.builder import OpBuilder
 from polyir.ir.editing.cloning import uncopyable_part
@@ -44,9 +36,8 @@ from polyir.ir.symbols import (
     symbol_name,
 )
 from polyir.ir.traits import ALLOCATION, CALL
-from polyir.ir.types import I32, stream_type
 from polyir.support.names import NameTable
-from polyir.transform.editor import LoopEditor, sign_marks
+from polyir.transform.editor import LoopEditor, runs_before
 from polyir.transform.errors import TransformError
 from polyir.transform.memory.layouts import is_release
 from polyir.transform.memory.windows import element_subscript
@@ -143,8 +134,8 @@ def stream(editor: LoopEditor, array: Value, depth: int) -> Value:
         if any(map(divides, partition_of(each) or ())) or func.annotation(each, STORAGE):
             warn_unhonoured(made, f"{array.name} is a stream now, so its banks or memory are lost")
             break
-    type_ = stream_type("!dataflow.stream", element, streams.DEFAULT_DEPTH)
-    extra = sign_marks(made) | {"depth": integer_attribute(depth, I32)}
+    type_ = streams.type_for(element)
+    extra = sign_marks_on(made) | streams.depth_attribute(depth)
     queue = streams.new(editor.before(made), type_, extra, array.name)
     for end in (writer, reader):
         index = end.callee.entry().arguments.index(end.parameter)
@@ -160,7 +151,7 @@ def stream(editor: LoopEditor, array: Value, depth: int) -> Value:
                 rewriter.erase(op)
             else:
                 rewriter.replace_op(
-                    op, streams.read(builder, end.parameter, (), sign_marks(op)).results
+                    op, streams.read(builder, end.parameter, (), sign_marks_on(op)).results
                 )
     for op in [*[each for each in users if each not in calls], made]:
         rewriter.erase(op)
@@ -188,11 +179,9 @@ def _give_own_callee(editor: LoopEditor, call: Op, symbols: Symbols) -> None:
 def _before(first: _Visit, second: _Visit) -> Condition:
     """Return when one instance runs before another of the same task."""
     pairs = zip(first.access.loops, second.access.loops, strict=False)
-    found: Condition = TRUE if first.access.position < second.access.position else FALSE
-    for k in reversed(range(sum([one is other for one, other in pairs]))):
-        one, other = first.counters[k], second.counters[k]
-        found = any_of([less_than(one, other), all_of([equal(one, other), found])])
-    return found
+    shared = sum([one is other for one, other in pairs])
+    counters = list(zip(first.counters[:shared], second.counters, strict=False))
+    return runs_before(counters, first.access.position < second.access.position)
 
 
 def _meet(first: _Visit, second: _Visit) -> Condition:

@@ -8,8 +8,6 @@ from contextlib import suppress
 from typing import Final, NamedTuple
 
 from polyir.affine.conditions import (
-    FALSE,
-    TRUE,
     Condition,
     Constraint,
     all_of,
@@ -35,7 +33,7 @@ from polyir.analysis.values.variables import between
 from polyir.dialects.affine import build as affine
 from polyir.dialects.directives.loops import name_attribute
 from polyir.dialects.directives.storage import is_plain_memory
-from polyir.dialects.hcl.marks import has_only_marks
+from polyir.dialects.hcl.marks import has_only_marks, sign_marks_on
 from polyir.dialects.memref import build as memref
 from polyir.ir.attributes import Attribute
 from polyir.ir.core import Application, Op, Value, describe_op
@@ -43,7 +41,7 @@ from polyir.ir.editing.builder import OpBuilder
 from polyir.ir.nesting import enclosing, is_within
 from polyir.ir.traits import BRANCHING, LOAD, STORE
 from polyir.ir.types import INDEX_KIND, MEMREF, shaped
-from polyir.transform.editor import LoopEditor, divides, extreme, hoist, mentions, sign_marks
+from polyir.transform.editor import LoopEditor, bounds_from, extreme, hoist, mentions, runs_before
 from polyir.transform.errors import TransformError
 
 MAX_ELEMENTS: Final = 1 << 24
@@ -88,7 +86,7 @@ class Window:
             raise TransformError(f"the buffer would have over {MAX_ELEMENTS:,} elements")
         self.axes = [axis for axis, size in enumerate(self.sizes) if size > 1]
         self.place = [variable(f"@{k}") if k in self.axes else ZERO for k in range(len(spans))]
-        self._marks: dict[str, Attribute] = sign_marks(accesses[0].op) | sign_marks(array.op)
+        self._marks: dict[str, Attribute] = sign_marks_on(accesses[0].op) | sign_marks_on(array.op)
         self._buffer: Value | None = None
 
     def _is_given(self, atom: Atom, loops: list[Loop]) -> bool:
@@ -207,10 +205,8 @@ class Window:
             for write in [each for each in self.touches if each.writes]:
                 others, writes = self._instances(write, "''", False)
                 is_above = self.touches.index(write) < self.touches.index(read)
-                sooner: Condition = TRUE if is_above else FALSE
-                for key in reversed([key for key in names if key in others]):
-                    same = all_of([equal(others[key], names[key]), sooner])
-                    sooner = any_of([less_than(others[key], names[key]), same])
+                counters = [(others[key], names[key]) for key in names if key in others]
+                sooner = runs_before(counters, is_above)
                 parts.append(_for_some(others, all_of([writes, sooner])).negated())
             found.append(_for_some(names, all_of(parts)))
         return any_of(list(dict.fromkeys(found)))
@@ -283,13 +279,8 @@ class Window:
 
     def _enter(self, spot: Spot, axis: int, span: range, limits: list[Expr], name: str) -> Spot:
         """Insert a loop over one axis. Each of `limits` is never negative where it is needed."""
-        editor, index = self._editor, self.place[axis]
-        lower, upper = [constant(span.start)], [constant(span.stop)]
-        for expr in [each for each in limits if not divides([each])]:
-            if expr.coefficient(index.atoms[0].key) == 1:
-                lower.append(index.minus(expr))
-            elif expr.coefficient(index.atoms[0].key) == -1:
-                upper.append(index.plus(expr).shifted(1))
+        editor, (starts, ends) = self._editor, bounds_from(limits, self.place[axis])
+        lower, upper = [constant(span.start), *starts], [constant(span.stop), *ends]
         lower, upper = spot.facts.deciding(lower, 1), spot.facts.deciding(upper, -1)
         name = editor.attributes.fresh_name(name)
         loop = Loop(self.loop.op, editor.new_variable(name), lower, upper, 1, spot.facts)

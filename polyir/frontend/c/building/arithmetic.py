@@ -17,7 +17,9 @@ from polyir.dialects.hcl.lowering import NO_UNSIGNED_WRAP
 from polyir.dialects.math import is_exactly_specified
 from polyir.dialects.registry import REGISTRY
 from polyir.execute.interpreter.formulas import on_constants
-from polyir.frontend.builder import TypedBuilder, identifier
+from polyir.frontend.arithmetic import FLOAT_OPS, INTEGER_OPS, WRAPPING
+from polyir.frontend.builder import TypedBuilder
+from polyir.frontend.functions import identifier
 from polyir.frontend.promotion import BOOL
 from polyir.frontend.types import Kind, ScalarType, bits_of
 from polyir.frontend.values import TypedValue, is_number
@@ -28,14 +30,11 @@ from polyir.ir.literals import from_bits, signed, to_bits
 from polyir.ir.types import Type
 
 NO_SIGNED_WRAP = {"overflowFlags": Attribute("overflow<nsw>")}
-EXTENSIONS = ("arith.extsi", "arith.extui")
+_EXTENSIONS = ("arith.extsi", "arith.extui")
 PREDICATES = {sign: word for word, sign in RELATIONS.items()}
-_WRAPPING = {"+": "addi", "-": "subi", "*": "muli"}
-_BITWISE = {"&": "andi", "|": "ori", "^": "xori"}
-_ON_FLOATS = {"+": "addf", "-": "subf", "*": "mulf", "/": "divf"}
 _NEUTRAL = {"addi": 0, "subi": 0, "muli": 1, "shli": 0, "shrsi": 0, "shrui": 0, "ori": 0}
 _NEUTRAL |= {"divsi": 1, "divui": 1, "xori": 0}
-_MODULAR = {"arith." + name for name in (*_WRAPPING.values(), *_BITWISE.values())}
+_MODULAR = {"arith." + name for name in INTEGER_OPS.values()}
 _MAX_NARROWING = 8
 
 
@@ -132,21 +131,21 @@ class CBuilder(TypedBuilder):
             )
         if operand.type == type_:
             return operand  # type: ignore[no-any-return]
-        if type_ == BOOL and (flag := self._extended(operand)) and flag.type.width == 1:
+        if type_ == BOOL and (flag := self.extended(operand)) and flag.type.width == 1:
             return flag.viewed_as(BOOL)
         return super().convert(operand, type_)
 
-    def _extended(self, operand: TypedValue) -> TypedValue | None:
+    def extended(self, operand: TypedValue) -> TypedValue | None:
         """Return the narrower integer that an operand extends, if it does."""
         op = None if isinstance(operand, Constant) else operand.value.op
-        if op is None or op.name not in EXTENSIONS:
+        if op is None or op.name not in _EXTENSIONS:
             return None
-        source = ScalarType(Kind.INT, op.operands[0].type.width, op.name == EXTENSIONS[0])
+        source = ScalarType(Kind.INT, op.operands[0].type.width, op.name == _EXTENSIONS[0])
         return TypedValue(op.operands[0], source)
 
     def _resize(self, value: TypedValue, type_: ScalarType) -> TypedValue:
         """C promotes, and `ap_int` widens. Where the result is cut again, neither is needed."""
-        source = self._extended(value)
+        source = self.extended(value)
         if source and (
             value.type.signed or not source.type.signed or type_.width <= value.type.width
         ):
@@ -164,7 +163,7 @@ class CBuilder(TypedBuilder):
         if op is None or op.name not in _MODULAR or not depth:
             return False
         for each in [self.typed(operand, value.type) for operand in op.operands]:
-            source = self._extended(each)
+            source = self.extended(each)
             if known(each) is None and not (source and source.type.width <= width):
                 if not self._narrows(each, width, depth - 1):
                     return False
@@ -267,13 +266,13 @@ def binary(out: CBuilder, sign: str, left: TypedValue, right: TypedValue) -> Typ
     """Return `left sign right` in the type of `left`. Signed overflow is undefined."""
     type_ = left.type
     if type_.kind == Kind.FLOAT:
-        return out.op(_ON_FLOATS[sign], type_, left, right)
-    if sign in _WRAPPING:
+        return out.op(FLOAT_OPS[sign], type_, left, right)
+    if sign in WRAPPING:
         flags = NO_SIGNED_WRAP if type_.signed else NO_ATTRIBUTES
-        return out.op(_WRAPPING[sign], type_, left, right, flags=flags)
+        return out.op(WRAPPING[sign], type_, left, right, flags=flags)
     ending = "si" if type_.signed else "ui"
     names = {"/": "div" + ending, "%": "rem" + ending, ">>": "shr" + ending, "<<": "shli"}
-    return out.op(names.get(sign) or _BITWISE[sign], type_, left, out.convert(right, type_))
+    return out.op(names.get(sign) or INTEGER_OPS[sign], type_, left, out.convert(right, type_))
 
 
 def compare(out: CBuilder, sign: str, left: TypedValue, right: TypedValue) -> TypedValue:

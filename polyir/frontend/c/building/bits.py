@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from polyir.dialects.directives.c_types import CFormat
-from polyir.frontend.arithmetic import shift, widened
+from polyir.frontend.arithmetic import WRAPPING, shift, widened
 from polyir.frontend.bit_fields import field_of, with_field
 from polyir.frontend.c.building import arithmetic
 from polyir.frontend.c.building.arithmetic import CBuilder, exact_flags, known
@@ -13,17 +13,11 @@ from polyir.frontend.c.building.places import BitSlice
 from polyir.frontend.errors import TranslationError
 from polyir.frontend.promotion import BOOL, covering
 from polyir.frontend.quantizing import quantized, rounded
-from polyir.frontend.types import Kind, ScalarType, bits_of, float64
+from polyir.frontend.types import Kind, ScalarType, UInt, bits_of, float64
 from polyir.frontend.values import TypedValue
 
-_EXACT = {"+": "addi", "-": "subi", "*": "muli"}
 _INT_WIDTH = 32
 _MIXED_DIVISION = "Xilinx's headers do not divide a negative and an unsigned number exactly"
-
-
-def unsigned(width: int) -> ScalarType:
-    """Return the type of so many plain bits."""
-    return ScalarType(Kind.INT, width, False)
 
 
 def whole_part(type_: ScalarType) -> ScalarType:
@@ -32,12 +26,12 @@ def whole_part(type_: ScalarType) -> ScalarType:
 
 
 def _plain(value: TypedValue) -> TypedValue:
-    return value.viewed_as(unsigned(value.type.width))
+    return value.viewed_as(UInt(value.type.width))
 
 
 def reversed_bits(out: CBuilder, value: TypedValue) -> TypedValue:
     """Return the bits of a number in the opposite order."""
-    type_, value = unsigned(value.type.width), _plain(value)
+    type_, value = UInt(value.type.width), _plain(value)
     total = out.convert(0, type_)
     for position in range(type_.width):
         bit = out.op("andi", type_, out.op("shrui", type_, value, position), 1)
@@ -59,7 +53,7 @@ def inserted(out: CBuilder, whole: TypedValue, part: BitSlice, value: TypedValue
 
 def joined(out: CBuilder, high: TypedValue, low: TypedValue) -> TypedValue:
     """Return the bits of two numbers, side by side."""
-    type_ = unsigned(high.type.width + low.type.width)
+    type_ = UInt(high.type.width + low.type.width)
     shifted = out.op("shli", type_, out.convert(_plain(high), type_), low.type.width)
     return out.op("ori", type_, shifted, out.convert(_plain(low), type_))
 
@@ -81,10 +75,10 @@ def binary(out: CBuilder, sign: str, left: TypedValue, right: TypedValue) -> Typ
         type_ = replace(type_, width=left.type.width + right.type.width, fraction=fraction)
         operands = [widened(out, each, type_) for each in (left, right)]
         return out.op("muli", type_, *operands, flags=exact_flags(type_))
-    if sign in _EXACT:
+    if sign in WRAPPING:
         type_ = replace(type_, width=type_.width + 1, signed=type_.signed or sign == "-")
         operands = [out.convert(each, type_) for each in (left, right)]
-        return out.op(_EXACT[sign], type_, *operands, flags=exact_flags(type_))
+        return out.op(WRAPPING[sign], type_, *operands, flags=exact_flags(type_))
     if sign in ("/", "%"):
         width = max(left.type.width + right.type.fraction, right.type.width) + type_.signed
         type_ = replace(type_, width=width, fraction=left.type.fraction)
@@ -150,7 +144,7 @@ def reduced(out: CBuilder, name: str, value: TypedValue) -> TypedValue:
     """Return the `and`, `or`, `xor`, `nand`, `nor` or `xnor` of all the bits of a number."""
     value = _plain(value)
     if name in ("xor", "xnor"):
-        found = out.convert(out.op("math.ctpop", value.type, value), unsigned(1)).viewed_as(BOOL)
+        found = out.convert(out.op("math.ctpop", value.type, value), UInt(1)).viewed_as(BOOL)
     else:
         found = out.test("eq", value, -1) if name.endswith("and") else out.test("ne", value, 0)
     return out.negated(found) if name in ("nand", "nor", "xnor") else found

@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 from polyir.dialects.arith.ops import ARITH_CMPI, constant_value, predicate_of
 from polyir.dialects.scf import build as scf
-from polyir.frontend.builder import values_of
 from polyir.frontend.c.building.arithmetic import NO_SIGNED_WRAP, CBuilder, binary, compare, known
 from polyir.frontend.c.building.linear import Leaf, Linear, LinearReader
+from polyir.frontend.functions import values_of
 from polyir.frontend.ranges import fits, span_of
 from polyir.frontend.types import Kind, bits_of, index
 from polyir.frontend.values import TypedValue

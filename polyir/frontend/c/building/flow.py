@@ -6,11 +6,11 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from polyir.dialects.scf import build as scf
-from polyir.frontend.builder import identifier, ir_types, values_of
 from polyir.frontend.c.building.arithmetic import CBuilder, is_same, known
 from polyir.frontend.c.building.counting import LoopParts, build_counted
 from polyir.frontend.c.building.places import Address, Register
 from polyir.frontend.errors import TranslationError
+from polyir.frontend.functions import identifier, ir_types, values_of
 from polyir.frontend.types import ScalarType
 from polyir.frontend.values import TypedValue
 from polyir.ir.core import Block, Op, Value

@@ -11,7 +11,6 @@ from polyir.dialects.directives.loops import name_attribute
 from polyir.dialects.scf import build as scf
 from polyir.dialects.streams import build as streams
 from polyir.frontend.bit_fields import reinterpreted
-from polyir.frontend.builder import sign_marks, values_of
 from polyir.frontend.c.building import bits
 from polyir.frontend.c.building.arithmetic import CBuilder, binary, known, scalar_type
 from polyir.frontend.c.building.flow import Flow
@@ -27,8 +26,9 @@ from polyir.frontend.c.building.places import (
     refuse_choice,
 )
 from polyir.frontend.errors import TranslationError
+from polyir.frontend.functions import sign_marks, values_of
 from polyir.frontend.streams import StreamType
-from polyir.frontend.types import ArrayType, ScalarType, index
+from polyir.frontend.types import ArrayType, ScalarType, UInt, index
 from polyir.frontend.values import TypedMemref, TypedValue
 from polyir.ir.core import Value
 from polyir.ir.types import DYNAMIC, INDEX
@@ -205,9 +205,9 @@ class CMemory:
     def type_at(self, place: Place) -> ScalarType:
         """Return the type that a number is stored in."""
         if isinstance(place, BitSlice):
-            return bits.unsigned(place.length)
+            return UInt(place.length)
         if isinstance(place, Joined):
-            return bits.unsigned(self.type_at(place.high).width + self.type_at(place.low).width)
+            return UInt(self.type_at(place.high).width + self.type_at(place.low).width)
         leaf = place.storage
         found = leaf.array.type.element if isinstance(leaf, Cells) else getattr(leaf, "type", None)
         if found is None:

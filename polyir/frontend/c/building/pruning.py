@@ -9,6 +9,7 @@ from polyir.analysis.values.loop_view import control_operands
 from polyir.frontend.c.building.arithmetic import CBuilder
 from polyir.ir.core import Block, Op, Value
 from polyir.ir.editing.rewriter import Rewriter
+from polyir.ir.nesting import defined_by
 from polyir.ir.traits import ALLOCATION, BRANCHING, LOAD, TERMINATOR, WHILE_LOOP
 from polyir.support.errors import LimitError, UndecidedError
 from polyir.transform.editor import is_pure
@@ -106,6 +107,6 @@ def tidy(function: Op) -> None:
     _sweep(function, Rewriter())
     count = 0
     for op in function.walk():
-        for value in [*op.results, *[each for block in op.blocks() for each in block.arguments]]:
+        for value in defined_by(op):
             if value.name[1].isdigit():
                 value.name, count = f"%{count}", count + 1

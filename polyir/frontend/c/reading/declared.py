@@ -109,7 +109,8 @@ class DeclaredTypes:
             numbers = [each["number"] for each in members] or [0]
             least, most = min(numbers), max(numbers)
             is_wide = most >= 1 << 32 if least >= 0 else max(most, ~least) >= 1 << 31
-            return self.read("unsigned " * (least >= 0) + ("long" if is_wide else "int"))
+            name = "long" if is_wide else "int"
+            return self.read("unsigned " + name if least >= 0 else name)
         fields = [each for each in members if each["kind"] == "FieldDecl"]
         own = [each for each in members if not each.get("isImplicit")]
         own += [m for each in own if each["kind"] == "FunctionTemplateDecl" for m in children(each)]
@@ -130,7 +131,7 @@ class DeclaredTypes:
             if is_refused:
                 raise CTypeError(f"polyir cannot hold the type '{name}', which {trouble}")
         kind = CKind.UNION if tag["tagUsed"] == "union" else CKind.STRUCT
-        name += "<>" * ("arguments" in tag)
+        name += "<>" if "arguments" in tag else ""
         return CType(kind, name, fields=tuple([(each["name"], self.of(each)) for each in fields]))
 
     def as_written(self, parameter: Node) -> CType:
