@@ -6,7 +6,7 @@ BIN := $(VENV)/bin
 .PHONY: demo test test-long lint bench
 
 demo: $(VENV)/.installed
-	@$(BIN)/polyir opt examples/blur.mlir --diff --explain --stats
+	@$(BIN)/polyir opt examples/blur.mlir --diff --explain --stats --prove
 
 # Hundreds of tests start polyir afresh. Without cached bytecode, each would compile it again.
 test test-long: export PYTHONDONTWRITEBYTECODE :=
