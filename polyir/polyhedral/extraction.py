@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from itertools import permutations
 from typing import Final
 
-from polyir.affine.conditions import FALSE, TRUE, Condition, all_of, any_of, equal, less_than
+from polyir.affine.conditions import FALSE, TRUE, Condition, any_of, equal, less_than
 from polyir.affine.expr import ZERO, Expr, constant
 from polyir.affine.solve.solver import Solver
 from polyir.analysis.memory.aliasing import is_allocated
@@ -17,9 +17,7 @@ from polyir.dialects.arith.ops import fastmath_flags
 from polyir.dialects.directives.loops import given_name
 from polyir.dialects.func.ops import is_noalias
 from polyir.dialects.libm import library_function
-from polyir.ir.attributes import Attribute
 from polyir.ir.core import (
-    Application,
     Block,
     EffectKind,
     LoopRoles,
@@ -30,7 +28,6 @@ from polyir.ir.core import (
     describe_op,
     line_of,
 )
-from polyir.ir.literals import number_of, numbers_of
 from polyir.ir.symbols import callee_name, is_defined_function, is_replaceable
 from polyir.ir.traits import (
     CALL,
@@ -43,7 +40,7 @@ from polyir.ir.traits import (
     SELECT,
     STORE,
 )
-from polyir.ir.types import DYNAMIC, INDEX, UNKNOWN, VECTOR
+from polyir.ir.types import DYNAMIC, UNKNOWN, VECTOR
 from polyir.polyhedral import adapter
 from polyir.polyhedral.errors import NotModelledError
 from polyir.polyhedral.fifos import Fifos
@@ -52,7 +49,8 @@ from polyir.polyhedral.memory import ArrayView, Groups
 from polyir.polyhedral.program import Array, ArrayKind, Program, Severity
 from polyir.polyhedral.recorder import write_count
 from polyir.polyhedral.terms import Lanes, Literal, Operator, Term, Undefined
-from polyir.polyhedral.walker import MAX_TABLE, USES_POISON, Held, Walker
+from polyir.polyhedral.walker import USES_POISON, Held, Walker, one_term
+from polyir.polyhedral.whole_arrays import copy_array, filled_buffer, walk_linalg
 from polyir.support.errors import LimitError
 
 STATUS: Final = "the assertions"  # This cell holds all the assertions that may have failed so far.
@@ -183,13 +181,13 @@ class Extractor(Walker):
             source, at = self.placed(op.operands[0]), [*map(self.term, op.operands[1:])]
             self.held[op.results[0]] = self.memory.load(op, source, at)
         elif adapter.is_copy(op):
-            self._copy(op)
+            copy_array(self, op)
         elif adapter.linalg_nest(op) is not None:
-            self._linalg(op)
+            walk_linalg(self, op, self._region)
         elif adapter.update_kind(op):
             self._update(op, adapter.update_kind(op))
         elif (buffer := adapter.buffer_contents(op)) is not None:
-            self.held[op.results[0]] = self._buffer(op, *buffer)
+            self.held[op.results[0]] = filled_buffer(self, op, *buffer)
         elif op.results and is_allocated(op.results[0]):
             self.held[op.results[0]] = self.allocate(op)
         elif effects and all(effect.kind is EffectKind.FREE for effect in effects):
@@ -368,7 +366,9 @@ class Extractor(Walker):
                 with self.recorder.restoring():
                     yielded = self._block(body)
                 for (kind, _), (cell,), part in zip(reductions, cells, yielded, strict=False):
-                    total = self.combined(op, kind, self.recorder.read(op, cell, []), _only(part))
+                    total = self.combined(
+                        op, kind, self.recorder.read(op, cell, []), one_term(part)
+                    )
                     self._put(op, [cell], total, total)
                 for own, first, last in zip(
                     cells, firsts, yielded if carried else [], strict=False
@@ -382,7 +382,7 @@ class Extractor(Walker):
         with self.recorder.restoring():
             if all(self._open(op, roles, axis) for axis in range(len(roles.variables))):
                 at = [self.term(value) for value in roles.variables]
-                self.memory.store(op, made, at, _only(self._block(op.entry())[0]))
+                self.memory.store(op, made, at, one_term(self._block(op.entry())[0]))
         made.array.is_frozen = True
         return [made]
 
@@ -413,74 +413,6 @@ class Extractor(Walker):
             self.held.update(zip(region.blocks[0].arguments, operands, strict=True))
             self._put(op, [cell], operands[0], self._region(region)[0])
 
-    def _nest(self, sizes: Sequence[Expr]) -> list[Expr] | None:
-        """Enter a loop for each size, and return their counters, or None if one never runs."""
-        point: list[Expr] = []
-        for axis, size in enumerate(sizes):
-            counter = self.recorder.open_loop(f"d{axis}", [ZERO], [size], 1)
-            if counter is None:
-                return None
-            point.append(counter)
-        return point
-
-    def _copy(self, op: Op) -> None:
-        source, target = [self.placed(value) for value in op.operands]
-        one, other = source.array, target.array
-        if one is other or (one.history is not None and one.history is other.history):
-            raise NotModelledError("its source and its target may overlap")
-        fits = all_of([equal(*pair) for pair in zip(source.sizes, target.sizes, strict=True)])
-        self.recorder.hazard(op, "may copy between other sizes", Severity.UNDEFINED, fits.negated())
-        self._fill(op, target, lambda at: self.memory.load(op, source, at))
-
-    def _fill(self, op: Op, target: ArrayView, element: Callable[[list[Term]], Term]) -> None:
-        with self.recorder.restoring():
-            if (point := self._nest(target.sizes)) is not None:
-                at = [known(index, INDEX, op) for index in point]
-                self.memory.store(op, target, at, element(at))
-
-    def _buffer(self, op: Op, initial: Attribute | None, is_constant: bool) -> ArrayView:
-        """Without an initial value, a buffer holds bits that are not poison and equal no others."""
-        made, type_ = self.local_array(op), op.results[0].type
-        element, count = made.array.element, math.prod(type_.shape or ())
-        if initial is None:
-            operation = Operator(f"arbitrary {id(self)}")
-            self._fill(op, made, lambda at: self.recorder.computed(operation, at, element, op))
-        elif (number := number_of(initial, element)) is not None:
-            self._fill(op, made, lambda _: Literal(number, element, op))
-        elif count <= MAX_TABLE and (contents := numbers_of(initial, element, count)) is not None:
-            table = self.table(made.array.name, type_, contents, op)
-            self._fill(op, made, lambda at: self.memory.load(op, table, at))
-        else:
-            raise NotModelledError("polyir cannot read its initial value")
-        made.array.is_frozen = is_constant
-        return made
-
-    def _linalg(self, op: Op) -> None:
-        nest = adapter.linalg_nest(op)
-        assert nest is not None
-        lengths = [self.placed(value).sizes[axis] for value, axis in nest.extents()]
-        spans = adapter.spanned_axes(nest)
-        fits = all_of([equal(self.placed(v).sizes[axis], lengths[loop]) for v, axis, loop in spans])
-        self.recorder.hazard(op, "may get unequal sizes", Severity.DOUBTFUL, fits.negated())
-        with self.recorder.restoring():
-            point = self._nest(lengths)
-            if point is None:
-                return
-            places = [self.applied(op, Application(each.map, ()), point) for each in nest.operands]
-            for operand, at in zip(nest.operands, places, strict=True):
-                if operand.argument is not None and operand.is_read:
-                    held = self.held.get(operand.value)
-                    is_array = isinstance(held, ArrayView)
-                    self.held[operand.argument] = (
-                        self.memory.load(op, self.placed(operand.value), at) if is_array else held
-                    )
-            self.held.update({v: known(point[loop], INDEX, op) for v, loop in nest.counters()})
-            results = self._region(op.regions[0]) if nest.body else [self.term(op.operands[0])]
-            for output, at, result in zip(
-                nest.outputs, places[len(nest.inputs) :], results, strict=True
-            ):
-                self.memory.store(op, self.placed(output.value), at, _only(result))
-
     def _update(self, op: Op, kind: str) -> None:
         placed, at = self.placed(op.operands[1]), [self.term(value) for value in op.operands[2:]]
         old = self.held[op.results[0]] = self.memory.load(op, placed, at)
@@ -489,12 +421,6 @@ class Extractor(Walker):
 
 def _terms_in(held: Held) -> tuple[Term, ...]:
     return held.items if isinstance(held, Lanes) else (held,) if isinstance(held, Term) else ()
-
-
-def _only(held: Held) -> Term:
-    if not isinstance(held, Term):
-        raise NotModelledError("it yields what is no number that polyir knows")
-    return held
 
 
 def _like(value: Value, term: Term) -> Held:

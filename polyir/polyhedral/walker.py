@@ -441,6 +441,13 @@ class Walker:
         recorder.write(op, placed.array, cell, after)
 
 
+def one_term(held: Held) -> Term:
+    """Return the scalar that a region yields, or raise NotModelledError."""
+    if not isinstance(held, Term):
+        raise NotModelledError("it yields what is no number that polyir knows")
+    return held
+
+
 def is_on_poison(hazard: ModelHazard) -> bool:
     """Return whether a hazard occurs only if its one operand is poison."""
     return hazard.cause in (USES_POISON, _COMPUTES_ON_POISON) and bool(hazard.operands)

@@ -43,7 +43,7 @@ from polyir.support.errors import LimitError
 _Meaning = Value | Table
 
 
-class _Action(NamedTuple):
+class _MaskedOp(NamedTuple):
     """An op that runs in the iterations of `mask`, and the actions of each of its regions.
 
     `operands` have tables in place of the maps that were enumerated, and then `is_mapped` is set.
@@ -54,7 +54,7 @@ class _Action(NamedTuple):
     mask: Mask
     operands: list[_Meaning]
     is_mapped: bool = False
-    bodies: Sequence[list[_Action]] = ()
+    bodies: Sequence[list[_MaskedOp]] = ()
     counted: tuple[Table, Mask] | None = None
 
 
@@ -104,7 +104,7 @@ class _Unfolder:
         """Return the canonical text of each value's type."""
         return [self.unit.text.of_type(value.type) for value in values]
 
-    def action(self, op: Op, mask: Mask, depth: int) -> _Action:
+    def action(self, op: Op, mask: Mask, depth: int) -> _MaskedOp:
         """Return the action of an op that has to be alike in both functions."""
         if any(len(region.blocks) > 1 for region in op.regions):
             raise LimitError("it branches between blocks")
@@ -112,12 +112,12 @@ class _Unfolder:
             subscript = (op.effects() or [])[0].subscript
             if subscript is not None and (indices := self._results(subscript)) is not None:
                 others = op.operands[: len(op.operands) - len(subscript.operands)]
-                return _Action(op, mask, [*self.meanings(others), *indices], True)
+                return _MaskedOp(op, mask, [*self.meanings(others), *indices], True)
         bodies = [self._actions(op.body(k), mask, depth) for k in range(len(op.regions))]
-        return _Action(op, mask, self.meanings(op.operands), False, bodies)
+        return _MaskedOp(op, mask, self.meanings(op.operands), False, bodies)
 
-    def _actions(self, block: Block | None, mask: Mask, depth: int) -> list[_Action]:
-        found: list[_Action] = []
+    def _actions(self, block: Block | None, mask: Mask, depth: int) -> list[_MaskedOp]:
+        found: list[_MaskedOp] = []
         if block is not None:
             self._add_statements(block, mask, depth, found)
             end = block.terminator()
@@ -127,7 +127,7 @@ class _Unfolder:
                 found.append(self.action(end, mask, depth))
         return found
 
-    def _add_statements(self, block: Block, mask: Mask, depth: int, found: list[_Action]) -> None:
+    def _add_statements(self, block: Block, mask: Mask, depth: int, found: list[_MaskedOp]) -> None:
         for op in block.statements():
             if op.has(OPAQUE_OP | TERMINATOR) or op.definition.evaluate is None:
                 raise LimitError("polyir does not know what an op does")
@@ -157,7 +157,7 @@ class _Unfolder:
             self._meanings[op.results[0]] = self._iterations.extreme(results, is_least)
         return bool(results)
 
-    def _add_guard(self, op: Op, mask: Mask, depth: int, found: list[_Action]) -> bool:
+    def _add_guard(self, op: Op, mask: Mask, depth: int, found: list[_MaskedOp]) -> bool:
         """Add the actions of a guard's branches, and return whether it dissolves into them."""
         condition = op.condition() if op.has(BRANCHING) else None
         if condition is None or (tables := self._tables(condition)) is None:
@@ -176,7 +176,7 @@ class _Unfolder:
             self._meanings.update(zip(op.results, self.meanings(block.yielded()), strict=True))
         return True
 
-    def _add_loop(self, op: Op, mask: Mask, depth: int, found: list[_Action]) -> bool:
+    def _add_loop(self, op: Op, mask: Mask, depth: int, found: list[_MaskedOp]) -> bool:
         """Add the action of a loop unless it does nothing, and return whether it is enumerated."""
         roles = op.loop()
         if roles is None or (bounds := self._bounds(roles)) is None:
@@ -189,7 +189,7 @@ class _Unfolder:
         inner = self._iterations.below(mask, variable, bounds[1])
         if body := self._actions(op.entry(), inner, depth + 1):
             operands = self.meanings(roles.inits)
-            found.append(_Action(op, mask, operands, True, [body], (variable, inner)))
+            found.append(_MaskedOp(op, mask, operands, True, [body], (variable, inner)))
         return True
 
     def _bounds(self, roles: LoopRoles) -> tuple[Table, Table, int] | None:
@@ -209,7 +209,7 @@ class _Pairing:
         self._iterations = iterations
         self._equal: set[tuple[Value, Value]] = set()
 
-    def pairs_off(self, ours: list[_Action], theirs: list[_Action]) -> bool:
+    def pairs_off(self, ours: list[_MaskedOp], theirs: list[_MaskedOp]) -> bool:
         """Return whether two lists do the same in each iteration."""
         if len(ours) != len(theirs):
             return False
@@ -223,7 +223,7 @@ class _Pairing:
             del waiting[place]
         return True
 
-    def _is_twin(self, one: _Action, other: _Action) -> bool:
+    def _is_twin(self, one: _MaskedOp, other: _MaskedOp) -> bool:
         if one.is_mapped != other.is_mapped or not self._is_alike(one.op, other.op, one.is_mapped):
             return False
         if not self._same_iterations(one, other):
@@ -244,7 +244,7 @@ class _Pairing:
         heads = self._first.head(one, is_mapped), self._second.head(other, is_mapped)
         return heads[0] == heads[1] and len(one.regions) == len(other.regions)
 
-    def _same_iterations(self, one: _Action, other: _Action) -> bool:
+    def _same_iterations(self, one: _MaskedOp, other: _MaskedOp) -> bool:
         agree, always = self._iterations.agree, self._iterations.always
         if one.counted and other.counted:
             # An axis of one entry also stands for many, so the masks alone do not tell.
