@@ -1,10 +1,13 @@
-"""The corpus's loops that polyir and mlir-opt prove parallel, and the time that each takes."""
+"""The loops that polyir and mlir-opt prove parallel, and the time that `analyze` takes."""
 
 import csv
 import json
 import re
 import subprocess
 
+import guard_passes
+
+import kernels
 from measure import POLYIR, Row, need, race, shared
 
 MLIR_OPT = [
@@ -35,6 +38,20 @@ def parallelized_lines(path):
 
 def measure(folder):
     need("mlir-opt-22")
+    yield from on_kernels(folder)
+    yield from on_corpus(folder)
+
+
+def on_kernels(folder):
+    path = folder / "kernels200.mlir"
+    path.write_text(kernels.module(200, seed=0))
+    analyze = [*POLYIR, "analyze", path]
+    plain, promised, theirs = race(analyze, [*analyze, "--noalias"], [*guard_passes.MLIR_OPT, path])
+    yield Row("analysing 200 kernels", plain.seconds, "mlir-opt's clean-up", theirs.seconds)
+    yield Row("the same with --noalias", promised.seconds, "mlir-opt's clean-up", theirs.seconds)
+
+
+def on_corpus(folder):
     with open(shared("corpus/MANIFEST.tsv")) as file:
         rows = [
             row for row in csv.DictReader(file, delimiter="\t") if row["mlir_opt_reads"] == "yes"

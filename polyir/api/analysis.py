@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cached_property
+from time import monotonic
 from typing import Any
 
 from polyir.affine.arguments import new_solver
@@ -11,12 +12,14 @@ from polyir.affine.integer_set import IntegerSet
 from polyir.affine.relation import Relation
 from polyir.analysis.callers import Callers
 from polyir.analysis.loops import domains, parallelism
-from polyir.analysis.loops.bank_reports import Banks, bank_reports, has_directives
+from polyir.analysis.loops.bank_reports import Banks, Partitions, bank_reports, has_directives
 from polyir.analysis.loops.bounds import Bounds, BoundsChecker, may_stray
 from polyir.analysis.loops.calls import LinkedNests
-from polyir.analysis.loops.dependences import Dependence, all_dependences, carried_value
+from polyir.analysis.loops.carried import Carried, all_dependences
+from polyir.analysis.loops.dependences import Dependence, carried_value
 from polyir.analysis.loops.nest import Nest
-from polyir.analysis.loops.parallelism import Carried, Legality, runs_twice, unknown_effects
+from polyir.analysis.loops.parallelism import Legality, runs_twice, unknown_effects
+from polyir.analysis.loops.trip_formulas import VaryingTrips, trip_formula, trips_of
 from polyir.analysis.memory.accesses import Access
 from polyir.analysis.memory.aliasing import Aliasing
 from polyir.analysis.values.assumptions import Assumptions
@@ -29,8 +32,22 @@ from polyir.support.display import Display, displayed
 from polyir.support.errors import LimitError, SetError, UndecidedError, UnknownNameError
 
 
+class _Timed:
+    """Something whose answers share one time limit, whenever they are asked for."""
+
+    _nest: Nest
+    _seconds_spent = 0.0
+
+    def _start_clock(self) -> None:
+        solver, self._started = self._nest.solver, monotonic()
+        solver.deadline = self._started + solver.timeout - self._seconds_spent
+
+    def _stop_clock(self) -> None:
+        self._seconds_spent += monotonic() - self._started
+
+
 @displayed
-class LoopAnalysis:
+class LoopAnalysis(_Timed):
     """One induction variable of a loop. None is an unknown answer, and `reason` says why."""
 
     def __init__(self, nest: Nest, loop: Loop) -> None:
@@ -47,14 +64,26 @@ class LoopAnalysis:
 
     @cached_property
     def _carried(self) -> Carried:
-        return Carried(self._nest, self._loop)
+        self._start_clock()
+        carried = Carried(self._nest, self._loop, self._nest.solver.deadline)
+        self._stop_clock()
+        return carried
 
     @cached_property
     def trip_count(self) -> Any:
         """Its trip count: an int, or a sympy formula in outer induction variables and arguments."""
-        self._nest.solver.restart_clock()
+        return self._trips(trip_formula)
+
+    def _trips(self, spell: Callable[[Nest, Loop, VaryingTrips], Any]) -> Any:
+        self._start_clock()
         try:
-            return domains.trip_count(self._nest, self._loop)
+            try:
+                trips = trips_of(self._nest, self._loop)
+            finally:
+                self._stop_clock()  # Importing sympy is not this loop's work.
+            if isinstance(trips, VaryingTrips):
+                return spell(self._nest, self._loop, trips)
+            return trips
         except (UndecidedError, LimitError):
             return None
 
@@ -107,7 +136,7 @@ class LoopAnalysis:
 
 
 @displayed
-class AccessAnalysis:
+class AccessAnalysis(_Timed):
     """One load or store."""
 
     def __init__(self, nest: Nest, access: Access, checker: BoundsChecker) -> None:
@@ -116,6 +145,7 @@ class AccessAnalysis:
         self.line = line_of(access.op)
         self.array = access.effect.memref.name
         self.writes = access.writes
+        self._verdict: Bounds | None = None
 
     def __repr__(self) -> str:
         return f"<{'store to' if self.writes else 'load from'} {self.array} on line {self.line}>"
@@ -123,9 +153,13 @@ class AccessAnalysis:
     def _display(self) -> Display:
         return analysis_display(f"Access to {self.array}", [], [self])
 
-    @cached_property
+    @property
     def _bounds(self) -> Bounds:
-        return self._checker.check(self._access)
+        if self._verdict is None:
+            self._start_clock()
+            self._verdict = self._checker.check(self._access)
+            self._stop_clock()
+        return self._verdict
 
     @property
     def in_bounds(self) -> bool | None:
@@ -163,10 +197,14 @@ class AccessAnalysis:
         access = self._access
         if access.irregular or not self._nest.is_affine(access.facts.conditions):
             return None
+        seconds = self._nest.solver.timeout - self._seconds_spent
+        self._start_clock()
         try:
-            return self.domain.count(timeout=self._nest.solver.timeout)
+            return self.domain.count(timeout=seconds) if seconds > 0 else None
         except (UndecidedError, SetError, LimitError):
             return None
+        finally:
+            self._stop_clock()
 
 
 @displayed
@@ -176,8 +214,8 @@ class FunctionAnalysis:
     A loop is given by its object, its line, its `loop_name` or its induction variable's name.
     """
 
-    def __init__(self, nest: Nest, checker: BoundsChecker) -> None:
-        self._nest = nest
+    def __init__(self, nest: Nest, checker: BoundsChecker, partitions: Partitions) -> None:
+        self._nest, self._partitions = nest, partitions
         self.name = symbol_name(nest.function)
         self.loops = [LoopAnalysis(nest, loop) for loop in nest.loops]
         single = {
@@ -196,6 +234,7 @@ class FunctionAnalysis:
     @cached_property
     def _dependences(self) -> list[Dependence | str]:
         nest, found = self._nest, list[Dependence | str]()
+        nest.solver.restart_clock()
         try:
             found += [d for loop in nest.loops if (d := carried_value(loop)) and runs_twice(loop)]
             found += [unknown_effects(op) for op in nest.blockers]
@@ -240,7 +279,7 @@ class FunctionAnalysis:
         return parallelism.can_unroll_and_jam(self._nest, self.loop(loop)._loop, int(factor))
 
     def _has_bank_directives(self) -> bool:
-        return has_directives(self._nest)
+        return has_directives(self._nest, self._partitions)
 
     def banks(
         self,
@@ -260,23 +299,27 @@ class FunctionAnalysis:
         if ports < 1 or min(factors.values(), default=0) < 0:
             raise SetError("the number of ports must be positive, and no unroll factor negative")
         partitions = {_key(name): read_partition(text) for name, text in texts.items()}
-        return bank_reports(
-            self._nest, {_key(k): int(n) for k, n in factors.items()}, int(ports), partitions
-        )
+        by_name = {_key(name): int(factor) for name, factor in factors.items()}
+        return bank_reports(self._nest, self._partitions, by_name, int(ports), partitions)
 
 
 def analyze_functions(
-    root: Op, noalias: bool, assume: tuple[str, ...], timeout: float, top: str | None = None
+    root: Op,
+    noalias: bool,
+    assume: tuple[str, ...],
+    timeout: float,
+    top: str | None = None,
+    chosen: list[Op] | None = None,
 ) -> list[FunctionAnalysis]:
-    """Return the analysis of each function with a body."""
+    """Return the analysis of each function with a body, or of some whole `call_groups`."""
     if top is not None and not defines_function(root, top):
         raise UnknownNameError(f"no function with a body is called '{top}'")
     symbols, solver = Symbols(root, top), new_solver(timeout)
     callers = Callers(symbols, solver, Assumptions(assume, root).in_terms_of)
     linked = LinkedNests(Aliasing(symbols, noalias), solver, callers.in_terms_of)
-    nests = [linked.of(op) for op in defined_functions(root)]
-    checkers: dict[Op, BoundsChecker] = {}
-    return [FunctionAnalysis(nest, BoundsChecker(nest, checkers)) for nest in nests]
+    nests = [linked.of(op) for op in (defined_functions(root) if chosen is None else chosen)]
+    checkers, partitions = dict[Op, BoundsChecker](), Partitions(root, symbols)
+    return [FunctionAnalysis(nest, BoundsChecker(nest, checkers), partitions) for nest in nests]
 
 
 def _key(name: object) -> str:

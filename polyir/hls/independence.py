@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 from polyir.affine.conditions import at_least
 from polyir.affine.solve.solver import Solver
-from polyir.analysis.loops.dependences import pairs_in
 from polyir.analysis.loops.nest import Nest
+from polyir.analysis.loops.pairs import pairs_in
 from polyir.analysis.memory.aliasing import Aliasing, Root
 from polyir.analysis.values.loop_view import Loop
 from polyir.codegen.unit import TranslationUnit

@@ -6,8 +6,8 @@ from typing import Any
 
 from polyir.affine.conditions import Constraint
 from polyir.analysis.loops import parallelism
-from polyir.analysis.loops.dependences import pairs_in
 from polyir.analysis.loops.nest import Nest
+from polyir.analysis.loops.pairs import pairs_in
 from polyir.analysis.memory.accesses import Access
 from polyir.analysis.values.loop_view import Loop, inits_of, iter_args_of
 from polyir.dialects.affine import build as affine
@@ -152,6 +152,7 @@ def _fixed_updates(nest: Nest, loop: Loop) -> list[tuple[Op, Op]]:
 
     updates = {} if nest.blockers_in(loop) else parallelism.updates_in(nest.accesses_in(loop))
     pairs = [each for each in parallelism.loads_and_stores(updates) if all(map(is_fixed, each))]
+    nest.solver.restart_clock()
     for pair in pairs_in(nest, loop) if pairs else ():
         ends = {pair.source, pair.sink}
         shared = [each for each in pairs if not ends.isdisjoint(each) and not ends <= {*each}]

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import polyir
-from polyir.analysis.loops import dependences
+from polyir.analysis.loops import dependences, pairs
 from polyir.analysis.memory import reach
 from polyir.testing.oracles.analysis import try_analysis
 from polyir.testing.oracles.traces import TracedRuns
@@ -65,9 +65,9 @@ def test_dependences_distances_and_counts(text):
 @some
 @given(nests())
 def test_legality(text):
-    (function,), pairs = polyir.analyze(text), TracedRuns(text).at(1).meetings()
+    (function,), meetings = polyir.analyze(text), TracedRuns(text).at(1).meetings()
     outer = function.loops[0]._loop
-    backwards = [(a.iteration, b.iteration) for a, b in pairs if b.iteration[1] < a.iteration[1]]
+    backwards = [(a.iteration, b.iteration) for a, b in meetings if b.iteration[1] < a.iteration[1]]
     assert (
         function.can_interchange("i", "j").legal
         == function.can_tile("i", "j").legal
@@ -128,7 +128,7 @@ def test_the_fuzzer_finds_no_false_claim(seed):
     [
         (reach, "view_of", lambda memref: None, "is called in bounds"),
         (dependences, "carried_arguments", lambda loop: [], "another result backwards"),
-        (dependences, "is_private", lambda *_: True, "depends on line"),
+        (pairs, "is_private", lambda *_: True, "depends on line"),
     ],
 )
 def test_the_fuzzer_finds_planted_faults(monkeypatch, owner, name, fault, finding):

@@ -144,3 +144,46 @@ def test_the_corpus_against_mlir_opt(name):
         need("mlir-opt-22")
         for line in (parallelized_lines(shared(f"corpus/{name}")) or set()) & loops.keys():
             assert loops[line].parallel or loops[line].dependence or "unknown" in loops[line].reason
+
+
+def test_the_time_limit_ends_a_loop_of_easy_questions():
+    body = "; ".join([f"affine.store %v, %a[%i * {2 * k} + {k % 2}]" for k in range(1, 9)])
+    (function,) = polyir.analyze(program(body), timeout=1e-9)
+    (loop,) = function.loops
+    assert (loop.parallel, loop.reason, loop.trip_count) == (None, "the time limit ran out", 16)
+    assert (function.dependences, function.doubts) == ([], ["the time limit ran out"])
+
+
+def test_what_rows_share_is_said_once():
+    text = program(f"affine.for %j = 0 to 1 {{; {COPY}; }}", "affine.for %i = 0 to %n")
+    report = cli("analyze", "-", stdin=text.replace("0 to 1 ", "0 to 2 ")).stdout
+    assert report.count("in bounds only if") == 1
+    assert "\n[1] in bounds only if n <= 16\n" in report
+    assert "it touches %a[16] at i=16, j=0, n=17 [1]\n" in report
+    nested = program("affine.for %j = 0 to 4 {; " + COPY.replace("%i", "%i * 4 + %j") + "; }")
+    report = cli("analyze", "-", stdin=nested.replace("0 to 16", "0 to 4")).stdout
+    assert report.count("with --noalias it is parallel [1]\n") == 2
+    assert report.count("may overlap") == report.count("\n[1] %a and %b may overlap\n") == 1
+
+
+CALLS = f"""
+func.func private @put(%a: {ARRAY}, %v: i32, %n: index) {{
+  memref.store %v, %a[%n] : {ARRAY}
+  return
+}}
+func.func @all(%a: {ARRAY}, %v: i32) {{
+  affine.for %i = 0 to 17 {{
+    func.call @put(%a, %v, %i) : ({ARRAY}, i32, index) -> ()
+  }}
+  return
+}}
+"""
+
+
+def test_jobs_change_nothing():
+    text = kernels.module(3, seed=2) + CALLS + program(SUM)
+    one, two = (cli("analyze", "-", "--json", "--jobs", n, stdin=text) for n in (1, 2))
+    assert (two.returncode, two.stdout) == (1, one.stdout)
+    assert "from the func.call" in two.stdout
+    refused = cli("analyze", "-", "--jobs", 2, "--unroll", "z=2", stdin=text)
+    assert (refused.returncode, refused.stderr) == (2, "polyir: error: no loop is called 'z'\n")

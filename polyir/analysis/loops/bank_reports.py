@@ -3,22 +3,34 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from functools import cached_property
+from time import monotonic
 from typing import NamedTuple
 
 from polyir.affine.conditions import Condition, Constraint
 from polyir.analysis.loops.banks import BankProblem, Conflict, smallest_partition
 from polyir.analysis.loops.dependences import describe_iteration
-from polyir.analysis.loops.domains import trip_count
 from polyir.analysis.loops.nest import Nest
 from polyir.analysis.loops.parallelism import unknown_effects
+from polyir.analysis.loops.trip_formulas import trips_of
 from polyir.analysis.memory.accesses import Access
 from polyir.analysis.memory.placement import Placement
 from polyir.analysis.values.loop_view import Loop, user_name
 from polyir.dialects.directives.loops import FULLY, FunctionDirectives
-from polyir.dialects.directives.partitions import Partition, Split, partition_text
-from polyir.ir.core import line_of
+from polyir.dialects.directives.partitions import (
+    PARTITION,
+    Partition,
+    Split,
+    partition_in_type,
+    partition_text,
+)
+from polyir.dialects.func.build import annotation
+from polyir.dialects.hcl.handles import directive_kind
+from polyir.ir.core import Op, Value, line_of
+from polyir.ir.symbols import Symbols
 from polyir.ir.types import MEMREF
 from polyir.support.errors import LimitError, SetError, UndecidedError
+from polyir.support.runtime import seconds_until
 
 
 class Banks(NamedTuple):
@@ -38,25 +50,64 @@ class Banks(NamedTuple):
     reason: str
 
 
+class Partitions:
+    """The partitions of a file's arrays. Most files have none, and no array need be followed."""
+
+    def __init__(self, root: Op, symbols: Symbols) -> None:
+        self._root, self._placement = root, Placement(root, symbols)
+        self._found: dict[Value, Partition | None] = {}
+
+    @cached_property
+    def are_mentioned(self) -> bool:
+        """Whether the file has a schedule op, or an attribute or a type that spells a partition."""
+        ops = self._root.walk()
+        if any(map(directive_kind, {op.name: op for op in ops}.values())):
+            return True
+        if any(PARTITION in op.attributes for op in ops if op.attributes):
+            return True
+        given = [v for op in ops if op.regions for block in op.blocks() for v in block.arguments]
+        arrays = [each for each in given if each.type.shape is not None]
+        if any(annotation(each, PARTITION) is not None for each in arrays):
+            return True
+        arrays += [each for op in ops for each in op.results if each.type.shape is not None]
+        return any(partition_in_type(each.type) is not None for each in arrays)
+
+    def of(self, memref: Value) -> Partition | None:
+        """Return the partition of a memref, or None if no single one describes it."""
+        if not self.are_mentioned:
+            return (Split(),) * len(memref.type.shape or ())
+        if memref not in self._found:
+            is_settled = self._placement.is_settled(memref)
+            self._found[memref] = self._placement.partition(memref) if is_settled else None
+        return self._found[memref]
+
+
 def bank_reports(
-    nest: Nest, unroll: Mapping[str, int], ports: int, partitions: Mapping[str, Partition]
+    nest: Nest,
+    declared: Partitions,
+    unroll: Mapping[str, int],
+    ports: int,
+    partitions: Mapping[str, Partition],
 ) -> list[Banks]:
     """Return a report for each array in each loop body.
 
-    As a key, the empty name stands for every innermost loop, or for every array.
+    As a key, the empty name stands for every innermost loop, or for every array. The reports of
+    one loop share the solver's time limit.
     """
-    factors = _unroll_factors(nest, unroll)
+    factors = _unroll_factors(nest, FunctionDirectives(nest.function), unroll)
     groups: dict[tuple[Loop, object], list[Access]] = {}
     for access in [each for each in nest.accesses if each.loops]:
         # Loops that are unrolled fully have become part of the body of the loop around them.
         rolled = [loop for loop in access.loops if factors.get(loop) != FULLY]
         groups.setdefault(((rolled or access.loops[:1])[-1], access.root), []).append(access)
-    placement = Placement(nest.function, nest.aliasing.symbols)
-    return [
-        _report(nest, loop, group, factors, ports, _partition(group[0], partitions, placement))
-        for (loop, _), group in groups.items()
-        if not all(map(_is_on_stream, group))
-    ]
+    reports, seconds = list[Banks](), dict[Loop, float]()
+    for (loop, _), group in groups.items():
+        if not all(map(_is_on_stream, group)):
+            partition = _partition(group[0], partitions, declared)
+            nest.solver.deadline = monotonic() + seconds.get(loop, nest.solver.timeout)
+            reports.append(_report(nest, loop, group, factors, ports, partition))
+            seconds[loop] = seconds_until(nest.solver.deadline)
+    return reports
 
 
 def _is_on_stream(access: Access) -> bool:
@@ -67,20 +118,23 @@ def _is_on_stream(access: Access) -> bool:
     )
 
 
-def has_directives(nest: Nest) -> bool:
+def has_directives(nest: Nest, declared: Partitions) -> bool:
     """Return whether the file asks for a pipeline, an unrolling or a partition."""
+    if not declared.are_mentioned and not any(each.op.extra_attributes() for each in nest.loops):
+        return False
     directives = FunctionDirectives(nest.function)
-    if _unroll_factors(nest, {}) or any(
+    if _unroll_factors(nest, directives, {}) or any(
         directives.of(each.op).interval is not None for each in nest.loops
     ):
         return True
-    placement = Placement(nest.function, nest.aliasing.symbols)
-    found = [_partition(each, {}, placement) for each in nest.accesses]
+    found = [_partition(each, {}, declared) for each in nest.accesses]
     return any(each is None or {*each} - {Split()} for each in found)
 
 
-def _unroll_factors(nest: Nest, given: Mapping[str, int]) -> dict[Loop, int]:
-    directives, factors = FunctionDirectives(nest.function), dict[Loop, int]()
+def _unroll_factors(
+    nest: Nest, directives: FunctionDirectives, given: Mapping[str, int]
+) -> dict[Loop, int]:
+    factors: dict[Loop, int] = {}
     outer = {each for loop in nest.loops for each in loop.around[:-1]}
     for loop in nest.loops:
         is_in_pipeline = any(
@@ -96,7 +150,7 @@ def _unroll_factors(nest: Nest, given: Mapping[str, int]) -> dict[Loop, int]:
 
 
 def _partition(
-    access: Access, given: Mapping[str, Partition], placement: Placement
+    access: Access, given: Mapping[str, Partition], declared: Partitions
 ) -> Partition | None:
     """Return the partition of an access's array, or None if no single one describes it."""
     base = access.elements.base if access.elements else None
@@ -114,9 +168,9 @@ def _partition(
             ((Split(),) * rank + found)[-rank:] if found != (Split("complete"),) else found * rank
         )
     if found is None and base is not None:
-        if not placement.is_settled(base):
+        found = declared.of(base)
+        if found is None:
             return None
-        found = placement.partition(base)
     return (found or (Split(),) * rank)[:rank]
 
 
@@ -130,7 +184,6 @@ def _report(
 ) -> Banks:
     array, text = group[0].root.name, "unknown" if partition is None else partition_text(partition)
     report = Banks(array, line_of(loop.op), {}, ports, text, None, None, None, "")
-    nest.solver.restart_clock()
     try:
         unrolled = [each for access in group for each in access.loops if each in wanted]
         factors = {each: _factor(nest, each, wanted[each]) for each in dict.fromkeys(unrolled)}
@@ -156,7 +209,7 @@ def _report(
 def _factor(nest: Nest, loop: Loop, wanted: int) -> int:
     if not loop.step or len(loop.lower) > 1:
         raise UndecidedError(f"the loop on line {line_of(loop.op)} has no fixed start or step")
-    trips = trip_count(nest, loop) if wanted == FULLY else wanted
+    trips = trips_of(nest, loop) if wanted == FULLY else wanted
     if not isinstance(trips, int):
         raise UndecidedError(f"the loop on line {line_of(loop.op)} cannot be unrolled fully")
     return max(trips, 1)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import cached_property
 from typing import NamedTuple
 
-from polyir.affine.conditions import FALSE, Condition, Constraint, all_of, any_of
+from polyir.affine.conditions import Condition, Constraint, all_of, any_of
 from polyir.affine.expr import variable
 from polyir.affine.integer_set import IntegerSet, make_set
 from polyir.affine.isl.algebra import without_quantifiers
@@ -16,14 +16,15 @@ from polyir.affine.spaces import BARE, Space
 from polyir.analysis.loops.calls import CallTransfer
 from polyir.analysis.loops.dependences import describe_iteration, irregularity
 from polyir.analysis.loops.nest import Nest
+from polyir.analysis.loops.plain_bounds import is_plainly_inside
+from polyir.analysis.loops.poison import Poisons
 from polyir.analysis.memory.accesses import Access
 from polyir.analysis.memory.aliasing import Root, RootKind, view_of
 from polyir.analysis.memory.reach import Descent, Reach
-from polyir.analysis.values.facts import Facts
 from polyir.ir.core import EffectKind, Op, Value, describe_op
-from polyir.ir.nesting import enclosing, root_of, scope_of
+from polyir.ir.nesting import root_of, scope_of
 from polyir.ir.symbols import callee_name
-from polyir.ir.traits import ALLOCATION, BRANCHING, CALL, LOAD, OPAQUE_OP, STORE
+from polyir.ir.traits import CALL, LOAD, OPAQUE_OP, STORE
 from polyir.ir.types import MEMREF, OPAQUE, UNKNOWN
 from polyir.support.errors import LimitError, UndecidedError
 
@@ -41,11 +42,7 @@ class Bounds(NamedTuple):
     precondition: IntegerSet | None = None
 
 
-class _Overflow(NamedTuple):
-    """Where `condition` holds, `op` gives poison, and that is used."""
-
-    op: Op
-    condition: Condition
+_IN_BOUNDS = Bounds(True)
 
 
 class _Frame(NamedTuple):
@@ -63,12 +60,14 @@ class BoundsChecker:
         self._nest, self._peers = nest, peers
         peers[nest.function] = self
         self._doubts: dict[Root, str] = {}
-        self._poisons: dict[Value, Condition] = {}
+        self._poisons = Poisons(nest)
         self._calls_left = 0
 
     def check(self, access: Access) -> Bounds:
-        """Return whether `access` stays in its array, with a witness or a precondition if not."""
-        self._nest.solver.restart_clock()
+        """Return whether `access` stays in its array, with a witness or a precondition if not.
+
+        The caller sets the solver's deadline.
+        """
         try:
             return self._check(access)
         except (UndecidedError, LimitError) as error:
@@ -84,6 +83,10 @@ class BoundsChecker:
             return Bounds(None, f"{effect.memref.name} may reach beyond the array under it")
         if indices is None or effect is None or len(effect.memref.type.shape or ()) != len(indices):
             return Bounds(None, "its subscripts or its array's shape are not known")
+        used = [effect.memref, *(effect.subscript.operands if effect.subscript else ())]
+        overflows = self._poisons.overflows(access.op, access.facts, used)
+        if not overflows and is_plainly_inside(nest, access):
+            return self._inside(access.root)
         descent = Descent(nest.model, nest.sizes)
         reaches = descent.reaches(effect.memref, indices)
         if effect.lanes > 1 and indices:
@@ -94,8 +97,6 @@ class BoundsChecker:
             for lane in range(first, effect.lanes):
                 shifted = [*indices[:-1], indices[-1].shifted(lane)]
                 reaches += descent.reaches(effect.memref, shifted)
-        used = [effect.memref, *(effect.subscript.operands if effect.subscript else ())]
-        overflows = self._overflows(access.op, access.facts, used)
         outside = any_of([each.outside for each in reaches if each.is_exact])
         sound = [each.condition.negated() for each in overflows]
         point = access.facts.point_where(all_of([outside, *sound]))
@@ -109,8 +110,7 @@ class BoundsChecker:
             access.root.kind == RootKind.PARAMETER or not self._doubt_about(access.root)
         )
         if point is None and not overflows:
-            doubt = doubt or self._doubt_about(access.root)
-            return Bounds(None, doubt) if doubt else Bounds(True)
+            return Bounds(None, doubt) if doubt else self._inside(access.root)
         if point is not None and access.irregular:
             return Bounds(None, irregularity(access.irregular[-1]))
         failing = all_of([*access.facts.conditions[len(nest.top.conditions) :], outside])
@@ -143,6 +143,11 @@ class BoundsChecker:
             return Bounds(None, reason, witness)
         return Bounds(None, f"in bounds only if {safe}; {reason}", witness, safe)
 
+    def _inside(self, root: Root) -> Bounds:
+        """Return the verdict on an access that stays inside the array `root`."""
+        doubt = self._doubt_about(root)
+        return Bounds(None, doubt) if doubt else _IN_BOUNDS
+
     def _for_callers(
         self, access: Access, failing: Condition, reaches: list[Reach]
     ) -> Bounds | None:
@@ -151,8 +156,7 @@ class BoundsChecker:
         if found is None:
             return None
         if not found:
-            doubt = self._doubt_about(access.root)
-            return Bounds(None, doubt) if doubt else Bounds(True)
+            return self._inside(access.root)
         witness, own = dict[str, int](), self._nest.iteration(access, found[0].point)
         reason = f"it touches {_first_outside(reaches, found[0].point)}"
         reason += f" at {describe_iteration(own)}" if own else ""
@@ -182,7 +186,7 @@ class BoundsChecker:
             outer, place = peer._nest, peer._nest.calls[call]
             transfer = CallTransfer(nest, outer, call)
             there = all_of(transfer.conditions([failing]))
-            if peer._overflows(call, place.facts, list(call.operands)):
+            if peer._poisons.overflows(call, place.facts, list(call.operands)):
                 is_safe = False
                 continue
             if place.facts.point_where(all_of([there, *place.checked])) is None:
@@ -199,44 +203,6 @@ class BoundsChecker:
                 return [_Frame(nest, transfer.point_in_callee(frames[0].point), call), *frames]
             is_safe = is_safe and frames == []
         return [] if is_safe else None
-
-    def _overflows(self, op: Op, facts: Facts, used: list[Value]) -> list[_Overflow]:
-        """Return how `nsw` or `nuw` may fail in the values that `op` uses, or that lead to it.
-
-        Facts take those flags on trust, so the operands of a loop or a guard are judged by the
-        facts outside it.
-        """
-        nest, found = self._nest, list[_Overflow]()
-        places, outer = list[tuple[Facts, list[Value]]](), nest.top
-        for owner, region in enclosing(op):
-            roles = owner.loop()
-            carried = len(roles.inits) if roles else 0
-            if roles is not None or owner.has(BRANCHING):
-                places.append((outer, list(owner.operands[: len(owner.operands) - carried])))
-            outer = outer.inside(owner, region)
-        for known, values in [*places, (facts, used)]:
-            for maker, poison in self._flagged(values):
-                if known.point_where(poison) is not None:
-                    there = known.conditions[len(nest.top.conditions) :]
-                    found.append(_Overflow(maker, all_of([*there, poison])))
-        return found
-
-    def _flagged(self, values: list[Value]) -> list[tuple[Op, Condition]]:
-        """Return the ops that the model composes into `values`, and when each overflows."""
-        model, found, seen = self._nest.model, list[tuple[Op, Condition]](), set(values)
-        pending = list(dict.fromkeys(values))
-        for value in pending:  # The list grows as we go.
-            op, sources = value.op, model.inputs(value)
-            if op is not None:
-                if op.has(ALLOCATION) or op.definition.view or model.meaning(value):
-                    sources = op.operands
-                if value not in self._poisons:
-                    self._poisons[value] = model.overflow(value)
-                if self._poisons[value] != FALSE:
-                    found.append((op, self._poisons[value]))
-            pending += [each for each in dict.fromkeys(sources) if each not in seen]
-            seen.update(sources)
-        return found[::-1]
 
     def _doubt_about(self, root: Root, depth: int = 0) -> str:
         """Return why `root` might itself be a view that is larger than the array under it."""
@@ -296,7 +262,7 @@ class BoundsChecker:
             outside = all_of([*descent.ranges, any_of([each.outside for each in reaches])])
             if descent.doubt or facts.point_where(outside) is not None:
                 return False
-            if self._overflows(user, facts, [memref]):
+            if self._poisons.overflows(user, facts, [memref]):
                 return False
         return not self._doubt_about(nest.aliasing.root_of(memref), depth + 1)
 

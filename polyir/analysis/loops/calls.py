@@ -12,7 +12,8 @@ from polyir.analysis.memory.aliasing import Aliasing, RootKind, view_of
 from polyir.analysis.values.facts import Facts
 from polyir.analysis.values.variables import width_of
 from polyir.ir.core import Op, Value
-from polyir.ir.symbols import callee_name
+from polyir.ir.symbols import Symbols, callee_name, defined_functions
+from polyir.ir.traits import CALL
 from polyir.ir.types import INDEX, MEMREF
 from polyir.support.errors import LimitError
 
@@ -139,3 +140,20 @@ class LinkedNests:
         indices = [transfer.expr(index) for index in elements.indices]
         found.elements = through_views(base, indices, elements.lanes, caller.model)
         return found
+
+
+def call_groups(root: Op) -> list[list[int]]:
+    """Return the places in `defined_functions` of the functions that calls connect, in order.
+
+    Nothing that is worked out for one group bears on another.
+    """
+    symbols, functions = Symbols(root), defined_functions(root)
+    group_of = {function: [place] for place, function in enumerate(functions)}
+    for function in functions:
+        for call in [op for op in function.walk() if op.has(CALL)]:
+            callee = symbols.find(callee_name(call), call)
+            if callee in group_of and group_of[callee] is not group_of[function]:
+                smaller, larger = sorted((group_of[callee], group_of[function]), key=len)
+                larger += smaller
+                group_of.update({functions[place]: larger for place in smaller})
+    return [sorted(group) for group in {id(each): each for each in group_of.values()}.values()]

@@ -10,6 +10,7 @@ from polyir.affine.conditions import Condition, Constraint, all_of
 from polyir.affine.expr import is_semi_affine
 from polyir.affine.solve.solver import Point, Solver
 from polyir.analysis.callers import Given
+from polyir.analysis.loops.ranges import VariableRanges
 from polyir.analysis.memory.accesses import Access
 from polyir.analysis.memory.aliasing import Aliasing
 from polyir.analysis.memory.footprints import Footprints
@@ -64,6 +65,7 @@ class Nest:
         self.calls: dict[Op, Surroundings] = {}
         self.vague: set[str] = set()
         self.regrouped: dict[Access, object] = {}
+        self.updates: dict[Access, object] | None = None  # The first to need them finds them.
         known = [] if given is None else given(function, self.model)
         self.top = Facts(self.model, solver, known, True)
         self._call_accesses = call_accesses
@@ -71,6 +73,10 @@ class Nest:
         self._accesses_by_loop: dict[Loop, list[Access]] = {}
         self._blockers_by_loop: dict[Loop, list[Op]] = {}
         self._loops_by_key: dict[str, Loop] = {}
+        self._anywhere = VariableRanges(None, None)
+        self._ranges: dict[Facts, VariableRanges] = {}
+        self._places: dict[Access, int] = {}
+        self._place_numbers: dict[object, int] = {}
         self._repeated = _on_cycles(function)
         self._stretch = 0
         for number, block in enumerate(function.blocks()):
@@ -83,6 +89,25 @@ class Nest:
     def blockers_in(self, loop: Loop) -> list[Op]:
         """Return the ops in a loop whose effects are unknown."""
         return self._blockers_by_loop.get(loop, [])
+
+    def ranges(self, facts: Facts) -> VariableRanges:
+        """Return what some facts of this function say of each variable alone."""
+        found = self._ranges.get(facts)
+        if found is None:
+            found = self._ranges[facts] = self._anywhere.under(facts)
+        return found
+
+    def place_of(self, access: Access) -> int:
+        """Return a number that accesses share if they touch the same elements at the same times."""
+        number = self._places.get(access)
+        if number is None:
+            elements, where = access.elements, (access.root, access.facts, access.loops)
+            key: object = (where, access.irregular)
+            if elements is not None:
+                indices = "|".join([index.key() for index in elements.indices])
+                key = (key, elements.base, indices, elements.lanes)
+            number = self._places[access] = self._place_numbers.setdefault(key, len(self._places))
+        return number
 
     def loop_of(self, op: Op) -> Loop:
         """Return the view of a loop. Raises LimitError if its bounds were too deep to model."""

@@ -1,4 +1,4 @@
-"""What a loop carries from one iteration to a later one, and so how it may be reordered."""
+"""How loops may be reordered, and which of their updates commute."""
 
 from __future__ import annotations
 
@@ -17,84 +17,19 @@ from polyir.affine.conditions import (
     less_than,
 )
 from polyir.affine.expr import FLOORDIV, combine, constant
-from polyir.analysis.loops.dependences import (
-    Dependence,
-    Pair,
-    carried_arguments,
-    carried_value,
-    is_granted_by_noalias,
-    is_private,
-    pairs_in,
-)
+from polyir.analysis.loops.dependences import Dependence, carried_value, is_private
 from polyir.analysis.loops.nest import Nest
+from polyir.analysis.loops.pairs import Pair, is_granted_by_noalias, pairs_in
 from polyir.analysis.memory.accesses import Access
 from polyir.analysis.memory.aliasing import Root, RootKind
 from polyir.analysis.values.loop_view import Loop, inits_of, iter_args_of
-from polyir.dialects.affine.loops import reduction_kinds
 from polyir.dialects.arith.ops import ASSOCIATIVE_ON_INTEGERS, accumulation_kind
 from polyir.ir.core import Op, Value, describe_op, line_of
 from polyir.ir.traits import BRANCHING
 from polyir.support.errors import LimitError, SetError, UndecidedError
+from polyir.support.runtime import check_deadline
 
 _HINT = "; --noalias rules that out"
-
-
-class Carried:
-    """The nearest dependence that a loop certainly carries, and the doubts that remain.
-
-    A doubt matters only if it could mean a nearer dependence than that.
-    """
-
-    def __init__(self, nest: Nest, loop: Loop) -> None:
-        self.nearest: Dependence | None = None
-        self.distance: int | None = None
-        self.doubt = self.alias_doubt = ""
-        self.only_reductions = True
-        nest.solver.restart_clock()
-        try:
-            self._search(nest, loop)
-        except (UndecidedError, LimitError) as error:
-            self.doubt = str(error)
-
-    def is_free(self) -> bool:
-        """Return whether the loop is proved to carry nothing."""
-        return not (self.nearest or self.doubt or self.alias_doubt)
-
-    def _search(self, nest: Nest, loop: Loop) -> None:
-        if not runs_twice(loop):
-            return
-        if nest.blockers_in(loop):
-            self.doubt = unknown_effects(nest.blockers_in(loop)[0])
-        self.nearest = carried_value(loop)
-        if self.nearest is not None:
-            self.distance, self.only_reductions = 1, _values_are_reduced(loop.op)
-        best: tuple[Pair, list[Condition], dict[str, int]] | None = None
-        updates = updates_in(nest.accesses_in(loop))
-        for pair in pairs_in(nest, loop, updates):
-            is_update = updates.get(pair.source, 0) == updates.get(pair.sink, 1)
-            if self.distance == 1 and not self.only_reductions:
-                break
-            adds_nothing = is_update and self.distance == 1
-            is_moot = self.alias_doubt if is_granted_by_noalias(pair) else adds_nothing
-            if is_moot:
-                continue
-            extra = [pair.later_in(loop)]
-            point = pair.point(extra)
-            if point is None:
-                continue
-            doubt = pair.doubt() or ("" if loop.step else "the loop's step is not a constant")
-            if is_granted_by_noalias(pair):
-                self.alias_doubt = doubt
-            elif doubt:
-                self.doubt = self.doubt or doubt
-            else:
-                self.only_reductions &= is_update
-                distance, point = pair.nearest(loop, extra, point)
-                self.doubt = self.doubt or pair.doubt()  # There may be a nearer one.
-                if self.distance is None or distance < self.distance:
-                    self.distance, best = distance, (pair, extra, point)
-        if best is not None:
-            self.nearest = best[0].described(best[1], best[2])
 
 
 def unknown_effects(op: Op) -> str:
@@ -141,12 +76,6 @@ def reduced_by(start: Value, end: Value) -> str:
         else:
             return ""
     return kinds.pop() if len(kinds) == 1 and end.use_count == 1 else ""
-
-
-def _values_are_reduced(loop: Op) -> bool:
-    if "assign" in reduction_kinds(loop):  # That keeps the last value.
-        return False
-    return all(given is kept or reduced_by(given, kept) for given, kept in carried_arguments(loop))
 
 
 def updates_in(accesses: list[Access]) -> dict[Access, object]:
@@ -240,6 +169,7 @@ def _judged(
     refuted: set[object] = set()  # The pairs of one element's load and store all ask the same.
     try:
         for pair in pairs:
+            check_deadline(pair.nest.solver.deadline)
             extra = [is_reversed(pair)]
             question = tuple(pair.conditions + extra)
             point = None if question in refuted else pair.point(extra)
@@ -249,7 +179,10 @@ def _judged(
                 dependence = pair.described(extra, point)
                 return Legality(False, f"it would reverse the {dependence}", dependence)
             if point is not None:
-                doubts.append(pair.doubt() + (_HINT if is_granted_by_noalias(pair) else ""))
+                doubts.append(
+                    pair.doubt()
+                    + (_HINT if is_granted_by_noalias(pair.source.root, pair.sink.root) else "")
+                )
     except (UndecidedError, LimitError) as error:
         doubts.append(str(error))
     return Legality(None, doubts[0]) if doubts else Legality(True, "it reverses no dependence")

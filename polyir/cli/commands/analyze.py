@@ -4,28 +4,39 @@ from __future__ import annotations
 
 import argparse
 import sys
+from functools import partial
+from itertools import chain
 from typing import Any
 
+from polyir.analysis.loops.calls import call_groups
+from polyir.analysis.loops.trip_formulas import trip_text
 from polyir.analysis.values.loop_view import user_name
-from polyir.api.analysis import AccessAnalysis, FunctionAnalysis, LoopAnalysis
-from polyir.api.module import analyze
+from polyir.api.analysis import AccessAnalysis, FunctionAnalysis, LoopAnalysis, analyze_functions
+from polyir.api.module import Module
+from polyir.cli.analysis_text import Record, print_function
 from polyir.cli.common import (
     DONE,
     NO,
     PROGRAM,
     add_c_options,
+    add_json,
     add_promises,
     add_switch,
     add_timeout,
     add_top,
+    add_workers,
     positive_integer,
     read_module,
     to_json,
 )
-from polyir.cli.tables import TableColumns, print_table
+from polyir.ir.core import Op
+from polyir.ir.symbols import defined_functions
 from polyir.support.errors import UsageError
+from polyir.support.progress import tracked
+from polyir.support.runtime import bulk_work
 
-Record = dict[str, Any]
+_SHARES = 4  # Each job gets so many shares of the functions, as they take different times.
+_ROOTS: dict[bytes, Op] = {}  # A worker reads a file once, and a forked one not at all.
 
 
 def configure(parser: argparse.ArgumentParser, _name: str) -> None:
@@ -59,8 +70,9 @@ def configure(parser: argparse.ArgumentParser, _name: str) -> None:
         metavar="[ARRAY=]P",
         help="none, cyclic:N, block:N or complete, for the last axis; or one for each axis",
     )
-    add_switch(parser, "--json", "report as one line of JSON")
-    add_timeout(parser, "the solver's time for one loop or access")
+    add_json(parser)
+    add_timeout(parser, "the time for all the work on one loop or access")
+    add_workers(parser)
     parser.set_defaults(run=run)
 
 
@@ -69,34 +81,90 @@ def run(options: argparse.Namespace) -> int:
     module = read_module(options.file, options)
     for warning in module.warnings:
         print(warning, file=sys.stderr)
-    functions = analyze(
-        module,
-        noalias=options.noalias,
-        assume=options.assume,
-        timeout=options.timeout,
-        top=options.top,
-    )
-    unroll, partition = _settings(options, functions)
-    records = [_function(function, unroll, partition, options) for function in functions]
+    if options.jobs == 1 and options.scheduler is None:
+        records = _records(module._printed_root(), options)
+    else:
+        records = _spread_records(module, options)
     if options.json:
         print(to_json({"functions": records}))
     else:
         for record in records:
-            _show(record, options.details)
+            print_function(record, options.details)
     verdicts = [access["in_bounds"] for record in records for access in record["accesses"]]
     return NO if False in verdicts else DONE
 
 
-def _settings(
-    options: argparse.Namespace, functions: list[FunctionAnalysis]
-) -> tuple[dict[str, int], dict[str, str]]:
-    """Return the unroll factors and the partitions by name, after checking the names."""
-    unroll, partition = _by_name(options.unroll), _by_name(options.partition)
+def _analyses(
+    root: Op, options: argparse.Namespace, chosen: list[Op] | None = None
+) -> list[FunctionAnalysis]:
+    top = None if options.top is None else options.top.removeprefix("@")
+    assume = tuple(options.assume)
+    return analyze_functions(root, options.noalias, assume, options.timeout, top, chosen)
+
+
+def _records(root: Op, options: argparse.Namespace, chosen: list[Op] | None = None) -> list[Record]:
+    """Return the record of each function, or of the chosen ones."""
+    with bulk_work():
+        functions = _analyses(root, options, chosen)
+        if chosen is None:
+            _check_names(options, functions)
+        unroll, partition = _settings(options)
+        return [
+            _function(each, unroll, partition, options) for each in tracked(functions, "functions")
+        ]
+
+
+def _spread_records(module: Module, options: argparse.Namespace) -> list[Record]:
+    """Functions that calls connect stay in one process, so that each gets the same answers."""
+    import pickle
+
+    from polyir.support.spreading import spread
+
+    root = module._printed_root()
+    groups = call_groups(root)
+    if options.scheduler is None and len(groups) < 2:
+        return _records(root, options)
+    is_named = any([*_by_name(options.unroll), *_by_name(options.partition)])
+    _check_names(options, _analyses(root, options, None if is_named else []))
+    count = min(len(groups), _SHARES * (options.jobs if options.scheduler is None else _SHARES))
+    shares = [sorted(chain.from_iterable(groups[first::count])) for first in range(count)]
+    pickled, records = pickle.dumps(module), dict[int, Record]()
+    _ROOTS[pickled] = root
+    try:
+        work, jobs = partial(_share_records, pickled, options), min(options.jobs, count)
+        results = spread(work, shares, jobs, options.scheduler)
+        for share, found in zip(tracked(shares, "shares"), results, strict=True):
+            records.update(zip(share, found, strict=True))
+    finally:
+        _ROOTS.clear()
+    return [records[place] for place in sorted(records)]
+
+
+def _share_records(pickled: bytes, options: argparse.Namespace, share: list[int]) -> list[Record]:
+    import pickle
+
+    root = _ROOTS.get(pickled)
+    if root is None:
+        _ROOTS.clear()
+        root = _ROOTS[pickled] = pickle.loads(pickled)._printed_root()
+    functions = defined_functions(root)
+    return _records(root, options, [functions[place] for place in share])
+
+
+def _settings(options: argparse.Namespace) -> tuple[dict[str, int], dict[str, str]]:
+    """Return the unroll factors and the partitions by name."""
+    unroll = _by_name(options.unroll)
     for factor in unroll.values():
         if not factor.isdecimal():
             raise UsageError(f"--unroll takes a whole number, not '{factor}'")
+    return {name: int(factor) for name, factor in unroll.items()}, _by_name(options.partition)
+
+
+def _check_names(options: argparse.Namespace, functions: list[FunctionAnalysis]) -> None:
+    """Raise UsageError if `--unroll` or `--partition` names something that no function has."""
+    unroll, partition = _settings(options)
     loops, arrays = set[str](), set[str]()
-    for function in functions:
+    for function in functions if unroll or partition else ():
         for loop in function.loops:
             loops |= {loop.name, user_name(loop._loop.value.name), str(loop.line)}
         arrays |= {user_name(each.root.name.lstrip("@")) for each in function._nest.accesses}
@@ -104,7 +172,6 @@ def _settings(
         for name in given:
             if name and name not in known and user_name(name.lstrip("@")) not in known:
                 raise UsageError(f"no {noun} is called '{name}'")
-    return {name: int(factor) for name, factor in unroll.items()}, partition
 
 
 def _by_name(settings: list[str]) -> dict[str, str]:
@@ -127,7 +194,7 @@ def _function(
         banks = function.banks(unroll=unroll, ports=options.ports or 2, partition=partition)
     record = {
         "name": function.name,
-        "loops": [_loop(loop) for loop in function.loops],
+        "loops": [_loop(loop) for loop in tracked(function.loops, "loops")],
         "accesses": [_access(access, options.details) for access in function.accesses],
         "banks": [{**b._asdict(), "witness": b.witness and b.witness._asdict()} for b in banks],
     }
@@ -140,23 +207,29 @@ def _function(
 
 def _loop(loop: LoopAnalysis) -> Record:
     plain = ("line", "name", "depth", "parallel", "reduction", "min_distance", "reason")
+    trips = loop._trips(trip_text)  # This comes first, as the dependences may use up the time.
     dependence = loop.dependence and loop.dependence._asdict()
     return {
         **{key: getattr(loop, key) for key in plain},
-        "trip_count": _plain(loop.trip_count),
+        "trip_count": trips,
         "dependence": dependence,
     }
 
 
 def _access(access: AccessAnalysis, details: bool) -> Record:
-    plain = ("line", "array", "writes", "in_bounds", "witness", "reason")
-    texts = ["precondition"]
-    if details:
-        texts += ["domain", "relation", "execution_count"]
-    return {
-        **{key: getattr(access, key) for key in plain},
-        **{key: _plain(getattr(access, key)) for key in texts},
+    bounds = access._bounds
+    record = {
+        "line": access.line,
+        "array": access.array,
+        "writes": access.writes,
+        "in_bounds": bounds.in_bounds,
+        "witness": bounds.witness,
+        "reason": bounds.reason,
+        "precondition": _plain(bounds.precondition),
     }
+    for key in ("domain", "relation", "execution_count") if details else ():
+        record[key] = _plain(getattr(access, key))
+    return record
 
 
 def _reorderings(function: FunctionAnalysis) -> list[Record]:
@@ -175,81 +248,3 @@ def _reorderings(function: FunctionAnalysis) -> list[Record]:
                 for change, answer in answers.items()
             ]
     return found
-
-
-def _word(answer: Any, otherwise: str = "unknown") -> str:
-    if isinstance(answer, bool):
-        return "yes" if answer else "no"
-    return otherwise if answer is None else str(answer)
-
-
-def _point(values: dict[str, int]) -> str:
-    return " ".join([f"{name}={value}" for name, value in values.items()])
-
-
-def _distance(ranges: list[tuple[int | None, int | None]]) -> str:
-    parts = [
-        str(low) if low == high and low is not None else f"{_word(low, '')}..{_word(high, '')}"
-        for low, high in ranges
-    ]
-    return f"({', '.join(parts)})"
-
-
-_LOOP_COLUMNS: TableColumns = {
-    "line": lambda loop: loop["line"],
-    "loop": lambda loop: "  " * loop["depth"] + loop["name"],
-    "trips": lambda loop: _word(loop["trip_count"]),
-    "parallel": lambda loop: "reduction" if loop["reduction"] else _word(loop["parallel"]),
-    "distance": lambda loop: _word(loop["min_distance"], "-"),
-    "why": lambda loop: loop["reason"],
-}
-_ACCESS_COLUMNS: TableColumns = {
-    "line": lambda access: access["line"],
-    "access": lambda access: f"{'store' if access['writes'] else 'load'} {access['array']}",
-    "in bounds": lambda access: _word(access["in_bounds"]),
-    "why": lambda access: access["reason"],
-}
-_ACCESS_DETAILS: TableColumns = {
-    "runs": lambda access: _word(access["execution_count"]),
-    "relation": lambda access: _word(access["relation"]),
-}
-_BANK_COLUMNS: TableColumns = {
-    "line": lambda banks: banks["line"],
-    "array": lambda banks: banks["array"],
-    "unroll": lambda banks: _point(banks["unroll"]) or "-",
-    "partition": lambda banks: banks["partition"],
-    "conflict": lambda banks: _word(banks["conflict"]),
-    "smallest": lambda banks: _word(banks["smallest"]),
-    "why": lambda banks: banks["reason"],
-}
-_DEPENDENCE_COLUMNS: TableColumns = {
-    "dependence": lambda dependence: dependence["kind"],
-    "array": lambda dependence: dependence["array"],
-    "lines": lambda dependence: f"{dependence['source_line']} -> {dependence['sink_line']}",
-    "distance": lambda dependence: _distance(dependence["distance"]),
-    "from": lambda dependence: _point(dependence["source"]),
-    "to": lambda dependence: _point(dependence["sink"]),
-}
-_REORDERING_COLUMNS: TableColumns = {
-    "lines": lambda reordering: ", ".join(map(str, reordering["lines"])),
-    "change": lambda reordering: reordering["change"],
-    "legal": lambda reordering: _word(reordering["legal"]),
-    "why": lambda reordering: reordering["reason"],
-}
-
-
-def _show(record: Record, details: bool) -> None:
-    print(f"@{record['name']}")
-    print_table(_LOOP_COLUMNS, record["loops"])
-    accesses = record["accesses"]
-    unproved = [access for access in accesses if access["in_bounds"] is not True]
-    if details:
-        print_table(_ACCESS_COLUMNS | _ACCESS_DETAILS, accesses)
-    else:
-        print_table(_ACCESS_COLUMNS, unproved)
-    print(f"{len(accesses) - len(unproved)} of {len(accesses)} accesses are proved in bounds\n")
-    print_table(_BANK_COLUMNS, record["banks"])
-    if details:
-        print_table(_DEPENDENCE_COLUMNS, record["dependences"])
-        print_table({"there may be more, as": str}, record["doubts"])
-        print_table(_REORDERING_COLUMNS, record["reorderings"])

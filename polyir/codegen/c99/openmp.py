@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from polyir.affine.arguments import new_solver
 from polyir.affine.solve.solver import DEFAULT_TIMEOUT
+from polyir.analysis.loops.carried import Carried
 from polyir.analysis.loops.nest import Nest
-from polyir.analysis.loops.parallelism import Carried
 from polyir.analysis.memory.aliasing import Aliasing
 from polyir.codegen.pragma_hook import PragmaHook
 from polyir.dialects.directives.loops import PARALLEL, warn_unhonoured

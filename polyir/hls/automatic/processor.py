@@ -6,8 +6,8 @@ import math
 from typing import Final
 
 from polyir.affine.expr import ZERO
+from polyir.analysis.loops.carried import Carried
 from polyir.analysis.loops.nest import Nest
-from polyir.analysis.loops.parallelism import Carried
 from polyir.analysis.memory.accesses import Access
 from polyir.analysis.values.loop_view import Loop, inner_loops
 from polyir.hls.automatic.moves import (

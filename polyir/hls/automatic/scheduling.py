@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 from typing import Literal, NamedTuple
 
-from polyir.analysis.loops.parallelism import Carried
+from polyir.analysis.loops.carried import Carried
 from polyir.analysis.values.loop_view import Loop, inner_loops, is_affine_for
 from polyir.api.module import Module
 from polyir.dialects.directives.loops import PARALLEL

@@ -7,8 +7,8 @@ import math
 from collections import Counter
 from typing import Final, NamedTuple
 
+from polyir.analysis.loops.carried import Carried
 from polyir.analysis.loops.nest import Nest
-from polyir.analysis.loops.parallelism import Carried
 from polyir.analysis.values.loop_view import Loop
 from polyir.estimation.costs import CostTable, OperatorCost
 from polyir.estimation.design.adapter import last_word, operator_of

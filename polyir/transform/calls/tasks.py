@@ -8,8 +8,8 @@ from __future__ import annotations
 
 from itertools import combinations
 
-from polyir.analysis.loops.dependences import Pair
 from polyir.analysis.loops.nest import Nest
+from polyir.analysis.loops.pairs import Pair
 from polyir.analysis.loops.parallelism import alias_doubt, unknown_effects
 from polyir.analysis.memory.accesses import Access
 from polyir.analysis.memory.aliasing import Aliasing, Root, RootKind
