@@ -40,7 +40,7 @@ COMMANDS = {
     "equiv": ("equiv", "A", "B"),
     "run": ("run", "A", "f"),
     "emit": ("emit", "A"),
-    "estimate": ("estimate", "A"),
+    "estimate": ("estimate", "A", *TIMEOUT),
 }
 # The arrays of these grow tenfold with each axis, and so does the work of running them.
 NOT_RUN = ("tiled", "tiledmin")

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Final
 
 from polyir.dialects.directives.loops import warn_unhonoured
 from polyir.estimation.amounts import Amount, Number, exactly, greatest, tidy
@@ -27,23 +28,32 @@ from polyir.ir.core import Op, line_of
 from polyir.ir.symbols import Symbols, symbol_name
 from polyir.support.errors import LimitError
 
+ESTIMATE_SECONDS: Final = 60.0
 _Clock = Callable[[int], int]  # It gives the design's cycle for a cycle of a step's first run.
 
 
-def estimate_function(top: Op, symbols: Symbols, costs: CostTable, unsafe_math: bool) -> Estimate:
-    """Return the estimate. Warns of requests that Vitis cannot meet. Raises LimitError."""
+def estimate_function(
+    top: Op, symbols: Symbols, costs: CostTable, unsafe_math: bool, deadline: float = math.inf
+) -> Estimate:
+    """Return the estimate. Warns of requests that Vitis cannot meet.
+
+    Raises LimitError, or UndecidedError at `deadline` on the monotonic clock.
+    """
     try:
-        design = Hardware(top, symbols, costs)
-    except LimitError as error:
-        raise LimitError(f"cannot estimate @{symbol_name(top)}: {error}") from None
-    for op, reason in design.plans.refused.items():
-        warn_unhonoured(op, reason)
-    return _Reporter(design, unsafe_math).report()
+        design = Hardware(top, symbols, costs, deadline)
+        for op, reason in design.plans.refused.items():
+            warn_unhonoured(op, reason)
+        found = _Reporter(design, unsafe_math).report()
+    except (LimitError, RecursionError) as error:
+        cause = error if isinstance(error, LimitError) else "its calls and loops nest too deeply"
+        raise LimitError(f"cannot estimate @{symbol_name(top)}: {cause}") from None
+    design.numbers.keep_time()  # A question that was cut short has left a mere guess.
+    return found
 
 
 class _Reporter:
     def __init__(self, design: Hardware, unsafe_math: bool) -> None:
-        self._design, self._regions = design, Regions()
+        self._design, self._regions = design, Regions(design.numbers.keep_time)
         self._timing = Timing(design, unsafe_math, self._regions.overlap)
         self._loops: list[LoopEstimate] = []
         self._tasks: list[TaskEstimate] = []

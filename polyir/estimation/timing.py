@@ -101,6 +101,7 @@ class Timing:
     def _total(self, step: ControlStep) -> Amount:
         """Return the cycles of all runs of a step, as if each test of data around passed once."""
         if step not in self._totals:
+            self.design.numbers.keep_time()
             self._totals[step] = self._find_total(step)
         return self._totals[step]
 

@@ -6,8 +6,9 @@ import os
 from numbers import Real
 from typing import Any
 
+from polyir.affine.arguments import new_solver
 from polyir.estimation.costs import CostTable
-from polyir.estimation.estimator import estimate_function
+from polyir.estimation.estimator import ESTIMATE_SECONDS, estimate_function
 from polyir.estimation.report import Estimate
 from polyir.hls.sources import entries_of, scheduled_root
 from polyir.ir.symbols import Symbols, symbol_name
@@ -21,12 +22,14 @@ def estimate(
     clock: float | None = None,
     unsafe_math: bool = False,
     operators: str | os.PathLike[str] | None = None,
+    timeout: float = ESTIMATE_SECONDS,
 ) -> Estimate:
     """Return the cycles, the initiation intervals and the resources that Vitis HLS should reach.
 
     `source` is a program, a kernel or a schedule. `clock` is the period in nanoseconds, 3.33 by
     default. `unsafe_math` stands for Vitis's `config_compile -unsafe_math_optimizations`, and
-    `operators` names a TOML file of latencies and costs that replace ours.
+    `operators` names a TOML file of latencies and costs that replace ours. Raises UndecidedError
+    if the estimate takes more than `timeout` seconds.
     """
     if clock is not None and (isinstance(clock, bool) or not isinstance(clock, Real)):
         raise ArgumentTypeError(f"the clock is a number of nanoseconds, not {clock!r}")
@@ -40,4 +43,6 @@ def estimate(
     if len(entries) != 1:
         names = ", ".join(map(symbol_name, entries)) or "none"
         raise UnknownNameError(f"an estimate needs one top function; name one (there are: {names})")
-    return estimate_function(entries[0], symbols, costs, bool(unsafe_math))
+    return estimate_function(
+        entries[0], symbols, costs, bool(unsafe_math), new_solver(timeout).deadline
+    )

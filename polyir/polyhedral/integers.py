@@ -26,7 +26,7 @@ from polyir.polyhedral.terms import Choice, Computed, Input, Known, Literal, Loa
 from polyir.support.errors import LimitError
 
 _MOST_DERIVED: Final = 12  # Each symbol slows isl, so only so many stand for computed values.
-_LONGEST: Final = 2000
+LONGEST: Final = 2000  # A number whose key is longer counts as data.
 
 
 class Integers:
@@ -115,7 +115,7 @@ class Integers:
             truth = self._arithmetic.condition(op) if term.type.width == 1 else None
             number = self._arithmetic.number(op) if truth is None else None
             found = truth or number
-            if found is not None and len(found.key()) <= _LONGEST:
+            if found is not None and len(found.key()) <= LONGEST:
                 poison = any_of(
                     [*[each.poison for each in operands], self._arithmetic.overflow(op)]
                 )
@@ -147,7 +147,7 @@ class Integers:
         """Make a term affine by a symbol, if it never varies in a call. Returns whether it is."""
         if term.is_affine() or not width_of(term.type):
             return term.is_affine()
-        meaning = self._meaning(term, may_load, [_LONGEST // 20])
+        meaning = self._meaning(term, may_load, [LONGEST // 20])
         if meaning is None:
             return False
         if isinstance(term, Computed) and term.op is not None and is_followed(term.op):

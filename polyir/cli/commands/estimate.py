@@ -9,16 +9,20 @@ from polyir.cli.common import (
     DONE,
     NO,
     PROGRAM,
+    UNKNOWN,
     add_c_options,
     add_json,
+    add_timeout,
     add_vitis_settings,
     read_module,
     to_json,
     write_output,
 )
 from polyir.cli.tables import print_table
+from polyir.estimation.estimator import ESTIMATE_SECONDS
 from polyir.estimation.report import Estimate
 from polyir.hls.estimating import estimate
+from polyir.support.errors import UndecidedError
 from polyir.support.files import image_format_of
 
 
@@ -33,20 +37,27 @@ def configure(parser: argparse.ArgumentParser, _name: str) -> None:
     add_json(parser)
     parser.add_argument("--plot", metavar="FILE", help="draw a timeline in a .png or .svg file")
     add_c_options(parser)
+    add_timeout(parser, "the time for the whole estimate", ESTIMATE_SECONDS)
     parser.set_defaults(run=run)
 
 
 def run(options: argparse.Namespace) -> int:
-    """Print the estimate. The status is 1 if the design deadlocks."""
+    """Print the estimate. The status is 1 if the design deadlocks, and 3 if time runs out."""
     image_format = options.plot and image_format_of(options.plot)
     gc.disable()  # Little becomes garbage before we exit.
-    found = estimate(
-        read_module(options.file, options, options.top),
-        top=options.top,
-        clock=options.clock,
-        unsafe_math=options.unsafe_math,
-        operators=options.operators,
-    )
+    try:
+        found = estimate(
+            read_module(options.file, options, options.top),
+            top=options.top,
+            clock=options.clock,
+            unsafe_math=options.unsafe_math,
+            operators=options.operators,
+            timeout=options.timeout,
+        )
+    except UndecidedError as reason:
+        record = {"verdict": "unknown", "message": str(reason)}
+        print(to_json(record) if options.json else f"unknown\n{reason}")
+        return UNKNOWN
     if options.json:
         print(to_json(found.as_dict()))
     else:

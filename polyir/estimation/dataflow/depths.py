@@ -7,7 +7,7 @@ the time does not depend on the number of items.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Final, NamedTuple
 
 from polyir.estimation.dataflow.traffic import TICKS, Fifo, Network
@@ -27,10 +27,10 @@ class Depths(NamedTuple):
     starved: Fifo | None
 
 
-def needed_depths(network: Network) -> Depths:
+def needed_depths(network: Network, keep_time: Callable[[], None]) -> Depths:
     """Return depths that suffice together, and the deadlocks at the depths that are given."""
     looped = _on_cycles(network)
-    search = _Search(network, looped)
+    search = _Search(network, looped, keep_time)
     too_shallow = []
     if any(each.depth < each.items for each in looped):
         for channel, pile in search.piles():
@@ -66,7 +66,10 @@ def _on_cycles(network: Network) -> list[Fifo]:
 
 
 class _Search:
-    def __init__(self, network: Network, channels: list[Fifo]) -> None:
+    def __init__(
+        self, network: Network, channels: list[Fifo], keep_time: Callable[[], None]
+    ) -> None:
+        self._keep_time = keep_time
         self._network, self.room = network, {each: each.depth for each in channels}
         tasks = range(len(network.cycles))
         self._inputs = [[each for each in channels if each.reader.task == k] for k in tasks]
@@ -84,6 +87,7 @@ class _Search:
                 moments |= {channel.writer.moment(n) for n in full if n < channel.items}
             most, progress = dict.fromkeys(inputs, 1), dict[int, int]()
             for moment in sorted(moments):
+                self._keep_time()
                 self._advance(task, moment, progress)
                 for channel in inputs:
                     written = channel.writer.moved_by(progress.get(channel.writer.task, -1))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_left
+from collections.abc import Callable
 from dataclasses import replace
 from functools import reduce
 from itertools import islice, product
@@ -39,7 +40,8 @@ class Regions:
     estimated cycles sets `may_deadlock`, as do waits that cannot be followed.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, keep_time: Callable[[], None]) -> None:
+        self._keep_time = keep_time
         self.streams: dict[Store, StreamEstimate] = {}
         self.notes: list[EstimateNote] = []
         self.tasks: dict[Series, list[ControlStep]] = {}
@@ -140,9 +142,9 @@ class Regions:
 
         If the part of the network that is `ordered` deadlocks, so does the whole.
         """
-        certain, likely = needed_depths(ordered), Depths({}, [], None)
+        certain, likely = needed_depths(ordered, self._keep_time), Depths({}, [], None)
         if timed is not None and (is_even or not is_whole):
-            likely = needed_depths(timed)
+            likely = needed_depths(timed, self._keep_time)
         if is_whole or likely.needs:
             for channel, depth in (certain.needs | likely.needs).items():
                 self._note_depth(channel.store, depth)
@@ -180,6 +182,7 @@ class Regions:
         stores = list(dict.fromkeys([each.store for each in bounded]))
 
         def cycles(store: Store) -> int:
+            self._keep_time()
             return run_network(network, [each for each in bounded if each.store is store]).cycles()
 
         worst = max(stores, key=cycles) if len(stores) > 1 else stores[0]

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 
 from polyir.affine.conditions import FALSE, TRUE, Condition, Constraint, equal, less_than
 from polyir.affine.expr import CEILDIV, ZERO, Expr, constant, floor_divide
-from polyir.affine.solve.solver import Solver
+from polyir.affine.solve.solver import DEFAULT_TIMEOUT, Solver
 from polyir.analysis.loops.trip_counts import MAX_TRIPS, trip_range
 from polyir.analysis.values.facts import Facts
 from polyir.analysis.values.integer_model import IntegerModel
@@ -36,10 +37,12 @@ _REDUCES = "polyir has no model of a parallel reduction"
 class Hardware(Expander):
     """The hardware for a top function. `series` is its outermost step."""
 
-    def __init__(self, top: Op, symbols: Symbols, costs: CostTable) -> None:
-        super().__init__(top, symbols, costs)
+    def __init__(
+        self, top: Op, symbols: Symbols, costs: CostTable, deadline: float = math.inf
+    ) -> None:
+        super().__init__(top, symbols, costs, deadline)
         self.plans, self.counter = (
-            Plans(top, symbols, costs.automatic_unroll),
+            Plans(top, symbols, costs.automatic_unroll, deadline),
             RunCounter(self.numbers),
         )
         self._calls: Calls = ()
@@ -68,6 +71,7 @@ class Hardware(Expander):
             self._budget -= 1
             if self._budget < 0:
                 raise LimitError(TOO_LARGE)
+            self.numbers.keep_time()
             if op.has(CALL):
                 self._call(op)
             elif is_repetition(op):
@@ -341,7 +345,8 @@ class Hardware(Expander):
         roles, found = op.loop(), stated_trips(op)
         if found is None and roles is not None and level.axis and level.axis.variable is not None:
             axis = roles.variables.index(level.axis.variable)
-            found = trip_range(op, axis, Facts(IntegerModel(), Solver(), [], True))
+            solver = Solver(self.numbers.seconds(DEFAULT_TIMEOUT))
+            found = trip_range(op, axis, Facts(IntegerModel(), solver, [], True))
         if found is None:
             low, high = self.numbers.integers.variables.interval(level.trips)
         else:

@@ -31,8 +31,8 @@ class Expander:
     streams that such ops, or the top's caller, may use.
     """
 
-    def __init__(self, top: Op, symbols: Symbols, costs: CostTable) -> None:
-        self.costs, self.numbers = costs, Numbers(top)
+    def __init__(self, top: Op, symbols: Symbols, costs: CostTable, deadline: float) -> None:
+        self.costs, self.numbers = costs, Numbers(top, deadline)
         self.stores = Stores(top, symbols, self.numbers)
         self.place = Position()
         self.series = Series(top, self.place)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from typing import Final, NamedTuple
 
@@ -14,10 +15,12 @@ from polyir.analysis.values.variables import signed_range, width_of
 from polyir.estimation.design.adapter import array_nest
 from polyir.ir.core import Application, MapResult, Op, Value
 from polyir.ir.traits import ALLOCATION, SELECT, WHILE_LOOP
-from polyir.polyhedral.integers import Integers, known
+from polyir.polyhedral.integers import LONGEST, Integers, known
 from polyir.polyhedral.terms import Choice, Term
 from polyir.support.errors import LimitError
+from polyir.support.runtime import check_deadline, seconds_until
 
+_LEAST_SECONDS: Final = 1e-3
 _ANY_SIZE: Final = (0, (1 << 63) - 1)
 
 
@@ -31,9 +34,13 @@ class LoopAxis(NamedTuple):
 
 
 class Numbers:
-    """The present term of each value. The variables in `data` stand for what is not affine."""
+    """The present term of each value. The variables in `data` stand for what is not affine.
 
-    def __init__(self, top: Op) -> None:
+    All work on the design ends at `deadline`, on the monotonic clock.
+    """
+
+    def __init__(self, top: Op, deadline: float = math.inf) -> None:
+        self.deadline = deadline
         self.integers = Integers()
         self.terms: dict[Value, Term] = {}
         self.data: set[str] = set()
@@ -47,6 +54,16 @@ class Numbers:
                 constant(n) if n >= 0 else symbol(f"{name} {k}", f"{name}_size{k}", _ANY_SIZE)
                 for k, n in enumerate(value.type.shape or ())
             ]
+
+    def keep_time(self) -> None:
+        """Raise UndecidedError if there is a deadline, and it has passed."""
+        if self.deadline < math.inf:
+            check_deadline(self.deadline)
+
+    def seconds(self, most: float) -> float:
+        """Return the time for a question that may take `most` seconds, after `keep_time`."""
+        self.keep_time()
+        return max(min(most, seconds_until(self.deadline)), _LEAST_SECONDS)
 
     def term(self, value: Value) -> Term:
         """Return the term of a value, which is data unless something else is known."""
@@ -159,16 +176,21 @@ class Numbers:
             return False
         if meaning is not None:
             sign = 1 if meaning[0] is MapResult.MAXIMUM else -1
-            self.assign(result, self.integers.extreme(self.results(meaning[1]), sign))
+            self._assign_if_short(result, self.integers.extreme(self.results(meaning[1]), sign))
         elif op.definition.index_maps is not None:
             for value, application in zip(op.results, op.definition.index_maps(op), strict=True):
-                self.assign(value, self.results(application)[0])
+                self._assign_if_short(value, self.results(application)[0])
         elif op.has(SELECT) and (test := self.condition(op)) is not None:
             self.terms[result] = choice = Choice(test, operands[-2], operands[-1], op)
             self.integers.choose(choice, operands[0].poison)
         else:
             self.integers.follow(self.term(result), op, operands)
         return self.term(result).is_affine()
+
+    def _assign_if_short(self, value: Value, number: Expr) -> None:
+        """A map that uses its operand twice doubles the length, so a chain would explode."""
+        if len(number.key()) <= LONGEST:
+            self.assign(value, number)
 
     def axes(self, op: Op) -> list[LoopAxis]:
         """Return the loops that an op stands for, from the outermost."""

@@ -125,6 +125,7 @@ class RunCounter:
     def __init__(self, numbers: Numbers) -> None:
         self._numbers, self._integers = numbers, numbers.integers
         self._counts: dict[Position, Number | None] = {}
+        self._factors: dict[frozenset[Condition], Any] = {}
 
     def is_affine(self, condition: Condition, place: Position) -> bool:
         """Return whether the sizes, and the counters of loops without doubt, decide a condition."""
@@ -143,6 +144,7 @@ class RunCounter:
             try:
                 self._counts[place] = self._count(place)
             except (SetError, LimitError, UndecidedError):
+                self._numbers.keep_time()
                 self._counts[place] = None
         return self._counts[place]
 
@@ -164,8 +166,32 @@ class RunCounter:
             rest += [Constraint(variable(key).shifted(-low), False)]
             rest += [Constraint(variable(key).scaled(-1).shifted(high), False)]
         running = [at_least(each.trips.shifted(-1), ZERO) for each in plain]
-        found = self._points([each.key for each in levels if each.key in tied], rest, running)
+        keys = [each.key for each in levels if each.key in tied]
+        if tied <= {*keys}:
+            return self._product(count, keys, rest)
+        found = self._points(keys, rest, running)
         return None if found is None else tidy(count * found)
+
+    def _product(self, count: Number, keys: list[str], rows: list[Condition]) -> Number | None:
+        """Multiply by the points of rows without sizes, counting apart those that share no counter.
+
+        The cases of all the tiles in a nest would multiply, and each place within has the same.
+        """
+        groups: list[tuple[set[str], list[Condition]]] = []
+        for row in rows:
+            used = self._numbers.variables_in(row)
+            linked = [each for each in groups if each[0] & used]
+            groups = [each for each in groups if not each[0] & used]
+            members = [other for each in linked for other in each[1]]
+            groups.append((used.union(*[each[0] for each in linked]), [*members, row]))
+        for used, members in groups:
+            question = frozenset(members)
+            if question not in self._factors:
+                self._factors[question] = self._points([k for k in keys if k in used], members, [])
+            if self._factors[question] is None:
+                return None
+            count *= self._factors[question]
+        return tidy(count)
 
     def _is_in_sizes(self, expr: Expr) -> bool:
         return {*Constraint(expr, False).variables()} <= self._integers.names.keys()
@@ -188,7 +214,7 @@ class RunCounter:
         ranges = [part for part in self._integers.context() if {*part.variables()} <= {*sizes}]
         context = all_of([TRUE, *known, *ranges]).substitute(spelled)
         given = make_set(Space((), symbols, BUILT), context) if symbols else None
-        found = points.count(given, timeout=_COUNTING_SECONDS)
+        found = points.count(given, timeout=self._numbers.seconds(_COUNTING_SECONDS))
         return found if isinstance(found, int) else found.func(*found.args) if found.args else found
 
     def formula(self, expr: Expr, place: Position) -> Number:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from enum import Enum
 from typing import Final
@@ -21,6 +22,8 @@ from polyir.ir.core import Block, Op, describe_op, line_of
 from polyir.ir.symbols import Symbols, callee_name, symbol_name
 from polyir.ir.traits import CALL, CONDITIONAL, RUNS_ONCE
 from polyir.support.errors import LimitError
+from polyir.support.limits import ROOMY_NESTING
+from polyir.support.runtime import allow_nesting
 
 Calls = tuple[Op, ...]  # These calls lead from the top function to an op.
 MAX_OPS: Final = 400_000
@@ -79,8 +82,11 @@ class PlannedLoop:
 class Plans:
     """The plan of each loop that a top function reaches, and the requests that cannot be met."""
 
-    def __init__(self, top: Op, symbols: Symbols, automatic_unroll: int) -> None:
-        self._symbols, self._threshold, self._numbers = symbols, automatic_unroll, Numbers(top)
+    def __init__(
+        self, top: Op, symbols: Symbols, automatic_unroll: int, deadline: float = math.inf
+    ) -> None:
+        self._symbols, self._threshold = symbols, automatic_unroll
+        self._numbers = Numbers(top, deadline)
         self._directives: dict[Op, FunctionDirectives] = {}
         self._plans: dict[tuple[Calls, Op, int], PlannedLoop] = {}
         self._around: list[tuple[Calls, Op]] = []
@@ -122,6 +128,7 @@ class Plans:
             self._budget -= 1
             if self._budget < 0:
                 raise LimitError(TOO_LARGE)
+            numbers.keep_time()
             if is_repetition(op):
                 self._visit_loop(op, parent, calls, is_direct)
             elif op.regions or op.has(CALL):
@@ -159,6 +166,8 @@ class Plans:
             raise LimitError(f"{describe_op(op)} is recursive, and no hardware is")
         self._numbers.bind(body.arguments, op.operands)
         self._functions.append(callee)
+        if len(self._functions) == ROOMY_NESTING:
+            allow_nesting()
         self._visit(body, self._function_plan(callee, parent), (*calls, op), False)
         self._functions.pop()
         self._numbers.bind(op.results, body.yielded())

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from polyir.affine.conditions import Condition, Constraint, all_of, at_least, equal
 from polyir.affine.expr import ZERO, Expr, constant, variable
 from polyir.affine.solve.extent import least_value
-from polyir.affine.solve.solver import Solver
+from polyir.affine.solve.solver import DEFAULT_TIMEOUT, Solver
 from polyir.estimation.design.datapaths import Signal, StoreCell
 from polyir.estimation.design.numbers import Numbers
 from polyir.estimation.design.steps import Pipeline
@@ -29,7 +29,7 @@ class Distances:
     """Solves for the dependences of one pipeline. Its flattened loops count as one."""
 
     def __init__(self, pipeline: Pipeline, numbers: Numbers) -> None:
-        self._pipeline, self._numbers, self._solver = pipeline, numbers, Solver()
+        self._pipeline, self._numbers = pipeline, numbers
         self._answers: dict[object, int | None] = {}
         self._outer = len(pipeline.place.conditions)
         self._counters = {each.key for each in pipeline.levels}
@@ -66,6 +66,7 @@ class Distances:
         gaps = tuple([a - b for a, b in zip(one.offsets, other.offsets, strict=False)])
         is_irregular = write.is_irregular or read.is_irregular
         key = one.pattern, other.pattern, gaps, guards, first, is_irregular
+        self._numbers.keep_time()
         if key not in self._answers:
             try:
                 self._answers[key] = self._solve(one, other, guards, first, is_irregular)
@@ -100,9 +101,9 @@ class Distances:
         gap = self._number.substitute(later).minus(self._number)
         conditions = [source, sink.substitute(later), at_least(gap, constant(first))]
         conditions += [equal(one, other.substitute(later)) for one, other in pairs]
-        self._solver.restart_clock()
-        point = self._solver.find_point(conditions)
-        return None if point is None else least_value(conditions, gap, point, self._solver)
+        solver = Solver(self._numbers.seconds(DEFAULT_TIMEOUT))
+        point = solver.find_point(conditions)
+        return None if point is None else least_value(conditions, gap, point, solver)
 
 
 def _residues(cells: list[StoreCell]) -> dict[int, object]:

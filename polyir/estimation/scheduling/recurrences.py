@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from polyir.estimation.design.datapaths import Signal
@@ -39,7 +39,14 @@ class Recurrences:
     If `is_pressed`, Vitis was asked for the pipeline, and lets some logic overrun the clock for it.
     """
 
-    def __init__(self, signals: list[Signal], feeds: list[Feed], is_pressed: bool) -> None:
+    def __init__(
+        self,
+        signals: list[Signal],
+        feeds: list[Feed],
+        is_pressed: bool,
+        keep_time: Callable[[], None],
+    ) -> None:
+        self._keep_time = keep_time
         self._signals, self._is_pressed = signals, is_pressed
         self._carried = [each for each in feeds if each.distance]
         self._waits: dict[Signal, list[Signal]] = {}
@@ -90,6 +97,7 @@ class Recurrences:
         starts, reach = {each.sink for each in self._carried}, self._reach
         reach.clear()
         for signal in self._signals:
+            self._keep_time()
             longest = {signal: (0.0, signal, 0)} if signal in starts else {}
             for source, levels in self.sources(signal):
                 if source in reach:
@@ -137,6 +145,7 @@ class Recurrences:
         cause: dict[Signal, _Leg] = {}
         links = [each for each in links if each.start is not each.feed.sink]
         while True:
+            self._keep_time()
             changed = None
             for link in links:
                 due = times.get(link.start, 0) + link.cycles - interval * link.feed.distance

@@ -83,9 +83,12 @@ class Timetable:
 
     def settle(self) -> None:
         """Find the interval, the depth and the cores."""
+        self._numbers.keep_time()
         self.pressures = [each.pressure() for each in self.loads.values()]
         busiest = max([1, *[each.cycles for each in self.pressures]])
-        recurrences = Recurrences(self.signals, self._feeds(), self.is_requested)
+        recurrences = Recurrences(
+            self.signals, self._feeds(), self.is_requested, self._numbers.keep_time
+        )
         self.interval = max(self.wanted, busiest)
         self.recurrence = recurrences.settle(self.interval)
         if self.recurrence is not None:
