@@ -13,6 +13,7 @@ from polyir.simplify.options import Options
 from polyir.simplify.remarks import Report
 from polyir.support.errors import UnknownNameError
 from polyir.support.interrupts import allow_interrupt
+from polyir.support.progress import tracked
 
 Pass = Callable[[Op, PassContext], None]
 
@@ -77,7 +78,7 @@ def run_passes(root: Op, names: list[str], options: Options) -> Report:
     scopes = [op for op in root.walk() if is_scope(op)] if repeated else []
     while scopes:
         before = context.rewriter.count
-        for scope in scopes:
+        for scope in tracked(scopes, "functions"):
             context.enter_scope(scope, may_grow)
             idle = turn = 0
             while idle < len(repeated) and not scope.erased:

@@ -22,6 +22,7 @@ from polyir.ir.traits import FUNCTION_LIKE
 from polyir.ir.types import may_match
 from polyir.support.display import Display, displayed
 from polyir.support.errors import UnknownNameError
+from polyir.support.progress import tracked
 
 _UNREACHED = "no run of a public function reached it"
 _Verdict = Literal["same", "different", "unknown"]
@@ -246,7 +247,7 @@ class Checker:
         stateful = dict.fromkeys([name for name in names if name in self._stateful])
         # An unchanged function can still set up the state in which another differs.
         stateful = stateful if any(map(self._may_differ, stateful)) else {}
-        for name in names:
+        for name in tracked(names, "functions run"):
             may_differ = name in stateful or self._may_differ(name)
             if name in self._enumerated and not may_differ and self._runs.has_confirmed_enough():
                 continue

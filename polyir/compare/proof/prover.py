@@ -16,6 +16,7 @@ from polyir.ir.syntax import count
 from polyir.polyhedral.modules import SentModules
 from polyir.support.display import Display, displayed
 from polyir.support.errors import UndecidedError
+from polyir.support.progress import tracked
 from polyir.text.citations import CitedText
 
 PROOF_SECONDS: Final = 30.0
@@ -117,7 +118,7 @@ class Prover:
             with ThreadPoolExecutor(self._options.jobs) as pool:
                 spread = pool.map if self._options.jobs > 1 else map
                 found = spread(partial(self._answer, is_glance), names)
-                answers.update(zip(names, found, strict=True))
+                answers.update(zip(tracked(names, "proofs"), found, strict=True))
             if refutes and (difference := self._difference(answers)):
                 break
         proved = [name for name, answer in answers.items() if answer["proved"]] + same

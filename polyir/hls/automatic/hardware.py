@@ -22,6 +22,7 @@ from polyir.hls.steps.drafts import StepDraft
 from polyir.ir.symbols import Symbols, symbol_name
 from polyir.simplify.schedule_options import ScheduleOptions
 from polyir.support.errors import DirectiveWarning, LimitError, UndecidedError
+from polyir.support.progress import tracked
 from polyir.support.runtime import check_deadline
 from polyir.support.spreading import spread
 from polyir.transform.memory.partitioning import named_arrays
@@ -193,7 +194,7 @@ class HardwareSearch:
         best: list[Move] = []
         rated = spread(rating_of, attempts, self._options.jobs, self._options.scheduler)
         with closing(rated):
-            for moves, found in zip(choices, rated, strict=True):
+            for moves, found in zip(tracked(choices, "designs"), rated, strict=True):
                 check_deadline(deadline)
                 self.tried += [(found.dsp, found.cycles)] if found else []
                 if self._is_better(found, rating):
