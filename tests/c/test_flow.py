@@ -271,6 +271,7 @@ def test_the_cpp_of_an_example_is_read_back_and_proved(tmp_path, path):
         assert polyir.prove(module, back).verdict == "proved"
 
 
+@pytest.mark.long
 def test_a_tiled_design_is_proved_against_its_reference_and_a_slip_is_found(tmp_path):
     text = (EXAMPLES / "matmul_tiled.cpp").read_text()
     reference, tiled = EXAMPLES / "matmul.c", saved(tmp_path, text, "tiled.cpp")

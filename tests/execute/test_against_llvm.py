@@ -9,6 +9,7 @@ from support.cases import traps
 from support.nests import random_nests
 from support.outside import assert_interpreted_as_compiled
 from support.running import ROOT
+from support.sampling import mostly_long
 
 INTEGERS = [
     0,
@@ -105,7 +106,7 @@ def float_bodies(type_):
             yield f"%r = math.{name} {operands} : T", type_
 
 
-@pytest.mark.parametrize("type_", ["i5", "i12", "i32", "i64", "f16", "f32", "f64"])
+@pytest.mark.parametrize("type_", mostly_long(["i12", "i5", "i32", "i64", "f16", "f32", "f64"], 5))
 def test_every_scalar_op_on_edge_values(type_, tmp_path):
     bodies = list((float_bodies if type_[0] == "f" else integer_bodies)(type_))
     text = "\n".join(
@@ -120,7 +121,7 @@ def test_every_scalar_op_on_edge_values(type_, tmp_path):
 
 @pytest.mark.parametrize(
     "path",
-    [*traps(), ROOT / "tests/execute/structure.mlir"],
+    mostly_long([ROOT / "tests/execute/structure.mlir", *traps()], 4),
     ids=lambda p: p.stem,
 )
 def test_cases(path, tmp_path):

@@ -10,6 +10,7 @@ from polyir import hls
 from polyir.testing.generator import numbered_program
 from support import cases
 from support.outside import need
+from support.sampling import mostly_long
 
 RECORDED = [path for path in cases.all_cases() if path.suffix == ".mlir"]
 FUNCTION = """func.func @f(%a: i32, %b: i32) -> i32 {
@@ -45,7 +46,9 @@ def test_optimised_random_programs_agree_with_their_text(number):
 
 
 @cases.MAY_WARN
-@pytest.mark.parametrize("case", RECORDED, ids=lambda path: f"{path.parent.name}/{path.stem}")
+@pytest.mark.parametrize(
+    "case", mostly_long(RECORDED, 3), ids=lambda path: f"{path.parent.name}/{path.stem}"
+)
 def test_optimised_cases_agree_with_their_text(case):
     assert_agrees_with_its_text(case.read_text())
 

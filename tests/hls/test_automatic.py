@@ -14,6 +14,7 @@ from polyir.hls.fuzzing.schedules import try_automatic
 from polyir.support.errors import DirectiveWarning
 from support.outside import mlir_opt, need
 from support.running import cli
+from support.sampling import mostly_long
 
 
 @hls.kernel
@@ -26,7 +27,7 @@ def product(a: float32[24, 20], b: float32[20, 34], c: float32[24, 34]):
             c[i, j] = acc
 
 
-@pytest.mark.parametrize("dsp", [10, 60])
+@pytest.mark.parametrize("dsp", mostly_long([10, 60], 2))
 def test_a_design_keeps_its_budget_and_its_steps_make_it_again(dsp):
     found = Schedule(product).auto(dsp=dsp)
     estimate = found.estimate()
@@ -36,6 +37,7 @@ def test_a_design_keeps_its_budget_and_its_steps_make_it_again(dsp):
     assert polyir.check(product.module, found.module, prove=False).verdict == "same"
 
 
+@pytest.mark.long
 def test_several_jobs_find_the_same_design(tmp_path):
     spread = Schedule(product).auto(dsp=20, jobs=2, plot=tmp_path / "front.svg")
     assert spread.steps == Schedule(product).auto(dsp=20).steps
@@ -123,6 +125,7 @@ def test_bad_options_are_refused(options):
         Schedule(product).auto(**options)
 
 
+@pytest.mark.filterwarnings("ignore:this loop stays serial")
 def test_openmp_gives_the_same_bits(tmp_path):
     need("gcc")
     code = hls.emit(Schedule(product).auto("cpu"), target="c", openmp=True)

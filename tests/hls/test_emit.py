@@ -30,6 +30,7 @@ def before_and_after(text):
     return [text, module]
 
 
+@pytest.mark.long
 def test_benchmark_kernels_give_the_interpreters_bits(tmp_path):
     assert_all_pass(tmp_path, before_and_after(kernels.module(6, 0)))
 
@@ -58,6 +59,7 @@ def test_negative_divisions_and_slp_output(tmp_path):
     assert_all_pass(tmp_path, [optimized(path.read_text(), "slp") for path in paths])
 
 
+@pytest.mark.long
 def test_each_op_on_extreme_values(tmp_path):
     programs = [each for width in (1, 7, 16, 64, 70) for each in integer_programs(width)]
     assert_all_pass(tmp_path, [*programs, float_program("f16"), float_program("f32")])

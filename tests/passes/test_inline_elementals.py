@@ -9,6 +9,7 @@ import pytest
 from support.cases import traps
 from support.outside import mlir_opt, need
 from support.running import check_by_running, optimized, remarks
+from support.sampling import mostly_long
 
 FORTRAN = Path(__file__).parents[1] / "fortran"
 LEFT = {
@@ -170,7 +171,7 @@ def printed_by(text, folder):
     return subprocess.check_output([folder / "program"], text=True)
 
 
-@pytest.mark.parametrize("name", LEFT)
+@pytest.mark.parametrize("name", mostly_long(LEFT, 7))
 def test_fortran_prints_the_same(name, tmp_path):
     need("flang-22")
     command = ["flang-22", "-fc1", "-emit-hlfir", FORTRAN / f"{name}.f90", "-o", "-"]

@@ -80,6 +80,7 @@ def test_tests_of_one_value_merge_and_decide_a_select():
     """)
 
 
+@pytest.mark.long
 def test_lowered_kernels_lose_every_one_sided_guard(tmp_path):
     text = mlir_opt(kernels.module(18, seed=2), "--lower-affine")
     output = optimized(text)

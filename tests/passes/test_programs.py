@@ -10,11 +10,12 @@ from support.cases import count_ops, traps
 from support.nests import random_nests
 from support.outside import assert_same_when_compiled, corpus, corpus_text, guard_census, mlir_opt
 from support.running import check_by_running, cli, optimized
+from support.sampling import mostly_long
 
 GUARD_CASES = traps("if_", "expr_")
 
 
-@pytest.mark.parametrize("path", GUARD_CASES, ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", mostly_long(GUARD_CASES, 3), ids=lambda path: path.stem)
 def test_cases_keep_their_results(path, tmp_path):
     text = path.read_text()
     assert_same_when_compiled(text, optimized(text, noalias=True), tmp_path)
@@ -32,7 +33,7 @@ def test_each_syrk_keeps_one_guard():
     assert [count_ops(f, "affine.if") for f in output.split("func.func")[1:]] == [1] * 12
 
 
-@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("seed", mostly_long(range(2), 2))
 def test_random_nests_keep_their_results_and_lose_every_one_sided_guard(seed, tmp_path):
     text = random_nests(seed, 60)
     output = optimized(text)
@@ -48,7 +49,7 @@ def test_symbolic_nests_keep_their_results(tmp_path):
     assert_same_when_compiled(text, optimized(text), tmp_path)
 
 
-@pytest.mark.parametrize("name", corpus())
+@pytest.mark.parametrize("name", mostly_long(corpus(), 4))
 def test_corpus_stays_valid(name, tmp_path):
     text = corpus_text(name)
     output = optimized(text)

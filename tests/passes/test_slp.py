@@ -103,6 +103,7 @@ def test_the_kernels_do_what_their_comments_say(path):
     assert ("vector<" in output) == ("interfering" not in path.stem)
 
 
+@pytest.mark.long
 def test_fewer_instructions_than_llvm():
     need(*PEERS)
     texts = [path.read_text() for path in KERNELS]

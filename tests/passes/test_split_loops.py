@@ -140,7 +140,9 @@ def test_pipelined_loops_are_split_on_request_and_unknown_ops_copied():
     )
 
 
-@pytest.mark.parametrize(("growth", "share"), [(8, 0.15), (1000, 0.02)])
+@pytest.mark.parametrize(
+    ("growth", "share"), [(8, 0.15), pytest.param(1000, 0.02, marks=pytest.mark.long)]
+)
 def test_kernels_lose_most_guard_evaluations(growth, share, tmp_path):
     text = kernels.module(12, seed=4)
     output = optimized(text, PASSES, max_growth=growth)
