@@ -16,9 +16,10 @@ from typing import Final, NamedTuple
 from polyir.affine.conditions import TRUE, Condition, Constraint, all_of, any_of, equal
 from polyir.affine.expr import MOD, Expr, combine, constant, variable
 from polyir.affine.solve.solver import Solver
-from polyir.analysis.memory.sizes import Sizes, is_linear
+from polyir.analysis.memory.sizes import Sizes
 from polyir.analysis.values.facts import Facts
 from polyir.analysis.values.integer_model import IntegerModel
+from polyir.analysis.values.to_affine_map import is_linear
 from polyir.analysis.values.variables import width_of
 from polyir.ir.core import Op, Value
 from polyir.ir.nesting import scope_of

@@ -29,6 +29,7 @@ from polyir.ir.traits import CALL, FUNCTION_LIKE, LOAD, SELECT, STORE
 from polyir.ir.types import INTEGER, MEMREF, Type, stream_in, unwrapped
 from polyir.ir.verify import text_of
 from polyir.support.errors import LimitError, ParseError
+from polyir.support.graphs import reachable
 
 MAX_SPLAT = 1 << 22  # C++ has no short initialiser for this many equal elements, but for zeros.
 _LINKER_NAME = re.compile(r"[A-Za-z_][\w.$]*", re.ASCII)
@@ -200,13 +201,7 @@ class TranslationUnit:
 
     def reached_from(self, function: Op) -> set[Op]:
         """Return the functions that `function` calls at any depth, itself only if it recurses."""
-        found, pending = set[Op](), list(self.callees[function])
-        while pending:
-            callee = pending.pop()
-            if callee not in found:
-                found.add(callee)
-                pending += self.callees[callee]
-        return found
+        return set(reachable(self.callees[function], self.callees.__getitem__))
 
     def _leader(self, member: Hashable) -> Hashable:
         while member in self._leaders:

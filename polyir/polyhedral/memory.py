@@ -10,7 +10,8 @@ from polyir.affine.conditions import Condition, all_of, any_of, at_least, equal,
 from polyir.affine.expr import FLOORDIV, MOD, PRODUCT, ZERO, Expr, combine, constant, floor_divide
 from polyir.affine.expr import variable as variable_named
 from polyir.affine.solve.solver import Solver
-from polyir.analysis.memory.sizes import is_linear, row_major_address
+from polyir.analysis.memory.sizes import row_major_address
+from polyir.analysis.values.to_affine_map import is_linear
 from polyir.ir.attributes import RUNTIME, identity_map
 from polyir.ir.core import Addressing, Application, Op, View
 from polyir.ir.types import INDEX, UNKNOWN, Type

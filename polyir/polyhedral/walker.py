@@ -19,6 +19,7 @@ from polyir.affine.expr import (
     variable,
 )
 from polyir.analysis.values.loop_view import user_name
+from polyir.analysis.values.to_affine_map import is_linear
 from polyir.analysis.values.variables import between, signed_range, width_of
 from polyir.ir.attributes import UNIT
 from polyir.ir.core import Application, EffectKind, MapResult, Op, StreamAccess, Value
@@ -181,9 +182,7 @@ class Walker:
     def _note_overflow(self, op: Op, part: Expr, stand_ins: dict[str, Term]) -> None:
         """Assume that a number fits 64 bits; but check it if a huge constant makes that bold."""
         atoms, (least, most) = part.all_atoms(), signed_range(64)
-        is_exact = stand_ins.keys().isdisjoint(atoms) and not any(
-            map(is_semi_affine, atoms.values())
-        )
+        is_exact = stand_ins.keys().isdisjoint(atoms) and is_linear(part)
         if is_exact:
             low, high = self.integers.variables.interval(part)
             if least <= low and high <= most:

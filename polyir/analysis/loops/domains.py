@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from polyir.affine.conditions import Condition, all_of, at_least, conjuncts, equal, less_than
-from polyir.affine.expr import is_semi_affine, variable
+from polyir.affine.expr import variable
 from polyir.affine.integer_set import IntegerSet, make_set
 from polyir.affine.quantifiers import exists
 from polyir.affine.relation import Relation, make_relation
@@ -11,13 +11,14 @@ from polyir.affine.spaces import BUILT, Space
 from polyir.analysis.loops.nest import Nest
 from polyir.analysis.memory.accesses import Access
 from polyir.analysis.values.loop_view import Loop
+from polyir.analysis.values.to_affine_map import is_linear
 from polyir.support.names import NameTable
 
 
 def _linear(conditions: list[Condition]) -> list[Condition]:
     """Return the conditions without the semi-affine ones, which a set cannot hold."""
     parts = conjuncts(all_of(conditions))
-    return [part for part in parts if not any(map(is_semi_affine, part.all_atoms().values()))]
+    return [part for part in parts if is_linear(part)]
 
 
 def _named(

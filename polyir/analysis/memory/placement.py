@@ -24,6 +24,7 @@ from polyir.ir.nesting import root_of
 from polyir.ir.symbols import Symbols, callee_name
 from polyir.ir.traits import CALL, FUNCTION_LIKE, SELECT, TERMINATOR
 from polyir.ir.types import MEMREF, Type
+from polyir.support.graphs import reachable
 
 
 class Placement:
@@ -47,7 +48,9 @@ class Placement:
 
     def homes(self, memref: Value) -> list[Value]:
         """Return where the arrays that `memref` may be begin: declarations, or views of a part."""
-        return [each for each in _closure(memref, self._sources_of) if not self._sources_of(each)]
+        return [
+            each for each in reachable([memref], self._sources_of) if not self._sources_of(each)
+        ]
 
     def partition(self, memref: Value) -> Partition:
         """Return the splits on which all the arrays that `memref` may be agree."""
@@ -59,7 +62,7 @@ class Placement:
     def is_settled(self, memref: Value) -> bool:
         """Return whether `partition` tells all about the banks of `memref`, at every call."""
         homes = self.homes(memref)
-        wholes = [whole for home in homes for whole in _closure(home, self._wholes_of)[1:]]
+        wholes = [whole for home in homes for whole in reachable([home], self._wholes_of)[1:]]
         if any(divides(split) for whole in wholes for split in self._partition_at(whole)):
             return False
         return len({self._partition_at(home) for home in homes}) <= 1
@@ -73,7 +76,7 @@ class Placement:
         if home not in self._partitions:
             asked: list[Partition | None] = []
             if is_declared(home) and self._can_split(home.type):
-                asked = [partition_of(each) for each in _closure(home, self._successors_of)]
+                asked = [partition_of(each) for each in reachable([home], self._successors_of)]
                 owner = self._global_of(home)
                 if owner is not None and PARTITION in owner.attributes:
                     asked.append(read_attribute(owner.attributes[PARTITION], owner, home))
@@ -148,13 +151,3 @@ def is_declared(home: Value) -> bool:
         return is_allocated(home) or op.has(CALL)
     owner = home.parent_op()
     return owner is not None and owner.has(FUNCTION_LIKE)
-
-
-def _closure(start: Value, neighbours: Callable[[Value], list[Value]]) -> list[Value]:
-    found, seen = [start], {start}
-    for value in found:  # The list grows, so that the search is breadth-first.
-        for each in neighbours(value):
-            if each not in seen:
-                seen.add(each)
-                found.append(each)
-    return found

@@ -8,8 +8,9 @@ from polyir.affine.conditions import Condition, any_of, at_least, less_than
 from polyir.affine.expr import FLOORDIV, MOD, PRODUCT, ZERO, Expr, combine, constant
 from polyir.analysis.memory.accesses import base_of
 from polyir.analysis.memory.aliasing import before_cast, geometry_of, is_allocated, view_of
-from polyir.analysis.memory.sizes import Sizes, applied, is_linear
+from polyir.analysis.memory.sizes import Sizes, applied
 from polyir.analysis.values.integer_model import IntegerModel
+from polyir.analysis.values.to_affine_map import is_linear
 from polyir.ir.core import Addressing, Value, ViewGeometry, describe_op
 from polyir.ir.traits import FUNCTION_LIKE
 from polyir.ir.types import INDEX, packs_like_a_vector

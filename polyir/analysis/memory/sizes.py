@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from polyir.affine.expr import ZERO, Expr, constant, is_semi_affine
+from polyir.affine.expr import ZERO, Expr, constant
 from polyir.analysis.memory.aliasing import before_cast, geometry_of, view_of
-from polyir.analysis.values.integer_model import IntegerModel, atoms_of
+from polyir.analysis.values.integer_model import IntegerModel
+from polyir.analysis.values.to_affine_map import is_linear
 from polyir.ir.core import Application, MapResult, Op, Value
 from polyir.ir.traits import ALLOCATION
 from polyir.ir.types import DYNAMIC, INDEX, MEMREF
@@ -87,8 +88,3 @@ def row_major_address(indices: Sequence[Expr], inner_sizes: Sequence[int]) -> Ex
     for index, size in zip(indices[1:], inner_sizes, strict=True):
         address = address.scaled(size).plus(index)
     return address
-
-
-def is_linear(expr: Expr) -> bool:
-    """Return whether `expr` multiplies and divides by constants only."""
-    return not any(map(is_semi_affine, atoms_of([expr]).values()))

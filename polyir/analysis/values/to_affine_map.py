@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Final
 
-from polyir.affine.conditions import Constraint
+from polyir.affine.conditions import Condition, Constraint
 from polyir.affine.expr import Expr, is_semi_affine
 from polyir.analysis.values.affine_rules import is_valid_symbol
 from polyir.analysis.values.integer_model import IntegerModel, atoms_of
@@ -20,6 +20,11 @@ def is_spellable(exprs: list[Expr], largest: int = LARGEST_SAFE) -> bool:
     """Return whether the expressions are affine, with numbers that fit an index."""
     atoms = atoms_of(exprs).values()
     return has_small_numbers(exprs, largest) and not any(is_semi_affine(atom) for atom in atoms)
+
+
+def is_linear(formula: Expr | Condition) -> bool:
+    """Return whether an expression or a condition multiplies and divides by constants only."""
+    return not any(is_semi_affine(atom) for atom in formula.all_atoms().values())
 
 
 def has_small_numbers(exprs: list[Expr], largest: int) -> bool:

@@ -16,6 +16,7 @@ from polyir.execute.interpreter.memory import Memref
 from polyir.ir.core import Block, Op
 from polyir.ir.symbols import is_private, symbol_name
 from polyir.ir.types import Type, unwrapped
+from polyir.support.graphs import reachable
 
 
 class Outcome(NamedTuple):
@@ -49,11 +50,13 @@ class CheckedProgram:
 
     def reachable(self, names: list[str]) -> list[str]:
         """Return these units, and all that they mention, directly or not."""
-        return _closure(names, self.links)
+        return reachable(names, self.links.__getitem__)
 
     def leading_to(self, names: Iterable[str]) -> set[str]:
         """Return the units from which one of these is `reachable`."""
-        return set(_closure([name for name in names if name in self.units], self._users))
+        return set(
+            reachable([name for name in names if name in self.units], self._users.__getitem__)
+        )
 
     def call(
         self,
@@ -131,11 +134,3 @@ def _links_of(units: dict[str, Unit]) -> dict[str, list[str]]:
         name: [n for each in sorted(unit.mentions) for n in by_symbol.get((chunks[name], each), [])]
         for name, unit in units.items()
     }
-
-
-def _closure(names: list[str], edges: dict[str, list[str]]) -> list[str]:
-    found, seen = list(names), set(names)
-    for name in found:  # The list grows as we go.
-        found += [each for each in edges[name] if each not in seen]
-        seen.update(edges[name])
-    return found

@@ -9,10 +9,11 @@ from __future__ import annotations
 from typing import Final
 
 from polyir.affine.conditions import FALSE, Condition, Constraint, all_of, any_of, at_least, equal
-from polyir.affine.expr import Expr, constant, is_semi_affine, variable
+from polyir.affine.expr import Expr, constant, variable
 from polyir.affine.notation.mlir import positional
 from polyir.affine.solve.extent import value_range
 from polyir.affine.solve.solver import Solver
+from polyir.analysis.values.to_affine_map import is_linear
 from polyir.support.errors import UndecidedError
 
 _REACH: Final = 1 << 12  # Signatures look this far from the origin.
@@ -38,7 +39,7 @@ class AffineClasses:
         key = "map " + expr.key()
         if key not in self._by_key:
             graph = equal(variable("x-1"), expr)
-            if _is_semi_affine(graph):
+            if not is_linear(graph):
                 return key, names
             self._by_key[key] = self._name(_samples(expr, len(names)), graph)
         return self._by_key[key], names
@@ -50,12 +51,12 @@ class AffineClasses:
         self._solver.restart_clock()
         try:
             condition = (
-                all_of(parts) if _is_semi_affine(all_of(parts)) else self._without_redundant(parts)
+                self._without_redundant(parts) if is_linear(all_of(parts)) else all_of(parts)
             )
             names = _variables(condition)
             condition = condition.substitute(_numbering(names))
             key = "set " + condition.key()
-            if key not in self._by_key and not _is_semi_affine(condition):
+            if key not in self._by_key and is_linear(condition):
                 self._by_key[key] = self._name(self._extents(condition, len(names)), condition)
         except UndecidedError:
             names = _variables(all_of(parts))
@@ -98,10 +99,6 @@ class AffineClasses:
 
 def _numbering(names: list[str]) -> dict[str, Expr]:
     return {name: positional("x", index) for index, name in enumerate(names)}
-
-
-def _is_semi_affine(condition: Condition) -> bool:
-    return any(is_semi_affine(atom) for atom in condition.all_atoms().values())
 
 
 def _samples(expr: Expr, rank: int) -> str:

@@ -14,12 +14,13 @@ from polyir.dialects.streams.records import scalehls_streams
 from polyir.dialects.syntax.clauses import parse_trailing_type, require_arity
 from polyir.dialects.syntax.forms import Form, define
 from polyir.dialects.syntax.subscripts import parse_application, write_application
+from polyir.dialects.syntax.type_rules import is_static
 from polyir.ir.attributes import Attribute
 from polyir.ir.core import Application, Op, OpDefinition
 from polyir.ir.evaluation import Evaluator, expression
 from polyir.ir.syntax import OpParser, OpPrinter, name_list
 from polyir.ir.traits import AFFINE_OPERANDS, NO_EFFECTS, SELECT, VARIED_SYNTAX
-from polyir.ir.types import DYNAMIC, MEMREF, Type
+from polyir.ir.types import MEMREF, Type
 from polyir.ir.verify import (
     affine_attribute_of,
     attribute_of,
@@ -81,8 +82,9 @@ def initial_contents(buffer: Op, name: str = "init_value") -> Attribute | None:
 def _define_buffer(name: str, contents: str, is_constant: bool) -> OpDefinition:
     def check(op: Op) -> None:
         type_ = op.results[0].type
-        is_static = type_.kind == MEMREF and type_.shape is not None and DYNAMIC not in type_.shape
-        require(op, is_static, "must give a memref of a static shape")
+        require(
+            op, type_.kind == MEMREF and is_static(type_), "must give a memref of a static shape"
+        )
         if is_constant:
             attribute_of(op, contents)
 

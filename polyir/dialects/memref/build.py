@@ -32,9 +32,8 @@ def alloca(
 
 def alloc(builder: OpBuilder, type_: Type, extra: dict[str, Attribute], name: str) -> Value:
     """Insert a `memref.alloc` of a static shape."""
-    return _named_for_version(builder.create(ops.MEMREF_ALLOC, (), (type_,), extra, name)).results[
-        0
-    ]
+    made = builder.create(ops.MEMREF_ALLOC, (), (type_,), extra, name)
+    return _named_for_version(made).results[0]
 
 
 def like(builder: OpBuilder, model: Op, type_: Type) -> Op:

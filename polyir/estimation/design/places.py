@@ -14,10 +14,11 @@ from polyir.affine.conditions import (
     conjuncts,
     less_than,
 )
-from polyir.affine.expr import ZERO, Expr, is_semi_affine, variable
+from polyir.affine.expr import ZERO, Expr, variable
 from polyir.affine.integer_set import make_set
 from polyir.affine.quantifiers import exists
 from polyir.affine.spaces import BUILT, Space
+from polyir.analysis.values.to_affine_map import is_linear
 from polyir.estimation.amounts import UNBOUNDED, Amount, Number, load_sympy, tidy
 from polyir.estimation.design.numbers import LoopAxis, Numbers
 from polyir.estimation.design.planning import PlannedLoop
@@ -199,7 +200,7 @@ class RunCounter:
     def _points(self, keys: list[str], rows: list[Condition], running: list[Constraint]) -> Any:
         table, names = self._integers.variables, self._integers.names
         condition = all_of(table.with_axioms(rows))
-        if any(map(is_semi_affine, condition.all_atoms().values())):
+        if not is_linear(condition):
             return None
         used = condition.variables()
         sizes = [key for key in used if key in names]

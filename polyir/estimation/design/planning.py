@@ -22,6 +22,7 @@ from polyir.ir.core import Block, Op, describe_op, line_of
 from polyir.ir.symbols import Symbols, callee_name, symbol_name
 from polyir.ir.traits import CALL, CONDITIONAL, RUNS_ONCE
 from polyir.support.errors import LimitError
+from polyir.support.graphs import reachable
 from polyir.support.limits import ROOMY_NESTING
 from polyir.support.runtime import allow_nesting
 
@@ -60,10 +61,7 @@ class PlannedLoop:
 
     def inside(self) -> list[PlannedLoop]:
         """Return the loops in it, at any depth."""
-        found = list(self.children)
-        for each in found:  # The list grows as we go.
-            found += each.children
-        return found
+        return reachable(self.children, lambda each: each.children)
 
     def remaining(self) -> list[PlannedLoop]:
         """Return the outermost loops in it that are not unrolled."""

@@ -6,20 +6,20 @@ from collections import Counter
 
 from polyir.estimation.design.adapter import may_regroup
 from polyir.estimation.design.datapaths import Datapath, Signal
+from polyir.support.graphs import reachable
 
 _SHORT_CHAIN = 4  # So few ops are reordered, but stay a chain.
 
 
 def live_signals(datapath: Datapath) -> list[Signal]:
     """Return, in order, the signals on which a write or a later step depends."""
-    pending = [each for each in datapath.signals if each.is_kept or _has_effect(each)]
-    live = set(pending)
-    while pending:
-        signal = pending.pop()
-        for each in signal.inputs if signal.carried is None else [*signal.inputs, signal.carried]:
-            if each.owner is datapath and each not in live:
-                live.add(each)
-                pending.append(each)
+
+    def sources(signal: Signal) -> list[Signal]:
+        found = signal.inputs if signal.carried is None else [*signal.inputs, signal.carried]
+        return [each for each in found if each.owner is datapath]
+
+    needed = [each for each in datapath.signals if each.is_kept or _has_effect(each)]
+    live = set(reachable(needed, sources))
     return [each for each in datapath.signals if each in live]
 
 
