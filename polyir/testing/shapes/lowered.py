@@ -8,7 +8,7 @@ from functools import partial
 from polyir.testing.builder import ProgramText, Shape, is_sequential
 from polyir.testing.shapes.guards import add_scf_if
 
-_PREDICATES = ("slt", "sge", "eq", "ne", "ult", "uge", "sle", "ugt")
+PREDICATES = ("slt", "sge", "eq", "ne", "ult", "uge", "sle", "ugt")
 _BY_CONSTANT = (
     "addi", "subi", "muli", "andi", "ori", "xori", "minsi", "maxsi", "minui", "maxui",
     "divsi", "remsi", "divui", "remui", "floordivsi", "ceildivsi", "shli", "shrsi", "shrui",
@@ -36,7 +36,7 @@ def _test(b: ProgramText, start: str) -> str:
     choose, type_ = b.choose, b.choose.pick(("index", "index", "i4", "i8", "i32"))
     left = _number(b, start, type_)
     right = _number(b, start, type_) if choose.chance(25) else b.constant(type_, choose.signed(8))
-    test = b.define(f"arith.cmpi {choose.pick(_PREDICATES)}, {left}, {right} : {type_}")
+    test = b.define(f"arith.cmpi {choose.pick(PREDICATES)}, {left}, {right} : {type_}")
     if choose.chance(25):
         connective = choose.pick(("andi", "ori", "xori"))
         return b.define(f"arith.{connective} {test}, {_test(b, start)} : i1")
@@ -85,7 +85,7 @@ def _c_number(b: ProgramText, known: list[str], type_: str) -> str:
         other = b.constant(type_, choose.between(2, 5) if is_factor else choose.signed(4))
         other = choose.pick(known) if name != "divsi" and choose.chance(40) else other
         if name == "?":
-            test = b.define(f"arith.cmpi {choose.pick(_PREDICATES)}, {value}, {other} : {type_}")
+            test = b.define(f"arith.cmpi {choose.pick(PREDICATES)}, {value}, {other} : {type_}")
             value = _choice(b, test, partial(str, value), other, type_)
             continue
         flags = " overflow<nsw>" if name in _BY_CONSTANT[:3] and choose.chance(70) else ""
@@ -106,7 +106,7 @@ def _choice(b: ProgramText, test: str, first: Callable[[], str], second: str, ty
 
 def _c_test(b: ProgramText, known: list[str], type_: str, may_join: bool = True) -> str:
     left, right = _c_number(b, known, type_), _c_number(b, known, type_)
-    test = b.define(f"arith.cmpi {b.choose.pick(_PREDICATES)}, {left}, {right} : {type_}")
+    test = b.define(f"arith.cmpi {b.choose.pick(PREDICATES)}, {left}, {right} : {type_}")
     way = b.choose.below(5) if may_join else 4
     if way < 2:
         other = _c_test(b, known, type_, False)
@@ -171,7 +171,7 @@ def _comparison(b: ProgramText, iv: str, type_: str, symbol: str) -> str:
         name = choose.pick(("addi", "subi", "muli", "remsi", "remsi", "remui", "divsi"))
         left = b.define(f"arith.{name} {left}, {b.constant(type_, choose.between(2, 3))} : {type_}")
         right = b.constant(type_, choose.below(2)) if "rem" in name else right
-    return b.define(f"arith.cmpi {choose.pick(_PREDICATES)}, {left}, {right} : {type_}")
+    return b.define(f"arith.cmpi {choose.pick(PREDICATES)}, {left}, {right} : {type_}")
 
 
 def compared_in_loop(b: ProgramText) -> None:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from polyir.testing.builder import Buffer, ProgramScope, ProgramText, Shape, is_float, is_sequential
 from polyir.testing.records import ROUNDING_MODES, DrawnOp, add_op, draw_flags, draw_op, widened
 
+WHOLE_BYTES = ("i8", "i32", "i64", "f32", "f64")  # These lie alike in memory and in a vector.
 _FLOAT_UPDATES = ("addf", "mulf", "assign", "maximumf")
 _INTEGER_UPDATES = ("addi", "muli", "assign", "maxs", "minu", "ori")
 
@@ -76,8 +77,7 @@ def recorded_lanes(b: ProgramText) -> None:
 
 def _rows(scope: ProgramScope) -> list[Buffer]:
     """Return the arrays whose elements lie in memory as those of a vector do."""
-    whole_bytes = ("i8", "i32", "i64", "f32", "f64")
-    arrays = [a for a in scope.arrays if a.element in whole_bytes and not a.only_cell]
+    arrays = [a for a in scope.arrays if a.element in WHOLE_BYTES and not a.only_cell]
     return [a for a in arrays if not a.layout and a.shape[-1] >= 2]
 
 

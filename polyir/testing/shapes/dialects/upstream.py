@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from polyir.testing.builder import Buffer, ProgramScope, ProgramText, Shape, is_float, is_sequential
 from polyir.testing.shapes.guards import add_scf_if
+from polyir.testing.shapes.lowered import PREDICATES
+from polyir.testing.shapes.recorded import WHOLE_BYTES
 
 _BY_CONSTANT = (
     "add", "sub", "mul", "and", "or", "xor", "mins", "maxs", "minu", "maxu",
     "divs", "rems", "divu", "remu", "floordivs", "ceildivs", "ceildivu", "shl", "shrs", "shru",
 )  # fmt: skip
-_PREDICATES = ("slt", "sge", "eq", "ne", "ult", "uge", "sle", "ugt")
 _FLOAT_KINDS = ("add", "mul", "maximumf", "minnumf")
 _INTEGER_KINDS = ("add", "mul", "xor", "maxsi", "minui")
 
@@ -25,7 +26,7 @@ def _guard_on(b: ProgramText, value: str) -> None:
         narrow = b.define(f"index.casts {value} : index to i3")
         value = b.define(f"index.{choose.pick(('casts', 'castu'))} {narrow} : i3 to index")
     limit = b.define(f"index.constant {choose.signed(5)}")
-    add_scf_if(b, b.define(f"index.cmp {choose.pick(_PREDICATES)}({value}, {limit})"), b.update)
+    add_scf_if(b, b.define(f"index.cmp {choose.pick(PREDICATES)}({value}, {limit})"), b.update)
 
 
 def index_guard(b: ProgramText) -> None:
@@ -57,7 +58,7 @@ def forall(b: ProgramText) -> None:
     bounds = f"= ({start}) to ({end}) step ({step})" if choose.chance(50) else f"in ({end})"
     with b.block(f"scf.forall ({iv}) {bounds}"):
         limit = b.constant("index", choose.below(array.shape[-1] + 1))
-        with b.block(f"scf.if {b.define(f'index.cmp {choose.pick(_PREDICATES)}({iv}, {limit})')}"):
+        with b.block(f"scf.if {b.define(f'index.cmp {choose.pick(PREDICATES)}({iv}, {limit})')}"):
             indices = ", ".join([b.constant("index", 0) for _ in array.shape[1:]] + [iv])
             cell = f"{array.name}[{indices}] : {array.type}"
             b.emit(f"memref.store {b.mix(b.define(f'memref.load {cell}'), b.element)}, {cell}")
@@ -109,7 +110,7 @@ def generic(b: ProgramText) -> None:
         b.emit(f"^bb0({item}: {element}, {so_far}: {element}):")
         b.offer(item, element)
         counter = b.define(f"linalg.index {choose.below(len(source.shape))} : index")
-        test = b.define(f"index.cmp {choose.pick(_PREDICATES)}({counter}, {b.index()})")
+        test = b.define(f"index.cmp {choose.pick(PREDICATES)}({counter}, {b.index()})")
         result = b.define(f"arith.select {test}, {b.mix(so_far, element)}, {item} : {element}")
         b.emit(f"linalg.yield {result} : {element}")
     b.define(f"affine.load {total.name}[] : {total.type}", element)
@@ -154,8 +155,9 @@ def aligned(b: ProgramText) -> None:
 
 def _has_whole_bytes(scope: ProgramScope) -> bool:
     """Return whether each array lies in memory as a vector does, and may be written anywhere."""
-    plain = ("i8", "i32", "i64", "f32", "f64")
-    return is_sequential(scope) and all(a.element in plain and not a.layout for a in scope.arrays)
+    return is_sequential(scope) and all(
+        a.element in WHOLE_BYTES and not a.layout for a in scope.arrays
+    )
 
 
 SHAPES = (
