@@ -1,4 +1,4 @@
-"""How the results of `polyir.analyze` show themselves in a notebook."""
+"""The tables of loops and accesses, which a notebook and `polyir analyze` both show."""
 
 from __future__ import annotations
 
@@ -19,27 +19,39 @@ def answer_word(answer: Any, otherwise: str = "unknown") -> str:
     return otherwise if answer is None else str(answer)
 
 
-_LOOPS: TableColumns = {
-    "line": lambda loop: loop.line,
-    "loop": lambda loop: "  " * loop.depth + loop.name,
-    "trips": lambda loop: answer_word(loop.trip_count),
-    "parallel": lambda loop: "reduction" if loop.reduction else answer_word(loop.parallel),
-    "distance": lambda loop: answer_word(loop.min_distance, "-"),
-    "why": lambda loop: loop.reason,
+# A row is a record of `polyir analyze --json`, or an object that is read as one.
+LOOP_COLUMNS: TableColumns = {
+    "line": lambda loop: loop["line"],
+    "loop": lambda loop: "  " * loop["depth"] + loop["name"],
+    "trips": lambda loop: answer_word(loop["trip_count"]),
+    "parallel": lambda loop: "reduction" if loop["reduction"] else answer_word(loop["parallel"]),
+    "distance": lambda loop: answer_word(loop["min_distance"], "-"),
+    "why": lambda loop: loop["reason"],
 }
-_ACCESSES: TableColumns = {
-    "line": lambda access: access.line,
-    "access": lambda access: f"{'store' if access.writes else 'load'} {access.array}",
-    "in bounds": lambda access: answer_word(access.in_bounds),
-    "why": lambda access: access.reason,
+ACCESS_COLUMNS: TableColumns = {
+    "line": lambda access: access["line"],
+    "access": lambda access: f"{'store' if access['writes'] else 'load'} {access['array']}",
+    "in bounds": lambda access: answer_word(access["in_bounds"]),
+    "why": lambda access: access["reason"],
 }
+
+
+class _AsRecord:
+    """An analysis whose attributes are read as keys, and so are computed only if they are shown."""
+
+    def __init__(self, analysis: object) -> None:
+        self._analysis = analysis
+
+    def __getitem__(self, key: str) -> Any:
+        return getattr(self._analysis, key)
 
 
 def analysis_display(
     title: str, loops: list[LoopAnalysis], accesses: list[AccessAnalysis]
 ) -> Display:
     """Return a table of some loops, and one of some accesses."""
-    return Display(title).table(_LOOPS, loops).table(_ACCESSES, accesses)
+    display = Display(title).table(LOOP_COLUMNS, [*map(_AsRecord, loops)])
+    return display.table(ACCESS_COLUMNS, [*map(_AsRecord, accesses)])
 
 
 @displayed

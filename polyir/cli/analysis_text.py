@@ -5,17 +5,12 @@ from __future__ import annotations
 from collections import Counter
 from typing import Any
 
+from polyir.api.analysis_display import ACCESS_COLUMNS, LOOP_COLUMNS, answer_word
 from polyir.cli.tables import TableColumns, print_table
 
 Record = dict[str, Any]
 
 _WITH_NOALIAS = "; with --noalias it is "
-
-
-def _word(answer: Any, otherwise: str = "unknown") -> str:
-    if isinstance(answer, bool):
-        return "yes" if answer else "no"
-    return otherwise if answer is None else str(answer)
 
 
 def _point(values: dict[str, int]) -> str:
@@ -24,37 +19,25 @@ def _point(values: dict[str, int]) -> str:
 
 def _distance(ranges: list[tuple[int | None, int | None]]) -> str:
     parts = [
-        str(low) if low == high and low is not None else f"{_word(low, '')}..{_word(high, '')}"
+        str(low)
+        if low == high and low is not None
+        else f"{answer_word(low, '')}..{answer_word(high, '')}"
         for low, high in ranges
     ]
     return f"({', '.join(parts)})"
 
 
-_LOOP_COLUMNS: TableColumns = {
-    "line": lambda loop: loop["line"],
-    "loop": lambda loop: "  " * loop["depth"] + loop["name"],
-    "trips": lambda loop: _word(loop["trip_count"]),
-    "parallel": lambda loop: "reduction" if loop["reduction"] else _word(loop["parallel"]),
-    "distance": lambda loop: _word(loop["min_distance"], "-"),
-    "why": lambda loop: loop["reason"],
-}
-_ACCESS_COLUMNS: TableColumns = {
-    "line": lambda access: access["line"],
-    "access": lambda access: f"{'store' if access['writes'] else 'load'} {access['array']}",
-    "in bounds": lambda access: _word(access["in_bounds"]),
-    "why": lambda access: access["reason"],
-}
 _ACCESS_DETAILS: TableColumns = {
-    "runs": lambda access: _word(access["execution_count"]),
-    "relation": lambda access: _word(access["relation"]),
+    "runs": lambda access: answer_word(access["execution_count"]),
+    "relation": lambda access: answer_word(access["relation"]),
 }
 _BANK_COLUMNS: TableColumns = {
     "line": lambda banks: banks["line"],
     "array": lambda banks: banks["array"],
     "unroll": lambda banks: _point(banks["unroll"]) or "-",
     "partition": lambda banks: banks["partition"],
-    "conflict": lambda banks: _word(banks["conflict"]),
-    "smallest": lambda banks: _word(banks["smallest"]),
+    "conflict": lambda banks: answer_word(banks["conflict"]),
+    "smallest": lambda banks: answer_word(banks["smallest"]),
     "why": lambda banks: banks["reason"],
 }
 _DEPENDENCE_COLUMNS: TableColumns = {
@@ -68,7 +51,7 @@ _DEPENDENCE_COLUMNS: TableColumns = {
 _REORDERING_COLUMNS: TableColumns = {
     "lines": lambda reordering: ", ".join(map(str, reordering["lines"])),
     "change": lambda reordering: reordering["change"],
-    "legal": lambda reordering: _word(reordering["legal"]),
+    "legal": lambda reordering: answer_word(reordering["legal"]),
     "why": lambda reordering: reordering["reason"],
 }
 
@@ -77,13 +60,13 @@ def print_function(record: Record, details: bool) -> None:
     """Print a function's record. What several rows take for granted is said once, below them."""
     print(f"@{record['name']}")
     notes: dict[str, str] = {}
-    _print_with_notes(_LOOP_COLUMNS, record["loops"], notes)
+    _print_with_notes(LOOP_COLUMNS, record["loops"], notes)
     accesses = record["accesses"]
     unproved = [access for access in accesses if access["in_bounds"] is not True]
     if details:
-        _print_with_notes(_ACCESS_COLUMNS | _ACCESS_DETAILS, accesses, notes)
+        _print_with_notes(ACCESS_COLUMNS | _ACCESS_DETAILS, accesses, notes)
     else:
-        _print_with_notes(_ACCESS_COLUMNS, unproved, notes)
+        _print_with_notes(ACCESS_COLUMNS, unproved, notes)
     print(f"{len(accesses) - len(unproved)} of {len(accesses)} accesses are proved in bounds\n")
     print_table(_BANK_COLUMNS, record["banks"])
     if details:
