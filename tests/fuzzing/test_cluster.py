@@ -42,6 +42,7 @@ def test_killing_a_worker_changes_nothing(cluster):
     assert report == fuzz(programs=80, seed=5)
 
 
+@pytest.mark.long
 def test_prove_on_a_cluster(cluster, tmp_path):
     text = "func.func @f(%x: i32, %y: i32) -> i32 {{ %r = arith.{} : i32 return %r : i32 }}"
     for folder, operands in (("a", "%x, %y"), ("b", "%y, %x")):

@@ -127,7 +127,7 @@ def random_pair(rng):
     return first, other if rng.random() < 0.2 else mutant
 
 
-@pytest.mark.parametrize("runs", [False, True])
+@pytest.mark.parametrize("runs", [pytest.param(False, marks=pytest.mark.long), True])
 @pytest.mark.parametrize("count", [200, pytest.param(4000, marks=pytest.mark.long)])
 def test_what_is_proved_holds_for_every_input(count, runs, monkeypatch):
     monkeypatch.setattr("sys.setrecursionlimit", lambda _: None)  # The job expects its own process.
