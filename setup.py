@@ -6,9 +6,11 @@ import subprocess
 import sys
 import sysconfig
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from setuptools import find_packages, setup
+from setuptools.command.build_ext import build_ext
 
 # Only what a profile shows to be hot: each module adds to the time that an install takes.
 # Errors and public classes are never compiled.
@@ -83,22 +85,23 @@ COMPILED = [
     "dialects/arith/ops.py",
     "dialects/effects.py",
     "dialects/func/ops.py",
+    "dialects/hcl/marks.py",
     "dialects/memref/ops.py",
     "dialects/syntax/clauses.py",
     "dialects/syntax/forms.py",
     "dialects/syntax/structured.py",
     "dialects/syntax/subscripts.py",
-    "ir/editing/applications.py",
     "ir/attributes.py",
+    "ir/core.py",
+    "ir/dominance.py",
+    "ir/editing/applications.py",
     "ir/editing/builder.py",
     "ir/editing/cloning.py",
     "ir/editing/comments.py",
-    "ir/core.py",
-    "ir/dominance.py",
-    "ir/nesting.py",
-    "ir/resources.py",
-    "ir/registry.py",
     "ir/editing/rewriter.py",
+    "ir/nesting.py",
+    "ir/registry.py",
+    "ir/resources.py",
     "ir/source.py",
     "ir/symbols.py",
     "ir/syntax.py",
@@ -108,6 +111,13 @@ COMPILED = [
     "ir/version.py",
     "simplify/context.py",
     "simplify/dedup_functions.py",
+    "simplify/fold/cells.py",
+    "simplify/fold/dead_stores.py",
+    "simplify/fold/forwarding.py",
+    "simplify/fold/regions.py",
+    "simplify/fold/rewrite.py",
+    "simplify/fold/single_trips.py",
+    "simplify/fold/values.py",
     "simplify/merge_if/guard_classes.py",
     "simplify/merge_if/reordering.py",
     "simplify/merge_if/rewrite.py",
@@ -117,6 +127,8 @@ COMPILED = [
     "simplify/simplify_affine/terms.py",
     "simplify/simplify_if/respelling.py",
     "simplify/simplify_if/rewrite.py",
+    "simplify/slp/block.py",
+    "simplify/slp/rewrite.py",
     "simplify/split_loops/plans.py",
     "simplify/split_loops/proposals.py",
     "simplify/split_loops/rewrite.py",
@@ -134,12 +146,29 @@ COMPILED = [
     "text/reader.py",
     "text/scope.py",
     "transform/editor.py",
+    "transform/signs.py",
     "transform/splitting.py",
+    "transform/symbol_roles.py",
     "transform/validity.py",
 ]
 
 # These stand at the top of the repository, and install as parts of polyir.
 LINKED = ("affine", "simplify")
+
+# mypyc checks the types of all that it follows, and compiled code calls nothing in these.
+MYPY_CONFIG = """
+[mypy]
+follow_imports = silent
+[mypy-polyir.api.*,polyir.hls.*,polyir.testing.*,polyir.estimation.*,polyir.execute.*]
+follow_imports = skip
+[mypy-polyir.compare.check.*,polyir.compare.proof.*,polyir.frontend.*]
+follow_imports = skip
+[mypy-distributed.*,islpy.*,matplotlib.*,numpy.*,rich.*,sympy.*]
+follow_imports = skip
+ignore_missing_imports = true
+"""
+# Each unit of C pays for the headers once, and the compiler slows down on much larger ones.
+UNIT_BYTES = 1_500_000
 
 
 def packages() -> list[str]:
@@ -174,14 +203,51 @@ def extensions() -> list:
     for stale in Path().glob("build/lib*/polyir/**/*.so"):  # it would hide a module's source
         stale.unlink()
     sources = [f"polyir/{path}" for path in COMPILED]
-    sources.append("--follow-imports=silent")  # CI checks the rest, with its libraries installed
+    Path("build").mkdir(exist_ok=True)
+    Path("build/mypy.ini").write_text(MYPY_CONFIG)
     library, *shims = mypycify(
-        sources, opt_level="1", debug_level="0", group_name="polyir._compiled"
+        [*sources, "--config-file=build/mypy.ini"],
+        opt_level="1",
+        debug_level="0",
+        multi_file=True,
+        group_name="polyir._compiled",
     )
+    library.sources = gathered(library.sources)
+    library.include_dirs.append("build/polyir")  # The modules share headers that are written here.
     # Without this, Ctrl-C during a product of big integers aborts the process.
     library.sources.append("polyir/support/multiply.c")
     library.define_macros.append(("PyNumber_Multiply", "polyir_multiply"))
     return [library, *shims]
 
 
-setup(packages=packages(), ext_modules=extensions())
+def gathered(sources: list[str]) -> list[str]:
+    """Return fewer and larger files of C, which include mypyc's file for each module."""
+    modules = [Path(path) for path in sources if Path(path).name.startswith("__native_polyir")]
+    units, size = [""], 0
+    for module in modules:
+        if size > UNIT_BYTES:
+            units, size = [*units, ""], 0
+        units[-1] += f'#include "{module.name}"\n'
+        size += module.stat().st_size
+    paths = [modules[0].with_name(f"unit{number}.c") for number in range(len(units))]
+    for path, text in zip(paths, units, strict=True):
+        path.write_text(text)
+    return [*map(str, paths), *[path for path in sources if Path(path) not in modules]]
+
+
+class ParallelBuild(build_ext):
+    """Compiles on every core. Alone, setuptools would give all files of one library to one."""
+
+    def build_extensions(self) -> None:
+        compile_in_turn, self.parallel = self.compiler.compile, os.cpu_count() or 1
+        with ThreadPoolExecutor(self.parallel) as pool:
+
+            def compile_at_once(sources: list[str], **options: object) -> list[str]:
+                jobs = [pool.submit(compile_in_turn, [path], **options) for path in sources]
+                return [job.result()[0] for job in jobs]
+
+            self.compiler.compile = compile_at_once
+            super().build_extensions()
+
+
+setup(packages=packages(), ext_modules=extensions(), cmdclass={"build_ext": ParallelBuild})

@@ -30,7 +30,7 @@ def own_ops(scope: Op) -> list[Op]:
 
 def pending_step(ops: list[Op]) -> Op | None:
     """Return a schedule op that is yet to restructure the loops, and so needs them as they are."""
-    return next((op for op in ops if directive_kind(op) not in ("", *REQUESTS)), None)
+    return next((op for op in ops if (kind := directive_kind(op)) and kind not in REQUESTS), None)
 
 
 def objection_to(new: Value, old: Value) -> str:
