@@ -122,6 +122,7 @@ COMPILED = [
     "simplify/merge_if/reordering.py",
     "simplify/merge_if/rewrite.py",
     "simplify/pipeline.py",
+    "simplify/simplify_affine/linear.py",
     "simplify/simplify_affine/maps.py",
     "simplify/simplify_affine/rewrite.py",
     "simplify/simplify_affine/terms.py",

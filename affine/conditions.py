@@ -85,7 +85,7 @@ class Constraint(Condition):
 
     def negated(self) -> Condition:
         """Return `expr < 0`, or for an equality `expr > 0 or expr < 0`."""
-        below = Constraint(self.expr.scaled(-1).shifted(-1), False)
+        below = Constraint(self.expr.times_plus(-1, -1), False)
         if self.is_equality:
             return AnyOf((Constraint(self.expr.shifted(-1), False), below))
         return below
@@ -122,10 +122,11 @@ class Constraint(Condition):
 class Junction(Condition):
     """The base of conjunctions and disjunctions. It limits how deeply they nest."""
 
-    __slots__ = ("_depth", "_quantifier_depth", "parts")
+    __slots__ = ("_depth", "_key", "_quantifier_depth", "parts")
 
     def __init__(self, parts: tuple[Condition, ...]) -> None:
         self.parts: Final = parts
+        self._key = ""
         deepest = quantifiers = 0
         for part in parts:
             if not isinstance(part, Constraint):
@@ -163,7 +164,8 @@ class AllOf(Junction):
 
     def key(self) -> str:
         """Return the keys of the parts, in square brackets."""
-        return "[" + "&".join([part.key() for part in self.parts]) + "]"
+        self._key = self._key or f"[{'&'.join([part.key() for part in self.parts])}]"
+        return self._key
 
     def negated(self) -> Condition:
         """Return the disjunction of the negated parts."""

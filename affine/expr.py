@@ -25,6 +25,8 @@ CEILDIV: Final = "ceildiv"
 MOD: Final = "mod"
 PRODUCT: Final = "*"
 _FEW_TERMS: Final = 5
+_FEW_NUMBERS: Final = 128
+_SPELLED: Final = [str(number) for number in range(-_FEW_NUMBERS, _FEW_NUMBERS + 1)]
 
 
 class Atom:
@@ -85,13 +87,22 @@ class Expr:
 
     def key(self) -> str:
         """Return a string that only structurally equal expressions share."""
-        if not self._key:
+        if not self._key and len(self.atoms) == 1:
+            factor = _digits(self.coefficients[0])
+            self._key = f"{_digits(self.constant)} {factor} {self.atoms[0].key}"
+        elif not self._key:
             parts = [_digits(self.constant)]
             for index, atom in enumerate(self.atoms):
                 parts.append(_digits(self.coefficients[index]))
                 parts.append(atom.key)
             self._key = " ".join(parts)
         return self._key
+
+    def slope(self) -> str:
+        """Return a string that only expressions which differ by a constant share."""
+        if len(self.atoms) == 1 and self.coefficients[0] == 1:
+            return self.atoms[0].key
+        return self.shifted(-self.constant).key() if self.atoms else ""
 
     def depth(self) -> int:
         """Return how deeply divisions and products nest; a linear expression has depth 0."""
@@ -110,8 +121,15 @@ class Expr:
             return self
         if factor == 0:
             return ZERO
-        coefficients = tuple([factor * c for c in self.coefficients])
+        coefficients = tuple(factor * c for c in self.coefficients)
         return Expr(self.atoms, coefficients, factor * self.constant)
+
+    def times_plus(self, factor: int, amount: int) -> Expr:
+        """Return `factor * self + amount`, for a factor other than 0."""
+        if factor == 1:
+            return self.shifted(amount)
+        coefficients = tuple(factor * c for c in self.coefficients)
+        return Expr(self.atoms, coefficients, factor * self.constant + amount)
 
     def plus(self, other: Expr, factor: int = 1) -> Expr:
         """Return `self + factor * other`."""
@@ -151,7 +169,7 @@ class Expr:
 
     def divided(self, divisor: int) -> Expr:
         """Return the floor of the quotient by a divisor of every coefficient."""
-        coefficients = tuple([c // divisor for c in self.coefficients])
+        coefficients = tuple(c // divisor for c in self.coefficients)
         return Expr(self.atoms, coefficients, self.constant // divisor)
 
     def substitute(self, values: dict[str, Expr]) -> Expr:
@@ -163,7 +181,7 @@ class Expr:
             return self
         if len(self.atoms) == 1:
             only = _substitute_atom(self.atoms[0], values)
-            return only.scaled(self.coefficients[0]).shifted(self.constant)
+            return only.times_plus(self.coefficients[0], self.constant)
         if len(self.atoms) <= _FEW_TERMS:
             return _substituted_in_few(self, values)
         total = Sum()
@@ -206,7 +224,10 @@ class Expr:
         if self.depth() == 0:
             return self
         form = self._canonical
-        if form is None:
+        if form is None and len(self.atoms) == 1:
+            only = self.atoms[0].canonical()
+            form = self._canonical = only.times_plus(self.coefficients[0], self.constant)
+        elif form is None:
             total = Sum()
             for index, atom in enumerate(self.atoms):
                 total.add(atom.canonical(), self.coefficients[index])
@@ -280,6 +301,14 @@ def combine(kind: str, left: Expr, right: Expr) -> Expr:
     if atom.depth > MAX_NESTING:
         raise LimitError(TOO_DEEP)
     return from_atom(atom)
+
+
+def has_short_numbers(expr: Expr) -> bool:
+    """Return whether its constant and its own coefficients fit 32 bits."""
+    for coefficient in expr.coefficients:
+        if abs(coefficient) >> 31:
+            return False
+    return not abs(expr.constant) >> 31
 
 
 def is_semi_affine(atom: Atom) -> bool:
@@ -361,6 +390,8 @@ def _apply(kind: str, left: int, right: int) -> int:
 
 def _digits(number: int) -> str:
     # Python refuses to write very long numbers in decimal.
+    if -_FEW_NUMBERS <= number <= _FEW_NUMBERS:
+        return _SPELLED[number + _FEW_NUMBERS]
     return str(number) if -(1 << 60) < number < (1 << 60) else hex(number)
 
 
@@ -389,6 +420,10 @@ def _canonical_atom(atom: Atom) -> Expr:
 
 def _reduced_quotient(dividend: Expr, divisor: int) -> Expr:
     """Return `dividend floordiv divisor`, with whole multiples and common factors taken out."""
+    if len(dividend.atoms) == 1 and dividend.coefficients[0] == 1:  # There are none but a constant.
+        turns = dividend.constant // divisor
+        reduced = combine(FLOORDIV, dividend.shifted(-turns * divisor), constant(divisor))
+        return reduced.shifted(turns)
     whole, rest = Sum(), Sum()
     for index, atom in enumerate(dividend.atoms):
         coefficient = dividend.coefficients[index]

@@ -15,7 +15,7 @@ from polyir.analysis.values.facts import Facts
 from polyir.analysis.values.integer_model import IntegerModel
 from polyir.ir.core import Block, Op
 from polyir.ir.editing.rewriter import Rewriter
-from polyir.ir.nesting import is_scope, line_count
+from polyir.ir.nesting import is_scope, line_count, own_ops
 from polyir.ir.symbols import Symbols, defines_function
 from polyir.ir.traits import SELECT
 from polyir.simplify.options import Options
@@ -70,7 +70,8 @@ class PassContext:
         if scope not in self._growths:
             self._growths[scope] = Growth(line_count([scope]) if may_grow else 0)
         self._scope, self.growth = scope, self._growths[scope]
-        self.facts, self._signs = self.top_facts(IntegerModel()), ReadSigns(scope)
+        self.facts.model.forget()  # It is part of a cycle, and the collector may be off.
+        self.facts, self._signs = self.top_facts(IntegerModel()), ReadSigns(scope, own_ops(scope))
 
     def top_facts(self, model: IntegerModel) -> Facts:
         """Return the facts at the top of the scope, and keep `model` current for this pass."""
@@ -162,7 +163,7 @@ def inner_blocks(op: Op, facts: Facts, only_with_guards: bool = True) -> list[tu
     Leaving out the blocks that can hold no guard saves working out their facts.
     """
     found: list[tuple[Block, Facts]] = []
-    if not is_scope(op):
+    if op.regions and not is_scope(op):
         for index, region in enumerate(op.regions):
             if len(region.blocks) > 1:
                 found += facts.inside(op, index).in_blocks(region)

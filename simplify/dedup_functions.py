@@ -6,6 +6,8 @@ taken stays, as addresses can be compared.
 
 from __future__ import annotations
 
+from collections import Counter
+
 from polyir.compare.structure.adapter import only_calls
 from polyir.compare.structure.classes import Classes
 from polyir.ir.attributes import symbol_attribute
@@ -20,6 +22,9 @@ def dedup_functions(root: Op, context: PassContext) -> None:
     functions, top = defined_functions(root), context.options.top
     if top is not None and not any(symbol_name(function) == top for function in functions):
         raise UnknownNameError(f"no function with a body is called '{top}'")
+    functions = _with_possible_twins(functions)
+    if not functions:
+        return
     classes = Classes(False)
     classes.tells_addresses_apart = True
     nodes = [classes.add(function, None, False) for function in functions]
@@ -35,6 +40,13 @@ def dedup_functions(root: Op, context: PassContext) -> None:
             if function is not survivor:
                 _redirect(function, survivor, users.get(function, []), function in stays, context)
     context.rewriter.spare_dead_ops()
+
+
+def _with_possible_twins(functions: list[Op]) -> list[Op]:
+    """Leave out the functions whose arguments have shapes that no other's have."""
+    shapes = [tuple([value.type.shape for value in f.entry().arguments]) for f in functions]
+    counts = Counter(shapes)
+    return [function for k, function in enumerate(functions) if counts[shapes[k]] > 1]
 
 
 def _is_public(function: Op, top: str | None) -> bool:

@@ -27,15 +27,17 @@ from polyir.support.limits import MAX_BITS, TOO_MANY_DIGITS
 from polyir.support.scanner import Scanner
 
 _DIVISIONS: Final = (FLOORDIV, CEILDIV, MOD)
-_positional: Final[dict[str, Expr]] = {}
+_positional: Final[dict[str, dict[int, Expr]]] = {}
 
 
 def positional(prefix: str, index: int) -> Expr:
     """Return the variable `d0`, `s1` and so on, from a cache."""
-    name = prefix + str(index)
-    found = _positional.get(name)
+    known = _positional.get(prefix)
+    if known is None:
+        known = _positional[prefix] = {}
+    found = known.get(index)
     if found is None:
-        found = _positional[name] = variable(name)
+        found = known[index] = variable(prefix + str(index))
     return found
 
 
@@ -191,6 +193,8 @@ def write_constraint(constraint: Constraint, names: dict[str, str] | None = None
 
 def write_expr(expr: Expr, names: dict[str, str]) -> str:
     """Return an expression as MLIR prints it. `names` renames variables."""
+    if len(expr.atoms) == 1 and expr.coefficients[0] == 1 and not expr.constant:
+        return _write_atom(expr.atoms[0], names)
     parts: list[str] = []
     indices = range(len(expr.atoms))
     variables = [k for k in indices if not expr.atoms[k].operands]

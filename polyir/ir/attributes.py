@@ -91,7 +91,10 @@ class AffineAttribute(Attribute):
     One that a pass made has no `text`: it is printed in the style of `model`.
     """
 
-    __slots__ = ("constraints", "dim_count", "distributed", "is_set", "model", "names", "results")
+    __slots__ = (
+        "_is_sum_of_all", "constraints", "dim_count", "distributed", "is_set", "model", "names",
+        "results",
+    )  # fmt: skip
 
     def __init__(self, text: str, dim_count: int, symbol_count: int) -> None:
         super().__init__(text)
@@ -102,6 +105,7 @@ class AffineAttribute(Attribute):
         self.constraints: list[Constraint] = []
         self.distributed = False  # Reading it multiplied a sum out.
         self.model: AffineAttribute | None = None
+        self._is_sum_of_all: bool | None = None
 
     def _canonical_form(self) -> str:
         return f"affine_{'set' if self.is_set else 'map'}<{self.body()}>"
@@ -116,6 +120,20 @@ class AffineAttribute(Attribute):
     def expressions(self) -> list[Expr]:
         """Return the results of a map, or the left sides of a set's constraints."""
         return [constraint.expr for constraint in self.constraints] if self.is_set else self.results
+
+    def is_sum_of_all(self) -> bool:
+        """Return whether it uses every dimension and symbol, and neither divides nor multiplies."""
+        known = self._is_sum_of_all
+        if known is None:
+            keys: list[str] = []
+            known = True
+            for expr in self.expressions():
+                for atom in expr.atoms:
+                    known = known and not atom.operands
+                    keys.append(atom.key)
+            used = len(keys) if len(keys) < 2 else len(set(keys))
+            known = self._is_sum_of_all = known and used == len(self.names)
+        return known
 
     def bind(self, arguments: list[Expr]) -> dict[str, Expr]:
         """Return a substitution of `arguments` for its dimensions and symbols, in order."""
@@ -135,15 +153,16 @@ class AffineAttribute(Attribute):
         return f"{header} -> ({', '.join([write_expr(result, {}) for result in self.results])})"
 
 
-_name_lists: Final[dict[tuple[int, int], list[str]]] = {}
+_name_lists: Final[dict[object, list[str]]] = {}
 _identities: Final[dict[int, AffineAttribute]] = {}
 
 
 def _names(dim_count: int, symbol_count: int) -> list[str]:
-    names = _name_lists.get((dim_count, symbol_count))
+    key: object = (dim_count, symbol_count) if symbol_count else dim_count
+    names = _name_lists.get(key)
     if names is None:
         names = [f"d{k}" for k in range(dim_count)] + [f"s{k}" for k in range(symbol_count)]
-        _name_lists[dim_count, symbol_count] = names
+        _name_lists[key] = names
     return names
 
 

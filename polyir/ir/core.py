@@ -170,7 +170,10 @@ class Op:
             for block in region.blocks:
                 op = block.first
                 while op is not None:
-                    op._collect(found)
+                    if op.regions:
+                        op._collect(found)
+                    else:
+                        found.append(op)
                     op = op.next
 
     def set_attribute(self, name: str, attribute: Attribute) -> None:
@@ -182,6 +185,14 @@ class Op:
         """Return the attributes whose meaning the op's record does not cover."""
         known = self.definition.attribute_names
         return {name: value for name, value in self.attributes.items() if name not in known}
+
+    def has_extra_attributes(self) -> bool:
+        """Return whether `extra_attributes` would return any."""
+        if self.attributes:
+            for name in self.attributes:
+                if name not in self.definition.attribute_names:
+                    return True
+        return False
 
     def effects(self) -> list[Effect] | None:
         """Return what the op itself does to memory, or None if its record does not list that."""

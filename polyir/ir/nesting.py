@@ -1,4 +1,4 @@
-"""Which ops stand around an op or a value."""
+"""Which ops stand around an op or a value, and which within an op."""
 
 from __future__ import annotations
 
@@ -47,6 +47,35 @@ def scope_of(op: Op) -> Op:
     return owner
 
 
+def own_ops(scope: Op) -> list[Op]:
+    """Return the ops in `scope` in the order of the text, but none within a nested scope."""
+    found: list[Op] = []
+    _collect_own(scope, found)
+    return found
+
+
+def _collect_own(owner: Op, found: list[Op]) -> None:
+    for region in owner.regions:
+        for block in region.blocks:
+            op = block.first
+            while op is not None:
+                found.append(op)
+                if op.regions and not is_scope(op):
+                    _collect_own(op, found)
+                op = op.next
+
+
+def loops_in(owner: Op) -> list[Op]:
+    """Return the counted loops among `owner` and the ops in it, in the order of the text."""
+    return [op for op in owner.walk() if op.definition.loop is not None]
+
+
+def strings_in(owner: Op) -> list[str]:
+    """Return the strings and symbols that are attributes of `owner` or of an op in it."""
+    values = [each.value for op in owner.walk() for each in op.attributes.values()]
+    return [value for value in values if isinstance(value, str)]
+
+
 def root_of(op: Op) -> Op:
     """Return the op that stands for the whole file that holds `op`."""
     while (owner := op.parent_op()) is not None:
@@ -67,4 +96,10 @@ def enclosing(op: Op) -> list[tuple[Op, int]]:
 
 def line_count(ops: list[Op]) -> int:
     """Return about how many lines the ops take, with all that is nested in them."""
-    return sum([1 + len(inner.blocks()) for op in ops for inner in op.walk()])
+    total = 0
+    for op in ops:
+        for inner in op.walk():
+            total += 1
+            for region in inner.regions:
+                total += len(region.blocks)
+    return total

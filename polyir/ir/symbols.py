@@ -7,7 +7,7 @@ from typing import Final
 
 from polyir.ir.attributes import unquoted
 from polyir.ir.core import ALIAS, FILE, Block, Op, Region
-from polyir.ir.traits import CALL, FUNCTION_LIKE, OPAQUE_OP, SYMBOL_TABLE
+from polyir.ir.traits import AFFINE_OPERANDS, CALL, FUNCTION_LIKE, OPAQUE_OP, SYMBOL_TABLE
 from polyir.support.errors import UnknownNameError
 
 VISIBILITIES: Final = ("private", "public", "nested")
@@ -79,6 +79,8 @@ def callee_name(call: Op) -> str:
 
 def mentioned_symbols(op: Op) -> list[str]:
     """Return every symbol that the op's own text or attributes name."""
+    if op.has(AFFINE_OPERANDS) and not op.has(OPAQUE_OP) and not op.has_extra_attributes():
+        return []
     texts = [attribute.resolved for name, attribute in op.attributes.items() if name != "sym_name"]
     if op.has(OPAQUE_OP) and not op.generic:
         texts += [op.source.text[start:end] for start, end in op.own_spans()]

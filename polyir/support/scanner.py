@@ -43,9 +43,19 @@ class Scanner:
             if code > 32 and code != 47:  # Usually neither a blank nor a slash follows.
                 self.position = position
                 return
+            if code == 10 and self._skip_indentation(position + 1):
+                return
         blank = _BLANK.match(text, end)
         assert blank is not None
         self.position = blank.end()
+
+    def _skip_indentation(self, position: int) -> bool:
+        """Move to the first token of a line, and return True, if only spaces precede it."""
+        text, last = self.text, len(self.text) - 1
+        while position < last and ord(text[position]) == 32:
+            position += 1
+        self.position = position
+        return position <= last and ord(text[position]) > 32 and ord(text[position]) != 47
 
     def next_character(self) -> str:
         """Return the first character of the next token, or "" at the end of the text."""
@@ -53,7 +63,7 @@ class Scanner:
 
     def sees(self, literal: str) -> bool:
         """Return whether `literal` comes next, without consuming it."""
-        if self.next_character() != literal[0]:
+        if self.position >= len(self.text) or ord(self.text[self.position]) != ord(literal[0]):
             return False
         return len(literal) == 1 or self.text.startswith(literal, self.position)
 

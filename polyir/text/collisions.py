@@ -49,7 +49,7 @@ class _Namer:
                         self.visit(inner, moved or op.displaced)
                 for value in op.results:
                     self._define(value, moved or op.displaced, defined)
-                if op.changed and not op.generic and _may_have_inline_maps(op):
+                if op.changed and not op.generic and _may_be_misread(op):
                     self._inline_users.append(op)
                 op = op.next
         for value in defined:
@@ -113,6 +113,16 @@ class _Namer:
                 values = [*op.results, *[a for block in op.blocks() for a in block.arguments]]
                 self._names.taken.update([base_name(value.name) for value in values])
         return self._names.numbered("%" if like[1:].isdigit() else like + "_", 0)
+
+
+def _may_be_misread(op: Op) -> bool:
+    """That takes an inline map with a member of a group, or with one value twice."""
+    if not op.has(INLINE_MAPS | OPAQUE_OP):
+        return False
+    is_plain = len(op.operands) < 2 or len(set(op.operands)) == len(op.operands)
+    for value in op.operands:
+        is_plain = is_plain and "#" not in value.name
+    return not is_plain and _may_have_inline_maps(op)
 
 
 def _may_have_inline_maps(op: Op) -> bool:

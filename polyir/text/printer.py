@@ -147,7 +147,7 @@ class Printer(OpPrinter):
             self.first_pieces[op] = len(self.pieces)
         if op.rewritten:
             self._print_anew(op)
-        elif op.changed:
+        elif op.changed and (op.regions or _has_new_names(op)):
             self._respell(op)
         else:
             self._copy_ops(op, op, op.start, op.stop)
@@ -260,6 +260,18 @@ def _is_untouched(op: Op) -> bool:
 
 def _renamed(values: list[Value]) -> dict[str, str]:
     return {value.spelling: value.name for value in values if value.name != value.spelling}
+
+
+def _has_new_names(op: Op) -> bool:
+    """Return whether an op without regions has a name in its text that is out of date."""
+    for value in op.results:
+        if value.name != value.spelling:
+            return True
+    spelled = op.operand_spellings
+    for index, value in enumerate(op.operands):
+        if value.name != (value.spelling if spelled is None else spelled[index]):
+            return True
+    return False
 
 
 def _new_names(op: Op) -> dict[str, str]:

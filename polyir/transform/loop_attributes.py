@@ -25,6 +25,7 @@ from polyir.dialects.directives.loops import (
 from polyir.ir.attributes import Attribute, string_attribute
 from polyir.ir.core import Op, describe_op
 from polyir.ir.editing.rewriter import Rewriter
+from polyir.ir.nesting import loops_in, strings_in
 from polyir.support.names import NameTable
 from polyir.transform.errors import TransformError
 
@@ -42,8 +43,7 @@ class LoopAttributes:
 
     @cached_property
     def _names(self) -> NameTable:
-        values = [each.value for op in self._function.walk() for each in op.attributes.values()]
-        names = [value for value in values if isinstance(value, str)]
+        names = strings_in(self._function)
         return NameTable(names + [name.removesuffix("_outer") for name in names])
 
     def note_names(self) -> NameTable:
@@ -77,6 +77,8 @@ class LoopAttributes:
 
     def is_pipelined(self, loop: Op) -> bool:
         """Return whether `loop` is to be pipelined, or flattened into a pipeline."""
+        if not loop.has_extra_attributes():  # Even a handle finds a loop by an attribute.
+            return False
         directives = self.directives.of(loop)
         return directives.interval is not None or directives.flatten
 
@@ -114,12 +116,12 @@ class LoopAttributes:
 
     def adapt_copy(self, original: Op, copy: Op, names_all: bool) -> None:
         """Give the loops in a copy fresh names; with `names_all`, also those that had none."""
-        if any(op.loop() is not None for op in original.walk()):
-            if (step := self.directives.pending_step(original)) is not None:
-                warn_unhonoured(step, f"this {step.name} reaches only the first copy of a loop")
-        for model, op in zip(original.walk(), copy.walk(), strict=True):
+        models = loops_in(original)
+        if models and (step := self.directives.pending_step(original)) is not None:
+            warn_unhonoured(step, f"this {step.name} reaches only the first copy of a loop")
+        for model, op in zip(models, loops_in(copy), strict=True):
             roles = op.loop()
-            if roles is None:
+            if roles is None or not (names_all or op.has_extra_attributes()):
                 continue
             self._copy_requests(model, op)
             named = attributes_in_role(op, AttributeRole.NAME, AttributeRole.NEST_NAME)

@@ -21,12 +21,15 @@ from polyir.ir.types import MEMREF
 
 
 class ReadSigns:
-    """The signs that the ops under `root` read now. A later copy of an op has that op's span."""
+    """The signs that the ops under `root` read now. A later copy of an op has that op's span.
 
-    def __init__(self, root: Op) -> None:
+    If only some `ops` are to be rewritten, the others need not be looked at.
+    """
+
+    def __init__(self, root: Op, ops: list[Op] | None = None) -> None:
         self._root = root
         self._signs: dict[Op | tuple[Source, int], list[bool]] = {}
-        for op in filter(reads_signs, root.walk()):
+        for op in [op for op in (root.walk() if ops is None else ops) if reads_signs(op)]:
             self._signs[op] = self._signs[op.source, op.start] = list(map(is_unsigned, op.operands))
 
     def restore(self, rewriter: Rewriter) -> None:

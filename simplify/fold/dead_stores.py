@@ -5,16 +5,15 @@ from __future__ import annotations
 from math import inf
 
 from polyir.analysis.memory.aliasing import Aliasing, Root
-from polyir.analysis.values.facts import Facts
-from polyir.analysis.values.integer_model import IntegerModel
 from polyir.dialects.directives.storage import is_plain_memory
 from polyir.dialects.hcl.marks import has_only_marks
 from polyir.ir.core import Block, EffectKind, MapResult, Op, Value, describe_op
+from polyir.ir.nesting import own_ops
 from polyir.ir.traits import ALLOCATION, CONDITIONAL, LOAD, OPAQUE_OP, RUNS_ONCE
 from polyir.ir.types import MEMREF
 from polyir.simplify.context import PassContext
-from polyir.simplify.fold.cells import Cell, History, cell_of
-from polyir.simplify.fold.regions import is_transparent, own_ops, pending_step
+from polyir.simplify.fold.cells import Cell, Cells, History
+from polyir.simplify.fold.regions import is_transparent, pending_step
 
 
 class _PrivateArray:
@@ -85,7 +84,7 @@ def _path(op: Op, allocation: Op) -> list[Op] | None:
 def _remove_overwritten(
     ops: list[Op], arrays: dict[Root, _PrivateArray], context: PassContext
 ) -> None:
-    facts, reads = Facts(IntegerModel(), context.solver, [], True), History()
+    cells, reads = Cells(), History()
     latest: dict[tuple[Block | None, Cell], tuple[Op, int]] = {}
     for op in ops:
         touched = context.footprints.touched_by(op)
@@ -94,7 +93,7 @@ def _remove_overwritten(
         for root, writes, effect in touched or ():
             if root not in arrays:
                 continue
-            cell = cell_of(op, root, effect, facts)
+            cell = cells.of(op, root, effect)
             if not writes:  # A read in a nested loop has a row of its own, or names one cell.
                 reads.note(op, root, cell)
             elif cell is not None:

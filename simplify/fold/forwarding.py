@@ -2,25 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import NamedTuple
-
 from polyir.analysis.memory.aliasing import Aliasing
-from polyir.analysis.values.facts import Facts
-from polyir.analysis.values.integer_model import IntegerModel
 from polyir.ir.core import Block, Op, Value, describe_op
-from polyir.ir.traits import CONDITIONAL, RUNS_ONCE
+from polyir.ir.traits import CONDITIONAL, LOAD, NO_EFFECTS, RUNS_ONCE
 from polyir.simplify.context import PassContext
-from polyir.simplify.fold.cells import Cell, History, cell_of
+from polyir.simplify.fold.cells import Cell, Cells, History
 from polyir.simplify.fold.regions import objection_to
 
 
-class _Contents(NamedTuple):
-    """The access that last showed what a cell holds, and when."""
+class _Contents:
+    """The access that last showed what a cell holds, that value, and when."""
 
-    op: Op
-    time: int
+    __slots__ = ("op", "time", "value")
+
+    def __init__(self, op: Op, value: Value, time: int) -> None:
+        self.op, self.value, self.time = op, value, time
 
 
 class Forwarder:
@@ -28,18 +24,18 @@ class Forwarder:
 
     def __init__(self, context: PassContext) -> None:
         self._context, self._footprints = context, context.footprints
-        # Each replacement is by an equal value, so this model stays true without being told.
-        self._facts = Facts(IntegerModel(), context.solver, [], True)
+        self._cells = Cells()
         self._trusting = Aliasing(context.symbols, True)
         self._writes = History()
         self._contents: dict[Cell, _Contents] = {}
         self._open: set[Block] = set()
 
-    @contextmanager
-    def scope(self, block: Block) -> Iterator[None]:
-        """Trust what the accesses of `block` show only until its end."""
+    def open(self, block: Block) -> None:
+        """Trust what the accesses of `block` show, until it is closed."""
         self._open.add(block)
-        yield
+
+    def close(self, block: Block) -> None:
+        """Stop trusting what the accesses of `block` have shown."""
         self._open.remove(block)
 
     def forget_all(self, cause: Op) -> None:
@@ -51,6 +47,8 @@ class Forwarder:
         if op.has(CONDITIONAL | RUNS_ONCE):
             return
         for inner in op.walk():
+            if inner.has(LOAD) or _touches_nothing(inner):
+                continue
             touched = self._footprints.touched_by(inner)
             if touched is None:
                 self.forget_all(inner)
@@ -61,16 +59,20 @@ class Forwarder:
 
     def visit(self, op: Op) -> None:
         """Take note of an op without regions, and replace it if it is a needless load."""
+        if _touches_nothing(op):
+            return
         touched = self._footprints.touched_by(op)
         if touched is None:
             self.forget_all(op)
             return
         for root, writes, effect in touched:
-            cell = cell_of(op, root, effect, self._facts)
+            cell = self._cells.of(op, root, effect)
             if writes:
                 self._writes.note(op, root, cell)
             if cell is not None and (writes or not self._forward(op, cell)):
-                self._contents[cell] = _Contents(op, self._writes.now)
+                assert effect is not None
+                assert effect.value is not None
+                self._contents[cell] = _Contents(op, effect.value, self._writes.now)
 
     def _forward(self, load: Op, cell: Cell) -> bool:
         """Replace `load` if an earlier access tells its value. Return whether it has no use now."""
@@ -84,14 +86,14 @@ class Forwarder:
             if context.explain:
                 self._explain(load, cell, known, writer)
             return False
-        value = _value_of(known.op)
+        value = known.value
         objection = objection_to(value, load.results[0])
         if objection:
             context.missed(load, f"kept, although it gives {value.name}: {objection}")
             return False
         context.rewriter.replace_op(load, [value])
-        source = describe_op(known.op) if context.explain else ""
-        context.rewrote(load, f"removed: it gives {value.name}, as {source} shows")
+        why = f"it gives {value.name}, as {describe_op(known.op)} shows" if context.explain else ""
+        context.rewrote(load, f"removed: {why}")
         return True
 
     def _explain(self, load: Op, cell: Cell, known: _Contents, writer: Op) -> None:
@@ -101,8 +103,5 @@ class Forwarder:
         self._context.missed(load, text)
 
 
-def _value_of(access: Op) -> Value:
-    effects = access.effects()
-    assert effects
-    assert effects[0].value is not None
-    return effects[0].value
+def _touches_nothing(op: Op) -> bool:
+    return op.has(NO_EFFECTS) and op.definition.effects is None

@@ -7,7 +7,6 @@ from polyir.analysis.values.loop_view import is_boundary
 from polyir.dialects.hcl.handles import REQUESTS, directive_kind
 from polyir.dialects.hcl.marks import is_unsigned
 from polyir.ir.core import Op, Value
-from polyir.ir.nesting import is_scope
 from polyir.ir.traits import CONDITIONAL, NO_EFFECTS, RUNS_ONCE, WHILE_LOOP
 
 
@@ -15,17 +14,6 @@ def is_transparent(op: Op) -> bool:
     """Return whether `op` is plain control flow, whose regions may use any earlier value."""
     is_control = op.definition.loop is not None or op.has(CONDITIONAL | RUNS_ONCE | WHILE_LOOP)
     return is_control and op.has(NO_EFFECTS) and not is_boundary(op)
-
-
-def own_ops(scope: Op) -> list[Op]:
-    """Return the ops in `scope` in the order of the text, but none within a nested scope."""
-    found, pending = list[Op](), [scope]
-    while pending:
-        op = pending.pop()
-        found.append(op)
-        if op.regions and (op is scope or not is_scope(op)):
-            pending += reversed([inner for block in op.blocks() for inner in block.ops()])
-    return found[1:]
 
 
 def pending_step(ops: list[Op]) -> Op | None:

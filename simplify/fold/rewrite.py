@@ -45,25 +45,28 @@ class _Walk:
     def _visit_region(self, region: Region) -> None:
         if not region.blocks:
             return
-        with self._values.scope():  # The entry block dominates the others.
-            self._visit_block(region.blocks[0])
-            for block in region.blocks[1:]:
-                self._memory.forget_all(region.parent)
-                with self._values.scope():
-                    self._visit_block(block)
+        outside = self._values.mark()
+        self._visit_block(region.blocks[0])
+        after_entry = self._values.mark()  # The entry block dominates the others.
+        for block in region.blocks[1:]:
+            self._memory.forget_all(region.parent)
+            self._visit_block(block)
+            self._values.forget_since(after_entry)
+        self._values.forget_since(outside)
 
     def _visit_block(self, block: Block) -> None:
-        with self._memory.scope(block):
-            for op in block.ops():
-                if not op.regions:
-                    self._values.visit(op)
-                    if not op.erased:
-                        self._memory.visit(op)
-                elif is_transparent(op):
-                    self._memory.enter(op)
-                    for region in op.regions:
-                        self._visit_region(region)
-                elif is_scope(op):  # It gets a run of its own.
-                    self._memory.forget_all(op)
-                else:
-                    self.visit_apart(op)
+        self._memory.open(block)
+        for op in block.ops():
+            if not op.regions:
+                self._values.visit(op)
+                if not op.erased:
+                    self._memory.visit(op)
+            elif is_transparent(op):
+                self._memory.enter(op)
+                for region in op.regions:
+                    self._visit_region(region)
+            elif is_scope(op):  # It gets a run of its own.
+                self._memory.forget_all(op)
+            else:
+                self.visit_apart(op)
+        self._memory.close(block)

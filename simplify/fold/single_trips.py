@@ -7,9 +7,10 @@ from functools import cached_property
 from polyir.analysis.values.loop_view import is_affine_loop, loops_of
 from polyir.dialects.directives.loops import AttributeRole, Directives, attributes_in_role
 from polyir.ir.core import Op, describe_op
+from polyir.ir.nesting import own_ops
 from polyir.ir.traits import OPAQUE_OP
 from polyir.simplify.context import PassContext
-from polyir.simplify.fold.regions import is_transparent, own_ops, pending_step
+from polyir.simplify.fold.regions import is_transparent, pending_step
 from polyir.support.errors import LimitError, UndecidedError
 from polyir.transform.dissolving import dissolve, obstacle, only_trip
 from polyir.transform.loop_attributes import LoopAttributes
@@ -19,7 +20,8 @@ def dissolve_single_trips(scope: Op, context: PassContext) -> None:
     """Dissolve the loops of one trip, but none whose directive would be lost with it."""
     ops = own_ops(scope)
     # All are decided first, since each change makes the facts start afresh.
-    trips = [(op, _only_trip(op, context)) for op in ops if op.loop() and is_transparent(op)]
+    loops = [op for op in ops if op.definition.loop is not None and is_transparent(op)]
+    trips = [(op, _only_trip(op, context)) for op in loops]
     keeper = _Keeper(scope, ops, context)
     for op, starts in trips:
         if starts is None:

@@ -9,6 +9,7 @@ from polyir.dialects.arith.ops import identity_operand
 from polyir.ir.core import Op, Value
 from polyir.ir.editing.builder import OpBuilder
 from polyir.ir.literals import is_number_type, write_number
+from polyir.ir.syntax import types_of
 from polyir.ir.traits import COMMUTATIVE, CONSTANT, LOAD, OPAQUE_OP, PINNED, TERMINATOR
 from polyir.ir.types import FLOAT
 from polyir.simplify.constant_adapter import KnownValues, build_constant, constant_global
@@ -25,12 +26,13 @@ class ValueFolder:
         self._known = KnownValues(context.symbols)
         self._available: dict[Hashable, Op] = {}
 
-    @contextmanager
-    def scope(self) -> Iterator[None]:
-        """Offer the ops that are visited meanwhile only until the end."""
-        size = len(self._available)
-        yield
-        while len(self._available) > size:
+    def mark(self) -> int:
+        """Return the present moment, for `forget_since`."""
+        return len(self._available)
+
+    def forget_since(self, mark: int) -> None:
+        """Stop offering the ops that were visited after `mark`."""
+        while len(self._available) > mark:
             self._available.popitem()
 
     @contextmanager
@@ -44,7 +46,7 @@ class ValueFolder:
         """Replace an op without regions by a constant, an operand or an earlier twin."""
         if op.has(OPAQUE_OP | PINNED | TERMINATOR) or not any(v.use_count for v in op.results):
             return
-        if len(op.results) == 1 and not op.has(CONSTANT) and not op.extra_attributes():
+        if len(op.results) == 1 and not op.has(CONSTANT) and not op.has_extra_attributes():
             if self._fold_constant(op) or self._fold_identity(op):
                 return
         if is_pure(op) and all(value.type.key for value in op.results):
@@ -54,12 +56,13 @@ class ValueFolder:
 
     def _fold_constant(self, op: Op) -> bool:
         result, is_load = op.results[0], op.has(LOAD)
-        if not is_number_type(result.type) or result.type.key[0] in "su":
-            return False  # MLIR's constants are signless.
-        if not all(map(_is_plain_constant, op.operands[is_load:])):
-            return False
+        for index in range(1 if is_load else 0, len(op.operands)):
+            if not _is_plain_constant(op.operands[index]):
+                return False
         if not (self._is_plain_table(op.operands[0]) if is_load else is_pure(op)):
             return False
+        if not is_number_type(result.type) or result.type.key[0] in "su":
+            return False  # MLIR's constants are signless.
         number = self._known.of(result)
         if number is None:
             return False
@@ -72,7 +75,7 @@ class ValueFolder:
         return True
 
     def _is_plain_table(self, memref: Value) -> bool:
-        table = constant_global(memref, self._context.symbols)
+        table = None if memref.op is None else constant_global(memref, self._context.symbols)
         if table is None or memref.op is None or memref.op.extra_attributes():
             return False
         return table.extra_attributes().keys() <= {"alignment"}
@@ -93,7 +96,7 @@ class ValueFolder:
 
 def _is_plain_constant(value: Value) -> bool:
     """An attribute such as Allo's `unsigned` may change what a number means."""
-    return value.op is not None and value.op.has(CONSTANT) and not value.op.extra_attributes()
+    return value.op is not None and value.op.has(CONSTANT) and not value.op.has_extra_attributes()
 
 
 def _name(op: Op) -> str:
@@ -104,5 +107,6 @@ def _signature(op: Op) -> Hashable:
     """The order of a float op's operands decides which of two NaNs it gives, so it counts."""
     commutes = op.has(COMMUTATIVE) and op.results[0].type.scalar().kind != FLOAT
     operands = frozenset(op.operands) if commutes and len(op.operands) == 2 else op.operands
-    types = tuple([value.type.key for value in op.results])
-    return op.definition, operands, types, frozenset(op.attributes.items())
+    types = op.results[0].type.key if len(op.results) == 1 else types_of(op.results)
+    attributes = frozenset(op.attributes.items()) if op.attributes else None
+    return op.definition, operands, types, attributes

@@ -22,8 +22,8 @@ class GuardClass:
 
     def __init__(self, guard: Op, condition: Condition, facts: Facts) -> None:
         self.condition = condition
-        self.inside = facts.point_where(condition)
-        self.outside = facts.point_where(condition.negated())
+        self.inside = facts.any_point_where(condition)
+        self.outside = facts.any_point_where(condition.negated())
         self.latest = guard
         self.opposite = False
         self.footprint: Footprint | None = None  # This is that of `latest`, once it is needed.
@@ -40,10 +40,9 @@ class GuardClasses:
     def classify(self, guard: Op) -> tuple[GuardClass, bool]:
         """Return a guard's class, which may be new, and whether it negates that condition."""
         facts = self._facts
-        tested = guard.condition()
-        if tested is None:
+        if guard.definition.condition is None:
             return self._classify_by_value(guard)
-        parts = [c.canonical() for c in facts.model.constraints(tested)]
+        parts = [c.canonical() for c in facts.model.guard_reading(guard).constraints]
         key = "&".join(sorted([part.key() for part in parts]))
         found = self._by_key.get(key)
         if found is None:

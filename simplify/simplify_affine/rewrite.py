@@ -5,10 +5,8 @@ Every map and set keeps its value wherever it runs, so nothing moves and no guar
 
 from __future__ import annotations
 
-from polyir.affine.notation.mlir import positional
 from polyir.analysis.values.affine_rules import boundary_of, is_valid_symbol
 from polyir.analysis.values.facts import Facts
-from polyir.analysis.values.integer_model import atoms_of
 from polyir.dialects.affine import build as affine
 from polyir.dialects.affine.build import applications, set_applications
 from polyir.ir.core import Application, Block, MapResult, Op, Value
@@ -16,6 +14,7 @@ from polyir.ir.editing.builder import OpBuilder
 from polyir.ir.syntax import count
 from polyir.ir.traits import AFFINE_OPERANDS, CONSTANT
 from polyir.simplify.context import PassContext, inner_blocks, top_blocks
+from polyir.simplify.simplify_affine.linear import composed_sums
 from polyir.simplify.simplify_affine.maps import MapRewriter, MapUse
 from polyir.simplify.simplify_affine.terms import cost
 from polyir.support.errors import LimitError, UndecidedError
@@ -40,11 +39,14 @@ class _MapSimplifier:
                 self._simplify(op, facts)
             if op.definition.integer is not None and op.has(AFFINE_OPERANDS | CONSTANT):
                 self._define(op)
-            for inner, inner_facts in inner_blocks(op, facts, only_with_guards=False):
-                self.visit(inner, inner_facts)
+            if op.regions:
+                for inner, inner_facts in inner_blocks(op, facts, only_with_guards=False):
+                    self.visit(inner, inner_facts)
             facts = facts.after(op)
 
     def _simplify(self, op: Op, facts: Facts) -> None:
+        if not op.regions and self._simplify_sums(op):
+            return
         uses = _uses(op)
         if not any(self._may_improve(use) for use in uses):
             return
@@ -56,8 +58,26 @@ class _MapSimplifier:
             return
         old = [use.application for use in uses]
         if new != old:
-            set_applications(self.rewriter, op, new)
-            self.context.rewrote(op, _change(old, new) if self.context.explain else "")
+            self._replace(op, old, new)
+
+    def _simplify_sums(self, op: Op) -> bool:
+        """Deal with the one map of an access or an `affine.apply`, if that is plain."""
+        old = applications(op)
+        attribute, operands = old[0].attribute, old[0].operands
+        if op.results and op.definition.integer is not None and len(attribute.results) > 1:
+            return False
+        for value in operands:
+            if value in self._absorbable:
+                new = composed_sums(op, old[0], self._absorbable)
+                if new is not None:
+                    self._replace(op, old, [new])
+                return new is not None
+        is_distinct = len(operands) < 2 or len(set(operands)) == len(operands)
+        return is_distinct and attribute.is_sum_of_all()
+
+    def _replace(self, op: Op, old: list[Application], new: list[Application]) -> None:
+        set_applications(self.rewriter, op, new)
+        self.context.rewrote(op, _change(old, new) if self.context.explain else "")
 
     def _may_improve(self, use: MapUse) -> bool:
         attribute, operands = use.application.attribute, use.application.operands
@@ -65,13 +85,13 @@ class _MapSimplifier:
             return True
         if any(value in self._absorbable for value in operands):
             return True
-        return atoms_of(attribute.expressions()).keys() != set(attribute.names)
+        return not attribute.is_sum_of_all()
 
     def _define(self, op: Op) -> None:
         """Offer a constant or a map of one result to the ops that follow."""
         meaning = op.integer()
         self._seen.add(op)
-        if meaning is None or (op.has(AFFINE_OPERANDS) and op.extra_attributes()):
+        if meaning is None or (op.has(AFFINE_OPERANDS) and op.has_extra_attributes()):
             return
         how, application = meaning
         if len(application.attribute.results) > 1 or not self._follows_its_operands(op):
@@ -85,9 +105,12 @@ class _MapSimplifier:
 
     def _follows_its_operands(self, op: Op) -> bool:
         """In a graph region it need not, and composing a cycle would never end."""
-        sources = [value.op for value in op.operands if value.op is not None]
-        maps = [s for s in sources if s.has(AFFINE_OPERANDS) and s.definition.integer is not None]
-        return op not in maps and self._seen.issuperset(maps)
+        for value in op.operands:
+            source = value.op
+            if source is not None and source.has(AFFINE_OPERANDS) and source.definition.integer:
+                if source is op or source not in self._seen:
+                    return False
+        return True
 
     def _bypass(self, op: Op) -> bool:
         result, operand, boundary = op.results[0], op.operands[0], boundary_of(op)
@@ -117,8 +140,10 @@ def _uses(op: Op) -> list[MapUse]:
 
 def _is_identity(application: Application) -> bool:
     attribute = application.attribute
-    only = positional("d" if attribute.dim_count else "s", 0)
-    return len(application.operands) == 1 and attribute.results == [only]
+    if len(application.operands) != 1 or len(attribute.results) != 1:
+        return False
+    only = attribute.results[0]
+    return not only.constant and only.slope() == attribute.names[0]
 
 
 def _suits_apply(application: Application) -> bool:
@@ -127,9 +152,9 @@ def _suits_apply(application: Application) -> bool:
 
 
 def _change(old: list[Application], new: list[Application]) -> str:
-    before, after = ([e for a in side for e in a.attribute.expressions()] for side in (old, new))
+    before, after = [[e for a in side for e in a.attribute.expressions()] for side in (old, new)]
     kept = {value for application in new for value in application.operands}
-    gone = dict.fromkeys(v.name for each in old for v in each.operands if v not in kept)
+    gone = dict.fromkeys([v.name for each in old for v in each.operands if v not in kept])
     parts = [f"no longer uses {', '.join(gone)}"] if gone else []
     for noun, saved in (
         ("divider", cost(before) - cost(after)),

@@ -40,8 +40,8 @@ def cost(exprs: list[Expr]) -> int:
 
 
 def _scaled_terms(expr: Expr) -> dict[tuple[str, int], Atom]:
-    pairs = zip(expr.atoms, expr.coefficients, strict=True)
-    return {(atom.key, abs(factor)): atom for atom, factor in pairs if abs(factor) > 1}
+    factors = expr.coefficients
+    return {(a.key, abs(factors[k])): a for k, a in enumerate(expr.atoms) if abs(factors[k]) > 1}
 
 
 class Terms:
@@ -77,8 +77,10 @@ class Terms:
         return self._rebuilt(expr, replace)
 
     def _rebuilt(self, expr: Expr, replace: Callable[[Atom], Expr]) -> Expr:
-        total, computed_before = Sum(), set[tuple[str, int]]()
-        for atom, factor in zip(expr.atoms, expr.coefficients, strict=True):
+        total = Sum()
+        computed_before: set[tuple[str, int]] = set()
+        for index, atom in enumerate(expr.atoms):
+            factor = expr.coefficients[index]
             part = replace(atom).scaled(factor)
             total.add(part, 1)
             if abs(factor) == 1 or (len(part.atoms) == 1 and not part.constant):

@@ -68,14 +68,13 @@ class GuardSimplifier:
             self.context.give_up(guard, error)
 
     def _decide(self, guard: Op, facts: Facts) -> None:
-        tested = guard.condition()
-        if tested is None:
+        if guard.definition.condition is None:
             self._decide_by_value(guard, facts)
             return
-        constraints = facts.model.constraints(tested)
-        condition = conjunction(constraints)
+        reading = facts.model.guard_reading(guard)
+        constraints, condition = reading.constraints, reading.condition
         kept = [k for k, constraint in enumerate(constraints) if not facts.implies(constraint)]
-        if facts.excludes(condition):
+        if facts.excludes(constraints[kept[0]] if len(kept) == 1 else condition if kept else TRUE):
             self._keep_branch(guard, _ELSE, condition, facts)
         elif not kept:
             self._keep_branch(guard, _THEN, condition, facts)
@@ -110,11 +109,11 @@ class GuardSimplifier:
         context, branch = self.context, guard.body(side)
         reason = _reason(side, decided, facts) if context.explain else ""
         values = given_by(guard, side)
-        if not _can_stand_in(guard, values):
+        if values and not _can_stand_in(guard, values):
             problem = "the value that it yields would not be a valid affine symbol"
             context.missed(guard, f"kept, although {reason}: {problem}")
             return
-        if any(map(would_change_sign, guard.results, values)):
+        if values and any(map(would_change_sign, guard.results, values)):
             problem = "only one of its result and what it yields is marked unsigned"
             context.missed(guard, f"kept, although {reason}: {problem}")
             return
@@ -140,7 +139,7 @@ class GuardSimplifier:
 
 def _without_redundant(constraints: list[Constraint], kept: list[int], facts: Facts) -> list[int]:
     """Drop, one at a time, each constraint that follows from the facts and the others."""
-    for index in reversed(kept.copy()):
+    for index in reversed(kept.copy()) if len(kept) > 1 else ():
         if 1 < len(kept) <= 64:
             others: list[Condition] = [constraints[k] for k in kept if k != index]
             if facts.excludes(all_of([*others, constraints[index].negated()])):

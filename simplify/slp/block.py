@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import re
 
-from polyir.analysis.memory.accesses import RowOffset
 from polyir.analysis.memory.conflicts import Cause, ConflictFinder, Hazard
 from polyir.analysis.memory.footprints import Footprint, Footprints
 from polyir.analysis.values.facts import Facts
 from polyir.ir.core import Block, Op, Value
 from polyir.ir.traits import LOAD, NO_EFFECTS, STORE
 from polyir.ir.types import INDEX_KIND, Type, packs_like_a_vector
+from polyir.support.errors import LimitError
+
+RowOffset = tuple[object, int]
 
 _UNIT_STRIDE = re.compile(r"strided<\s*\[(?:[^\]]*,)?\s*1\s*\]")
 # To keep the time linear, an access moves past more others than this only while a reserve lasts.
@@ -42,23 +44,46 @@ class BlockAccesses:
         self.places: dict[Op, RowOffset] = {}
         self._loads: dict[RowOffset, list[Op]] = {}
         self._known: dict[Op, Footprint] = {}
+        self._has_lanes: dict[Value, bool] = {}
+        self._has_loads = False
+        self._place_all(STORE)
+
+    def place_loads(self) -> None:
+        """Find the places of the loads too. Most blocks never get that far."""
+        if not self._has_loads:
+            self._has_loads = True
+            self._place_all(LOAD)
+
+    def _place_all(self, kind: int) -> None:
         for op in self.positions:
-            place = None if op.definition.vector_form is None else self._place(op)
-            if place is not None:
-                self.places[op] = place
-                if op.has(LOAD):
-                    self._loads.setdefault(place, []).append(op)
+            if op.has(kind) and op.definition.vector_form is not None and not op.erased:
+                place = self._place(op)
+                if place is not None:
+                    self.places[op] = place
+                    if kind == LOAD:
+                        self._loads.setdefault(place, []).append(op)
 
     def _place(self, op: Op) -> RowOffset | None:
-        ((access,),) = self.footprint(op).accesses.values()
-        assert access.effect is not None
-        type_ = access.effect.memref.type
-        if not access.subscripts or type_.element is None:
+        """Return a key that its neighbours along the last axis share, and its place among them."""
+        effect = (op.effects() or [])[0]
+        memref, element = effect.memref, effect.memref.type.element
+        if memref not in self._has_lanes:
+            is_lane = element is not None and _is_lane_type(element)
+            self._has_lanes[memref] = is_lane and _has_unit_stride(memref.type)
+        if effect.subscript is None or not self._has_lanes[memref]:
             return None
-        if not _is_lane_type(type_.element) or not _has_unit_stride(type_):
+        try:
+            indices = self.facts.model.results(effect.subscript)
+        except LimitError:
             return None
-        row, offset = access.row_and_offset()
-        return (row, frozenset(op.extra_attributes().items())), offset
+        if not indices:
+            return None
+        last = indices[-1].canonical()
+        row: list[object] = [memref, last.slope()]
+        row += [index.canonical().key() for index in indices[:-1]]
+        if op.has_extra_attributes():
+            row.append(frozenset(op.extra_attributes().items()))
+        return tuple(row), last.constant
 
     def place_of(self, value: Value) -> RowOffset | None:
         """Return where `value` was loaded from, if that was in this block."""
@@ -141,7 +166,7 @@ class Sinking:
     def _pass(self, op: Op) -> None:
         if op in self._stores:
             return
-        if op in self._accesses.places:
+        if op.definition.vector_form is not None:
             writes = not op.results
         else:
             footprint = (

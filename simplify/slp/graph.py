@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from enum import Enum
 
-from polyir.analysis.memory.accesses import RowOffset
+from polyir.analysis.memory.conflicts import Hazard
 from polyir.ir.core import Op, Value, describe_op
 from polyir.simplify.remark_text import describe_conflict
 from polyir.simplify.slp.adapter import (
@@ -14,7 +14,7 @@ from polyir.simplify.slp.adapter import (
     is_commutative,
     may_regroup,
 )
-from polyir.simplify.slp.block import BlockAccesses, Sinking
+from polyir.simplify.slp.block import BlockAccesses, RowOffset, Sinking
 from polyir.simplify.slp.lookahead import LookAhead
 
 
@@ -57,7 +57,7 @@ class Graph:
     def __init__(self, accesses: BlockAccesses, look_ahead: LookAhead, stores: list[Op]) -> None:
         self.accesses, self.stores, self._look_ahead = accesses, stores, look_ahead
         self.sinking = Sinking(accesses, stores)
-        self.obstacle = ""
+        self.hindrance: tuple[int, Hazard] | None = None  # That lane cannot join the others.
         self._bundles: dict[tuple[Value, ...], GraphBundle] = {}
         self._sources: dict[object, GraphBundle] = {}
         self._pending: list[GraphBundle] = []
@@ -65,11 +65,19 @@ class Graph:
         for lane, store in enumerate(stores):
             conflict = self.sinking.obstacle(store)
             if conflict is not None:
-                cause = describe_conflict(conflict, accesses.facts.model)
-                self.obstacle = f"lane {lane} cannot join the others: {cause}"
+                self.hindrance = lane, conflict
                 return
+        accesses.place_loads()
         while self._pending:
             self._grow(self._pending.pop())
+
+    @property
+    def obstacle(self) -> str:
+        """Why the stores cannot be joined, or nothing."""
+        if self.hindrance is None:
+            return ""
+        cause = describe_conflict(self.hindrance[1], self.accesses.facts.model)
+        return f"lane {self.hindrance[0]} cannot join the others: {cause}"
 
     def _bundle(self, lanes: tuple[Value, ...]) -> GraphBundle:
         if lanes not in self._bundles:

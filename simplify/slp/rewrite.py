@@ -21,10 +21,11 @@ def slp(scope: Op, context: PassContext) -> None:
     while pending:
         block, facts = pending.pop()
         ops = block.ops()
-        if sum([op.has(STORE) for op in ops]) > 1:
+        if len([op for op in ops if op.has(STORE)]) > 1:
             _vectorize(BlockAccesses(block, facts, context.footprints), context)
         for op in ops:
-            pending += [] if op.erased else inner_blocks(op, facts, only_with_guards=False)
+            if op.regions and not op.erased:
+                pending += inner_blocks(op, facts, only_with_guards=False)
             facts = facts.after(op)
 
 
@@ -48,7 +49,7 @@ def _vectorize(accesses: BlockAccesses, context: PassContext) -> None:
 
 def _try(graph: Graph, is_widest: bool, context: PassContext) -> bool:
     first, stores = graph.stores[0], f"{len(graph.stores)} stores"
-    costs = None if graph.obstacle else Costs(graph, context.options.vector_bits)
+    costs = None if graph.hindrance else Costs(graph, context.options.vector_bits)
     if costs is None or costs.vector >= costs.scalar:
         if context.explain and is_widest:
             context.missed(first, f"{stores} stay scalar: {_account(graph, costs)}")

@@ -54,12 +54,20 @@ def priority(plan: Plan, loop: Loop) -> tuple[int, int, int, float]:
     return len(enclosing(loop.op)), plan.depth, plan.action.value, -margin
 
 
+KnownPlans = dict[tuple[str, Facts, int, bool], list[Plan]]
+
+
 def plans_for(
-    constraints: list[Constraint], facts: Facts, loops: tuple[Loop, ...], symbols: set[Value]
+    constraints: list[Constraint],
+    facts: Facts,
+    loops: tuple[Loop, ...],
+    symbols: set[Value],
+    known: KnownPlans,
 ) -> list[Plan]:
     """Return plans for the undecided constraints of a guard at which `facts` hold.
 
-    The `symbols` can be computed before all the loops, wherever they stand.
+    The `symbols` can be computed before all the loops, wherever they stand. `known` keeps the
+    plans for these loops from one guard to the next, as unrolled guards share constraints.
     """
     plans: list[Plan] = []
     deepest: list[int] = []
@@ -74,13 +82,21 @@ def plans_for(
             last = deepest[-1] - 1
         for depth, loop in enumerate(loops):
             if loop.key in depths:
-                plans += _Planner(constraint, facts, loop, depth).plans(depth == last)
+                key = (constraint.key(), facts, depth, depth == last)
+                if key not in known:
+                    found = _Planner(constraint, facts, loop, depth).plans(depth == last)
+                    known[key] = [plan for plan in found if _is_spellable(plan)]
+                plans += known[key]
     for depth, loop in enumerate(loops):
         invariant = [c for c, needed in zip(constraints, deepest, strict=True) if needed <= depth]
         if invariant and loop.inside.leaves_open(all_of([*invariant])):
-            plans.append(Plan(Action.VERSION, depth, constraints=tuple(invariant)))
-    exprs = {p: [p.point, constant(p.period), *[c.expr for c in p.constraints]] for p in plans}
-    return [plan for plan in plans if is_spellable(exprs[plan])]
+            plan = Plan(Action.VERSION, depth, constraints=tuple(invariant))
+            plans += [plan] if _is_spellable(plan) else []
+    return plans
+
+
+def _is_spellable(plan: Plan) -> bool:
+    return is_spellable([plan.point, constant(plan.period), *[c.expr for c in plan.constraints]])
 
 
 def cuts_for(constraint: Constraint, facts: Facts, loop: Loop) -> list[Plan]:

@@ -18,7 +18,7 @@ from polyir.ir.traits import AFFINE_SCOPE, BRANCHING
 from polyir.simplify.context import PassContext
 from polyir.simplify.split_loops.affine_tests import AffineTests, rebuilt
 from polyir.simplify.split_loops.comparisons import leaves_of, representatives, resolved, sources_of
-from polyir.simplify.split_loops.plans import Action, Plan, cuts_for, plans_for
+from polyir.simplify.split_loops.plans import Action, KnownPlans, Plan, cuts_for, plans_for
 from polyir.simplify.split_loops.scf_bounds import ScfBounds
 from polyir.transform.editor import LoopEditor
 from polyir.transform.hoisting import Draft
@@ -52,6 +52,7 @@ class Proposer:
     def __init__(self, op: Op, editor: LoopEditor, context: PassContext) -> None:
         self._editor, self._context, self._top = editor, context, editor.top
         self.draft = Draft(op)
+        self._known_plans: KnownPlans = {}
         path = [*[each for each, _ in enclosing(op)], op]
         path = path[max([k + 1 for k, each in enumerate(path) if is_boundary(each)], default=0) :]
         self._anchor, self._nest = path[0], [each for each in path if is_splittable(each)]
@@ -72,9 +73,10 @@ class Proposer:
         tests = AffineTests(self._loops, self._anchor, self.draft) if self._loops else None
         for guard in guards:
             context.solver.restart_clock()
-            if (tested := guard.condition()) is not None and self._loops:
-                opened[guard] = self._editor.model.constraints(tested), True
-            elif tested is None and tests is not None and self._is_worth_a_look(guard):
+            is_affine = guard.definition.condition is not None
+            if is_affine and self._loops:
+                opened[guard] = self._editor.model.guard_reading(guard).constraints, True
+            elif not is_affine and tests is not None and self._is_worth_a_look(guard):
                 opened[guard] = self._translated(guard, tests)
         self._learn([c.expr for constraints, _ in opened.values() for c in constraints])
         for guard in guards:
@@ -106,6 +108,8 @@ class Proposer:
         return "no split of the loops around it decides it"
 
     def _is_movable(self, value: Value, anchor: Op) -> bool:
+        if value.op is None and is_within(value, anchor):
+            return False
         return self.draft.ops_for([value], anchor) is not None
 
     def _translated(self, guard: Op, tests: AffineTests) -> tuple[list[Constraint], bool]:
@@ -164,7 +168,7 @@ class Proposer:
         operands = model.values_in([c.expr for c in usable]) if may_hoist else []
         symbols = {value for value in operands if self._is_movable(value, self._anchor)}
         found: list[Proposal] = []
-        for plan in plans_for(usable, facts, self._loops, symbols):
+        for plan in plans_for(usable, facts, self._loops, symbols, self._known_plans):
             is_hoist = plan.action is Action.VERSION and not plan.further
             if is_hoist and not is_affine:
                 continue  # Its own condition is hoisted, if it is worth that.

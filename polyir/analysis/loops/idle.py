@@ -6,7 +6,7 @@ from polyir.affine.conditions import TRUE
 from polyir.analysis.values.facts import Facts, given_by, is_guard
 from polyir.analysis.values.loop_view import inits_of, iter_args_of
 from polyir.ir.core import Block, EffectKind, Op, Value
-from polyir.ir.traits import BRANCHING, MAY_DIVERGE, NO_EFFECTS, SELECT
+from polyir.ir.traits import BRANCHING, LOAD, MAY_DIVERGE, NO_EFFECTS, SELECT, STORE
 
 
 def is_idle(loop: Op, inside: Facts) -> bool:
@@ -50,6 +50,8 @@ class _IdleSearch:
         return op is None
 
     def _op_is_idle(self, op: Op, facts: Facts) -> bool:
+        if op.has(LOAD | STORE) and op.definition.effects is not None:
+            return op.has(LOAD)
         definition, effects = op.definition, op.effects()
         if effects is not None:
             return all(effect.kind == EffectKind.READ for effect in effects)
@@ -62,9 +64,9 @@ class _IdleSearch:
         if not is_guard(op):
             return True  # It selects by a mask.
         condition = facts.condition_of(op)
-        sides = [
-            k for k, each in enumerate((condition, condition.negated())) if not facts.excludes(each)
-        ]
+        sides = [] if facts.excludes(condition) else [0]
+        if len(op.regions) != 2 or op.regions[1].blocks:  # Or else the other side does nothing.
+            sides += [] if facts.implies(condition) else [1]
         for side in sides:
             branch = op.body(side)
             if branch is not None and not self._block_is_idle(branch, facts.inside(op, side)):

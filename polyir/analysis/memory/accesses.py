@@ -20,8 +20,6 @@ if TYPE_CHECKING:
 
 _MAX_VIEWS: Final = 16
 
-RowOffset = tuple[object, int]
-
 
 class Elements:
     """Some adjacent elements: `lanes` of them, from `indices` of `base`.
@@ -70,14 +68,6 @@ class Access:
     def is_queued(self) -> bool:
         """Return whether it may push or pop a FIFO, which ignores subscripts."""
         return any(is_queue(value.type) for value in self.op.operands)
-
-    def row_and_offset(self) -> RowOffset:
-        """Return a key that its neighbours along the last axis share, and its place among them."""
-        assert self.effect is not None
-        assert self.subscripts
-        *leading, last = [index.canonical() for index in self.subscripts]
-        row = [index.key() for index in leading] + [last.shifted(-last.constant).key()]
-        return (self.effect.memref, tuple(row)), last.constant
 
 
 def overlap(first: Access, second: Access, renaming: dict[str, Expr]) -> list[Condition] | None:

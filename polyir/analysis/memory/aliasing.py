@@ -94,7 +94,9 @@ class Aliasing:
 
     def root_of(self, memref: Value) -> Root:
         """Return the array that `memref` is, or is a view of."""
-        current = memref
+        current, known = memref, self._roots.get(memref)
+        if known is not None:
+            return known
         for _ in range(_MAX_VIEWS):
             view = None if current in self._roots else view_of(current)
             if view is None:

@@ -18,7 +18,6 @@ from polyir.affine.conditions import (
     all_of,
     any_of,
     at_least,
-    conjunction,
     equal,
     less_than,
 )
@@ -32,10 +31,10 @@ from polyir.analysis.values.control_flow import (
     is_measurement,
     runs_in_order,
 )
-from polyir.analysis.values.corners import Corners
-from polyir.analysis.values.integer_model import IntegerModel
+from polyir.analysis.values.corners import NOWHERE, Corners
+from polyir.analysis.values.integer_model import IntegerModel, Reading
 from polyir.analysis.values.variables import width_of
-from polyir.ir.core import Block, LoopRoles, Op, Region, Value
+from polyir.ir.core import Block, Op, Region, Value
 from polyir.ir.nesting import enclosing
 from polyir.ir.traits import BRANCHING, MAY_TRAP, SELECT, TESTS, WHILE_LOOP
 from polyir.support.errors import LimitError
@@ -66,7 +65,9 @@ class Facts:
     A question that the solver cannot answer raises UndecidedError.
     """
 
-    __slots__ = ("_answers", "_corners", "_extensions", "conditions", "exact", "model", "solver")
+    __slots__ = (
+        "_answers", "_corners", "_extensions", "_wider", "conditions", "exact", "model", "solver",
+    )  # fmt: skip
 
     def __init__(
         self, model: IntegerModel, solver: Solver, conditions: list[Condition], exact: bool
@@ -78,14 +79,16 @@ class Facts:
         self._answers: dict[str, Point | None] = {}
         self._extensions: dict[str, Facts] = {}
         self._corners: Corners | None = None
+        self._wider: Corners | None = None  # This is the box of all but the last condition.
 
     def assuming(self, condition: Condition, exact: bool = True) -> Facts:
         """Return these facts and `condition`. Unless `exact`, it says less than is true."""
         key = condition.key() if exact else "?" + condition.key()
         found = self._extensions.get(key)
         if found is None:
-            conditions = [*self.conditions, condition]
+            conditions = self.conditions + [condition]
             found = Facts(self.model, self.solver, conditions, self.exact and exact)
+            found._wider = self._corners
             self._extensions[key] = found
         return found
 
@@ -95,9 +98,9 @@ class Facts:
             if op.has(BRANCHING):
                 condition = self.condition_of(op)
                 return self.assuming(condition.negated() if region else condition)
-            loop = op.loop()
-            if loop is not None:
-                return self._in_loop(loop)
+            if op.definition.loop is not None:
+                reading = self.model.reading_of(op) or self._read_loop(op)
+                return self.assuming(reading.condition, reading.is_exact)
             if op.definition.forwarded is not None:
                 return self
         except LimitError:
@@ -184,14 +187,15 @@ class Facts:
 
     def condition_of(self, guard: Op) -> Condition:
         """Return the condition under which a guard takes its first branch or value."""
-        tested = guard.condition()
-        if tested is None:
+        if guard.definition.condition is None:
             return self.model.truth_of(guard.operands[0])
-        return conjunction(self.model.constraints(tested))
+        return self.model.guard_reading(guard).condition
 
-    def _in_loop(self, loop: LoopRoles) -> Facts:
+    def _read_loop(self, op: Op) -> Reading:
         """A step must be positive, so even an unknown one keeps its variable within bounds."""
-        model, parts, exact = self.model, list[Condition](), True
+        model, loop, exact = self.model, op.loop(), True
+        assert loop is not None
+        parts: list[Condition] = []
         for axis, value in enumerate(loop.variables):
             if not loop.is_unsigned:
                 variable = model.expr_of(value)
@@ -204,11 +208,11 @@ class Facts:
                 ]
                 starts, ends = [start], [end]
             else:
-                return self.assuming(TRUE, False)
+                return Reading(op, TRUE, False)
             if step.atoms or step.constant > 0:
                 parts.append(iterations(variable, starts, ends, 0 if step.atoms else step.constant))
             exact = exact and not step.atoms and step.constant > 0
-        return self.assuming(all_of(parts), exact)
+        return model.keep_reading(op, Reading(op, all_of(parts), exact))
 
     def point_where(self, condition: Condition) -> Point | None:
         """Return a point where the facts and `condition` hold. Callers must not change it."""
@@ -219,9 +223,15 @@ class Facts:
         self._answers[key] = point
         return point
 
+    def any_point_where(self, condition: Condition) -> Point | None:
+        """Return a point as `point_where` does, but sooner, and not one that suits a message."""
+        point = None if self.model.has_axioms() else self._box().point_where(condition)
+        return self.point_where(condition) if point is None else None if point is NOWHERE else point
+
     def implies(self, condition: Condition) -> bool:
         """Return whether `condition` holds wherever the facts do."""
-        return self.excludes(condition.negated())
+        answer = self._box().implies(condition, not self.model.has_axioms())
+        return self.excludes(condition.negated()) if answer is None else answer
 
     def excludes(self, condition: Condition) -> bool:
         """Return whether `condition` fails wherever the facts hold."""
@@ -229,9 +239,12 @@ class Facts:
         return self.point_where(condition) is None if answer is None else answer
 
     def _box(self) -> Corners:
-        if self._corners is None:
-            self._corners = Corners({}, {}, []).narrowed(self.conditions)
-        return self._corners
+        box = self._corners
+        if box is None:
+            box = self._corners = Corners(self._wider)
+            for condition in self.conditions if self._wider is None else self.conditions[-1:]:
+                box.add(condition)
+        return box
 
     def leaves_open(self, condition: Condition) -> bool:
         """Return whether the facts allow `condition` both to hold and to fail."""
@@ -242,7 +255,7 @@ class Facts:
 
         An end is None if there is no bound there, or if `condition` never holds.
         """
-        box, ends = self._box().narrowed([condition]), list[int | None]()
+        box, ends = self._box().narrowed(condition), list[int | None]()
         for sign in (-1, 1):
             most = None if self.model.has_axioms() else box.maximum(expr.scaled(sign))
             if most is None and (start := self.point_where(condition)) is not None:

@@ -13,9 +13,10 @@ from polyir.affine.conditions import (
     all_of,
     any_of,
     at_least,
+    conjunction,
     less_than,
 )
-from polyir.affine.expr import ZERO, Atom, Expr, constant
+from polyir.affine.expr import ZERO, Atom, Expr, constant, has_short_numbers
 from polyir.affine.intervals import Interval
 from polyir.analysis.values.affine_rules import boundary_of
 from polyir.analysis.values.arith_adapter import ArithSemantics, inputs_of
@@ -33,6 +34,20 @@ _MAX_INPUTS: Final = 256
 _MAX_OUTER_LOOPS: Final = 12  # So many are consulted to bound an induction variable.
 
 
+class Reading:
+    """The condition of a guard or of a loop's body, and the parts of the op that it follows from.
+
+    Unless it `is_exact`, it says less than is true.
+    """
+
+    __slots__ = ("attributes", "condition", "constraints", "is_exact", "operands")
+
+    def __init__(self, op: Op, condition: Condition, is_exact: bool) -> None:
+        self.attributes, self.operands = op.attributes, op.operands
+        self.condition, self.is_exact = condition, is_exact
+        self.constraints: list[Constraint] = []  # An affine guard has these.
+
+
 class IntegerModel:
     """Composes maps, constants, arith ops and forwarded arguments. Any other value is a variable.
 
@@ -43,6 +58,7 @@ class IntegerModel:
     def __init__(self) -> None:
         self._exprs: dict[Value, Expr] = {}
         self._truths: dict[Value, Condition] = {}
+        self._readings: dict[Op, Reading] = {}
         self._opaque: set[Value] = set()
         self._sizes: dict[tuple[Value, str], Expr] = {}
         self._measured: set[Value] = set()  # A size followed from what these memrefs are.
@@ -71,11 +87,39 @@ class IntegerModel:
             if self._sizes and op.results:  # A `dim` may now ask for another size.
                 own = self._exprs.get(op.results[0])
                 self._sizes = {key: size for key, size in self._sizes.items() if size != own}
-            self._exprs.clear()
-            self._truths.clear()
-            self._opaque.clear()
-            self._measured.clear()
-            self._arithmetic.forget()
+            self.forget()
+
+    def forget(self) -> None:
+        """Drop all that has been composed. The variables stay."""
+        self._exprs.clear()
+        self._truths.clear()
+        self._readings.clear()
+        self._opaque.clear()
+        self._measured.clear()
+        self._arithmetic.forget()
+
+    def reading_of(self, op: Op) -> Reading | None:
+        """Return what `keep_reading` was told of an op, unless that has changed since."""
+        found = self._readings.get(op)
+        if found is None or found.attributes is not op.attributes:
+            return None
+        return found if found.operands is op.operands else None
+
+    def keep_reading(self, op: Op, reading: Reading) -> Reading:
+        """Remember the reading of an op, and return it."""
+        self._readings[op] = reading
+        return reading
+
+    def guard_reading(self, guard: Op) -> Reading:
+        """Return the condition of an affine guard, with its constraints. Both are shared."""
+        found = self.reading_of(guard)
+        if found is None:
+            tested = guard.condition()
+            assert tested is not None
+            constraints = self.constraints(tested)
+            found = self.keep_reading(guard, Reading(guard, conjunction(constraints), True))
+            found.constraints = constraints
+        return found
 
     def variable(self, value: Value) -> Expr:
         """Return the variable that stands for `value`, whatever defines it."""
@@ -127,7 +171,7 @@ class IntegerModel:
         """Return the signed value of an integer."""
         found = self._exprs.get(value)
         if found is None:
-            truth = self._compose(value)
+            truth = None if self._compose_apply(value) else self._compose(value)
             if truth is not None:
                 try:
                     self._exprs[value] = self._variables.chosen(
@@ -152,7 +196,11 @@ class IntegerModel:
 
     def arguments(self, application: Application) -> dict[str, Expr]:
         """Return what the dimensions and symbols of a map or a set stand for."""
-        return application.attribute.bind([self.expr_of(v) for v in application.operands])
+        found: dict[str, Expr] = {}
+        names = application.attribute.names
+        for index, value in enumerate(application.operands):
+            found[names[index]] = self.expr_of(value)
+        return found
 
     def results(self, application: Application) -> list[Expr]:
         """Return the results of a map at its operands. Callers must not change the list."""
@@ -185,6 +233,20 @@ class IntegerModel:
     def has_axioms(self) -> bool:
         """Return whether any variable has an axiom."""
         return bool(self._variables.axioms)
+
+    def _compose_apply(self, value: Value) -> bool:
+        """A fast path for the commonest value: an `affine.apply` of operands that are known."""
+        op = value.op
+        if op is None or not op.has(AFFINE_OPERANDS) or value in self._truths:
+            return False
+        for operand in op.operands:
+            if operand not in self._exprs:
+                return False
+        meaning = self.meaning(value)
+        if meaning is None:
+            return False
+        self._exprs[value] = self.define(value, meaning[0], meaning[1])
+        return True
 
     def _compose(self, wanted: Value) -> Condition | None:
         """Model operands first, with a stack of our own: a chain can be as long as the file."""
@@ -403,9 +465,10 @@ class AffineModel(IntegerModel):
     def define(self, value: Value, how: MapResult, application: Application) -> Expr:
         """Return the composed expression, unless it would capture a value across a boundary."""
         assert value.op is not None
-        if all(self.is_within_reach(value.op, each) for each in application.operands):
-            return super().define(value, how, application)
-        return self.variable(value)
+        for operand in application.operands:
+            if not self.is_within_reach(value.op, operand):
+                return self.variable(value)
+        return super().define(value, how, application)
 
     def is_within_reach(self, user: Op, value: Value) -> bool:
         """Return whether `user` may name the variables that `value` is made of."""
@@ -421,7 +484,7 @@ def is_composable(op: Op) -> bool:
     meaning = op.integer() if op.has(CONSTANT | AFFINE_OPERANDS) else None
     if meaning is None or meaning[0] is not MapResult.ONLY:
         return False
-    return not (op.operands and op.extra_attributes())
+    return not (op.operands and op.has_extra_attributes())
 
 
 def atoms_of(exprs: list[Expr]) -> dict[str, Atom]:
@@ -440,4 +503,6 @@ def _allocated_sizes(memref: Value) -> tuple[Value, ...]:
 
 
 def _is_too_large(expr: Expr) -> bool:
+    if len(expr.atoms) == 1 and not expr.depth() and has_short_numbers(expr):
+        return False  # This saves building its key.
     return len(expr.key()) > _MAX_KEY_LENGTH or expr.depth() > _MAX_DEPTH

@@ -110,15 +110,17 @@ def applications(op: Op) -> list[Application]:
 
 def set_applications(rewriter: Rewriter, op: Op, new: list[Application]) -> None:
     """Replace what `applications` returns."""
-    roles, old_count = op.loop(), len(applications(op)[0].operands)
+    roles = op.loop()
     if roles is not None:
         roles.lower, roles.upper = new[::2], new[1::2]
         set_loop_roles(rewriter, op, roles)
     elif op.definition.condition is not None:
-        rewriter.set_attribute(op, "condition", new[0].attribute)
+        old_count = len(affine_attribute_of(op, "condition").names)
+        op.set_attribute("condition", new[0].attribute)
         rewriter.set_operands(op, new[0].operands + op.operands[old_count:])
     else:
-        rewriter.set_attribute(op, "map", new[0].attribute)
+        old_count = len(affine_attribute_of(op, "map").names)
+        op.set_attribute("map", new[0].attribute)
         rewriter.set_operands(op, op.operands[: len(op.operands) - old_count] + new[0].operands)
 
 

@@ -17,7 +17,13 @@ from enum import Enum
 from functools import cached_property
 from typing import Final, NamedTuple
 
-from polyir.dialects.hcl.handles import directive_kind, handle_names, restructures, stage_of
+from polyir.dialects.hcl.handles import (
+    directive_kind,
+    handle_names,
+    restructures,
+    schedule_ops_in,
+    stage_of,
+)
 from polyir.ir.attributes import UNIT, Attribute, integer_array, integer_attribute, string_attribute
 from polyir.ir.core import Op
 from polyir.ir.nesting import enclosing
@@ -207,7 +213,9 @@ class FunctionDirectives:
 
     def __init__(self, function: Op) -> None:
         self._function = function
-        self._ops = [op for op in function.walk() if directive_kind(op) in ("pipeline", "unroll")]
+        self._ops = [
+            op for op in schedule_ops_in(function) if directive_kind(op) in ("pipeline", "unroll")
+        ]
         self._by_loop: dict[tuple[str, str] | None, list[Op]] = {}
         for op in self._ops:
             names = None if op.has(OPAQUE_OP) else handle_names(op.operands[-1])
@@ -224,7 +232,7 @@ class FunctionDirectives:
     @cached_property
     def _steps(self) -> dict[str, Op]:
         """For each stage, a schedule op that is to restructure it."""
-        ops = [op for op in self._function.walk() if restructures(op)]
+        ops = [op for op in schedule_ops_in(self._function) if restructures(op)]
         return {name: op for op in reversed(ops) for name in map(stage_of, op.operands) if name}
 
     def pending_step(self, loop: Op) -> Op | None:

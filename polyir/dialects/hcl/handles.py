@@ -68,17 +68,22 @@ STEP_FORMS: Final = {
     "apply": StepForm("[ALS]*", ("callee",)),
 }
 REQUESTS: Final = ("pipeline", "unroll", "partition")  # These only ask for a pragma.
+_PREFIXES: Final = tuple([dialect + "." for dialect in DIALECTS])
 
 
 def _kind(op: Op) -> str:
-    dialect, _, kind = op.name.partition(".")
-    return kind if dialect in DIALECTS else ""
+    return op.name.partition(".")[2] if op.name.startswith(_PREFIXES) else ""
 
 
 def directive_kind(op: Op) -> str:
     """Return a word such as "pipeline" or "split" for a schedule op in any syntax, or nothing."""
     kind = _kind(op)
     return kind if kind in STEP_FORMS else ""
+
+
+def schedule_ops_in(function: Op) -> list[Op]:
+    """Return the ops of a function that have a `directive_kind`."""
+    return [op for op in function.walk() if op.name.startswith(_PREFIXES) and directive_kind(op)]
 
 
 def restructures(op: Op) -> bool:

@@ -50,4 +50,4 @@ def would_change_sign(old: Value, new: Value) -> bool:
 
 def has_only_marks(op: Op) -> bool:
     """Return whether the extra attributes of an access or an allocation give it no purpose."""
-    return _MARKS.issuperset(op.extra_attributes())
+    return not op.has_extra_attributes() or _MARKS.issuperset(op.extra_attributes())

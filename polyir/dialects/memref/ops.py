@@ -16,6 +16,7 @@ from polyir.dialects.syntax.clauses import (
     require_segments,
 )
 from polyir.dialects.syntax.forms import Form, define
+from polyir.dialects.syntax.subscripts import write_subscript
 from polyir.dialects.syntax.type_rules import (
     is_static,
     require_elements,
@@ -100,6 +101,18 @@ def define_access(name: str, items: str, traits: int, **rest: Any) -> OpDefiniti
 
     results = "" if position else "V" if is_vector else "elem(T)"
     form = Form(items, results, {"T": MEMREF, "V": VECTOR})
+
+    def print_affine(printer: OpPrinter, op: Op) -> None:
+        """A fast path: passes rewrite the subscripts of most affine accesses."""
+        if len(op.attributes) > 1:
+            form.print(printer, op)
+            return
+        memref, subscript = op.operands[position], write_subscript(subscript_of(op, position))
+        stored = f" {op.operands[0].name}," if position else ""
+        printer.write(f"{stored} {memref.name}[{subscript}] : {memref.type.text}")
+
+    if traits & AFFINE_OPERANDS and not is_vector:
+        rest["print"] = print_affine
     return define(
         name, form, traits, check, effects=access_effects, evaluate=_evaluate_access, **rest
     )

@@ -295,7 +295,7 @@ def define(
         name,
         traits,
         parse=form.parse,
-        print=form.print,
+        print=rest.pop("print", form.print),
         verify=verify,
         attribute_names=(*form.attribute_names, *SEGMENT_SIZES),
         **rest,

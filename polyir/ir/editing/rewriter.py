@@ -17,7 +17,7 @@ from polyir.ir.editing.comments import (
     take_head_comments,
     take_tail_comments,
 )
-from polyir.ir.traits import BRANCHING, MAY_DIVERGE, NO_EFFECTS, TERMINATOR
+from polyir.ir.traits import BRANCHING, MAY_DIVERGE, NO_EFFECTS, STORE, TERMINATOR
 from polyir.ir.types import is_queue, may_match
 
 
@@ -230,11 +230,13 @@ def _is_unused(op: Op) -> bool:
 
 def _is_removable(op: Op) -> bool:
     """An attribute that we do not know may give a loop or an access a purpose."""
+    if op.has(STORE):
+        return False
     effects = op.effects()
     if effects is not None:
         harmless = all(each.kind in (EffectKind.READ, EffectKind.ALLOCATE) for each in effects)
         pops = any(is_queue(each.memref.type) for each in effects if each.kind is EffectKind.READ)
-        return harmless and not pops and not op.extra_attributes()
+        return harmless and not pops and not op.has_extra_attributes()
     if not op.has(NO_EFFECTS) or op.has(MAY_DIVERGE):
         return False
     for region in op.regions:
@@ -244,4 +246,4 @@ def _is_removable(op: Op) -> bool:
                 if not _is_removable(inner):
                     return False
                 inner = inner.previous
-    return not op.regions or op.has(BRANCHING) or not op.extra_attributes()
+    return not op.regions or op.has(BRANCHING) or not op.has_extra_attributes()
