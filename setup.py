@@ -146,6 +146,7 @@ COMPILED = [
     "text/printer.py",
     "text/reader.py",
     "text/scope.py",
+    "transform/dissolving.py",
     "transform/editor.py",
     "transform/signs.py",
     "transform/splitting.py",

@@ -51,6 +51,7 @@ class PassContext:
         self.rewriter = Rewriter()
         self.growth = Growth(0)
         self.undecided: set[Op] = set()  # These ops have used up the solver's time.
+        self.is_settled = False  # A pass sets this if a second run of it would find nothing.
         self._scope = root
         self._signs: ReadSigns | None = None
         self._pass_name = ""
@@ -80,7 +81,7 @@ class PassContext:
 
     def run(self, name: str, function: Callable[[Op, PassContext], None]) -> int:
         """Run a pass on the scope, sweep up after it, and return how many rewrites it made."""
-        self._pass_name, before = name, self.rewriter.count
+        self._pass_name, before, self.is_settled = name, self.rewriter.count, False
         self.rewriter.observers = [self._invalidate]
         function(self._scope, self)
         self.rewriter.commit()
@@ -88,7 +89,7 @@ class PassContext:
         count = self.rewriter.count - before
         if count and self._signs is not None:
             self._signs.restore(self.rewriter)
-            self.rewriter.commit()
+            self.is_settled &= not self.rewriter.commit()
         return count
 
     def _invalidate(self, op: Op) -> None:

@@ -86,7 +86,7 @@ def run_passes(root: Op, names: list[str], options: Options) -> Report:
                 count = context.run(name, function)
                 allow_interrupt()  # The IR is whole between passes.
                 rewrites[name] += count
-                idle, turn = 0 if count else idle + 1, turn + 1
+                idle, turn = int(context.is_settled) if count else idle + 1, turn + 1
         # A caller that has got simpler may tell more of the arguments that it passes.
         scopes = context.callers.renewed() if context.rewriter.count > before else []
     for name in rewrites:

@@ -98,6 +98,6 @@ def describe_conflict(conflict: Hazard, model: IntegerModel) -> str:
         return f"{first} and {second} conflict if {' and '.join(conflict.arrays)} overlap"
     if conflict.cause != Cause.SAME_ARRAY:
         return f"proving {first} and {second} independent takes too long"
-    where = describe_point(named_point(conflict.point or {}, model))
+    where = describe_point(named_point(conflict.point() or {}, model))
     text = f"{first} and {second} may touch the same element of {conflict.arrays[0]}"
     return f"{text}, at {where}" if where else text

@@ -72,8 +72,8 @@ class Value:
 
     def users(self) -> list[Op]:
         """Return the ops that have this value as an operand, each once."""
-        found = [op for op in dict.fromkeys(self.used_by) if not op.erased]
-        return [op for op in found if self in op.operands]
+        found = [op for op in self.used_by if not op.erased and op.uses(self)]
+        return found if len(found) < 2 else list(dict.fromkeys(found))
 
     def home(self) -> Block | None:
         """Return the block that defines this value."""
@@ -139,6 +139,10 @@ class Op:
     def has(self, traits: int) -> bool:
         """Return whether the op has any of these traits."""
         return self.definition.traits & traits != 0
+
+    def uses(self, value: Value) -> bool:
+        """Return whether `value` is one of its operands."""
+        return any(operand is value for operand in self.operands)
 
     def parent_op(self) -> Op | None:
         """Return the op whose region holds this one."""

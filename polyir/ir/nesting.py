@@ -65,9 +65,24 @@ def _collect_own(owner: Op, found: list[Op]) -> None:
                 op = op.next
 
 
+def ops_with(traits: int, owner: Op) -> list[Op]:
+    """Return the ops with any of these traits, among `owner` and the ops in it."""
+    return [op for op in owner.walk() if op.has(traits)]
+
+
+def inner_first(owner: Op) -> list[Op]:
+    """Return the ops with regions: inner ones first, and otherwise in the order of the text."""
+    found: list[Op] = []
+    for block in owner.blocks():
+        for op in block.ops():
+            if op.regions and not is_scope(op):
+                found += [*inner_first(op), op]
+    return found
+
+
 def loops_in(owner: Op) -> list[Op]:
     """Return the counted loops among `owner` and the ops in it, in the order of the text."""
-    return [op for op in owner.walk() if op.definition.loop is not None]
+    return [op for op in owner.walk() if is_loop(op)]
 
 
 def strings_in(owner: Op) -> list[str]:

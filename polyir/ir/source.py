@@ -51,6 +51,11 @@ class Source:
 
     def indent_at(self, offset: int) -> str:
         """Return the blanks that start the line which holds `offset`."""
+        start = offset
+        while start > 0 and ord(self.text[start - 1]) == 32:
+            start -= 1
+        if start > 0 and ord(self.text[start - 1]) == 10 and self.text[offset : offset + 1] > " ":
+            return self.text[start:offset]  # Most offsets are those of a line's first word.
         found = _INDENT.match(self.text, self.text.rfind("\n", 0, offset) + 1)
         return "" if found is None else found.group()
 

@@ -34,13 +34,15 @@ class NameTable:
         """Take `wish` if it is free, or else the first free one of `wish_1`, `wish_2`, ..."""
         return self.numbered(wish + "_", 1) if wish in self else self._take(wish)
 
-    def numbered(self, prefix: str, first: int, spell: Callable[[str], str] = str) -> str:
+    def numbered(self, prefix: str, first: int, spell: Callable[[str], str] | None = None) -> str:
         """Take `prefix` followed by the first free number from `first` on, as `spell` writes it."""
         number = self._next_number.get(prefix, first)
-        while spell(prefix + str(number)) in self:
-            number += 1
-        self._next_number[prefix] = number + 1
-        return self._take(spell(prefix + str(number)))
+        while True:
+            name, number = prefix + str(number), number + 1
+            name = name if spell is None else spell(name)
+            if name not in self:
+                self._next_number[prefix] = number
+                return self._take(name)
 
     def padded(self, wish: str, mark: str) -> str:
         """Take `wish`, followed by as many copies of `mark` as make it free."""

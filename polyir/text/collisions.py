@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from polyir.ir.attributes import AffineAttribute
 from polyir.ir.core import UNKNOWN_OP, Op, Region, Value
-from polyir.ir.nesting import is_scope
+from polyir.ir.nesting import defined_by, is_scope
 from polyir.ir.traits import INLINE_MAPS, OPAQUE_OP
 from polyir.support.names import NameTable
 from polyir.text.lexical import SUBSCRIPT, base_name
@@ -96,6 +96,9 @@ class _Namer:
             self._moved.add(value)
 
     def _rename_group(self, first: Value, name: str) -> None:
+        if "#" not in first.name:
+            _rename(first, name)
+            return
         old = base_name(first.name)
         members = [first]
         if first.op is not None:
@@ -110,8 +113,8 @@ class _Namer:
         if self._names is None:
             self._names = NameTable()
             for op in self._scope.walk():
-                values = [*op.results, *[a for block in op.blocks() for a in block.arguments]]
-                self._names.taken.update([base_name(value.name) for value in values])
+                for value in defined_by(op) if op.regions else op.results:
+                    self._names.taken.add(base_name(value.name))
         return self._names.numbered("%" if like[1:].isdigit() else like + "_", 0)
 
 
@@ -142,8 +145,10 @@ def _rename(value: Value, name: str) -> None:
     value.name = name
     owner = value.op or value.parent_op()
     assert owner is not None
-    for op in [owner, *value.users()]:
-        op.mark_changed()
+    owner.mark_changed()
+    for op in value.used_by:
+        if not op.changed and not op.erased and op.uses(value):
+            op.mark_changed()
 
 
 def _group_name(value: Value) -> str:

@@ -56,9 +56,37 @@ def skip_brackets(scanner: Scanner) -> None:
                 return
 
 
+def value_end(text: str, start: int, limit: int) -> int:
+    """Return where the name of a value ends, given the place of its `%`; or -1 if it is none.
+
+    This does as VALUE does. Compiled, it takes a fraction of the time.
+    """
+    position = _digits_end(text, start + 1, limit)
+    if position == start + 1:
+        while position < limit and _is_in_names(ord(text[position])):
+            position += 1
+        if position == start + 1:
+            return -1
+    if position < limit and ord(text[position]) == 35:  # This is `#`.
+        end = _digits_end(text, position + 1, limit)
+        return end if end > position + 1 else position
+    return position
+
+
+def _digits_end(text: str, position: int, limit: int) -> int:
+    while position < limit and 48 <= ord(text[position]) <= 57:
+        position += 1
+    return position
+
+
+def _is_in_names(code: int) -> bool:
+    is_alphanumeric = 97 <= code <= 122 or 48 <= code <= 57 or 65 <= code <= 90
+    return is_alphanumeric or code == 95 or code == 36 or code == 46 or code == 45  # `_$.-`
+
+
 def base_name(name: str) -> str:
     """Return `%x` for `%x#1`."""
-    return name.partition("#")[0]
+    return name.partition("#")[0] if "#" in name else name
 
 
 def plain_name(name: str) -> str:

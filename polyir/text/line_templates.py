@@ -6,17 +6,15 @@ template. A later line with that key and the same operand types is the same op a
 
 from __future__ import annotations
 
-import re
 from typing import Final
 
 from polyir.ir.core import Block, Op, Value
 from polyir.ir.syntax import Name
 from polyir.ir.traits import OPAQUE_OP, TERMINATOR
 from polyir.ir.types import Type
-from polyir.text.lexical import VALUE_TEXT
+from polyir.text.lexical import value_end
 from polyir.text.scope import Scope
 
-_NAMES: Final = re.compile(f"({VALUE_TEXT})")
 _MAX_LINE: Final = 400
 _MAX_TEMPLATES: Final = 50_000
 
@@ -28,20 +26,28 @@ class Template:
 
     def __init__(self, model: Op, holes: list[int]) -> None:
         self.model = model
-        self.holes = holes  # These are the operands' indices among the line's pieces.
+        self.holes = holes  # These are the operands' indices among the line's names.
         self.operand_types: list[Type] = [value.type for value in model.operands]
 
 
 class SplitLine:
-    """A line of the source, split into pieces that alternate between plain text and names."""
+    """A line of the source: the `names` of its values, and as its `key` the text around them."""
 
-    __slots__ = ("end", "key", "pieces", "start")
+    __slots__ = ("end", "key", "names", "start")
 
     def __init__(self, text: str, start: int, end: int) -> None:
         self.start = start
         self.end = end
-        self.pieces: list[str] = _NAMES.split(text[start:end])
-        self.key = "%".join(self.pieces[::2])
+        self.names: list[str] = []
+        pieces: list[str] = []
+        while (found := text.find("%", start, end)) >= 0 and (
+            stop := value_end(text, found, end)
+        ) > 0:
+            pieces.append(text[start:found])
+            self.names.append(text[found:stop])
+            start = stop
+        pieces.append(text[start:end])
+        self.key = "%".join(pieces)
 
 
 class Templates:
@@ -55,7 +61,7 @@ class Templates:
         end = text.find("\n", start, start + _MAX_LINE)
         if end > 0 and ord(text[end - 1]) == 13:  # This is a carriage return.
             end -= 1
-        if end <= start or text[end - 1] == "{":
+        if end <= start or ord(text[end - 1]) == 123:  # This is an opening brace.
             return None
         return SplitLine(text, start, end)
 
@@ -64,12 +70,12 @@ class Templates:
         whole_line = op.stop == op.body_end == line.end and "//" not in line.key
         simple = not (op.regions or op.successors or op.has(OPAQUE_OP | TERMINATOR))
         names = len(op.results) + len(op.operands)
-        if not (whole_line and simple and len(op.results) <= 1 and names == len(line.pieces) // 2):
+        if not (whole_line and simple and len(op.results) <= 1 and names == len(line.names)):
             return
         if line.key.count("%") != names or (op.results and "#" in op.results[0].name):
             return
         offsets = sorted([use.offset for use in uses])
-        holes = [2 * (len(op.results) + offsets.index(use.offset)) + 1 for use in uses]
+        holes = [len(op.results) + offsets.index(use.offset) for use in uses]
         if len(self.known) >= _MAX_TEMPLATES:
             self.known.clear()
         self.known[line.key] = Template(op, holes)
@@ -81,18 +87,18 @@ class Templates:
             return None
         model = template.model
         operands: list[Value] = []
-        if len(line.pieces) // 2 != len(model.results) + len(template.holes):
+        if len(line.names) != len(model.results) + len(template.holes):
             return None
         for index, hole in enumerate(template.holes):
-            value = scope.visible.get(line.pieces[hole])
+            value = scope.visible.get(line.names[hole])
             if value is None or value.type is not template.operand_types[index]:
                 return None
             operands.append(value)
         op = Op(model.definition, model.name)
         if model.results:
-            if "#" in line.pieces[1]:
+            if "#" in line.names[0]:
                 return None
-            result = scope.define(line.pieces[1], line.start, model.results[0].type, block)
+            result = scope.define(line.names[0], line.start, model.results[0].type, block)
             result.op = op
             op.results = (result,)
         op.operands = tuple(operands)

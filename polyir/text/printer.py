@@ -25,6 +25,7 @@ from polyir.text.lexical import (
     VALUE_TEXT,
     base_name,
     plain_name,
+    value_end,
     with_one_role_each,
 )
 
@@ -99,7 +100,7 @@ class Printer(OpPrinter):
         self._line_is_full = False
 
     def _copy(self, text: str) -> None:
-        if self._old_margin != self._new_margin:
+        if self._old_margin != self._new_margin and "\n" in text:
             text = text.replace("\n" + self._old_margin, "\n" + self._new_margin)
         self.pieces.append(text)
 
@@ -148,13 +149,42 @@ class Printer(OpPrinter):
         if op.rewritten:
             self._print_anew(op)
         elif op.changed and (op.regions or _has_new_names(op)):
-            self._respell(op)
+            if not self._rename_in_line(op):
+                self._respell(op)
         else:
             self._copy_ops(op, op, op.start, op.stop)
         if op.end > op.stop:
             self.pieces.append(text[op.stop : op.end])
         self._line_is_full = op.moved or op.end > op.stop
         self._indent, self._old_margin, self._new_margin = outer
+
+    def _rename_in_line(self, op: Op) -> bool:
+        """A fast path for the commonest op: its text has its result, and then just its operands."""
+        if op.regions or len(op.results) > 1 or op.has(OPAQUE_OP):
+            return False
+        text, start, spelled = op.source.text, op.start, op.spelled_operands()
+        pieces: list[str] = []
+        for index in range(-len(op.results), len(op.operands)):
+            value = op.results[0] if index < 0 else op.operands[index]
+            old, found = (
+                value.spelling if index < 0 else spelled[index],
+                text.find("%", start, op.stop),
+            )
+            if (
+                found < 0
+                or "#" in value.name
+                or text[found : value_end(text, found, op.stop)] != old
+            ):
+                return False
+            pieces.append(text[start:found])
+            pieces.append(value.name)
+            start = found + len(old)
+        pieces.append(text[start : op.stop])
+        line = "".join(pieces)
+        if "%" in pieces[-1] or '"' in line or "//" in line or "#" in line:
+            return False
+        self._copy(line)
+        return True
 
     def _respell(self, op: Op) -> None:
         text, names = op.source.text, _new_names(op)

@@ -26,7 +26,7 @@ from polyir.ir.types import FUNCTION, UNKNOWN, Type
 from polyir.ir.verify import verify_use
 from polyir.support.errors import ParseError
 from polyir.text.attribute_reader import AttributeReader
-from polyir.text.lexical import ALIAS_NAME, LABEL, NEW_VALUE, STRING, TRAILING_COMMENT, VALUE
+from polyir.text.lexical import ALIAS_NAME, LABEL, NEW_VALUE, STRING, TRAILING_COMMENT, value_end
 from polyir.text.line_templates import SplitLine, Templates
 from polyir.text.opaque_ops import OpaqueOpReader
 from polyir.text.scope import Checkpoint, Labels, Scope
@@ -318,7 +318,11 @@ class Reader(AttributeReader):
     def name(self) -> Name:
         """Read the name of a value that is used."""
         start = self.position
-        return Name(self.take(VALUE, "a value, such as '%x'"), start)
+        end = value_end(self.text, start, len(self.text)) if self.sees("%") else -1
+        if end < 0:
+            raise self.expected("a value, such as '%x'")
+        self.advance_to(end)
+        return Name(self.text[start:end], start)
 
     def argument(self) -> Name:
         """Read the name that an op's header gives to a block argument, and skip its location."""

@@ -56,7 +56,7 @@ def _breaches(root: Op, only_changes: bool) -> dict[int, InvalidOpError]:
     found: dict[int, InvalidOpError] = {}
     scopes = [root]
     for scope in scopes:  # The list grows as we go.
-        pending, rules = [scope], OperandRules()
+        pending, rules, kept = [scope], OperandRules(), set[Value]()
         for owner in pending:
             for block in owner.blocks():
                 for op in block.ops():
@@ -64,6 +64,8 @@ def _breaches(root: Op, only_changes: bool) -> dict[int, InvalidOpError]:
                         scopes += [op] if op.changed or not only_changes else []
                     elif op.regions:
                         pending.append(op)
+                    if only_changes and _is_as_valid_as_before(op, kept):
+                        continue
                     if op.has(AFFINE_OPERANDS) or is_opaque_affine(op):
                         try:
                             rules.verify(op)
@@ -72,6 +74,26 @@ def _breaches(root: Op, only_changes: bool) -> dict[int, InvalidOpError]:
                         except InvalidOpError as error:
                             found.setdefault(scope.start, error)
     return found
+
+
+def _is_as_valid_as_before(op: Op, kept: set[Value]) -> bool:
+    """Return whether an affine op is unchanged, as is all that its indices follow from.
+
+    `kept` has the results of such ops, and the induction variables of the affine loops so far.
+    """
+    if not op.has(AFFINE_OPERANDS):
+        return False
+    if op.definition.loop is not None:
+        roles = op.loop()
+        kept.update([] if roles is None else roles.variables)
+    if op.changed:
+        return False
+    for value in op.operands:
+        if value.type.kind & (INDEX_KIND | OPAQUE) and value not in kept:
+            return False
+    if op.definition.integer is not None and op.operands:
+        kept.add(op.results[0])
+    return True
 
 
 def _verify_maps(op: Op) -> None:

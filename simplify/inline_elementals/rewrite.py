@@ -11,7 +11,7 @@ from typing import Final
 from polyir.ir.core import Op, describe_op
 from polyir.ir.editing.builder import OpBuilder
 from polyir.ir.editing.rewriter import Rewriter
-from polyir.ir.nesting import is_scope
+from polyir.ir.nesting import inner_first
 from polyir.ir.syntax import count
 from polyir.ir.traits import OPAQUE_OP
 from polyir.simplify.context import PassContext
@@ -24,7 +24,7 @@ _MAX_INLINED_OPS: Final = 2000  # This limit for one array keeps chains from gro
 
 def inline_elementals(scope: Op, context: PassContext) -> None:
     """Inline an array into all of its reads or none. An op that takes it whole keeps it."""
-    for array in _ops_with_regions(scope):
+    for array in inner_first(scope):
         adapter = None if array.erased else adapter_for(array)
         if adapter is None or not array.results[0].use_count:
             continue
@@ -39,16 +39,6 @@ def inline_elementals(scope: Op, context: PassContext) -> None:
         for op in [*reversed(uses.attendants), array]:
             context.rewriter.erase(op)
         context.rewrote(array, f"inlined into {count(len(uses.reads), 'read')}")
-
-
-def _ops_with_regions(owner: Op) -> list[Op]:
-    """Return the ops with regions: inner ones first, and otherwise in the order of the text."""
-    found: list[Op] = []
-    for block in owner.blocks():
-        for op in block.ops():
-            if op.regions and not is_scope(op):
-                found += [*_ops_with_regions(op), op]
-    return found
 
 
 def _answer_queries(array: Op, adapter: Adapter, context: PassContext) -> None:

@@ -7,6 +7,7 @@ from itertools import islice
 from polyir.ir.core import Block, EffectKind, Op, Value, line_of
 from polyir.ir.dominance import Dominance
 from polyir.ir.editing.builder import OpBuilder
+from polyir.ir.nesting import ops_with
 from polyir.ir.traits import ALLOCATION, FUNCTION_LIKE, LOAD, NO_EFFECTS, OPAQUE_OP, TERMINATOR
 from polyir.simplify.constant_adapter import MAX_ELEMENTS, Constant, KnownValues, build_constant
 from polyir.simplify.context import PassContext
@@ -26,7 +27,7 @@ def lift_arrays(scope: Op, context: PassContext) -> None:
     made: dict[Op, list[Value]] = {}
     lifted = scope.has(FUNCTION_LIKE)
     while lifted:  # One table may be filled from another.
-        allocations = [op for op in scope.walk() if op.has(ALLOCATION)]
+        allocations = ops_with(ALLOCATION, scope)
         order = _Order()
         outcomes = [_try(op, context, made, order) for op in allocations if not op.erased]
         lifted = any(outcomes)

@@ -46,6 +46,10 @@ class Respeller(AffineModel):
         """Return the guard's set with only the constraints `kept`, if that is simpler."""
         old = guard.condition()
         assert old is not None
+        shorter = len(kept) < len(old.attribute.constraints)
+        if not shorter and all(value.op is None for value in old.operands):
+            if not _has_needless_operands(old):
+                return None
         plain = [self.variable(value) for value in old.operands]
         composed = [
             self.expr_of(value) if self.is_within_reach(guard, value) else self.variable(value)
@@ -56,7 +60,6 @@ class Respeller(AffineModel):
             new = self._spell(old, kept, composed, facts, True)
             if new is not None:
                 return new
-        shorter = len(kept) < len(old.attribute.constraints)
         if shorter or _has_needless_operands(old):
             return self._spell(old, kept, plain, facts, False)
         return None
@@ -101,9 +104,13 @@ class Respeller(AffineModel):
 
 
 def _has_needless_operands(application: Application) -> bool:
-    atoms = atoms_of(application.attribute.expressions())
-    unused = any(name not in atoms for name in application.attribute.names)
-    return unused or len(set(application.operands)) < len(application.operands)
+    attribute, operands = application.attribute, application.operands
+    if len(operands) > 1 and len(set(operands)) < len(operands):
+        return True
+    if attribute.is_sum_of_all():
+        return False
+    atoms = atoms_of(attribute.expressions())
+    return any(name not in atoms for name in attribute.names)
 
 
 def _rearranges_expr(expr: Expr, arguments: dict[str, Expr]) -> bool:

@@ -27,7 +27,7 @@ from polyir.analysis.values.loop_view import (
 from polyir.analysis.values.to_affine_map import is_spellable
 from polyir.ir.core import UNKNOWN_OP, Op, Value, describe_op, line_of
 from polyir.ir.editing.cloning import uncopyable_part
-from polyir.ir.nesting import enclosing, is_nested_in, is_scope, is_within, line_count
+from polyir.ir.nesting import enclosing, is_loop, is_nested_in, is_scope, is_within, line_count
 from polyir.ir.symbols import mentioned_symbols
 from polyir.ir.traits import BRANCHING, SELECT
 from polyir.simplify.context import PassContext
@@ -72,6 +72,7 @@ class _Splitter:
         self._is_urgent = False  # What a test of a sign has prepared for goes first.
         self._tickets: dict[Op, int] = {}  # Only a loop's latest entry in the queue counts.
         self._issued = 0
+        self._is_scope_pipelined: bool | None = None
         self._too_large: set[Op] = set()
         self._room = self._most_steps = 0.0
 
@@ -96,7 +97,7 @@ class _Splitter:
                     context.give_up(loop, error)
 
     def _enqueue(self, ops: list[Op], is_urgent: bool) -> None:
-        pending = ops[::-1]
+        pending = [op for op in reversed(ops) if op.regions]
         while pending:
             op = pending.pop()
             if not is_scope(op):
@@ -157,9 +158,7 @@ class _Splitter:
     def _objection(self, proposal: Proposal, copies: int) -> str:
         plan, loop = proposal.plan, proposal.loop
         op, attributes = loop.op, self._editor.attributes
-        nest = [each for each, _ in [(op, 0), *enclosing(op)] if each.loop() is not None]
-        nest.append(self._scope)
-        if not self._context.options.split_pipelined and any(map(attributes.is_pipelined, nest)):
+        if not self._context.options.split_pipelined and self._is_under_pipeline(op):
             return "is under a pipeline or flatten directive; pass --split-pipelined to split it"
         is_copied = copies or plan.further
         if is_copied and not self._context.options.split_pipelined and self._holds_pipeline(op):
@@ -229,12 +228,19 @@ class _Splitter:
         bounds = () if op.loop() is None else op.operands[: len(op.operands) - len(inits_of(op))]
         return is_always_defined(value, bounds, self._context.symbols)
 
+    def _is_under_pipeline(self, loop: Op) -> bool:
+        attributes = self._editor.attributes
+        if self._is_scope_pipelined is None:
+            self._is_scope_pipelined = attributes.is_pipelined(self._scope)
+        nest = [each for each, _ in [(loop, 0), *enclosing(loop)] if is_loop(each)]
+        return self._is_scope_pipelined or any(map(attributes.is_pipelined, nest))
+
     def _holds_pipeline(self, loop: Op) -> bool:
         """The HLS tool may inline a call, so the pipelines of callees count too."""
         places, seen = [(loop, self._editor.attributes)], {self._scope}
         for place, attributes in places:  # The list grows as we go.
             for op in place.walk():
-                if op.regions and attributes.is_pipelined(op):
+                if op.regions and op.has_extra_attributes() and attributes.is_pipelined(op):
                     return True
                 for name in mentioned_symbols(op):
                     callee = self._context.symbols.find(name, op)

@@ -8,13 +8,14 @@ from __future__ import annotations
 
 from enum import Enum
 
+from polyir.affine.conditions import Condition, all_of
 from polyir.affine.solve.solver import Point
 from polyir.analysis.memory.accesses import Access, overlap
 from polyir.analysis.memory.aliasing import Aliasing
 from polyir.analysis.memory.footprints import Footprint
 from polyir.analysis.values.facts import Facts
 from polyir.ir.core import Op
-from polyir.support.errors import UndecidedError
+from polyir.support.errors import LimitError, UndecidedError
 
 
 class Cause(Enum):
@@ -28,16 +29,23 @@ class Cause(Enum):
 
 
 class Hazard:
-    """A reason for two ops to keep their order. `point` is an iteration in which they meet."""
+    """A reason for two ops to keep their order. They touch one element where `meeting` holds."""
 
-    __slots__ = ("arrays", "cause", "first", "point", "second")
+    __slots__ = ("arrays", "cause", "first", "meeting", "second")
 
     def __init__(self, cause: Cause, first: Op, second: Op) -> None:
         self.cause = cause
         self.first = first
         self.second = second
         self.arrays = ("", "")
-        self.point: Point | None = None
+        self.meeting: tuple[Facts, Condition] | None = None
+
+    def point(self) -> Point | None:
+        """Return an iteration in which the ops meet, if one can be found."""
+        try:
+            return None if self.meeting is None else self.meeting[0].point_where(self.meeting[1])
+        except UndecidedError:
+            return None
 
 
 class ConflictFinder:
@@ -82,15 +90,13 @@ class ConflictFinder:
         meeting = [] if first.is_queued() else overlap(first, second, {})
         if meeting is None:
             return None
-        facts = self._facts
-        conditions = first.facts.conditions + second.facts.conditions[len(facts.conditions) :]
         try:
-            point = facts.solver.find_point(facts.model.with_axioms(conditions + meeting))
-        except UndecidedError:
+            both = all_of(second.facts.conditions[len(self._facts.conditions) :] + meeting)
+            if first.facts.excludes(both):
+                return None
+        except (UndecidedError, LimitError):
             return Hazard(Cause.TOO_COSTLY, first.op, second.op)
-        if point is None:
-            return None
         cause = Cause.SAME_ARRAY if first.root is second.root else Cause.POSSIBLE_ALIAS
         conflict = Hazard(cause, first.op, second.op)
-        conflict.point = point if meeting else None
+        conflict.meeting = (first.facts, both) if meeting else None
         return conflict

@@ -107,7 +107,10 @@ def affine_loops_to(op: Op, top: Facts) -> tuple[Loop, ...]:
     around, facts = tuple[Loop, ...](), top
     for owner, region in [*enclosing(op), (op, 0)]:
         if is_affine_loop(owner):
-            for loop in loops_of(owner, facts, around):
+            loops = loops_of(owner, facts, around)
+            if len(loops) == 1 and loops[0].step:  # The model may have its condition already.
+                loops[0].known_inside = facts.inside(owner, 0)
+            for loop in loops:
                 around, facts = loop.around, loop.inside
         else:
             facts = facts.inside(owner, region)
