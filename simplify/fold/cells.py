@@ -30,7 +30,7 @@ class Cell:
         self.root, self.row = root, row
 
 
-class Cells:
+class CellTable:
     """Gives one object for each element. Its model is told of no change, as values stay equal."""
 
     def __init__(self) -> None:

@@ -12,7 +12,7 @@ from polyir.ir.nesting import own_ops
 from polyir.ir.traits import ALLOCATION, CONDITIONAL, LOAD, OPAQUE_OP, RUNS_ONCE
 from polyir.ir.types import MEMREF
 from polyir.simplify.context import PassContext
-from polyir.simplify.fold.cells import Cell, Cells, History
+from polyir.simplify.fold.cells import Cell, CellTable, History
 from polyir.simplify.fold.regions import is_transparent, pending_step
 
 
@@ -84,7 +84,7 @@ def _path(op: Op, allocation: Op) -> list[Op] | None:
 def _remove_overwritten(
     ops: list[Op], arrays: dict[Root, _PrivateArray], context: PassContext
 ) -> None:
-    cells, reads = Cells(), History()
+    cells, reads = CellTable(), History()
     latest: dict[tuple[Block | None, Cell], tuple[Op, int]] = {}
     for op in ops:
         touched = context.footprints.touched_by(op)

@@ -6,7 +6,7 @@ from polyir.analysis.memory.aliasing import Aliasing
 from polyir.ir.core import Block, Op, Value, describe_op
 from polyir.ir.traits import CONDITIONAL, LOAD, NO_EFFECTS, RUNS_ONCE
 from polyir.simplify.context import PassContext
-from polyir.simplify.fold.cells import Cell, Cells, History
+from polyir.simplify.fold.cells import Cell, CellTable, History
 from polyir.simplify.fold.regions import objection_to
 
 
@@ -24,7 +24,7 @@ class Forwarder:
 
     def __init__(self, context: PassContext) -> None:
         self._context, self._footprints = context, context.footprints
-        self._cells = Cells()
+        self._cells = CellTable()
         self._trusting = Aliasing(context.symbols, True)
         self._writes = History()
         self._contents: dict[Cell, _Contents] = {}

@@ -19,12 +19,12 @@ NOWHERE: Final[Point] = {}  # This very object stands for a proof that there is 
 _MAX_STEPS: Final = 48  # A walk inwards from a corner gives up after so many values.
 
 
-class _Span:
+class _Progression:
     """The values of one variable: those that are `residue` modulo `stride`, between its ends."""
 
     __slots__ = ("has_high", "has_low", "high", "low", "residue", "stride")
 
-    def __init__(self, like: _Span | None) -> None:
+    def __init__(self, like: _Progression | None) -> None:
         self.has_low: bool = like is not None and like.has_low
         self.has_high: bool = like is not None and like.has_high
         self.low: int = 0 if like is None else like.low
@@ -45,7 +45,7 @@ class Corners:
     __slots__ = ("_is_empty", "_others", "_spans")
 
     def __init__(self, wider: Corners | None = None) -> None:
-        self._spans: dict[str, _Span] = {} if wider is None else wider._spans.copy()
+        self._spans: dict[str, _Progression] = {} if wider is None else wider._spans.copy()
         self._others: list[Condition] = [] if wider is None else wider._others.copy()
         self._is_empty: bool = wider is not None and wider._is_empty
 
@@ -89,7 +89,7 @@ class Corners:
             rounds_inwards = (atom.kind == FLOORDIV) == (side > 0)
             slack = 0 if rounds_inwards else atom.divisor - 1
             return self._bound(atom.operands[0], side, least * atom.divisor - slack)
-        span = _Span(self._spans.get(atom.key))
+        span = _Progression(self._spans.get(atom.key))
         if side > 0 and not (span.has_low and span.low >= least):
             span.has_low, span.low = True, least
         elif side < 0 and not (span.has_high and span.high <= -least):
@@ -105,7 +105,10 @@ class Corners:
         sign, key = dividend.coefficients[0], dividend.atoms[0].key
         if abs(sign) != 1 or dividend.atoms[0].operands:
             return False
-        span, residue = _Span(self._spans.get(key)), sign * (remainder - dividend.constant) % stride
+        span, residue = (
+            _Progression(self._spans.get(key)),
+            sign * (remainder - dividend.constant) % stride,
+        )
         if (residue - span.residue) % gcd(stride, span.stride):
             self._is_empty = True
         elif stride % span.stride == 0:
@@ -115,7 +118,7 @@ class Corners:
             return False
         return True
 
-    def _keep(self, key: str, span: _Span) -> None:
+    def _keep(self, key: str, span: _Progression) -> None:
         if span.stride > 1:
             span.low += (span.residue - span.low) % span.stride
             span.high -= (span.high - span.residue) % span.stride
