@@ -15,6 +15,7 @@ import select
 import signal
 import sys
 from collections.abc import Callable
+from types import ModuleType
 from typing import Any
 
 
@@ -166,6 +167,18 @@ def _end_with_parent(lifeline: int) -> None:
         sys.exit()
 
 
+def _islpy() -> Any:
+    """Import islpy without its version number, as looking that up takes most of the time."""
+    if "islpy" not in sys.modules:
+        blank = sys.modules["islpy.version"] = ModuleType("islpy.version")
+        vars(blank).update(VERSION=(), VERSION_TEXT="")
+        try:
+            return importlib.import_module("islpy")
+        except ImportError:  # Another release may want more of that module.
+            del sys.modules["islpy.version"]
+    return importlib.import_module("islpy")
+
+
 def serve(lifeline: int) -> None:
     """Answer requests on standard input until it closes, or until the parent ends."""
     _end_with_parent(lifeline)
@@ -183,9 +196,7 @@ def serve(lifeline: int) -> None:
         signal.setitimer(signal.ITIMER_REAL, seconds + 1)
         try:
             sys.path[:] = search_path
-            import islpy
-
-            reply = marshal.dumps((True, OPERATIONS[operation](islpy, *arguments)))
+            reply = marshal.dumps((True, OPERATIONS[operation](_islpy(), *arguments)))
         except Exception as error:  # Whatever went wrong, the parent reports it as unknown.
             reply = marshal.dumps((False, f"{type(error).__name__}: {error}"))
         signal.setitimer(signal.ITIMER_REAL, 0)

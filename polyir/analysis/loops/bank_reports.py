@@ -16,7 +16,7 @@ from polyir.analysis.loops.trip_formulas import trips_of
 from polyir.analysis.memory.accesses import Access
 from polyir.analysis.memory.placement import Placement
 from polyir.analysis.values.loop_view import Loop, user_name
-from polyir.dialects.directives.loops import FULLY, FunctionDirectives
+from polyir.dialects.directives.loops import FULLY, Directives, FunctionDirectives
 from polyir.dialects.directives.partitions import (
     PARTITION,
     Partition,
@@ -24,7 +24,7 @@ from polyir.dialects.directives.partitions import (
     partition_in_type,
     partition_text,
 )
-from polyir.dialects.func.build import annotation
+from polyir.dialects.func.ops import argument_attributes
 from polyir.dialects.hcl.handles import directive_kind
 from polyir.ir.core import Op, Value, line_of
 from polyir.ir.symbols import Symbols
@@ -65,11 +65,13 @@ class Partitions:
             return True
         if any(PARTITION in op.attributes for op in ops if op.attributes):
             return True
-        given = [v for op in ops if op.regions for block in op.blocks() for v in block.arguments]
-        arrays = [each for each in given if each.type.shape is not None]
-        if any(annotation(each, PARTITION) is not None for each in arrays):
-            return True
-        arrays += [each for op in ops for each in op.results if each.type.shape is not None]
+        arrays = [each for op in ops for each in op.results if each.type.shape is not None]
+        for op in [op for op in ops if op.regions]:
+            for block in op.blocks():
+                arrays += [each for each in block.arguments if each.type.shape is not None]
+                places = range(len(block.arguments))
+                if any(PARTITION in argument_attributes(op, place) for place in places):
+                    return True
         return any(partition_in_type(each.type) is not None for each in arrays)
 
     def of(self, memref: Value) -> Partition | None:
@@ -94,7 +96,7 @@ def bank_reports(
     As a key, the empty name stands for every innermost loop, or for every array. The reports of
     one loop share the solver's time limit.
     """
-    factors = _unroll_factors(nest, FunctionDirectives(nest.function), unroll)
+    factors = _unroll_factors(nest, _loop_directives(nest), unroll)
     groups: dict[tuple[Loop, object], list[Access]] = {}
     for access in [each for each in nest.accesses if each.loops]:
         # Loops that are unrolled fully have become part of the body of the loop around them.
@@ -120,29 +122,37 @@ def _is_on_stream(access: Access) -> bool:
 
 def has_directives(nest: Nest, declared: Partitions) -> bool:
     """Return whether the file asks for a pipeline, an unrolling or a partition."""
-    if not declared.are_mentioned and not any(each.op.extra_attributes() for each in nest.loops):
-        return False
-    directives = FunctionDirectives(nest.function)
-    if _unroll_factors(nest, directives, {}) or any(
-        directives.of(each.op).interval is not None for each in nest.loops
-    ):
+    directives = _loop_directives(nest)
+    if _unroll_factors(nest, directives, {}):
         return True
-    found = [_partition(each, {}, declared) for each in nest.accesses]
+    if any(each.interval is not None for each in directives.values()):
+        return True
+    found = [_partition(each, {}, declared) for each in nest.accesses if declared.are_mentioned]
     return any(each is None or {*each} - {Split()} for each in found)
 
 
+def _loop_directives(nest: Nest) -> dict[Loop, Directives]:
+    """A loop without attributes has no directive, nor a name by which a schedule gives it one."""
+    marked = [loop for loop in nest.loops if loop.op.extra_attributes()]
+    if not marked:
+        return {}
+    directives = FunctionDirectives(nest.function)
+    return {loop: directives.of(loop.op) for loop in marked}
+
+
 def _unroll_factors(
-    nest: Nest, directives: FunctionDirectives, given: Mapping[str, int]
+    nest: Nest, directives: dict[Loop, Directives], given: Mapping[str, int]
 ) -> dict[Loop, int]:
     factors: dict[Loop, int] = {}
+    if not directives and not given:
+        return factors
+    pipelined = {loop for loop, each in directives.items() if each.interval is not None}
     outer = {each for loop in nest.loops for each in loop.around[:-1]}
     for loop in nest.loops:
-        is_in_pipeline = any(
-            directives.of(each.op).interval is not None for each in loop.around[:-1]
-        )
+        is_in_pipeline = not pipelined.isdisjoint(loop.around[:-1])
         keys = [loop.name, user_name(loop.value.name), str(line_of(loop.op))]
         choices = [given.get(key) for key in (keys if loop in outer else [*keys, ""])]
-        choices += [directives.of(loop.op).unroll, FULLY if is_in_pipeline else None]
+        choices += [directives.get(loop, Directives()).unroll, FULLY if is_in_pipeline else None]
         factor = next((each for each in choices if each is not None), 1)
         if factor != 1:
             factors[loop] = factor

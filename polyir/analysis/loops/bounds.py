@@ -6,18 +6,14 @@ from functools import cached_property
 from typing import NamedTuple
 
 from polyir.affine.conditions import Condition, Constraint, all_of, any_of
-from polyir.affine.expr import variable
-from polyir.affine.integer_set import IntegerSet, make_set
-from polyir.affine.isl.algebra import without_quantifiers
-from polyir.affine.quantifiers import exists
-from polyir.affine.simplification import simplified
+from polyir.affine.integer_set import IntegerSet
 from polyir.affine.solve.solver import Point
-from polyir.affine.spaces import BARE, Space
 from polyir.analysis.loops.calls import CallTransfer
 from polyir.analysis.loops.dependences import describe_iteration, irregularity
 from polyir.analysis.loops.nest import Nest
 from polyir.analysis.loops.plain_bounds import is_plainly_inside
 from polyir.analysis.loops.poison import Poisons
+from polyir.analysis.loops.preconditions import Preconditions
 from polyir.analysis.memory.accesses import Access
 from polyir.analysis.memory.aliasing import Root, RootKind, view_of
 from polyir.analysis.memory.reach import Descent, Reach
@@ -27,6 +23,7 @@ from polyir.ir.symbols import callee_name
 from polyir.ir.traits import CALL, LOAD, OPAQUE_OP, STORE
 from polyir.ir.types import MEMREF, OPAQUE, UNKNOWN
 from polyir.support.errors import LimitError, UndecidedError
+from polyir.support.runtime import check_deadline
 
 _MAX_CALL_DEPTH = 32
 _MAX_LANES = 64
@@ -61,6 +58,7 @@ class BoundsChecker:
         peers[nest.function] = self
         self._doubts: dict[Root, str] = {}
         self._poisons = Poisons(nest)
+        self._preconditions = Preconditions(nest)
         self._calls_left = 0
 
     def check(self, access: Access) -> Bounds:
@@ -129,7 +127,7 @@ class BoundsChecker:
         else:
             at = f" at {describe_iteration(witness)}" if witness else ""
             reason = f"it touches {_first_outside(reaches, point)}{at}"
-            if not self._can_be_avoided(all_of([failing, *sound])):
+            if not self._preconditions.can_avoid(all_of([failing, *sound])):
                 return Bounds(False, reason, witness)
         if is_followed and not overflows:
             self._calls_left = _MAX_CALLS
@@ -138,7 +136,8 @@ class BoundsChecker:
             ) is not None:
                 return verdict
         failing = any_of([failing, *[each.condition for each in overflows]])
-        safe = self._precondition(failing) if is_followed and nest.is_affine([failing]) else None
+        is_followed = is_followed and nest.is_affine([failing])
+        safe = self._preconditions.avoiding(failing) if is_followed else None
         if safe is None:
             return Bounds(None, reason, witness)
         return Bounds(None, f"in bounds only if {safe}; {reason}", witness, safe)
@@ -179,6 +178,7 @@ class BoundsChecker:
         calls = symbols.callers(nest.function) if symbols.is_internal(nest.function) else None
         is_safe = bool(calls) and len(stack) < _MAX_CALL_DEPTH
         for call in calls or () if is_safe else ():
+            check_deadline(nest.solver.deadline)
             peer, self._calls_left = self._peers.get(scope_of(call)), self._calls_left - 1
             if peer is None or peer._nest.function in stack or self._calls_left < 0:
                 is_safe = False
@@ -194,7 +194,7 @@ class BoundsChecker:
             there = all_of([*place.facts.conditions[len(outer.top.conditions) :], there])
             is_sure = not place.irregular and outer.is_affine([there])
             is_sure = is_sure and not outer.model.exactness([there])
-            if is_sure and not peer._can_be_avoided(there):
+            if is_sure and not peer._preconditions.can_avoid(there):
                 point = outer.top.point_where(there)
                 frames = None if point is None else [_Frame(outer, point, None)]
             else:
@@ -265,35 +265,6 @@ class BoundsChecker:
             if self._poisons.overflows(user, facts, [memref]):
                 return False
         return not self._doubt_about(nest.aliasing.root_of(memref), depth + 1)
-
-    def _safe_parameters(self, failing: Condition) -> tuple[list[str], Condition, Condition] | None:
-        """Return the parameters, when they avoid `failing`, and what is known of them anyway."""
-        nest = self._nest
-        whole = all_of(nest.model.with_axioms([failing]))
-        parameters = [key for key in whole.variables() if nest.is_parameter(key)]
-        if not parameters:
-            return None
-        unsafe = exists([key for key in whole.variables() if key not in parameters], whole)
-        safe = without_quantifiers(unsafe, nest.solver.deadline).negated()
-        given = nest.model.with_axioms([safe, *nest.top.conditions])[1:]
-        if nest.solver.find_point([safe, *given]) is None:
-            return None
-        return parameters, safe, all_of(given)
-
-    def _can_be_avoided(self, failing: Condition) -> bool:
-        return self._safe_parameters(failing) is not None
-
-    def _precondition(self, failing: Condition) -> IntegerSet | None:
-        """Return the parameters that keep the access in bounds, or None if there are none."""
-        found = self._safe_parameters(failing)
-        if found is None:
-            return None
-        parameters, safe, given = found
-        names = self._nest.names(parameters)
-        keys = list(dict.fromkeys(parameters + given.variables()))
-        shortest = simplified(safe, given, keys, self._nest.solver)
-        renamed = shortest.substitute({key: variable(name) for key, name in names.items()})
-        return make_set(Space((), tuple(names.values()), BARE), renamed)
 
 
 def may_stray(access: Access) -> bool:

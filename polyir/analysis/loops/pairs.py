@@ -254,6 +254,7 @@ def candidates(
     sieve = Sieve(nest, sources, loop, is_later) if sources is sinks else None
     writers = [each for each in sinks if each.writes]
     for number, source in enumerate(sources):
+        check_deadline(nest.solver.deadline)
         for sink in sieve.sinks_of(number) if sieve else sinks if source.writes else writers:
             check_deadline(nest.solver.deadline)
             if may_meet(nest, source, sink, loop if is_later else None):

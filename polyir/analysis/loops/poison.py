@@ -10,6 +10,7 @@ from polyir.analysis.values.facts import Facts
 from polyir.ir.core import Block, Op, Value
 from polyir.ir.nesting import enclosing, is_scope
 from polyir.ir.traits import ALLOCATION, BRANCHING
+from polyir.support.runtime import check_deadline
 
 
 class Overflow(NamedTuple):
@@ -58,6 +59,7 @@ class Poisons:
     def _overflows_in(self, values: list[Value], facts: Facts) -> list[Overflow]:
         found: list[Overflow] = []
         for maker, poison in self._flagged(values):
+            check_deadline(facts.solver.deadline)
             if facts.point_where(poison) is not None:
                 there = facts.conditions[len(self._nest.top.conditions) :]
                 found.append(Overflow(maker, all_of([*there, poison])))

@@ -141,6 +141,8 @@ class Sieve:
             family.links = self._links_from(family)
         for link in family.links:
             link.collect(self._offsets[number], found)
+        if number == family.members[-1]:
+            family.links = None  # Those of all families together could take quadratic room.
         found.sort()
         return [self._accesses[each] for each in found]
 
@@ -176,13 +178,14 @@ class Sieve:
     def _terms(self, index: Expr, loops: tuple[Loop, ...], ranges: VariableRanges) -> _SplitIndex:
         """An inner loop's variable counts as its start plus some steps, which suits tiles."""
         terms, within = _SplitIndex(), self._within
-        rest = index.shifted(-index.constant)
+        rest, keys = index.shifted(-index.constant), {atom.key for atom in index.atoms}
         for depth in range(len(loops) - 1, (0 if within is None else len(within.around)) - 1, -1):
             loop = loops[depth]
-            factor = rest.coefficient(loop.key)
-            if factor and loop.step and len(loop.lower) == 1:
+            if loop.key in keys and loop.step and len(loop.lower) == 1:
+                factor = rest.coefficient(loop.key)
                 rest = rest.plus(loop.lower[0].minus(loop.variable), factor)
                 terms.varying.add(factor * loop.step, 0, most_steps(loop, ranges))
+                keys = {atom.key for atom in rest.atoms}
         terms.varying.add(1, rest.constant, rest.constant)
         for position, atom in enumerate(rest.atoms):
             factor = rest.coefficients[position]

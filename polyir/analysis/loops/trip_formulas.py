@@ -7,11 +7,12 @@ from typing import Any, NamedTuple
 
 from polyir.affine.conditions import Condition, Constraint, all_of, at_least, less_than
 from polyir.affine.expr import Expr, constant
-from polyir.affine.solve.solver import complete_point
+from polyir.affine.solve.solver import Point, complete_point
 from polyir.analysis.loops.nest import Nest
 from polyir.analysis.values.loop_view import Loop
 from polyir.ir.core import MapResult
 from polyir.support.errors import LimitError
+from polyir.support.graphs import reachable
 from polyir.support.interrupts import import_whole
 
 
@@ -33,7 +34,11 @@ def trips_of(nest: Nest, loop: Loop) -> int | VaryingTrips | None:
         return None
     given = nest.model.with_axioms(loop.outside.conditions + conditions)
     given = loop.outside.conditions + given[len(loop.outside.conditions) + len(conditions) :]
-    start = nest.solver.find_point(given) if any(length.atoms for length in lengths) else {}
+    start: Point | None = {}
+    if any(length.atoms for length in lengths):
+        given, *others = _independent_parts(all_of(conditions), given)
+        is_reached = all(nest.top.point_where(all_of(part)) is not None for part in others)
+        start = nest.solver.find_point(given) if is_reached else None
     if start is None:
         return 0
     complete_point(all_of(conditions), start)
@@ -48,6 +53,24 @@ def trips_of(nest: Nest, loop: Loop) -> int | VaryingTrips | None:
         if not trips or all(never(less_than(each, constant(trips * step))) for each in lengths):
             return trips
     return VaryingTrips(lengths, all(never(less_than(each, constant(0))) for each in lengths))
+
+
+def _independent_parts(subject: Condition, conditions: list[Condition]) -> list[list[Condition]]:
+    """Split conditions into parts that share no variable. The first speaks of `subject`.
+
+    The loops of a deep nest then share the answers for the parts that do not concern them.
+    """
+    keys, users = [each.variables() for each in (subject, *conditions)], dict[str, list[int]]()
+    for place, own in enumerate(keys):
+        for key in own:
+            users.setdefault(key, []).append(place)
+    parts, seen = list[list[Condition]](), set[int]()
+    for first in range(len(keys)):
+        if first not in seen:
+            places = reachable([first], lambda at: [n for k in keys[at] for n in users.pop(k, ())])
+            seen.update(places)
+            parts.append([conditions[place - 1] for place in sorted(places) if place])
+    return parts
 
 
 def _names(nest: Nest, loop: Loop, expr: Expr) -> dict[str, str]:
