@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Literal
+from time import monotonic
+from typing import Final, Literal
 
 from polyir.affine.conditions import Condition
 from polyir.affine.solve.solver import Solver
@@ -19,9 +20,11 @@ from polyir.ir.nesting import is_scope, line_count, own_ops
 from polyir.ir.symbols import Symbols, defines_function
 from polyir.ir.traits import SELECT
 from polyir.simplify.options import Options
-from polyir.simplify.remarks import Remark, Report
+from polyir.simplify.remarks import Remark, Report, in_text_order
 from polyir.support.errors import PolyirError
 from polyir.transform.signs import ReadSigns
+
+_NOTABLE_SECONDS: Final = 0.002  # Keeping account of less would cost more than it bounds.
 
 Witnesses = dict[str, dict[str, int]]
 
@@ -55,6 +58,9 @@ class PassContext:
         self._scope = root
         self._signs: ReadSigns | None = None
         self._pass_name = ""
+        self._timed: Op | None = None
+        self._since = 0.0
+        self._spent: dict[Op, float] = {}
         assumed: Given = _nothing_assumed
         if options.assume:
             from polyir.analysis.values.assumptions import Assumptions
@@ -84,6 +90,7 @@ class PassContext:
         self._pass_name, before, self.is_settled = name, self.rewriter.count, False
         self.rewriter.observers = [self._invalidate]
         function(self._scope, self)
+        self.work_on(None)
         self.rewriter.commit()
         self.sweep()
         count = self.rewriter.count - before
@@ -91,6 +98,15 @@ class PassContext:
             self._signs.restore(self.rewriter)
             self.is_settled &= not self.rewriter.commit()
         return count
+
+    def work_on(self, op: Op | None) -> None:
+        """Give the solver the time that is left for an op. All passes draw on one allowance."""
+        now = monotonic()
+        if self._timed is not None and now - self._since > _NOTABLE_SECONDS:
+            self._spent[self._timed] = self._spent.get(self._timed, 0.0) + now - self._since
+        spent = self._spent.get(op, 0.0) if self._spent and op is not None else 0.0
+        self._timed, self._since = op, now
+        self.solver.deadline = now + self.solver.timeout - spent
 
     def _invalidate(self, op: Op) -> None:
         self.facts.model.invalidate(op)
@@ -150,8 +166,7 @@ class PassContext:
         """Return the remarks, in the order of the text, with the counts of rewrites."""
         misses = [m for op, found in self._misses.items() if not op.erased for m in found.values()]
         distinct = {str(remark): remark for remark in self._remarks + misses}  # Copies repeat them.
-        remarks = sorted(distinct.values(), key=lambda remark: (remark.line, remark.column))
-        return Report(rewrites, remarks, self._warnings)
+        return Report(rewrites, in_text_order(distinct.values()), in_text_order(self._warnings))
 
 
 def _nothing_assumed(_scope: Op, _model: IntegerModel) -> list[Condition]:

@@ -22,7 +22,7 @@ def dedup_functions(root: Op, context: PassContext) -> None:
     functions, top = defined_functions(root), context.options.top
     if top is not None and not any(symbol_name(function) == top for function in functions):
         raise UnknownNameError(f"no function with a body is called '{top}'")
-    functions = _with_possible_twins(functions)
+    functions = with_possible_twins(functions)
     if not functions:
         return
     classes = Classes(False)
@@ -42,8 +42,8 @@ def dedup_functions(root: Op, context: PassContext) -> None:
     context.rewriter.spare_dead_ops()
 
 
-def _with_possible_twins(functions: list[Op]) -> list[Op]:
-    """Leave out the functions whose arguments have shapes that no other's have."""
+def with_possible_twins(functions: list[Op]) -> list[Op]:
+    """Return the functions whose arguments have the same shapes as another's."""
     shapes = [tuple([value.type.shape for value in f.entry().arguments]) for f in functions]
     counts = Counter(shapes)
     return [function for k, function in enumerate(functions) if counts[shapes[k]] > 1]

@@ -8,12 +8,15 @@ from typing import Final, NamedTuple
 
 from polyir.ir.core import Op
 from polyir.ir.nesting import is_scope
+from polyir.ir.traits import BRANCHING
 from polyir.simplify.context import PassContext
 from polyir.simplify.options import Options
 from polyir.simplify.remarks import Report
 from polyir.support.errors import UnknownNameError
 from polyir.support.interrupts import allow_interrupt
 from polyir.support.progress import tracked
+from polyir.support.runtime import bulk_work
+from polyir.transform.validity import verify_rewritten
 
 Pass = Callable[[Op, PassContext], None]
 
@@ -70,13 +73,34 @@ def _load(name: str) -> Pass:
     return found
 
 
-def run_passes(root: Op, names: list[str], options: Options) -> Report:
-    """Run the passes on a module, until none of them changes it."""
+def run_verified(
+    root: Op, names: list[str], options: Options, before: Op | None, scopes: list[Op] | None = None
+) -> Report:
+    """Run the passes, and verify the result. `before` is as for `verify_rewritten`."""
+    with bulk_work():
+        report = run_passes(root, names, options, scopes)
+        if any(report.rewrites.values()):
+            verify_rewritten(root, before)
+    return report
+
+
+def op_counts(owners: list[Op]) -> dict[str, int]:
+    """Return how many guards and ops there are within some ops."""
+    ops = [op for owner in owners for op in owner.walk()[1:] if op.name[:1] not in "#!{"]
+    guards = [op for op in ops if op.has(BRANCHING) or op.definition.condition is not None]
+    return {"guards": len(guards), "ops": len(ops)}
+
+
+def run_passes(
+    root: Op, names: list[str], options: Options, scopes: list[Op] | None = None
+) -> Report:
+    """Run the passes on a module, or on some of its `scopes`, until none of them changes it."""
     context, rewrites = PassContext(root, options), dict.fromkeys(names, 0)
     repeated = [(name, _load(name)) for name in names if not PASSES[name].takes_file]
     may_grow = any(PASSES[name].may_grow for name in names)
-    scopes = [op for op in root.walk() if is_scope(op)] if repeated else []
-    while scopes:
+    if scopes is None:
+        scopes = [op for op in root.walk() if is_scope(op)] if repeated else []
+    while scopes and repeated:
         before = context.rewriter.count
         for scope in tracked(scopes, "functions"):
             context.enter_scope(scope, may_grow)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 from polyir.support.display import Display, TableColumns, displayed
@@ -58,3 +59,18 @@ class Report(NamedTuple):
         made = [f"{name}: {number}" for name, number in self.rewrites.items() if number]
         display = Display(f"Rewrites by {', '.join(made)}" if made else "No rewrites")
         return display.table(_REMARK_COLUMNS, self.warnings + self.remarks)
+
+
+def joined_reports(reports: list[Report]) -> Report:
+    """Return one report with all that these say, in their order."""
+    total = Report({}, [], [])
+    for report in reports:
+        total.rewrites.update({k: total.rewrites.get(k, 0) + n for k, n in report.rewrites.items()})
+        total.remarks.extend(report.remarks)
+        total.warnings.extend(report.warnings)
+    return total
+
+
+def in_text_order(remarks: Iterable[Remark]) -> list[Remark]:
+    """Return the remarks by their places. Those at one place keep their order."""
+    return sorted(remarks, key=lambda remark: (remark.line, remark.column))

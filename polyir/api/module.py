@@ -17,8 +17,8 @@ from polyir.ir.editing.cloning import clone
 from polyir.ir.source import Location, Source
 from polyir.ir.symbols import defines_function, find_symbol
 from polyir.simplify.options import Options
-from polyir.simplify.pipeline import DEFAULT_PASSES, PASSES, expand, run_passes
-from polyir.simplify.remarks import Remark, Report
+from polyir.simplify.pipeline import DEFAULT_PASSES, PASSES, expand, run_verified
+from polyir.simplify.remarks import Remark, Report, joined_reports
 from polyir.simplify.schedule_options import ScheduleOptions
 from polyir.support.display import Display, displayed
 from polyir.support.errors import ArgumentTypeError, ArgumentValueError, ParseError
@@ -27,7 +27,6 @@ from polyir.support.runtime import bulk_work
 from polyir.text.citations import CitedText, cite, cited_text
 from polyir.text.collisions import resolve_collisions
 from polyir.text.printer import locate_ops, print_file
-from polyir.transform.validity import verify_rewritten
 
 if TYPE_CHECKING:
     from polyir.api.analysis import FunctionAnalysis
@@ -264,12 +263,9 @@ def optimize(
         total.warnings.append(
             Remark("warning", "", module._root.source.filename, 1, 1, message, {})
         )
-    for stage in [part for each in stages for part in _parts(each)]:
-        report = _run_own(stage, module) if callable(stage) else _run_ours(stage, module, options)
-        total.rewrites.update({k: total.rewrites.get(k, 0) + n for k, n in report.rewrites.items()})
-        total.remarks.extend(report.remarks)
-        total.warnings.extend(report.warnings)
-    return total
+    parts = [part for each in stages for part in _parts(each)]
+    reports = [_run_own(p, module) if callable(p) else _run_ours(p, module, options) for p in parts]
+    return joined_reports([total, *reports])
 
 
 def _stages(passes: Iterable[Any] | str | None) -> list[list[str] | Callable[[Module], object]]:
@@ -298,11 +294,7 @@ def _run_ours(names: list[str], module: Module, options: Options) -> Report:
     if module._root.changed:  # What the user's own edits broke is no fault of ours.
         module.verify()
         before = module._copy()[0]._root
-    with bulk_work():
-        report = run_passes(module._root, names, options)
-        if any(report.rewrites.values()):
-            verify_rewritten(module._root, before)
-    return report
+    return run_verified(module._root, names, options, before)
 
 
 def _run_own(function: Callable[[Module], object], module: Module) -> Report:

@@ -2,19 +2,26 @@
 
 from __future__ import annotations
 
+from typing import Final
+
 from polyir.ir.attributes import AffineAttribute
 from polyir.ir.core import ALIAS, Op
 from polyir.support.names import NameTable
+
+HOLE: Final = "\0"  # It stands for an alias in text that is printed apart from its file.
+AliasWish = tuple[str, str, str]  # These are a map's key, its text, and how its name starts.
 
 
 class Aliases:
     """Follows the printer through a file. An existing alias is reused, but never edited."""
 
     def __init__(self, root: Op) -> None:
-        self._names = NameTable([op.name for block in root.blocks() for op in block.ops()])
+        self._root = root
+        self._names: NameTable | None = None
         self._has_bare_maps = root.source.version.has_bare_maps
         self._by_key: dict[str, str] = {}
         self._unindexed: list[Op] = []
+        self.wishes: list[AliasWish] | None = None  # If it is a list, aliases are left as holes.
         self.new_lines: list[str] = []  # The printer has yet to place these definitions.
 
     def start_chunk(self) -> None:
@@ -36,12 +43,23 @@ class Aliases:
         inline = attribute.body() if bare else key
         if model is None or not model.text.startswith("#"):
             return inline
+        wish = (key, inline, model.text.rstrip("0123456789"))
+        if self.wishes is None:
+            return self.grant(wish)
+        self.wishes.append(wish)
+        return HOLE
+
+    def grant(self, wish: AliasWish) -> str:
+        """Return an alias for a map or a set, and define one if there is none."""
+        key, inline, stem = wish
         for op in self._unindexed:
             existing = op.attributes["value"]
             if isinstance(existing, AffineAttribute) and not existing.distributed:
                 self._by_key.setdefault(existing.key(), op.name)
         self._unindexed.clear()
+        if self._names is None:
+            self._names = NameTable([op.name for top in self._root.blocks() for op in top.ops()])
         if key not in self._by_key:
-            self._by_key[key] = self._names.numbered(model.text.rstrip("0123456789"), 1)
+            self._by_key[key] = self._names.numbered(stem, 1)
             self.new_lines.append(f"{self._by_key[key]} = {inline}")
         return self._by_key[key]

@@ -13,11 +13,12 @@ from typing import Final
 
 from polyir.ir.attributes import AffineAttribute, Attribute
 from polyir.ir.core import Block, Op, Region, Value
+from polyir.ir.nesting import root_of
 from polyir.ir.source import NO_SOURCE
 from polyir.ir.syntax import OpPrinter, name_list, types_of
 from polyir.ir.traits import OPAQUE_OP
 from polyir.ir.types import function_type
-from polyir.text.aliases import Aliases
+from polyir.text.aliases import HOLE, Aliases, AliasWish
 from polyir.text.collisions import resolve_collisions
 from polyir.text.lexical import (
     RESULTS_TEXT,
@@ -33,12 +34,25 @@ _VALUE_OR_SKIPPED: Final = re.compile(rf"({STRING_TEXT}|//[^\n]*|{VALUE_TEXT})")
 _RESULTS: Final = re.compile(rf"{RESULTS_TEXT}\s*")
 
 
-def print_file(root: Op) -> str:
-    """Return the text of a module."""
+PrintedOp = tuple[str, list[AliasWish]]  # Its text has a hole for each alias that it needs.
+
+
+def print_file(root: Op, printed: dict[Op, PrintedOp] | None = None) -> str:
+    """Return the text of a module. `printed` has what `print_apart` made of copies of some ops."""
+    printer = Printer(root)
+    printer.printed = printed or {}
+    for op in printer.printed:
+        op.mark_changed()
     if not root.changed:
         return root.source.text
     resolve_collisions(root)
-    return Printer(root).file()
+    return printer.file()
+
+
+def print_apart(function: Op) -> PrintedOp:
+    """Return the text of a function whose body has changed, without a look at its file."""
+    resolve_collisions(function)
+    return Printer(root_of(function)).apart(function)
 
 
 def locate_ops(root: Op) -> tuple[str, dict[Op, int]]:
@@ -60,6 +74,7 @@ class Printer(OpPrinter):
         self._aliases = Aliases(root)
         self.pieces: list[str] = []
         self.first_pieces: dict[Op, int] | None = None
+        self.printed: dict[Op, PrintedOp] = {}
         self._indent = ""  # This is the indentation of the op being printed.
         self._old_margin = ""  # In copied text, this indentation...
         self._new_margin = ""  # ...becomes this one.
@@ -82,6 +97,18 @@ class Printer(OpPrinter):
             self._notes(block.notes, "")
         self.pieces.append(self._root.source.text[region.tail :])
         return "".join(self.pieces)
+
+    def apart(self, op: Op) -> PrintedOp:
+        """Return the text of one op of a module or of the file."""
+        assert op.parent is not None
+        wishes = self._aliases.wishes = list[AliasWish]()
+        self._indent = "" if op.parent_op() is self._root else self._inner_indent(op.parent)
+        self._print_anew(op) if op.rewritten else self._respell(op)
+        return "".join(self.pieces), wishes
+
+    def _fill_holes(self, printed: PrintedOp) -> None:
+        for index, piece in enumerate(printed[0].split(HOLE)):
+            self.write(self._aliases.grant(printed[1][index - 1]) + piece if index else piece)
 
     def write(self, text: str) -> None:
         self.pieces.append(text)
@@ -146,7 +173,9 @@ class Printer(OpPrinter):
         self._gap(blanks, indent, op.moved or (not op.lead and bool(self.pieces)))
         if self.first_pieces is not None:
             self.first_pieces[op] = len(self.pieces)
-        if op.rewritten:
+        if op.regions and op in self.printed:
+            self._fill_holes(self.printed[op])
+        elif op.rewritten:
             self._print_anew(op)
         elif op.changed and (op.regions or _has_new_names(op)):
             if not self._rename_in_line(op):

@@ -40,7 +40,7 @@ def _only_trip(op: Op, context: PassContext) -> list[int] | None:
         return None  # It is a reduction, or it builds an array.
     if roles.is_parallel and not is_affine_loop(op):
         return None
-    context.solver.restart_clock()
+    context.work_on(op)
     try:
         starts = [only_trip(loop) for loop in loops_of(op, context.facts.at(op))]
     except (UndecidedError, LimitError):

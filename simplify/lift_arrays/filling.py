@@ -7,15 +7,19 @@ in turn from there. Code whose course is unknown is blurred: what it may write b
 from __future__ import annotations
 
 import itertools
+import math
 from collections.abc import Iterator, Sequence
 
+from polyir.analysis.values.integer_model import is_composable
 from polyir.analysis.values.loop_view import inits_of
-from polyir.ir.core import Block, Op
+from polyir.ir.core import Block, Op, Value
 from polyir.ir.dominance import successors_of
+from polyir.ir.nesting import is_within
 from polyir.ir.symbols import Symbols
-from polyir.ir.traits import CONDITIONAL, NO_EFFECTS, OPAQUE_OP, RUNS_ONCE, WHILE_LOOP
+from polyir.ir.traits import CONDITIONAL, CONSTANT, NO_EFFECTS, OPAQUE_OP, RUNS_ONCE, WHILE_LOOP
 from polyir.simplify.constant_adapter import Constant, KnownValues, map_values
 from polyir.simplify.lift_arrays.local_array import LocalArray, Use
+from polyir.support.runtime import seconds_until
 
 _STEPS_AN_ELEMENT = 64
 _STEPS = 4096
@@ -41,14 +45,14 @@ class Filling:
     writes so far.
     """
 
-    def __init__(self, array: LocalArray, block: Block, symbols: Symbols) -> None:
+    def __init__(self, array: LocalArray, block: Block, symbols: Symbols, deadline: float) -> None:
         self.last: Op | None = None
         self.ops: set[Op] = set()
         self.reads: dict[Op, list[tuple[int | None, Constant, int]]] = {}
         self.write_count = 0  # This counts the writes up to `last`.
         self.finished: dict[Op, bool] = {}  # Did an op with regions always run to its end?
         self.is_too_long = False
-        self._array = array
+        self._array, self._deadline = array, deadline
         self._values = KnownValues(symbols)
         self._cells: dict[int, Constant] = {}
         self._log: list[tuple[int | None, Constant]] = []
@@ -152,7 +156,7 @@ class Filling:
         if block is None:
             return list(arguments)
         self._steps -= 1
-        if self._steps < 0:
+        if self._steps < 0 or seconds_until(self._deadline) < 0:
             raise _TooLongError
         self._values.bind(block.arguments, arguments)
         for op in block.ops():
@@ -164,7 +168,9 @@ class Filling:
         if any(inner.has(OPAQUE_OP) or inner.successors for inner in op.walk()):
             return False
         results = None
-        if op.has(CONDITIONAL):
+        if self._fill_alike(op):
+            results = list[Constant]()
+        elif op.has(CONDITIONAL):
             holds = self._holds(op)
             results = None if holds is None else self._block(op.body(0 if holds else 1), [])
         elif op.has(RUNS_ONCE):
@@ -177,6 +183,40 @@ class Filling:
                 results = self._block(op.body(), [*point, *results])
         self._values.bind(op.results, results or [])
         return results is not None
+
+    def _fill_alike(self, loop: Op) -> bool:
+        """A fast path: run a rectangular nest that only stores one constant, and return True."""
+        nest, store = list[Op](), loop
+        while store.definition.loop is not None and not store.results:
+            nest.append(store)
+            body = [op for op in store.entry().statements() if not is_composable(op)]
+            if len(body) != 1 or any(is_within(value, loop) for value in store.operands):
+                return False
+            store = body[0]
+        source = self._array.stored_by(store) if self._array.uses.get(store) is Use.WRITE else None
+        if source is None or not self._array.is_single(store):
+            return False
+        if is_within(source, loop) and not (source.op is not None and source.op.has(CONSTANT)):
+            return False
+        ranges: dict[Value, range] = {}
+        for op in nest:
+            found = self._ranges(op)
+            if found is None or not all(found):
+                return False
+            ranges.update(zip(op.entry().arguments, found, strict=True))
+        trips, stored = math.prod([len(each) for each in ranges.values()]), self._values.of(source)
+        if stored is None or trips > self._steps:
+            return False
+        positions = self._array.positions(
+            store, ranges, lambda value: None if is_within(value, loop) else self._values.of(value)
+        )
+        if positions is None:
+            return False
+        self._steps -= trips
+        self._log += [(position, stored) for position in positions]
+        self._cells.update(dict.fromkeys(positions, stored))
+        self.finished.update({op: self.finished.get(op, True) for op in nest})
+        return True
 
     def _holds(self, guard: Op) -> bool | None:
         condition = guard.condition()

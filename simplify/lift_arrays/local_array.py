@@ -80,6 +80,34 @@ class LocalArray:
             position = position * size + index
         return None if indices is None else position
 
+    def positions(self, op: Op, ranges: dict[Value, range], lookup: Lookup) -> list[int] | None:
+        """Return each `position` as some values run through their ranges, if the indices are sums.
+
+        The answer is None too if an index leaves the array.
+        """
+        elements, model = self.accesses[op].elements, self._facts.model
+        if elements is None or any(index.depth() for index in elements.indices):
+            return None
+        keys = {value: model.variable(value).atoms[0].key for value in ranges}
+        first = {value: each[0] for value, each in ranges.items()}
+        starts = values_of(elements.indices, model, lambda v: first[v] if v in first else lookup(v))
+        if starts is None:
+            return None
+        origin, strides = 0, dict.fromkeys(ranges, 0)
+        for index, start, size in zip(elements.indices, starts, self.shape, strict=True):
+            factors = {value: index.coefficient(key) for value, key in keys.items()}
+            moves = [factors[value] * (each[-1] - each[0]) for value, each in ranges.items()]
+            lowest = start + sum([move for move in moves if move < 0])
+            if lowest < 0 or lowest + sum(map(abs, moves)) >= size:
+                return None
+            origin = origin * size + start
+            strides = {value: stride * size + factors[value] for value, stride in strides.items()}
+        found = [origin]
+        for value, each in ranges.items():
+            offsets = [strides[value] * (point - each[0]) for point in each]
+            found = [position + offset for position in found for offset in offsets]
+        return found
+
     def require_support(self, reads: list[Op], escapes: bool) -> None:
         """Raise DeclinedError unless the rewrite can be spelled in this file."""
         raise NotImplementedError

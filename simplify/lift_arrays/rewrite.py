@@ -129,8 +129,9 @@ def _find_filling(array: LocalArray, context: PassContext, order: _Order) -> Fil
     reason, escapes = "not every element is sure to hold a constant", array.ops(Use.ESCAPE)
     if escapes:
         reason += f" before it escapes on line {line_of(escapes[0])}"
+    context.work_on(array.allocation)
     for block in _homes(array):
-        filling = Filling(array, block, context.symbols)
+        filling = Filling(array, block, context.symbols, context.solver.deadline)
         if filling.last is None:
             reason = "working out its contents takes too long" if filling.is_too_long else reason
             continue

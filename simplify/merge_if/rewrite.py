@@ -60,7 +60,7 @@ def _merge_siblings(guards: list[Op], facts: Facts, context: PassContext) -> Non
     for guard in guards:
         if guard in context.undecided:
             continue
-        context.solver.restart_clock()
+        context.work_on(guard)
         try:
             group, opposite = classes.classify(guard)
         except (UndecidedError, LimitError) as error:

@@ -94,7 +94,7 @@ class _Raiser:
             self._plans[op] = _AccessPlan([formulas.exprs(index)[0] for index in indices])
 
     def _formulas(self, op: Op, values: tuple[Value, ...], facts: Facts) -> Formulas:
-        self._context.solver.restart_clock()
+        self._context.work_on(op)
         return Formulas(op, values, facts, self._operands, self._leaves)
 
     def _require_replaceable(self, op: Op, is_known: bool, values: tuple[Value, ...]) -> None:

@@ -50,7 +50,7 @@ class _MapSimplifier:
         uses = _uses(op)
         if not any(self._may_improve(use) for use in uses):
             return
-        self.context.solver.restart_clock()
+        self.context.work_on(op)
         try:
             new = MapRewriter(op, uses, self._absorbable, facts).rewritten()
         except (UndecidedError, LimitError) as error:

@@ -61,7 +61,7 @@ class GuardSimplifier:
             self.rewriter.suspect(guard)
         if guard in self.context.undecided:
             return
-        self.context.solver.restart_clock()
+        self.context.work_on(guard)
         try:
             self._decide(guard, facts)
         except (UndecidedError, LimitError) as error:

@@ -128,7 +128,6 @@ class BlockAccesses:
         one, other = self.places.get(first), self.places.get(second)
         if one and other and one[0] == other[0] and one[1] != other[1]:
             return None  # This is a fast path for the commonest pair.
-        self.facts.solver.restart_clock()
         finder = ConflictFinder(self._footprints.aliasing, self.facts, _MAX_CROSSED)
         return finder.between(self.footprint(first), self.footprint(second))
 

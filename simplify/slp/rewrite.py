@@ -40,6 +40,7 @@ def _vectorize(accesses: BlockAccesses, context: PassContext) -> None:
         while start + 1 < len(run):
             width = 1 << max(min(most, len(run) - start), 1).bit_length() - 1
             is_widest = True
+            context.work_on(run[start])
             while width > 1 and not _try(
                 Graph(accesses, look_ahead, run[start : start + width]), is_widest, context
             ):

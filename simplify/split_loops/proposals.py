@@ -72,7 +72,7 @@ class Proposer:
         opened: dict[Op, tuple[list[Constraint], bool]] = {}
         tests = AffineTests(self._loops, self._anchor, self.draft) if self._loops else None
         for guard in guards:
-            context.solver.restart_clock()
+            context.work_on(guard)
             is_affine = guard.definition.condition is not None
             if is_affine and self._loops:
                 opened[guard] = self._editor.model.guard_reading(guard).constraints, True
@@ -80,7 +80,7 @@ class Proposer:
                 opened[guard] = self._translated(guard, tests)
         self._learn([c.expr for constraints, _ in opened.values() for c in constraints])
         for guard in guards:
-            context.solver.restart_clock()
+            context.work_on(guard)
             own = self._on_affine_loops(guard, *opened[guard]) if guard in opened else []
             if own is not None and (guard.has(BRANCHING) or self._is_worth_a_look(guard)):
                 own += self._by_value(guard)

@@ -90,7 +90,7 @@ class _Splitter:
             may_wait, _, ticket, loop = heapq.heappop(self._queue)
             self._is_urgent = not may_wait
             if not loop.erased and self._tickets[loop] == ticket and loop not in context.undecided:
-                context.solver.restart_clock()
+                context.work_on(loop)
                 try:
                     self._improve(loop)
                 except (UndecidedError, LimitError) as error:
@@ -106,7 +106,7 @@ class _Splitter:
                 ][::-1]
             guards = _guards_directly_in(op) if is_splittable(op) else []
             if guards:
-                self._context.solver.restart_clock()
+                self._context.work_on(op)
                 try:
                     weight = self._usual_runs(op)
                 except (UndecidedError, LimitError):
@@ -127,13 +127,13 @@ class _Splitter:
         guards = [each for each in _guards_directly_in(op) if each not in self._context.undecided]
         proposer = Proposer(op, self._editor, self._context)
         try:
-            self._choose(proposer.proposals(guards), proposer)
+            self._choose(op, proposer.proposals(guards), proposer)
         finally:
             proposer.close()
 
-    def _choose(self, proposals: list[Proposal], proposer: Proposer) -> None:
+    def _choose(self, op: Op, proposals: list[Proposal], proposer: Proposer) -> None:
         context = self._context
-        context.solver.restart_clock()
+        context.work_on(op)
         distinct: dict[object, Proposal] = {}
         for each in proposals:  # Whether a new test pays depends on the guard that it replaces.
             owner = each.guard if each.plan.action in _ADDING_A_TEST else None

@@ -10,7 +10,7 @@ import sys
 import time
 from collections.abc import Iterator
 from functools import partial
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import polyir
 from polyir.api.module import Module, optimize, parse, pass_names
@@ -38,13 +38,16 @@ from polyir.cli.common import (
     write_output,
 )
 from polyir.ir.syntax import count
-from polyir.ir.traits import BRANCHING
-from polyir.simplify.pipeline import DEFAULT_PASSES, PASSES
-from polyir.simplify.remarks import Remark
+from polyir.simplify.options import Options
+from polyir.simplify.pipeline import DEFAULT_PASSES, PASSES, op_counts
+from polyir.simplify.remarks import Remark, Report
 from polyir.simplify.schedule_options import TARGETS
 from polyir.support.errors import InternalError, ParseError, PolyirError, UsageError
 from polyir.support.files import display_name, is_c_file, read_text
 from polyir.support.progress import tracked
+
+if TYPE_CHECKING:
+    from polyir.simplify.apart import Finished
 
 _CHECK_STATUS = {"different": NO, "unknown": UNKNOWN}
 
@@ -292,8 +295,56 @@ def _optimize(item: _InputFile, options: argparse.Namespace) -> _FileResult:
     started = time.perf_counter()
     module = item.module()
     counted = options.stats or options.json
-    before = _count_ops(module) if counted else {}
-    report = optimize(
+    before = op_counts([module._root]) if counted else {}
+    is_shared = options.jobs > 1 and len(options.files) == 1 and item.imported is None
+    shared = _optimize_in_shares(module, options) if is_shared and not options.top else None
+    if shared is None:
+        report = _optimize_whole(module, options)
+        shared = str(module), report, op_counts([module._root]) if counted else {}
+    output, report, after = shared
+    stats: dict[str, Any] = {}
+    if counted:
+        stats = {key: {"before": before[key], "after": n} for key, n in after.items()}
+        stats |= {"rewrites": report.rewrites, "seconds": round(time.perf_counter() - started, 3)}
+    return _FileResult(item.text, output, report.remarks, module.warnings + report.warnings, stats)
+
+
+def _optimize_in_shares(
+    module: Module, options: argparse.Namespace
+) -> tuple[str, Report, dict[str, int]] | None:
+    """Return the text, the report and the op counts, unless there is too little to share."""
+    from polyir.cli.sharing import in_shares
+    from polyir.simplify.apart import finish_rest, separable_groups
+
+    names = pass_names(options.passes)
+    groups = separable_groups(module._root, names)
+    if len(groups) < 2:
+        return None
+    chosen = Options(
+        noalias=options.noalias,
+        explain=options.explain,
+        timeout=options.timeout,
+        max_growth=float(options.max_growth),
+        split_pipelined=options.split_pipelined,
+        vector_bits=options.vector_bits,
+        lookahead=options.lookahead,
+        assume=tuple(options.assume),
+    )
+    results = in_shares(partial(_finish_share, names, chosen), module, groups, options.jobs)
+    done = [(share, finished) for share, finished in results if finished is not None]
+    return finish_rest(module._root, done, names, chosen)
+
+
+def _finish_share(
+    names: list[str], options: Options, module: Module, share: list[int]
+) -> Finished | None:
+    from polyir.simplify.apart import finish_apart
+
+    return finish_apart(module._root, share, names, options)
+
+
+def _optimize_whole(module: Module, options: argparse.Namespace) -> Report:
+    return optimize(
         module,
         options.passes,
         noalias=options.noalias,
@@ -314,18 +365,6 @@ def _optimize(item: _InputFile, options: argparse.Namespace) -> _FileResult:
         jobs=options.jobs if _spreads_search(options) else 1,
         scheduler=options.scheduler if _spreads_search(options) else None,
     )
-    output = str(module)
-    stats: dict[str, Any] = {}
-    if counted:
-        stats = {key: {"before": before[key], "after": n} for key, n in _count_ops(module).items()}
-        stats |= {"rewrites": report.rewrites, "seconds": round(time.perf_counter() - started, 3)}
-    return _FileResult(item.text, output, report.remarks, module.warnings + report.warnings, stats)
-
-
-def _count_ops(module: Module) -> dict[str, int]:
-    ops = [op for op in module._root.walk()[1:] if op.name[:1] not in "#!{"]
-    guards = [op for op in ops if op.has(BRANCHING) or op.definition.condition is not None]
-    return {"guards": len(guards), "ops": len(ops)}
 
 
 def _report(outcome: _FileResult, filename: str, options: argparse.Namespace) -> None:
