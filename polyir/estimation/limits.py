@@ -7,6 +7,7 @@ from collections import Counter
 from polyir.affine.conditions import Constraint
 from polyir.dialects.directives.partitions import partition_text
 from polyir.estimation.design.adapter import may_regroup
+from polyir.estimation.design.datapaths import Store
 from polyir.estimation.design.steps import Pipeline
 from polyir.estimation.report import IntervalLimit
 from polyir.estimation.scheduling.ports import Pressure, ports_of
@@ -40,17 +41,22 @@ def _of_ports(pressure: Pressure, table: Timetable) -> IntervalLimit:
     elif store.storage.resource == "dram":
         reason = f"an iteration makes {made} of {store.name}, through one AXI port"
         remedy = f"copy {store.name} to a partitioned buffer first"
+        if store.is_bus_unless_split:
+            remedy = _partitioning(store, table) or remedy
     else:
         has = f"{count(ports.both, 'port')}" + f" ({ports.writes} for writes)" * (
             ports.writes < ports.both
         )
         reason = f"an iteration makes {made} in one bank of {store.name}, which has {has}"
-        partition = table.loads[store].smallest_partition(table.wanted)
         remedy = "no partition separates them; keep copies of the array, or reuse what was read"
-        if partition is not None:
-            remedy = f"partition {store.name} as {partition_text(partition)}"
+        remedy = _partitioning(store, table) or remedy
     lines = sorted({line_of(each.op) for each in pressure.accesses})
     return IntervalLimit("ports", pressure.cycles, store.name, lines, None, reason, remedy)
+
+
+def _partitioning(store: Store, table: Timetable) -> str:
+    partition = table.loads[store].smallest_partition(table.wanted)
+    return "" if partition is None else f"partition {store.name} as {partition_text(partition)}"
 
 
 def _of_recurrence(recurrence: Recurrence, pipeline: Pipeline, wanted: int) -> IntervalLimit:

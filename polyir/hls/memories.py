@@ -5,14 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
-from polyir.affine.expr import ZERO
 from polyir.analysis.memory.aliasing import view_of
 from polyir.analysis.memory.placement import Placement, is_declared
-from polyir.codegen.arrays import laid_out
-from polyir.codegen.numbers import LONG
 from polyir.codegen.unit import TranslationUnit
 from polyir.dialects.directives.ignored import warn_of_ignored_on_global
-from polyir.dialects.directives.loops import warn_unhonoured
+from polyir.dialects.directives.loops import is_from_stream_hls, warn_unhonoured
 from polyir.dialects.directives.partitions import (
     PARTITION,
     divides,
@@ -29,14 +26,10 @@ from polyir.dialects.directives.storage import (
     stated_storage,
     storage_of,
 )
+from polyir.estimation.design.interfaces import default_mode, has_axes
 from polyir.ir.core import Op, Value
 from polyir.ir.nesting import defined_by, root_of
-from polyir.ir.types import MEMREF, Type
-
-
-def _has_axes(type_: Type) -> bool:
-    """Return whether C++ declares an array of this type with its axes, and not as a pointer."""
-    return type_.shape is not None and laid_out("", LONG, type_, lambda _: ZERO).axes is not None
+from polyir.ir.types import MEMREF
 
 
 class Memories:
@@ -45,11 +38,15 @@ class Memories:
     def __init__(self, unit: TranslationUnit, functions: Sequence[Op]) -> None:
         self._symbols, self._root = unit.symbols, root_of(functions[0])
         scope = {op for function in functions for op in function.walk()}
-        self._placement = Placement(self._root, unit.symbols, scope, _has_axes)
+        self._placement = Placement(self._root, unit.symbols, scope, has_axes)
 
     @cached_property
     def _is_scalehls(self) -> bool:
         return is_from_scalehls(self._root)
+
+    @cached_property
+    def _is_stream_hls(self) -> bool:
+        return any(map(is_from_stream_hls, self._root.walk()))
 
     def storage(self, memref: Value) -> Storage | None:
         """Return what a memref's memory space asks for, or None if that is unknown."""
@@ -58,11 +55,24 @@ class Memories:
     def partitions(self, memref: Value, name: str) -> Iterator[str]:
         """Yield an `array_partition` pragma for each partitioned axis."""
         for axis, split in enumerate(self._placement.partition(memref)):
-            if divides(split) and _has_axes(memref.type):
+            if divides(split) and has_axes(memref.type):
                 factor = "" if split.kind == "complete" else f" factor={split.factor}"
                 yield f"array_partition variable={name} type={split.kind}{factor} dim={axis + 1}"
 
-    def binds(self, home: Value) -> bool:
+    def on_chip_port(self, port: Value, name: str) -> str:
+        """Return the interface of an array that is to be no `m_axi`, or nothing."""
+        if port.type.kind != MEMREF:
+            return ""
+        storage, partition = self.storage(port) or Storage(), self._placement.partition(port)
+        mode = default_mode(port.type, partition, storage, self._is_stream_hls)
+        pragma = f"interface mode={mode} port={name}"
+        if mode == "ap_fifo":
+            return f"{pragma} depth={storage.depth}"
+        if storage.ports and self._binds(port):
+            pragma += f" storage_type={storage.ports}"
+        return "" if mode == "m_axi" else pragma
+
+    def _binds(self, home: Value) -> bool:
         """Return whether a declared array asks for a kind of storage, and can have it."""
         storage = self.storage(home)
         return storage is not None and bool(storage.resource) and not self._obstacle(home, storage)
@@ -73,7 +83,7 @@ class Memories:
         if stated := stated_storage(memref):
             impl = stated.resource and f" impl={stated.resource}"
             return [f"bind_storage variable={name} type={stated.ports}{impl}"]
-        if memref.op is None or storage is None or not self.binds(memref):
+        if memref.op is None or storage is None or not self._binds(memref):
             return []
         if storage.resource == "stream":
             return [f"stream variable={name} depth={storage.depth}"]
@@ -91,7 +101,7 @@ class Memories:
             return "an m_axi port cannot be partitioned" if any(map(divides, partition)) else ""
         if partition and all(split.kind == "complete" for split in partition):
             return "a complete partition makes it registers"
-        return "" if _has_axes(home.type) or home.type.shape == () else "it has no static layout"
+        return "" if has_axes(home.type) or home.type.shape == () else "it has no static layout"
 
     def warn_of_lost(self, function: Op, is_top: bool) -> None:
         """Warn of each partition and each memory space in a function that gives no pragma."""
@@ -142,7 +152,7 @@ class Memories:
         homes = self._placement.homes(memref)
         if not all(map(is_declared, homes)):
             return "it is a view, and only a whole array can be partitioned"
-        if not all(_has_axes(home.type) for home in homes):
+        if not all(has_axes(home.type) for home in homes):
             return "the array needs a static shape, and no strides"
         others = [f"{h.name} is {partition_text(self._placement.partition(h))}" for h in homes]
         return f"another one overrules it, so {' and '.join(dict.fromkeys(others))}"

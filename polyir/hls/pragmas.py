@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from polyir.analysis.loops.trip_counts import MAX_TRIPS, trip_range
 from polyir.analysis.memory.aliasing import Root
@@ -27,7 +28,6 @@ from polyir.dialects.directives.loops import (
 )
 from polyir.dialects.directives.storage import (
     INTERFACE,
-    Storage,
     bundle_of,
     interface_mode,
     interface_options,
@@ -40,6 +40,9 @@ from polyir.ir.nesting import enclosing, is_loop
 from polyir.ir.traits import CALL, FUNCTION_LIKE
 from polyir.ir.types import MEMREF
 from polyir.support.errors import LimitError
+
+if TYPE_CHECKING:
+    from polyir.estimation.design.planning import Plans
 
 
 def _pipeline(interval: int | None, rewind: bool = False) -> list[str]:
@@ -84,14 +87,24 @@ class VitisPragmas(PragmaHook):
         loops = [op for op in self._directives if is_loop(op) or op.has(FUNCTION_LIKE)]
         if not any(self._needs_unrolling(each) for each in loops):
             return
-        from polyir.estimation.design.planning import Plans
-
-        refused: dict[Op, str] = {}
-        for entry in self._entries:
-            with suppress(LimitError):
-                refused |= Plans(entry, self._unit.symbols, 0).refused
+        refused = {op: why for plans in self._plans for op, why in plans.refused.items()}
         for op, reason in refused.items():
             warn_unhonoured(op, reason)
+
+    @cached_property
+    def _plans(self) -> list[Plans]:
+        """What Vitis does with the loops of each entry that is not too large to tell."""
+        from polyir.estimation.design.planning import Plans
+
+        found = []
+        for entry in self._entries:
+            with suppress(LimitError):
+                found.append(Plans(entry, self._unit.symbols, 0))
+        return found
+
+    @cached_property
+    def _flattened(self) -> set[Op]:
+        return {op for plans in self._plans for op in plans.flattened_pipelines()}
 
     def _needs_unrolling(self, op: Op) -> bool:
         asked = self._asked(op)
@@ -153,7 +166,7 @@ class VitisPragmas(PragmaHook):
                 yield f"interface mode=axis port={name}"
             elif not isinstance(held, CArray):
                 yield f"interface mode=s_axilite port={name}" + (named and f" bundle={named}")
-            elif value is not None and (pragma := self._on_chip_port(value, held)):
+            elif value is not None and (pragma := self._memories.on_chip_port(value, held.name)):
                 yield pragma
             else:
                 is_shared = value is not None and self._unit.aliasing.root_of(value) in bundled
@@ -170,18 +183,6 @@ class VitisPragmas(PragmaHook):
                 yield f"interface {options} port={name}"
             elif given is not None:
                 warn_unhonoured(function, f"the interface of '{name}' is ignored: it is malformed")
-
-    def _on_chip_port(self, value: Value, array: CArray) -> str:
-        """Return the interface of an array that cannot be an `m_axi`, or nothing."""
-        if value.type.kind != MEMREF:
-            return ""
-        storage = self._memories.storage(value) or Storage()
-        if storage.resource == "stream":
-            return f"interface mode=ap_fifo port={array.name} depth={storage.depth}"
-        pragma = f"interface mode=ap_memory port={array.name}"
-        if storage.resource != "dram" and self._memories.binds(value):
-            return pragma + (f" storage_type={storage.ports}" if storage.ports else "")
-        return pragma if any(self._memories.partitions(value, array.name)) else ""
 
     def of_loop(self, op: Op, held: Mapping[Value, Held]) -> list[str]:
         """Return the pragmas for a loop's directives, and for the dependences that it lacks."""
@@ -232,7 +233,8 @@ class VitisPragmas(PragmaHook):
     def _false_dependences(self, loop: Op, held: Mapping[Value, Held]) -> list[str]:
         """Return a pragma for each written array through which `loop` carries no dependence.
 
-        They come with flattening switched off if that would make one of them untrue.
+        One that flattening would make untrue is left out where the estimate flattens the nest,
+        which is worth more. Elsewhere it comes with flattening off, in case Vitis goes further.
         """
         hazards, names, writers = self._hazards[loop], dict[Root, str](), dict[Root, set[Op]]()
         for op in loop.walk():
@@ -242,6 +244,8 @@ class VitisPragmas(PragmaHook):
                     names[root] = array.name
                     writers.setdefault(root, set()).add(op)
         free = [root for root in names if not writers[root] & hazards.always]
+        tied = [root for root in free if writers[root] & hazards.if_flattened]
+        if tied and loop in self._flattened:
+            free, tied = [root for root in free if root not in tied], []
         found = [f"dependence variable={names[root]} type=inter false" for root in free]
-        is_tied = any(writers[root] & hazards.if_flattened for root in free)
-        return [*found, "loop_flatten off"] if is_tied else found
+        return [*found, "loop_flatten off"] if tied else found

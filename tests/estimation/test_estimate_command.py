@@ -32,15 +32,15 @@ def source(tmp_path):
 def test_json_has_the_figures_at_its_top(source):
     status, printed, _ = command("estimate", source, "--json")
     found = json.loads(printed)
-    assert (status, found["cycles"], found["dsp"]) == (0, 7006, 2)
+    assert (status, found["cycles"], found["dsp"]) == (0, 7021, 2)
     assert [(each["line"], each["trips"], each["ii"]) for each in found["loops"]] == [(2, 1000, 7)]
-    assert polyir.estimate(SUM).as_dict()["cycles"] == "7*n + 6"
+    assert polyir.estimate(SUM).as_dict()["cycles"] == "7*n + 21"
 
 
 def test_the_table_says_what_limits_a_loop(source):
     printed = command("estimate", source)[1]
     assert "II 7 in i: s is needed again after 1 iteration" in printed
-    assert printed.endswith("f: 7,006 cycles at 3.33 ns, 2 DSPs, 0 block RAMs\n")
+    assert printed.endswith("f: 7,021 cycles at 3.33 ns, 2 DSPs, 0 block RAMs\n")
 
 
 def test_a_slower_clock_takes_fewer_cycles():

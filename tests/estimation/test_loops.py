@@ -13,6 +13,7 @@ from polyir.hls import float32
 from polyir.support.errors import DirectiveWarning, LimitError
 from support.c_files import saved
 
+ON_CHIP = 'hls.interface = "mode=ap_memory"'
 PIPELINE = "\n#pragma HLS pipeline\n"
 
 
@@ -43,7 +44,7 @@ def test_a_float_sum_is_limited_by_its_adder_until_the_loops_swap():
 def test_the_suggested_partition_lifts_the_limit():
     schedule = hls.Schedule(matvec).interchange("i", "j").tile("i", 8).pipeline("i_outer")
     (loop,) = schedule.estimate().loops
-    assert [(each.name, each.ii) for each in loop.limits] == [("y", 8), ("a", 4)]
+    assert [(each.name, each.ii) for each in loop.limits] == [("y", 8), ("a", 8)]
     for limit in loop.limits:
         schedule.partition(limit.name, limit.remedy.rpartition(" as ")[2])
     found = schedule.estimate()
@@ -56,7 +57,7 @@ def nest(rows, columns, written, read):
         return "%i * {} + %j * {} + {}".format(*factors)
 
     return f"""
-    func.func @f(%a: memref<4096xf32>) {{
+    func.func @f(%a: memref<4096xf32> {{{ON_CHIP}}}) {{
       affine.for %i = 0 to {rows} {{
         affine.for %j = 0 to {columns} {{
           %x = affine.load %a[{subscript(read)}] : memref<4096xf32>
@@ -96,7 +97,7 @@ def test_ports_limit_a_loop_as_its_fullest_bank_does(seed):
         f"affine.store %x{k}, %b[{k}, %i] : memref<12x99xf32>\n"
         for k, offset in enumerate(offsets)
     )
-    text = f"""func.func @f(%a: memref<999xf32> {{hls.partition = "cyclic:{factor}"}},
+    text = f"""func.func @f(%a: memref<999xf32> {{hls.partition = "cyclic:{factor}", {ON_CHIP}}},
                             %b: memref<12x99xf32> {{hls.partition = "complete,none"}}) {{
       affine.for %i = 0 to 99 {{\n{loads}}}\nreturn\n}}"""
     banks = [Counter((i * stride + each) % factor for each in offsets) for i in range(99)]
@@ -285,7 +286,7 @@ def test_a_pipelined_function_waits_for_its_state(tmp_path, storage, ii):
 
 def test_a_view_at_an_offset_from_data_may_repeat():
     view = "memref<2xf32, strided<[1], offset: ?>>"
-    found = polyir.estimate(f"""func.func @f(%h: memref<99xf32>, %a: memref<99xindex>) {{
+    found = polyir.estimate(f"""func.func @f(%h: memref<99xf32> {{{ON_CHIP}}}, %a: memref<99xindex>) {{
       affine.for %i = 0 to 99 {{
         %k = affine.load %a[%i] : memref<99xindex>
         %v = memref.subview %h[%k] [2] [1] : memref<99xf32> to {view}

@@ -273,7 +273,7 @@ FALSE = "dependence variable=b type=inter false"
         ("%a[%i, %j]", "%b[%i, %j]", True, [FALSE]),
         ("%a[%i, %j]", "%b[%i, %j]", False, []),
         ("%b[%i, %j]", "%b[%i, %j + 1]", True, []),
-        ("%b[%i, %j]", "%b[%i + 1, %j]", True, [FALSE, "loop_flatten off"]),
+        ("%b[%i, %j]", "%b[%i + 1, %j]", True, []),
     ],
 )
 def test_a_dependence_is_declared_false_only_where_proved(load, store, noalias, expected):

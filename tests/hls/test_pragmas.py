@@ -99,22 +99,22 @@ SUMS = """%r:2 = affine.for %m = 0 to 2 iter_args(%p = %u, %q = %z) -> (f32, f32
 @pytest.mark.parametrize(
     ("beside", "expected"),
     [
-        ("", [FALSE, OFF]),
+        ("", []),
         (row_loop("1", ""), [FALSE]),
-        (row_loop("1", "{unroll = 0}"), [FALSE, OFF]),
-        (row_loop("1", "", 1), [FALSE, OFF]),
-        ("affine.for %k = 0 to 8 {}", [FALSE, OFF]),
+        (row_loop("1", "{unroll = 0}"), []),
+        (row_loop("1", "", 1), []),
+        ("affine.for %k = 0 to 8 {}", []),
         (LOCAL + FILL + USE + KEEP, [FALSE]),
-        (LOCAL + FILL + USE, [FALSE, OFF]),
+        (LOCAL + FILL + USE, []),
         (LOCAL + FILL + USE + ZERO + EITHER + KEEP.replace("%u", "%r#0"), [FALSE]),
-        (LOCAL + FILL + USE + ZERO + EITHER + KEEP.replace("%u", "%r#1"), [FALSE, OFF]),
+        (LOCAL + FILL + USE + ZERO + EITHER + KEEP.replace("%u", "%r#1"), []),
         (LOCAL + FILL + USE + ZERO + SUMS + KEEP.replace("%u", "%r#0"), [FALSE]),
-        (LOCAL + FILL + USE + ZERO + SUMS + KEEP.replace("%u", "%r#1"), [FALSE, OFF]),
-        (LOCAL + USE + KEEP + FILL, [FALSE, OFF]),
-        (LOCAL + copying("%l[7 - %k]", "%l[%k]"), [FALSE, OFF]),
-        (f"%l = memref.get_global @unread : {ROW}\n" + FILL, [FALSE, OFF]),
-        (copying("%b[1, %k]", "%b[1, %k]"), [FALSE, OFF]),
-        (f"affine.for %k = 0 to 8 {{ {NEVER} {{ {row_loop('1', '')} }} }}", [FALSE, OFF]),
+        (LOCAL + FILL + USE + ZERO + SUMS + KEEP.replace("%u", "%r#1"), []),
+        (LOCAL + USE + KEEP + FILL, []),
+        (LOCAL + copying("%l[7 - %k]", "%l[%k]"), []),
+        (f"%l = memref.get_global @unread : {ROW}\n" + FILL, []),
+        (copying("%b[1, %k]", "%b[1, %k]"), []),
+        (f"affine.for %k = 0 to 8 {{ {NEVER} {{ {row_loop('1', '')} }} }}", []),
     ],
     ids=[
         "alone",
@@ -135,10 +135,23 @@ SUMS = """%r:2 = affine.for %m = 0 to 2 iter_args(%p = %u, %q = %z) -> (f32, f32
         "never_runs",
     ],
 )
-def test_flattening_is_off_only_where_it_could_happen(beside, expected):
+def test_a_claim_is_dropped_only_where_flattening_could_undo_it(beside, expected):
     nest = f"affine.for %t = 0 to 4 {{ {beside} affine.for %i = 0 to 8 {{ {row_loop('%i')} }} }}"
     unread = f'memref.global "private" @unread : {ROW} = uninitialized\n'
     assert claims(unread + f"func.func @f(%b: {GRID}) {{ {nest} return }}") == expected
+
+
+@pytest.mark.parametrize(
+    ("marks", "end", "expected"),
+    [
+        ("{pipeline_ii = 1}", 8, []),
+        ("{pipeline_ii = 1, hls.no_flatten}", 8, [OFF, FALSE]),
+        ("{pipeline_ii = 1}", "affine_map<(i) -> (i)>(%i)", [FALSE, OFF]),
+    ],
+)
+def test_flattening_is_off_only_where_none_is_expected(marks, end, expected):
+    nest = f"affine.for %i = 0 to 8 {{ {row_loop('0', marks, end)} }}"
+    assert claims(f"func.func @f(%b: {GRID}) {{ {nest} return }}") == expected
 
 
 def test_nothing_is_claimed_under_recursion_or_rewinding():

@@ -179,12 +179,13 @@ def _from_attributes(op: Op) -> Directives:
     unroll = number("unroll") if is_unrolled else None
     inline = False if is_on("noinline") else is_on("inline") if "inline" in settings else None
     dataflow = is_on("dataflow") or is_on("islegal") or _joins_processes(op)
-    flatten = is_on("flatten") or (interval is not None and _is_from_stream_hls(op))
+    # Stream-HLS flattens each loop that it pipelines, whatever the directive's `flatten` says.
+    flatten = is_on("flatten") or (interval is not None and is_from_stream_hls(op))
     return Directives(interval, unroll, flatten, dataflow, is_on("rewind"), inline)
 
 
-def _is_from_stream_hls(loop: Op) -> bool:
-    """Stream-HLS flattens each loop that it pipelines, whatever the directive's `flatten` says."""
+def is_from_stream_hls(loop: Op) -> bool:
+    """Return whether a loop has Stream-HLS's directive."""
     given = loop.attributes.get("loop_directive")
     return given is not None and given.resolved.startswith("#dataflow")
 

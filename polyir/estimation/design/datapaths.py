@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from polyir.affine.expr import Expr
-from polyir.dialects.directives.partitions import Partition
+from polyir.dialects.directives.partitions import Partition, divides
 from polyir.dialects.directives.storage import Storage
 from polyir.estimation.costs import CostTable, OperatorCost
 from polyir.estimation.design.places import Position
@@ -22,6 +22,7 @@ class Store:
         self.partition: Partition = ()
         self.storage = Storage()
         self.is_left_to_vitis = self.is_doubled = False
+        self.is_bus_unless_split = False  # A partition would bring this port onto the chip.
         self.home: Position | None = None  # It is new in each run of this place.
 
     def is_stream(self) -> bool:
@@ -36,6 +37,8 @@ class Store:
     def is_registers(self, partition: Partition | None = None) -> bool:
         """Return whether each element is a register, which needs no port."""
         is_split = all(size == 1 for size in self.bank_shape(partition))
+        if self.is_bus_unless_split:
+            return is_split and any(map(divides, partition or ()))
         return is_split and self.storage.resource not in ("stream", "dram")
 
 

@@ -101,6 +101,12 @@ class Plans:
         """Return the plan of a loop, or None if it never runs."""
         return self._plans.get((calls, op, axis))
 
+    def flattened_pipelines(self) -> list[Op]:
+        """Return the pipelined loops that are flattened with a loop around them."""
+        outer = [each for each in self.top.inside() if each.fate is Fate.FLATTENED]
+        inner = [each.remaining()[0] for each in outer]
+        return [each.op for each in inner if each.fate is Fate.PIPELINED]
+
     def has_loops(self, calls: Calls, op: Op) -> bool:
         """Return whether a guard or a call still holds a loop after unrolling."""
         return (calls, op) in self._with_loops

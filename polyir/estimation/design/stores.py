@@ -9,11 +9,13 @@ from polyir.affine.expr import Expr
 from polyir.analysis.memory.aliasing import view_of
 from polyir.analysis.memory.placement import Placement
 from polyir.analysis.values.loop_view import user_name
+from polyir.dialects.directives.loops import is_from_stream_hls
 from polyir.dialects.directives.partitions import Split, divides
 from polyir.dialects.directives.storage import Storage, interface_mode, is_from_scalehls, storage_of
 from polyir.dialects.streams.build import DEFAULT_DEPTH
 from polyir.dialects.streams.records import depth_of
 from polyir.estimation.design.datapaths import Store, StoreWindow
+from polyir.estimation.design.interfaces import default_mode, has_axes, keeps_signature
 from polyir.estimation.design.numbers import Numbers
 from polyir.estimation.design.places import Position
 from polyir.ir.core import Op, Value
@@ -32,7 +34,10 @@ class Stores:
 
     def __init__(self, top: Op, symbols: Symbols, numbers: Numbers) -> None:
         self._top, self._symbols, self._numbers = top, symbols, numbers
-        self._placement, self._is_scalehls = Placement(top, symbols), is_from_scalehls(root_of(top))
+        self._placement = Placement(top, symbols, can_split=has_axes)
+        self._is_scalehls = is_from_scalehls(root_of(top))
+        self._is_stream_hls = any(map(is_from_stream_hls, root_of(top).walk()))
+        self._ports = [] if keeps_signature(top) else top.entry().arguments
         self._windows: dict[Value, StoreWindow] = {}
         self._globals: dict[object, StoreWindow] = {}
         self.made: list[Store] = []
@@ -102,9 +107,14 @@ class Stores:
             store.partition = self._placement.partition(memref)
             store.storage = storage_of(memref, self._is_scalehls) or Storage()
         mode = interface_mode(memref)
+        if not mode and stream is None and memref in self._ports:
+            mode = default_mode(memref.type, store.partition, store.storage, self._is_stream_hls)
+            store.is_bus_unless_split = mode == "m_axi" and has_axes(type_)
+            if mode == "ap_memory" and store.storage.resource == "dram":
+                store.storage = Storage()
         if mode == "m_axi":
             store.storage = Storage("dram")
-        elif stream is None and mode in ("ap_fifo", "axis"):
+        elif not store.is_stream() and mode in ("ap_fifo", "axis"):
             store.storage = Storage("stream", depth=DEFAULT_DEPTH)
         if store.is_stream() and stream is None:
             store.shape, store.partition = (), ()  # A FIFO ignores subscripts.

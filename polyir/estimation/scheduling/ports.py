@@ -10,7 +10,7 @@ from typing import Final, NamedTuple
 
 from polyir.affine.expr import Expr
 from polyir.affine.intervals import Interval
-from polyir.dialects.directives.partitions import Partition, Split
+from polyir.dialects.directives.partitions import Partition, Split, divides
 from polyir.estimation.design.datapaths import Signal, Store, StoreCell
 from polyir.estimation.design.places import Position
 
@@ -36,9 +36,10 @@ _PORTS: Final = {
 }
 
 
-def ports_of(store: Store) -> Ports:
-    """Return the ports of each of a store's banks."""
-    if store.storage.resource in ("stream", "dram"):
+def ports_of(store: Store, is_split: bool = False) -> Ports:
+    """Return the ports of each of a store's banks: as it is, or once it `is_split`."""
+    stays = not (is_split and store.is_bus_unless_split)
+    if stays and store.storage.resource in ("stream", "dram"):
         return Ports(1, 1, 2)
     return _PORTS.get(store.storage.ports, Ports(2, 2, 2))
 
@@ -60,8 +61,9 @@ class PortLoad:
 
     def pressure(self, partition: Partition | None = None) -> Pressure:
         """Return the load on the busiest bank, under the store's partition or another."""
-        store, ports = self.store, ports_of(self.store)
+        store = self.store
         splits = store.partition if partition is None else partition
+        ports = ports_of(store, any(map(divides, splits)))
         if store.is_stream():
             splits = (Split("complete"),) * len(store.shape)
         elif store.is_registers(splits):
@@ -95,7 +97,7 @@ class PortLoad:
         """Return a partition of few banks under which the accesses take at most so many cycles."""
         choices = [self._splits(axis, size) for axis, size in enumerate(self.store.shape)]
         tried = itertools.islice(itertools.product(*choices), _MOST_TRIES**2)
-        enough = _cycles(list(self._cells), ports_of(self.store)) / cycles
+        enough = _cycles(list(self._cells), ports_of(self.store, True)) / cycles
         large = [each for each in tried if _banks(each) >= enough]
         for partition in sorted(large, key=_banks)[:_MOST_TRIES]:
             if self.pressure(partition).cycles <= cycles:
