@@ -13,8 +13,10 @@ import polyir
 from polyir.affine.conditions import Constraint, any_of
 from polyir.affine.solve.solver import Solver
 from polyir.analysis.loops import pairs
+from polyir.analysis.loops.banks import BankProblem
 from polyir.analysis.loops.plain_bounds import is_plainly_inside
 from polyir.analysis.loops.trip_formulas import trip_text
+from polyir.dialects.directives.partitions import Split
 from polyir.testing.choices import Choices
 from polyir.testing.oracles.nests import random_nest
 
@@ -75,9 +77,37 @@ def check_candidates(nest):
                     assert point is None or pair.doubt()
 
 
-@given(nests())
-def test_no_pair_that_meets_is_sieved_out(text):
-    check_candidates(nest_of(text))
+layouts = st.sampled_from(
+    (
+        "",
+        ", affine_map<(i, j) -> (0, j mod 4, i, j floordiv 4)>",
+        ", affine_map<(i, j) -> (0, j mod 2, i, j floordiv 4)>",  # It gives two indices one place.
+    )
+)
+
+
+@given(nests(), layouts)
+def test_no_pair_that_meets_is_sieved_out(text, layout):
+    check_candidates(nest_of(text.replace("xi32>", f"xi32{layout}>")))
+
+
+def test_a_partitioned_array_is_sieved_too():
+    layout = "xf32, affine_map<(i) -> (i mod 4, i floordiv 4)>>"
+    nest = nest_of(slow_shapes.accesses(8).replace("xf32>", layout))
+    assert list(pairs.candidates(nest, nest.accesses, nest.accesses, nest.loops[0], True)) == []
+
+
+splits = st.builds(
+    Split, st.sampled_from(("none", "cyclic", "block", "complete")), st.integers(2, 4)
+)
+
+
+@given(nests(), st.tuples(splits, splits), st.integers(1, 3), st.integers(1, 3))
+def test_banks_that_plainly_fit_have_no_conflict(text, partition, factor, ports):
+    nest = nest_of(text)
+    loop = nest.loops[1]
+    problem = BankProblem(nest, nest.accesses_in(loop), {loop: factor}, ports)
+    assert not problem.plainly_fits(partition) or problem.search(partition) is None
 
 
 @pytest.mark.parametrize("seed", range(8))

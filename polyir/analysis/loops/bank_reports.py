@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from functools import cached_property
 from time import monotonic
 from typing import NamedTuple
 
 from polyir.affine.conditions import Condition, Constraint
+from polyir.affine.solve.solver import Solver
 from polyir.analysis.loops.banks import BankProblem, Conflict, smallest_partition
 from polyir.analysis.loops.dependences import describe_iteration
 from polyir.analysis.loops.nest import Nest
@@ -103,13 +105,35 @@ def bank_reports(
         rolled = [loop for loop in access.loops if factors.get(loop) != FULLY]
         groups.setdefault(((rolled or access.loops[:1])[-1], access.root), []).append(access)
     reports, seconds = list[Banks](), dict[Loop, float]()
+    problems: dict[int, tuple[Loop, BankProblem]] = {}
     for (loop, _), group in groups.items():
         if not all(map(_is_on_stream, group)):
             partition = _partition(group[0], partitions, declared)
-            nest.solver.deadline = monotonic() + seconds.get(loop, nest.solver.timeout)
-            reports.append(_report(nest, loop, group, factors, ports, partition))
-            seconds[loop] = seconds_until(nest.solver.deadline)
+            with _spending(nest.solver, seconds, loop):
+                report, problem = _report(nest, loop, group, factors, ports, partition)
+            if problem is not None:
+                problems[len(reports)] = loop, problem
+            reports.append(report)
+    # The searches come last, so that a long one leaves no other array's conflict unknown.
+    for place, (loop, problem) in problems.items():
+        with _spending(nest.solver, seconds, loop):
+            reports[place] = _with_smallest(reports[place], problem)
     return reports
+
+
+@contextmanager
+def _spending(solver: Solver, seconds: dict[Loop, float], loop: Loop) -> Iterator[None]:
+    """Give the solver the `seconds` that a loop has left, and keep what remains of them."""
+    solver.deadline = monotonic() + seconds.get(loop, solver.timeout)
+    yield
+    seconds[loop] = seconds_until(solver.deadline)
+
+
+def _with_smallest(report: Banks, problem: BankProblem) -> Banks:
+    try:
+        return report._replace(smallest=partition_text(smallest_partition(problem)))
+    except (UndecidedError, LimitError) as error:
+        return report._replace(reason=report.reason or str(error))
 
 
 def _is_on_stream(access: Access) -> bool:
@@ -191,7 +215,8 @@ def _report(
     wanted: dict[Loop, int],
     ports: int,
     partition: Partition | None,
-) -> Banks:
+) -> tuple[Banks, BankProblem | None]:
+    """Return a report that lacks the smallest partition, and the problem if that can be sought."""
     array, text = group[0].root.name, "unknown" if partition is None else partition_text(partition)
     report = Banks(array, line_of(loop.op), {}, ports, text, None, None, None, "")
     try:
@@ -211,9 +236,9 @@ def _report(
             report = report._replace(
                 reason=f"at {describe_iteration(witness.iteration)}, {elements} share a bank"
             )
-        return report._replace(smallest=partition_text(smallest_partition(problem)))
+        return report, problem
     except (UndecidedError, LimitError) as error:
-        return report._replace(reason=report.reason or str(error))
+        return report._replace(reason=str(error)), None
 
 
 def _factor(nest: Nest, loop: Loop, wanted: int) -> int:

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import itertools
 import math
+from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ from polyir.affine.conditions import Condition, Constraint, all_of, equal
 from polyir.affine.expr import MOD, ZERO, Expr, combine, constant, variable
 from polyir.affine.solve.solver import Point, holds_when_completed
 from polyir.analysis.loops.nest import Nest
+from polyir.analysis.loops.ranges import terms_key
 from polyir.analysis.memory.accesses import Access
 from polyir.analysis.values.loop_view import Loop
 from polyir.dialects.directives.partitions import Partition, Split
@@ -49,6 +51,7 @@ class BankProblem:
         self._start = [c for loop, factor in factors.items() for c in _starts_a_run(loop, factor)]
         copies = [copy for access in accesses for copy in self._unrolled(access, factors)]
         self._copies = list({(c.access.writes, c.indices, c.happens): c for c in copies}.values())
+        self._spellings = {_spelling(copy) for copy in self._copies}
         # These are the accesses that ran at each point found so far.
         self._samples: list[list[tuple[bool, tuple[int, ...]]]] = []
 
@@ -77,6 +80,24 @@ class BankProblem:
         """Return accesses that need more ports of one bank than it has, if there are any."""
         if all(split.kind == "complete" for split in partition):
             return None  # Registers have no ports.
+        if self.plainly_fits(partition):
+            return None
+        return self.search(partition)
+
+    def plainly_fits(self, partition: Partition) -> bool:
+        """Return whether the constants in the subscripts show that no bank has too many accesses.
+
+        Subscripts that differ only in constants share cyclic banks in the same way at every point.
+        Such families may all have their fullest bank in one place.
+        """
+        loads: dict[tuple[str, ...], Counter[tuple[int, ...]]] = {}
+        for _, terms, offsets in self._spellings:
+            bank = _bank_at(partition, offsets, self.shape, terms)
+            loads.setdefault(terms, Counter())[bank] += 1
+        return sum([max(each.values()) for each in loads.values()]) <= self._ports
+
+    def search(self, partition: Partition) -> Conflict | None:
+        """Return a conflict that the solver finds, if there is one."""
         banks = [self._banks(partition, copy.indices) for copy in self._copies]
         return self._extend([], list(range(len(banks))), self._start, banks)
 
@@ -94,7 +115,7 @@ class BankProblem:
         for position, candidate in enumerate(rest):
             if len(chosen) + len(rest) - position <= self._ports:
                 break
-            check_deadline(self._nest.solver.deadline)
+            self.check_deadline()
             copy = self._copies[candidate]
             joined = [*conditions, copy.happens]
             if chosen:
@@ -132,13 +153,15 @@ class BankProblem:
         for sample in self._samples:
             load: dict[tuple[int, ...], int] = {}
             for _, element in sample:
-                bank = tuple(
-                    [e.constant for e in self._banks(partition, tuple(map(constant, element)))]
-                )
+                bank = _bank_at(partition, element, self.shape, ("",) * len(element))
                 load[bank] = load.get(bank, 0) + 1
                 if load[bank] > self._ports:
                     return True
         return False
+
+    def check_deadline(self) -> None:
+        """Raise UndecidedError if the time is up."""
+        check_deadline(self._nest.solver.deadline)
 
     def is_free_of_conflicts(self, partition: Partition) -> bool:
         """Return whether a partition has no conflict. Earlier witnesses are tried first."""
@@ -146,6 +169,27 @@ class BankProblem:
         return is_registers or (
             not self._fails_a_sample(partition) and self.conflict(partition) is None
         )
+
+
+def _spelling(copy: _Copy) -> tuple[bool, tuple[str, ...], tuple[int, ...]]:
+    """Return whether a copy writes, the terms of its subscripts, and their constants."""
+    terms = tuple([terms_key(index) for index in copy.indices])
+    return copy.access.writes, terms, tuple([index.constant for index in copy.indices])
+
+
+def _bank_at(
+    partition: Partition, offsets: tuple[int, ...], shape: tuple[int, ...], terms: tuple[str, ...]
+) -> tuple[int, ...]:
+    """Return the bank of some constants. Added to other terms, they say nothing of a block."""
+    bank: list[int] = []
+    for axis, (kind, factor) in enumerate(partition):
+        if kind == "cyclic":
+            bank.append(offsets[axis] % factor)
+        elif kind == "complete":
+            bank.append(offsets[axis])
+        elif kind == "block" and not terms[axis]:
+            bank.append(offsets[axis] // max(-(-shape[axis] // factor), 1))
+    return tuple(bank)
 
 
 def _starts_a_run(loop: Loop, factor: int) -> list[Condition]:
@@ -192,6 +236,7 @@ def smallest_partition(problem: BankProblem) -> Partition:
     """Return the partition with the fewest banks that has no conflict."""
     whole = math.prod(problem.shape) if min(problem.shape, default=0) >= 0 else _MAX_BANKS + 1
     for banks in range(1, min(whole, _MAX_BANKS) + 1):
+        problem.check_deadline()
         for partition in _partitions(problem.shape, banks):
             if problem.is_free_of_conflicts(partition):
                 axes = zip(partition, problem.shape, strict=True)

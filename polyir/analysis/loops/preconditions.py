@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from polyir.affine.algebra.conjunctions import alternatives, inhabited
-from polyir.affine.conditions import Condition, all_of, any_of, conjunction
+from polyir.affine.conditions import Condition, Constraint, all_of, any_of, conjunction
 from polyir.affine.expr import variable
 from polyir.affine.integer_set import IntegerSet, make_set
 from polyir.affine.isl.algebra import without_quantifiers
@@ -68,5 +68,13 @@ class Preconditions:
         """One plain piece needs no isl, whose start takes longer than most analyses do."""
         pieces = alternatives(condition) if condition.quantifier_depth() else None
         if pieces is not None and len(pieces := inhabited(pieces, [], self._nest.solver)) < 2:
-            return any_of([conjunction(piece) for piece in pieces])
+            keys = condition.variables()
+            ordered = [sorted(piece, key=lambda each: _rank(each, keys)) for piece in pieces]
+            return any_of([conjunction(piece) for piece in ordered])
         return without_quantifiers(condition, self._nest.solver.deadline)
+
+
+def _rank(constraint: Constraint, keys: list[str]) -> tuple[int, bool]:
+    """Order constraints as isl does: by their last variable, and lower bounds first."""
+    last = max(map(keys.index, constraint.variables()), default=None)
+    return (-1, False) if last is None else (last, constraint.expr.coefficient(keys[last]) < 0)

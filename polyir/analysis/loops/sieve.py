@@ -12,15 +12,16 @@ from __future__ import annotations
 from bisect import bisect_left
 from math import gcd
 
-from polyir.affine.expr import Atom, Expr
+from polyir.affine.expr import FLOORDIV, MOD, ZERO, Atom, Expr, combine, constant
 from polyir.analysis.loops.nest import Nest
 from polyir.analysis.loops.ranges import VariableRanges, terms_key
 from polyir.analysis.memory.accesses import Access
 from polyir.analysis.memory.aliasing import view_of
 from polyir.analysis.values.loop_view import Loop
+from polyir.ir.attributes import identity_map
 from polyir.ir.core import Value
 from polyir.ir.nesting import is_within
-from polyir.ir.types import MEMREF
+from polyir.ir.types import MEMREF, Type
 
 
 class _Spread:
@@ -172,7 +173,7 @@ class Sieve:
                 stays = self._nest.is_defined_once(base)
             else:
                 stays = not is_within(base, self._within.op)
-            self._comparable[base] = stays and base.type.kind == MEMREF and base.type.layout is None
+            self._comparable[base] = stays and _is_one_to_one(base.type)
         return self._comparable[base]
 
     def _terms(self, index: Expr, loops: tuple[Loop, ...], ranges: VariableRanges) -> _SplitIndex:
@@ -234,6 +235,24 @@ class Sieve:
             most = most_steps(self._within, self._nest.ranges(self._within.inside))
             gap.add(sink.own * (self._within.step or 1), 1 if self._is_later else -most, most)
         return gap
+
+
+def _is_one_to_one(type_: Type) -> bool:
+    """Return whether a memref has no layout, or one that splits indices into banks and places."""
+    if type_.kind != MEMREF or type_.layout is None:
+        return type_.kind == MEMREF
+    results, rank = type_.layout.results, len(type_.shape or ())
+    if results is None or len(results) != 2 * rank:
+        return False
+    for axis, index in enumerate(identity_map(rank).results):
+        parts = {results[axis], results[rank + axis]}
+        whole = {index, ZERO}
+        for atom in results[axis].atoms:
+            if atom.divisor:
+                whole = {combine(kind, index, constant(atom.divisor)) for kind in (MOD, FLOORDIV)}
+        if parts != whole:
+            return False
+    return True
 
 
 def most_steps(loop: Loop, ranges: VariableRanges) -> int:
