@@ -1,6 +1,6 @@
 """Each command on each of the slow shapes, against itself on a tenth. Linear growth gives 10.
 
-    growth.py [--shapes A,B] [--commands A,B] [--scale FACTOR]
+    growth.py [--shapes A,B] [--commands A,B] [--scale FACTOR] [--rounds N]
 
 Start-up, which is the cost at the least size, is taken off both figures. A figure for the tenth
 that is lost in the noise of start-up counts as that noise.
@@ -35,9 +35,9 @@ COMMANDS = {
     "dedup": ("opt", "A", "--passes", "dedup-functions", *TIMEOUT),
     "opt-check": ("opt", "A", "--check", *TIMEOUT),
     "analyze": ("analyze", "A", "--noalias", *TIMEOUT),
-    "check": ("check", "A", "B"),
+    "check": ("check", "A", "B", *TIMEOUT),
     "prove": ("prove", "A", "B", *TIMEOUT),
-    "equiv": ("equiv", "A", "B"),
+    "equiv": ("equiv", "A", "B", *TIMEOUT),
     "run": ("run", "A", "f"),
     "emit": ("emit", "A"),
     "estimate": ("estimate", "A", *TIMEOUT),
@@ -95,13 +95,14 @@ def outcome(shape, size, command, folder):
         return ended([*POLYIR, *words], True, env=environment, preexec_fn=set_limits)
 
 
-def measure(folder, shapes=tuple(SHAPES), commands=tuple(COMMANDS), scale=1):
+def measure(folder, shapes=tuple(SHAPES), commands=tuple(COMMANDS), scale=1, rounds=1):
     for shape in shapes:
         least = LEAST_SIZE.get(shape, 1)
         tenth = max(round(SHAPES[shape][1] * scale / 10), least)
         for command in [each for each in commands if each != "run" or shape not in NOT_RUN]:
             (start, _), (small, _), (large, status) = [
-                outcome(shape, size, command, folder) for size in (least, tenth, 10 * tenth)
+                min(outcome(shape, size, command, folder) for _ in range(rounds))
+                for size in (least, tenth, 10 * tenth)
             ]
             ending = ENDINGS.get(status, " (killed)" if status < 0 else " (failed)")
             what = f"{command}, {shape} {10 * tenth:,}{ending}"
@@ -124,9 +125,12 @@ def main():
     for flag, known in (("--shapes", SHAPES), ("--commands", COMMANDS)):
         parser.add_argument(flag, type=names_among(known), default=known, help=", ".join(known))
     parser.add_argument("--scale", type=float, default=1, help="multiply each size by this")
+    parser.add_argument("--rounds", type=int, default=1, help="take the least of so many runs")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        rows = measure(Path(folder), options.shapes, options.commands, options.scale)
+        rows = measure(
+            Path(folder), options.shapes, options.commands, options.scale, options.rounds
+        )
         for time, memory in zip(rows, rows, strict=True):
             figures = [
                 f"{row.theirs:7.2f} -> {row.ours:7.2f} {row.unit:2} {row.ours / row.theirs:6.1f}x"

@@ -25,7 +25,7 @@ def dedup_functions(root: Op, context: PassContext) -> None:
     functions = with_possible_twins(functions)
     if not functions:
         return
-    classes = Classes(False)
+    classes = Classes(False, timeout=context.options.timeout, is_quick=True)
     classes.tells_addresses_apart = True
     nodes = [classes.add(function, None, False) for function in functions]
     classes.settle()

@@ -5,9 +5,17 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from polyir.affine.arguments import new_solver
+from polyir.affine.solve.solver import DEFAULT_TIMEOUT
 from polyir.api.handles import Operation, RegionHandle, ValueHandle
 from polyir.api.module import Module
-from polyir.compare.structure.classes import Classes, Node, fingerprint_of, first_difference
+from polyir.compare.structure.classes import (
+    UNDECIDED,
+    Classes,
+    Node,
+    fingerprint_of,
+    first_difference,
+)
 from polyir.ir import core
 from polyir.ir.symbols import contents_of
 from polyir.support.display import Display, displayed
@@ -38,11 +46,18 @@ class Equivalence(NamedTuple):
     first: Place | None = None
     second: Place | None = None
 
+    @property
+    def verdict(self) -> str:
+        """Return "equivalent" or "different"; or "unknown" if a set was too hard to compare."""
+        return "equivalent" if self else "unknown" if self.reason == UNDECIDED else "different"
+
     def __bool__(self) -> bool:
         return self.equivalent
 
     def __str__(self) -> str:
-        return "equivalent" if self else f"different: {self.reason}\n{self.first}\n{self.second}"
+        return (
+            "equivalent" if self else f"{self.verdict}: {self.reason}\n{self.first}\n{self.second}"
+        )
 
     def _display(self) -> Display:
         verdict, _, difference = str(self).partition(": ")
@@ -55,15 +70,29 @@ def equivalent(
     *,
     strict: bool = False,
     mapping: Mapping[ValueHandle, ValueHandle] | None = None,
+    timeout: float = DEFAULT_TIMEOUT,
 ) -> Equivalence:
     """Compare ops, types, attributes and use-def structure, following symbols.
 
     Commuted operands, and maps and sets that mean the same, are equal unless `strict`. A value
-    that is defined outside must be the same in both, or be paired by `mapping`.
+    that is defined outside must be the same in both, or be paired by `mapping`. The solver has
+    `timeout` seconds for one map or set; an answer that it leaves open is false too.
     """
+    paired = {ours._target: theirs._target for ours, theirs in (mapping or {}).items()}
+    seconds = new_solver(timeout).timeout
+    # Most hard sets are spelled alike in both, and need no solver.
+    for is_quick in (True, False):
+        answer = _compared(Classes(bool(strict), True, seconds, is_quick), first, second, paired)
+        if answer.reason != UNDECIDED:
+            break
+    return answer
+
+
+def _compared(
+    classes: Classes, first: Comparable, second: Comparable, paired: dict[core.Value, core.Value]
+) -> Equivalence:
     with bulk_work():
-        classes = Classes(bool(strict))
-        classes.paired = {ours._target: theirs._target for ours, theirs in (mapping or {}).items()}
+        classes.paired = paired
         start = _add(classes, first)
         classes.paired = {}
         nodes = start, _add(classes, second)

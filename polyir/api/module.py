@@ -341,6 +341,7 @@ def check(
     engine: str = "auto",
     inputs: Any = None,
     prove: bool = True,
+    timeout: float = DEFAULT_TIMEOUT,
 ) -> CheckReport:
     """Run the public functions of both on the same inputs, and compare results and memory.
 
@@ -348,8 +349,10 @@ def check(
     undefined are skipped, and all meet `assume`. With `top`, only the function of that name is
     public. `inputs` are your own arguments for the top function, as a list or by name; it then
     gets no others. `engine` is as for `run`. Without `inputs`, and unless `prove` is false, a short
-    proof is tried first; a function that it proves gets only one input.
+    proof is tried first; a function that it proves gets at most one input. `timeout` is the
+    solver's time for one function: to prove it, to find its inputs, and to find its dead code.
     """
+    from polyir.affine.arguments import new_solver
     from polyir.compare.check.checker import Checker
     from polyir.compare.check.runs import Settings
     from polyir.execute.engine import known_engine
@@ -361,6 +364,7 @@ def check(
     settings = Settings(
         bool(noalias), _texts(assume), int(seed), int(trials), steps, known_engine(engine), stretch
     )
+    settings = settings._replace(timeout=new_solver(timeout).timeout)
     if inputs is not None:
         from polyir.compare.check.given import GivenInputs, function_for_inputs
 
@@ -374,7 +378,7 @@ def check(
         known = set(proved)
         if rest := [name for name in changed if name not in known]:
             texts = [CitedText(str(module), []) for module in modules]
-            proved += quickly_proved(rest, texts, settings.noalias, settings.assume)
+            proved += quickly_proved(rest, texts, settings)
         checker.accept_proofs(proved)
     return checker.report()
 

@@ -36,6 +36,7 @@ class Code:
         self._lines: list[CodeLine] = []
         self._types = ChainMap[str, str]()
         self._deferred: list[str] = []
+        self._indexes: dict[int, tuple[int, dict[str, list[int]]]] = {}  # These are by depth.
 
     def say(self, text: str) -> None:
         """Write a line."""
@@ -68,11 +69,22 @@ class Code:
     def uses_as_a_whole(self, array: str) -> int:
         """Return how often the block, which declares an array, has used it but for its elements."""
         whole, count = re.compile(rf"&{array}\b|\b{array}\b(?!\[)"), 0
-        for line in reversed(self._lines):
+        for position in reversed(self._mentions().get(array, [])):
+            line = self._lines[position]
             if line.declares == array:
                 break
-            count += len(whole.findall(line.text)) if array in line.reads else 0
+            count += len(whole.findall(line.text))
         return count
+
+    def _mentions(self) -> dict[str, list[int]]:
+        """Return the lines of the block that read or declare each name. Each is looked at once."""
+        start, found = self._indexes.get(self.depth, (0, {}))
+        for position in range(start, len(self._lines)):
+            line = self._lines[position]
+            for name in {*line.reads, line.declares}:
+                found.setdefault(name, []).append(position)
+        self._indexes[self.depth] = len(self._lines), found
+        return found
 
     def redeclare(self, name: str, text: str) -> None:
         """Replace the declaration of `name`, which must stand in this block."""
@@ -101,6 +113,8 @@ class Code:
         """Write a block in braces. `names` is its scope, if the header declares something in it."""
         if header.startswith("else"):
             header = self._lines.pop().text + " " + header
+            start, found = self._indexes.get(self.depth, (0, {}))
+            self._indexes[self.depth] = min(start, len(self._lines)), found
         self.say(f"{header} {{".lstrip())
         outer, before = self.names, self._lines
         self.names, self._lines = names or Names(outer), []
@@ -117,6 +131,7 @@ class Code:
         arrays = {key: type_ for key, type_ in self._types.maps[0].items() if key.endswith("[]")}
         self.names, self._lines, self._types = outer, before, self._types.parents
         self._types.update(arrays)  # A branch's statement may yet move out of it.
+        self._indexes.pop(self.depth, None)
         self.depth -= 1
         self.blocks.pop()
         self.say("}")

@@ -8,16 +8,20 @@ from __future__ import annotations
 
 import math
 import re
+from array import array
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from polyir.ir.encoded import fixed_format
 from polyir.ir.floats import format_of
-from polyir.ir.literals import signed, to_bits, write_number
+from polyir.ir.literals import decimal_text, signed, to_bits, write_number
 from polyir.ir.types import FIXED, FLOAT, INDEX_KIND, INTEGER, STRUCT, Type, builtin_type
 
 MAX_WIDTH = 1024  # This is the limit of `ap_int`.
 MAX_C_WIDTH = 128  # This is that of `__int128`.
+_BATCH = 2048  # The work on so many numbers stays in the processor's cache.
+_LEAST_NORMAL = 2.0**-126  # This is that of a `float`.
 _FLOATS = {16: "half", 32: "float", 64: "double"}
 
 
@@ -107,6 +111,37 @@ def literal(value: int | float, number: Number) -> Scalar:
     bits = int(value) % (1 << number.width)
     value = bits if number.unsigned else signed(bits, number.width)
     return Scalar((_fixed_code if number.is_fixed else _integer_code)(value, number), number, value)
+
+
+def literal_codes(values: Sequence[int | float], number: Number) -> list[str]:
+    """Return the code of each value's `literal`. A table of weights may have millions."""
+    if not number.is_float:
+        known = {value: literal(value, number).code for value in set(values)}
+        return [known[value] for value in values]
+    codes: list[str] = []
+    for batch in [values[start : start + _BATCH] for start in range(0, len(values), _BATCH)]:
+        plain = _plain_float_codes(batch, number.width == 32) if number.width > 16 else {}
+        codes += [plain.get(value) or _float_code(value, number) for value in batch]
+    return codes
+
+
+def _plain_float_codes(values: Sequence[float], is_single: bool) -> dict[float, str]:
+    """Return `_float_code` of the normal numbers, but for those that lie beside a tie.
+
+    A `float` keeps any six digits, so fewer than six never give another decimal than six do.
+    """
+    left = [each for each in set(values) if _LEAST_NORMAL <= abs(each) < math.inf]
+    codes: dict[float, str] = {}
+    for spec in (".5e", ".6e", ".7e", ".8e") if is_single else (".14e", ".15e", ".16e"):
+        tried = [float(format(each, spec)) for each in left]
+        rounded = array("f" if is_single else "d", tried)
+        found = [(v, each) for v, each, back in zip(left, tried, rounded, strict=True) if back == v]
+        left = [value for value, back in zip(left, rounded, strict=True) if back != value]
+        for side in (-math.inf, math.inf) if is_single else ():
+            beside = array("f", [math.nextafter(each, side) for _, each in found])
+            found = [pair for pair, back in zip(found, beside, strict=True) if back == pair[0]]
+        codes |= {value: decimal_text(each) + "f" * is_single for value, each in found}
+    return codes
 
 
 def _fixed_code(bits: int, number: Number) -> str:

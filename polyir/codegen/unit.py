@@ -12,7 +12,13 @@ from polyir.analysis.memory.aliasing import Aliasing
 from polyir.codegen.arrays import CArray, brackets, laid_out, shape_of
 from polyir.codegen.c_signatures import DropIn, drop_in
 from polyir.codegen.names import Names, is_library_symbol
-from polyir.codegen.numbers import MAX_C_WIDTH, CannotEmitError, Number, literal, number_of_type
+from polyir.codegen.numbers import (
+    MAX_C_WIDTH,
+    CannotEmitError,
+    Number,
+    literal_codes,
+    number_of_type,
+)
 from polyir.dialects.directives.c_types import CTypeError
 from polyir.dialects.directives.fractions import fractions_of
 from polyir.dialects.directives.loops import warn_unhonoured
@@ -66,7 +72,7 @@ def initialiser(values: Sequence[int | float], element: Number, dims: Sequence[i
     """Return the nested braces that initialise an array of these `dims`. One value fills it."""
     if not any(value or math.copysign(1, value) < 0 for value in values):
         return "{}"
-    parts = [literal(value, element).code for value in values]
+    parts = literal_codes(values, element)
     if len(parts) == 1:
         if math.prod(dims) > MAX_SPLAT:
             raise CannotEmitError(

@@ -54,6 +54,7 @@ def find_hazards(
 
     Nothing is known of a loop that is left out.
     """
+    asked = cache(asked)  # Each loop asks about its function, which takes a look at all its ops.
     design, found, unknown = InlinedDesign(unit, entries), dict[Op, Hazards](), set[Op]()
     for entry in design.entries:
         ops = [op for op in entry.walk() if is_loop(op)]

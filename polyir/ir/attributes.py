@@ -14,7 +14,7 @@ NUMBER_TEXT: Final = r"-?\s*(?:0x[0-9a-fA-F]+|[0-9]+(?:\.[0-9]*(?:[eE][-+]?[0-9]
 RUNTIME: Final = -(1 << 63)  # In a list of offsets, sizes or strides, an operand gives this one.
 _FLAG_WORDS: Final = re.compile(r"(?<=[<,])\s*(\w+)")
 _DECIMAL: Final = re.compile(r"-?[0-9]+\.[0-9]*(?:[eE][-+]?[0-9]+)?")
-_BLANKS: Final = re.compile(r'("(?:[^"\\\n]|\\.)*")|(?<!\w)\s+|\s+(?!\w)')
+_BLANKS: Final = re.compile(r'("(?:[^"\\\n]++|\\.)*+")|(?<!\w)\s+|\s+(?!\w)')
 _ESCAPE: Final = re.compile(rb"\\([0-9a-fA-F]{2}|.)")
 _NEEDS_ESCAPE: Final = re.compile(r'["\\\x00-\x1f]')
 _BARE_NAME: Final = re.compile(r"[A-Za-z_][A-Za-z0-9_$.]*")
@@ -69,7 +69,7 @@ class Attribute:
         decimal = _DECIMAL.match(text)
         if decimal is not None:
             return float(decimal.group()).hex() + (suffix or " : f64")
-        return _BLANKS.sub(r"\1", text)
+        return _BLANKS.sub(r"\1" if '"' in text else "", text)  # A template is slow to fill.
 
     def spelled(self, alias: str) -> Attribute:
         """Return the same attribute under an alias."""

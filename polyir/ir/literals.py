@@ -4,6 +4,9 @@ from __future__ import annotations
 
 import math
 import re
+import struct
+from array import array
+from contextlib import suppress
 
 from polyir.ir.attributes import NUMBER_TEXT, Attribute
 from polyir.ir.encoded import fixed_format
@@ -15,6 +18,7 @@ Number = int | float
 
 _NUMBER = re.compile("true|false|" + NUMBER_TEXT)
 _DENSE = re.compile(r'dense\s*<\s*(?:"0x([0-9a-fA-F]*)"|([^<>"()]*))\s*>')
+_STRUCT_CODES = {"i8": "b", "i16": "h", "i32": "i", "i64": "q", "f16": "e", "f32": "f", "f64": "d"}
 
 
 def signed(bits: int, width: int) -> int:
@@ -40,6 +44,14 @@ def to_bits(value: Number, type_: Type) -> int:
     return int(value) & ((1 << type_.width) - 1) if floats is None else floats.to_bits(value)
 
 
+def bits_of_all(values: list[Number], type_: Type) -> list[int]:
+    """Return `to_bits` of each number."""
+    if type_.key not in ("f16", "f32", "f64") or any(map(math.isnan, values)):
+        return [to_bits(value, type_) for value in values]
+    data = struct.pack(f"<{len(values)}{_STRUCT_CODES[type_.key]}", *values)
+    return list(struct.unpack(f"<{len(values)}{_STRUCT_CODES[f'i{type_.width}'].upper()}", data))
+
+
 def number_of(attribute: Attribute, type_: Type) -> Number | None:
     """Return a scalar constant's value, signed if it is an integer."""
     found = _NUMBER.match(attribute.resolved)
@@ -61,7 +73,7 @@ def spelled_numbers(attribute: Attribute, element: Type, count: int) -> list[Num
         return None
     if found.group(1) is None:
         body = re.sub(r"//.*", "", found.group(2))
-        values = [_read(text, element) for text in _NUMBER.findall(body)]
+        values = _read_all(body, element)
     elif element.width <= 1 or len(found.group(1)) % 2:
         return None  # Whether i1 is packed depends on MLIR's version.
     else:
@@ -69,8 +81,24 @@ def spelled_numbers(attribute: Attribute, element: Type, count: int) -> list[Num
     return values if len(values) in (1, count) else None
 
 
+def _read_all(body: str, element: Type) -> list[Number]:
+    texts, floats = _NUMBER.findall(body), format_of(element)
+    if floats is not None and "x" not in body:
+        with suppress(ValueError):  # Python does not read a sign that stands apart.
+            doubles = map(float, texts)
+            return list(array("f", doubles) if element.key == "f32" else map(floats.round, doubles))
+    return [_read(text, element) for text in texts]
+
+
 def _unpacked(data: bytes, element: Type) -> list[Number]:
-    size = (element.width + 7) // 8
+    size, code = (element.width + 7) // 8, _STRUCT_CODES.get(element.key)
+    if code is not None and not len(data) % size:
+        numbers = list(struct.unpack(f"<{len(data) // size}{code}", data))
+        for k in [k for k, number in enumerate(numbers) if number != number]:  # A NaN has bits.
+            numbers[k] = from_bits(
+                int.from_bytes(data[k * size : (k + 1) * size], "little"), element
+            )
+        return numbers
     words = [data[start : start + size] for start in range(0, len(data), size)]
     return [from_bits(int.from_bytes(word, "little"), element) for word in words]
 
@@ -109,7 +137,12 @@ def write_number(value: Number, type_: Type) -> str:
     if not math.isfinite(value):
         return f"0x{floats.to_bits(value):0{(floats.width + 3) // 4}X}"
     shortest = next(d for n in range(17) if floats.round(d := float(f"{value:.{n}e}")) == value)
-    digits, mark, exponent = repr(shortest).partition("e")
+    return decimal_text(shortest)
+
+
+def decimal_text(value: float) -> str:
+    """Return the shortest digits of a finite double, with the point that MLIR demands."""
+    digits, mark, exponent = repr(value).partition("e")
     return digits + ("" if "." in digits else ".0") + mark + exponent
 
 

@@ -127,6 +127,7 @@ UNLIKE = {
         summed("%t = arith.addi %v, %v : i32"),
     ),
     "a division that may fail": (loop(A), loop("%x = arith.divsi %v, %v : i32", A)),
+    "a power that may fail": (loop(A), loop("%x = math.ipowi %v, %v : i32", A)),
     "an overflow": (loop(A), loop(HUGE, A)),
     "a message": tuple(
         f'%c = arith.cmpi eq, %v, %v : i32\ncf.assert %c, "at %{k}"\n'

@@ -17,6 +17,7 @@ from polyir.cli.common import (
     add_promises,
     add_steps,
     add_switch,
+    add_timeout,
     add_top,
     read_module,
     section,
@@ -45,6 +46,7 @@ def configure(parser: argparse.ArgumentParser, _name: str) -> None:
         CHECK_STEPS,
         "ops to run for one function, over all its inputs (default: a few seconds' worth)",
     )
+    add_timeout(parser, "the solver's time for one function; --max-steps bounds its runs")
     parser.set_defaults(run=run)
 
 
@@ -61,6 +63,7 @@ def run(options: argparse.Namespace) -> int:
         max_steps=options.max_steps,
         engine=options.engine,
         inputs=None if options.inputs is None else read_arguments(options.inputs),
+        timeout=options.timeout,
         prove=not options.no_proof,
     )
     print(to_json(report._asdict()) if options.json else f"{report.verdict}\n{report}")

@@ -8,7 +8,17 @@ import os
 
 from polyir.api.comparing import Comparable, equivalent
 from polyir.api.module import Module
-from polyir.cli.common import NO, YES, add_c_options, add_json, add_switch, read_module, to_json
+from polyir.cli.common import (
+    NO,
+    UNKNOWN,
+    YES,
+    add_c_options,
+    add_json,
+    add_switch,
+    add_timeout,
+    read_module,
+    to_json,
+)
 from polyir.support.files import is_c_file
 
 
@@ -22,20 +32,21 @@ def configure(parser: argparse.ArgumentParser, _name: str) -> None:
     add_json(parser)
     parser.add_argument("--top", metavar="NAME", help="read only this function of a C file")
     add_c_options(parser)
+    add_timeout(parser, "the solver's time for one map or set")
     parser.set_defaults(run=run)
 
 
 def run(options: argparse.Namespace) -> int:
-    """Print whether both sides are equivalent, and return YES or NO."""
+    """Print whether both sides are equivalent, and return the exit status."""
     gc.disable()  # Nothing becomes garbage before we exit.
     modules: dict[str, Module] = {}
     first, second = (_side(each, modules, options) for each in (options.first, options.second))
-    answer = equivalent(first, second, strict=options.strict)
+    answer = equivalent(first, second, strict=options.strict, timeout=options.timeout)
     places = {"first": answer.first, "second": answer.second}
     record = answer._asdict() | {key: place and place._asdict() for key, place in places.items()}
-    record = {"verdict": "equivalent" if answer else "different", **record}
+    record = {"verdict": answer.verdict, **record}
     print(to_json(record) if options.json else str(answer).replace(":", "", 1))
-    return YES if answer else NO
+    return {"equivalent": YES, "different": NO, "unknown": UNKNOWN}[answer.verdict]
 
 
 def _side(argument: str, modules: dict[str, Module], options: argparse.Namespace) -> Comparable:

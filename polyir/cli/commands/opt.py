@@ -269,7 +269,7 @@ def _checked(outcome: _FileResult, item: _InputFile, options: argparse.Namespace
     gc.enable()  # Running programs makes garbage.
     promises = {"noalias": options.noalias, "assume": options.assume, "top": options.top}
     if options.check:
-        report = polyir.check(before, after, **promises)
+        report = polyir.check(before, after, timeout=options.timeout, **promises)
         outcome = outcome._replace(verdict=report.verdict, check_message=report.message)
     if options.prove and outcome.verdict != "different":
         proof = polyir.prove(before, after, **promises)

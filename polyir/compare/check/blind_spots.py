@@ -20,7 +20,9 @@ from polyir.ir.types import INDEX_KIND, VECTOR
 from polyir.support.errors import LimitError, UndecidedError
 
 
-def blind_difference(programs: tuple[CheckedProgram, CheckedProgram], name: str) -> str:
+def blind_difference(
+    programs: tuple[CheckedProgram, CheckedProgram], name: str, solver: Solver
+) -> str:
     """Return how two functions differ in the ops that polyir cannot run, or nothing.
 
     A call counts as such an op if it may lead to one.
@@ -29,7 +31,7 @@ def blind_difference(programs: tuple[CheckedProgram, CheckedProgram], name: str)
     spots = [_spots(program, name) for program in programs]
     if _context(units[0], spots[0]) == _context(units[1], spots[1]):
         return ""
-    ours, theirs = [[op for op in side if not _is_dead(op)] for side in spots]
+    ours, theirs = [[op for op in side if not _is_dead(op, solver)] for side in spots]
     if _context(units[0], ours) == _context(units[1], theirs):
         return ""
     side, op = ("A", ours[0]) if ours else ("B", theirs[0])
@@ -38,7 +40,9 @@ def blind_difference(programs: tuple[CheckedProgram, CheckedProgram], name: str)
     )
 
 
-def unentered_difference(programs: tuple[CheckedProgram, CheckedProgram], name: str) -> str:
+def unentered_difference(
+    programs: tuple[CheckedProgram, CheckedProgram], name: str, solver: Solver
+) -> str:
     """Return a reason if two functions compute otherwise only in blocks that no run has entered.
 
     A block that provably never runs does not count. Nor does a change of guards, loops, subscripts
@@ -58,7 +62,10 @@ def unentered_difference(programs: tuple[CheckedProgram, CheckedProgram], name: 
 
     if form(0, missed[0])[0] != form(1, missed[1])[0]:
         return ""
-    dead = [{each for each in side if each.last is None or _is_dead(each.last)} for side in missed]
+    dead = [
+        {each for each in side if each.last is None or _is_dead(each.last, solver)}
+        for side in missed
+    ]
     (ours, our_ops), (theirs, their_ops) = form(0, dead[0]), form(1, dead[1])
     if ours == theirs or _is_restructured(units, [our_ops, their_ops]):
         return ""
@@ -105,10 +112,10 @@ def _spots(program: CheckedProgram, name: str) -> list[Op]:
     return [op for op in ops if op is not unit.op and (op in callers or cannot_run(op))]
 
 
-def _is_dead(op: Op) -> bool:
+def _is_dead(op: Op, solver: Solver) -> bool:
     """Return whether the guards and loops around an op certainly keep it from running."""
     try:
-        return Facts(IntegerModel(), Solver(), [], True).at(op).excludes(TRUE)
+        return Facts(IntegerModel(), solver, [], True).at(op).excludes(TRUE)
     except (LimitError, UndecidedError):
         return False
 

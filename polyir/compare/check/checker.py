@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Literal, NamedTuple
 
+from polyir.affine.solve.solver import Solver
 from polyir.compare.check.adapter import global_type
 from polyir.compare.check.blind_spots import blind_difference, unentered_difference
 from polyir.compare.check.constants import replaced_tables
@@ -57,7 +58,7 @@ class Checker:
         self._first, self._second = [CheckedProgram(root, settings.engine) for root in roots]
         self._programs = self._first, self._second
         self._runs = PairedRuns(self._first, self._second, settings)
-        self._top = top
+        self._top, self._timeout = top, settings.timeout
         self._uncalled: dict[str, set[str]] | None = None
         first, second = self._first.units, self._second.units
         self._changed = {
@@ -359,8 +360,9 @@ class Checker:
             for op in [op for op in unit.op.walk() if op in tables]:
                 yield name, f"{describe_op(op)} of B has other elements than A's"
             if unit.is_function and name in first and first[name].is_function:
-                yield name, blind_difference(self._programs, name)
-                yield name, unentered_difference(self._programs, name)
+                solver = Solver(self._timeout)
+                yield name, blind_difference(self._programs, name, solver)
+                yield name, unentered_difference(self._programs, name, solver)
 
     def _declaration_difference(self, name: str) -> str:
         units = [program.units[name] for program in self._programs if name in program.units]

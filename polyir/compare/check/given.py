@@ -73,7 +73,7 @@ class GivenInputs(Inputs):
                     names = f"{self._names[first]} and {self._names[position]}"
                     raise ArgumentValueError(f"the inputs for {names} overlap, and they may not")
 
-    def trials(self, count: int, assumptions: Assumptions) -> Iterator[Trial]:
+    def trials(self, count: int, assumptions: Assumptions, timeout: float = 0) -> Iterator[Trial]:
         """Yield the one trial, which must meet the assumptions."""
         integers = {position: self._values[position] for position in self._integers}
         if within_assumptions(assumptions, self.function, integers) != integers:

@@ -7,11 +7,12 @@ import math
 import random
 from collections.abc import Iterator
 from functools import cache
+from time import monotonic
 from typing import Any, NamedTuple
 
 from polyir.affine.conditions import TRUE, Condition, Constraint, Junction, equal
 from polyir.affine.expr import constant
-from polyir.affine.solve.solver import Solver
+from polyir.affine.solve.solver import DEFAULT_TIMEOUT, Solver
 from polyir.analysis.values.assumptions import Assumptions
 from polyir.analysis.values.facts import Facts, is_guard
 from polyir.analysis.values.integer_model import IntegerModel
@@ -97,15 +98,20 @@ class Inputs:
         pairs = itertools.combinations(shared, 2)
         self._pairs = [(a, b) for a, b in pairs if self.types[a].element == self.types[b].element]
 
-    def trials(self, count: int, assumptions: Assumptions) -> Iterator[Trial]:
-        """Yield up to about `count` trials, the most telling first, as steps may run out."""
+    def trials(
+        self, count: int, assumptions: Assumptions, timeout: float = DEFAULT_TIMEOUT
+    ) -> Iterator[Trial]:
+        """Yield up to about `count` trials, the most telling first, as steps may run out.
+
+        The search for the edges of guards takes at most `timeout` seconds.
+        """
         rng, dynamic = self._rng, any(DYNAMIC in (t.shape or ()) for t in self.types)
         planned: list[_Integers] = [{}] * (8 if dynamic else 4) if self.types else [{}]
         if self._integers:
             swept = [dict.fromkeys(self._integers, value) for value in _SWEEP]
             several = len(self._integers) > 1
             mixed = [{k: value} for value in _SWEEP for k in self._integers] * 2 if several else []
-            edges = [point for twin in self._twins for point in _boundary_points(twin)]
+            edges = [point for twin in self._twins for point in _boundary_points(twin, timeout / 2)]
             near = [{k: v} for v in _integers_near(self._constants) for k in self._integers]
             rng.shuffle(mixed)
             rng.shuffle(near)
@@ -348,9 +354,10 @@ def _integers_near(constants: list[Number]) -> list[int]:
     return sorted(near - set(_SWEEP))
 
 
-def _boundary_points(function: Op) -> list[_Integers]:
+def _boundary_points(function: Op, seconds: float) -> list[_Integers]:
     """Return arguments that reach each guard, and lie just on either side of each constraint."""
     model, solver = IntegerModel(), Solver(0.05)
+    deadline = monotonic() + seconds
     entry, points = function.entry(), list[_Integers]()
     positions = {model.variable(v).atoms[0].key: k for k, v in enumerate(entry.arguments)}
     pending = [(block, Facts(model, solver, [], True)) for block in function.blocks()]
@@ -362,6 +369,8 @@ def _boundary_points(function: Op) -> list[_Integers]:
             for index, region in enumerate(op.regions):
                 pending += [(inner, facts.inside(op, index)) for inner in region.blocks]
     for facts, edge in questions[:_MAX_QUESTIONS]:
+        if monotonic() >= deadline:
+            break
         solver.restart_clock()
         try:
             point = facts.point_where(edge) or {}

@@ -22,8 +22,7 @@ from typing import Any, Final
 
 import numpy as np
 
-from polyir.affine.expr import CEILDIV, MOD, Expr
-from polyir.execute.interpreter.formulas import magnitude
+from polyir.affine.expr import CEILDIV, MOD, Expr, is_semi_affine
 from polyir.ir.attributes import AffineAttribute
 from polyir.support.errors import LimitError
 
@@ -142,13 +141,15 @@ class Iterations:
         return None if not both.any() else mask if (both == mask).all() else both
 
     def _computed(self, expr: Expr, operands: dict[str, Table]) -> Table:
-        if magnitude(expr, {name: each.largest for name, each in operands.items()}) > _LARGEST:
-            raise LimitError("an index may overflow")
         if len(expr.atoms) == 1 and expr.atoms[0].key in operands:
             if expr.coefficients[0] == 1 and not expr.constant:
                 return operands[expr.atoms[0].key]
-        self._spend([operands[key].values for key in expr.all_atoms() if key in operands], 8)
-        return Table(_values_of(expr, operands))
+        atoms = expr.all_atoms()
+        # Each division is another pass over the table.
+        self._spend(
+            [operands[key].values for key in atoms if key in operands], 8 * max(expr.depth(), 1)
+        )
+        return Table(_values_of(expr, operands)[0])
 
     def _spend(self, arrays: list[Any], bytes_an_entry: int) -> None:
         """Pay in advance for an array that has the axes of all these."""
@@ -159,16 +160,30 @@ class Iterations:
             raise LimitError("the loops have too many iterations")
 
 
-def _values_of(expr: Expr, operands: dict[str, Table]) -> Any:
-    total: Any = expr.constant
+def _values_of(expr: Expr, operands: dict[str, Table]) -> tuple[Any, int]:
+    """Return an expression's values, and a bound on their magnitudes."""
+    total: Any = 0
+    largest = _in_range(abs(expr.constant))
     for atom, coefficient in zip(expr.atoms, expr.coefficients, strict=True):
         if not atom.operands:
-            values = operands[atom.key].values
-        elif atom.kind == MOD:
-            values = _values_of(atom.operands[0], operands) % atom.divisor
-        elif atom.kind == CEILDIV:
-            values = -(-_values_of(atom.operands[0], operands) // atom.divisor)
+            values, bound = operands[atom.key].values, operands[atom.key].largest
+        elif is_semi_affine(atom) or not 0 < atom.divisor <= _LARGEST:
+            raise LimitError("an index may be undefined")
         else:
-            values = _values_of(atom.operands[0], operands) // atom.divisor
+            values, bound = _values_of(atom.operands[0], operands)
+            if atom.kind == MOD:
+                values, bound = values % atom.divisor, atom.divisor
+            else:
+                values = (
+                    -(-values // atom.divisor) if atom.kind == CEILDIV else values // atom.divisor
+                )
+                bound = bound // atom.divisor + 1
+        largest = _in_range(largest + abs(coefficient) * bound)
         total = total + (values if coefficient == 1 else coefficient * values)
-    return total
+    return total + expr.constant, largest
+
+
+def _in_range(magnitude: int) -> int:
+    if magnitude > _LARGEST:
+        raise LimitError("an index may overflow")
+    return magnitude

@@ -21,6 +21,7 @@ from collections import deque
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from polyir.analysis.values.arith_adapter import is_partial
 from polyir.compare.check.iterations import Iterations, Mask, Table
 from polyir.compare.check.units import Unit
 from polyir.ir.attributes import AffineAttribute
@@ -71,7 +72,8 @@ def in_lockstep(first: Unit, second: Unit) -> bool:
 
 def _is_function_of_operands(op: Op) -> bool:
     """Return whether an op gives one scalar and cannot fail, so that its place does not matter."""
-    if not op.has(CONSTANT | ELEMENTWISE) or not op.has(NO_EFFECTS) or op.has(MAY_TRAP):
+    is_total = op.has(CONSTANT) or (op.has(ELEMENTWISE) and not is_partial(op.definition.name))
+    if not is_total or not op.has(NO_EFFECTS) or op.has(MAY_TRAP):
         return False
     return len(op.results) == 1 and op.results[0].type.element is None
 

@@ -7,6 +7,7 @@ import random
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from polyir.affine.solve.solver import DEFAULT_TIMEOUT
 from polyir.analysis.values.assumptions import Assumptions
 from polyir.compare.check.adapter import global_type, is_from_c
 from polyir.compare.check.comparison import Comparison, printed_difference
@@ -49,6 +50,7 @@ class Settings(NamedTuple):
     engine: str = AUTO
     stretch: int = 1  # A compiled run may take this many steps for one of `max_steps`.
     given: Inputs | None = None  # These are the user's own, for one function of A.
+    timeout: float = DEFAULT_TIMEOUT  # The solver has so long for each task on one function.
 
 
 class PairedRuns:
@@ -166,7 +168,10 @@ class PairedRuns:
         given = self._settings.given
         inputs = self._inputs[name] = given if given and given.function is ours.op else inputs
         limit = self._settings.trials if may_differ else min(self._settings.trials, 16)
-        usual = itertools.chain(inputs.hinted(self._hint), inputs.trials(limit, self._assumptions))
+        usual = itertools.chain(
+            inputs.hinted(self._hint),
+            inputs.trials(limit, self._assumptions, self._settings.timeout),
+        )
         probes = inputs.probes(self._assumptions, self._variables_as_arguments(name))
         rounds = itertools.zip_longest(usual, usual, usual, probes)
         return itertools.islice(filter(None, itertools.chain.from_iterable(rounds)), limit)

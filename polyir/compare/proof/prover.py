@@ -7,6 +7,7 @@ from functools import partial
 from time import monotonic
 from typing import Any, Final, Literal, NamedTuple
 
+from polyir.affine.solve.solver import DEFAULT_TIMEOUT
 from polyir.analysis.values.assumptions import Assumptions
 from polyir.compare.check.checker import Checker
 from polyir.compare.check.runs import Settings
@@ -31,6 +32,12 @@ _WASTE_A_PROOF: Final = 0.2  # Each proof earns failed attempts so many more sec
 _TRIALS: Final = 60
 _NOALIAS: Final = "arrays that are passed from outside do not overlap (--noalias)"
 _REASSOCIATED: Final = "sums and products of floats may be regrouped"
+_IN_LOCKSTEP: Final[dict[str, Any]] = {
+    "proved": True,
+    "may_overlap": [],
+    "regrouped": False,
+    "assumptions": [],
+}
 _Verdict = Literal["proved", "different", "unknown"]
 
 
@@ -66,18 +73,21 @@ class ProofOptions(NamedTuple):
     jobs: int
 
 
-def quickly_proved(
-    names: list[str], texts: list[CitedText], noalias: bool, assume: tuple[str, ...]
-) -> list[str]:
+def quickly_proved(names: list[str], texts: list[CitedText], settings: Settings) -> list[str]:
     """Return those functions of two modules that a short proof shows to give the very same bits."""
     modules, proved = SentModules(texts), list[str]()
-    options = {"assume": assume, "reassociate": False, "separate": noalias, "runs": False}
+    options = {
+        "assume": settings.assume,
+        "reassociate": False,
+        "separate": settings.noalias,
+        "runs": False,
+    }
     reading = sum([each.text.count("\n") for each in texts]) / _LINES_READ_A_SECOND
-    wasted = 0.0
+    seconds, wasted = min(_QUICK_SECONDS + reading, settings.timeout), 0.0
     for name in names:
         start = monotonic()
         try:
-            answer = modules.run(_JOB, (name, options), start + _QUICK_SECONDS + reading)
+            answer = modules.run(_JOB, (name, options), start + seconds)
         except UndecidedError:
             answer = {"proved": False}
         if answer["proved"] and not answer["regrouped"]:
@@ -100,7 +110,13 @@ class Prover:
         self._tried: dict[str, dict[str, int]] = {}
         Assumptions(options.assume, roots[0])  # This refuses wrong ones before any work is done.
         settings = Settings(
-            options.noalias, options.assume, 0, _TRIALS, CHECK_STEPS // 10, stretch=100
+            options.noalias,
+            options.assume,
+            0,
+            _TRIALS,
+            CHECK_STEPS // 10,
+            stretch=100,
+            timeout=min(options.timeout, DEFAULT_TIMEOUT),
         )
         self._checker = Checker(roots, settings, options.top)
 
@@ -110,7 +126,7 @@ class Prover:
         if missing := checker.missing_export():
             return ProofReport("different", missing, [], [], {})
         changed, same = checker.entry_points()
-        answers: dict[str, dict[str, Any]] = {}
+        answers = dict.fromkeys(checker.enumerated(changed) if changed else [], _IN_LOCKSTEP)
         difference = ""
         # A wrong program is slow to fail a proof and quick to fail a run, so a glance comes first.
         for is_glance in (True, False) if refutes else (False,):
@@ -121,7 +137,7 @@ class Prover:
                 answers.update(zip(tracked(names, "proofs"), found, strict=True))
             if refutes and (difference := self._difference(answers)):
                 break
-        proved = [name for name, answer in answers.items() if answer["proved"]] + same
+        proved = [name for name in changed if answers[name]["proved"]] + same
         reasons = {
             name: answer["reason"] for name, answer in answers.items() if not answer["proved"]
         }

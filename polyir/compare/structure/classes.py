@@ -12,8 +12,9 @@ from __future__ import annotations
 import re
 from typing import Final
 
+from polyir.affine.solve.solver import DEFAULT_TIMEOUT
 from polyir.compare.structure.adapter import is_export, lookup_start, only_calls, op_kind
-from polyir.compare.structure.affine_classes import AffineClasses
+from polyir.compare.structure.affine_classes import UNSETTLED, AffineClasses
 from polyir.compare.structure.outline_text import digest
 from polyir.compare.structure.outlines import Outline, Outliner
 from polyir.ir.attributes import UNIT
@@ -27,6 +28,7 @@ from polyir.ir.symbols import (
 )
 from polyir.ir.traits import FUNCTION_LIKE, OPAQUE_OP, SYMBOL_TABLE
 
+UNDECIDED: Final = "the solver cannot tell whether their maps or sets mean the same"
 _AFFINE_CLASS_NUMBER: Final = re.compile(r"\]/\d+/")
 
 
@@ -58,8 +60,14 @@ def chunk_of(op: Op) -> Block:
 class Classes:
     """The ops that were added, and all that they refer to, sorted into equivalence classes."""
 
-    def __init__(self, strict: bool, tells_outer_apart: bool = True) -> None:
-        self._affine = None if strict else AffineClasses()
+    def __init__(
+        self,
+        strict: bool,
+        tells_outer_apart: bool = True,
+        timeout: float = DEFAULT_TIMEOUT,
+        is_quick: bool = False,
+    ) -> None:
+        self._affine = None if strict else AffineClasses(timeout, is_quick)
         self._outer: dict[Value, int] | None = {} if tells_outer_apart else None
         self.paired: dict[Value, Value] = {}  # This applies to what is added next.
         self.tells_addresses_apart = False  # Only calls then see through a function's name.
@@ -273,6 +281,8 @@ def _contrast(line: str, other_line: str, op: Op, other: Op) -> str:
         return "one block or region ends sooner"
     if op_kind(op) != op_kind(other):
         return f"one is '{op.name}', and the other '{other.name}'"
+    if UNSETTLED in line or UNSETTLED in other_line:
+        return UNDECIDED
     if re.sub(r" %-?\d+", "", line) == re.sub(r" %-?\d+", "", other_line):
         return "their operands differ"
     return "their types, attributes or successors differ"

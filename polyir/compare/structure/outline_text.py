@@ -8,7 +8,7 @@ from typing import Final
 
 from polyir.ir.attributes import AffineAttribute, Attribute, quoted, unquoted
 from polyir.ir.core import ALIAS, METADATA, Block
-from polyir.ir.literals import number_of, spelled_numbers, to_bits
+from polyir.ir.literals import bits_of_all, number_of, spelled_numbers, to_bits
 from polyir.ir.resources import ResourceAttribute
 from polyir.ir.types import F64, FLOAT, I64, Type
 from polyir.text.lexical import STRING_TEXT, SUFFIX, VALUE_TEXT
@@ -21,6 +21,8 @@ _TOKEN: Final = re.compile(
     rf"//[^\n]*|{STRING_TEXT}|{VALUE_TEXT}|{_NAME}(?:\s*::\s*{_NAME})*|[#!^]{SUFFIX}|[\w$.]+|\S"
 )
 _LONGEST_SPLAT: Final = 200  # A splat is quick to decode, whatever its size.
+_COMMENT: Final = re.compile(r"//[^\n]*")
+_LISTED_NUMBERS: Final = re.compile(r"dense\s*<(?:[\w\s.,+\[\]-]++|//[^\n]*+)*+>")
 _SYMBOL_PART: Final = re.compile(_NAME)
 
 
@@ -51,7 +53,7 @@ def dense_bits(attribute: Attribute, type_: Type) -> list[int] | None:
     numbers = spelled_numbers(attribute, element, math.prod(type_.shape or ()))
     if numbers is None:
         return None
-    bits = [to_bits(number, element) for number in numbers]
+    bits = bits_of_all(numbers, element)
     return bits[:1] if len(set(bits)) == 1 else bits
 
 
@@ -144,7 +146,7 @@ class CanonicalText:
             is_long = len(text) > _LONGEST_SPLAT or isinstance(attribute, ResourceAttribute)
             bits = None if is_large and is_long else dense_bits(attribute, type_)
             if bits is not None:
-                return f"{[hex(each) for each in bits]}:{self.of_type(type_)}"
+                return f"{list(map(hex, bits))}:{self.of_type(type_)}"
         elif isinstance(value, list):
             start = text.partition(":")[0] if is_typed and text.startswith("array") else ""
             entries = [self.of_attribute(entry, symbols, is_typed) for entry in value]
@@ -158,4 +160,7 @@ class CanonicalText:
                 return f"{to_bits(number, type_):#x}:{self.of_type(type_)}"
         elif isinstance(value, str) and not is_typed and text[0] != "@":
             return quoted(value)
+        if listed := _LISTED_NUMBERS.match(text):  # To take it token by token would be slow.
+            numbers = "".join(_COMMENT.sub("", listed.group()).split())
+            return numbers + self.of_text(text[listed.end() :], symbols)
         return self.of_text(text, symbols)

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
-from polyir.affine.expr import CEILDIV, MOD, PRODUCT, Expr, from_atom, is_semi_affine
+from polyir.affine.expr import CEILDIV, MOD, PRODUCT, Expr, is_semi_affine
 from polyir.dialects.arith.ops import fastmath_flags
 from polyir.execute.errors import ExecutionError
 from polyir.execute.interpreter import scalars
@@ -58,11 +58,21 @@ def checked_value(expr: Expr, point: dict[str, int]) -> int:
     """Return an expression's value. No term and no sum may leave the range of `index`."""
     total = expr.constant
     for atom, coefficient in zip(expr.atoms, expr.coefficients, strict=True):
-        operands = [checked_value(operand, point) for operand in atom.operands]
-        if operands and atom.kind != PRODUCT and operands[1] <= 0:
-            undefined(f"'{atom.kind}' needs a positive divisor, but is given {operands[1]}")
-        total += _in_range(coefficient * from_atom(atom).value_at(point))
+        if atom.operands:
+            left, right = atom.operands
+            value = _combined(atom.kind, checked_value(left, point), checked_value(right, point))
+        else:
+            value = point[atom.key]
+        total += _in_range(coefficient * value)
     return _in_range(total)
+
+
+def _combined(kind: str, left: int, right: int) -> int:
+    if kind == PRODUCT:
+        return left * right
+    if right <= 0:
+        undefined(f"'{kind}' needs a positive divisor, but is given {right}")
+    return left % right if kind == MOD else -(-left // right) if kind == CEILDIV else left // right
 
 
 def _in_range(value: int) -> int:

@@ -28,10 +28,12 @@ from polyir.ir.core import Block, Op, line_of
 from polyir.ir.floats import FloatFormat, format_of
 from polyir.ir.symbols import Symbols, is_defined_function
 from polyir.ir.types import Type, builtin_type
+from polyir.support.runtime import allow_nesting
 
 # An event has the op, its list, the position there, its indices and its induction variables.
 Event = tuple[Op, Any, int, list[int], list[int]]
 _Array = TypeVar("_Array", memory.Memref, memory.Tensor)
+_MANY_FUNCTIONS = 100
 _FAILURES = (
     ExecutionError,
     ArithmeticError,
@@ -92,6 +94,8 @@ class Machine:
         if not is_defined_function(function):
             unsupported("the function is only declared")
         if function not in self._translations:
+            if len(self._translations) == _MANY_FUNCTIONS:  # They may call each other in a chain.
+                allow_nesting()
             translator = Translator(self, self.tracks_error, self._traces, self._visited)
             self._translations[function] = (
                 translator.translate(function),
