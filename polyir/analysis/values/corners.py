@@ -18,6 +18,8 @@ from polyir.affine.solve.solver import Point
 NOWHERE: Final[Point] = {}  # This very object stands for a proof that there is no point.
 _MAX_STEPS: Final = 48  # A walk inwards from a corner gives up after so many values.
 
+_DEEPEST: Final = 6  # A remainder needs both ends of its dividend, so each level doubles the work.
+
 
 class _Progression:
     """The values of one variable: those that are `residue` modulo `stride`, between its ends."""
@@ -145,7 +147,7 @@ class Corners:
                 return False, 0
             return (span.has_high, span.high) if side > 0 else (span.has_low, span.low)
         divisor, dividend = atom.divisor, atom.operands[0]
-        if not divisor:
+        if not divisor or atom.depth > _DEEPEST:
             return False, 0
         is_bounded, most = self._most(dividend, side)
         end = side * most
