@@ -360,6 +360,19 @@ def heat_3d(u: float32[L, K, M], v: float32[L, K, M]):
                     u[i, j, k] = v[i, j, k] + 0.1 * (around - 6 * v[i, j, k])
 
 
+def gemm_of(size):
+    """Return the kernel for C += A B, on square matrices of this size."""
+
+    @kernel
+    def gemm(a: float32[size, size], b: float32[size, size], c: float32[size, size]):
+        for i in range(size):
+            for j in range(size):
+                for k in range(size):
+                    c[i, j] += a[i, k] * b[k, j]
+
+    return gemm
+
+
 ALGORITHMS = (
     *(gemm, two_mm, three_mm, atax, bicg, mvt, gemver, gesummv, symm, syrk, syr2k, trmm, doitgen),
     *(trisolv, lu, cholesky, durbin, gramschmidt, covariance, floyd_warshall),

@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import polyir
-from algorithms import ALGORITHMS
+from algorithms import ALGORITHMS, gemm_of
 from measure import Row, UnavailableError, need
 from polyir import hls
 
@@ -59,17 +59,6 @@ def timed_proof(before, after):
     start = cpu_seconds()
     verdict = polyir.prove(before, after, noalias=True).verdict
     return verdict, cpu_seconds() - start
-
-
-def gemm_of(size):
-    @hls.kernel
-    def gemm(a: hls.float32[size, size], b: hls.float32[size, size], c: hls.float32[size, size]):
-        for i in range(size):
-            for j in range(size):
-                for k in range(size):
-                    c[i, j] += a[i, k] * b[k, j]
-
-    return gemm
 
 
 def tiled(size):

@@ -15,7 +15,7 @@ from polyir.execute.budgets import CHECK_STEPS, RUN_STEPS, stretch_of
 from polyir.ir.core import REVISION, Op
 from polyir.ir.editing.cloning import clone
 from polyir.ir.source import Location, Source
-from polyir.ir.symbols import defines_function, find_symbol
+from polyir.ir.symbols import Symbols, defines_function, find_symbol
 from polyir.simplify.options import Options
 from polyir.simplify.pipeline import DEFAULT_PASSES, PASSES, expand, run_verified
 from polyir.simplify.remarks import Remark, Report, joined_reports
@@ -366,9 +366,10 @@ def check(
     )
     settings = settings._replace(timeout=new_solver(timeout).timeout)
     if inputs is not None:
-        from polyir.compare.check.given import GivenInputs, function_for_inputs
+        from polyir.analysis.entries import entries_of
+        from polyir.compare.check.given import GivenInputs, only_function
 
-        function = function_for_inputs(roots[0], top and top.removeprefix("@"))
+        function = only_function(entries_of(roots[0], top, Symbols(roots[0])))
         settings = settings._replace(given=GivenInputs(function, inputs, bool(noalias)))
     checker = Checker(roots, settings, top and top.removeprefix("@"))
     if prove and inputs is None and (changed := checker.entry_points()[0]):

@@ -10,6 +10,7 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
+from polyir.analysis.entries import entries_of
 from polyir.codegen.c99.openmp import OpenMpPragmas
 from polyir.codegen.c99.spelling import c_file
 from polyir.codegen.c99.writer import C99Writer
@@ -24,7 +25,7 @@ from polyir.dialects.libm import library_function
 from polyir.dialects.llvm.strings import is_needed_only_if_used
 from polyir.dialects.memref.ops import MEMREF_GLOBAL
 from polyir.hls.pragmas import VitisPragmas
-from polyir.hls.sources import entries_of, scheduled_root
+from polyir.hls.sources import scheduled_root
 from polyir.ir.core import ALIAS, METADATA, Op
 from polyir.ir.symbols import symbol_name
 from polyir.ir.traits import FUNCTION_LIKE, SYMBOL_TABLE, TERMINATOR

@@ -7,10 +7,11 @@ from numbers import Real
 from typing import Any
 
 from polyir.affine.arguments import new_solver
+from polyir.analysis.entries import entries_of
 from polyir.estimation.costs import CostTable
 from polyir.estimation.estimator import ESTIMATE_SECONDS, estimate_function
 from polyir.estimation.report import Estimate
-from polyir.hls.sources import entries_of, scheduled_root
+from polyir.hls.sources import scheduled_root
 from polyir.ir.symbols import Symbols, symbol_name
 from polyir.support.errors import ArgumentTypeError, UnknownNameError
 

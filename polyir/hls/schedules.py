@@ -9,6 +9,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from polyir.affine.arguments import as_integer
+from polyir.analysis.entries import entries_of
 from polyir.analysis.loops import parallelism
 from polyir.analysis.loops.nest import Nest
 from polyir.analysis.loops.parallelism import Legality
@@ -18,7 +19,6 @@ from polyir.dialects.directives.loops import FULLY, Directives, warn_at, warn_un
 from polyir.dialects.directives.partitions import partition_text, read_partition
 from polyir.dialects.streams.build import DEFAULT_DEPTH
 from polyir.hls.errors import ScheduleError
-from polyir.hls.sources import entries_of
 from polyir.hls.steps.arguments import call_text, joined, listed, positive
 from polyir.hls.steps.checking import CheckedDraft
 from polyir.hls.steps.drafts import StepDraft, affine_ops, scheduled_function

@@ -1,4 +1,4 @@
-"""The program and the top functions that a user hands to the HLS flow."""
+"""The program that a user hands to the HLS flow."""
 
 from __future__ import annotations
 
@@ -6,12 +6,9 @@ import os
 from typing import Any
 
 from polyir.api.module import Module, _as_module
-from polyir.dialects.directives.loops import is_marked_top
 from polyir.hls.applying import with_schedules_applied
 from polyir.ir.core import Op
-from polyir.ir.symbols import Symbols, callee_name, defined_functions, is_private, symbol_name
-from polyir.ir.traits import CALL
-from polyir.support.errors import ArgumentTypeError, UnknownNameError
+from polyir.support.errors import ArgumentTypeError
 
 
 def scheduled_root(source: Any, top: str | None, noalias: bool) -> tuple[Op, str | None]:
@@ -24,18 +21,3 @@ def scheduled_root(source: Any, top: str | None, noalias: bool) -> tuple[Op, str
         source, top = source.module, top or source.name
     root = _as_module(source, "<text>", top)._printed_root()
     return with_schedules_applied(root, top, bool(noalias)), top
-
-
-def entries_of(root: Op, top: str | None, symbols: Symbols) -> list[Op]:
-    """Return the function called `top`; or else those that are marked so, or that none calls."""
-    defined = defined_functions(root)
-    if top is not None:
-        found = [each for each in defined if symbol_name(each) == top.lstrip("@")]
-        if len(found) != 1:
-            problem = "several functions are" if found else "no function with a body is"
-            raise UnknownNameError(f"{problem} called '{top}'")
-        return found
-    public = [each for each in defined if not is_private(each)] or defined
-    called = {symbols.find(callee_name(op), op) for op in root.walk() if op.has(CALL)}
-    marked = [each for each in defined if is_marked_top(each)]
-    return marked or [each for each in public if each not in called] or public

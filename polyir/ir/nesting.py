@@ -3,13 +3,24 @@
 from __future__ import annotations
 
 from polyir.ir.core import Op, Value
-from polyir.ir.traits import ISOLATED, WHILE_LOOP
+from polyir.ir.traits import FUNCTION_LIKE, ISOLATED, WHILE_LOOP
 
 
 def is_within(value: Value, op: Op) -> bool:
     """Return whether `value` is defined in a region of `op`, at any depth."""
     owner = value.parent_op()
     return owner is not None and (owner is op or is_nested_in(owner, op))
+
+
+def as_parameter(value: Value) -> tuple[Op, int] | None:
+    """Return the function whose parameter `value` is, and its position; None if it is none."""
+    block = value.block
+    if block is None:
+        return None
+    owner = block.parent.parent
+    if not owner.has(FUNCTION_LIKE) or block is not owner.body():
+        return None
+    return owner, block.arguments.index(value)
 
 
 def is_nested_in(inner: Op, outer: Op) -> bool:

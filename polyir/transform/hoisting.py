@@ -9,9 +9,9 @@ from polyir.analysis.values.loop_view import boundary_at
 from polyir.ir.core import UNKNOWN_OP, MapResult, Op, Region, Value
 from polyir.ir.editing.builder import OpBuilder
 from polyir.ir.editing.rewriter import Rewriter
-from polyir.ir.nesting import is_within
+from polyir.ir.nesting import as_parameter, is_within
 from polyir.ir.symbols import Symbols
-from polyir.ir.traits import AFFINE_OPERANDS, FUNCTION_LIKE, OPAQUE_OP, PINNED
+from polyir.ir.traits import AFFINE_OPERANDS, OPAQUE_OP, PINNED
 from polyir.transform.editor import is_pure, is_speculable
 
 _MAX_OPS: Final = 64
@@ -97,8 +97,8 @@ def is_always_defined(value: Value, known: tuple[Value, ...], symbols: Symbols) 
                 return False
             if (meaning := op.integer()) is None or meaning[0] is not MapResult.AXIS:
                 sources = list(op.operands)
-        elif owner is not None and owner.has(FUNCTION_LIKE) and each.block is owner.body():
-            calls, position = symbols.callers(owner), owner.entry().arguments.index(each)
+        elif (parameter := as_parameter(each)) is not None:
+            calls, position = symbols.callers(parameter[0]), parameter[1]
             if calls is None:
                 return False
             sources, trusted = [call.operands[position] for call in calls], ()

@@ -286,7 +286,8 @@ def test_a_pipelined_function_waits_for_its_state(tmp_path, storage, ii):
 
 def test_a_view_at_an_offset_from_data_may_repeat():
     view = "memref<2xf32, strided<[1], offset: ?>>"
-    found = polyir.estimate(f"""func.func @f(%h: memref<99xf32> {{{ON_CHIP}}}, %a: memref<99xindex>) {{
+    found = polyir.estimate(f"""func.func @f(%h: memref<99xf32> {{{ON_CHIP}}},
+                                            %a: memref<99xindex>) {{
       affine.for %i = 0 to 99 {{
         %k = affine.load %a[%i] : memref<99xindex>
         %v = memref.subview %h[%k] [2] [1] : memref<99xf32> to {view}

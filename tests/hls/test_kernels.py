@@ -10,151 +10,27 @@ import pickle
 import re
 import runpy
 from fractions import Fraction
-from pathlib import Path
 
 import numpy as np
 import pytest
 
 import polyir
-from polyir.frontend.types import (
-    Fixed,
-    Int,
-    UFixed,
-    UInt,
-    float16,
-    float32,
-    float64,
-    index,
-    int8,
-    int16,
-    int32,
-    uint8,
-    uint32,
-)
+from polyir.frontend.types import Fixed, UFixed, float32, int8, int32
 from polyir.hls import Schedule, ScheduleError, emit
 from polyir.hls.kernels import kernel
 from support.outside import mlir_opt
+from support.running import ROOT
 
 pytestmark = pytest.mark.filterwarnings("ignore::polyir.frontend.errors.KernelWarning")
 
 TAPS = [0.1, 0.7, 0.2]
-GRID = np.array([[1, -2, 3], [4, 5, -6]], np.int16)
-N = 6
+FOLDER = ROOT / "tests" / "cases" / "kernel"
+PROGRAMS = ["convolution", "bounds", "branches", "integers", "floats", "variables", "calls"]
 
 
-def convolution(image: float32[N, N], out: float32[N, N]):
-    for i in range(N):
-        for j in range(image.shape[1]):
-            total = 0
-            for p in range(3):
-                for q in range(len(TAPS)):
-                    y, x = i + p - 1, j + q - 1
-                    if 0 <= y < N and not (x < 0 or x >= N):
-                        total += image[y][x] * TAPS[q]
-            out[i, j] = total
-
-
-def bounds(a: int32[12], n: index, m: int32):
-    for t in range(0, 12, 5):
-        for i in range(max(t, 1), min(t + 5, 12, n + 8)):
-            a[i] += a[i - 1]
-        for i in range(min(t + 3, 11), max(t - 2, 0), -2):
-            a[i] -= i
-        for i in range(min(t, 3), max(t, 4)):
-            a[i] ^= t
-    for i in range(11, m - 1, -3):
-        a[i] = a[i - 1 if i else 0] * 2
-    for i in range(4):
-        for j in range(a[i] % 5, -1, -1):
-            for k in range(j, 6):
-                a[k + 4] += j - a[-1]
-
-
-def branches(a: int32[12], b: int32[12], n: index) -> int32:
-    count = 0
-    for i in range(12):
-        if i == 3 or (i > 8 and i != 10) or i < min(n, 2):
-            step = 1
-        elif i % 3 == 1 and (i - 7) // -2 < 2:
-            step = a[i]
-        elif i + 1 < 12 and -5 < a[i + 1] < a[i] + 9 <= 20:
-            step = 3
-        else:
-            step = (i - 7) % -4
-        if i == 0 or a[i - 1] > 0:
-            count += step
-        if i == 5:
-            continue
-        is_peak = (i < 11 and a[i + 1] < a[i]) or not a[i]
-        b[i] = step if is_peak else -count
-    return count
-
-
-def integers(a: int8[12], u: uint8[12], w: uint32[12], out: int32[12, 14]):
-    for i in range(12):
-        d = a[11 - i] | 1
-        out[i, 0], out[i, 1] = a[i] // d, a[i] % d
-        out[i, 2] = a[i] * a[i] * 9 + a[i] % -3 + a[i] % 5
-        out[i, 3] = u[i] + a[i]
-        out[i, 4] = (u[i] - 200) // 3 % 50
-        out[i, 5] = np.int32(max(u[i], 100)) // 2 + int(min(a[i], d, 3)) + abs(a[i])
-        out[i, 6] = (u[i] > a[i]) + 2 * (u[i] < 300) + 4 * (w[i] >= -1)
-        out[i, 7] = (a[i] >> 2) ^ (u[i] << (u[i] % 11)) ^ (a[i] >> 9)
-        out[i, 8] = ~u[i] + GRID[i % 2, i % 3] ** 2
-        out[i, 9] = w[i] * 2654435761 >> 20
-        out[i, 10] = a[i] / 4 * 3
-        out[i, 11] = int16(a[i]) * 100
-        out[i, 12] = (i * i - 20) // 7 + (i * i - 20) % 7
-        out[i, 13] = GRID[1][u[i] % 3]
-
-
-def floats(x: float64[12], y: float32[12], h: float16[12], out: float64[12, 8]):
-    for i in range(12):
-        out[i, 0], out[i, 1] = x[i] // 0.1, x[i] % -0.7
-        out[i, 2] = y[i] * 0.1 + i
-        out[i, 3] = math.sqrt(abs(x[i])) + math.exp(-(x[i] ** 2)) + math.atan2(x[i], math.pi)
-        out[i, 4] = math.floor(x[i]) + math.ceil(y[i]) * round(x[i]) + int(y[i])
-        out[i, 5] = max(y[i], 0.5) * min(x[i], x[0])
-        out[i, 6] = h[i] * 0.3 + y[i]
-        out[i, 7] = y[i] * np.int32(3) + float32(x[i]) if y[i] > -math.inf else x[i]
-
-
-def locals_(a: float32[12], n: index) -> tuple[float32, index]:
-    window = np.zeros(3, np.float32)
-    best, where = -math.inf, -1
-    for i in range(12):
-        for k in range(2, 0, -1):
-            window[k] = window[k - 1]
-        window[0] = a[i]
-        a[i] = window[0] + window[2]
-        if a[i] > best:
-            best, where = a[i], i
-    if n > 2:
-        return best, where
-    if where == n:
-        return 0, 0
-    return -best, n
-
-
-@kernel
-def clamp(x: int32, high: int32 = 5) -> int32:
-    if x > high:
-        return high
-    return max(x, -high)
-
-
-@kernel
-def add(source: int32[12], target: int32[12]):
-    for i in range(12):
-        target[i] += clamp(source[i]) + clamp(high=2, x=i)
-
-
-def calls(a: int32[12], b: int32[12]):
-    add(a, b)
-    add(b, a)
-
-
-PROGRAMS = [convolution, bounds, branches, integers, floats, locals_, calls]
+def case(name, function=None):
+    """Return a kernel of a case: by default, the one of the same name."""
+    return runpy.run_path(str(FOLDER / f"{name}.py"))[function or name]
 
 
 def sample(type_, random):
@@ -167,10 +43,11 @@ def sample(type_, random):
 
 
 @pytest.mark.filterwarnings("ignore:overflow")
-@pytest.mark.parametrize("function", PROGRAMS)
-def test_agrees_with_python(function):
-    made, random = kernel(function), np.random.default_rng(0)
-    types = [eval(text) for name, text in function.__annotations__.items() if name != "return"]
+@pytest.mark.parametrize("name", PROGRAMS)
+def test_agrees_with_python(name):
+    made, random = case(name), np.random.default_rng(0)
+    function = made.__wrapped__
+    types = [type_ for key, type_ in function.__annotations__.items() if key != "return"]
     for _ in range(10):
         ours = [sample(type_, random) for type_ in types]
         theirs = [each.copy() if isinstance(each, np.ndarray) else each for each in ours]
@@ -180,19 +57,19 @@ def test_agrees_with_python(function):
 
 
 def test_mlir_opt_accepts_them():
-    printed = mlir_opt("\n// -----\n".join(str(kernel(each).module) for each in PROGRAMS))
+    printed = mlir_opt("\n// -----\n".join(str(case(each).module) for each in PROGRAMS))
     assert printed.count("func.func") == len(PROGRAMS) + 2
 
 
-CASES = sorted((Path(__file__).parents[1] / "cases" / "kernel").glob("*.py"))
+CASES = sorted(FOLDER.glob("*.py"))
 
 
 @pytest.mark.parametrize(
-    "case", [each for each in CASES if "refused" not in each.stem], ids=lambda case: case.stem
+    "path", [each for each in CASES if "refused" not in each.stem], ids=lambda path: path.stem
 )
-def test_built_ir_is_what_its_text_reads_as(case):
-    name = case.read_text().partition("\n")[0].split()[-1]
-    built = runpy.run_path(str(case))[name].module
+def test_built_ir_is_what_its_text_reads_as(path):
+    name = path.read_text().partition("\n")[0].split()[-1]
+    built = case(path.stem, name).module
     read = pickle.loads(pickle.dumps(built))
     assert (str(read), repr(read)) == (str(built), f"<polyir.Module from <kernel {name}>>")
     assert polyir.equivalent(built, read, strict=True)
@@ -202,7 +79,7 @@ def test_built_ir_is_what_its_text_reads_as(case):
 
 
 def test_a_kernel_can_be_pickled():
-    made = kernel(calls)
+    made = kernel(skewed)
     assert str(pickle.loads(pickle.dumps(made)).module) == str(made.module)
 
 
@@ -249,11 +126,11 @@ def test_nesting_has_the_limit_that_text_has(tmp_path):
 
 
 def test_what_is_affine_stays_affine():
-    text = str(kernel(convolution).module)
+    text = str(case("convolution").module)
     assert text.count("affine.if") == 1
     assert not re.search(r"scf\.|memref\.load|floordiv| mod |f64", text)
     assert "%image: memref<6x6xf32> {llvm.noalias}" in text
-    text = str(kernel(bounds).module)
+    text = str(case("bounds").module)
     names = re.findall(r'loop_name = "(\w+)"', text)
     assert sorted(names) == ["i", "i_1", "i_2", "i_3", "i_4", "j", "k", "t"]
     assert text.count("scf.for") == 3
@@ -261,13 +138,7 @@ def test_what_is_affine_stays_affine():
 
 
 def test_a_disjunction_is_affine():
-    @kernel
-    def border(a: uint8[4, 4], n: int32):
-        for i in range(4):
-            for j in range(4):
-                if i == 0 or j == n - 1 or (i == j and i != 2):
-                    a[i, j] = 200
-
+    border = case("disjunction")
     text = str(border.module)
     assert "scf.if" not in text
     assert 'itypes = "us"' in text
@@ -321,13 +192,7 @@ def test_fixed_point_is_exact_until_assigned(left, right, result):
 
 
 def test_odd_widths_wrap():
-    @kernel
-    def wrap(a: UInt(12)[2], x: Int(5), big: UInt(70)) -> tuple[Int(5), UInt(70), bool]:
-        table: UInt(3)[2] = [7, 9]
-        for i in range(2):
-            a[i] += table[i]
-        return x + 10, big * 2, x > 0
-
+    wrap = case("odd_widths")
     a = np.array([4090, 3000])
     assert wrap(a, 9, 2**69 + 2**68) == (-13, 2**69, True)
     assert a.tolist() == [1, 3001]
@@ -366,7 +231,7 @@ def test_kernels_of_one_name_stay_distinct():
 )
 def test_bad_arguments(make, message):
     with pytest.raises(polyir.ExecutionError, match=message):
-        add(*make(np.zeros(24, np.int32)))
+        case("calls", "add")(*make(np.zeros(24, np.int32)))
 
 
 HEADER = "from polyir.hls.kernels import kernel\nfrom polyir.frontend.types import *\n"

@@ -6,6 +6,7 @@ from collections import Counter
 import pytest
 
 import polyir
+from algorithms import gemm_of
 from polyir import hls
 from polyir.testing.oracles.proofs import try_proofs
 from support.outside import shared
@@ -35,17 +36,6 @@ SUM = """func.func @f(%x: {t}, %y: {t}, %z: {t}) -> {t} {{
 def sums(op, type_):
     orders = ("%x, %y", "%z"), ("%y, %z", "%x")
     return [SUM.format(op=op, t=type_, first=first, last=last) for first, last in orders]
-
-
-def gemm_of(size):
-    @hls.kernel
-    def gemm(a: hls.float32[size, size], b: hls.float32[size, size], c: hls.float32[size, size]):
-        for i in range(size):
-            for j in range(size):
-                for k in range(size):
-                    c[i, j] += a[i, k] * b[k, j]
-
-    return gemm
 
 
 def test_a_reversed_loop_is_proved_only_for_arrays_that_do_not_overlap():

@@ -18,8 +18,9 @@ from polyir.ir.core import (
     View,
     ViewGeometry,
 )
+from polyir.ir.nesting import as_parameter
 from polyir.ir.symbols import Symbols, callee_name, is_defined_function
-from polyir.ir.traits import ALIASED_RESULTS, CALL, CONDITIONAL, FUNCTION_LIKE, STORE, TERMINATOR
+from polyir.ir.traits import ALIASED_RESULTS, CALL, CONDITIONAL, STORE, TERMINATOR
 from polyir.ir.types import FLOAT, INTEGER, MEMREF, VECTOR
 
 _MAX_VIEWS: Final = 64
@@ -211,13 +212,10 @@ def _other_names(memref: Value, user: Op, symbols: Symbols) -> list[Value] | Non
 
 
 def _new_root(memref: Value) -> Root:
-    block = memref.block
-    if block is not None:
-        owner = block.parent.parent
-        if owner.has(FUNCTION_LIKE) and block is owner.body():
-            root = Root(RootKind.PARAMETER, memref.name)
-            root.function, root.index = owner, block.arguments.index(memref)
-            return root
+    if (parameter := as_parameter(memref)) is not None:
+        root = Root(RootKind.PARAMETER, memref.name)
+        root.function, root.index = parameter
+        return root
     root = Root(RootKind.LOCAL if is_allocated(memref) else RootKind.ANYTHING, memref.name)
     root.value = memref
     return root

@@ -20,7 +20,7 @@ from polyir.dialects.directives.partitions import (
     read_attribute,
 )
 from polyir.ir.core import Op, Value
-from polyir.ir.nesting import root_of
+from polyir.ir.nesting import as_parameter, root_of
 from polyir.ir.symbols import Symbols, callee_name
 from polyir.ir.traits import CALL, FUNCTION_LIKE, SELECT, TERMINATOR
 from polyir.ir.types import MEMREF, Type
@@ -119,8 +119,8 @@ class Placement:
             return []
         if owner.has(SELECT):
             return list(owner.operands[-2:])
-        if owner.has(FUNCTION_LIKE) and memref.block is owner.body():
-            index, calls = owner.entry().arguments.index(memref), self._symbols.callers(owner)
+        if (parameter := as_parameter(memref)) is not None:
+            index, calls = parameter[1], self._symbols.callers(owner)
             return [call.operands[index] for call in calls or () if self._counts(call)]
         roles = owner.loop()
         inits = roles.inits if roles is not None else ()

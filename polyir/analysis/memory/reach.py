@@ -12,7 +12,7 @@ from polyir.analysis.memory.sizes import Sizes, applied
 from polyir.analysis.values.integer_model import IntegerModel
 from polyir.analysis.values.to_affine_map import is_linear
 from polyir.ir.core import Addressing, Value, ViewGeometry, describe_op
-from polyir.ir.traits import FUNCTION_LIKE
+from polyir.ir.nesting import as_parameter
 from polyir.ir.types import INDEX, packs_like_a_vector
 from polyir.support.errors import UndecidedError
 
@@ -140,14 +140,12 @@ def _spans_its_memory(memref: Value) -> bool:
 
     An op that is not known may give less, such as a base address as a memref without axes.
     """
-    view, owner = view_of(memref), memref.parent_op()
+    view = view_of(memref)
     if memref.type.layout is not None:
         return False
     if view is not None:
         return view.source is None
-    if memref.op is not None:
-        return is_allocated(memref)
-    return owner is not None and owner.has(FUNCTION_LIKE) and memref.block is owner.body()
+    return is_allocated(memref) or as_parameter(memref) is not None
 
 
 def _position(indices: list[Expr], sizes: list[Expr]) -> Expr:

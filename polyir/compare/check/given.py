@@ -14,24 +14,9 @@ from polyir.execute.interpreter.arrays import Arguments, in_order, widened
 from polyir.execute.interpreter.channels import given_streams, number_type_in, with_own_streams
 from polyir.execute.interpreter.memory import Memref, duplicates
 from polyir.ir.core import Op
-from polyir.ir.symbols import callee_name, defined_functions, is_private, symbol_name
-from polyir.ir.traits import CALL
+from polyir.ir.symbols import symbol_name
 from polyir.ir.types import DYNAMIC, MEMREF, Type, shaped, stream_in, unwrapped
-from polyir.support.errors import ArgumentTypeError, ArgumentValueError, UnknownNameError
-
-
-def function_for_inputs(root: Op, top: str | None) -> Op:
-    """Return the function called `top`, or else the only public one that nothing calls."""
-    defined = defined_functions(root)
-    if top is not None:
-        found = [each for each in defined if symbol_name(each) == top]
-        if not found:
-            raise UnknownNameError(f"no function with a body is called '{top}'")
-    else:
-        called = {callee_name(op) for op in root.walk() if op.has(CALL)}
-        public = [each for each in defined if not is_private(each)]
-        found = [each for each in public if symbol_name(each) not in called] or public
-    return only_function(found)
+from polyir.support.errors import ArgumentTypeError, ArgumentValueError
 
 
 def only_function(candidates: Sequence[Op]) -> Op:

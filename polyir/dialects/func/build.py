@@ -14,7 +14,7 @@ from polyir.ir.attributes import (
 from polyir.ir.core import Op, Value
 from polyir.ir.editing.builder import OpBuilder
 from polyir.ir.editing.rewriter import Rewriter
-from polyir.ir.traits import FUNCTION_LIKE
+from polyir.ir.nesting import as_parameter
 from polyir.ir.types import Type, function_type
 
 
@@ -64,12 +64,10 @@ def annotate(rewriter: Rewriter, value: Value, name: str, attribute: Attribute) 
 
 def annotation(value: Value, name: str) -> Attribute | None:
     """Return an attribute that `annotate` has set."""
-    owner = value.parent_op()
-    if value.op is not None or owner is None:
-        return None if value.op is None else value.op.attributes.get(name)
-    if not owner.has(FUNCTION_LIKE) or value.block is not owner.body():
-        return None
-    return argument_attributes(owner, owner.entry().arguments.index(value)).get(name)
+    if value.op is not None:
+        return value.op.attributes.get(name)
+    parameter = as_parameter(value)
+    return None if parameter is None else argument_attributes(*parameter).get(name)
 
 
 def set_argument_types(rewriter: Rewriter, function: Op) -> None:

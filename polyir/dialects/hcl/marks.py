@@ -6,7 +6,7 @@ from typing import Final
 
 from polyir.ir.attributes import Attribute
 from polyir.ir.core import Op, Value
-from polyir.ir.traits import FUNCTION_LIKE
+from polyir.ir.nesting import as_parameter
 
 UNSIGNED: Final = "unsigned"
 _MARKS: Final = frozenset((UNSIGNED, "name", "from", "to"))
@@ -27,10 +27,8 @@ def is_unsigned(value: Value) -> bool:
     """Return whether Allo's tools take `value` for an unsigned number."""
     if value.op is not None:
         return UNSIGNED in value.op.attributes
-    owner = value.parent_op()
-    if owner is None or not owner.has(FUNCTION_LIKE) or value.block is not owner.body():
-        return False
-    return is_marked_unsigned(owner, "itypes", owner.entry().arguments.index(value))
+    parameter = as_parameter(value)
+    return parameter is not None and is_marked_unsigned(parameter[0], "itypes", parameter[1])
 
 
 def sign_marks_on(op: Op | None) -> dict[str, Attribute]:

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+from polyir.analysis.entries import entries_of
 from polyir.api.module import Module
 from polyir.hls.automatic.scheduling import scheduled
 from polyir.hls.schedules import Schedule
-from polyir.hls.sources import entries_of
 from polyir.ir.symbols import Symbols, defined_functions, defines_function, symbol_name
 from polyir.simplify.options import Options
 from polyir.simplify.remarks import Remark, Report
