@@ -342,6 +342,8 @@ def check(
     inputs: Any = None,
     prove: bool = True,
     timeout: float = DEFAULT_TIMEOUT,
+    jobs: int = 1,
+    scheduler: str | None = None,
 ) -> CheckReport:
     """Run the public functions of both on the same inputs, and compare results and memory.
 
@@ -351,6 +353,7 @@ def check(
     gets no others. `engine` is as for `run`. Without `inputs`, and unless `prove` is false, a short
     proof is tried first; a function that it proves gets at most one input. `timeout` is the
     solver's time for one function: to prove it, to find its inputs, and to find its dead code.
+    The functions are spread over `jobs` processes, or over the Dask cluster at `scheduler`.
     """
     from polyir.affine.arguments import new_solver
     from polyir.compare.check.checker import Checker
@@ -364,7 +367,8 @@ def check(
     settings = Settings(
         bool(noalias), _texts(assume), int(seed), int(trials), steps, known_engine(engine), stretch
     )
-    settings = settings._replace(timeout=new_solver(timeout).timeout)
+    seconds = new_solver(timeout).timeout
+    settings = settings._replace(timeout=seconds, jobs=_jobs(jobs), scheduler=scheduler)
     if inputs is not None:
         from polyir.analysis.entries import entries_of
         from polyir.compare.check.given import GivenInputs, only_function
@@ -405,6 +409,14 @@ def analyze(
     name = None if top is None else str(top).removeprefix("@")
     found = analyze_functions(root, bool(noalias), _texts(assume), float(timeout), name)
     return FunctionAnalyses(found)
+
+
+def _jobs(given: int) -> int:
+    from polyir.affine.arguments import as_integer
+
+    if as_integer(given) < 1:
+        raise ArgumentValueError(f"jobs must be at least 1, not {given}")
+    return int(given)
 
 
 def _texts(given: Iterable[object] | str) -> tuple[str, ...]:

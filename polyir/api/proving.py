@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from polyir.affine.arguments import as_integer, new_solver
-from polyir.api.module import Module, Program, _as_pair, _texts
+from polyir.affine.arguments import new_solver
+from polyir.api.module import Module, Program, _as_pair, _jobs, _texts
 from polyir.compare.proof.prover import PROOF_SECONDS, ProofOptions, ProofReport, Prover
-from polyir.support.errors import ArgumentValueError
 
 
 def prove(
@@ -27,11 +26,9 @@ def prove(
     `timeout` is for one function, and `jobs` of them are proved at once. With `reassociate`, sums
     and products of floats may be regrouped. The other options are as for `check`.
     """
-    if as_integer(jobs) < 1:
-        raise ArgumentValueError(f"jobs must be at least 1, not {jobs}")
     seconds, name = new_solver(timeout).timeout, top and top.removeprefix("@")
     options = ProofOptions(
-        bool(noalias), _texts(assume), name, seconds, bool(reassociate), int(jobs)
+        bool(noalias), _texts(assume), name, seconds, bool(reassociate), _jobs(jobs)
     )
     return prover_of(*_as_pair(before, after, name, options.noalias), options).report()
 

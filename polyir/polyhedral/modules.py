@@ -21,6 +21,10 @@ class SentModules:
         self._texts = [tuple(each) for each in texts]
         self._digests = [hashlib.sha256(ascii(each).encode()).hexdigest() for each in self._texts]
 
+    def whole(self) -> list[tuple[str, Any]]:
+        """Return the arguments of `module_in_worker` for each module."""
+        return list(zip(self._digests, self._texts, strict=True))
+
     def run(self, job: str, arguments: tuple[Any, ...], deadline: float) -> Any:
         """Return the answer of a job, which is None if it lacks a text. Raises UndecidedError."""
         from polyir.affine.isl.gateway import call_isl
@@ -28,8 +32,7 @@ class SentModules:
         known = [(digest, None) for digest in self._digests]
         answer = call_isl("job", (job, known, *arguments), deadline)
         if answer is None:
-            whole = list(zip(self._digests, self._texts, strict=True))
-            answer = call_isl("job", (job, whole, *arguments), deadline)
+            answer = call_isl("job", (job, self.whole(), *arguments), deadline)
         return answer
 
 

@@ -1,15 +1,17 @@
 import json
 import os
 import signal
+from functools import partial
 
 import pytest
 from distributed import Client, LocalCluster
 
+import kernels
 from polyir import PolyirError
 from polyir.support import spreading
 from polyir.testing import fuzz
 from polyir.testing.generator import numbered_program
-from support.running import cli
+from support.running import check_by_running, cli, optimized
 
 
 @pytest.fixture(scope="module")
@@ -76,3 +78,10 @@ def test_a_cluster_without_workers_is_an_error(tmp_path, monkeypatch, caplog, wo
         monkeypatch.setattr(spreading, "_WORKER_SECONDS", 1000)
         with pytest.raises(PolyirError, match="has had no workers"):
             fuzz(seconds=0.1, scheduler=own.scheduler_address)
+
+
+@pytest.mark.long
+def test_a_check_on_a_cluster_reports_what_one_job_does(cluster):
+    text = kernels.module(3, seed=1, families=["cyclic_banks"])
+    check = partial(check_by_running, text, optimized(text), trials=4)
+    assert check(scheduler=cluster.scheduler_address) == check()

@@ -19,6 +19,7 @@ from polyir.cli.common import (
     add_switch,
     add_timeout,
     add_top,
+    add_workers,
     read_module,
     section,
     to_json,
@@ -47,6 +48,7 @@ def configure(parser: argparse.ArgumentParser, _name: str) -> None:
         "ops to run for one function, over all its inputs (default: a few seconds' worth)",
     )
     add_timeout(parser, "the solver's time for one function; --max-steps bounds its runs")
+    add_workers(parser)
     parser.set_defaults(run=run)
 
 
@@ -64,6 +66,8 @@ def run(options: argparse.Namespace) -> int:
         engine=options.engine,
         inputs=None if options.inputs is None else read_arguments(options.inputs),
         timeout=options.timeout,
+        jobs=options.jobs,
+        scheduler=options.scheduler,
         prove=not options.no_proof,
     )
     print(to_json(report._asdict()) if options.json else f"{report.verdict}\n{report}")

@@ -268,6 +268,7 @@ def _checked(outcome: _FileResult, item: _InputFile, options: argparse.Namespace
         raise InternalError(f"polyir cannot read its output, by its own fault: {error}") from None
     gc.enable()  # Running programs makes garbage.
     promises = {"noalias": options.noalias, "assume": options.assume, "top": options.top}
+    promises["jobs"] = options.jobs if len(options.files) == 1 else 1
     if options.check:
         report = polyir.check(before, after, timeout=options.timeout, **promises)
         outcome = outcome._replace(verdict=report.verdict, check_message=report.message)

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Generator, Iterator
+from contextlib import closing, suppress
 from typing import Literal, NamedTuple
 
 from polyir.affine.solve.solver import Solver
@@ -11,7 +11,7 @@ from polyir.compare.check.adapter import global_type
 from polyir.compare.check.blind_spots import blind_difference, unentered_difference
 from polyir.compare.check.constants import replaced_tables
 from polyir.compare.check.programs import CheckedProgram
-from polyir.compare.check.runs import PairedRuns, Settings
+from polyir.compare.check.runs import Findings, PairedRuns, Settings
 from polyir.compare.check.units import Unit
 from polyir.compare.structure.adapter import is_global
 from polyir.dialects.func.ops import signature_of
@@ -58,7 +58,7 @@ class Checker:
         self._first, self._second = [CheckedProgram(root, settings.engine) for root in roots]
         self._programs = self._first, self._second
         self._runs = PairedRuns(self._first, self._second, settings)
-        self._top, self._timeout = top, settings.timeout
+        self._top, self._settings = top, settings
         self._uncalled: dict[str, set[str]] | None = None
         first, second = self._first.units, self._second.units
         self._changed = {
@@ -248,14 +248,17 @@ class Checker:
         stateful = dict.fromkeys([name for name in names if name in self._stateful])
         # An unchanged function can still set up the state in which another differs.
         stateful = stateful if any(map(self._may_differ, stateful)) else {}
-        for name in tracked(names, "functions run"):
-            may_differ = name in stateful or self._may_differ(name)
-            if name in self._enumerated and not may_differ and self._runs.has_confirmed_enough():
-                continue
-            if not self._second.units[name].op.has(FUNCTION_LIKE):
-                self._runs.give_up(name, "in B it is no function that polyir can run")
-            elif difference := self._runs.compare(name, may_differ):
-                return name, difference
+        sent = self._to_send(names)
+        with closing(self._findings_of(list(sent))) as elsewhere:
+            for name in tracked(names, "functions run"):
+                if findings := next(elsewhere) if name in sent else None:
+                    difference = self._runs.accept(name, findings)
+                else:
+                    difference = self._compare_here(
+                        name, name in stateful or self._may_differ(name)
+                    )
+                if difference:
+                    return name, difference
         agreed = [name for name in stateful if name in self._runs.agreed]
         name, difference = self._runs.compare_in_sequence(agreed)
         if difference:
@@ -264,6 +267,27 @@ class Checker:
             if difference := self._runs.compare_repeated(name):
                 return name, difference
         return "", ""
+
+    def _compare_here(self, name: str, may_differ: bool) -> str:
+        if not self._second.units[name].op.has(FUNCTION_LIKE):
+            self._runs.give_up(name, "in B it is no function that polyir can run")
+        elif may_differ or name not in self._enumerated or not self._runs.has_confirmed_enough():
+            return self._runs.compare(name, may_differ)
+        return ""
+
+    def _to_send(self, names: list[str]) -> dict[str, None]:
+        """Return the functions for other processes: those that get many runs and have no state."""
+        settings, twins = self._settings, self._second.units
+        if settings.given or (settings.jobs == 1 and settings.scheduler is None):
+            return {}
+        found = [n for n in names if self._may_differ(n) and n not in self._stateful]
+        return dict.fromkeys([n for n in found if twins[n].is_function] if len(found) > 1 else [])
+
+    def _findings_of(self, names: list[str]) -> Generator[Findings | None, None, None]:
+        from polyir.compare.check.workers import findings_of
+
+        shares = sum(map(self._may_differ, self._functions))
+        yield from findings_of(self._programs, names, self._settings, shares)
 
     def _run_anything(self) -> bool:
         """Return whether some function has run, after trying private ones if none has."""
@@ -360,7 +384,7 @@ class Checker:
             for op in [op for op in unit.op.walk() if op in tables]:
                 yield name, f"{describe_op(op)} of B has other elements than A's"
             if unit.is_function and name in first and first[name].is_function:
-                solver = Solver(self._timeout)
+                solver = Solver(self._settings.timeout)
                 yield name, blind_difference(self._programs, name, solver)
                 yield name, unentered_difference(self._programs, name, solver)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from polyir.compare.check.adapter import is_variable
@@ -108,6 +109,27 @@ class CheckedProgram:
     def note_coverage(self) -> None:
         """Add what the last call has entered to `covered`."""
         self.covered.update(self.machine.entered, self._visited)
+
+    @cached_property
+    def _landmarks(self) -> list[Op | Block]:
+        owners = [op for op in self.root.walk() if op.regions]
+        return [*owners, *[block for op in owners for block in op.blocks()]]
+
+    @cached_property
+    def _numbers(self) -> dict[Op | Block, int]:
+        return {place: number for number, place in enumerate(self._landmarks)}
+
+    def coverage(self) -> list[int]:
+        """Return `covered` as numbers, which another process can take."""
+        return [self._numbers[place] for place in self.covered]
+
+    def cover(self, coverage: list[int]) -> None:
+        """Add to `covered` the `coverage` of a copy that has the same `skeleton`."""
+        self.covered.update([self._landmarks[number] for number in coverage])
+
+    def skeleton(self) -> list[int]:
+        """Return how many blocks each op with regions has."""
+        return [len(op.blocks()) for op in self.root.walk() if op.regions]
 
     def has_variable(self, name: str) -> bool:
         """Return whether `name` is a global that may be written."""

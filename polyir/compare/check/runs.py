@@ -51,6 +51,20 @@ class Settings(NamedTuple):
     stretch: int = 1  # A compiled run may take this many steps for one of `max_steps`.
     given: Inputs | None = None  # These are the user's own, for one function of A.
     timeout: float = DEFAULT_TIMEOUT  # The solver has so long for each task on one function.
+    jobs: int = 1
+    scheduler: str | None = None
+
+
+class Findings(NamedTuple):
+    """What the runs of one function have shown. `covered` has the `coverage` of each program."""
+
+    difference: str
+    agreed: list[Trial]
+    reason: str
+    is_loosened: bool
+    tolerances: dict[str, float]
+    steps: int
+    covered: list[list[int]]
 
 
 class PairedRuns:
@@ -67,6 +81,7 @@ class PairedRuns:
         self._inputs: dict[str, Inputs] = {}
         self._spare_steps = settings.max_steps
         self._confirming_steps = 0
+        self._compiled_before = 0  # So many runs were compiled before the globals were last fresh.
         self._hint: dict[str, int] = {}
         self._failed: Trial | None = None
         self._is_from_c = any(is_from_c(program.root) for program in self._programs)
@@ -153,6 +168,35 @@ class PairedRuns:
         else:
             self.give_up(name, reason)
         return ""
+
+    def findings(self, name: str) -> Findings:
+        """Run a function that may differ, and return all that `accept` needs."""
+        for program in self._programs:
+            program.covered.clear()
+        self.comparison.tolerances, spare = {}, self._spare_steps
+        return Findings(
+            self.compare(name, True),
+            self.agreed.get(name, []),
+            self.reasons.get(name, ""),
+            name in self.loosened,
+            self.comparison.tolerances,
+            spare - self._spare_steps,
+            [program.coverage() for program in self._programs],
+        )
+
+    def accept(self, name: str, findings: Findings) -> str:
+        """Do as `compare` would, with what another process has found."""
+        for program, coverage in zip(self._programs, findings.covered, strict=True):
+            program.cover(coverage)
+        if findings.agreed:
+            self.agreed[name] = findings.agreed
+        if findings.reason:
+            self.give_up(name, findings.reason)
+        if findings.is_loosened:
+            self.loosened.add(name)
+        self.comparison.tolerances |= findings.tolerances
+        self._spare_steps -= findings.steps
+        return findings.difference
 
     def give_up(self, name: str, reason: str) -> None:
         """Note why a function was not compared, whatever runs have entered it."""
@@ -288,6 +332,8 @@ class PairedRuns:
         ours, theirs = self._first.machine, self._second.machine
         ours.stretch = self._settings.stretch if is_tame else ours.discount
         theirs.stretch, compiled_runs = self._settings.stretch, ours.compiled_runs
+        if not keeps_globals:
+            self._compiled_before = compiled_runs + theirs.compiled_runs
         arguments, copies = _made(self._inputs[name], trial, self._first.units[name].op)
         expected = self._first.call(name, arguments, steps, keeps_globals, trial.variable)
         allowed = generous = 100 * ours.steps_used() + 100_000
@@ -307,7 +353,8 @@ class PairedRuns:
             raise ExecutionError(message) from None
         else:
             self.comparison.is_loosened, self.comparison.element = False, None
-            self.comparison.ignores_payloads = bool(ours.compiled_runs or theirs.compiled_runs)
+            compiled = ours.compiled_runs + theirs.compiled_runs
+            self.comparison.ignores_payloads = compiled > self._compiled_before
             difference = self._difference(expected, actual)
         if difference and self._first.machine.is_unstable:
             raise UndefinedBehaviorError("a comparison depends on what fastmath flags leave open")

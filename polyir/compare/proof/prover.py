@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import partial
 from time import monotonic
 from typing import Any, Final, Literal, NamedTuple
@@ -84,19 +86,33 @@ def quickly_proved(names: list[str], texts: list[CitedText], settings: Settings)
     }
     reading = sum([each.text.count("\n") for each in texts]) / _LINES_READ_A_SECOND
     seconds, wasted = min(_QUICK_SECONDS + reading, settings.timeout), 0.0
-    for name in names:
+
+    def attempt(name: str) -> tuple[bool, float]:
         start = monotonic()
         try:
             answer = modules.run(_JOB, (name, options), start + seconds)
         except UndecidedError:
             answer = {"proved": False}
-        if answer["proved"] and not answer["regrouped"]:
-            proved.append(name)
-        else:
-            wasted += monotonic() - start
+        return answer["proved"] and not answer["regrouped"], monotonic() - start
+
+    with _mapping(settings.jobs) as spread:
+        attempts = zip(tracked(names, "short proofs"), spread(attempt, names), strict=True)
+        for name, (is_proved, spent) in attempts:
+            proved += [name] if is_proved else []
+            wasted += 0.0 if is_proved else spent
             if wasted > _QUICK_SECONDS + _WASTE_A_PROOF * len(proved):
                 break
     return proved
+
+
+@contextmanager
+def _mapping(jobs: int) -> Iterator[Callable[..., Iterator[Any]]]:
+    """Yield a `map` that keeps so many of isl's workers busy. What has not started is dropped."""
+    pool = ThreadPoolExecutor(jobs)
+    try:
+        yield pool.map if jobs > 1 else map
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 class Prover:
@@ -131,8 +147,7 @@ class Prover:
         # A wrong program is slow to fail a proof and quick to fail a run, so a glance comes first.
         for is_glance in (True, False) if refutes else (False,):
             names = [name for name in changed if name not in answers or not answers[name]["proved"]]
-            with ThreadPoolExecutor(self._options.jobs) as pool:
-                spread = pool.map if self._options.jobs > 1 else map
+            with _mapping(self._options.jobs) as spread:
                 found = spread(partial(self._answer, is_glance), names)
                 answers.update(zip(tracked(names, "proofs"), found, strict=True))
             if refutes and (difference := self._difference(answers)):
