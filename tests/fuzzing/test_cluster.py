@@ -57,6 +57,13 @@ def test_prove_on_a_cluster(cluster, tmp_path):
     assert (done.returncode, verdicts) == (1, {"addi.mlir": "proved", "subi.mlir": "different"})
 
 
+@pytest.mark.long
+def test_analyze_on_a_cluster(cluster):
+    text = kernels.module(4, seed=0)
+    done = cli("analyze", "-", "--scheduler", cluster.scheduler_address, stdin=text)
+    assert (done.returncode, done.stdout) == (0, cli("analyze", "-", stdin=text).stdout)
+
+
 def test_opt_on_a_cluster(cluster, tmp_path):
     files = [tmp_path / f"{number}.mlir" for number in range(4)]
     for number, path in enumerate(files):
