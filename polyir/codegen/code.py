@@ -7,10 +7,11 @@ import re
 from collections import ChainMap, Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext
+from operator import attrgetter
 
 from polyir.codegen.names import Names
 from polyir.codegen.tidy.expressions import NUMBER_TYPE, type_named
-from polyir.codegen.tidy.folding import folded
+from polyir.codegen.tidy.folding import compounded, folded
 from polyir.codegen.tidy.lines import WORD as WORD
 from polyir.codegen.tidy.lines import CodeLine
 from polyir.codegen.tidy.variables import initialised
@@ -138,6 +139,9 @@ class Code:
 
     def _finished(self) -> list[CodeLine]:
         """Return the lines of the block that ends. What it declares is of no concern outside."""
+        if not any(map(attrgetter("declares"), self._lines)):
+            # Each block around would look at all the lines again, for no variable.
+            return compounded(self._lines, self.depth, self._types) if self.folds else self._lines
         if self.folds:
             lines = self._without_unused(initialised(self._lines, self.depth, self._types))
             lines = folded(lines, self.depth, self._types)

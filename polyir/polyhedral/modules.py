@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import hashlib
+from functools import lru_cache
 from typing import Any, Final
 
 from polyir.dialects.reading import read_source
 from polyir.ir.core import Op
 from polyir.ir.source import Source
+from polyir.ir.symbols import top_level_ops
 from polyir.text.citations import CitedText, cite
 
 _KEPT: Final = 4
@@ -34,6 +36,12 @@ class SentModules:
         if answer is None:
             answer = call_isl("job", (job, self.whole(), *arguments), deadline)
         return answer
+
+
+@lru_cache(_KEPT)
+def members_of(root: Op) -> dict[str, Op]:
+    """Return the `top_level_ops` of a module that was sent, of which each job needs one."""
+    return top_level_ops(root)
 
 
 def module_in_worker(digest: str, text: Any) -> Op | None:

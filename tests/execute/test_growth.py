@@ -60,6 +60,8 @@ def calls_of(command, shape, size):
         ("dedup", "nestedmod", 5),
         ("run", "nestedmod", 25),
         ("emit", "arrays", 30),
+        ("emit", "calls", 100),
+        ("emit", "elseif", 40),
         ("estimate", "shuffle", 12),
     ],
 )

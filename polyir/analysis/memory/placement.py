@@ -44,13 +44,21 @@ class Placement:
         self._root, self._symbols = root_of(function), symbols
         self._scope, self._can_split = scope, can_split
         self._sources: dict[Value, list[Value]] = {}
+        self._homes: dict[Value, list[Value]] = {}
         self._partitions: dict[Value, Partition] = {}
 
     def homes(self, memref: Value) -> list[Value]:
         """Return where the arrays that `memref` may be begin: declarations, or views of a part."""
-        return [
+        chain = {memref: None}  # An array that is passed down many calls is followed only once.
+        while memref not in self._homes and len(sources := self._sources_of(memref)) == 1:
+            if (memref := sources[0]) in chain:
+                break
+            chain[memref] = None
+        found = self._homes.get(memref) or [
             each for each in reachable([memref], self._sources_of) if not self._sources_of(each)
         ]
+        self._homes.update(dict.fromkeys(chain, found))
+        return found.copy()
 
     def partition(self, memref: Value) -> Partition:
         """Return the splits on which all the arrays that `memref` may be agree."""

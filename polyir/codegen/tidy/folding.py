@@ -282,3 +282,8 @@ def folded(lines: Sequence[CodeLine], depth: int, types: Mapping[str, str]) -> l
         if line.text.startswith("if ("):
             run = _Stretch()
     return list(kept.values())
+
+
+def compounded(lines: Sequence[CodeLine], depth: int, types: Mapping[str, str]) -> list[CodeLine]:
+    """Return what `folded` does for a block that declares nothing, whose statements stand alone."""
+    return [folded([line], depth, types)[0] if line.depth == depth else line for line in lines]

@@ -15,12 +15,11 @@ from polyir.compare.proof.hazards import Definedness
 from polyir.compare.proof.pairing import ModelPair
 from polyir.compare.proof.sides import Side, Site
 from polyir.ir.core import describe_op, line_of
-from polyir.ir.symbols import top_level_ops
 from polyir.ir.traits import LOAD
 from polyir.polyhedral.dataflow import OUT, PARAMETERS, IslSpaces
 from polyir.polyhedral.errors import NotModelledError
 from polyir.polyhedral.extraction import STATUS
-from polyir.polyhedral.modules import module_in_worker
+from polyir.polyhedral.modules import members_of, module_in_worker
 from polyir.polyhedral.terms import Initial, Loaded, Term
 from polyir.support.errors import LimitError, UndecidedError
 
@@ -36,7 +35,7 @@ def prove_function(
     if first is None or second is None:
         return None
     sys.setrecursionlimit(_DEPTH)
-    functions = top_level_ops(first)[name], top_level_ops(second)[name]
+    functions = members_of(first)[name], members_of(second)[name]
     try:
         assumptions = Assumptions(options["assume"], first)
         pair = ModelPair((first, second), functions, assumptions, options["separate"])
