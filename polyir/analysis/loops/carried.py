@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import cached_property
 
 from polyir.affine.conditions import Condition
 from polyir.affine.solve.solver import Point
@@ -37,6 +36,7 @@ class Carried:
         self.doubt = self.alias_doubt = ""
         self.only_reductions = True
         self._nest, self._loop = nest, loop
+        self._repeats: bool | None = None
         self._best: tuple[Pair, list[Condition], Point] | None = None
         nest.solver.restart_clock()
         nest.solver.deadline = deadline or nest.solver.deadline
@@ -49,14 +49,15 @@ class Carried:
         """Return whether the loop is proved to carry nothing."""
         return not (self.nearest or self.doubt or self.alias_doubt)
 
-    @cached_property
     def _runs_twice(self) -> bool:
         """A loop that leaves no pair to look at is not asked."""
-        return runs_twice(self._loop)
+        if self._repeats is None:
+            self._repeats = runs_twice(self._loop)
+        return self._repeats
 
     def _search(self) -> None:
         nest, loop = self._nest, self._loop
-        if (nest.blockers_in(loop) or carried_value(loop)) and not self._runs_twice:
+        if (nest.blockers_in(loop) or carried_value(loop)) and not self._runs_twice():
             return
         if nest.blockers_in(loop):
             self.doubt = unknown_effects(nest.blockers_in(loop)[0])
@@ -82,7 +83,7 @@ class Carried:
         is_one_reduction = group[0] in updates and len({updates.get(each) for each in group}) == 1
         refuted = set[tuple[int, int]]()  # The pairs of one element's load and store ask the same.
         for source, sink in candidates(nest, group, group, loop, True):
-            if (self.distance == 1 and is_one_reduction) or not self._runs_twice:
+            if (self.distance == 1 and is_one_reduction) or not self._runs_twice():
                 return
             is_update = updates.get(source, 0) == updates.get(sink, 1)
             question = (nest.place_of(source), nest.place_of(sink))
@@ -117,7 +118,7 @@ class Carried:
         if self.alias_doubt if is_granted else self.doubt:
             return
         for source, sink in candidates(nest, sources, sinks, loop, True):
-            if not self._runs_twice:
+            if not self._runs_twice():
                 return
             pair = Pair(nest, source, sink, loop)
             if pair.point([pair.later_in(loop)]) is not None:
