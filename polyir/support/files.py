@@ -26,7 +26,7 @@ _NOT_TEXT = {
 
 def is_c_file(path: str) -> bool:
     """Return whether a file's name says that it holds C or C++."""
-    return path.endswith((".c", ".cc", ".cpp", ".cxx", ".C", ".h", ".hh", ".hpp"))
+    return path.lower().endswith((".c", ".cc", ".cpp", ".cxx", ".c++", ".h", ".hh", ".hpp", ".hxx"))
 
 
 def image_format_of(path: str) -> str:

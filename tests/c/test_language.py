@@ -305,3 +305,9 @@ def test_a_static_stream_of_the_top_is_a_local_one(tmp_path):
 def test_random_programs_give_gccs_bits(seed):
     need("gcc", "clang-22")
     assert try_c(seed) is None
+
+
+@pytest.mark.parametrize("name", ["K.CPP", "k.C", "k.c++"])
+def test_other_endings_mean_cpp(tmp_path, name):
+    text = "void f(long out[1]) { long &first = out[0]; first = 7; }"
+    assert outputs(imported(tmp_path, text, name), 1) == [7]
