@@ -22,7 +22,7 @@ def test_it_is_a_target():
 
 
 def test_it_finds_a_wrong_op(monkeypatch):
-    monkeypatch.setitem(arithmetic._INTEGER_OPS, "-", "addi")
+    monkeypatch.setitem(arithmetic.INTEGER_OPS, "-", "addi")
     fault = next(filter(None, map(try_kernel, range(40))))
     assert "but NumPy gives" in fault
     assert "def f(" in fault
