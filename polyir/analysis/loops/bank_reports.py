@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from functools import cached_property
 from time import monotonic
 from typing import NamedTuple
 
@@ -30,6 +29,7 @@ from polyir.dialects.func.ops import argument_attributes
 from polyir.dialects.hcl.handles import directive_kind
 from polyir.ir.core import Op, Value, line_of
 from polyir.ir.symbols import Symbols
+from polyir.ir.traits import SYMBOL_TABLE
 from polyir.ir.types import MEMREF
 from polyir.support.errors import LimitError, SetError, UndecidedError
 from polyir.support.runtime import seconds_until
@@ -56,34 +56,44 @@ class Partitions:
     """The partitions of a file's arrays. Most files have none, and no array need be followed."""
 
     def __init__(self, root: Op, symbols: Symbols) -> None:
-        self._root, self._placement = root, Placement(root, symbols)
+        self._placement = Placement(root, symbols)
+        self._mentions: dict[Op, bool] = {}
         self._found: dict[Value, Partition | None] = {}
 
-    @cached_property
-    def are_mentioned(self) -> bool:
-        """Whether the file has a schedule op, or an attribute or a type that spells a partition."""
-        ops = self._root.walk()
-        if any(map(directive_kind, {op.name: op for op in ops}.values())):
-            return True
-        if any(PARTITION in op.attributes for op in ops if op.attributes):
-            return True
-        arrays = [each for op in ops for each in op.results if each.type.shape is not None]
-        for op in [op for op in ops if op.regions]:
-            for block in op.blocks():
-                arrays += [each for each in block.arguments if each.type.shape is not None]
-                places = range(len(block.arguments))
-                if any(PARTITION in argument_attributes(op, place) for place in places):
-                    return True
-        return any(partition_in_type(each.type) is not None for each in arrays)
+    def are_mentioned(self, function: Op) -> bool:
+        """Return whether a partition may reach a function: calls stay in their symbol table."""
+        table = function
+        while not table.has(SYMBOL_TABLE) and (owner := table.parent_op()) is not None:
+            table = owner
+        if table not in self._mentions:
+            self._mentions[table] = _mentions_a_partition(table)
+        return self._mentions[table]
 
-    def of(self, memref: Value) -> Partition | None:
+    def of(self, memref: Value, function: Op) -> Partition | None:
         """Return the partition of a memref, or None if no single one describes it."""
-        if not self.are_mentioned:
+        if not self.are_mentioned(function):
             return (Split(),) * len(memref.type.shape or ())
         if memref not in self._found:
             is_settled = self._placement.is_settled(memref)
             self._found[memref] = self._placement.partition(memref) if is_settled else None
         return self._found[memref]
+
+
+def _mentions_a_partition(table: Op) -> bool:
+    """Return whether it has a schedule op, or an attribute or a type that spells a partition."""
+    ops = table.walk()
+    if any(map(directive_kind, {op.name: op for op in ops}.values())):
+        return True
+    if any(PARTITION in op.attributes for op in ops if op.attributes):
+        return True
+    arrays = [each for op in ops for each in op.results if each.type.shape is not None]
+    for op in [op for op in ops if op.regions]:
+        for block in op.blocks():
+            arrays += [each for each in block.arguments if each.type.shape is not None]
+            places = range(len(block.arguments))
+            if any(PARTITION in argument_attributes(op, place) for place in places):
+                return True
+    return any(partition_in_type(each.type) is not None for each in arrays)
 
 
 def bank_reports(
@@ -108,7 +118,7 @@ def bank_reports(
     problems: dict[int, tuple[Loop, BankProblem]] = {}
     for (loop, _), group in groups.items():
         if not all(map(_is_on_stream, group)):
-            partition = _partition(group[0], partitions, declared)
+            partition = _partition(nest, group[0], partitions, declared)
             with _spending(nest.solver, seconds, loop):
                 report, problem = _report(nest, loop, group, factors, ports, partition)
             if problem is not None:
@@ -151,7 +161,9 @@ def has_directives(nest: Nest, declared: Partitions) -> bool:
         return True
     if any(each.interval is not None for each in directives.values()):
         return True
-    found = [_partition(each, {}, declared) for each in nest.accesses if declared.are_mentioned]
+    if not declared.are_mentioned(nest.function):
+        return False
+    found = [_partition(nest, each, {}, declared) for each in nest.accesses]
     return any(each is None or {*each} - {Split()} for each in found)
 
 
@@ -184,7 +196,7 @@ def _unroll_factors(
 
 
 def _partition(
-    access: Access, given: Mapping[str, Partition], declared: Partitions
+    nest: Nest, access: Access, given: Mapping[str, Partition], declared: Partitions
 ) -> Partition | None:
     """Return the partition of an access's array, or None if no single one describes it."""
     base = access.elements.base if access.elements else None
@@ -202,7 +214,7 @@ def _partition(
             ((Split(),) * rank + found)[-rank:] if found != (Split("complete"),) else found * rank
         )
     if found is None and base is not None:
-        found = declared.of(base)
+        found = declared.of(base, nest.function)
         if found is None:
             return None
     return (found or (Split(),) * rank)[:rank]
