@@ -221,6 +221,7 @@ def extensions() -> list:
     )
     library.sources = gathered(library.sources)
     library.include_dirs.append("build/polyir")  # The modules share headers that are written here.
+    library.extra_compile_args += ["-fno-plt"] if sys.platform == "linux" else []
     # Without this, Ctrl-C during a product of big integers aborts the process.
     library.sources.append("polyir/support/multiply.c")
     library.define_macros.append(("PyNumber_Multiply", "polyir_multiply"))

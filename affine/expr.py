@@ -16,6 +16,7 @@ from typing import Final
 
 from polyir.support.errors import DivisionError, LimitError
 from polyir.support.limits import MAX_NESTING, ROOMY_NESTING, TOO_DEEP
+from polyir.support.native import mypyc_attr
 from polyir.support.runtime import allow_nesting
 
 # The kinds of atom are strings, not an Enum: keys and pickles hold them, and this path is hot.
@@ -29,6 +30,7 @@ _FEW_NUMBERS: Final = 128
 _SPELLED: Final = [str(number) for number in range(-_FEW_NUMBERS, _FEW_NUMBERS + 1)]
 
 
+@mypyc_attr(acyclic=True)
 class Atom:
     """A variable or an operation that is not linear. Equal atoms have equal keys."""
 
@@ -55,12 +57,15 @@ class Atom:
 
     def canonical(self) -> Expr:
         """Return the canonical form of the atom, which may be a sum."""
+        if not self.divisor:
+            return from_atom(self)  # To keep this would make a cycle, which nothing collects.
         form = self._canonical
         if form is None:
             form = self._canonical = _canonical_atom(self)
         return form
 
 
+@mypyc_attr(acyclic=True)
 class Expr:
     """An immutable integer expression. `==` compares structure."""
 
@@ -404,8 +409,6 @@ def _substitute_atom(atom: Atom, values: dict[str, Expr]) -> Expr:
 
 
 def _canonical_atom(atom: Atom) -> Expr:
-    if not atom.divisor:
-        return from_atom(atom)
     dividend = atom.operands[0].canonical()
     if atom.kind == CEILDIV:
         dividend = dividend.shifted(atom.divisor - 1)

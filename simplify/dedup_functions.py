@@ -32,6 +32,8 @@ def dedup_functions(root: Op, context: PassContext) -> None:
     groups: dict[tuple[Block | None, int], list[Op]] = {}
     for index, function in enumerate(functions):
         groups.setdefault((function.parent, nodes[index].group), []).append(function)
+    if len(groups) == len(functions):
+        return
     users, pinned = _references(root.walk(), classes)
     for group in groups.values():
         staying = [f for f in group if symbol_name(f) in pinned or _is_public(f, top)]

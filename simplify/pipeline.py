@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable
 from importlib import import_module
 from typing import Final, NamedTuple
 
 from polyir.ir.core import Op
-from polyir.ir.nesting import is_scope
-from polyir.ir.traits import BRANCHING
+from polyir.ir.nesting import is_scope, ops_with
+from polyir.ir.traits import ALLOCATION, BRANCHING
 from polyir.simplify.context import PassContext
 from polyir.simplify.options import Options
 from polyir.simplify.remarks import Report
@@ -27,7 +28,9 @@ class PassInfo(NamedTuple):
     A pass that `takes_file` runs once, after all others, on the whole module. Any other runs on
     each function, and again for as long as some pass finds more to do there. `all` leaves out
     a pass that is not `in_all`. One that `takes_module` stands on the public API, so `optimize`
-    runs it, with the options, in its place in the list.
+    runs it, with the options, in its place in the list. One that `needs` an op with some trait is
+    not even loaded until a function has one. One that `waits` gives up its first turn if those
+    before it have made a change, as it does better, and once, on what they leave.
     """
 
     module: str
@@ -36,6 +39,8 @@ class PassInfo(NamedTuple):
     takes_file: bool = False
     in_all: bool = True
     takes_module: bool = False
+    needs: int = 0
+    waits: bool = False
 
 
 # `all` runs them in this order. fold comes before the guard passes, to which it shows equal
@@ -43,14 +48,14 @@ class PassInfo(NamedTuple):
 # assumptions of its twin, and so that it sees the twins that others made.
 PASSES: Final = {
     "raise-affine": PassInfo("raise_affine.rewrite", in_all=False),
-    "lift-arrays": PassInfo("lift_arrays.rewrite"),
+    "lift-arrays": PassInfo("lift_arrays.rewrite", needs=ALLOCATION),
     "inline-elementals": PassInfo("inline_elementals.rewrite"),
     "fold": PassInfo("fold.rewrite"),
     "simplify-if": PassInfo("simplify_if.rewrite", is_default=True),
     "split-loops": PassInfo("split_loops.rewrite", may_grow=True),
     "merge-if": PassInfo("merge_if.rewrite", is_default=True),
     "simplify-affine": PassInfo("simplify_affine.rewrite"),
-    "slp": PassInfo("slp.rewrite"),
+    "slp": PassInfo("slp.rewrite", waits=True),
     "dedup-functions": PassInfo("dedup_functions", takes_file=True),
     "schedule": PassInfo("polyir.hls.automatic.passing", in_all=False, takes_module=True),
 }
@@ -68,7 +73,8 @@ def expand(names: list[str]) -> list[str]:
 
 
 def _load(name: str) -> Pass:
-    module = import_module(f"polyir.simplify.{PASSES[name].module}")
+    path = f"polyir.simplify.{PASSES[name].module}"
+    module = sys.modules.get(path) or import_module(path)
     found: Pass = getattr(module, name.replace("-", "_"))
     return found
 
@@ -96,7 +102,7 @@ def run_passes(
 ) -> Report:
     """Run the passes on a module, or on some of its `scopes`, until none of them changes it."""
     context, rewrites = PassContext(root, options), dict.fromkeys(names, 0)
-    repeated = [(name, _load(name)) for name in names if not PASSES[name].takes_file]
+    repeated = [name for name in names if not PASSES[name].takes_file]
     may_grow = any(PASSES[name].may_grow for name in names)
     if scopes is None:
         scopes = [op for op in root.walk() if is_scope(op)] if repeated else []
@@ -104,13 +110,7 @@ def run_passes(
         before = context.rewriter.count
         for scope in tracked(scopes, "functions"):
             context.enter_scope(scope, may_grow)
-            idle = turn = 0
-            while idle < len(repeated) and not scope.erased:
-                name, function = repeated[turn % len(repeated)]
-                count = context.run(name, function)
-                allow_interrupt()  # The IR is whole between passes.
-                rewrites[name] += count
-                idle, turn = int(context.is_settled) if count else idle + 1, turn + 1
+            _run_on_scope(scope, repeated, context, rewrites)
         # A caller that has got simpler may tell more of the arguments that it passes.
         scopes = context.callers.renewed() if context.rewriter.count > before else []
     for name in rewrites:
@@ -118,3 +118,23 @@ def run_passes(
             context.enter_scope(root, False)
             rewrites[name] = context.run(name, _load(name))
     return context.report(rewrites)
+
+
+def _run_on_scope(
+    scope: Op, names: list[str], context: PassContext, rewrites: dict[str, int]
+) -> None:
+    """Give the passes turns, until each has had one since the last change."""
+    idle = turn = 0
+    while idle < len(names) and not scope.erased:
+        name = names[turn % len(names)]
+        row = PASSES[name]
+        if idle < turn < len(names) and row.waits:
+            idle = 0
+        elif row.needs and not ops_with(row.needs, scope):
+            idle += 1
+        else:
+            count = context.run(name, _load(name))
+            allow_interrupt()  # The IR is whole between passes.
+            rewrites[name] += count
+            idle = int(context.is_settled) if count else idle + 1
+        turn += 1

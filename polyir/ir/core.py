@@ -192,11 +192,13 @@ class Op:
 
     def has_extra_attributes(self) -> bool:
         """Return whether `extra_attributes` would return any."""
-        if self.attributes:
-            for name in self.attributes:
-                if name not in self.definition.attribute_names:
-                    return True
-        return False
+        unknown = len(self.attributes)
+        for name in self.definition.attribute_names:
+            if not unknown:
+                break
+            if name in self.attributes:
+                unknown -= 1
+        return unknown > 0
 
     def effects(self) -> list[Effect] | None:
         """Return what the op itself does to memory, or None if its record does not list that."""

@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
+from typing import Final
+
 from polyir.ir.core import Block, Op, Region, Value
+
+_NEARBY: Final = 8
 
 
 def successors_of(block: Block) -> tuple[Block, ...]:
@@ -96,6 +100,11 @@ class Dominance:
             return False
         if ancestor.parent is not home:
             return self._block_dominates(home, ancestor)
+        nearby = ancestor.previous
+        for _ in range(_NEARBY):  # Most values are used at once, and need no numbering.
+            if nearby is None or nearby is first:
+                return nearby is not None
+            nearby = nearby.previous
         if first not in self._positions:
             self._positions.update({op: index for index, op in enumerate(home.ops())})
         return self._positions[first] < self._positions[ancestor]

@@ -76,6 +76,11 @@ def _collect_own(owner: Op, found: list[Op]) -> None:
                 op = op.next
 
 
+def ops_named(prefixes: tuple[str, ...], owner: Op) -> list[Op]:
+    """Return the ops whose names start in one of these ways, among `owner` and the ops in it."""
+    return [op for op in owner.walk() if op.name.startswith(prefixes)]
+
+
 def ops_with(traits: int, owner: Op) -> list[Op]:
     """Return the ops with any of these traits, among `owner` and the ops in it."""
     return [op for op in owner.walk() if op.has(traits)]

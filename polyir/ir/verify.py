@@ -178,7 +178,8 @@ def verify_body(op: Op, index: int, arguments: tuple[Type, ...], yields: tuple[T
     """Check a region of one block, whose terminator may be implicit if it yields nothing."""
     block, expected = only_block(op, index), op.definition.terminator
     assert expected is not None
-    require_types(op, argument_types(block), arguments, "has the block arguments")
+    if arguments or block.arguments:
+        require_types(op, argument_types(block), arguments, "has the block arguments")
     terminator = block.terminator()
     if terminator is None:
         if yields:

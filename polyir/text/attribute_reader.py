@@ -65,6 +65,7 @@ _NEVER_IN: Final = {
 _CARRIED: Final = ("dense", "dense_resource", "sparse", "opaque", "strided", "distinct", "loc")
 _STREAMS: Final = ("!hls.stream", "!dataflow.stream", "!allo.stream", "!hcl.stream")
 _DEPTH: Final = re.compile(r",\s*+([0-9]{1,18})\s*+>\Z")
+_LONGEST_GUESS: Final = 200
 _MAX_EXPANSION: Final = 16 << 20
 _TYPE_BRACKET: Final = re.compile(r"->|[<>]=|[<>()]")
 
@@ -113,6 +114,14 @@ class AttributeReader(OpParser):
 
     def _since(self, start: int) -> str:
         return self.text[start : self.token_end]
+
+    def _up_to(self, closer: str) -> str:
+        """Return the text as far as the first character of `closer`, if that comes soon.
+
+        Text that ends in `>` and has been read before is the same thing again.
+        """
+        end = self.text.find(closer, self.position, self.position + _LONGEST_GUESS)
+        return "" if end < 0 else self.text[self.position : end + 1]
 
     def read_type(self) -> Type:
         """Read a type. Equal spellings give one object."""
@@ -401,7 +410,10 @@ class AttributeReader(OpParser):
 
     def affine_attribute(self, is_set: bool) -> AffineAttribute:
         """Read an affine map or set, inline or by its alias."""
-        start, spelling = self.position, self.peek(_SIMPLE_AFFINE)
+        start = self.position
+        spelling = self._up_to(">(") if self.sees("a") else ""
+        if spelling not in self._affine:
+            spelling = self.peek(_SIMPLE_AFFINE)
         found: Attribute | None = self._affine.get(spelling)
         if found is not None:
             self.advance_to(start + len(spelling))

@@ -91,7 +91,7 @@ def base_name(name: str) -> str:
 
 def plain_name(name: str) -> str:
     """Return `%x` for both `%x` and `%x#0`, which are the same value."""
-    return name.removesuffix("#0")
+    return name[:-2] if name.endswith("#0") else name
 
 
 def with_one_role_each(text: str) -> str:

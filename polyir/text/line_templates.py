@@ -12,11 +12,34 @@ from polyir.ir.core import Block, Op, Value
 from polyir.ir.syntax import Name
 from polyir.ir.traits import OPAQUE_OP, TERMINATOR
 from polyir.ir.types import Type
+from polyir.support.native import mypyc_attr
 from polyir.text.lexical import value_end
 from polyir.text.scope import Scope
 
 _MAX_LINE: Final = 400
 _MAX_TEMPLATES: Final = 50_000
+
+
+@mypyc_attr(acyclic=True)
+class SplitLine:
+    """A line of the source: the `names` of its values, and as its `key` the text around them."""
+
+    __slots__ = ("end", "key", "names", "start")
+
+    def __init__(self, text: str, start: int, end: int) -> None:
+        self.start = start
+        self.end = end
+        self.names: list[str] = []
+        pieces: list[str] = []
+        while (found := text.find("%", start, end)) >= 0:
+            stop = value_end(text, found, end)
+            if stop < 0:
+                break
+            pieces.append(text[start:found])
+            self.names.append(text[found:stop])
+            start = stop
+        pieces.append(text[start:end])
+        self.key = "%".join(pieces)
 
 
 class Template:
@@ -29,25 +52,31 @@ class Template:
         self.holes = holes  # These are the operands' indices among the line's names.
         self.operand_types: list[Type] = [value.type for value in model.operands]
 
-
-class SplitLine:
-    """A line of the source: the `names` of its values, and as its `key` the text around them."""
-
-    __slots__ = ("end", "key", "names", "start")
-
-    def __init__(self, text: str, start: int, end: int) -> None:
-        self.start = start
-        self.end = end
-        self.names: list[str] = []
-        pieces: list[str] = []
-        while (found := text.find("%", start, end)) >= 0 and (
-            stop := value_end(text, found, end)
-        ) > 0:
-            pieces.append(text[start:found])
-            self.names.append(text[found:stop])
-            start = stop
-        pieces.append(text[start:end])
-        self.key = "%".join(pieces)
+    def instantiate(self, line: SplitLine, scope: Scope, block: Block) -> Op | None:
+        """Return the line's op, or None if the general reader must read it or report an error."""
+        model = self.model
+        operands: list[Value] = []
+        if len(line.names) != len(model.results) + len(self.holes):
+            return None
+        for index, hole in enumerate(self.holes):
+            value = scope.visible.get(line.names[hole])
+            if value is None or value.type is not self.operand_types[index]:
+                return None
+            operands.append(value)
+        op = Op(model.definition, model.name)
+        if model.results:
+            if "#" in line.names[0]:
+                return None
+            result = scope.define(line.names[0], line.start, model.results[0].type, block)
+            result.op = op
+            op.results = (result,)
+        op.operands = tuple(operands)
+        op.attributes = model.attributes
+        op.generic = model.generic
+        op.properties = model.properties
+        op.start = line.start
+        op.body_end = op.stop = op.end = line.end
+        return op
 
 
 class Templates:
@@ -79,32 +108,3 @@ class Templates:
         if len(self.known) >= _MAX_TEMPLATES:
             self.known.clear()
         self.known[line.key] = Template(op, holes)
-
-    def instantiate(self, line: SplitLine, scope: Scope, block: Block) -> Op | None:
-        """Return the line's op, or None if the general reader must read it or report an error."""
-        template = self.known.get(line.key)
-        if template is None:
-            return None
-        model = template.model
-        operands: list[Value] = []
-        if len(line.names) != len(model.results) + len(template.holes):
-            return None
-        for index, hole in enumerate(template.holes):
-            value = scope.visible.get(line.names[hole])
-            if value is None or value.type is not template.operand_types[index]:
-                return None
-            operands.append(value)
-        op = Op(model.definition, model.name)
-        if model.results:
-            if "#" in line.names[0]:
-                return None
-            result = scope.define(line.names[0], line.start, model.results[0].type, block)
-            result.op = op
-            op.results = (result,)
-        op.operands = tuple(operands)
-        op.attributes = model.attributes
-        op.generic = model.generic
-        op.properties = model.properties
-        op.start = line.start
-        op.body_end = op.stop = op.end = line.end
-        return op

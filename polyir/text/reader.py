@@ -139,13 +139,13 @@ class Reader(AttributeReader):
             self.referrers.append(op)
 
     def _repeat_earlier_line(self, line: SplitLine, block: Block) -> Op | None:
-        if line.key not in self._templates.known:
+        template = self._templates.known.get(line.key)
+        if template is None:
             return None
         token_end = self.token_end
         self.advance_to(line.end)
-        following = self.next_character()
-        ends_here = following in '%}^"' or (following.isalpha() and not self.sees("loc"))
-        op = self._templates.instantiate(line, self._scope, block) if ends_here else None
+        ends_here = self.sees("%") or self.sees("}") or self._sees_another_item()
+        op = template.instantiate(line, self._scope, block) if ends_here else None
         after = self.position
         self.position = line.start
         if op is None:
@@ -154,6 +154,10 @@ class Reader(AttributeReader):
         self._begin(op, block)
         self.position, self._item_end = after, line.end
         return op
+
+    def _sees_another_item(self) -> bool:
+        following = self.next_character()
+        return following in '^"' or (following.isalpha() and not self.sees("loc"))
 
     def _checkpoint(self) -> Checkpoint:
         counts = len(self.referrers), len(self._branching), len(self.warnings)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass, field
 from typing import Final, NamedTuple
 
 from polyir.dialects import fir, hlfir
@@ -32,7 +31,6 @@ class Read(NamedTuple):
     indices: tuple[Value, ...]
 
 
-@dataclass
 class Uses:
     """The users of an array, by kind.
 
@@ -40,10 +38,11 @@ class Uses:
     `attendants` go with it, and come before their own users. The `others` need the whole array.
     """
 
-    reads: list[Read] = field(default_factory=list)
-    queries: list[tuple[Op, bool]] = field(default_factory=list)
-    attendants: list[Op] = field(default_factory=list)
-    others: list[Op] = field(default_factory=list)
+    def __init__(self) -> None:
+        self.reads: list[Read] = []
+        self.queries: list[tuple[Op, bool]] = []
+        self.attendants: list[Op] = []
+        self.others: list[Op] = []
 
 
 class TensorAdapter:

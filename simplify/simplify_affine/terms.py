@@ -21,16 +21,16 @@ from polyir.affine.expr import (
     combine,
     constant,
     from_atom,
-    variable,
 )
+from polyir.affine.solve.solver import complete_point
 from polyir.analysis.values.facts import Facts
 from polyir.analysis.values.integer_model import IntegerModel
 from polyir.analysis.values.to_affine_map import LARGEST_SAFE, subexpressions
+from polyir.analysis.values.variables import between
 from polyir.ir.core import Application, Op
 from polyir.ir.traits import AFFINE_OPERANDS
 from polyir.support.errors import MayOverflowError
 
-_PROBE: Final = "probe"
 _MAX_RESULTS: Final = 32  # Comparing them takes quadratic time.
 
 
@@ -111,10 +111,13 @@ class Terms:
 
     def _fixed_value(self, expr: Expr) -> int | None:
         known = self._known(expr)
-        point = self._facts.point_where(equal(known, variable(_PROBE)))
-        value = None if point is None else point.get(_PROBE, 0)
-        is_fixed = value is not None and self._facts.implies(equal(known, constant(value)))
-        return value if is_fixed else None
+        point = self._facts.any_point_where(self._facts.axioms_of(known))
+        if point is None:
+            return None
+        point = point.copy()
+        complete_point(at_least(known, ZERO), point)
+        value = known.value_at(point)
+        return value if self._facts.implies(equal(known, constant(value))) else None
 
     def deciding(self, exprs: list[Expr], sign: int) -> list[Expr]:
         """Return the expressions that matter to their minimum (`sign` 1) or their maximum (-1)."""
@@ -196,6 +199,18 @@ class Terms:
             op = op.parent_op()
         return None
 
+    def _unwrapped(self, dividend: Expr, divisor: int) -> Expr:
+        """Under `mod 4`, `i mod 8 + 1` is `i + 1`, if that can neither overflow nor be negative."""
+        if dividend.coefficients != (1,) or not 0 < dividend.constant < 1 << 31:
+            return dividend
+        inner = dividend.atoms[0]
+        if inner.kind != MOD or not inner.divisor or inner.divisor % divisor:
+            return dividend
+        fits = between(self._known(inner.operands[0]), (0, LARGEST_SAFE))
+        return (
+            inner.operands[0].shifted(dividend.constant) if self._facts.implies(fits) else dividend
+        )
+
     def _with_simpler_dividend(self, kind: str, dividend: Expr, divisor: int) -> Expr:
         """Simplify a dividend only to a non-negative one, as HLS tools print C's division."""
         simpler, by = dividend, divisor
@@ -208,8 +223,9 @@ class Terms:
             elif inner.divisor % divisor == 0:
                 simpler = inner.operands[0]
         elif kind == MOD:
-            offset = dividend.constant % divisor if dividend.constant > 0 else dividend.constant
-            simpler = _indivisible_part(dividend, divisor).shifted(offset)
+            whole = self._unwrapped(dividend, divisor)
+            offset = whole.constant % divisor if whole.constant > 0 else whole.constant
+            simpler = _indivisible_part(whole, divisor).shifted(offset)
         if simpler != dividend and by <= LARGEST_SAFE and self._is_natural(simpler):
             return combine(kind, simpler, constant(by))
         return combine(kind, dividend, constant(divisor))

@@ -31,8 +31,11 @@ def slp(scope: Op, context: PassContext) -> None:
 
 def _vectorize(accesses: BlockAccesses, context: PassContext) -> None:
     """The widest group at the start of each run is tried first, and then narrower ones."""
+    runs = accesses.seeds()
+    if not runs:
+        return
     look_ahead = LookAhead(accesses, context.options.lookahead)
-    for run in accesses.seeds():
+    for run in runs:
         if not run[0].source.version.has_vector_ops():
             context.missed(run[0], "not vectorised: this file's MLIR lacks the vector ops")
             continue

@@ -73,22 +73,26 @@ def plans_for(
     deepest: list[int] = []
     variables = {loop.key for loop in loops}
     for constraint in constraints:
-        values = {name: facts.model.values[name] for name in constraint.variables()}
-        depths = {k: 0 if v in symbols else _depth_of(v, loops) for k, v in values.items()}
-        deepest.append(max(depths.values(), default=0))
-        if any(depth == deepest[-1] and name not in variables for name, depth in depths.items()):
-            last = -1  # It depends on a value that is computed in that loop.
-        else:
-            last = deepest[-1] - 1
+        names = constraint.variables()
+        most, computed = 0, -1
+        for name in names:
+            value = facts.model.values[name]
+            depth = 0 if value in symbols else _depth_of(value, loops)
+            most, computed = (
+                max(most, depth),
+                computed if name in variables else max(computed, depth),
+            )
+        deepest.append(most)
+        last = -1 if computed == most else most - 1  # It may use a value computed in that loop.
         for depth, loop in enumerate(loops):
-            if loop.key in depths:
+            if loop.key in names:
                 key = (constraint.key(), facts, depth, depth == last)
                 if key not in known:
                     found = _Planner(constraint, facts, loop, depth).plans(depth == last)
                     known[key] = [plan for plan in found if _is_spellable(plan)]
                 plans += known[key]
     for depth, loop in enumerate(loops):
-        invariant = [c for c, needed in zip(constraints, deepest, strict=True) if needed <= depth]
+        invariant = [c for index, c in enumerate(constraints) if deepest[index] <= depth]
         if invariant and loop.inside.leaves_open(all_of([*invariant])):
             plan = Plan(Action.VERSION, depth, constraints=tuple(invariant))
             plans += [plan] if _is_spellable(plan) else []

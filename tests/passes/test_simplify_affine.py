@@ -51,6 +51,7 @@ def assert_becomes(before, after):
         ("(%i + 8) mod 4", "%i mod 4"),
         ("(%i floordiv 2) floordiv 2", "%i floordiv 4"),
         ("(%s mod 6) mod 3", "%s mod 3"),
+        ("(%i mod 6 + 1) mod 3", "(%i + 1) mod 3"),
         ("(%s floordiv 3) * 3 + %s mod 3", "%s"),
         ("%i + %j - %j", "%i"),
     ],
@@ -63,6 +64,8 @@ def test_subscripts(before, after):
     "body",
     [
         store("(%k + 8) mod 8"),  # the dividend would be negative
+        store("(%k mod 6 + 1) mod 3"),  # and so would this one
+        store("(%i mod 5 + 1) mod 3"),
         store("(%i * 4 + %j + 1) floordiv 4"),
         store("%i+%i  +  %j"),
         apply("d0 mod 3") + store("%x") + "\n" + store("%x + 1"),  # two dividers for one

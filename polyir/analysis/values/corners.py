@@ -13,14 +13,16 @@ from typing import Final
 
 from polyir.affine.conditions import AllOf, AnyOf, Condition, Constraint
 from polyir.affine.expr import CEILDIV, FLOORDIV, MOD, Atom, Expr
-from polyir.affine.solve.solver import Point
+from polyir.affine.solve.solver import Point, complete_point
+from polyir.support.native import mypyc_attr
 
 NOWHERE: Final[Point] = {}  # This very object stands for a proof that there is no point.
-_MAX_STEPS: Final = 48  # A walk inwards from a corner gives up after so many values.
+_MAX_STEPS: Final = 128  # A walk inwards from a corner gives up after so many values.
 
 _DEEPEST: Final = 6  # A remainder needs both ends of its dividend, so each level doubles the work.
 
 
+@mypyc_attr(acyclic=True)
 class _Progression:
     """The values of one variable: those that are `residue` modulo `stride`, between its ends."""
 
@@ -41,6 +43,7 @@ class _Progression:
         return self.low if self.has_low else self.residue
 
 
+@mypyc_attr(acyclic=True)
 class Corners:
     """The box of some conditions, and the `others` among them, which do not bound one variable."""
 
@@ -149,13 +152,15 @@ class Corners:
         divisor, dividend = atom.divisor, atom.operands[0]
         if not divisor or atom.depth > _DEEPEST:
             return False, 0
-        is_bounded, most = self._most(dividend, side)
-        end = side * most
         if atom.kind != MOD:
-            return is_bounded, (end + (divisor - 1 if atom.kind == CEILDIV else 0)) // divisor
-        has_other, other = self._most(dividend, -side)
-        if is_bounded and has_other and end // divisor == -side * other // divisor:
-            return True, end % divisor
+            is_bounded, most = self._most(dividend, side)
+            extra = divisor - 1 if atom.kind == CEILDIV else 0
+            return is_bounded, (side * most + extra) // divisor
+        if atom.depth <= 2:  # Asking for both ends doubles the work at each level.
+            has_high, high = self._most(dividend, 1)
+            has_low, negated_low = self._most(dividend, -1)
+            if has_high and has_low and high // divisor == -negated_low // divisor:
+                return True, (high if side > 0 else -negated_low) % divisor
         stride, residue = self._spacing(dividend)
         stride = gcd(stride, divisor)
         return True, residue % stride + (divisor - stride if side > 0 else 0)
@@ -246,16 +251,14 @@ class Corners:
     def _search(self) -> Point | None:
         """Try the corners that favour the latest constraint, and then a few values near one."""
         last = self._others[-1] if self._others else None
-        if not isinstance(last, Constraint):
-            return self._reached(None)
-        found = self._reached(last.expr)
-        if found is not None:
+        found = self._reached(last.expr if isinstance(last, Constraint) else None)
+        if found is not None or last is None:
             return found
         for other in self._others:
             if self._refutes(other):
                 return NOWHERE
-        key = _only_variable(last.expr)
-        return self._walk(key, -1) if key in self._spans else None
+        key = _only_variable(last)
+        return self._walk(key, -1) if key else None
 
     def _corner(self, sign: int, peak: Expr | None) -> Point:
         corner = {key: span.end(sign) for key, span in self._spans.items()}
@@ -264,6 +267,9 @@ class Corners:
                 span = self._spans.get(atom.key)
                 if span is not None:
                     corner[atom.key] = span.end(peak.coefficients[index])
+        for other in self._others:
+            if not (isinstance(other, Constraint) and self._covers(other.expr)):
+                complete_point(other, corner)
         return corner
 
     def _reached(self, peak: Expr | None) -> Point | None:
@@ -276,32 +282,34 @@ class Corners:
 
     def _failing(self, point: Point) -> Condition | None:
         for index in range(len(self._others) - 1, -1, -1):
-            other = self._others[index]
-            try:
-                if not other.holds_at(point):
-                    return other
-            except (KeyError, ZeroDivisionError):  # The box does not know some variable.
-                return other
+            if not self._others[index].holds_at(point):
+                return self._others[index]
         return None
+
+    def _covers(self, expr: Expr) -> bool:
+        for atom in expr.atoms:
+            if not (self._covers(atom.operands[0]) if atom.divisor else atom.key in self._spans):
+                return False
+        return True
 
     def _walk(self, key: str, sign: int) -> Point | None:
         """Return a point at the highest (`sign` 1) or lowest value that one variable can take.
 
-        A value is passed over only if a constraint on that variable alone rules it out.
+        A value is passed over only if a condition on that variable alone rules it out. Without
+        an end on that side, the walk starts anywhere.
         """
-        span, point = self._spans[key], self._corner(sign, None)
-        if not (span.has_low and span.has_high):
-            return None
-        value = span.end(sign)
+        span, point = _Progression(self._spans.get(key)), self._corner(sign, None)
+        value = point[key] = span.end(sign)
+        ruling: Condition | None = None
         for _ in range(_MAX_STEPS):
             failing = self._failing(point)
             if failing is None:
                 return point
-            if not isinstance(failing, Constraint) or _only_variable(failing.expr) != key:
+            if failing is not ruling and _only_variable(failing) != key:
                 return None
-            value -= sign * span.stride
-            if not span.low <= value <= span.high:
-                return NOWHERE
+            ruling, value = failing, value - sign * span.stride
+            if (span.has_low and value < span.low) or (span.has_high and value > span.high):
+                return NOWHERE if span.has_low and span.has_high else None
             point[key] = value
         return None
 
@@ -330,12 +338,7 @@ def _cancel(first: Expr, second: Expr, sign: int) -> bool:
     return True
 
 
-def _only_variable(expr: Expr) -> str:
-    """Return the name of the one variable of an affine expression, or nothing if it has more."""
-    found = ""
-    for atom in expr.atoms:
-        key = _only_variable(atom.operands[0]) if atom.divisor else atom.key
-        if not key or (atom.operands and not atom.divisor) or (found and key != found):
-            return ""
-        found = key
-    return found
+def _only_variable(condition: Condition) -> str:
+    """Return the name of the one variable of an affine condition, or nothing if it has more."""
+    free = [atom for atom in condition.all_atoms().values() if not atom.divisor]
+    return free[0].key if len(free) == 1 and not free[0].operands else ""

@@ -267,8 +267,11 @@ class Facts:
 
     def range_of(self, expr: Expr) -> tuple[int | None, int | None]:
         """Return the extent of `expr`, given also the types and definitions of its variables."""
-        axioms = self.model.with_axioms([Constraint(expr, False)])[1:]
-        return self.extent(expr, all_of(axioms))
+        return self.extent(expr, self.axioms_of(expr))
+
+    def axioms_of(self, expr: Expr) -> Condition:
+        """Return what the types and the definitions of the variables of `expr` say of them."""
+        return all_of(self.model.with_axioms([Constraint(expr, False)])[1:])
 
     def deciding(self, bounds: list[Expr], sign: int) -> list[Expr]:
         """Return the bounds that matter to their maximum (`sign` 1) or their minimum (-1).

@@ -19,6 +19,7 @@ from polyir.dialects.syntax.structured import define_terminator
 from polyir.ir.attributes import Attribute, type_attribute
 from polyir.ir.core import Op, OpDefinition, Value
 from polyir.ir.evaluation import Evaluator, expression
+from polyir.ir.nesting import ops_named
 from polyir.ir.syntax import Name, OpParser, OpPrinter
 from polyir.ir.traits import ISOLATED, NO_EFFECTS, PINNED, VARIED_SYNTAX
 from polyir.ir.types import MEMREF, OPAQUE, UNKNOWN, Type, function_type
@@ -83,7 +84,7 @@ def directive_kind(op: Op) -> str:
 
 def schedule_ops_in(function: Op) -> list[Op]:
     """Return the ops of a function that have a `directive_kind`."""
-    return [op for op in function.walk() if op.name.startswith(_PREFIXES) and directive_kind(op)]
+    return [op for op in ops_named(_PREFIXES, function) if directive_kind(op)]
 
 
 def restructures(op: Op) -> bool:

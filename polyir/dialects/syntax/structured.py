@@ -124,7 +124,7 @@ def print_branches(printer: OpPrinter, op: Op) -> None:
 def verify_branches(op: Op) -> None:
     """Require a then and an else region that yield the op's result types."""
     require_parts(op, regions=2)
-    results = types_of(op.results)
+    results = types_of(op.results) if op.results else ()
     verify_body(op, 0, (), results)
     if op.regions[1].blocks:
         verify_body(op, 1, (), results)
