@@ -29,8 +29,7 @@ class PassInfo(NamedTuple):
     each function, and again for as long as some pass finds more to do there. `all` leaves out
     a pass that is not `in_all`. One that `takes_module` stands on the public API, so `optimize`
     runs it, with the options, in its place in the list. One that `needs` an op with some trait is
-    not even loaded until a function has one. One that `waits` gives up its first turn if those
-    before it have made a change, as it does better, and once, on what they leave.
+    not even loaded until a function has one.
     """
 
     module: str
@@ -40,7 +39,6 @@ class PassInfo(NamedTuple):
     in_all: bool = True
     takes_module: bool = False
     needs: int = 0
-    waits: bool = False
 
 
 # `all` runs them in this order. fold comes before the guard passes, to which it shows equal
@@ -55,7 +53,7 @@ PASSES: Final = {
     "split-loops": PassInfo("split_loops.rewrite", may_grow=True),
     "merge-if": PassInfo("merge_if.rewrite", is_default=True),
     "simplify-affine": PassInfo("simplify_affine.rewrite"),
-    "slp": PassInfo("slp.rewrite", waits=True),
+    "slp": PassInfo("slp.rewrite"),
     "dedup-functions": PassInfo("dedup_functions", takes_file=True),
     "schedule": PassInfo("polyir.hls.automatic.passing", in_all=False, takes_module=True),
 }
@@ -128,9 +126,7 @@ def _run_on_scope(
     while idle < len(names) and not scope.erased:
         name = names[turn % len(names)]
         row = PASSES[name]
-        if idle < turn < len(names) and row.waits:
-            idle = 0
-        elif row.needs and not ops_with(row.needs, scope):
+        if row.needs and not ops_with(row.needs, scope):
             idle += 1
         else:
             count = context.run(name, _load(name))

@@ -1,7 +1,8 @@
 """A fast path for the reader: most lines repeat an earlier one but for their values' names.
 
 Once a one-line op has been read and verified, its line without the names is the key of a
-template. A later line with that key and the same operand types is the same op again.
+template. A later line with that key and the same operand types is the same op again. The template
+of an affine load or store also serves arrays of other sizes, as no rule of theirs depends on those.
 """
 
 from __future__ import annotations
@@ -10,8 +11,8 @@ from typing import Final
 
 from polyir.ir.core import Block, Op, Value
 from polyir.ir.syntax import Name
-from polyir.ir.traits import OPAQUE_OP, TERMINATOR
-from polyir.ir.types import Type
+from polyir.ir.traits import AFFINE_OPERANDS, OPAQUE_OP, STORE, TERMINATOR
+from polyir.ir.types import MEMREF, Type
 from polyir.support.native import mypyc_attr
 from polyir.text.lexical import value_end
 from polyir.text.scope import Scope
@@ -52,11 +53,33 @@ class Template:
         self.holes = holes  # These are the operands' indices among the line's names.
         self.operand_types: list[Type] = [value.type for value in model.operands]
 
+    def array_index(self) -> int:
+        """Return which operand of a load or a store is its array."""
+        return 1 if self.model.has(STORE) else 0
+
+    def resized(self, line: SplitLine, type_text: str, scope: Scope) -> Template | None:
+        """Return this access's template for the line's array, if only its sizes are different."""
+        index = self.array_index()
+        array = scope.visible.get(line.names[self.holes[index]]) if self._suits(line) else None
+        if array is None or array.type.text != type_text:
+            return None
+        old, new = self.operand_types[index], array.type
+        if old.kind != MEMREF or new.kind != MEMREF or new.element is not old.element:
+            return None
+        if old.shape is None or new.shape is None or len(new.shape) != len(old.shape):
+            return None
+        found = Template(self.model, self.holes)
+        found.operand_types[index] = new
+        return found
+
+    def _suits(self, line: SplitLine) -> bool:
+        return len(line.names) == len(self.model.results) + len(self.holes)
+
     def instantiate(self, line: SplitLine, scope: Scope, block: Block) -> Op | None:
         """Return the line's op, or None if the general reader must read it or report an error."""
         model = self.model
         operands: list[Value] = []
-        if len(line.names) != len(model.results) + len(self.holes):
+        if not self._suits(line):
             return None
         for index, hole in enumerate(self.holes):
             value = scope.visible.get(line.names[hole])
@@ -83,7 +106,29 @@ class Templates:
     """The templates of one file, by the text of their lines without the names."""
 
     def __init__(self) -> None:
-        self.known: dict[str, Template] = {}
+        self._known: dict[str, Template] = {}
+        self._accesses: dict[str, Template] = {}  # Their keys lack the type of the array.
+
+    def forget(self) -> None:
+        """Drop them all."""
+        self._known.clear()
+        self._accesses.clear()
+
+    def find(self, line: SplitLine, scope: Scope) -> Template | None:
+        """Return the template for a line, if there is one."""
+        found = self._known.get(line.key)
+        if found is None:
+            head, _, type_text = line.key.rpartition(" : ")
+            similar = self._accesses.get(head)
+            found = None if similar is None else similar.resized(line, type_text, scope)
+            if found is not None:
+                self._keep(line.key, found)
+        return found
+
+    def _keep(self, key: str, template: Template) -> None:
+        if len(self._known) >= _MAX_TEMPLATES:
+            self.forget()
+        self._known[key] = template
 
     def line_at(self, text: str, start: int) -> SplitLine | None:
         """Return the line from `start` on, or None if it cannot be a whole op without regions."""
@@ -105,6 +150,9 @@ class Templates:
             return
         offsets = sorted([use.offset for use in uses])
         holes = [len(op.results) + offsets.index(use.offset) for use in uses]
-        if len(self.known) >= _MAX_TEMPLATES:
-            self.known.clear()
-        self.known[line.key] = Template(op, holes)
+        template = Template(op, holes)
+        self._keep(line.key, template)
+        if op.has(AFFINE_OPERANDS) and op.definition.vector_form is not None and not op.generic:
+            head, _, type_text = line.key.rpartition(" : ")
+            if type_text == op.operands[template.array_index()].type.text:
+                self._accesses[head] = template

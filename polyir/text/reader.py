@@ -68,7 +68,7 @@ class Reader(AttributeReader):
     def forget_spellings(self) -> None:
         """Empty the caches and the line templates, for an alias has changed its meaning."""
         super().forget_spellings()
-        self._templates.known.clear()
+        self._templates.forget()
 
     def read_file(self) -> Op:
         """Read the whole text, and return the root op, with a block for each `// -----` chunk."""
@@ -79,7 +79,7 @@ class Reader(AttributeReader):
                 self._close_scope()
                 self._scope = Scope(self)
                 self.resources = Resources(self.text)
-                self._templates.known.clear()  # Their attributes may name the last chunk's blobs.
+                self._templates.forget()  # Their attributes may name the last chunk's blobs.
                 block = region.add_block()
             if self.sees("#") or self.sees("!") or self.sees("{-#"):
                 self._read_declaration(block)
@@ -139,7 +139,7 @@ class Reader(AttributeReader):
             self.referrers.append(op)
 
     def _repeat_earlier_line(self, line: SplitLine, block: Block) -> Op | None:
-        template = self._templates.known.get(line.key)
+        template = self._templates.find(line, self._scope)
         if template is None:
             return None
         token_end = self.token_end

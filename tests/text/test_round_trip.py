@@ -116,3 +116,17 @@ def test_templates_agree_with_the_general_reader(source):
     # A comment at its end keeps a line from becoming a template.
     commented = text.replace("\n", " //\n")
     assert outline(text) == outline(commented)
+
+
+def test_a_repeated_access_is_checked_against_its_own_array():
+    def loading(*types):
+        function = "func.func @f{0}(%a: {1}) {{\n%x = affine.load %a[1, 2] : {2}\nreturn\n}}\n"
+        return "".join(function.format(k, *pair) for k, pair in enumerate(types))
+
+    first, larger, integers = "memref<4x4xf32>", "memref<8x?xf32>", "memref<4x4xi8>"
+    module = polyir.parse(loading((first, first), (larger, larger), (integers, integers)))
+    assert [str(op.results[0].type) for op in module.walk("affine.load")] == ["f32", "f32", "i8"]
+    with pytest.raises(polyir.ParseError, match="has rank 1"):
+        polyir.parse(loading((first, first), ("memref<4xf32>", "memref<4xf32>")))
+    with pytest.raises(polyir.ParseError, match="is used as"):
+        polyir.parse(loading((first, first), (larger, "memref<9x9xf32>")))

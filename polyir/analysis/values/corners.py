@@ -19,8 +19,6 @@ from polyir.support.native import mypyc_attr
 NOWHERE: Final[Point] = {}  # This very object stands for a proof that there is no point.
 _MAX_STEPS: Final = 128  # A walk inwards from a corner gives up after so many values.
 
-_DEEPEST: Final = 6  # A remainder needs both ends of its dividend, so each level doubles the work.
-
 
 @mypyc_attr(acyclic=True)
 class _Progression:
@@ -150,7 +148,7 @@ class Corners:
                 return False, 0
             return (span.has_high, span.high) if side > 0 else (span.has_low, span.low)
         divisor, dividend = atom.divisor, atom.operands[0]
-        if not divisor or atom.depth > _DEEPEST:
+        if not divisor:
             return False, 0
         if atom.kind != MOD:
             is_bounded, most = self._most(dividend, side)
