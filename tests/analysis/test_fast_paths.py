@@ -10,11 +10,12 @@ from hypothesis import strategies as st
 
 import kernels
 import polyir
-from polyir.affine.conditions import Constraint, any_of
+from polyir.affine.conditions import Constraint, all_of, any_of
 from polyir.affine.solve.solver import Solver
 from polyir.analysis.loops import pairs
 from polyir.analysis.loops.banks import BankProblem
 from polyir.analysis.loops.plain_bounds import is_plainly_inside
+from polyir.analysis.loops.ranges import few_points
 from polyir.analysis.loops.trip_formulas import trip_text
 from polyir.dialects.directives.partitions import Split
 from polyir.testing.choices import Choices
@@ -175,3 +176,21 @@ def test_trip_counts_against_enumeration_and_their_text_against_sympy(weights, s
         values = dict(zip(sympy.symbols("i b2 n", integer=True), (i, j, n), strict=True))
         claimed = sympy.sympify(count).subs(values)
         assert claimed == len(range(0, min(end, 7) if is_cut else end, step))
+
+
+@given(nests())
+def test_few_points_against_enumeration(text):
+    for access in nest_of(text).accesses:
+        found = few_points(all_of(access.facts.conditions))
+        assert found is None or found == iterations(access)
+
+
+def test_nested_remainders_are_tried_and_the_solver_agrees():
+    nest = nest_of(slow_shapes.nestedmod(10))
+    (access,), (loop,) = nest.accesses, nest.loops
+    pair = pairs.Pair(nest, access, access, loop)
+    assert pair._is_deep
+    for distance in (1, 7, 8):
+        apart = Constraint(pair.gap(loop).shifted(-distance), True)
+        tried, solved = pair.point([apart]), Solver().find_point([*pair.conditions, apart])
+        assert (tried is None) == (solved is None) == (distance == 8)

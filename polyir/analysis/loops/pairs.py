@@ -15,7 +15,7 @@ from polyir.affine.solve.extent import least_value
 from polyir.affine.solve.solver import Point, holds_when_completed
 from polyir.analysis.loops.dependences import Dependence, Kind, irregularity, is_private
 from polyir.analysis.loops.nest import Nest
-from polyir.analysis.loops.ranges import is_modest
+from polyir.analysis.loops.ranges import few_points, is_modest
 from polyir.analysis.loops.sieve import Sieve, may_meet
 from polyir.analysis.memory.accesses import Access, Elements, overlap
 from polyir.analysis.memory.aliasing import Root, RootKind, view_of
@@ -27,6 +27,7 @@ from polyir.ir.nesting import is_nested_in, is_within
 from polyir.support.runtime import check_deadline
 
 PRIME: Final = "'"
+_DEEP: Final = 8
 
 
 class Pair:
@@ -62,6 +63,8 @@ class Pair:
             each.substitute(self._primed) for each in model.exactness(theirs + places)
         ]
         self._is_vague = False
+        atoms = all_of(self._evidence).all_atoms()
+        self._is_deep = max([0] + [atom.depth for atom in atoms.values()]) > _DEEP
 
     def _overlap(self, within: Loop | None) -> list[Condition] | None:
         first, second = self.source.elements, self.sink.elements
@@ -105,12 +108,19 @@ class Pair:
 
     def point(self, extra: list[Condition]) -> Point | None:
         """Return two instances that touch one element and meet `extra`, if there are any."""
-        found = None if self.never_meets else self.nest.solver.find_point(self.conditions + extra)
+        found = None if self.never_meets else self._find_point(self.conditions + extra)
         if found is None or not self._exactness:
             return found
-        real = self.nest.solver.find_point(self.conditions + extra + self._exactness)
+        real = self._find_point(self.conditions + extra + self._exactness)
         self._is_vague = real is None
         return found if real is None else real
+
+    def _find_point(self, conditions: list[Condition]) -> Point | None:
+        """Deeply nested divisions are hard to solve, but easy to try at a few points."""
+        points = few_points(all_of(conditions)) if self._is_deep else None
+        if points is None:
+            return self.nest.solver.find_point(conditions)
+        return points[0] if points else None
 
     def doubt(self) -> str:
         """Return why a point may be no real dependence, or nothing if it surely is one."""
@@ -197,13 +207,13 @@ class Pair:
         self, conditions: list[Condition], objective: Expr, floor: int, start: Point
     ) -> int | None:
         """Return the minimum of `objective`, which is at least `floor`, and is often just that."""
-        solver, reaches = self.nest.solver, equal(objective, constant(floor))
+        reaches = equal(objective, constant(floor))
         if is_modest(floor):
             if holds_when_completed(reaches, start):
                 return floor
-            if solver.find_point([*conditions, reaches]) is not None:
+            if self._find_point([*conditions, reaches]) is not None:
                 return floor
-        return least_value(conditions, objective, start, solver)
+        return least_value(conditions, objective, start, self.nest.solver)
 
 
 def pairs_in(

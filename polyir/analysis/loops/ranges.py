@@ -1,7 +1,7 @@
 """What some facts say of each variable alone: its ends and its stride. No solver is asked.
 
 Under `0 <= p < 96, p mod 4 = 0, (p + 1) floordiv 8 >= 1`, `p` runs from 8 to 92 in steps of 4.
-Ranges may hold more than the facts allow, so they prove things but never give a witness.
+Ranges may hold more than the facts allow, so they prove things but a witness must be tried.
 """
 
 from __future__ import annotations
@@ -9,12 +9,13 @@ from __future__ import annotations
 from typing import Final
 
 from polyir.affine.conditions import AllOf, Condition, Constraint
-from polyir.affine.expr import FLOORDIV, MOD, Atom, Expr
+from polyir.affine.expr import FLOORDIV, MOD, Atom, Expr, is_semi_affine
 from polyir.affine.intervals import Interval, interval_of, interval_of_atom
 from polyir.analysis.values.facts import Facts
 from polyir.analysis.values.variables import MAX_WIDTH
 
 _ANY: Final = (-(1 << 2 * MAX_WIDTH), 1 << 2 * MAX_WIDTH)
+_MAX_POINTS: Final = 256
 _MAX_TRIMS: Final = 4  # So many values are tried at each end of a variable, for one condition.
 
 
@@ -149,6 +150,21 @@ class VariableRanges:
         except ZeroDivisionError:
             return
         self._set(key, low, high)
+
+
+def few_points(condition: Condition) -> list[dict[str, int]] | None:
+    """Return the points of an affine condition, or None unless its ranges hold only a few."""
+    if any(map(is_semi_affine, condition.all_atoms().values())):
+        return None
+    ranges, points = VariableRanges(None, condition), [dict[str, int]()]
+    if ranges.is_empty:
+        return []
+    for key in condition.variables():
+        low, high = ranges.ends(key)
+        if len(points) * (high - low + 1) > _MAX_POINTS:
+            return None
+        points = [point | {key: value} for point in points for value in range(low, high + 1)]
+    return [point for point in points if condition.holds_at(point)]
 
 
 def terms_key(expr: Expr) -> str:
