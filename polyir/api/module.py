@@ -379,7 +379,7 @@ def check(
     if prove and inputs is None and (changed := checker.entry_points()[0]):
         from polyir.compare.proof.prover import quickly_proved
 
-        proved = checker.enumerated(changed)
+        proved = checker.enumerated(changed, settings.noalias)
         known = set(proved)
         if rest := [name for name in changed if name not in known]:
             texts = [CitedText(str(module), []) for module in modules]

@@ -1,6 +1,7 @@
 """`check` follows both programs through every iteration, before it tries a proof."""
 
 import os
+import random
 import warnings
 from collections import Counter
 
@@ -17,12 +18,12 @@ from support.running import check_by_running, optimized
 PROGRAMS = int(os.environ.get("POLYIR_MUTANTS", "60")) // 5
 
 
-def is_enumerated(first, second):
+def is_enumerated(first, second, noalias=False):
     """Whether every entry point that differs is in lockstep."""
     modules = polyir.parse(first), polyir.parse(second)
     checker = Checker((modules[0]._root, modules[1]._root), Settings(False, (), 0, 1, 1), None)
     changed = checker.entry_points()[0]
-    return bool(changed) and checker.enumerated(changed) == changed
+    return bool(changed) and checker.enumerated(changed, noalias) == changed
 
 
 def function(body):
@@ -90,6 +91,7 @@ ALIKE = {
         loop(loop(guard("i >= 0", A)), bounds="0 to %n", name="o"),
         loop(loop(A), bounds="0 to %n", name="o"),
     ),
+    "stores to other elements": (loop(A, store("%i + 1")), loop(store("%i + 1"), A)),
     "a hoisted product": (
         loop("%x = arith.muli %v, %v : i32", store(value="%x")),
         "%x = arith.muli %v, %v : i32\n" + loop(store(value="%x")),
@@ -109,6 +111,12 @@ UNLIKE = {
         loop(guard("i - 3 >= 0", A), guard("3 - i >= 0", B)),
         loop(guard("3 - i >= 0", B), guard("i - 3 >= 0", A)),
     ),
+    "stores that meet once": (
+        loop(LOAD, A, store("3", value="%x")),
+        loop(LOAD, store("3", value="%x"), A),
+    ),
+    "a load and a store": (loop(LOAD, B, store(value="%x")), loop(B, LOAD, store(value="%x"))),
+    "arrays that may overlap": (loop(A, B), loop(B, A)),
     "a subscript": (loop(store("%i mod 7")), loop(A)),
     "the array": (loop(A), loop(B)),
     "a result": (loop(chosen("i - 1 >= 0")), loop(LOAD, A)),
@@ -166,6 +174,42 @@ def test_a_caller_is_only_as_good_as_its_callee_and_its_tables():
     assert not is_enumerated(program("i >= 0"), program("i + 1 >= 0", "2"))
 
 
+def test_only_arrays_from_outside_are_promised_not_to_overlap():
+    first, second = map(function, UNLIKE["arrays that may overlap"])
+    assert is_enumerated(first, second, noalias=True)
+    call = "call @f(%a, %a, %v, %n) : (memref<64xi32>, memref<64xi32>, i32, index) -> ()"
+    caller = function(call).replace("func.func @f", "func.func @g")
+    assert not is_enumerated(first + caller, second + caller, noalias=True)
+    first, second = [each.replace("return", call + "\nreturn") for each in (first, second)]
+    assert not is_enumerated(first, second, noalias=True)
+
+
+def test_subscripts_tell_nothing_where_a_layout_may_repeat_an_element():
+    texts = map(function, ALIKE["stores to other elements"])
+    assert not is_enumerated(*[each.replace("xi32>", "xi32, strided<[?]>>") for each in texts])
+
+
+@pytest.mark.parametrize("noalias", [False, True])
+def test_no_exchange_of_statements_that_running_tells_apart_is_in_lockstep(noalias):
+    rng, seen = random.Random(noalias), Counter()
+    indices = ["%i", "%i + 1", "3", "7 - %i", "%i floordiv 2", "%i + 20"]
+    conditions = ["i >= 0", "i - 4 >= 0", "3 - i >= 0", "i mod 2 == 0", "i - 3 == 0"]
+
+    def statement():
+        load = f"%x = affine.load %{rng.choice('ab')}[{rng.choice(indices)}] : memref<64xi32>"
+        written = store(rng.choice(indices), rng.choice("ab"), "%y")
+        return guard(rng.choice(conditions), load, "%y = arith.addi %x, %v : i32", written)
+
+    for _ in range(5 * PROGRAMS):
+        body = [statement() for _ in range(3)]
+        first, second = function(loop(*body)), function(loop(*rng.sample(body, 3)))
+        seen[is_accepted := is_enumerated(first, second, noalias)] += 1
+        if is_accepted:
+            assert check_by_running(first, second, noalias=noalias, trials=24).verdict == "same"
+    assert seen[True]
+    assert seen[False]
+
+
 def test_too_many_iterations_are_left_to_the_proof():
     first, second = [
         function(loop(body, bounds="0 to 1000000000000"))
@@ -184,23 +228,26 @@ def test_many_kernels_need_no_proof_and_only_some_runs(monkeypatch):
     assert 0 < report.runs < 12
 
 
+@pytest.mark.parametrize("noalias", [False, True])
 @pytest.mark.parametrize("source", ["kernels", "generated"])
-def test_no_mutant_that_running_tells_apart_is_in_lockstep(source):
+def test_no_mutant_that_running_tells_apart_is_in_lockstep(source, noalias):
     families, seen = list(kernels.FAMILIES), Counter()
     with warnings.catch_warnings(action="ignore"):
         for number in range(PROGRAMS):
             before = kernels.module(1, number, [families[number % len(families)]])
             before = before if source == "kernels" else numbered_program(23, number)
-            after = optimized(before)
+            after = optimized(before, noalias=noalias)
             for slip in range(8):
                 try:
                     mutant = with_slip(after, 8 * number + slip) if slip else after
-                    is_accepted = is_enumerated(before, mutant)
+                    is_accepted = is_enumerated(before, mutant, noalias)
                 except polyir.ParseError:
                     continue
                 seen[is_accepted] += 1
                 if is_accepted:
-                    report = check_by_running(before, mutant, trials=4, max_steps=500_000)
+                    report = check_by_running(
+                        before, mutant, noalias=noalias, trials=4, max_steps=500_000
+                    )
                     assert report.verdict != "different", f"{before}\n// -----\n{mutant}"
     assert seen[True]
     assert seen[False]

@@ -76,8 +76,11 @@ class Checker:
         self._proved: list[str] = []
         self._enumerated: set[str] = set()
 
-    def enumerated(self, names: list[str]) -> list[str]:
-        """Return those entry points that run in lockstep with their twins, as do their callees."""
+    def enumerated(self, names: list[str], noalias: bool = False) -> list[str]:
+        """Return those entry points that run in lockstep with their twins, as do their callees.
+
+        With `noalias`, the arrays that come from outside the file do not overlap.
+        """
         from polyir.compare.check.lockstep import in_lockstep
 
         first, second = self._programs
@@ -91,7 +94,8 @@ class Checker:
                 return True
             units = first.units[name], second.units[name]
             are_alike = all(u.is_function for u in units) and not self._declaration_difference(name)
-            return are_alike and in_lockstep(*units)
+            are_separate = noalias and not (first.is_mentioned(name) or second.is_mentioned(name))
+            return are_alike and in_lockstep(*units, are_separate)
 
         doubted = blind | first.leading_to([name for name in reached if not is_settled(name)])
         self._enumerated = set(names) - doubted

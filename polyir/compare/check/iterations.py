@@ -120,10 +120,8 @@ class Iterations:
 
     def meet(self, first: Mask, second: Mask) -> bool:
         """Return whether two masks have an iteration in common."""
-        if first is second:
-            return True
-        self._spend([first, second], 1)
-        return bool((first & second).any())
+        self._spend([] if first is second else [first, second], 1)  # A long search must end too.
+        return first is second or bool((first & second).any())
 
     def agree(self, first: Any, second: Any, mask: Mask) -> bool:
         """Return whether two arrays are equal in the iterations of a mask."""
@@ -131,6 +129,12 @@ class Iterations:
             return True
         self._spend([first, second, mask], 1)
         return not ((first != second) & mask).any()
+
+    def coincide(self, first: Sequence[Table], second: Sequence[Table], masks: list[Mask]) -> bool:
+        """Return whether two subscripts are equal in some iteration that all the masks have."""
+        self._spend([*[each.values for each in (*first, *second)], *masks], 1)
+        tests = [one.values == other.values for one, other in zip(first, second, strict=True)]
+        return bool(reduce(np.logical_and, [*tests, *masks]).any())
 
     def _narrowed(self, mask: Mask, holds: Mask) -> Mask | None:
         """A mask that loses nothing stays the same object, with no more axes than it had."""

@@ -10,9 +10,9 @@ runs. Maps and guards over loops with known bounds dissolve into those masks, so
       affine.if (%i * 2 >= 7) { D }
     }
 
-Actions must pair off in order, but one may pass another that shares no iteration with it. What is
-not enumerated must be alike in both. Then every run of one is a run of the other, whatever the
-data are and however the arrays overlap. No answer is no verdict: the functions may still be equal.
+Actions must pair off in order, but one may pass another that shares no iteration with it, and a
+load or a store may pass one with which it cannot conflict. What is not enumerated must be alike in
+both. Then the two do the same, whatever the data are. If that fails, they may still be equal.
 """
 
 from __future__ import annotations
@@ -25,7 +25,7 @@ from polyir.analysis.values.arith_adapter import is_partial
 from polyir.compare.check.iterations import Iterations, Mask, Table
 from polyir.compare.check.units import Unit
 from polyir.ir.attributes import AffineAttribute
-from polyir.ir.core import Application, Block, LoopRoles, MapResult, Op, Value
+from polyir.ir.core import Application, Block, Effect, LoopRoles, MapResult, Op, Value
 from polyir.ir.traits import (
     AFFINE_OPERANDS,
     BRANCHING,
@@ -38,7 +38,7 @@ from polyir.ir.traits import (
     STORE,
     TERMINATOR,
 )
-from polyir.ir.types import INDEX
+from polyir.ir.types import INDEX, MEMREF, shaped
 from polyir.support.errors import LimitError
 
 _Meaning = Value | Table
@@ -48,7 +48,8 @@ class _MaskedOp(NamedTuple):
     """An op that runs in the iterations of `mask`, and the actions of each of its regions.
 
     `operands` have tables in place of the maps that were enumerated, and then `is_mapped` is set.
-    A loop that was enumerated has its variable and the mask of its body in `counted`.
+    A loop that was enumerated has its variable and the mask of its body in `counted`. An access to
+    one element of a plain array has the array and the subscript in `cell`.
     """
 
     op: Op
@@ -57,15 +58,19 @@ class _MaskedOp(NamedTuple):
     is_mapped: bool = False
     bodies: Sequence[list[_MaskedOp]] = ()
     counted: tuple[Table, Mask] | None = None
+    cell: tuple[Value, list[Table]] | None = None
 
 
-def in_lockstep(first: Unit, second: Unit) -> bool:
-    """Return whether two functions certainly do the same, if the symbols that they mention do."""
+def in_lockstep(first: Unit, second: Unit, are_separate: bool) -> bool:
+    """Return whether two functions certainly do the same, if the symbols that they mention do.
+
+    If the arrays that they are passed `are_separate`, no two of those overlap.
+    """
     iterations = Iterations(len(first.outline.ops) + len(second.outline.ops))
     sides = _Unfolder(first, iterations), _Unfolder(second, iterations)
     try:
         ours, theirs = [[side.action(side.unit.op, iterations.always, 0)] for side in sides]
-        return _Pairing(sides, iterations).pairs_off(ours, theirs)
+        return _Pairing(sides, iterations, are_separate).pairs_off(ours, theirs)
     except LimitError:
         return False
 
@@ -76,6 +81,15 @@ def _is_function_of_operands(op: Op) -> bool:
     if not is_total or not op.has(NO_EFFECTS) or op.has(MAY_TRAP):
         return False
     return len(op.results) == 1 and op.results[0].type.element is None
+
+
+def _is_plain(effect: Effect) -> bool:
+    """Return whether an access takes one element, which no other subscript of its array names."""
+    type_ = effect.memref.type
+    if type_.shape is None or type_.element is None or effect.value is None:
+        return False
+    is_element = effect.value.type == type_.element
+    return is_element and type_ == shaped(MEMREF, type_.shape, type_.element)
 
 
 class _Unfolder:
@@ -111,10 +125,12 @@ class _Unfolder:
         if any(len(region.blocks) > 1 for region in op.regions):
             raise LimitError("it branches between blocks")
         if op.has(LOAD | STORE) and op.has(AFFINE_OPERANDS):
-            subscript = (op.effects() or [])[0].subscript
+            effect = (op.effects() or [])[0]
+            subscript, (array,) = effect.subscript, self.meanings([effect.memref])
             if subscript is not None and (indices := self._results(subscript)) is not None:
                 others = op.operands[: len(op.operands) - len(subscript.operands)]
-                return _MaskedOp(op, mask, [*self.meanings(others), *indices], True)
+                cell = (array, indices) if isinstance(array, Value) and _is_plain(effect) else None
+                return _MaskedOp(op, mask, [*self.meanings(others), *indices], True, cell=cell)
         bodies = [self._actions(op.body(k), mask, depth) for k in range(len(op.regions))]
         return _MaskedOp(op, mask, self.meanings(op.operands), False, bodies)
 
@@ -206,8 +222,12 @@ class _Unfolder:
 class _Pairing:
     """Pairs the actions and the values of two functions."""
 
-    def __init__(self, sides: tuple[_Unfolder, _Unfolder], iterations: Iterations) -> None:
+    def __init__(
+        self, sides: tuple[_Unfolder, _Unfolder], iterations: Iterations, are_separate: bool
+    ) -> None:
         self._first, self._second = sides
+        arguments = [value for side in sides for value in side.unit.op.entry().arguments]
+        self._separate = set(arguments if are_separate else ())
         self._iterations = iterations
         self._equal: set[tuple[Value, Value]] = set()
 
@@ -215,15 +235,33 @@ class _Pairing:
         """Return whether two lists do the same in each iteration."""
         if len(ours) != len(theirs):
             return False
-        waiting, meet = deque(theirs), self._iterations.meet
+        waiting = deque(theirs)
         for action in ours:
             place = next(
-                (k for k, each in enumerate(waiting) if meet(action.mask, each.mask)), None
+                (k for k, each in enumerate(waiting) if not self._passes(action, each)), None
             )
             if place is None or not self._is_twin(action, waiting[place]):
                 return False
             del waiting[place]
         return True
+
+    def _passes(self, one: _MaskedOp, other: _MaskedOp) -> bool:
+        """Return whether the twin of `one` is not `other`, and may change places with that."""
+        iterations = self._iterations
+        if not iterations.meet(one.mask, other.mask):
+            return True
+        if one.cell is None or other.cell is None:
+            return False
+        arrays, are_loads = (one.cell[0], other.cell[0]), one.op.has(LOAD) and other.op.has(LOAD)
+        if arrays not in self._equal:
+            return are_loads or self._separate.issuperset(arrays)
+        if are_loads:
+            pairs = zip(one.cell[1], other.cell[1], strict=True)
+            is_same_cell = all(iterations.agree(a.values, b.values, one.mask) for a, b in pairs)
+            return not (is_same_cell and self._same_iterations(one, other))
+        if one.cell[1] == other.cell[1]:
+            return False
+        return not iterations.coincide(one.cell[1], other.cell[1], [one.mask, other.mask])
 
     def _is_twin(self, one: _MaskedOp, other: _MaskedOp) -> bool:
         if one.is_mapped != other.is_mapped or not self._is_alike(one.op, other.op, one.is_mapped):

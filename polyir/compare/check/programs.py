@@ -59,6 +59,12 @@ class CheckedProgram:
             reachable([name for name in names if name in self.units], self._users.__getitem__)
         )
 
+    def is_mentioned(self, name: str) -> bool:
+        """Return whether any unit may refer to this one, itself included."""
+        unit = self.units[name]
+        own = [path.rpartition("::")[2] for _, path in unit.outline.references]
+        return self._users[name] != [name] or symbol_name(unit.op) in own
+
     def call(
         self,
         name: str,
