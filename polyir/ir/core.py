@@ -56,7 +56,7 @@ REVISION: Final = [0]  # It grows with every change to any op, so an equal one m
 class Value:
     """An op's result, or a block's argument."""
 
-    __slots__ = ("block", "name", "op", "spelling", "type", "use_count", "used_by")
+    __slots__ = ("block", "name", "op", "position", "spelling", "type", "use_count", "used_by")
 
     def __init__(self, name: str, type_: Type) -> None:
         self.name = name  # This is `%x`, or `%x#1` in a group of results.
@@ -64,6 +64,7 @@ class Value:
         self.type = type_
         self.op: Op | None = None
         self.block: Block | None = None
+        self.position = 0  # It had this place among the block's arguments when it was added.
         self.use_count = 0
         self.used_by: list[Op] = []  # Former users may stay, so that dropping a use is quick.
 
@@ -301,7 +302,7 @@ class Block:
 
     def add_argument(self, value: Value) -> None:
         """Append an argument."""
-        value.block = self
+        value.block, value.position = self, len(self.arguments)
         self.arguments.append(value)
 
     def link(self, op: Op, before: Op | None) -> None:

@@ -20,7 +20,9 @@ def as_parameter(value: Value) -> tuple[Op, int] | None:
     owner = block.parent.parent
     if not owner.has(FUNCTION_LIKE) or block is not owner.body():
         return None
-    return owner, block.arguments.index(value)
+    position, arguments = value.position, block.arguments
+    is_current = position < len(arguments) and arguments[position] is value
+    return owner, position if is_current else arguments.index(value)
 
 
 def is_nested_in(inner: Op, outer: Op) -> bool:

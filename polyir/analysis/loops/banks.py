@@ -15,7 +15,6 @@ from polyir.affine.conditions import Condition, Constraint, all_of, equal
 from polyir.affine.expr import MOD, ZERO, Expr, combine, constant, variable
 from polyir.affine.solve.solver import Point, holds_when_completed
 from polyir.analysis.loops.nest import Nest
-from polyir.analysis.loops.ranges import terms_key
 from polyir.analysis.memory.accesses import Access
 from polyir.analysis.values.loop_view import Loop
 from polyir.dialects.directives.partitions import Partition, Split
@@ -173,7 +172,7 @@ class BankProblem:
 
 def _spelling(copy: _Copy) -> tuple[bool, tuple[str, ...], tuple[int, ...]]:
     """Return whether a copy writes, the terms of its subscripts, and their constants."""
-    terms = tuple([terms_key(index) for index in copy.indices])
+    terms = tuple([index.slope() for index in copy.indices])
     return copy.access.writes, terms, tuple([index.constant for index in copy.indices])
 
 

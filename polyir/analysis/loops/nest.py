@@ -73,7 +73,6 @@ class Nest:
         self._accesses_by_loop: dict[Loop, list[Access]] = {}
         self._blockers_by_loop: dict[Loop, list[Op]] = {}
         self._loops_by_key: dict[str, Loop] = {}
-        self._anywhere = VariableRanges(None, None)
         self._ranges: dict[Facts, VariableRanges] = {}
         self._places: dict[Access, int] = {}
         self._place_numbers: dict[object, int] = {}
@@ -94,7 +93,7 @@ class Nest:
         """Return what some facts of this function say of each variable alone."""
         found = self._ranges.get(facts)
         if found is None:
-            found = self._ranges[facts] = self._anywhere.under(facts)
+            found = self._ranges[facts] = VariableRanges(facts.box())
         return found
 
     def place_of(self, access: Access) -> int:

@@ -14,7 +14,7 @@ from math import gcd
 
 from polyir.affine.expr import FLOORDIV, MOD, ZERO, Atom, Expr, combine, constant
 from polyir.analysis.loops.nest import Nest
-from polyir.analysis.loops.ranges import VariableRanges, terms_key
+from polyir.analysis.loops.ranges import VariableRanges
 from polyir.analysis.memory.accesses import Access
 from polyir.analysis.memory.aliasing import view_of
 from polyir.analysis.values.loop_view import Loop
@@ -153,7 +153,7 @@ class Sieve:
             if len(elements.indices) == len(elements.base.type.shape or ()):
                 base, indices = elements.base, elements.indices
         innermost = access.loops[-1] if access.loops and base is not None else None
-        key = (base, access.writes, innermost, "|".join([terms_key(each) for each in indices]))
+        key = (base, access.writes, innermost, "|".join([each.slope() for each in indices]))
         family = self._families.get(key)
         if family is None:
             ranges = self._nest.ranges(self._nest.top if innermost is None else innermost.inside)

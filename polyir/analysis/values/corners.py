@@ -13,6 +13,7 @@ from typing import Final
 
 from polyir.affine.conditions import AllOf, AnyOf, Condition, Constraint
 from polyir.affine.expr import CEILDIV, FLOORDIV, MOD, Atom, Expr
+from polyir.affine.intervals import Interval
 from polyir.affine.solve.solver import Point, complete_point
 from polyir.support.native import mypyc_attr
 
@@ -45,12 +46,12 @@ class _Progression:
 class Corners:
     """The box of some conditions, and the `others` among them, which do not bound one variable."""
 
-    __slots__ = ("_is_empty", "_others", "_spans")
+    __slots__ = ("_spans", "is_empty", "others")
 
     def __init__(self, wider: Corners | None = None) -> None:
         self._spans: dict[str, _Progression] = {} if wider is None else wider._spans.copy()
-        self._others: list[Condition] = [] if wider is None else wider._others.copy()
-        self._is_empty: bool = wider is not None and wider._is_empty
+        self.others: list[Condition] = [] if wider is None else wider.others.copy()
+        self.is_empty: bool = wider is not None and wider.is_empty
 
     def narrowed(self, condition: Condition) -> Corners:
         """Return the box in which `condition` holds too."""
@@ -64,14 +65,21 @@ class Corners:
             for part in condition.parts:
                 self.add(part)
         elif not (isinstance(condition, Constraint) and self._absorb(condition)):
-            self._others.append(condition)
+            self.others.append(condition)
+
+    def ends(self, key: str, widest: Interval) -> Interval:
+        """Return the ends of a variable, with those of `widest` where it has none."""
+        span = self._spans.get(key)
+        if span is None:
+            return widest
+        return span.low if span.has_low else widest[0], span.high if span.has_high else widest[1]
 
     def _absorb(self, constraint: Constraint) -> bool:
         """Take in a constraint on one variable, and return whether the box now says all of it."""
         expr = constraint.expr
         if not expr.atoms:
             if expr.constant < 0 or (constraint.is_equality and expr.constant):
-                self._is_empty = True
+                self.is_empty = True
             return True
         if not constraint.is_equality:
             return self._bound(expr, 1, 0)
@@ -113,7 +121,7 @@ class Corners:
             sign * (remainder - dividend.constant) % stride,
         )
         if (residue - span.residue) % gcd(stride, span.stride):
-            self._is_empty = True
+            self.is_empty = True
         elif stride % span.stride == 0:
             span.stride, span.residue = stride, residue
             self._keep(key, span)
@@ -126,7 +134,7 @@ class Corners:
             span.low += (span.residue - span.low) % span.stride
             span.high -= (span.high - span.residue) % span.stride
         if span.has_low and span.has_high and span.low > span.high:
-            self._is_empty = True
+            self.is_empty = True
         self._spans[key] = span
 
     def _most(self, expr: Expr, sign: int) -> tuple[bool, int]:
@@ -195,7 +203,7 @@ class Corners:
         is_bounded, most = self._most(expr, sign)
         if is_bounded and most < least:
             return True
-        for other in self._others:
+        for other in self.others:
             if isinstance(other, Constraint) and _cancel(other.expr, expr, sign):
                 if other.expr.constant + sign * expr.constant < least:
                     return True
@@ -219,9 +227,9 @@ class Corners:
         return None
 
     def _rules_out(self, expr: Expr, sign: int, least: int, may_witness: bool) -> bool | None:
-        if self._is_empty or self._is_below(expr, sign, least):
+        if self.is_empty or self._is_below(expr, sign, least):
             return True
-        return False if may_witness and not self._others and not expr.depth() else None
+        return False if may_witness and not self.others and not expr.depth() else None
 
     def point_where(self, condition: Condition) -> Point | None:
         """Return a point that meets `condition` too, NOWHERE, or None if there is no telling."""
@@ -235,24 +243,24 @@ class Corners:
                     return point
             return answer
         box = self.narrowed(condition)
-        if box._is_empty:
+        if box.is_empty:
             return NOWHERE
-        for index in range(len(self._others), len(box._others)):
-            if box._refutes(box._others[index]):
+        for index in range(len(self.others), len(box.others)):
+            if box._refutes(box.others[index]):
                 return NOWHERE
-        last = box._others[-1] if len(box._others) > len(self._others) else None
+        last = box.others[-1] if len(box.others) > len(self.others) else None
         if isinstance(last, AnyOf):
-            box._others.pop()
+            box.others.pop()
             return box.point_where(last)
         return box._search()
 
     def _search(self) -> Point | None:
         """Try the corners that favour the latest constraint, and then a few values near one."""
-        last = self._others[-1] if self._others else None
+        last = self.others[-1] if self.others else None
         found = self._reached(last.expr if isinstance(last, Constraint) else None)
         if found is not None or last is None:
             return found
-        for other in self._others:
+        for other in self.others:
             if self._refutes(other):
                 return NOWHERE
         key = _only_variable(last)
@@ -265,7 +273,7 @@ class Corners:
                 span = self._spans.get(atom.key)
                 if span is not None:
                     corner[atom.key] = span.end(peak.coefficients[index])
-        for other in self._others:
+        for other in self.others:
             if not (isinstance(other, Constraint) and self._covers(other.expr)):
                 complete_point(other, corner)
         return corner
@@ -279,9 +287,9 @@ class Corners:
         return corner if self._failing(corner) is None else None
 
     def _failing(self, point: Point) -> Condition | None:
-        for index in range(len(self._others) - 1, -1, -1):
-            if not self._others[index].holds_at(point):
-                return self._others[index]
+        for index in range(len(self.others) - 1, -1, -1):
+            if not self.others[index].holds_at(point):
+                return self.others[index]
         return None
 
     def _covers(self, expr: Expr) -> bool:
@@ -314,9 +322,9 @@ class Corners:
     def maximum(self, expr: Expr) -> int | None:
         """Return the greatest value of a linear `expr`, or None if the corners do not tell."""
         is_bounded, most = self._most(expr, 1)
-        if self._is_empty or not is_bounded or expr.depth():
+        if self.is_empty or not is_bounded or expr.depth():
             return None
-        if not self._others or self._reached(expr) is not None:
+        if not self.others or self._reached(expr) is not None:
             return most
         if len(expr.atoms) != 1:
             return None

@@ -225,20 +225,21 @@ class Facts:
 
     def any_point_where(self, condition: Condition) -> Point | None:
         """Return a point as `point_where` does, but sooner, and not one that suits a message."""
-        point = None if self.model.has_axioms() else self._box().point_where(condition)
+        point = None if self.model.has_axioms() else self.box().point_where(condition)
         return self.point_where(condition) if point is None else None if point is NOWHERE else point
 
     def implies(self, condition: Condition) -> bool:
         """Return whether `condition` holds wherever the facts do."""
-        answer = self._box().implies(condition, not self.model.has_axioms())
+        answer = self.box().implies(condition, not self.model.has_axioms())
         return self.excludes(condition.negated()) if answer is None else answer
 
     def excludes(self, condition: Condition) -> bool:
         """Return whether `condition` fails wherever the facts hold."""
-        answer = self._box().excludes(condition, not self.model.has_axioms())
+        answer = self.box().excludes(condition, not self.model.has_axioms())
         return self.point_where(condition) is None if answer is None else answer
 
-    def _box(self) -> Corners:
+    def box(self) -> Corners:
+        """Return the box of the conditions. Callers must not narrow it in place."""
         box = self._corners
         if box is None:
             box = self._corners = Corners(self._wider)
@@ -255,7 +256,7 @@ class Facts:
 
         An end is None if there is no bound there, or if `condition` never holds.
         """
-        box, ends = self._box().narrowed(condition), list[int | None]()
+        box, ends = self.box().narrowed(condition), list[int | None]()
         for sign in (-1, 1):
             most = None if self.model.has_axioms() else box.maximum(expr.scaled(sign))
             if most is None and (start := self.point_where(condition)) is not None:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import argparse
 import sys
 from functools import partial
-from itertools import chain
 from typing import Any
 
 from polyir.analysis.loops.calls import call_groups
@@ -34,9 +33,6 @@ from polyir.ir.symbols import defined_functions
 from polyir.support.errors import UsageError
 from polyir.support.progress import tracked
 from polyir.support.runtime import bulk_work
-
-_SHARES = 4  # Each job gets so many shares of the functions, as they take different times.
-_ROOTS: dict[bytes, Op] = {}  # A worker reads a file once, and a forked one not at all.
 
 
 def configure(parser: argparse.ArgumentParser, _name: str) -> None:
@@ -116,9 +112,7 @@ def _records(root: Op, options: argparse.Namespace, chosen: list[Op] | None = No
 
 def _spread_records(module: Module, options: argparse.Namespace) -> list[Record]:
     """Functions that calls connect stay in one process, so that each gets the same answers."""
-    import pickle
-
-    from polyir.support.spreading import spread
+    from polyir.cli.sharing import in_shares
 
     root = module._printed_root()
     groups = call_groups(root)
@@ -126,27 +120,14 @@ def _spread_records(module: Module, options: argparse.Namespace) -> list[Record]
         return _records(root, options)
     is_named = any([*_by_name(options.unroll), *_by_name(options.partition)])
     _check_names(options, _analyses(root, options, None if is_named else []))
-    count = min(len(groups), _SHARES * (options.jobs if options.scheduler is None else _SHARES))
-    shares = [sorted(chain.from_iterable(groups[first::count])) for first in range(count)]
-    pickled, records = pickle.dumps(module), dict[int, Record]()
-    _ROOTS[pickled] = root
-    try:
-        work, jobs = partial(_share_records, pickled, options), min(options.jobs, count)
-        results = spread(work, shares, jobs, options.scheduler)
-        for share, found in zip(tracked(shares, "shares"), results, strict=True):
-            records.update(zip(share, found, strict=True))
-    finally:
-        _ROOTS.clear()
+    work, records = partial(_share_records, options), dict[int, Record]()
+    for share, found in in_shares(work, module, groups, options.jobs, options.scheduler):
+        records.update(zip(share, found, strict=True))
     return [records[place] for place in sorted(records)]
 
 
-def _share_records(pickled: bytes, options: argparse.Namespace, share: list[int]) -> list[Record]:
-    import pickle
-
-    root = _ROOTS.get(pickled)
-    if root is None:
-        _ROOTS.clear()
-        root = _ROOTS[pickled] = pickle.loads(pickled)._printed_root()
+def _share_records(options: argparse.Namespace, module: Module, share: list[int]) -> list[Record]:
+    root = module._printed_root()
     functions = defined_functions(root)
     return _records(root, options, [functions[place] for place in share])
 
