@@ -266,6 +266,8 @@ def _checked(outcome: _FileResult, item: _InputFile, options: argparse.Namespace
         after = parse(outcome.output, filename=f"{filename} (optimised)")
     except ParseError as error:
         raise InternalError(f"polyir cannot read its output, by its own fault: {error}") from None
+    if not gc.isenabled():
+        gc.freeze()  # The collector need not look at the one file's modules.
     gc.enable()  # Running programs makes garbage.
     promises = {"noalias": options.noalias, "assume": options.assume, "top": options.top}
     promises["jobs"] = options.jobs if len(options.files) == 1 else 1

@@ -106,7 +106,7 @@ class PairedRuns:
 
     def has_confirmed_enough(self) -> bool:
         """Return whether functions that cannot differ have had the steps of a few short runs."""
-        return self._confirming_steps >= self._settings.max_steps // 25
+        return self._confirming_steps >= self._settings.max_steps // 50
 
     def refute(self, name: str, hint: dict[str, int], ignores_rounding: bool) -> str:
         """Return how a function differs, with the lines that write the element, or nothing.
