@@ -8,7 +8,7 @@ from parallel_loops import parallelized_lines
 import kernels
 import polyir
 from support.outside import corpus, corpus_text, need, shared
-from support.running import cli, optimized
+from support.running import ROOT, cli, optimized
 
 ARRAY = "memref<16xi32>"
 
@@ -187,3 +187,8 @@ def test_jobs_change_nothing():
     assert "from the func.call" in two.stdout
     refused = cli("analyze", "-", "--jobs", 2, "--unroll", "z=2", stdin=text)
     assert (refused.returncode, refused.stderr) == (2, "polyir: error: no loop is called 'z'\n")
+
+
+def test_two_arrays_that_may_overlap_are_one_doubt():
+    (found,) = polyir.analyze(polyir.load(ROOT / "examples" / "blur.mlir"))
+    assert found.doubts == ["%in and %out may overlap"]

@@ -133,7 +133,8 @@ class Pair:
                 origin = root.value.op or root.value.parent_op() or source.op
                 return f"where {root.name} points is unknown: see {describe_op(origin)}"
         if self.is_by_alias:
-            return f"{source.root.name} and {sink.root.name} may overlap"
+            # Either may be the source, and the doubt is one and the same.
+            return " and ".join(sorted([source.root.name, sink.root.name])) + " may overlap"
         for each in (source, sink):
             outer = self.nest.function if within is None else within.op
             inner = [op for op in each.irregular if op is outer or is_nested_in(op, outer)]

@@ -1,1 +1,1 @@
-// error: cannot interchange i and j: %B and %A may overlap; noalias=True rules that out
+// error: cannot interchange i and j: %A and %B may overlap; noalias=True rules that out
