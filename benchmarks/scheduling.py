@@ -16,7 +16,7 @@ import polyir
 from measure import Row, need
 from polyir import hls
 
-KERNELS = Path(__file__).with_name("cpu_kernels.c")
+KERNELS = Path(__file__).parent / "inputs" / "cpu_kernels.c"
 CLANG = ["clang-22", "-O3", "-march=native", "-ffp-contract=off", "-shared", "-fPIC"]
 POLLY = ["-mllvm", "-polly"]
 STRIPMINED = ["-polly-vectorizer=stripmine", "-polly-pattern-matching-based-opts=false"]

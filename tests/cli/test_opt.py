@@ -9,7 +9,9 @@ import subprocess
 
 import pytest
 
+import polyir
 from polyir.cli.diff import unified_diff
+from polyir.cli.main import main
 from support.outside import need
 from support.running import POLYIR, cli, mlir
 
@@ -202,3 +204,19 @@ def test_ctrl_c_ends_quietly_and_leaves_the_output_alone(folder):
         assert process.communicate() == (b"", b"")
     assert process.returncode == -signal.SIGINT
     assert (folder / "a.mlir").read_text() == BEFORE
+
+
+@pytest.mark.parametrize("command", ["check", "prove"])
+@pytest.mark.parametrize(("flags", "expected"), [([], None), (["--timeout", "10"], 10)])
+def test_a_timeout_that_is_given_also_bounds_the_comparison(
+    folder, monkeypatch, command, flags, expected
+):
+    compare, timeouts = getattr(polyir, command), []
+
+    def watched(*programs, **options):
+        timeouts.append(options.get("timeout"))
+        return compare(*programs, **options)
+
+    monkeypatch.setattr(polyir, command, watched)
+    assert main(["opt", "a.mlir", f"--{command}", "-o", "b.mlir", *flags]) == 0
+    assert timeouts == [expected]

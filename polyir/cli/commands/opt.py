@@ -16,6 +16,7 @@ import polyir
 from polyir.api.module import Module, optimize, parse, pass_names
 from polyir.cli.common import (
     BAD_INPUT,
+    DEFAULT_SECONDS,
     DONE,
     FAILED,
     NO,
@@ -115,9 +116,10 @@ def configure(parser: argparse.ArgumentParser, _name: str) -> None:
     add_top(parser)
     _add_pass_settings(parser)
     add_c_options(parser)
-    add_timeout(parser, "the solver's time for one guard")
+    purpose = "the solver's time for one guard; if given, also for one function's check or proof"
+    add_timeout(parser, purpose)
     add_workers(parser)
-    parser.set_defaults(run=run)
+    parser.set_defaults(run=run, timeout=None)  # Unless it is given, a proof has longer.
 
 
 def _add_reports(parser: argparse.ArgumentParser) -> None:
@@ -269,13 +271,15 @@ def _checked(outcome: _FileResult, item: _InputFile, options: argparse.Namespace
     if not gc.isenabled():
         gc.freeze()  # The collector need not look at the one file's modules.
     gc.enable()  # Running programs makes garbage.
-    promises = {"noalias": options.noalias, "assume": options.assume, "top": options.top}
-    promises["jobs"] = options.jobs if len(options.files) == 1 else 1
+    settings = {"noalias": options.noalias, "assume": options.assume, "top": options.top}
+    settings["jobs"] = options.jobs if len(options.files) == 1 else 1
+    if options.timeout is not None:
+        settings["timeout"] = options.timeout
     if options.check:
-        report = polyir.check(before, after, timeout=options.timeout, **promises)
+        report = polyir.check(before, after, **settings)
         outcome = outcome._replace(verdict=report.verdict, check_message=report.message)
     if options.prove and outcome.verdict != "different":
-        proof = polyir.prove(before, after, **promises)
+        proof = polyir.prove(before, after, **settings)
         outcome = outcome._replace(verdict=proof.verdict, check_message=str(proof))
     return outcome
 
@@ -326,7 +330,7 @@ def _optimize_in_shares(
     chosen = Options(
         noalias=options.noalias,
         explain=options.explain,
-        timeout=options.timeout,
+        timeout=options.timeout or DEFAULT_SECONDS,
         max_growth=float(options.max_growth),
         split_pipelined=options.split_pipelined,
         vector_bits=options.vector_bits,
@@ -353,7 +357,7 @@ def _optimize_whole(module: Module, options: argparse.Namespace) -> Report:
         noalias=options.noalias,
         assume=options.assume,
         explain=options.explain,
-        timeout=options.timeout,
+        timeout=options.timeout or DEFAULT_SECONDS,
         max_growth=options.max_growth,
         split_pipelined=options.split_pipelined,
         vector_bits=options.vector_bits,
