@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from polyir.analysis.loops.calls import call_groups
 from polyir.ir.core import Op
+from polyir.ir.editing.rewriter import Rewriter
 from polyir.ir.nesting import is_scope, scope_of
 from polyir.ir.symbols import defined_functions
 from polyir.ir.traits import SYMBOL_TABLE
@@ -49,19 +50,22 @@ def finish_apart(root: Op, share: list[int], names: list[str], options: Options)
     """Optimise some functions. Return None if that adds a global, whose name others could want."""
     everything = defined_functions(root)
     functions = [everything[place] for place in share]
-    members, before = _member_count(functions), op_counts(functions)
+    members, before = set(_members(functions)), op_counts(functions)
     scopes = [op for function in functions for op in function.walk() if is_scope(op)]
     own = [name for name in names if not PASSES[name].takes_file]
     report = run_verified(root, own, options, None, scopes)
-    if _member_count(functions) != members:
+    added, rewriter = [op for op in _members(functions) if op not in members], Rewriter()
+    for op in added:  # The next share of this process must not find it.
+        rewriter.erase(op)
+    if added:
         return None
     texts = {place: print_apart(everything[place]) for place in share if everything[place].changed}
     return Finished(texts, report, {k: n - before[k] for k, n in op_counts(functions).items()})
 
 
-def _member_count(functions: list[Op]) -> int:
+def _members(functions: list[Op]) -> list[Op]:
     tables = {scope_of(function) for function in functions}
-    return sum([len(block.ops()) for table in tables for block in table.blocks()])
+    return [op for table in tables for block in table.blocks() for op in block.ops()]
 
 
 def finish_rest(

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import kernels
 import polyir
-from polyir.simplify import context
+from polyir.simplify import apart, context
 from polyir.simplify.lift_arrays.filling import Filling
 from polyir.simplify.options import Options
 from polyir.simplify.simplify_affine import rewrite
@@ -131,3 +131,23 @@ def test_jobs_share_one_file_and_change_nothing(text, passes):
     assert alone[0] == 0
     assert ("memref.global" if passes == "all" else "#set1") in alone[1]
     assert outcome("--jobs", "2") == alone
+
+
+def test_jobs_redirect_a_taken_address_of_a_removed_twin():
+    address = """
+    %f = func.constant @twin : (memref<4xi32>, i32, index) -> ()
+    func.call_indirect %f(%b, %v, %n) : (memref<4xi32>, i32, index) -> ()"""
+    text = MIXED[: MIXED.index("module {")] + "".join(
+        [guarded("private @first", 4), guarded("private @twin", 4)]
+        + [guarded("@user", 5, address).replace("%v: i32", "%b: memref<4xi32>, %v: i32")]
+        + [guarded("@one", 6), guarded("@other", 7)]
+    )
+    alone, shared = [cli("opt", "-", "--passes", "all", "--jobs", n, stdin=text) for n in "12"]
+    assert "func.constant @first" in alone.stdout
+    assert shared.stdout == alone.stdout
+
+
+def test_a_share_does_not_find_the_table_of_an_earlier_one():
+    root = polyir.parse(MIXED)._root
+    outcomes = [apart.finish_apart(root, [k], ["lift-arrays"], Options()) for k in (5, 0, 1)]
+    assert [each is None for each in outcomes] == [True, True, False]

@@ -12,8 +12,8 @@ from polyir.analysis.memory.aliasing import Aliasing, RootKind, view_of
 from polyir.analysis.values.facts import Facts
 from polyir.analysis.values.variables import width_of
 from polyir.ir.core import Op, Value
-from polyir.ir.symbols import Symbols, callee_name, defined_functions
-from polyir.ir.traits import CALL
+from polyir.ir.symbols import Symbols, callee_name, defined_functions, mentioned_symbols
+from polyir.ir.traits import OPAQUE_OP
 from polyir.ir.types import INDEX, MEMREF
 from polyir.support.errors import LimitError
 
@@ -145,13 +145,14 @@ class LinkedNests:
 def call_groups(root: Op) -> list[list[int]]:
     """Return the places in `defined_functions` of the functions that calls connect, in order.
 
-    Nothing that is worked out for one group bears on another.
+    Any other mention of a function connects too, such as taking its address. So nothing that is
+    worked out for one group, or done to it, bears on another.
     """
     symbols, functions = Symbols(root), defined_functions(root)
     group_of = {function: [place] for place, function in enumerate(functions)}
     for function in functions:
-        for call in [op for op in function.walk() if op.has(CALL)]:
-            callee = symbols.find(callee_name(call), call)
+        users = [op for op in function.walk() if op.attributes or op.has(OPAQUE_OP)]
+        for callee in [symbols.find(name, op) for op in users for name in mentioned_symbols(op)]:
             if callee in group_of and group_of[callee] is not group_of[function]:
                 smaller, larger = sorted((group_of[callee], group_of[function]), key=len)
                 larger += smaller
