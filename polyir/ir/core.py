@@ -19,7 +19,7 @@ from typing import Any, Final
 from polyir.ir.attributes import AffineAttribute, Attribute, identity_map
 from polyir.ir.source import NO_SOURCE, Location, Source
 from polyir.ir.traits import AFFINE_SCOPE, ISOLATED, NO_EFFECTS, OPAQUE_OP, SYMBOL_TABLE, TERMINATOR
-from polyir.ir.types import UNKNOWN, Type
+from polyir.ir.types import UNKNOWN, Type, is_queue
 
 
 class EffectKind(Enum):
@@ -413,6 +413,10 @@ class Effect:
         self.may_overrun = may_overrun
         self.kind, self.memref, self.subscript = kind, memref, subscript
         self.value, self.lanes = value, lanes
+
+    def only_reads(self) -> bool:
+        """Return whether it leaves memory as it was. A read of a FIFO does not: it pops."""
+        return self.kind is EffectKind.READ and not is_queue(self.memref.type)
 
 
 class StreamAccess:

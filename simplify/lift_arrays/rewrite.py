@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from itertools import islice
 
-from polyir.ir.core import Block, EffectKind, Op, Value, line_of
+from polyir.ir.core import Block, Op, Value, line_of
 from polyir.ir.dominance import Dominance
 from polyir.ir.editing.builder import OpBuilder
 from polyir.ir.nesting import ops_with
@@ -222,9 +222,7 @@ def _is_idle(loop: Op, filling: Filling) -> bool:
     """The sweeper keeps loops that might not end; these were seen to."""
     for op in loop.walk():
         effects = op.effects()
-        only_reads = effects is not None and all(
-            effect.kind == EffectKind.READ for effect in effects
-        )
+        only_reads = effects is not None and all(effect.only_reads() for effect in effects)
         if not (only_reads or op.has(NO_EFFECTS)) or op.extra_attributes():
             return False
         if op.regions and not filling.finished.get(op):

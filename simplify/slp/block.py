@@ -9,7 +9,7 @@ from polyir.analysis.memory.footprints import Footprint, Footprints
 from polyir.analysis.values.facts import Facts
 from polyir.ir.core import Block, Op, Value
 from polyir.ir.traits import LOAD, NO_EFFECTS, STORE
-from polyir.ir.types import INDEX_KIND, Type, packs_like_a_vector
+from polyir.ir.types import INDEX_KIND, Type, is_queue, packs_like_a_vector
 from polyir.support.errors import LimitError
 
 RowOffset = tuple[object, int]
@@ -68,7 +68,7 @@ class BlockAccesses:
         effect = (op.effects() or [])[0]
         memref, element = effect.memref, effect.memref.type.element
         if memref not in self._has_lanes:
-            is_lane = element is not None and _is_lane_type(element)
+            is_lane = element is not None and _is_lane_type(element) and not is_queue(memref.type)
             self._has_lanes[memref] = is_lane and _has_unit_stride(memref.type)
         if effect.subscript is None or not self._has_lanes[memref]:
             return None

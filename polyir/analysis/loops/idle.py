@@ -5,8 +5,9 @@ from __future__ import annotations
 from polyir.affine.conditions import TRUE
 from polyir.analysis.values.facts import Facts, given_by, is_guard
 from polyir.analysis.values.loop_view import inits_of, iter_args_of
-from polyir.ir.core import Block, EffectKind, Op, Value
+from polyir.ir.core import Block, Op, Value
 from polyir.ir.traits import BRANCHING, LOAD, MAY_DIVERGE, NO_EFFECTS, SELECT, STORE
+from polyir.ir.types import is_queue
 
 
 def is_idle(loop: Op, inside: Facts) -> bool:
@@ -51,10 +52,10 @@ class _IdleSearch:
 
     def _op_is_idle(self, op: Op, facts: Facts) -> bool:
         if op.has(LOAD | STORE) and op.definition.effects is not None:
-            return op.has(LOAD)
+            return op.has(LOAD) and not is_queue(op.operands[0].type)
         definition, effects = op.definition, op.effects()
         if effects is not None:
-            return all(effect.kind == EffectKind.READ for effect in effects)
+            return all(effect.only_reads() for effect in effects)
         if not op.has(NO_EFFECTS) or (op.has(MAY_DIVERGE) and not _has_fixed_steps(op, facts)):
             return False
         if definition.loop is not None:

@@ -18,7 +18,7 @@ from polyir.ir.editing.comments import (
     take_tail_comments,
 )
 from polyir.ir.traits import BRANCHING, MAY_DIVERGE, NO_EFFECTS, STORE, TERMINATOR
-from polyir.ir.types import is_queue, may_match
+from polyir.ir.types import may_match
 
 
 class Rewriter:
@@ -234,9 +234,8 @@ def _is_removable(op: Op) -> bool:
         return False
     effects = op.effects()
     if effects is not None:
-        harmless = all(each.kind in (EffectKind.READ, EffectKind.ALLOCATE) for each in effects)
-        pops = any(is_queue(each.memref.type) for each in effects if each.kind is EffectKind.READ)
-        return harmless and not pops and not op.has_extra_attributes()
+        harmless = all(each.only_reads() or each.kind is EffectKind.ALLOCATE for each in effects)
+        return harmless and not op.has_extra_attributes()
     if not op.has(NO_EFFECTS) or op.has(MAY_DIVERGE):
         return False
     for region in op.regions:
