@@ -210,6 +210,26 @@ def test_no_exchange_of_statements_that_running_tells_apart_is_in_lockstep(noali
     assert seen[False]
 
 
+@pytest.mark.parametrize(
+    "fault",
+    [
+        store("%i + 57"),
+        store("%i - 1"),
+        "%k = arith.constant 64 : index\nmemref.store %v, %a[%k] : memref<64xi32>",
+    ],
+)
+def test_a_function_that_always_leaves_its_array_gets_no_verdict(fault):
+    first, second = function(loop(guard("i >= 0", fault))), function(loop(fault))
+    assert not is_enumerated(first, second)
+    assert polyir.check(first, second).verdict == "unknown"
+    assert polyir.prove(first, second).verdict == "unknown"
+
+
+def test_a_subscript_may_leave_its_array_where_a_guard_skips_it():
+    bodies = [guard(condition, store("%i - 1")) for condition in ("i - 1 >= 0", "2 * i - 1 >= 0")]
+    assert is_enumerated(*[function(loop(body)) for body in bodies])
+
+
 def test_too_many_iterations_are_left_to_the_proof():
     first, second = [
         function(loop(body, bounds="0 to 1000000000000"))

@@ -38,11 +38,12 @@ _LARGEST: Final = 1 << 60  # Below this, not even a loop's last step overflows.
 class Table:
     """The values of an index. `largest` bounds their magnitudes."""
 
-    __slots__ = ("largest", "values")
+    __slots__ = ("greatest", "largest", "least", "values")
 
     def __init__(self, values: Any) -> None:
         self.values = np.asarray(values, np.int64)
-        self.largest = max(int(np.abs(self.values).max()), 1)
+        self.least, self.greatest = int(self.values.min()), int(self.values.max())
+        self.largest = max(-self.least, self.greatest, 1)
 
 
 class Iterations:
@@ -135,6 +136,13 @@ class Iterations:
         self._spend([*[each.values for each in (*first, *second)], *masks], 1)
         tests = [one.values == other.values for one, other in zip(first, second, strict=True)]
         return bool(reduce(np.logical_and, [*tests, *masks]).any())
+
+    def is_within(self, index: Table, size: int, mask: Mask) -> bool:
+        """Return whether an index is from 0 to below `size` in the iterations of a mask."""
+        if index.least >= 0 and index.greatest < size:
+            return True
+        self._spend([index.values, mask], 1)
+        return not (((index.values < 0) | (index.values >= size)) & mask).any()
 
     def _narrowed(self, mask: Mask, holds: Mask) -> Mask | None:
         """A mask that loses nothing stays the same object, with no more axes than it had."""

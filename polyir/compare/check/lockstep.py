@@ -13,10 +13,12 @@ runs. Maps and guards over loops with known bounds dissolve into those masks, so
 Actions must pair off in order, but one may pass another that shares no iteration with it, and a
 load or a store may pass one with which it cannot conflict. What is not enumerated must be alike in
 both. Then the two do the same, whatever the data are. If that fails, they may still be equal.
+A function with a subscript out of bounds is declined, so that the proof or a run can say so.
 """
 
 from __future__ import annotations
 
+import sys
 from collections import deque
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -38,7 +40,7 @@ from polyir.ir.traits import (
     STORE,
     TERMINATOR,
 )
-from polyir.ir.types import INDEX, MEMREF, shaped
+from polyir.ir.types import DYNAMIC, INDEX, MEMREF, shaped
 from polyir.support.errors import LimitError
 
 _Meaning = Value | Table
@@ -124,15 +126,24 @@ class _Unfolder:
         """Return the action of an op that has to be alike in both functions."""
         if any(len(region.blocks) > 1 for region in op.regions):
             raise LimitError("it branches between blocks")
-        if op.has(LOAD | STORE) and op.has(AFFINE_OPERANDS):
-            effect = (op.effects() or [])[0]
+        for effect in (op.effects() or []) if op.has(LOAD | STORE) else []:
             subscript, (array,) = effect.subscript, self.meanings([effect.memref])
-            if subscript is not None and (indices := self._results(subscript)) is not None:
+            if subscript is None or (indices := self._results(subscript)) is None:
+                continue
+            self._require_bounds(effect.memref, indices, mask)
+            if op.has(AFFINE_OPERANDS):
                 others = op.operands[: len(op.operands) - len(subscript.operands)]
                 cell = (array, indices) if isinstance(array, Value) and _is_plain(effect) else None
                 return _MaskedOp(op, mask, [*self.meanings(others), *indices], True, cell=cell)
         bodies = [self._actions(op.body(k), mask, depth) for k in range(len(op.regions))]
         return _MaskedOp(op, mask, self.meanings(op.operands), False, bodies)
+
+    def _require_bounds(self, array: Value, indices: list[Table], mask: Mask) -> None:
+        for index, size in zip(indices, array.type.shape or (), strict=False):
+            if not self._iterations.is_within(
+                index, sys.maxsize if size == DYNAMIC else size, mask
+            ):
+                raise LimitError("an access leaves its array")
 
     def _actions(self, block: Block | None, mask: Mask, depth: int) -> list[_MaskedOp]:
         found: list[_MaskedOp] = []
