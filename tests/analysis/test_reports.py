@@ -192,3 +192,16 @@ def test_jobs_change_nothing():
 def test_two_arrays_that_may_overlap_are_one_doubt():
     (found,) = polyir.analyze(polyir.load(ROOT / "examples" / "blur.mlir"))
     assert found.doubts == ["%in and %out may overlap"]
+
+
+@pytest.mark.parametrize(("trips", "parallel"), [(8, None), (1, True)])
+def test_a_loop_that_pops_a_fifo_is_not_called_parallel(trips, parallel):
+    (function,) = polyir.analyze(f"""
+        func.func @f(%q: memref<8xi32, "stream:4">) {{
+          affine.for %i = 0 to {trips} {{
+            %v = affine.load %q[%i] : memref<8xi32, "stream:4">
+          }}
+          return
+        }}""")
+    assert function.loops[0].parallel is parallel
+    assert ("%q is a stream" in function.loops[0].reason) == (parallel is None)

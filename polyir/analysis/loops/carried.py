@@ -15,7 +15,13 @@ from polyir.analysis.loops.pairs import (
     keeps_to_its_slice,
     rival_groups,
 )
-from polyir.analysis.loops.parallelism import reduced_by, runs_twice, unknown_effects, updates_in
+from polyir.analysis.loops.parallelism import (
+    queue_doubts,
+    reduced_by,
+    runs_twice,
+    unknown_effects,
+    updates_in,
+)
 from polyir.analysis.memory.accesses import Access
 from polyir.analysis.values.loop_view import Loop
 from polyir.dialects.affine.loops import reduction_kinds
@@ -61,6 +67,8 @@ class Carried:
             return
         if nest.blockers_in(loop):
             self.doubt = unknown_effects(nest.blockers_in(loop)[0])
+        elif nest.has_queues and (doubts := queue_doubts(nest.accesses_in(loop))):
+            self.doubt = doubts[0] if self._runs_twice() else ""
         self.nearest = carried_value(loop)
         if self.nearest is not None:
             self.distance, self.only_reductions = 1, _values_are_reduced(loop.op)

@@ -62,6 +62,7 @@ class Nest:
         self.loops: list[Loop] = []
         self.accesses: list[Access] = []
         self.blockers: list[Op] = []
+        self.has_queues = False
         self.calls: dict[Op, Surroundings] = {}
         self.vague: set[str] = set()
         self.regrouped: dict[Access, object] = {}
@@ -177,6 +178,7 @@ class Nest:
                 access.facts = access.facts.assuming(condition)
             access.position, access.stretch = len(self.accesses), self._stretch
             self.accesses.append(access)
+            self.has_queues = self.has_queues or access.is_queued()
             for loop in place.loops:
                 self._accesses_by_loop.setdefault(loop, []).append(access)
 

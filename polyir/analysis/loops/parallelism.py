@@ -147,14 +147,14 @@ def _legality(
                 return Legality(False, str(value), value)
     except (UndecidedError, LimitError) as error:
         return Legality(None, unknown_effects(blockers[0]) if blockers else str(error))
-    doubts = [*map(unknown_effects, blockers), *_queue_doubts(nest.accesses_in(band[0]))]
+    doubts = [*map(unknown_effects, blockers), *queue_doubts(nest.accesses_in(band[0]))]
     kinds = {each: kind for each, kind in nest.regrouped.items() if each not in torn}
     pairs = pairs_in(nest, band[0])
     kept = (p for p in pairs if p.is_by_alias or kinds.get(p.source, 0) != kinds.get(p.sink, 1))
     return _judged(kept, doubts, is_reversed)
 
 
-def _queue_doubts(accesses: list[Access]) -> list[str]:
+def queue_doubts(accesses: list[Access]) -> list[str]:
     """A FIFO ignores subscripts, so its accesses must keep their order with or without a pair."""
     return [
         f"{each.root.name} is a stream, whose order of accesses must stay"
@@ -268,7 +268,7 @@ def can_distribute(nest: Nest, loop: Loop, later: Sequence[Op]) -> Legality:
         [a for a in nest.accesses_in(loop) if (a.op in delayed) == side] for side in (True, False)
     ]
     doubts = [*map(unknown_effects, nest.blockers_in(loop))]
-    doubts += _queue_doubts(sides[0]) and _queue_doubts(sides[1])
+    doubts += queue_doubts(sides[0]) and queue_doubts(sides[1])
     nest.solver.restart_clock()
     pairs = (
         Pair(nest, source, sink, loop)
@@ -300,7 +300,7 @@ def _across(
 
     nest.solver.restart_clock()
     doubts = [] if is_idle else list(map(unknown_effects, blockers[0] + blockers[1]))
-    doubts += _queue_doubts(sources) and _queue_doubts(sinks)
+    doubts += queue_doubts(sources) and queue_doubts(sinks)
     return _judged(pairs(), doubts, in_one_run)
 
 
