@@ -174,6 +174,13 @@ follow_imports = skip
 follow_imports = skip
 ignore_missing_imports = true
 """
+# These take most of the time of `polyir opt`. Optimising the rest so hard would double an install.
+HOTTEST = (
+    "affine/conditions", "affine/expr", "analysis/values/corners", "analysis/values/facts",
+    "analysis/values/integer_model", "ir/core", "ir/editing/cloning", "ir/editing/rewriter",
+    "ir/nesting", "ir/verify", "support/scanner", "text/collisions", "text/lexical",
+    "text/line_templates", "text/printer", "text/reader", "text/scope",
+)  # fmt: skip
 # Each unit of C pays for the headers once, and the compiler slows down on much larger ones.
 UNIT_BYTES = 1_500_000
 
@@ -231,16 +238,24 @@ def extensions() -> list:
 def gathered(sources: list[str]) -> list[str]:
     """Return fewer and larger files of C, which include mypyc's file for each module."""
     modules = [Path(path) for path in sources if Path(path).name.startswith("__native_polyir")]
+    endings = tuple(f"___{name.replace('/', '___')}.c" for name in HOTTEST)
+    hottest = [module for module in modules if module.name.endswith(endings)]
+    others = [module for module in modules if module not in hottest]
+    runtime = [path for path in sources if Path(path) not in modules]
+    return [*units_of(hottest, "hot"), *units_of(others, "unit"), *runtime]
+
+
+def units_of(modules: list[Path], stem: str) -> list[str]:
     units, size = [""], 0
     for module in modules:
         if size > UNIT_BYTES:
             units, size = [*units, ""], 0
         units[-1] += f'#include "{module.name}"\n'
         size += module.stat().st_size
-    paths = [modules[0].with_name(f"unit{number}.c") for number in range(len(units))]
+    paths = [modules[0].with_name(f"{stem}{number}.c") for number in range(len(units))]
     for path, text in zip(paths, units, strict=True):
         path.write_text(text)
-    return [*map(str, paths), *[path for path in sources if Path(path) not in modules]]
+    return [str(path) for path in paths]
 
 
 class ParallelBuild(build_ext):
@@ -250,9 +265,13 @@ class ParallelBuild(build_ext):
         compile_in_turn, self.parallel = self.compiler.compile, os.cpu_count() or 1
         with ThreadPoolExecutor(self.parallel) as pool:
 
+            def compile_one(path: str, extra_postargs: list[str], **options: object) -> str:
+                harder = ["-O2"] if Path(path).name.startswith("hot") else []
+                return compile_in_turn([path], extra_postargs=extra_postargs + harder, **options)[0]
+
             def compile_at_once(sources: list[str], **options: object) -> list[str]:
-                jobs = [pool.submit(compile_in_turn, [path], **options) for path in sources]
-                return [job.result()[0] for job in jobs]
+                jobs = [pool.submit(compile_one, path, **options) for path in sources]
+                return [job.result() for job in jobs]
 
             self.compiler.compile = compile_at_once
             super().build_extensions()

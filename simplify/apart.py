@@ -10,7 +10,7 @@ from typing import NamedTuple
 from polyir.analysis.loops.calls import call_groups
 from polyir.ir.core import Op
 from polyir.ir.editing.rewriter import Rewriter
-from polyir.ir.nesting import is_scope, scope_of
+from polyir.ir.nesting import scope_of, scopes_in
 from polyir.ir.symbols import defined_functions
 from polyir.ir.traits import SYMBOL_TABLE
 from polyir.simplify.dedup_functions import with_possible_twins
@@ -51,7 +51,7 @@ def finish_apart(root: Op, share: list[int], names: list[str], options: Options)
     everything = defined_functions(root)
     functions = [everything[place] for place in share]
     members, before = set(_members(functions)), op_counts(functions)
-    scopes = [op for function in functions for op in function.walk() if is_scope(op)]
+    scopes = [op for function in functions for op in scopes_in(function)]
     own = [name for name in names if not PASSES[name].takes_file]
     report = run_verified(root, own, options, None, scopes)
     added, rewriter = [op for op in _members(functions) if op not in members], Rewriter()
@@ -73,8 +73,8 @@ def finish_rest(
 ) -> tuple[str, Report, dict[str, int]]:
     """Optimise what the others have left, and return the text, the report and the op counts."""
     functions = defined_functions(root)
-    finished = {op for share, _ in done for place in share for op in functions[place].walk()}
-    scopes = [op for op in root.walk() if is_scope(op) and op not in finished]
+    finished = {op for share, _ in done for place in share for op in scopes_in(functions[place])}
+    scopes = [op for op in scopes_in(root) if op not in finished]
     reports = [run_verified(root, names, options, None, scopes)] + [each.report for _, each in done]
     counts = op_counts([root])
     counts = {key: n + sum([each.gains[key] for _, each in done]) for key, n in counts.items()}

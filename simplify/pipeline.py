@@ -8,7 +8,7 @@ from importlib import import_module
 from typing import Final, NamedTuple
 
 from polyir.ir.core import Op
-from polyir.ir.nesting import is_scope, ops_with
+from polyir.ir.nesting import ops_with, scopes_in
 from polyir.ir.traits import ALLOCATION, BRANCHING
 from polyir.simplify.context import PassContext
 from polyir.simplify.options import Options
@@ -103,7 +103,7 @@ def run_passes(
     repeated = [name for name in names if not PASSES[name].takes_file]
     may_grow = any(PASSES[name].may_grow for name in names)
     if scopes is None:
-        scopes = [op for op in root.walk() if is_scope(op)] if repeated else []
+        scopes = scopes_in(root) if repeated else []
     while scopes and repeated:
         before = context.rewriter.count
         for scope in tracked(scopes, "functions"):

@@ -67,6 +67,25 @@ def own_ops(scope: Op) -> list[Op]:
     return found
 
 
+def scopes_in(root: Op) -> list[Op]:
+    """Return the scopes among `root` and the ops in it, in the order of the text."""
+    found: list[Op] = []
+    _collect_scopes(root, found)
+    return found
+
+
+def _collect_scopes(owner: Op, found: list[Op]) -> None:
+    if is_scope(owner):
+        found.append(owner)
+    for region in owner.regions:
+        for block in region.blocks:
+            op = block.first
+            while op is not None:
+                if op.regions or op.has(ISOLATED):
+                    _collect_scopes(op, found)
+                op = op.next
+
+
 def _collect_own(owner: Op, found: list[Op]) -> None:
     for region in owner.regions:
         for block in region.blocks:

@@ -44,7 +44,7 @@ class _Namer:
             while op is not None:
                 if is_scope(op):
                     resolve_collisions(op)
-                else:
+                elif op.regions:
                     for inner in op.regions:
                         self.visit(inner, moved or op.displaced)
                 for value in op.results:

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from typing import Final
 
-from polyir.affine.expr import PRODUCT, Expr, is_semi_affine
+from polyir.affine.expr import PRODUCT, Expr, has_short_numbers, is_semi_affine
 from polyir.analysis.values.integer_model import atoms_of
 from polyir.analysis.values.to_affine_map import LARGEST_INDEX, has_small_numbers
 from polyir.dialects.affine.build import applications
@@ -19,7 +19,7 @@ from polyir.ir.attributes import AffineAttribute
 from polyir.ir.core import MapResult, Op, Value
 from polyir.ir.dominance import Dominance
 from polyir.ir.errors import InvalidOpError
-from polyir.ir.nesting import is_scope
+from polyir.ir.nesting import is_scope, own_ops
 from polyir.ir.symbols import is_opaque_function
 from polyir.ir.traits import AFFINE_OPERANDS, AFFINE_SCOPE, MAY_DIVERGE, NO_EFFECTS, OPAQUE_OP
 from polyir.ir.types import INDEX_KIND, OPAQUE
@@ -56,23 +56,20 @@ def _breaches(root: Op, only_changes: bool) -> dict[int, InvalidOpError]:
     found: dict[int, InvalidOpError] = {}
     scopes = [root]
     for scope in scopes:  # The list grows as we go.
-        pending, rules, kept = [scope], OperandRules(), set[Value]()
-        for owner in pending:
-            for block in owner.blocks():
-                for op in block.ops():
-                    if is_scope(op):
-                        scopes += [op] if op.changed or not only_changes else []
-                    elif op.regions:
-                        pending.append(op)
-                    if only_changes and _is_as_valid_as_before(op, kept):
-                        continue
-                    if op.has(AFFINE_OPERANDS) or is_opaque_affine(op):
-                        try:
-                            rules.verify(op)
-                            if op.rewritten or not only_changes:
-                                _verify_maps(op)
-                        except InvalidOpError as error:
-                            found.setdefault(scope.start, error)
+        rules = OperandRules()
+        kept: set[Value] = set()
+        for op in own_ops(scope):
+            if is_scope(op) and (op.changed or not only_changes):
+                scopes.append(op)
+            if not op.has(AFFINE_OPERANDS) and not (op.has(OPAQUE_OP) and is_opaque_affine(op)):
+                continue
+            try:
+                if not (only_changes and _is_as_valid_as_before(op, kept)):
+                    rules.verify(op)
+                if op.rewritten or not only_changes:
+                    _verify_maps(op)
+            except InvalidOpError as error:
+                found.setdefault(scope.start, error)
     return found
 
 
@@ -103,6 +100,8 @@ def _verify_maps(op: Op) -> None:
     for attribute in op.attributes.values():
         if isinstance(attribute, AffineAttribute):
             exprs = attribute.expressions()
+            if attribute.is_sum_of_all() and all(has_short_numbers(expr) for expr in exprs):
+                continue
             require(op, has_small_numbers(exprs, LARGEST_INDEX), "has a number beyond 64 bits")
             for atom in atoms_of(exprs).values():
                 if is_semi_affine(atom):

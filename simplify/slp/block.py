@@ -105,12 +105,14 @@ class BlockAccesses:
         rounds: dict[object, list[dict[int, Op]]] = {}
         for op, (row, offset) in self.places.items():
             if op.has(STORE):
-                sweeps = rounds.setdefault(row, [{}])
-                if offset in sweeps[-1]:
+                sweeps = rounds.get(row)
+                if sweeps is None:
+                    sweeps = rounds[row] = [{}]
+                elif offset in sweeps[-1]:
                     sweeps.append({})
                 sweeps[-1][offset] = op
         runs: list[list[Op]] = []
-        for stores in [each for sweeps in rounds.values() for each in sweeps]:
+        for stores in [each for sweeps in rounds.values() for each in sweeps if len(each) > 1]:
             for offset in sorted(stores):
                 if offset - 1 not in stores:
                     runs.append([])

@@ -42,8 +42,10 @@ class Proposal:
 
 def is_splittable(op: Op) -> bool:
     """Return whether `op` is an affine loop, or an `scf.for`."""
+    if is_affine_loop(op):
+        return True
     roles = op.loop()
-    return roles is not None and (is_affine_loop(op) or not roles.is_parallel)
+    return roles is not None and not roles.is_parallel
 
 
 class Proposer:
