@@ -1,6 +1,8 @@
 """Finds the packages, and compiles the hot modules with mypyc. pyproject.toml has the rest."""
 
+import gc
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -12,152 +14,60 @@ from pathlib import Path
 from setuptools import find_packages, setup
 from setuptools.command.build_ext import build_ext
 
-# Only what a profile shows to be hot: each module adds to the time that an install takes.
+# The compiled modules, by folder, under the level at which their C is optimised. O1 takes twice
+# as long as O0, and both add to an install: a module gets what its share of a profile justifies.
 # Errors and public classes are never compiled.
-COMPILED = [
-    "affine/algebra/coalescing.py",
-    "affine/algebra/conjunctions.py",
-    "affine/algebra/matching.py",
-    "affine/algebra/members.py",
-    "affine/algebra/optima.py",
-    "affine/algebra/questions.py",
-    "affine/algebra/relations.py",
-    "affine/conditions.py",
-    "affine/count/barvinok.py",
-    "affine/count/chambers.py",
-    "affine/count/cones.py",
-    "affine/count/effort.py",
-    "affine/count/factoring.py",
-    "affine/count/inequalities.py",
-    "affine/count/lattices.py",
-    "affine/count/polynomial.py",
-    "affine/count/regions.py",
-    "affine/count/remainders.py",
-    "affine/count/summation.py",
-    "affine/count/terms.py",
-    "affine/expr.py",
-    "affine/intervals.py",
-    "affine/isl/algebra.py",
-    "affine/isl/text.py",
-    "affine/matrices.py",
-    "affine/notation/arithmetic_reader.py",
-    "affine/notation/extrema.py",
-    "affine/notation/formula_reader.py",
-    "affine/notation/isl_reader.py",
-    "affine/notation/lexer.py",
-    "affine/notation/mlir.py",
-    "affine/notation/reading.py",
-    "affine/quantifiers.py",
-    "affine/simplification.py",
-    "affine/solve/box.py",
-    "affine/solve/elimination.py",
-    "affine/solve/extent.py",
-    "affine/solve/presolver.py",
-    "affine/solve/rows.py",
-    "affine/solve/solver.py",
-    "affine/solve/trail.py",
-    "affine/spaces.py",
-    "analysis/callers.py",
-    "analysis/loops/idle.py",
-    "analysis/loops/nest.py",
-    "analysis/loops/pairs.py",
-    "analysis/loops/plain_bounds.py",
-    "analysis/loops/poison.py",
-    "analysis/loops/ranges.py",
-    "analysis/loops/sieve.py",
-    "analysis/memory/accesses.py",
-    "analysis/memory/aliasing.py",
-    "analysis/memory/conflicts.py",
-    "analysis/memory/footprints.py",
-    "analysis/memory/sizes.py",
-    "analysis/values/affine_rules.py",
-    "analysis/values/arith_adapter.py",
-    "analysis/values/control_flow.py",
-    "analysis/values/corners.py",
-    "analysis/values/division_adapter.py",
-    "analysis/values/facts.py",
-    "analysis/values/integer_model.py",
-    "analysis/values/loop_view.py",
-    "analysis/values/to_affine_map.py",
-    "analysis/values/variables.py",
-    "compare/structure/adapter.py",
-    "compare/structure/classes.py",
-    "compare/structure/outline_text.py",
-    "compare/structure/outlines.py",
-    "dialects/affine/build.py",
-    "dialects/affine/loops.py",
-    "dialects/affine/ops.py",
-    "dialects/arith/ops.py",
-    "dialects/effects.py",
-    "dialects/func/ops.py",
-    "dialects/hcl/marks.py",
-    "dialects/memref/ops.py",
-    "dialects/syntax/clauses.py",
-    "dialects/syntax/forms.py",
-    "dialects/syntax/structured.py",
-    "dialects/syntax/subscripts.py",
-    "ir/attributes.py",
-    "ir/core.py",
-    "ir/dominance.py",
-    "ir/editing/applications.py",
-    "ir/editing/builder.py",
-    "ir/editing/cloning.py",
-    "ir/editing/comments.py",
-    "ir/editing/rewriter.py",
-    "ir/nesting.py",
-    "ir/registry.py",
-    "ir/resources.py",
-    "ir/source.py",
-    "ir/symbols.py",
-    "ir/syntax.py",
-    "ir/traits.py",
-    "ir/types.py",
-    "ir/verify.py",
-    "ir/version.py",
-    "simplify/context.py",
-    "simplify/dedup_functions.py",
-    "simplify/fold/cells.py",
-    "simplify/fold/dead_stores.py",
-    "simplify/fold/forwarding.py",
-    "simplify/fold/regions.py",
-    "simplify/fold/rewrite.py",
-    "simplify/fold/single_trips.py",
-    "simplify/fold/values.py",
-    "simplify/merge_if/guard_classes.py",
-    "simplify/merge_if/reordering.py",
-    "simplify/merge_if/rewrite.py",
-    "simplify/pipeline.py",
-    "simplify/simplify_affine/linear.py",
-    "simplify/simplify_affine/maps.py",
-    "simplify/simplify_affine/rewrite.py",
-    "simplify/simplify_affine/terms.py",
-    "simplify/simplify_if/respelling.py",
-    "simplify/simplify_if/rewrite.py",
-    "simplify/slp/block.py",
-    "simplify/slp/rewrite.py",
-    "simplify/split_loops/plans.py",
-    "simplify/split_loops/proposals.py",
-    "simplify/split_loops/rewrite.py",
-    "support/limits.py",
-    "support/names.py",
-    "support/scanner.py",
-    "text/aliases.py",
-    "text/attribute_reader.py",
-    "text/collisions.py",
-    "text/layouts.py",
-    "text/lexical.py",
-    "text/line_templates.py",
-    "text/opaque_ops.py",
-    "text/printer.py",
-    "text/reader.py",
-    "text/scope.py",
-    "transform/dissolving.py",
-    "transform/editor.py",
-    "transform/signs.py",
-    "transform/splitting.py",
-    "transform/symbol_roles.py",
-    "transform/validity.py",
-]
+COMPILED = {
+    "O1": """
+        affine: conditions expr intervals quantifiers simplification spaces
+        affine/algebra: coalescing conjunctions matching members optima questions relations
+        affine/isl: text
+        affine/notation: arithmetic_reader formula_reader isl_reader lexer mlir reading
+        affine/solve: box elimination presolver rows solver trail
+        analysis/loops: idle
+        analysis/memory: accesses aliasing conflicts footprints
+        analysis/values: affine_rules control_flow corners facts integer_model loop_view
+          to_affine_map variables
+        dialects/affine: build loops ops
+        dialects/hcl: marks
+        dialects/memref: ops
+        dialects/syntax: forms structured subscripts
+        ir: attributes core dominance nesting registry source symbols syntax traits types verify
+        ir/editing: applications builder cloning rewriter
+        simplify: context
+        simplify/fold: cells forwarding regions rewrite single_trips values
+        simplify/merge_if: guard_classes reordering rewrite
+        simplify/simplify_affine: linear rewrite
+        simplify/simplify_if: respelling rewrite
+        simplify/slp: block rewrite
+        support: limits names scanner
+        text: aliases attribute_reader collisions lexical line_templates printer reader scope
+        transform: signs symbol_roles validity
+    """,
+    "O0": """
+        affine/count: inequalities polynomial
+        affine/isl: algebra
+        affine: matrices
+        affine/notation: extrema
+        affine/solve: extent
+        analysis: callers
+        analysis/loops: nest pairs plain_bounds poison ranges sieve
+        analysis/memory: sizes
+        analysis/values: arith_adapter division_adapter
+        compare/structure: adapter classes outline_text outlines
+        dialects/arith: ops
+        dialects: effects
+        dialects/func: ops
+        dialects/syntax: clauses
+        ir/editing: comments
+        ir: resources version
+        simplify: dedup_functions pipeline
+        simplify/simplify_affine: maps terms
+        simplify/split_loops: plans proposals rewrite
+        text: layouts opaque_ops
+        transform: dissolving editor splitting
+    """,
+}
 
 # These stand at the top of the repository, and install as parts of polyir.
 LINKED = ("affine", "simplify")
@@ -174,15 +84,30 @@ follow_imports = skip
 follow_imports = skip
 ignore_missing_imports = true
 """
-# These take most of the time of `polyir opt`. Optimising the rest so hard would double an install.
-HOTTEST = (
-    "affine/conditions", "affine/expr", "analysis/values/corners", "analysis/values/facts",
-    "analysis/values/integer_model", "ir/core", "ir/editing/cloning", "ir/editing/rewriter",
-    "ir/nesting", "ir/verify", "support/scanner", "text/collisions", "text/lexical",
-    "text/line_templates", "text/printer", "text/reader", "text/scope",
-)  # fmt: skip
 # Each unit of C pays for the headers once, and the compiler slows down on much larger ones.
 UNIT_BYTES = 1_500_000
+# A module's top level is a sixth of its C, and runs once.
+TOP_LEVEL = re.compile(r"^(?=char CPyDef_\w+___top_level__\(void\) \{)", re.MULTILINE)
+# These parts of gcc take two fifths of its time, and find little in code that mostly calls Python.
+SPARED = """
+    asynchronous-unwind-tables compare-elim cprop-registers dse forward-propagate if-conversion
+    if-conversion2 ipa-modref ipa-profile ipa-pure-const ipa-reference move-loop-invariants
+    shrink-wrap ssa-backprop ssa-phiopt thread-jumps tree-bit-ccp tree-ccp tree-copy-prop
+    tree-dominator-opts tree-dse tree-forwprop tree-fre tree-loop-optimize tree-phiprop tree-pta
+    tree-reassoc tree-sink tree-slsr tree-sra
+"""
+UNOPTIMISED = '#ifndef __clang__\n__attribute__((optimize("O0")))\n#endif\n'
+
+
+def modules_at(level: str) -> list[str]:
+    """Return the paths of the modules at one level, without their ending."""
+    found, folder = [], ""
+    for word in COMPILED[level].split():
+        if word.endswith(":"):
+            folder = word[:-1]
+        else:
+            found.append(f"polyir/{folder}/{word}")
+    return found
 
 
 def packages() -> list[str]:
@@ -191,11 +116,18 @@ def packages() -> list[str]:
     return sorted({name if name.startswith("polyir") else f"polyir.{name}" for name in found})
 
 
-def can_compile() -> bool:
+def can_compile(*flags: str) -> bool:
     compiler = os.environ.get("CC") or sysconfig.get_config_var("CC") or "cc"
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "probe.c").write_text("#include <Python.h>\n")
-        command = [*shlex.split(compiler), "-I", sysconfig.get_path("include"), "-c", "probe.c"]
+        command = [
+            *shlex.split(compiler),
+            *flags,
+            "-I",
+            sysconfig.get_path("include"),
+            "-c",
+            "probe.c",
+        ]
         try:
             return subprocess.run(command, cwd=folder, capture_output=True).returncode == 0
         except OSError:
@@ -216,7 +148,7 @@ def extensions() -> list:
             Path("polyir", package).symlink_to(Path("..", package))
     for stale in Path().glob("build/lib*/polyir/**/*.so"):  # it would hide a module's source
         stale.unlink()
-    sources = [f"polyir/{path}" for path in COMPILED]
+    sources = [f"{module}.py" for level in COMPILED for module in modules_at(level)]
     Path("build").mkdir(exist_ok=True)
     Path("build/mypy.ini").write_text(MYPY_CONFIG)
     library, *shims = mypycify(
@@ -232,30 +164,27 @@ def extensions() -> list:
     # Without this, Ctrl-C during a product of big integers aborts the process.
     library.sources.append("polyir/support/multiply.c")
     library.define_macros.append(("PyNumber_Multiply", "polyir_multiply"))
+    gc.freeze()  # Otherwise, collecting what mypyc leaves takes seconds.
     return [library, *shims]
 
 
 def gathered(sources: list[str]) -> list[str]:
-    """Return fewer and larger files of C, which include mypyc's file for each module."""
-    modules = [Path(path) for path in sources if Path(path).name.startswith("__native_polyir")]
-    endings = tuple(f"___{name.replace('/', '___')}.c" for name in HOTTEST)
-    hottest = [module for module in modules if module.name.endswith(endings)]
-    others = [module for module in modules if module not in hottest]
-    runtime = [path for path in sources if Path(path) not in modules]
-    return [*units_of(hottest, "hot"), *units_of(others, "unit"), *runtime]
-
-
-def units_of(modules: list[Path], stem: str) -> list[str]:
-    units, size = [""], 0
-    for module in modules:
-        if size > UNIT_BYTES:
-            units, size = [*units, ""], 0
-        units[-1] += f'#include "{module.name}"\n'
-        size += module.stat().st_size
-    paths = [modules[0].with_name(f"{stem}{number}.c") for number in range(len(units))]
-    for path, text in zip(paths, units, strict=True):
-        path.write_text(text)
-    return [str(path) for path in paths]
+    """Return fewer and larger files of C in place of mypyc's. Their names start with a level."""
+    units: list[tuple[str, str]] = []
+    for level in COMPILED:
+        for module in modules_at(level):
+            if not units or units[-1][0] != level or len(units[-1][1]) > UNIT_BYTES:
+                units.append((level, ""))
+            text = Path(f"build/__native_{module.replace('/', '___')}.c").read_text("utf-8")
+            units[-1] = (level, units[-1][1] + TOP_LEVEL.sub(lambda _: UNOPTIMISED, text))
+    tables = [path for path in sources if Path(path).name.startswith("__native__")]
+    runtime = [path for path in sources if not Path(path).name.startswith("__native_")]
+    units.insert(0, ("O1", "".join(f'#include "{Path(path).name}"\n' for path in runtime)))
+    units.append(("O0", "".join(f'#include "{Path(path).name}"\n' for path in tables)))
+    paths = [f"build/{level}_{number}.c" for number, (level, _) in enumerate(units)]
+    for path, (_, text) in zip(paths, units, strict=True):
+        Path(path).write_text(text, "utf-8")
+    return paths
 
 
 class ParallelBuild(build_ext):
@@ -263,11 +192,20 @@ class ParallelBuild(build_ext):
 
     def build_extensions(self) -> None:
         compile_in_turn, self.parallel = self.compiler.compile, os.cpu_count() or 1
-        with ThreadPoolExecutor(self.parallel) as pool:
+        self.precompile_header()
+        spared = ["-ftrack-macro-expansion=0", *[f"-fno-{name}" for name in SPARED.split()]]
+        spared = spared if can_compile(*spared, "-Werror") else []  # Other compilers lack them.
 
-            def compile_one(path: str, extra_postargs: list[str], **options: object) -> str:
-                harder = ["-O2"] if Path(path).name.startswith("hot") else []
-                return compile_in_turn([path], extra_postargs=extra_postargs + harder, **options)[0]
+        def compile_one(path: str, extra_postargs: list[str], **options: object) -> str:
+            level = Path(path).name.partition("_")[0]
+            flags = (
+                [*extra_postargs, f"-{level}", "-w", "-pipe", *spared]
+                if level in COMPILED
+                else extra_postargs
+            )
+            return compile_in_turn([path], extra_postargs=flags, **options)[0]
+
+        with ThreadPoolExecutor(self.parallel) as pool:
 
             def compile_at_once(sources: list[str], **options: object) -> list[str]:
                 jobs = [pool.submit(compile_one, path, **options) for path in sources]
@@ -275,6 +213,19 @@ class ParallelBuild(build_ext):
 
             self.compiler.compile = compile_at_once
             super().build_extensions()
+
+    def precompile_header(self) -> None:
+        """Each module has a shim of a few lines, most of whose cost is to read Python.h.
+
+        gcc takes this file in its place. Any other compiler, or a failure here, goes without.
+        """
+        shims, folder = self.extensions[1:], Path(self.build_temp, "headers")
+        folder.mkdir(parents=True, exist_ok=True)
+        header = Path(sysconfig.get_path("include"), "Python.h")
+        flags = [*self.compiler.compiler_so, *shims[0].extra_compile_args, "-x", "c-header"]
+        subprocess.run([*flags, header, "-o", folder / "Python.h.gch"], capture_output=True)
+        for shim in shims:
+            shim.include_dirs = [str(folder), *shim.include_dirs]
 
 
 setup(packages=packages(), ext_modules=extensions(), cmdclass={"build_ext": ParallelBuild})

@@ -8,7 +8,7 @@ from importlib import import_module
 from typing import Final, NamedTuple
 
 from polyir.ir.core import Op
-from polyir.ir.nesting import ops_with, scopes_in
+from polyir.ir.nesting import holds_any, scopes_in
 from polyir.ir.traits import ALLOCATION, BRANCHING
 from polyir.simplify.context import PassContext
 from polyir.simplify.options import Options
@@ -126,7 +126,7 @@ def _run_on_scope(
     while idle < len(names) and not scope.erased:
         name = names[turn % len(names)]
         row = PASSES[name]
-        if row.needs and not ops_with(row.needs, scope):
+        if row.needs and not holds_any(row.needs, scope):
             idle += 1
         else:
             count = context.run(name, _load(name))

@@ -102,7 +102,8 @@ class Callers:
 
     def forget(self, function: Op) -> None:
         """Drop the model of a function that has changed. The summaries remain true."""
-        self._callers.pop(function, None)
+        if self._callers:
+            self._callers.pop(function, None)
 
     def renewed(self) -> list[Op]:
         """Summarise anew, and return the functions whose callers now tell something else."""

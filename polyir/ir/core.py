@@ -363,6 +363,10 @@ class Application:
         self.attribute = attribute
         self.operands = operands
 
+    def repeats(self, other: Application) -> bool:
+        """Return whether both apply the very same attribute to the same values."""
+        return self.attribute is other.attribute and self.operands == other.operands
+
 
 class LoopRoles:
     """The loop interface: what the operands and block arguments of a counted loop are for.

@@ -69,21 +69,7 @@ def own_ops(scope: Op) -> list[Op]:
 
 def scopes_in(root: Op) -> list[Op]:
     """Return the scopes among `root` and the ops in it, in the order of the text."""
-    found: list[Op] = []
-    _collect_scopes(root, found)
-    return found
-
-
-def _collect_scopes(owner: Op, found: list[Op]) -> None:
-    if is_scope(owner):
-        found.append(owner)
-    for region in owner.regions:
-        for block in region.blocks:
-            op = block.first
-            while op is not None:
-                if op.regions or op.has(ISOLATED):
-                    _collect_scopes(op, found)
-                op = op.next
+    return [op for op in ops_with(ISOLATED, root) if is_scope(op)]
 
 
 def _collect_own(owner: Op, found: list[Op]) -> None:
@@ -104,7 +90,33 @@ def ops_named(prefixes: tuple[str, ...], owner: Op) -> list[Op]:
 
 def ops_with(traits: int, owner: Op) -> list[Op]:
     """Return the ops with any of these traits, among `owner` and the ops in it."""
-    return [op for op in owner.walk() if op.has(traits)]
+    found: list[Op] = []
+    _collect_with(traits, owner, found)
+    return found
+
+
+def holds_any(traits: int, owner: Op) -> bool:
+    """Return whether some op in the regions of `owner` has any of these traits."""
+    for region in owner.regions:
+        for block in region.blocks:
+            op = block.first
+            while op is not None:
+                if op.has(traits) or (op.regions and holds_any(traits, op)):
+                    return True
+                op = op.next
+    return False
+
+
+def _collect_with(traits: int, owner: Op, found: list[Op]) -> None:
+    if owner.has(traits):
+        found.append(owner)
+    for region in owner.regions:
+        for block in region.blocks:
+            op = block.first
+            while op is not None:
+                if op.regions or op.has(traits):
+                    _collect_with(traits, op, found)
+                op = op.next
 
 
 def inner_first(owner: Op) -> list[Op]:
@@ -148,10 +160,14 @@ def enclosing(op: Op) -> list[tuple[Op, int]]:
 
 def line_count(ops: list[Op]) -> int:
     """Return about how many lines the ops take, with all that is nested in them."""
-    total = 0
-    for op in ops:
-        for inner in op.walk():
-            total += 1
-            for region in inner.regions:
-                total += len(region.blocks)
+    return sum(_lines_of(op) for op in ops)
+
+
+def _lines_of(owner: Op) -> int:
+    total = 1
+    for region in owner.regions:
+        for block in region.blocks:
+            total, op = total + 1, block.first
+            while op is not None:
+                total, op = total + (_lines_of(op) if op.regions else 1), op.next
     return total

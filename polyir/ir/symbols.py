@@ -140,7 +140,7 @@ class Symbols:
 
     def update(self, op: Op) -> None:
         """Take account of an op that was inserted, modified or erased."""
-        if op.parent is not None and op.parent in self._tables and symbol_name(op):
+        if self._tables and op.parent is not None and op.parent in self._tables and symbol_name(op):
             if op.erased:
                 self._tables[op.parent].pop(symbol_name(op), None)
             else:

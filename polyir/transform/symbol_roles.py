@@ -12,6 +12,7 @@ from polyir.dialects.affine.build import set_applications
 from polyir.ir.core import Application, MapResult, Op, Value
 from polyir.ir.editing.applications import MapOperands
 from polyir.ir.editing.rewriter import Rewriter
+from polyir.ir.nesting import ops_with
 from polyir.ir.traits import AFFINE_OPERANDS
 from polyir.ir.types import INDEX
 from polyir.transform.validity import OperandRules
@@ -55,8 +56,8 @@ def fragile_values(scope: Op) -> set[Value]:
 def _applies(scope: Op) -> list[tuple[Op, Application]]:
     """Return each `affine.apply` that has symbols, with its map."""
     found: list[tuple[Op, Application]] = []
-    for op in scope.walk():
-        meaning = op.integer() if op.has(AFFINE_OPERANDS) else None
+    for op in ops_with(AFFINE_OPERANDS, scope):
+        meaning = op.integer()
         if meaning is not None and meaning[0] is MapResult.ONLY:
             if len(op.operands) > meaning[1].attribute.dim_count:
                 found.append((op, meaning[1]))

@@ -13,7 +13,7 @@ from polyir.analysis.memory.aliasing import Aliasing, Root, RootKind, view_of
 from polyir.analysis.values.integer_model import IntegerModel
 from polyir.dialects.directives.storage import is_plain_memory
 from polyir.dialects.hcl.marks import has_only_marks
-from polyir.ir.core import Effect, Op, Value
+from polyir.ir.core import Application, Effect, Op, Value
 from polyir.ir.traits import LOAD, OPAQUE_OP, STORE
 from polyir.ir.types import MEMREF
 from polyir.support.errors import LimitError
@@ -37,6 +37,7 @@ class CellTable:
         self._model = IntegerModel()
         self._cells: dict[tuple[object, ...], Cell] = {}
         self._rows: dict[tuple[object, ...], int] = {}
+        self._latest: dict[Value, tuple[Application, Cell | None]] = {}  # Each memref has one.
         self._plain: dict[Value, bool] = {}
         self._unviewed: set[Value] = set()
 
@@ -49,8 +50,14 @@ class CellTable:
         base, type_, element = effect.memref, effect.value.type, effect.memref.type.element
         if element is None or type_.key != element.key or type_.kind == MEMREF:
             return None
+        latest = self._latest.get(base)
+        if latest is None or not latest[0].repeats(effect.subscript):
+            latest = self._latest[base] = effect.subscript, self._find(root, base, effect.subscript)
+        return latest[1]
+
+    def _find(self, root: Root, base: Value, subscript: Application) -> Cell | None:
         try:
-            indices = self._model.results(effect.subscript)
+            indices = self._model.results(subscript)
             if base not in self._unviewed:
                 elements = through_views(base, indices, 1, self._model)
                 if not self._is_plain(base) or not self._is_plain(elements.base):

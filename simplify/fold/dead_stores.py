@@ -8,7 +8,7 @@ from polyir.analysis.memory.aliasing import Aliasing, Root
 from polyir.dialects.directives.storage import is_plain_memory
 from polyir.dialects.hcl.marks import has_only_marks
 from polyir.ir.core import Block, EffectKind, MapResult, Op, Value, describe_op
-from polyir.ir.nesting import own_ops
+from polyir.ir.nesting import holds_any, own_ops
 from polyir.ir.traits import ALLOCATION, CONDITIONAL, LOAD, OPAQUE_OP, RUNS_ONCE
 from polyir.ir.types import MEMREF
 from polyir.simplify.context import PassContext
@@ -28,6 +28,8 @@ class _PrivateArray:
 
 def remove_dead_stores(scope: Op, context: PassContext) -> None:
     """Erase each write that is overwritten before any read, or that no read follows."""
+    if not holds_any(ALLOCATION, scope):
+        return
     ops, arrays = own_ops(scope), dict[Root, _PrivateArray]()
     aliasing = context.footprints.aliasing
     for op in ops:

@@ -49,7 +49,7 @@ class ValueFolder:
         if len(op.results) == 1 and not op.has(CONSTANT) and not op.has_extra_attributes():
             if self._fold_constant(op) or self._fold_identity(op):
                 return
-        if is_pure(op) and all(value.type.key for value in op.results):
+        if not op.has(LOAD) and is_pure(op) and all(value.type.key for value in op.results):
             twin = self._available.setdefault(_signature(op), op)
             if twin is not op:
                 self._replace(op, twin.results, f"it repeats {twin.results[0].name}")
@@ -81,7 +81,8 @@ class ValueFolder:
         return table.extra_attributes().keys() <= {"alignment"}
 
     def _fold_identity(self, op: Op) -> bool:
-        same, result = identity_operand(op), op.results[0]
+        result = op.results[0]
+        same = None if result.type.kind == FLOAT else identity_operand(op)
         if same is None or same is result or objection_to(same, result):
             return False
         if not all(v is same or _is_plain_constant(v) for v in op.operands):

@@ -22,6 +22,7 @@ from polyir.analysis.values.facts import TELLING, Facts
 from polyir.ir.core import Block, Op, Value, line_of
 from polyir.ir.dominance import ancestor_in
 from polyir.ir.editing.rewriter import Rewriter
+from polyir.ir.nesting import holds_any
 from polyir.ir.traits import BRANCHING
 from polyir.simplify.context import PassContext, inner_blocks, top_blocks
 from polyir.simplify.merge_if.guard_classes import GuardClass, GuardClasses
@@ -35,7 +36,7 @@ _ELSE: Final = 1
 
 def merge_if(scope: Op, context: PassContext) -> None:
     """Merge each guard into the latest one of its block with the same or the opposite condition."""
-    pending = top_blocks(scope, context.facts)
+    pending = top_blocks(scope, context.facts) if holds_any(BRANCHING, scope) else []
     while pending:
         block, facts = pending.pop()
         guards = [op for op in block.ops() if op.has(BRANCHING)]

@@ -16,10 +16,25 @@ from polyir.ir.core import Application, Op, Value
 _MAX_OPERANDS: Final = 5  # Its square is within the general limit on terms.
 
 
-def composed_sums(
-    op: Op, old: Application, absorbable: dict[Value, Application]
-) -> Application | None:
-    """Return what `MapRewriter` would make of a map, or None if that is not plain."""
+class SumComposer:
+    """Composes the maps of one function. `absorbable` has the map of each value that may go."""
+
+    def __init__(self, absorbable: dict[Value, Application]) -> None:
+        self._absorbable = absorbable
+        self._latest: dict[tuple[Value, ...], tuple[Op, AffineAttribute, Application]] = {}
+
+    def composed(self, op: Op, old: Application) -> Application | None:
+        """Return what `MapRewriter` would make of a map, or None if that is not plain."""
+        latest = self._latest.get(old.operands)
+        if latest is not None and latest[1] is old.attribute and latest[0].parent is op.parent:
+            return latest[2]  # Accesses to one element come in runs, and then share one map.
+        new = _composed(op, old, self._absorbable)
+        if new is not None:
+            self._latest[old.operands] = (op, old.attribute, new)
+        return new
+
+
+def _composed(op: Op, old: Application, absorbable: dict[Value, Application]) -> Application | None:
     attribute = old.attribute
     if attribute.is_set or not _is_plain(attribute):
         return None

@@ -14,7 +14,7 @@ from polyir.ir.editing.builder import OpBuilder
 from polyir.ir.syntax import count
 from polyir.ir.traits import AFFINE_OPERANDS, CONSTANT
 from polyir.simplify.context import PassContext, inner_blocks, top_blocks
-from polyir.simplify.simplify_affine.linear import composed_sums
+from polyir.simplify.simplify_affine.linear import SumComposer
 from polyir.simplify.simplify_affine.maps import MapRewriter, MapUse
 from polyir.simplify.simplify_affine.terms import cost
 from polyir.support.errors import LimitError, UndecidedError
@@ -31,6 +31,7 @@ class _MapSimplifier:
     def __init__(self, context: PassContext) -> None:
         self.context, self.rewriter = context, context.rewriter
         self._absorbable: dict[Value, Application] = {}
+        self._sums = SumComposer(self._absorbable)
         self._seen: set[Op] = set()
 
     def visit(self, block: Block, facts: Facts) -> None:
@@ -68,7 +69,7 @@ class _MapSimplifier:
             return False
         for value in operands:
             if value in self._absorbable:
-                new = composed_sums(op, old[0], self._absorbable)
+                new = self._sums.composed(op, old[0])
                 if new is not None:
                     self._replace(op, old, [new])
                 return new is not None

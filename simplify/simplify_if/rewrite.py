@@ -12,7 +12,8 @@ from polyir.dialects.affine.build import set_applications
 from polyir.dialects.arith.ops import neutral_truth
 from polyir.dialects.hcl.marks import would_change_sign
 from polyir.ir.core import Block, Op, Value
-from polyir.ir.traits import SELECT
+from polyir.ir.nesting import holds_any
+from polyir.ir.traits import BRANCHING, SELECT
 from polyir.simplify.context import PassContext, inner_blocks, top_blocks
 from polyir.simplify.remark_text import describe_condition, describe_proof, describe_sides
 from polyir.simplify.simplify_if.respelling import Respeller
@@ -24,6 +25,8 @@ _ELSE = 1
 
 def simplify_if(scope: Op, context: PassContext) -> None:
     """Replace each guard that its surroundings decide by the branch that runs."""
+    if not holds_any(BRANCHING | SELECT, scope):
+        return
     simplifier = GuardSimplifier(context)
     for block, facts in top_blocks(scope, context.facts):
         simplifier.visit(block, facts)

@@ -33,6 +33,15 @@ def _has_unit_stride(memref: Type) -> bool:
     return is_linear and address.coefficient(f"d{rank - 1}") == 1
 
 
+def _is_same_access(op: Op, other: Op) -> bool:
+    """Return whether two affine stores plainly write one element, as those of a reduction do."""
+    is_plain = op.has(STORE) and len(op.attributes) == len(other.attributes) == 1
+    if not is_plain or "map" not in op.attributes:
+        return False
+    is_alike = op.attributes["map"] is other.attributes.get("map")
+    return is_alike and op.operands[1:] == other.operands[1:]
+
+
 class BlockAccesses:
     """The scalar accesses of a block. A new op takes the position of the store that it precedes."""
 
@@ -55,9 +64,12 @@ class BlockAccesses:
             self._place_all(LOAD)
 
     def _place_all(self, kind: int) -> None:
+        latest: Op | None = None
+        place: RowOffset | None = None
         for op in self.positions:
             if op.has(kind) and op.definition.vector_form is not None and not op.erased:
-                place = self._place(op)
+                if latest is None or not _is_same_access(op, latest):
+                    latest, place = op, self._place(op)
                 if place is not None:
                     self.places[op] = place
                     if kind == LOAD:

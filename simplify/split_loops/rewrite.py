@@ -27,9 +27,17 @@ from polyir.analysis.values.loop_view import (
 from polyir.analysis.values.to_affine_map import is_spellable
 from polyir.ir.core import UNKNOWN_OP, Op, Value, describe_op, line_of
 from polyir.ir.editing.cloning import uncopyable_part
-from polyir.ir.nesting import enclosing, is_loop, is_nested_in, is_scope, is_within, line_count
+from polyir.ir.nesting import (
+    enclosing,
+    holds_any,
+    is_loop,
+    is_nested_in,
+    is_scope,
+    is_within,
+    line_count,
+)
 from polyir.ir.symbols import mentioned_symbols
-from polyir.ir.traits import BRANCHING, SELECT
+from polyir.ir.traits import BRANCHING, OPAQUE_OP, SELECT
 from polyir.simplify.context import PassContext
 from polyir.simplify.remark_text import describe_condition
 from polyir.simplify.simplify_if.rewrite import GuardSimplifier
@@ -60,7 +68,8 @@ _Lives = tuple[bool, bool]  # These tell whether each of a loop's two parts does
 
 def split_loops(scope: Op, context: PassContext) -> None:
     """Split, version and strip-mine the loops of a function until its guards are decided."""
-    _Splitter(scope, context).run()
+    if holds_any(BRANCHING | SELECT, scope):
+        _Splitter(scope, context).run()
 
 
 class _Splitter:
@@ -240,6 +249,8 @@ class _Splitter:
         places, seen = [(loop, self._editor.attributes)], {self._scope}
         for place, attributes in places:  # The list grows as we go.
             for op in place.walk():
+                if not op.attributes and not op.has(OPAQUE_OP):
+                    continue
                 if op.regions and op.has_extra_attributes() and attributes.is_pipelined(op):
                     return True
                 for name in mentioned_symbols(op):

@@ -86,7 +86,8 @@ class Footprints:
 
     def forget(self, function: Op) -> None:
         """Drop the summary of a function that has changed."""
-        self._summaries.pop(function, None)
+        if self._summaries:
+            self._summaries.pop(function, None)
 
     def touched_by(self, op: Op) -> list[tuple[Root, bool, Effect | None]] | None:
         """Return each array that `op` or its callee touches, and whether by a write; or None."""

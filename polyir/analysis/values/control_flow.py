@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from polyir.ir.core import REVISION, Block, MapResult, Op, Region
 from polyir.ir.dominance import DominatorTree, successors_of
+from polyir.ir.nesting import ops_with
 from polyir.ir.traits import ALLOCATION, MAY_TRAP, OPAQUE_OP, SYMBOL_TABLE, TERMINATOR, TESTS
 
 
@@ -71,7 +72,7 @@ class FlowIndex:
         if found is None:
             found = self._matters[function] = any(
                 op.has(TESTS) or (op.has(ALLOCATION) and len(op.operands) > 0)
-                for op in function.walk()
+                for op in ops_with(TESTS | ALLOCATION, function)
             )
         return found
 

@@ -73,16 +73,16 @@ class IntegerModel:
 
     def invalidate(self, op: Op) -> None:
         """Forget what followed from an op that has changed. A rewriter calls this."""
-        if op.erased:
+        if op.erased or not (op.results or op.regions):
             return
         is_stale = False
         for result in op.results:
-            is_stale = is_stale or self._knows(result) or result in self._measured
+            is_stale = is_stale or self._knows(result) or self._is_measured(result)
         if op.definition.loop is not None or op.definition.forwarded is not None:
             for value in op.entry().arguments:
                 is_stale |= self._variables.forget_interval(value)
                 is_stale |= op.definition.loop is None and self._knows(value)
-                is_stale |= value in self._measured
+                is_stale |= self._is_measured(value)
         if is_stale:
             if self._sizes and op.results:  # A `dim` may now ask for another size.
                 own = self._exprs.get(op.results[0])
@@ -271,7 +271,10 @@ class IntegerModel:
         return self._truths.get(wanted)
 
     def _knows(self, value: Value) -> bool:
-        return value in self._exprs or value in self._truths
+        return value in self._exprs or (bool(self._truths) and value in self._truths)
+
+    def _is_measured(self, value: Value) -> bool:
+        return bool(self._measured) and value in self._measured
 
     def inputs(self, value: Value) -> tuple[Value, ...]:
         """Return what a value without a `meaning` follows from, if anything."""

@@ -89,7 +89,8 @@ class OpBuilder:
         """Insert a copy of `op`, and return it. `values` is as for `cloning.clone`."""
         copies = clone(op, values)
         for original, copy in copies.items():
-            copy.changed, copy.operand_spellings = True, original.spelled_operands()
+            original.operand_spellings = original.spelled_operands()  # Later copies share these.
+            copy.changed, copy.operand_spellings = True, original.operand_spellings
         if not keeps_comments:
             copies[op].lead, copies[op].notes = op.start, None
         return self.insert(copies[op])

@@ -17,7 +17,7 @@ def clone(root: Op, values: dict[Value, Value]) -> dict[Op, Op]:
     blocks: dict[Block, Block] = {}
     _clone_tree(root, values, blocks, copies)
     for copy in copies.values():  # Only now is every value known: a use may precede its definition.
-        copy.operands = tuple([values.get(value, value) for value in copy.operands])
+        copy.operands = tuple(values.get(value, value) for value in copy.operands)
         if copy.successors:
             copy.successors = tuple([blocks.get(block, block) for block in copy.successors])
         copy.record_uses()
@@ -34,7 +34,7 @@ def _clone_tree(
     copy.body_end, copy.stop, copy.end = op.body_end, op.stop, op.end
     copy.generic, copy.properties, copy.notes = op.generic, op.properties, op.notes
     copy.changed, copy.moved, copy.rewritten = op.changed, op.moved, op.rewritten
-    copy.results = tuple([_clone_value(value, values) for value in op.results])
+    copy.results = tuple(_clone_value(value, values) for value in op.results)
     for value in copy.results:
         value.op = copy
     for region in op.regions:

@@ -85,7 +85,7 @@ class Rewriter:
 
     def replace_use(self, op: Op, old: Value, new: Value) -> None:
         """Make `op` use `new` wherever it uses `old`."""
-        self._use(op, tuple([new if value is old else value for value in op.operands]))
+        self._use(op, tuple(new if value is old else value for value in op.operands))
         can_print = op.generic or op.definition.print is not None
         self._modified(op, can_print and not may_match(old.type, new.type))
 
