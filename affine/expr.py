@@ -16,7 +16,6 @@ from typing import Final
 
 from polyir.support.errors import DivisionError, LimitError
 from polyir.support.limits import MAX_NESTING, ROOMY_NESTING, TOO_DEEP
-from polyir.support.native import mypyc_attr
 from polyir.support.runtime import allow_nesting
 
 # The kinds of atom are strings, not an Enum: keys and pickles hold them, and this path is hot.
@@ -30,7 +29,6 @@ _FEW_NUMBERS: Final = 128
 _SPELLED: Final = [str(number) for number in range(-_FEW_NUMBERS, _FEW_NUMBERS + 1)]
 
 
-@mypyc_attr(acyclic=True)
 class Atom:
     """A variable or an operation that is not linear. Equal atoms have equal keys."""
 
@@ -58,14 +56,13 @@ class Atom:
     def canonical(self) -> Expr:
         """Return the canonical form of the atom, which may be a sum."""
         if not self.divisor:
-            return from_atom(self)  # To keep this would make a cycle, which nothing collects.
+            return from_atom(self)  # To keep this would make a cycle.
         form = self._canonical
         if form is None:
             form = self._canonical = _canonical_atom(self)
         return form
 
 
-@mypyc_attr(acyclic=True)
 class Expr:
     """An immutable integer expression. `==` compares structure."""
 

@@ -1,4 +1,4 @@
-"""The default passes against mlir-opt's affine clean-up, on generated HLS kernels."""
+"""The passes against mlir-opt's affine clean-up, on generated HLS kernels."""
 
 import kernels
 from measure import POLYIR, Row, need, race
@@ -20,3 +20,11 @@ def measure(folder):
         what = f"default passes, {functions:,} function{'s' * (functions > 1)}"
         yield Row(what, ours.seconds, "mlir-opt", theirs.seconds)
         yield Row(f"{what}, peak memory", ours.megabytes, "mlir-opt", theirs.megabytes, "MB")
+    path = folder / "kernels200.mlir"
+    path.write_text(kernels.module(200, seed=0))
+    opt = [*POLYIR, "opt", path]
+    every, checked, theirs = race([*opt, "--passes", "all"], [*opt, "--check"], [*MLIR_OPT, path])
+    yield Row("all passes, 200 functions", every.seconds, "mlir-opt", theirs.seconds)
+    yield Row(
+        "default passes and --check, 200 functions", checked.seconds, "mlir-opt", theirs.seconds
+    )

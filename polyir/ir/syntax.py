@@ -5,11 +5,9 @@ from __future__ import annotations
 from polyir.ir.attributes import AffineAttribute, Attribute, bare_or_quoted
 from polyir.ir.core import Block, Op, Region, Value
 from polyir.ir.types import Type
-from polyir.support.native import mypyc_attr
 from polyir.support.scanner import Scanner
 
 
-@mypyc_attr(acyclic=True)
 class Name:
     """A value's name, and where it stands in the text."""
 

@@ -13,7 +13,6 @@ from polyir.ir.core import Block, Op, Value
 from polyir.ir.syntax import Name
 from polyir.ir.traits import AFFINE_OPERANDS, OPAQUE_OP, STORE, TERMINATOR
 from polyir.ir.types import MEMREF, Type
-from polyir.support.native import mypyc_attr
 from polyir.text.lexical import value_end
 from polyir.text.scope import Scope
 
@@ -21,7 +20,6 @@ _MAX_LINE: Final = 400
 _MAX_TEMPLATES: Final = 50_000
 
 
-@mypyc_attr(acyclic=True)
 class SplitLine:
     """A line of the source: the `names` of its values, and as its `key` the text around them."""
 

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from functools import cached_property
-
 from polyir.analysis.values.loop_view import is_affine_loop, loops_of
 from polyir.dialects.directives.loops import AttributeRole, Directives, attributes_in_role
 from polyir.ir.core import Op, describe_op
@@ -22,6 +20,8 @@ def dissolve_single_trips(scope: Op, context: PassContext) -> None:
     # All are decided first, since each change makes the facts start afresh.
     loops = [op for op in ops if op.definition.loop is not None and is_transparent(op)]
     trips = [(op, _only_trip(op, context)) for op in loops]
+    if all(starts is None for _, starts in trips):
+        return
     keeper = _Keeper(scope, ops, context)
     for op, starts in trips:
         if starts is None:
@@ -52,7 +52,8 @@ class _Keeper:
     """Tells what would be lost with a loop. Names, estimates and claims simply go."""
 
     def __init__(self, scope: Op, ops: list[Op], context: PassContext) -> None:
-        self._ops, self._attributes = ops, LoopAttributes(scope, context.rewriter)
+        self._attributes = LoopAttributes(scope, context.rewriter)
+        self._step, self._mentions = pending_step(ops), _mentions_in(ops)
 
     def reason(self, loop: Op) -> str:
         """Return why `loop` must stay, or nothing."""
@@ -72,21 +73,17 @@ class _Keeper:
             return f"{describe_op(pragma)} may be a directive for it"
         return ""
 
-    @cached_property
-    def _step(self) -> Op | None:
-        return pending_step(self._ops)
 
-    @cached_property
-    def _mentions(self) -> dict[str, Op]:
-        """The strings by which ops such as schedule handles may refer to loops."""
-        found: dict[str, Op] = {}
-        for op in self._ops:
-            if op.has(OPAQUE_OP):
-                texts = [op.source.text[start:end] for start, end in op.own_spans()]
-                found.update({word: op for text in texts for word in text.split('"')[1::2]})
-            elif not op.regions and op.definition.effects is None:
-                found.update({a.value: op for a in op.attributes.values() if type(a.value) is str})
-        return found
+def _mentions_in(ops: list[Op]) -> dict[str, Op]:
+    """Return the strings by which ops such as schedule handles may refer to loops."""
+    found: dict[str, Op] = {}
+    for op in ops:
+        if op.has(OPAQUE_OP):
+            texts = [op.source.text[start:end] for start, end in op.own_spans()]
+            found.update({word: op for text in texts for word in text.split('"')[1::2]})
+        elif not op.regions and op.definition.effects is None:
+            found.update({a.value: op for a in op.attributes.values() if type(a.value) is str})
+    return found
 
 
 def _may_be_directive(op: Op) -> bool:

@@ -30,6 +30,7 @@ def simplify_if(scope: Op, context: PassContext) -> None:
     simplifier = GuardSimplifier(context)
     for block, facts in top_blocks(scope, context.facts):
         simplifier.visit(block, facts)
+    context.is_settled = not (simplifier.may_lead_on or context.explain)
 
 
 class GuardSimplifier:
@@ -37,6 +38,8 @@ class GuardSimplifier:
 
     def __init__(self, context: PassContext) -> None:
         self.context, self.rewriter = context, context.rewriter
+        # A guard without results is decided by what encloses it, and so before all that it holds.
+        self.may_lead_on = False
         self._respeller = Respeller()
         self.rewriter.observers.append(self._respeller.invalidate)
 
@@ -62,6 +65,8 @@ class GuardSimplifier:
     def _simplify(self, guard: Op, facts: Facts) -> None:
         if guard.regions:
             self.rewriter.suspect(guard)
+        if guard.results or guard.definition.condition is None:
+            self.may_lead_on = True
         if guard in self.context.undecided:
             return
         self.context.work_on(guard)
@@ -123,6 +128,7 @@ class GuardSimplifier:
         self.rewriter.replace_values(guard.results, values)
         if branch is not None:  # It goes after the guard, whose comments then end up before it.
             assert guard.parent is not None
+            self.may_lead_on |= len(guard.parent.parent.blocks) > 1  # It may hold an assertion.
             self.rewriter.inline_block(branch, guard.parent, guard.next)
         self.rewriter.erase(guard)
         context.rewrote(guard, f"removed: {reason}")
@@ -133,6 +139,7 @@ class GuardSimplifier:
         context = self.context
         simpler = self._respeller.respell(guard, kept, facts)
         if simpler is not None:
+            self.may_lead_on |= any(value.op is not None for value in simpler.operands)
             set_applications(self.rewriter, guard, [simpler])
             context.rewrote(guard, _trimming(constraints, kept, facts) if context.explain else "")
         if context.explain:

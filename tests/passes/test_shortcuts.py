@@ -1,6 +1,9 @@
 """The fast paths of the passes, the reader and the printer, each against the general path."""
 
+import os
 import random
+import subprocess
+import sys
 
 import pytest
 from hypothesis import given
@@ -32,15 +35,12 @@ def test_a_name_ends_where_its_pattern_does(tail):
 
 @interpreted
 def test_the_general_paths_give_the_same_text(monkeypatch):
-    fast = [optimized(text, "all") for text in PROGRAMS]
+    fast = [optimized(text, passes) for text in PROGRAMS for passes in (None, "all")]
     monkeypatch.setattr(rewrite._MapSimplifier, "_simplify_sums", lambda *_: False)
     monkeypatch.setattr(printer.Printer, "_rename_in_line", lambda *_: False)
-    monkeypatch.setattr("polyir.simplify.fold.rewrite._Changes.note", never_settled)
-    assert [optimized(text, "all") for text in PROGRAMS] == fast
-
-
-def never_settled(changes, _op):
-    changes.may_lead_on = True
+    never = property(lambda _: False, lambda *_: None)
+    monkeypatch.setattr(context.PassContext, "is_settled", never, raising=False)
+    assert [optimized(text, passes) for text in PROGRAMS for passes in (None, "all")] == fast
 
 
 def filling_nest(rng, value):
@@ -151,3 +151,15 @@ def test_a_share_does_not_find_the_table_of_an_earlier_one():
     root = polyir.parse(MIXED)._root
     outcomes = [apart.finish_apart(root, [k], ["lift-arrays"], Options()) for k in (5, 0, 1)]
     assert [each is None for each in outcomes] == [True, True, False]
+
+
+def test_deep_expressions_are_freed_without_harm():
+    """Python's debugging allocator ends the process if compiled code writes outside an object."""
+    script = (
+        "from polyir.affine.expr import MOD, combine, constant, variable\n"
+        "e = variable('i')\n"
+        "for k in range(150): e = combine(MOD, e.shifted(1), constant(999 - k))\n"
+        "del e"
+    )
+    command = [sys.executable, "-P", "-c", script]
+    assert subprocess.run(command, env=os.environ | {"PYTHONMALLOC": "debug"}).returncode == 0

@@ -15,13 +15,11 @@ from polyir.affine.conditions import AllOf, AnyOf, Condition, Constraint
 from polyir.affine.expr import CEILDIV, FLOORDIV, MOD, Atom, Expr
 from polyir.affine.intervals import Interval
 from polyir.affine.solve.solver import Point, complete_point
-from polyir.support.native import mypyc_attr
 
 NOWHERE: Final[Point] = {}  # This very object stands for a proof that there is no point.
 _MAX_STEPS: Final = 128  # A walk inwards from a corner gives up after so many values.
 
 
-@mypyc_attr(acyclic=True)
 class _Progression:
     """The values of one variable: those that are `residue` modulo `stride`, between its ends."""
 
@@ -42,7 +40,6 @@ class _Progression:
         return self.low if self.has_low else self.residue
 
 
-@mypyc_attr(acyclic=True)
 class Corners:
     """The box of some conditions, and the `others` among them, which do not bound one variable."""
 
