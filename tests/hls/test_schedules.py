@@ -6,6 +6,7 @@ import polyir
 from polyir.hls.errors import ScheduleError
 from polyir.hls.fuzzing.schedules import random_steps, try_schedule
 from polyir.hls.schedules import Schedule
+from polyir.hls.steps.checking import CheckedDraft
 from polyir.testing.choices import Choices
 from polyir.testing.oracles.nests import random_nest
 from support import outside
@@ -38,7 +39,7 @@ def test_the_fuzzer_finds_no_fault_in_schedules(seed):
 
 @pytest.mark.long
 def test_the_fuzzer_finds_an_interchange_that_ignores_dependences(monkeypatch):
-    monkeypatch.setattr(Schedule, "_ordered", lambda *given: [loop.op for loop in given[-1]])
+    monkeypatch.setattr(CheckedDraft, "ordered", lambda *given: [loop.op for loop in given[-1]])
     assert "the results differ" in next(filter(None, map(try_schedule, range(0, 400, 2))))
 
 
