@@ -14,11 +14,11 @@ from pathlib import Path
 from setuptools import find_packages, setup
 from setuptools.command.build_ext import build_ext
 
-# The compiled modules, by folder, under the level at which their C is optimised. O1 takes twice
-# as long as O0, and both add to an install: a module gets what its share of a profile justifies.
+# The compiled modules, by folder, under the level at which their C is optimised. O2 takes nearly
+# twice as long as O1, and both add to an install: a module gets what its share of a profile justifies.
 # Errors and public classes are never compiled.
 COMPILED = {
-    "O1": """
+    "O2": """
         affine: conditions expr intervals quantifiers simplification spaces
         affine/algebra: coalescing conjunctions matching members optima questions relations
         affine/isl: text
@@ -44,7 +44,7 @@ COMPILED = {
         text: aliases attribute_reader collisions lexical line_templates printer reader scope
         transform: signs symbol_roles validity
     """,
-    "O0": """
+    "O1": """
         affine/count: inequalities polynomial
         affine/isl: algebra
         affine: matrices
@@ -88,14 +88,6 @@ ignore_missing_imports = true
 UNIT_BYTES = 1_500_000
 # A module's top level is a sixth of its C, and runs once.
 TOP_LEVEL = re.compile(r"^(?=char CPyDef_\w+___top_level__\(void\) \{)", re.MULTILINE)
-# These parts of gcc take two fifths of its time, and find little in code that mostly calls Python.
-SPARED = """
-    asynchronous-unwind-tables compare-elim cprop-registers dse forward-propagate if-conversion
-    if-conversion2 ipa-modref ipa-profile ipa-pure-const ipa-reference move-loop-invariants
-    shrink-wrap ssa-backprop ssa-phiopt thread-jumps tree-bit-ccp tree-ccp tree-copy-prop
-    tree-dominator-opts tree-dse tree-forwprop tree-fre tree-loop-optimize tree-phiprop tree-pta
-    tree-reassoc tree-sink tree-slsr tree-sra
-"""
 UNOPTIMISED = '#ifndef __clang__\n__attribute__((optimize("O0")))\n#endif\n'
 
 
@@ -116,18 +108,11 @@ def packages() -> list[str]:
     return sorted({name if name.startswith("polyir") else f"polyir.{name}" for name in found})
 
 
-def can_compile(*flags: str) -> bool:
+def can_compile() -> bool:
     compiler = os.environ.get("CC") or sysconfig.get_config_var("CC") or "cc"
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "probe.c").write_text("#include <Python.h>\n")
-        command = [
-            *shlex.split(compiler),
-            *flags,
-            "-I",
-            sysconfig.get_path("include"),
-            "-c",
-            "probe.c",
-        ]
+        command = [*shlex.split(compiler), "-I", sysconfig.get_path("include"), "-c", "probe.c"]
         try:
             return subprocess.run(command, cwd=folder, capture_output=True).returncode == 0
         except OSError:
@@ -179,8 +164,8 @@ def gathered(sources: list[str]) -> list[str]:
             units[-1] = (level, units[-1][1] + TOP_LEVEL.sub(lambda _: UNOPTIMISED, text))
     tables = [path for path in sources if Path(path).name.startswith("__native__")]
     runtime = [path for path in sources if not Path(path).name.startswith("__native_")]
-    units.insert(0, ("O1", "".join(f'#include "{Path(path).name}"\n' for path in runtime)))
-    units.append(("O0", "".join(f'#include "{Path(path).name}"\n' for path in tables)))
+    units.insert(0, ("O2", "".join(f'#include "{Path(path).name}"\n' for path in runtime)))
+    units.append(("O1", "".join(f'#include "{Path(path).name}"\n' for path in tables)))
     paths = [f"build/{level}_{number}.c" for number, (level, _) in enumerate(units)]
     for path, (_, text) in zip(paths, units, strict=True):
         Path(path).write_text(text, "utf-8")
@@ -193,13 +178,11 @@ class ParallelBuild(build_ext):
     def build_extensions(self) -> None:
         compile_in_turn, self.parallel = self.compiler.compile, os.cpu_count() or 1
         self.precompile_header()
-        spared = ["-ftrack-macro-expansion=0", *[f"-fno-{name}" for name in SPARED.split()]]
-        spared = spared if can_compile(*spared, "-Werror") else []  # Other compilers lack them.
 
         def compile_one(path: str, extra_postargs: list[str], **options: object) -> str:
             level = Path(path).name.partition("_")[0]
             flags = (
-                [*extra_postargs, f"-{level}", "-w", "-pipe", *spared]
+                [*extra_postargs, f"-{level}", "-w", "-pipe"]
                 if level in COMPILED
                 else extra_postargs
             )
