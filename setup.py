@@ -15,7 +15,7 @@ from setuptools import find_packages, setup
 from setuptools.command.build_ext import build_ext
 
 # The compiled modules, by folder, under the level at which their C is optimised. O2 takes nearly
-# twice as long as O1, and both add to an install: a module gets what its share of a profile justifies.
+# twice as long as O1, and both add to an install, so a profile must justify each entry.
 # Errors and public classes are never compiled.
 COMPILED = {
     "O2": """
