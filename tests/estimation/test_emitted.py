@@ -78,6 +78,7 @@ def test_stream_hls_keeps_its_arrays_on_the_chip(tmp_path):
 
 @pytest.mark.parametrize("name", mostly_long(sorted([p.name for p in EXAMPLES.glob("*.*")]), 7))
 def test_the_examples(name, tmp_path):
+    saved(tmp_path, "")  # This skips the test unless clang can read the examples in C.
     path = EXAMPLES / name
     if path.suffix == ".py":
         design = runpy.run_path(str(path))["design"]()
